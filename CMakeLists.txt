@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(tracescope VERSION 0.1.0 LANGUAGES CXX)
+
+option(TRACESCOPE_TESTS "Build the tests and benchmarks" OFF)
+option(TRACESCOPE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The libraries are also linked into the Python extension.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With a base folder, two checkouts share their cached objects.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(fmt REQUIRED)
+
+add_library(tracescope_options INTERFACE)
+target_include_directories(tracescope_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_options(tracescope_options INTERFACE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
+                                                    $<$<BOOL:${TRACESCOPE_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports an impossible overlap in plain std::string concatenation (its bug 105329).
+  target_compile_options(tracescope_options INTERFACE -Wno-restrict)
+endif()
+target_link_libraries(tracescope_options INTERFACE Threads::Threads)
+
+add_subdirectory(formats)

@@ -1,0 +1,27 @@
+set(generated "${PROJECT_BINARY_DIR}/generated")
+file(MAKE_DIRECTORY "${generated}")
+
+file(GLOB schemas CONFIGURE_DEPENDS proto/*.proto)
+set(schema_sources)
+foreach(schema IN LISTS schemas)
+  get_filename_component(name "${schema}" NAME_WE)
+  list(APPEND schema_sources "${generated}/formats/proto/${name}.pb.cc" "${generated}/formats/proto/${name}.pb.h")
+endforeach()
+add_custom_command(
+  OUTPUT ${schema_sources}
+  COMMAND protobuf::protoc "--cpp_out=${generated}" "--proto_path=${PROJECT_SOURCE_DIR}" ${schemas}
+  DEPENDS ${schemas}
+  COMMENT "Generating the protobuf messages")
+add_library(tracescope_proto STATIC ${schema_sources})
+target_include_directories(tracescope_proto SYSTEM PUBLIC "${generated}")
+target_link_libraries(tracescope_proto PUBLIC protobuf::libprotobuf)
+
+set(table "${PROJECT_SOURCE_DIR}/assets/op_signatures.tsv")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
+file(READ "${table}" OP_SIGNATURE_TABLE)
+configure_file(op_signature_table.cpp.in "${generated}/op_signature_table.cpp" @ONLY)
+set_source_files_properties("${generated}/op_signature_table.cpp" PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(tracescope_formats STATIC ${sources} "${generated}/op_signature_table.cpp")
+target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto)

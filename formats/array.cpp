@@ -1,0 +1,102 @@
+#include "formats/array.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <limits>
+
+#include "formats/error.h"
+
+namespace tracescope {
+namespace {
+
+template <typename To, typename From>
+To convert_element(From value) {
+  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>) {
+    // Out of range, a plain cast is undefined. This gives what x86 gives TensorFlow.
+    using Wide = std::conditional_t<sizeof(To) == 8, int64_t, int32_t>;
+    constexpr Wide kLowest = std::numeric_limits<Wide>::min();
+    const bool in_range = value >= static_cast<From>(kLowest) && value < -static_cast<From>(kLowest);
+    return static_cast<To>(in_range ? static_cast<Wide>(value) : kLowest);
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+}  // namespace
+
+void throw_unsupported_dtype(DType dtype) {
+  throw FormatError(fmt::format("{} values are not supported here", dtype_name(dtype)));
+}
+
+Array::Array(DType dtype, Shape shape) : dtype_(dtype), shape_(std::move(shape)), size_(shape_.element_count()) {
+  if (!is_element_type(dtype)) throw_unsupported_dtype(dtype);
+  if (size_ < 0) throw FormatError(fmt::format("a value cannot have the shape {}", shape_.to_string()));
+  const auto element_size = static_cast<int64_t>(dtype == DType::kString ? sizeof(std::string) : dtype_size(dtype));
+  if (size_ > kMaxArrayBytes / element_size) {
+    throw FormatError(fmt::format("{} is larger than the limit of {} GiB for one tensor", type().to_string(),
+                                  kMaxArrayBytes >> 30));
+  }
+  if (dtype == DType::kString) {
+    const auto strings = std::make_shared<std::vector<std::string>>(size_);
+    storage_ = {strings, strings->data()};
+    return;
+  }
+  // calloc leaves the pages of a large array untouched until they are written.
+  void* const zeros = std::calloc(std::max<int64_t>(size_, 1), element_size);
+  if (zeros == nullptr) throw FormatError(fmt::format("there is not enough memory for {}", type().to_string()));
+  storage_ = {zeros, std::free};
+}
+
+Array Array::handle(DType dtype, std::shared_ptr<void> target) {
+  Array array;
+  array.dtype_ = dtype;
+  array.size_ = 1;
+  array.storage_ = std::move(target);
+  return array;
+}
+
+int64_t Array::byte_size() const {
+  if (dtype_ != DType::kString) return size_ * static_cast<int64_t>(dtype_size(dtype_));
+  size_t total = 0;
+  for (const std::string& text : elements<std::string>()) total += sizeof(text) + text.size();
+  return static_cast<int64_t>(total);
+}
+
+void Array::require_size(int64_t count) const {
+  if (count != size_) {
+    throw FormatError(fmt::format("{} values do not fill the shape {}", count, shape_.to_string()));
+  }
+}
+
+Array Array::reshaped(Shape shape) const {
+  Array result = *this;
+  result.shape_ = std::move(shape);
+  result.size_ = result.shape_.element_count();
+  result.require_size(size_);
+  return result;
+}
+
+Array Array::converted(DType dtype) const {
+  if (dtype == dtype_) return *this;
+  Array result(dtype, shape_);
+  visit_plain_type(dtype_, [&]<typename From>() {
+    visit_plain_type(dtype, [&]<typename To>() {
+      const auto source = elements<From>();
+      std::transform(source.begin(), source.end(), result.elements<To>().begin(), convert_element<To, From>);
+    });
+  });
+  return result;
+}
+
+std::vector<int64_t> Array::to_integers() const {
+  const Array wide = converted(DType::kInt64);
+  const auto values = wide.elements<int64_t>();
+  return {values.begin(), values.end()};
+}
+
+double Array::number_at(int64_t index) const {
+  return visit_plain_type(dtype_, [&]<typename T>() { return static_cast<double>(elements<T>()[index]); });
+}
+
+}  // namespace tracescope

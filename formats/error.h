@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace tracescope {
+
+/// Bytes that are not what they should be. The message gives the cause; whoever knows the file's name adds it.
+class FormatError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A file that cannot be read, understood or written. The message is "<path>: <cause>".
+class FileError : public std::runtime_error {
+ public:
+  FileError(const std::string& path, const std::string& cause) : std::runtime_error(path + ": " + cause) {}
+};
+
+}  // namespace tracescope

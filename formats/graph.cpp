@@ -1,0 +1,118 @@
+#include "formats/graph.h"
+
+#include <charconv>
+
+#include "formats/error.h"
+#include "formats/graph_fields.h"
+#include "formats/op_signature.h"
+
+namespace tracescope {
+namespace {
+
+// Indexing checked the framing of every node. It can break afterwards only if a mapped file changes under us, and
+// then the node simply has fewer fields.
+template <typename Visit>
+void for_each_field(const Node& node, uint32_t number, Visit visit) {
+  try {
+    for (WireReader reader(node.encoded); const auto field = reader.next();) {
+      if (field->holds_bytes(number)) visit(field->bytes);
+    }
+  } catch (const FormatError&) {
+    return;
+  }
+}
+
+bool has_declared_shape(std::string_view op) {
+  return op == "Placeholder" || op == "PlaceholderV2" || op == "PlaceholderWithDefault" || op == "VariableV2" ||
+         op == "Variable";
+}
+
+}  // namespace
+
+std::optional<NodeId> Graph::find(std::string_view node_name) const {
+  const auto found = ids_.find(node_name);
+  return found != ids_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::optional<Endpoint> Graph::find_tensor(std::string_view tensor_name) const {
+  if (const size_t colon = tensor_name.rfind(':'); colon != std::string_view::npos) {
+    int32_t port = 0;
+    const char* const end = tensor_name.data() + tensor_name.size();
+    const auto parsed = std::from_chars(tensor_name.data() + colon + 1, end, port);
+    if (parsed.ec == std::errc() && parsed.ptr == end && port >= 0) {
+      if (const auto id = find(tensor_name.substr(0, colon))) return Endpoint{*id, port};
+    }
+  }
+  const auto id = find(tensor_name);
+  return id ? std::optional(Endpoint{*id, 0}) : std::nullopt;
+}
+
+std::string Graph::input_name(Endpoint endpoint) const {
+  const std::string source(nodes_[endpoint.node].name);
+  if (endpoint.is_control()) return "^" + source;
+  return endpoint.port == 0 ? source : source + ":" + std::to_string(endpoint.port);
+}
+
+std::vector<std::string_view> Graph::stored_inputs(NodeId id) const {
+  std::vector<std::string_view> names;
+  for_each_field(nodes_[id], fields::kNodeInput, [&](std::string_view input) { names.push_back(input); });
+  return names;
+}
+
+Attrs Graph::attrs(NodeId id) const {
+  std::vector<fields::MapEntry> entries;
+  for_each_field(nodes_[id], fields::kNodeAttr, [&](std::string_view entry) { entries.emplace_back(entry); });
+  std::ranges::stable_sort(entries, {}, &fields::MapEntry::key);
+  Attrs attrs;
+  for (const auto& entry : entries) attrs.set(entry.key, decode_attr(bytes_.slice(entry.value)));
+  return attrs;
+}
+
+AttrValue Graph::attr(NodeId id, std::string_view attr_name) const {
+  AttrValue value;
+  for_each_field(nodes_[id], fields::kNodeAttr, [&](std::string_view encoded) {
+    const fields::MapEntry entry(encoded);
+    if (entry.key == attr_name) value = decode_attr(bytes_.slice(entry.value));
+  });
+  return value;
+}
+
+std::vector<TensorType> Graph::output_types(NodeId id) const {
+  if (id < argument_count()) return {argument_types_[id]};
+  const std::string_view op = nodes_[id].op;
+
+  std::vector<TensorType> types;
+  if (const OpSignature* signature = find_op_signature(op)) {
+    Attrs needed;
+    for (const ArgSignature& output : signature->outputs) {
+      for (const std::string* attr_name : {&output.type_attr, &output.count_attr, &output.type_list_attr}) {
+        if (attr_name->empty()) continue;
+        AttrValue value = attr(id, *attr_name);
+        const bool is_absent = std::holds_alternative<std::monostate>(value);
+        needed.set(*attr_name, is_absent ? signature->find_attr(*attr_name)->default_value : std::move(value));
+      }
+    }
+    for (const DType dtype : signature->output_dtypes(needed)) types.push_back({dtype});
+  } else {
+    // An unknown op has at least the outputs that are read. A port far beyond that count is taken for damage.
+    constexpr int32_t kMaxUnknownOutputs = 1024;
+    for (const Endpoint consumer : consumers(id)) {
+      if (consumer.port >= std::ssize(types) && consumer.port < kMaxUnknownOutputs) types.resize(consumer.port + 1);
+    }
+  }
+  if (types.empty()) return types;
+
+  const AttrValue stored = attr(id, "_output_shapes");
+  if (const auto* shapes = std::get_if<std::vector<Shape>>(&stored)) {
+    for (size_t port = 0; port < std::min(types.size(), shapes->size()); ++port) types[port].shape = (*shapes)[port];
+  } else if (op == "Const") {
+    const AttrValue value = attr(id, "value");
+    if (const auto* tensor = std::get_if<StoredTensor>(&value)) types[0] = tensor->type();
+  } else if (has_declared_shape(op)) {
+    const AttrValue declared = attr(id, "shape");
+    if (const auto* shape = std::get_if<Shape>(&declared)) types[0].shape = *shape;
+  }
+  return types;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "formats/graph.h"
+
+namespace tracescope {
+
+/// No GraphDef may hold more nodes than this, functions included.
+inline constexpr int64_t kMaxNodes = 5'000'000;
+
+/// One GraphDef, indexed: its top-level graph and the functions of its library. Immutable, so any thread may read it.
+class Module {
+ public:
+  /// Throws FormatError if the bytes are not a binary GraphDef. Dangling inputs and repeated names are only warnings.
+  explicit Module(Bytes graph_def);
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+
+  const Bytes& bytes() const { return bytes_; }
+  const Graph& main() const { return main_; }
+  std::span<const Graph> functions() const { return functions_; }
+  /// Null if the library has no such function.
+  const Graph* find_function(std::string_view name) const;
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  Bytes bytes_;
+  Graph main_;
+  std::vector<Graph> functions_;
+  std::unordered_map<std::string_view, size_t> function_indices_;
+  std::vector<std::string> warnings_;
+};
+
+/// The number of top-level nodes in a binary GraphDef, without indexing it. Throws FormatError.
+int64_t count_nodes(std::string_view graph_def);
+
+}  // namespace tracescope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tracescope {
+
+/// Removes and returns the first character of non-empty UTF-8 text. A malformed byte reads as U+FFFD.
+char32_t take_code_point(std::string_view& text);
+void append_code_point(std::string& text, char32_t code_point);
+
+/// Valid UTF-8 without control characters, safe for a terminal, XML or a label. The rest is shown as `\xNN`.
+/// Line feeds and tabs are kept only if `keep_lines`.
+std::string printable(std::string_view bytes, bool keep_lines = false);
+
+/// As inside a C string literal, with octal escapes for all but printable ASCII.
+std::string c_escaped(std::string_view bytes);
+
+/// At most `limit` characters, cut in the middle: the end of a name is often what tells it apart.
+std::string shortened(std::string_view text, size_t limit);
+
+std::string lowercased(std::string_view text);
+
+/// "50,698", whatever the locale.
+std::string with_commas(int64_t number);
+/// "1 op" or "1,831 ops".
+std::string counted(int64_t count, std::string_view noun);
+
+/// The pieces point into `text`. Empty text has no pieces.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Up to three candidates that most resemble `name`, as "'a', 'b'", for a "did you mean" message.
+std::string nearest_names(std::string_view name, std::span<const std::string> candidates);
+
+}  // namespace tracescope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tracescope {
+
+/// One field of an encoded protobuf message. `bytes` and `whole` point into the message.
+struct WireField {
+  uint32_t number = 0;
+  bool is_bytes = false;
+  uint64_t integer = 0;    ///< A varint or fixed-width value.
+  std::string_view bytes;  ///< A string or a nested message.
+  std::string_view whole;  ///< The field as encoded, tag included.
+
+  bool holds_bytes(uint32_t wanted) const { return is_bytes && number == wanted; }
+  bool holds_integer(uint32_t wanted) const { return !is_bytes && number == wanted; }
+};
+
+/// Walks the fields of one message without copying. libprotobuf would copy every weight while parsing; with this,
+/// a graph is indexed in place and libprotobuf decodes only the parts that someone asks for.
+class WireReader {
+ public:
+  explicit WireReader(std::string_view message) : rest_(message) {}
+
+  /// The next field, or nothing at the end. Throws FormatError if the encoding is broken.
+  std::optional<WireField> next();
+
+ private:
+  uint64_t read_varint();
+  std::string_view take(uint64_t count);
+
+  std::string_view rest_;
+};
+
+/// The last occurrence of a string or message field, as protobuf would choose. Throws FormatError.
+std::optional<std::string_view> find_bytes_field(std::string_view message, uint32_t number);
+
+/// Appends a string or message field to an encoded message.
+void append_bytes_field(std::string& message, uint32_t number, std::string_view content);
+
+}  // namespace tracescope
