@@ -13,13 +13,13 @@ inline constexpr int kMaxArgumentNesting = 64;
 /// What `tf.function` remembers of an argument: the part of it that decides whether a trace can be reused.
 struct ArgumentType {
   enum class Kind {
-    kValue,     ///< A Python number, string, bool or None.
+    kValue,  ///< A Python number, string, bool or None.
     kTensor,
     kVariable,
     kObject,    ///< Any other Python object.
     kSequence,  ///< A list or tuple.
     kMapping,
-    kRecord,    ///< A named tuple or the like.
+    kRecord,  ///< A named tuple or the like.
   };
 
   Kind kind = Kind::kValue;

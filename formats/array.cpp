@@ -34,8 +34,8 @@ Array::Array(DType dtype, Shape shape) : dtype_(dtype), shape_(std::move(shape))
   if (size_ < 0) throw FormatError(fmt::format("a value cannot have the shape {}", shape_.to_string()));
   const auto element_size = static_cast<int64_t>(dtype == DType::kString ? sizeof(std::string) : dtype_size(dtype));
   if (size_ > kMaxArrayBytes / element_size) {
-    throw FormatError(fmt::format("{} is larger than the limit of {} GiB for one tensor", type().to_string(),
-                                  kMaxArrayBytes >> 30));
+    throw FormatError(
+        fmt::format("{} is larger than the limit of {} GiB for one tensor", type().to_string(), kMaxArrayBytes >> 30));
   }
   if (dtype == DType::kString) {
     const auto strings = std::make_shared<std::vector<std::string>>(size_);

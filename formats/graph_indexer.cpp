@@ -196,7 +196,8 @@ int32_t GraphIndexer::first_port_of(const Graph& graph, NodeId producer, std::st
 
 void GraphIndexer::warn(const Graph& graph, const std::string& problem) {
   if (++warning_count_ > kWarningsShown) return;
-  warnings_.push_back(graph.name().empty() ? problem : fmt::format("in function {}, {}", quoted(graph.name()), problem));
+  warnings_.push_back(graph.name().empty() ? problem
+                                           : fmt::format("in function {}, {}", quoted(graph.name()), problem));
 }
 
 std::vector<std::string> GraphIndexer::take_warnings() {

@@ -43,8 +43,8 @@ int64_t Shape::element_count() const {
 
 bool Shape::accepts(const Shape& other) const {
   if (!has_rank_) return true;
-  return other.has_rank_ &&
-         std::ranges::equal(dims_, other.dims_, [](int64_t ours, int64_t theirs) { return ours < 0 || ours == theirs; });
+  return other.has_rank_ && std::ranges::equal(dims_, other.dims_,
+                                               [](int64_t ours, int64_t theirs) { return ours < 0 || ours == theirs; });
 }
 
 std::optional<Shape> Shape::merged_with(const Shape& other) const {

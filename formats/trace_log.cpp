@@ -19,7 +19,8 @@ ArgumentType from_proto(const proto::ArgumentType& message) {
   type.kind = proto::ArgumentType::Kind_IsValid(message.kind()) ? static_cast<ArgumentType::Kind>(message.kind())
                                                                 : ArgumentType::Kind::kObject;
   type.name = message.name();
-  if (type.is_graph_input()) type.tensor = {dtype_from_number(message.dtype()), tracescope::from_proto(message.shape())};
+  if (type.is_graph_input())
+    type.tensor = {dtype_from_number(message.dtype()), tracescope::from_proto(message.shape())};
   type.text = message.text();
   type.identity = message.identity();
   for (const auto& child : message.children()) type.children.push_back(from_proto(child));
@@ -36,13 +37,16 @@ class LogBuilder {
         log.engine = record_.run().engine();
         log.script = record_.run().script();
         break;
-      case proto::TraceRecord::kSource: log.sources.push_back({record_.source().path(), record_.source().text()}); break;
+      case proto::TraceRecord::kSource:
+        log.sources.push_back({record_.source().path(), record_.source().text()});
+        break;
       case proto::TraceRecord::kFunction: add_function(record_.function()); break;
       case proto::TraceRecord::kTrace: add_trace(*record_.mutable_trace()); break;
       case proto::TraceRecord::kCall: add_call(record_.call(), payload); break;
       case proto::TraceRecord::kOutput: add_output(record_.output()); break;
       case proto::TraceRecord::kError:
-        log.errors.push_back({record_.error().summary(), record_.error().traceback(), line(record_.error().raised_at())});
+        log.errors.push_back(
+            {record_.error().summary(), record_.error().traceback(), line(record_.error().raised_at())});
         break;
       default: break;  // A kind of record from a later release.
     }
@@ -95,8 +99,8 @@ class LogBuilder {
 
   void add_output(const proto::OutputWritten& message) {
     const bool is_known = proto::OutputWritten::Phase_IsValid(message.phase());
-    log.outputs.push_back(
-        {is_known ? static_cast<OutputPhase>(message.phase()) : OutputPhase::kEager, message.text(), message.to_stderr()});
+    log.outputs.push_back({is_known ? static_cast<OutputPhase>(message.phase()) : OutputPhase::kEager, message.text(),
+                           message.to_stderr()});
   }
 
   proto::TraceRecord record_;

@@ -1,0 +1,22 @@
+#pragma once
+
+// Automatic control dependencies: what makes the effects in a traced function happen in program order.
+
+#include <vector>
+
+#include "engine/op_graph.h"
+
+namespace tracescope {
+
+/// Adds the control edges that TensorFlow adds when a trace ends, and sets the body's control outputs. Each use of a
+/// variable waits for its last write, a write also waits for the reads since, other stateful ops form one chain, and
+/// the outputs wait for all of them.
+void order_effects(OpGraph& body);
+
+/// For each input of the body, whether it is a variable that the body may change.
+std::vector<bool> written_inputs(const OpGraph& body);
+
+/// Whether running the body reads or changes any state.
+bool has_stateful_op(const OpGraph& body);
+
+}  // namespace tracescope

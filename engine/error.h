@@ -1,0 +1,45 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace tracescope {
+
+/// Which exception TensorFlow raises in the same place. It often depends on the moment: a dtype mismatch is
+/// kInvalidArgument when run eagerly and kType while tracing.
+enum class ErrorKind {
+  kType,
+  kValue,
+  kRuntime,
+  kInvalidArgument,
+  kFailedPrecondition,
+  kInaccessibleTensor,
+  kUnsupported,  ///< TensorFlow can do this and the built-in engine cannot.
+};
+
+/// Every failure of the engine.
+class EngineError : public std::runtime_error {
+ public:
+  EngineError(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  ErrorKind kind() const { return kind_; }
+
+ private:
+  ErrorKind kind_;
+};
+
+[[noreturn]] void throw_formatted(ErrorKind kind, fmt::string_view format, fmt::format_args args);
+
+template <typename... Args>
+[[noreturn]] void fail(ErrorKind kind, fmt::format_string<Args...> format, Args&&... args) {
+  throw_formatted(kind, format, fmt::make_format_args(args...));
+}
+
+/// For shape rules and kernels. The caller adds the op and its inputs to the message.
+template <typename... Args>
+void require(bool condition, fmt::format_string<Args...> format, Args&&... args) {
+  if (!condition) throw_formatted(ErrorKind::kInvalidArgument, format, fmt::make_format_args(args...));
+}
+
+}  // namespace tracescope

@@ -1,0 +1,107 @@
+#include "engine/evaluate.h"
+
+#include "engine/runtime.h"
+#include "formats/error.h"
+
+namespace tracescope {
+namespace {
+
+// Values up to this size are worked out while tracing, since later shapes may depend on them.
+constexpr int64_t kLargestFoldedValue = 256;
+
+/// Checks that the inputs are as many, and of the types, that the signature and attributes promise.
+void check_inputs(const OpNode& node, const ShapeContext& context) {
+  size_t index = 0;
+  for (const ArgSignature& arg : node.signature->inputs) {
+    const auto dtypes = arg.dtypes(node.attrs);
+    require(arg.count_attr.empty() || !dtypes.empty(), "its input '{}' is empty", arg.name);
+    for (const DType dtype : dtypes) {
+      require(index < context.size(), "it has too few inputs");
+      require(context.dtype(index) == dtype, "its input '{}' must be {}", arg.name, dtype_name(dtype));
+      ++index;
+    }
+  }
+  require(index == context.size(), "it has too many inputs");
+}
+
+ValueInfos apply_shape_rule(const OpNode& node, const ShapeContext& context) {
+  ValueInfos outputs = node.def->shapes(context);
+  const std::vector<DType> dtypes = node.signature->output_dtypes(node.attrs);
+  require(outputs.size() == dtypes.size(), "its attributes disagree on the number of outputs");
+  for (size_t port = 0; port < outputs.size(); ++port) outputs[port].type.dtype = dtypes[port];
+  return outputs;
+}
+
+std::string explain(const OpNode& node, const ShapeContext& context, std::string_view problem) {
+  constexpr size_t kInputsShown = 6;
+  std::string inputs;
+  for (size_t index = 0; index < std::min(context.size(), kInputsShown); ++index) {
+    inputs += (index > 0 ? ", " : " with inputs ") + TensorType{context.dtype(index), context.shape(index)}.to_string();
+  }
+  return fmt::format("{}{}{}: {}", node.type, node.name.empty() ? "" : " '" + node.name + "'", inputs, problem);
+}
+
+void fold_constants(const OpNode& node, const ShapeContext& context, ValueInfos& outputs) {
+  for (ValueInfo& output : outputs) {
+    if (output.partial && std::ranges::count(*output.partial, kNone) == 0 && output.type.shape.is_fully_defined()) {
+      output.constant = Array::of(*output.partial, output.type.shape).converted(output.type.dtype);
+    }
+  }
+  if (node.def->kernel == nullptr || node.is_stateful() || context.size() == 0) return;
+  const auto is_small = [](const ValueInfo& output) {
+    return output.type.shape.is_fully_defined() && output.type.shape.element_count() <= kLargestFoldedValue;
+  };
+  Arrays values;
+  for (size_t index = 0; index < context.size(); ++index) {
+    const Array* value = context.constant(index);
+    if (value == nullptr || value->size() > kLargestFoldedValue) return;
+    values.push_back(*value);
+  }
+  if (!std::ranges::all_of(outputs, is_small)) return;
+  try {
+    Runtime unused;
+    const Arrays folded = run_kernel(node, values, unused);
+    for (size_t port = 0; port < outputs.size(); ++port) outputs[port].constant = folded[port];
+  } catch (const EngineError&) {
+    // As in TensorFlow, an op that will fail when it runs may still be traced.
+    return;
+  }
+}
+
+}  // namespace
+
+ValueInfos infer_outputs(const OpGraph& graph, const OpNode& node) {
+  std::vector<const ValueInfo*> inputs;
+  inputs.reserve(node.inputs.size());
+  for (const Endpoint input : node.inputs) inputs.push_back(&graph.info(input));
+  const ShapeContext context(node.attrs, inputs);
+  try {
+    ValueInfos outputs = apply_shape_rule(node, context);
+    fold_constants(node, context, outputs);
+    return outputs;
+  } catch (const EngineError& error) {
+    if (error.kind() != ErrorKind::kInvalidArgument) throw;
+    throw EngineError(ErrorKind::kValue, explain(node, context, error.what()));
+  } catch (const FormatError& error) {
+    throw EngineError(ErrorKind::kValue, explain(node, context, error.what()));
+  }
+}
+
+Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& runtime) {
+  if (node.def == nullptr || node.def->kernel == nullptr || node.signature == nullptr) {
+    fail(ErrorKind::kUnsupported, "running the op {}", node.type);
+  }
+  const ShapeContext context(node.attrs, inputs);
+  try {
+    check_inputs(node, context);
+    const ValueInfos outputs = apply_shape_rule(node, context);
+    return node.def->kernel({node.attrs, inputs, outputs, runtime, node.first_id});
+  } catch (const EngineError& error) {
+    if (error.kind() == ErrorKind::kUnsupported) throw;
+    throw EngineError(error.kind(), explain(node, context, error.what()));
+  } catch (const FormatError& error) {
+    throw EngineError(ErrorKind::kInvalidArgument, explain(node, context, error.what()));
+  }
+}
+
+}  // namespace tracescope

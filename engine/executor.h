@@ -1,0 +1,74 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/plan.h"
+#include "engine/runtime.h"
+
+namespace tracescope {
+
+/// Calls, branches and loops may nest this deeply.
+inline constexpr size_t kMaxCallDepth = 1000;
+
+/// A call, branch or loop that execution is inside of.
+struct CallSite {
+  NodeId node = kNoNode;  ///< In the enclosing graph.
+  const OpGraph* body = nullptr;
+  int64_t iteration = 0;
+};
+
+/// One op that has run. A call, branch or loop counts as run after the ops inside it.
+struct Step {
+  std::vector<CallSite> path;  ///< From the outermost graph inwards.
+  const OpGraph* graph = nullptr;
+  NodeId node = kNoNode;
+  Arrays inputs;
+  Arrays outputs;
+};
+
+/// Runs a plan one op at a time, with its own stack of frames: running is stepping without stopping.
+/// The plan, its graphs and the runtime must outlive it. Not thread-safe.
+class Executor {
+ public:
+  /// One value per feed of the plan. Throws EngineError if the count is wrong.
+  Executor(const Plan& plan, Arrays feeds, Runtime& runtime);
+
+  bool finished() const { return frames_.size() == 1 && frames_[0].finished(); }
+  /// Runs the next op and describes it in `report`, if given. If the op fails this throws EngineError, and `report`
+  /// holds all but the outputs. Must not be called when finished.
+  void step(Step* report = nullptr);
+  /// Runs to the end and returns the plan's fetches.
+  Arrays finish();
+
+ private:
+  struct Frame {
+    const Plan* plan;
+    size_t position = 0;
+    Arrays slots;
+    // Of the loop at `position`, while it runs.
+    Arrays loop_values;
+    int64_t iteration = 0;
+    bool in_loop_body = false;
+
+    bool finished() const { return position == plan->instructions.size(); }
+    const Plan::Instruction& instruction() const { return plan->instructions[position]; }
+    const OpNode& node() const { return plan->graph.node(instruction().node); }
+    Arrays gather(const std::vector<int32_t>& from) const;
+  };
+
+  void push(const Plan& plan, Arrays feeds);
+  void enter(std::string_view function, Arrays arguments);
+  bool try_enter(Arrays& inputs);
+  std::optional<Arrays> leave();
+  Arrays compute(const Arrays& inputs);
+  void describe(Step& report, const Arrays& inputs) const;
+  void complete(Arrays outputs, Step* report);
+
+  Runtime& runtime_;
+  std::vector<Frame> frames_;
+};
+
+/// Whether a value selects the `then` branch or continues a loop.
+bool is_true(const Array& condition);
+
+}  // namespace tracescope

@@ -1,0 +1,158 @@
+#include "engine/op_graph.h"
+
+#include <unordered_set>
+
+#include "engine/context.h"
+#include "engine/plan.h"
+#include "engine/runtime.h"
+#include "formats/text.h"
+
+namespace tracescope {
+namespace {
+
+// TensorFlow copies a captured tensor up to this size into the graph, and feeds a larger one on each call.
+constexpr int64_t kLargestInlinedCapture = 128;
+
+OpNode source_node(std::string name, const char* type, ValueInfo info) {
+  OpNode node;
+  node.name = std::move(name);
+  node.type = type;
+  node.signature = find_op_signature(type);
+  node.def = find_op(type);
+  node.attrs.set("dtype", info.type.dtype);
+  node.outputs = {std::move(info)};
+  node.line = current_source_line();
+  return node;
+}
+
+}  // namespace
+
+Tensor Capture::outer() const {
+  if (eager.exists()) return eager;
+  const auto graph = outer_graph.lock();
+  if (!graph) fail(ErrorKind::kType, "This function captured a tensor from a trace that has ended");
+  return graph->tensor(outer_endpoint);
+}
+
+std::string OpGraph::tensor_name(Endpoint endpoint) const {
+  return nodes_[endpoint.node].name + ":" + std::to_string(endpoint.port);
+}
+
+std::optional<NodeId> OpGraph::find(std::string_view name) const {
+  for (; indexed_count_ < size(); ++indexed_count_) ids_.emplace(nodes_[indexed_count_].name, indexed_count_);
+  const auto found = ids_.find(name);
+  return found != ids_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+NodeId OpGraph::append(OpNode node) {
+  node.first_id = reserve_ids(node.outputs.size() + 1);
+  nodes_.push_back(std::move(node));
+  plan_.reset();
+  return size() - 1;
+}
+
+std::string OpGraph::unique_name(std::string_view name) {
+  std::string full = scope.empty() ? std::string(name) : scope + "/" + std::string(name);
+  const std::string key = lowercased(full);
+  int64_t suffix = name_uses_[key]++;
+  if (suffix == 0) return full;
+  while (!name_uses_.emplace(key + "_" + std::to_string(suffix), 1).second) ++suffix;
+  return full + "_" + std::to_string(suffix);
+}
+
+Tensor OpGraph::add_input_placeholder(std::string_view name, ValueInfo info) {
+  const Shape shape = info.type.shape;
+  OpNode node =
+      source_node(unique_name(is_valid_op_name(name, scope) ? name : "Placeholder"), "Placeholder", std::move(info));
+  node.attrs.set("shape", shape).set("_user_specified_name", std::string(name));
+  return tensor({append(std::move(node)), 0});
+}
+
+Tensor OpGraph::capture(const Tensor& tensor, std::string_view name) {
+  if (tensor.graph().get() == this) return tensor;
+  if (const auto known = captured_nodes_.find(tensor.id()); known != captured_nodes_.end()) {
+    return this->tensor({known->second, 0});
+  }
+  if (!is_function()) {
+    if (tensor.is_symbolic())
+      fail(ErrorKind::kValue, "'{}' must be from the same graph as the op that uses it", tensor.name());
+    fail(ErrorKind::kRuntime, "Attempting to capture an EagerTensor without building a function");
+  }
+  Tensor inner = tensor.is_symbolic() ? capture_symbolic(tensor) : capture_eager(tensor, name);
+  captured_nodes_.emplace(tensor.id(), inner.endpoint().node);
+  return inner;
+}
+
+Tensor OpGraph::capture_eager(const Tensor& tensor, std::string_view name) {
+  const std::string node_name = name.empty() ? std::to_string(tensor.id()) : std::string(name);
+  const Array& value = tensor.value();
+  captured_tensors.push_back(tensor);
+  if (is_element_type(value.dtype()) && value.size() <= kLargestInlinedCapture) {
+    ValueInfo info = input_info(tensor);
+    info.constant = value;
+    OpNode node = source_node(unique_name(node_name), "Const", std::move(info));
+    node.attrs.set("value", StoredTensor(value));
+    return this->tensor({append(std::move(node)), 0});
+  }
+  Tensor inner = add_input_placeholder(node_name, input_info(tensor));
+  captures_.push_back({tensor, {}, {}, inner.endpoint().node});
+  return inner;
+}
+
+Tensor OpGraph::capture_symbolic(const Tensor& tensor) {
+  bool encloses = false;
+  for (auto graph = outer.lock(); graph && !encloses; graph = graph->outer.lock()) encloses = graph == tensor.graph();
+  if (!encloses) {
+    bool is_inner = false;
+    for (auto graph = tensor.graph(); graph && !is_inner; graph = graph->outer.lock()) is_inner = graph.get() == this;
+    throw_out_of_scope(tensor, is_inner ? ErrorKind::kInaccessibleTensor : ErrorKind::kType);
+  }
+  Tensor inner = add_input_placeholder(tensor.graph()->node(tensor.endpoint().node).name, input_info(tensor));
+  captures_.push_back({{}, tensor.graph(), tensor.endpoint(), inner.endpoint().node});
+  return inner;
+}
+
+std::vector<NodeId> OpGraph::inputs() const {
+  std::vector<NodeId> all = parameters;
+  for (const Capture& captured : captures_) all.push_back(captured.placeholder);
+  return all;
+}
+
+const std::shared_ptr<OpGraph>& OpGraph::function(std::string_view name) const {
+  const auto found = functions_.find(name);
+  require(found != functions_.end(), "the function '{}' is not in the graph's library", name);
+  return found->second;
+}
+
+const Plan& OpGraph::plan() const {
+  if (!plan_) {
+    std::vector<Endpoint> feeds;
+    for (const NodeId input : inputs()) feeds.push_back({input, 0});
+    plan_ = std::make_shared<Plan>(*this, feeds, outputs, control_outputs);
+  }
+  return *plan_;
+}
+
+ValueInfo input_info(const Tensor& tensor) {
+  ValueInfo info;
+  info.type = tensor.type();
+  info.held = tensor.is_symbolic() ? tensor.graph()->info(tensor.endpoint()).held : held_type(tensor.value());
+  return info;
+}
+
+std::vector<const OpGraph*> reachable_graphs(const OpGraph& graph) {
+  std::vector<const OpGraph*> ordered;
+  std::unordered_set<const OpGraph*> entered;
+  std::vector<std::pair<const OpGraph*, bool>> pending = {{&graph, false}};
+  while (!pending.empty()) {
+    const auto [current, callees_done] = pending.back();
+    pending.pop_back();
+    if (callees_done) ordered.push_back(current);
+    if (callees_done || !entered.insert(current).second) continue;
+    pending.emplace_back(current, true);
+    for (const auto& [name, callee] : current->functions()) pending.emplace_back(callee.get(), false);
+  }
+  return ordered;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,60 @@
+// `tf.print`.
+
+#include "engine/ops.h"
+#include "engine/ops/families.h"
+#include "engine/ops/rules.h"
+#include "engine/runtime.h"
+#include "formats/array_text.h"
+
+namespace tracescope {
+namespace {
+
+Arrays format_kernel(const KernelContext& context) {
+  std::string_view rest = context.attrs.get<std::string>("template");
+  const auto& placeholder = context.attrs.get<std::string>("placeholder");
+  std::string text;
+  for (const Array& value : context.inputs) {
+    const size_t position = rest.find(placeholder);
+    require(position != std::string_view::npos, "the template has fewer placeholders than there are values");
+    text += rest.substr(0, position);
+    text += array_text(value, context.attrs.get<int64_t>("summarize"));
+    rest.remove_prefix(position + placeholder.size());
+  }
+  return {Array::scalar(text + std::string(rest))};
+}
+
+Arrays print_kernel(const KernelContext& context) {
+  require(context.inputs[0].rank() == 0, "the text must be a scalar");
+  // A stream may name a file. Running a graph never opens one, so all but stdout goes to stderr.
+  const bool to_stderr = context.attrs.get<std::string>("output_stream") != "stdout";
+  if (context.runtime.print) {
+    context.runtime.print(context.inputs[0].elements<std::string>()[0] + context.attrs.get<std::string>("end"),
+                          to_stderr);
+  }
+  return {};
+}
+
+}  // namespace
+
+void register_printing_ops(OpRegistry& ops) {
+  ops["StringFormat"] = {scalar_output, format_kernel};
+  ops["PrintV2"] = {no_outputs, print_kernel};
+}
+
+OpResult print(const std::string& format, const std::vector<Operand>& values, const PrintOptions& options, Name name) {
+  Operand text;
+  if (format == options.placeholder && values.size() == 1 && values[0].fixed_dtype() == DType::kString &&
+      values[0].shape().rank() == 0) {
+    text = values[0];
+  } else {
+    text =
+        op("StringFormat", {Operand::list(values)},
+           Attrs().set("template", format).set("placeholder", options.placeholder).set("summarize", options.summarize),
+           name.empty() ? "" : std::string(name) + "_format");
+  }
+  return apply_op(
+      "PrintV2", {text},
+      Attrs().set("output_stream", std::string(options.to_stderr ? "stderr" : "stdout")).set("end", options.end), name);
+}
+
+}  // namespace tracescope

@@ -1,0 +1,189 @@
+// Ops that combine the elements along axes.
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "engine/ops.h"
+#include "engine/ops/families.h"
+#include "engine/ops/rules.h"
+
+namespace tracescope {
+namespace {
+
+Dims with_reduced_axes(const Dims& dims, const Dims& axes, bool keep) {
+  std::vector<bool> is_reduced(dims.size());
+  for (const int64_t axis : axes) is_reduced[resolve_axis(axis, std::ssize(dims))] = true;
+  Dims result;
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    if (keep || !is_reduced[axis]) result.push_back(is_reduced[axis] ? 1 : dims[axis]);
+  }
+  return result;
+}
+
+ValueInfos reduction_shape(const ShapeContext& context) {
+  const Shape& input = context.shape(0);
+  const bool keep = context.attrs.get<bool>("keep_dims");
+  const auto axes = context.integers(1);
+  if (!input.has_rank()) return {Shape::unknown()};
+  if (!axes) return {keep ? Shape::of_rank(input.rank()) : Shape::unknown()};
+  return {Shape(with_reduced_axes(input.dims(), *axes, keep))};
+}
+
+// Floats add up in double precision, so that the result does not drift with the length of the axis.
+template <typename T>
+using Accumulator = std::conditional_t<std::is_floating_point_v<T>, double, int64_t>;
+
+struct Sum {
+  template <typename A>
+  static constexpr A kStart = 0;
+  template <typename A>
+  static A combine(A total, A x) {
+    return static_cast<A>(Wrapping<A>(total) + Wrapping<A>(x));
+  }
+};
+struct Mean : Sum {};
+struct Product {
+  template <typename A>
+  static constexpr A kStart = 1;
+  template <typename A>
+  static A combine(A total, A x) {
+    return static_cast<A>(Wrapping<A>(total) * Wrapping<A>(x));
+  }
+};
+struct Max {
+  template <typename A>
+  static constexpr A kStart = std::is_floating_point_v<A> ? -std::numeric_limits<A>::infinity()
+                                                          : std::numeric_limits<A>::lowest();
+  template <typename A>
+  static A combine(A total, A x) {
+    return x > total || std::isnan(x) ? x : total;
+  }
+};
+struct Min {
+  template <typename A>
+  static constexpr A kStart = std::is_floating_point_v<A> ? std::numeric_limits<A>::infinity()
+                                                          : std::numeric_limits<A>::max();
+  template <typename A>
+  static A combine(A total, A x) {
+    return x < total || std::isnan(x) ? x : total;
+  }
+};
+
+template <typename Reducer>
+Arrays reduction_kernel(const KernelContext& context) {
+  const Array& input = context.inputs[0];
+  const Dims kept = with_reduced_axes(input.dims(), context.inputs[1].to_integers(), true);
+  Array result = context.allocate();
+  visit_plain_type(input.dtype(), [&]<typename T>() {
+    using A = Accumulator<T>;
+    std::vector<A> totals(result.size(), Reducer::template kStart<T>);
+    const T* element = input.elements<T>().data();
+    for (Runs run(input.dims(), {broadcast_view(kept, kept.size())}); run; run.next()) {
+      for (int64_t index = 0, end = run.length(); index < end; ++index) {
+        A& total = totals[run.offset(0) + index * run.stride(0)];
+        total = Reducer::combine(total, static_cast<A>(*element++));
+      }
+    }
+    A divisor = 1;
+    if (std::is_same_v<Reducer, Mean> && result.size() > 0 && (input.size() > 0 || std::is_floating_point_v<T>)) {
+      const int64_t count = input.size() / result.size();
+      divisor = static_cast<A>(count);
+    }
+    std::ranges::transform(totals, result.elements<T>().begin(),
+                           [=](A total) { return static_cast<T>(total / divisor); });
+  });
+  return {result};
+}
+
+/// An array seen as [outer, length, inner] around one axis.
+struct Lanes {
+  Lanes(const Array& array, int64_t given_axis) {
+    const int64_t axis = resolve_axis(given_axis, array.rank());
+    length = array.dims()[axis];
+    inner = count_between(array.dims(), axis + 1, array.rank());
+    count = length > 0 ? array.size() / length : 0;
+  }
+  int64_t index(int64_t lane, int64_t position) const {
+    return (lane / inner * length + position) * inner + lane % inner;
+  }
+
+  int64_t length;
+  int64_t inner;
+  int64_t count;
+};
+
+ValueInfos arg_shape(const ShapeContext& context) {
+  const Shape& input = context.shape(0);
+  const auto axis = context.integer(1);
+  if (!input.has_rank()) return {Shape::unknown()};
+  if (input.rank() <= 1) return {Shape()};
+  return {axis ? Shape(with_reduced_axes(input.dims(), {*axis}, false)) : Shape::of_rank(input.rank() - 1)};
+}
+
+template <typename Better>
+Arrays arg_kernel(const KernelContext& context) {
+  const Lanes lanes(context.inputs[0], context.inputs[1].to_integers()[0]);
+  require(lanes.length > 0, "the axis to reduce is empty");
+  Dims best(lanes.count);
+  visit_plain_type(context.inputs[0].dtype(), [&]<typename T>() {
+    const auto values = context.inputs[0].elements<T>();
+    for (int64_t lane = 0; lane < lanes.count; ++lane) {
+      for (int64_t position = 1; position < lanes.length; ++position) {
+        if (Better()(values[lanes.index(lane, position)], values[lanes.index(lane, best[lane])])) best[lane] = position;
+      }
+    }
+  });
+  return {Array::of(best, context.output_dims()).converted(context.outputs[0].type.dtype)};
+}
+
+template <typename Reducer>
+Arrays scan_kernel(const KernelContext& context) {
+  require(context.inputs[1].rank() == 0, "the axis must be a scalar");
+  const Lanes lanes(context.inputs[0], context.inputs[1].to_integers()[0]);
+  const bool exclusive = context.attrs.get<bool>("exclusive");
+  const bool reverse = context.attrs.get<bool>("reverse");
+  Array result = context.allocate();
+  visit_number_type(result.dtype(), [&]<typename T>() {
+    for (int64_t lane = 0; lane < lanes.count; ++lane) {
+      T total = Reducer::template kStart<T>;
+      for (int64_t position = 0; position < lanes.length; ++position) {
+        const int64_t index = lanes.index(lane, reverse ? lanes.length - 1 - position : position);
+        const T before = std::exchange(total, Reducer::combine(total, context.inputs[0].elements<T>()[index]));
+        result.elements<T>()[index] = exclusive ? before : total;
+      }
+    }
+  });
+  return {result};
+}
+
+Operand all_axes(const Operand& x) {
+  // Only things with a `shape` attribute in Python tell their rank before they are converted.
+  const int rank = x.is_untyped() ? -1 : x.shape().rank();
+  if (rank <= 0) return range(0, rank_of(x));
+  Dims axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return constant(axes, DType::kInt32);
+}
+
+}  // namespace
+
+void register_reduction_ops(OpRegistry& ops) {
+  ops["Sum"] = {reduction_shape, reduction_kernel<Sum>};
+  ops["Mean"] = {reduction_shape, reduction_kernel<Mean>};
+  ops["Prod"] = {reduction_shape, reduction_kernel<Product>};
+  ops["Max"] = ops["Any"] = {reduction_shape, reduction_kernel<Max>};
+  ops["Min"] = ops["All"] = {reduction_shape, reduction_kernel<Min>};
+  ops["ArgMax"] = {arg_shape, arg_kernel<std::greater<>>};
+  ops["ArgMin"] = {arg_shape, arg_kernel<std::less<>>};
+  ops["Cumsum"] = {same_as_first_input, scan_kernel<Sum>};
+  ops["Cumprod"] = {same_as_first_input, scan_kernel<Product>};
+}
+
+Tensor reduce(std::string_view type, const Operand& x, const Operand& axis, bool keepdims, Name name) {
+  Tensor result = op(type, {x, axis.exists() ? axis : all_axes(x)}, Attrs().set("keep_dims", keepdims), name);
+  if (!axis.exists() && !keepdims) result.refine_shape({});
+  return result;
+}
+
+}  // namespace tracescope

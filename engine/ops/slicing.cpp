@@ -1,0 +1,240 @@
+// Ops that cut a box out of a tensor, and Python's `x[...]`.
+
+#include <bit>
+
+#include "engine/context.h"
+#include "engine/ops.h"
+#include "engine/ops/families.h"
+#include "engine/ops/rules.h"
+
+namespace tracescope {
+namespace {
+
+constexpr size_t kMostIndices = 32;
+
+/// What a strided slice takes from each axis of its input.
+struct Selection {
+  Dims starts;
+  Dims steps;
+  Dims sizes;
+  Dims result;  ///< `sizes` with new axes added and indexed ones removed.
+
+  void take(int64_t start, int64_t step, int64_t size, bool keeps_axis) {
+    starts.push_back(start);
+    steps.push_back(step);
+    sizes.push_back(size);
+    if (keeps_axis) result.push_back(size);
+  }
+
+  View view_of(const Dims& dims) const {
+    View view = dense_view(dims);
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      view.offset += starts[axis] * view.strides[axis];
+      view.strides[axis] *= sizes[axis] > 1 ? steps[axis] : 0;
+    }
+    return view;
+  }
+};
+
+/// One end of a range: left out, given, or given but not known until run time.
+struct Bound {
+  bool is_open = false;
+  std::optional<int64_t> value;
+};
+
+void take_range(Selection& selection, int64_t dim, Bound begin, Bound end, int64_t step) {
+  require(step != 0 && step != std::numeric_limits<int64_t>::min(), "a slice cannot have the step {}", step);
+  if (dim == kNone || (!begin.is_open && !begin.value) || (!end.is_open && !end.value)) {
+    return selection.take(0, step, kNone, true);
+  }
+  const int64_t lowest = step > 0 ? 0 : -1;
+  const int64_t highest = step > 0 ? dim : dim - 1;
+  const auto resolve = [&](Bound bound, int64_t open_value) {
+    const int64_t value = bound.value.value_or(0);
+    return bound.is_open ? open_value : std::clamp(value < 0 ? value + dim : value, lowest, highest);
+  };
+  const int64_t start = resolve(begin, step > 0 ? lowest : highest);
+  const int64_t stop = resolve(end, step > 0 ? highest : lowest);
+  const int64_t distance = step > 0 ? stop - start : start - stop;
+  selection.take(start, step, distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0, true);
+}
+
+/// `first` is the input that holds the beginnings; the ends and steps follow it.
+std::optional<Selection> select(const ShapeContext& context, const Shape& whole, size_t first) {
+  const auto begins = context.integers(first);
+  const auto ends = context.integers(first + 1);
+  const auto steps = context.integers(first + 2);
+  if (!whole.has_rank() || !steps) return std::nullopt;
+  require(steps->size() <= kMostIndices, "there are too many indices");
+  for (size_t input = first; input < first + 3; ++input) merge_shapes(context.shape(input), {std::ssize(*steps)});
+
+  const auto mask = [&](std::string_view name) {
+    return static_cast<uint64_t>(context.attrs.get<int64_t>(name)) & ((uint64_t{1} << steps->size()) - 1);
+  };
+  const uint64_t ellipsis = mask("ellipsis_mask");
+  const uint64_t new_axes = mask("new_axis_mask") & ~ellipsis;
+  const int64_t spare_axes = whole.rank() - (std::ssize(*steps) - std::popcount(ellipsis | new_axes));
+  require(std::popcount(ellipsis) <= 1, "there is more than one ellipsis");
+  require(spare_axes >= 0, "there are too many indices for rank {}", whole.rank());
+
+  Selection selection;
+  const auto next_dim = [&] { return whole.dim(std::ssize(selection.sizes)); };
+  const auto take_spare_axes = [&] {
+    for (int64_t count = 0; count < spare_axes; ++count) selection.take(0, 1, next_dim(), true);
+  };
+  for (size_t index = 0; index < steps->size(); ++index) {
+    const uint64_t bit = uint64_t{1} << index;
+    const auto entry = [&](const std::optional<Dims>& all) {
+      return all ? std::optional((*all)[index]) : std::nullopt;
+    };
+    const int64_t dim = next_dim();
+    if ((ellipsis & bit) != 0) {
+      take_spare_axes();
+    } else if ((new_axes & bit) != 0) {
+      selection.result.push_back(1);
+    } else if ((mask("shrink_axis_mask") & bit) != 0) {
+      const int64_t position = entry(begins).value_or(0);
+      require(!begins || dim == kNone || (position >= -dim && position < dim), "index {} is out of bounds for size {}",
+              position, dim);
+      selection.take(position < 0 ? position + dim : position, 1, 1, false);
+    } else {
+      take_range(selection, dim, {(mask("begin_mask") & bit) != 0, entry(begins)},
+                 {(mask("end_mask") & bit) != 0, entry(ends)}, (*steps)[index]);
+    }
+  }
+  if (ellipsis == 0) take_spare_axes();
+  return selection;
+}
+
+ValueInfos strided_slice_shape(const ShapeContext& context) {
+  const auto selection = select(context, context.shape(0), 1);
+  if (!selection) return {Shape::unknown()};
+  ValueInfo output = Shape(selection->result);
+  const bool is_of_vector =
+      context.shape(0).rank() == 1 && output.type.shape.rank() <= 1 && selection->sizes[0] != kNone;
+  if (const auto known =
+          is_of_vector && !context.is_running() && context.constant(1) != nullptr ? context.partial(0) : std::nullopt) {
+    output.partial.emplace();
+    for (int64_t index = 0; index < selection->sizes[0]; ++index) {
+      output.partial->push_back((*known)[selection->starts[0] + index * selection->steps[0]]);
+    }
+  }
+  return {output};
+}
+
+Selection running_selection(const KernelContext& context, const Shape& whole) {
+  return select(ShapeContext(context.attrs, context.inputs), whole, 1).value_or(Selection());
+}
+
+Arrays strided_slice_kernel(const KernelContext& context) {
+  const Array& input = context.inputs[0];
+  const Selection selection = running_selection(context, input.shape());
+  return {extract_box(input, selection.view_of(input.dims()), selection.sizes).reshaped(selection.result)};
+}
+
+ValueInfos slice_shape(const ShapeContext& context) {
+  const Shape& input = context.shape(0);
+  const int64_t rank =
+      merge_dims(input.rank(), merge_dims(context.with_rank(1, 1).dim(0), context.with_rank(2, 1).dim(0)));
+  const auto begins = context.integers(1);
+  const auto sizes = context.integers(2);
+  if (!sizes) return {merge_shapes(context.as_shape(2), rank == kNone ? Shape::unknown() : Shape::of_rank(rank))};
+  Dims dims = context.as_shape(2).dims();
+  for (int axis = 0; begins && axis < std::ssize(dims); ++axis) {
+    const int64_t dim = input.dim(axis);
+    if (dim == kNone) continue;
+    const int64_t begin = (*begins)[axis];
+    require(begin >= 0 && begin <= dim && dims[axis] <= dim - begin, "the slice leaves axis {} of size {}", axis, dim);
+    if (dims[axis] == kNone) dims[axis] = dim - begin;
+  }
+  return {Shape(dims)};
+}
+
+Arrays slice_kernel(const KernelContext& context) {
+  const Dims& sizes = context.output_dims();
+  const Selection selection{context.inputs[1].to_integers(), Dims(sizes.size(), 1), sizes, sizes};
+  return {extract_box(context.inputs[0], selection.view_of(context.inputs[0].dims()), sizes)};
+}
+
+/// The three index vectors and five masks that stand for `x[...]`.
+class SliceSpec {
+ public:
+  explicit SliceSpec(const std::vector<Index>& indices) {
+    if (indices.size() > kMostIndices) fail(ErrorKind::kValue, "There are too many indices");
+    for (const Index& index : indices) add(index);
+    for (const auto& [name, mask] : masks_) attrs.set(name, mask);
+  }
+
+  /// To be called inside the op's scope.
+  std::vector<Operand> pack() const {
+    std::vector<Operand> vectors;
+    for (const auto& entries : entries_) {
+      Dims literal;
+      for (const Operand& entry : entries) {
+        if (entry.is_literal()) literal.push_back(entry.literal().to_integers()[0]);
+      }
+      vectors.emplace_back(entries.empty()
+                               ? constant(literal, DType::kInt32)
+                               : stack(literal.size() == entries.size() ? Operand(literal) : Operand::list(entries)));
+    }
+    if (Operand::list(vectors).fixed_dtype() == DType::kInt64 || vectors[1].fixed_dtype() == DType::kInt64 ||
+        vectors[2].fixed_dtype() == DType::kInt64) {
+      for (Operand& vector : vectors) vector = cast(vector, DType::kInt64);
+    }
+    return vectors;
+  }
+
+  Attrs attrs;
+
+ private:
+  void add(const Index& index) {
+    const int64_t bit = int64_t{1} << entries_[0].size();
+    DType dtype = DType::kInvalid;
+    for (const Operand* part : {&index.start, &index.stop, &index.step}) {
+      if (part->is_tensor() && dtype != DType::kInt64) dtype = part->fixed_dtype();
+    }
+    const auto filler = [&](int value) {
+      return dtype == DType::kInvalid ? Operand(value) : Operand(constant(value, dtype));
+    };
+
+    if (index.kind == Index::Kind::kRange) {
+      entries_[0].push_back(index.start.exists() ? index.start : filler(0));
+      entries_[1].push_back(index.stop.exists() ? index.stop : filler(0));
+      entries_[2].push_back(index.step.exists() ? index.step : filler(1));
+      if (!index.start.exists()) masks_["begin_mask"] |= bit;
+      if (!index.stop.exists()) masks_["end_mask"] |= bit;
+    } else if (index.kind == Index::Kind::kSingle) {
+      entries_[0].push_back(index.start);
+      entries_[1].push_back(index.start.is_literal() ? Operand(index.start.literal().to_integers()[0] + 1)
+                                                     : Operand(apply_operator(Operator::kAdd, index.start, 1)));
+      entries_[2].push_back(dtype == DType::kInt64 ? filler(1) : Operand(1));
+      masks_["shrink_axis_mask"] |= bit;
+    } else {
+      entries_[0].emplace_back(0);
+      entries_[1].emplace_back(0);
+      entries_[2].emplace_back(1);
+      masks_[index.kind == Index::Kind::kEllipsis ? "ellipsis_mask" : "new_axis_mask"] |= bit;
+    }
+  }
+
+  std::array<std::vector<Operand>, 3> entries_;
+  std::map<std::string, int64_t> masks_;
+};
+
+}  // namespace
+
+void register_slicing_ops(OpRegistry& ops) {
+  ops["StridedSlice"] = {strided_slice_shape, strided_slice_kernel};
+  ops["Slice"] = {slice_shape, slice_kernel};
+}
+
+Tensor subscript(const Operand& x, const std::vector<Index>& indices) {
+  const Tensor whole = convert(x);
+  const SliceSpec spec(indices);
+  const NameScope scope({}, "strided_slice");
+  std::vector<Operand> inputs = spec.pack();
+  inputs.insert(inputs.begin(), whole);
+  return op("StridedSlice", inputs, spec.attrs, scope.name());
+}
+
+}  // namespace tracescope

@@ -1,0 +1,134 @@
+#include "engine/recording.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+
+#include "engine/concrete_function.h"
+#include "engine/context.h"
+#include "engine/graph_export.h"
+#include "engine/runtime.h"
+
+namespace tracescope {
+namespace {
+
+std::atomic<Recording*> active_recording = nullptr;
+
+TraceRecord graph_record(const OpGraph& graph, int32_t function) {
+  TraceRecord record;
+  record.function = function;
+  record.graph_def = Bytes(to_graph_def(graph, Annotations::kAll));
+  for (const NodeId input : graph.inputs()) record.inputs.push_back(graph.node(input).name);
+  for (const Endpoint output : graph.outputs) record.outputs.push_back(graph.tensor_name(output));
+  record.lines = source_lines(graph);
+  return record;
+}
+
+}  // namespace
+
+Recording::Recording(const std::filesystem::path& path, std::string_view script, ValueBudget budget)
+    : budget_(budget), process_id_(::getpid()) {
+  if (active_recording != nullptr) fail(ErrorKind::kRuntime, "A recording is already in progress");
+  writer_ = std::make_unique<TraceWriter>(path, "built-in engine", script);
+  active_recording = this;
+}
+
+Recording::~Recording() { active_recording = nullptr; }
+
+Recording* Recording::active() { return active_recording; }
+
+template <typename Write>
+void Recording::write(Write write_records) {
+  const std::lock_guard lock(mutex_);
+  // A forked child numbers its records apart from its parent, so it must not add to the same file.
+  if (!writer_ || ::getpid() != process_id_) return;
+  try {
+    write_records();
+  } catch (const std::exception& problem) {
+    std::fprintf(stderr, "tracescope: warning: recording stopped: %s\n", problem.what());
+    writer_.reset();
+  }
+}
+
+int32_t Recording::source(const std::string& path, const std::function<std::string()>& read) {
+  {
+    const std::lock_guard lock(mutex_);
+    const auto known = std::ranges::find(source_paths_, path);
+    if (known != source_paths_.end()) return static_cast<int32_t>(known - source_paths_.begin());
+  }
+  const std::string text = read();
+  int32_t index = 0;
+  write([&] {
+    index = writer_->add(SourceFile{path, text});
+    source_paths_.push_back(path);
+  });
+  return index;
+}
+
+std::string Recording::describe(SourceLine place) const {
+  const std::lock_guard lock(mutex_);
+  if (!place.is_known() || place.source >= std::ssize(source_paths_)) return "";
+  return fmt::format("{}:{}", source_paths_[place.source], place.line);
+}
+
+Recording::RecordedTrace& Recording::ensure_trace(const ConcreteFunction& function) {
+  if (const auto known = traces_.find(function.graph->id()); known != traces_.end()) return known->second;
+  if (!functions_.contains(function.owner_id)) functions_[function.owner_id] = writer_->add(function.owner);
+
+  TraceRecord record = graph_record(*function.graph, functions_[function.owner_id]);
+  record.signature = function.signature;
+  record.called_at = function.traced_at;
+  record.seconds = function.seconds;
+  record.created_variables = function.created_variables;
+  return traces_[function.graph->id()] = {writer_->add(record), 0};
+}
+
+void Recording::trace(const ConcreteFunction& function) {
+  write([&] { ensure_trace(function); });
+}
+
+std::optional<std::vector<InputValue>> Recording::snapshot(std::span<const Tensor> inputs) {
+  std::vector<InputValue> values;
+  std::map<const void*, int32_t> variables;
+  int64_t bytes = 0;
+  for (const Tensor& input : inputs) {
+    if (input.is_symbolic()) return std::nullopt;
+    InputValue entry{input.value()};
+    if (entry.value.dtype() == DType::kResource) {
+      entry.variable = variables.emplace(entry.value.data(), variables.size() + 1).first->second;
+      entry.value = entry.value.target<VariableState>()->value;
+    }
+    if (!is_element_type(entry.value.dtype())) return std::nullopt;
+    bytes += entry.value.byte_size();
+    values.push_back(std::move(entry));
+  }
+  if (bytes > std::min(budget_.bytes_per_call, budget_.total_bytes)) return std::nullopt;
+  budget_.total_bytes -= bytes;
+  return values;
+}
+
+void Recording::call(const ConcreteFunction& function, bool traced, std::span<const Tensor> inputs) {
+  const SourceLine called_at = current_source_line();
+  write([&] {
+    RecordedTrace& trace = ensure_trace(function);
+    std::optional<std::vector<InputValue>> values;
+    if (executing_eagerly() && trace.calls_with_values < budget_.calls_per_trace) values = snapshot(inputs);
+    if (values) ++trace.calls_with_values;
+    writer_->add(CallRecord{trace.index, traced, !executing_eagerly(), called_at}, values ? &*values : nullptr);
+  });
+}
+
+void Recording::explicit_graph(const OpGraph& graph, const std::string& name, SourceLine defined_at) {
+  write([&] { writer_->add(graph_record(graph, writer_->add(FunctionRecord{name, defined_at, true}))); });
+}
+
+void Recording::output(OutputPhase phase, std::string_view text, bool to_stderr) {
+  write([&] { writer_->add(OutputRecord{phase, std::string(text), to_stderr}); });
+}
+
+void Recording::error(const ErrorRecord& error) {
+  write([&] { writer_->add(error); });
+}
+
+}  // namespace tracescope

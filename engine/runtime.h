@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "formats/array.h"
+
+namespace tracescope {
+
+/// What a resource handle refers to. An assignment replaces `value`, so earlier reads keep what they saw.
+struct VariableState {
+  std::string name;
+  TensorType type;
+  Array value;  ///< Empty until initialised.
+};
+
+Array make_variable_handle(VariableState state);
+/// Throws EngineError if the variable is not initialised or not of this dtype.
+Array variable_value(const Array& handle, DType dtype);
+/// The type of what a handle holds; unknown for any other value.
+TensorType held_type(const Array& handle);
+
+/// The state that ops share while they run. A Session and a stepper each have their own. Not thread-safe.
+class Runtime {
+ public:
+  /// Receives what `tf.print` writes.
+  std::function<void(std::string_view text, bool to_stderr)> print;
+  /// Called now and then during a long run; it may throw to stop it.
+  std::function<void()> check_interrupt;
+  /// The variables of an explicit graph, by shared name.
+  std::map<std::string, Array> named_variables;
+  /// How far each seeded random op has advanced, by node and seeds.
+  std::map<std::tuple<uint64_t, int64_t, int64_t>, uint64_t> random_positions;
+};
+
+/// The runtime of eager ops and function calls. By default it prints to the standard streams, and records.
+Runtime& eager_runtime();
+
+}  // namespace tracescope
