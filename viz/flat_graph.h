@@ -1,0 +1,92 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/module.h"
+
+namespace tracescope {
+
+using OpId = int32_t;
+using EdgeId = int32_t;
+inline constexpr OpId kNoOp = -1;
+
+/// Calls nested deeper than this stay closed.
+inline constexpr int kMaxOpenCallDepth = 16;
+
+/// A graph with a copy of each function body at each place that calls it, and edges that run through the calls.
+/// Recursive calls, and calls beyond a budget of a few times the module's size, stay plain ops.
+/// Immutable, so any thread may read it. It keeps its module alive.
+class FlatGraph {
+ public:
+  /// The root graph, or one copy of a body. Its ops are numbered consecutively, in the order of its nodes.
+  struct Instance {
+    const Graph* graph = nullptr;
+    OpId first_op = 0;
+    OpId caller = kNoOp;
+    std::string role;  ///< The attribute that names the body, such as "then_branch"; empty for a plain call.
+    int depth = 0;
+  };
+
+  struct Edge {
+    OpId from = kNoOp;
+    int32_t port = 0;
+    OpId to = kNoOp;
+
+    bool is_control() const { return port == kControlPort; }
+  };
+
+  /// `root` belongs to `module`. Without `open_calls` there is one op per node and one edge per input.
+  FlatGraph(std::shared_ptr<const Module> module, const Graph& root, bool open_calls);
+
+  const Module& module() const { return *module_; }
+  OpId size() const { return static_cast<OpId>(instance_of_.size()); }
+  const std::vector<Instance>& instances() const { return instances_; }
+  int32_t instance_index(OpId op) const { return instance_of_[op]; }
+  const Instance& instance(OpId op) const { return instances_[instance_of_[op]]; }
+  const Graph& graph(OpId op) const { return *instance(op).graph; }
+  NodeId node_id(OpId op) const { return op - instance(op).first_op; }
+  const Node& node(OpId op) const { return graph(op).node(node_id(op)); }
+  /// False for the nodes that stand for a body's parameters and results.
+  bool is_stored(OpId op) const { return !node(op).encoded.empty(); }
+  /// Its name after those of the calls that lead to it, such as "while/body/add".
+  std::string path(OpId op) const;
+
+  /// The bodies opened for this op.
+  std::span<const Instance> bodies(OpId op) const;
+  /// Whether the op is nothing more than its one body, so that data flows straight in and out of that.
+  bool is_plain_call(OpId op) const { return bodies(op).size() == 1 && bodies(op)[0].role.empty(); }
+
+  /// Sorted by consumer.
+  const std::vector<Edge>& edges() const { return edges_; }
+  std::span<const Edge> inputs(OpId op) const {
+    return {edges_.data() + input_starts_[op], edges_.data() + input_starts_[op + 1]};
+  }
+  std::span<const EdgeId> outputs(OpId op) const {
+    return {outputs_.data() + output_starts_[op], outputs_.data() + output_starts_[op + 1]};
+  }
+  EdgeId id_of(const Edge& edge) const { return static_cast<EdgeId>(&edge - edges_.data()); }
+  /// What the file says about the tensor that leaves `op` at `port`.
+  TensorType output_type(OpId op, int32_t port) const;
+
+ private:
+  void add_instance(Instance instance);
+  void open_bodies(OpId op, int64_t budget);
+  Edge source_of(OpId first_op, Endpoint input) const;
+  void add_inputs(OpId op);
+  void add_argument_input(OpId op);
+  void index_outputs();
+
+  std::shared_ptr<const Module> module_;
+  std::vector<Instance> instances_;
+  std::vector<int32_t> instance_of_;
+  std::vector<Edge> edges_;
+  std::vector<EdgeId> input_starts_;
+  std::vector<EdgeId> outputs_;
+  std::vector<EdgeId> output_starts_;
+};
+
+}  // namespace tracescope
