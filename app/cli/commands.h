@@ -1,0 +1,29 @@
+#pragma once
+
+// What each command does once its flags are parsed. Each returns the exit status, and throws FileError or UsageError
+// for what deserves status 2.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "app/workspace/export_file.h"
+#include "app/workspace/script_runner.h"
+#include "app/workspace/view_request.h"
+
+namespace tracescope {
+
+inline constexpr int kCheckFailed = 1;
+inline constexpr int kBadInput = 2;
+
+[[noreturn]] void run_trace(ScriptRun run);
+int run_history(const std::filesystem::path& path, bool as_json, std::optional<int64_t> max_traces);
+int run_info(const std::filesystem::path& path, const std::string& graph, bool as_json);
+int run_ops(const std::filesystem::path& path, const std::string& graph, bool as_json);
+int run_export(const std::filesystem::path& path, const std::filesystem::path& output, ViewRequest request,
+               const ExportOptions& options);
+
+/// Writes "tracescope: <message>" to stderr.
+void complain(std::string_view message);
+
+}  // namespace tracescope

@@ -1,0 +1,167 @@
+// The flags of every command.
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+
+#include "app/cli/commands.h"
+#include "app/window/window.h"
+#include "formats/text.h"
+
+namespace tracescope {
+namespace {
+
+constexpr const char* kPathHelp = "A trace, or a GraphDef in binary or text, recognised by its content";
+constexpr const char* kGraphHelp =
+    "Which graph: a function, a trace such as 'step#2', or another name from `info --json`";
+
+struct Flags {
+  std::string path;
+  std::string output;
+  std::string depth;
+  std::string theme;
+  bool raw = false;
+  bool as_json = false;
+  std::optional<int64_t> max_traces;
+  std::vector<std::string> script_arguments;
+  ViewRequest view;
+  ExportOptions export_options;
+};
+
+std::optional<int> parse_depth(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  int depth = kAllDepths;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), depth);
+  if (text != "all" && (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size() || depth < 0)) {
+    throw UsageError("--depth takes a number from 0, or 'all', not '" + text + "'");
+  }
+  return depth;
+}
+
+void add_view_flags(CLI::App& command, Flags& flags) {
+  command.add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
+  command.add_option("--depth", flags.depth, "Open scopes down to this depth: 0 closes all, 'all' opens all")
+      ->type_name("N|all");
+  command.add_option("--expand", flags.view.expand, "Also open this scope; may be repeated")
+      ->type_name("SCOPE")
+      ->allow_extra_args(false);
+  command.add_flag("--raw", flags.raw, "Turn every simplification off: one box per op, one line per input");
+  command.add_option("--theme", flags.theme, "The colours")->check(CLI::IsMember({"light", "dark"}));
+}
+
+ViewRequest view_request(const Flags& flags) {
+  ViewRequest request = flags.view;
+  request.depth = parse_depth(flags.depth);
+  if (flags.raw) request.simplifications = Simplifications::none();
+  return request;
+}
+
+CLI::App& add_command(CLI::App& app, Flags& flags, const char* name, const char* description, const char* example) {
+  CLI::App& command = *app.add_subcommand(name, description);
+  command.footer(std::string("Example:\n  tracescope ") + name + " " + example);
+  if (command.get_name() == "trace") {
+    command.add_option("SCRIPT", flags.path, "A Python file that says `import tensorflow as tf`")->required();
+  } else {
+    command.add_option("PATH", flags.path, kPathHelp)->required(command.get_name() != "view");
+  }
+  return command;
+}
+
+void add_commands(CLI::App& app, Flags& flags) {
+  CLI::App& view =
+      add_command(app, flags, "view", "Open the window. A .py file is traced first", "model.pb --expand Layer1");
+  view.add_option("--screenshot", flags.output, "Save the settled window as a PNG and exit")->type_name("OUT.png");
+  add_view_flags(view, flags);
+
+  CLI::App& trace = add_command(app, flags, "trace", "Run a script on the built-in engine and record it",
+                                "train.py -o run.tftrace -- --epochs 2");
+  trace.add_option("-o,--output", flags.output, "The trace file; by default SCRIPT.tftrace in this folder")
+      ->type_name("OUT.tftrace");
+  trace.add_option("ARGS", flags.script_arguments, "After --, the script's own arguments");
+
+  CLI::App& history = add_command(app, flags, "history", "List each function's traces and why they were made",
+                                  "run.tftrace --max-traces 2");
+  history.add_option("--max-traces", flags.max_traces, "Exit with 1 if a function was traced more often")
+      ->type_name("N")
+      ->check(CLI::NonNegativeNumber);
+
+  CLI::App& info =
+      add_command(app, flags, "info", "Describe a file: inputs, outputs, parameters and op counts", "model.pb");
+  CLI::App& ops = add_command(app, flags, "ops", "List a graph's ops with their inputs, dtypes and shapes",
+                              "run.tftrace --graph 'step#2'");
+  for (CLI::App* command : {&info, &ops})
+    command->add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
+  for (CLI::App* command : {&history, &info, &ops}) command->add_flag("--json", flags.as_json, "Print JSON");
+
+  CLI::App& exporter = add_command(app, flags, "export", "Write a picture of a graph, or the graph itself",
+                                   "model.pb -o model.svg --depth 2");
+  exporter.add_option("-o,--output", flags.output, "Its extension gives the format: .svg .dot .pb .pbtxt")
+      ->type_name("OUT")
+      ->required();
+  add_view_flags(exporter, flags);
+}
+
+int dispatch(const std::string& command, Flags& flags) {
+  if (command == "trace") run_trace({flags.path, flags.output, flags.script_arguments});
+  if (command == "history") return run_history(flags.path, flags.as_json, flags.max_traces);
+  if (command == "info") return run_info(flags.path, flags.view.graph, flags.as_json);
+  if (command == "ops") return run_ops(flags.path, flags.view.graph, flags.as_json);
+  if (flags.theme == "dark") flags.export_options.palette = &dark_palette();
+  if (command == "export") return run_export(flags.path, flags.output, view_request(flags), flags.export_options);
+  run_window({flags.path, view_request(flags), flags.output,
+              flags.theme.empty() ? std::nullopt : std::optional(flags.theme == "dark")});
+  return 0;
+}
+
+/// `tracescope PATH` means `tracescope view PATH`. A bare word that names no file is taken for a misspelt command.
+void imply_view(CLI::App& app, std::vector<std::string>& arguments) {
+  std::vector<std::string> commands;
+  for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
+  const std::string first = arguments.empty() ? "" : arguments[0];
+  if (std::ranges::count(commands, first) > 0 || first == "-h" || first == "--help" || first == "--version") return;
+  std::error_code absent;
+  if (!first.empty() && first.find_first_of("./-") == std::string::npos && !std::filesystem::exists(first, absent)) {
+    throw UsageError("'" + first + "' is neither a file nor a command; did you mean " + nearest_names(first, commands) +
+                     "?");
+  }
+  arguments.insert(arguments.begin(), "view");
+}
+
+int run(std::vector<std::string> arguments) {
+  CLI::App app("Shows what tf.function tracing does. `tracescope [PATH]` opens the window.", "tracescope");
+  app.set_version_flag("--version", "tracescope " TRACESCOPE_VERSION);
+  app.require_subcommand(0, 1);
+  Flags flags;
+  add_commands(app, flags);
+  app.footer("Exit status: 0 done, 1 a check or the script failed, 2 bad usage or unreadable input.");
+  imply_view(app, arguments);
+
+  // What follows `--` belongs to the script, even if it looks like one of our flags or commands.
+  std::vector<std::string> passed_on;
+  if (const auto dashes = std::ranges::find(arguments, "--"); arguments[0] == "trace" && dashes != arguments.end()) {
+    passed_on.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+  }
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadInput;
+  }
+  flags.script_arguments.insert(flags.script_arguments.end(), passed_on.begin(), passed_on.end());
+  return dispatch(app.get_subcommands().at(0)->get_name(), flags);
+}
+
+}  // namespace
+}  // namespace tracescope
+
+int main(int argc, char** argv) {
+  try {
+    return tracescope::run({argv + 1, argv + argc});
+  } catch (const std::bad_alloc&) {
+    tracescope::complain("there is not enough memory for this file");
+  } catch (const std::exception& error) {
+    tracescope::complain(error.what());
+  }
+  return tracescope::kBadInput;
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+// What the reporting commands print, as text for people or as JSON. All throw FileError.
+
+#include <string>
+
+#include "app/workspace/document.h"
+
+namespace tracescope {
+
+std::string history_report(const Document& document, bool as_json);
+/// With a graph's name, that graph is described in place of the file's stored one. Also throws UsageError.
+std::string info_report(const Document& document, const std::string& graph_name, bool as_json);
+std::string ops_report(const GraphEntry& entry, bool as_json);
+
+}  // namespace tracescope

@@ -1,0 +1,33 @@
+# The first python3 on PATH often lacks numpy, so take the first one that has it.
+if(NOT Python_EXECUTABLE)
+  string(REPLACE ":" ";" folders "$ENV{PATH}")
+  foreach(folder IN ITEMS /usr/bin LISTS folders)
+    execute_process(COMMAND "${folder}/python3" -c "import numpy" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+    if(NOT failed)
+      set(Python_EXECUTABLE "${folder}/python3" CACHE FILEPATH "The Python that runs traced scripts")
+      break()
+    endif()
+  endforeach()
+  if(NOT Python_EXECUTABLE)
+    message(FATAL_ERROR "No python3 with numpy was found. Install python3-numpy, or set Python_EXECUTABLE.")
+  endif()
+endif()
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+set(package "${PROJECT_BINARY_DIR}/python/tracescope")
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+Python_add_library(tracescope_extension MODULE WITH_SOABI ${sources})
+set_target_properties(tracescope_extension PROPERTIES OUTPUT_NAME _engine LIBRARY_OUTPUT_DIRECTORY "${package}")
+target_link_libraries(tracescope_extension PRIVATE tracescope_engine pybind11::headers)
+
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/tracescope" tracescope/*.py)
+set(copies)
+foreach(module IN LISTS modules)
+  add_custom_command(
+    OUTPUT "${package}/${module}"
+    COMMAND "${CMAKE_COMMAND}" -E copy "${CMAKE_CURRENT_SOURCE_DIR}/tracescope/${module}" "${package}/${module}"
+    DEPENDS "tracescope/${module}")
+  list(APPEND copies "${package}/${module}")
+endforeach()
+add_custom_target(tracescope_python ALL DEPENDS tracescope_extension ${copies})

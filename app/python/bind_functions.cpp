@@ -1,0 +1,69 @@
+// The trace cache. Python describes arguments as the nested tuples that `_arguments.py` documents.
+
+#include "app/python/convert.h"
+#include "engine/signature_match.h"
+#include "engine/trace_cache.h"
+
+namespace tracescope::python {
+namespace {
+
+py::handle field(py::handle tuple, Py_ssize_t index) { return PyTuple_GET_ITEM(tuple.ptr(), index); }
+
+Signature to_signature(py::handle described) {
+  Signature types;
+  for (const py::handle entry : described) {
+    ArgumentType& type = types.emplace_back();
+    type.kind = static_cast<ArgumentType::Kind>(field(entry, 0).cast<int>());
+    type.name = to_bytes(field(entry, 1));
+    type.text = to_bytes(field(entry, 2));
+    type.identity = to_bytes(field(entry, 3));
+    const py::handle content = field(entry, 4);
+    if (type.is_container()) {
+      type.children = to_signature(content);
+    } else if (const Tensor* tensor = unwrap_tensor(content)) {
+      type.tensor = tensor->type();
+    } else if (type.is_graph_input()) {
+      type.tensor = {to_dtype(content.attr("dtype")), to_shape(content.attr("shape"))};
+    }
+  }
+  return types;
+}
+
+py::tuple find_or_trace(TraceCache& cache, py::handle described, py::handle inputs, py::handle body) {
+  CallArguments arguments{to_signature(described), {}};
+  for (const py::handle input : inputs) {
+    const Tensor* tensor = unwrap_tensor(field(input, 0));
+    arguments.inputs.push_back(
+        {tensor != nullptr ? *tensor : Tensor(), to_bytes(field(input, 1)), field(input, 2).cast<int32_t>()});
+  }
+  const TraceCache::Lookup found = cache.find_or_trace(
+      arguments, [&](const Tensors& placeholders) { return body(placeholders).cast<std::vector<Operand>>(); });
+  return py::make_tuple(found.function->graph->id(), found.traced ? py::cast(found.function) : py::none());
+}
+
+}  // namespace
+
+void bind_functions(py::module_& module) {
+  py::class_<ConcreteFunction, std::shared_ptr<ConcreteFunction>>(module, "ConcreteFunction")
+      .def_readonly("graph", &ConcreteFunction::graph)
+      .def("call", &ConcreteFunction::call)
+      .def("describe", [](const ConcreteFunction& self) { return to_string(self.signature); })
+      .def("accepts", [](const ConcreteFunction& self, py::handle described) {
+        return accepts(self.signature, to_signature(described));
+      });
+
+  py::class_<TraceCache>(module, "TraceCache")
+      .def(py::init([](py::handle name, SourceLine defined_at, py::handle input_signature, bool reduce_retracing,
+                       bool jit_compile) {
+        const bool has_signature = !input_signature.is_none();
+        return TraceCache({to_bytes(name), defined_at, false, has_signature, reduce_retracing, jit_compile},
+                          has_signature ? to_signature(input_signature) : Signature());
+      }))
+      .def("find_or_trace", find_or_trace)
+      .def("tracing_count", [](const TraceCache& self) { return self.traces().size(); });
+
+  module.def("run_functions_eagerly", run_functions_eagerly);
+  module.def("functions_run_eagerly", functions_run_eagerly);
+}
+
+}  // namespace tracescope::python

@@ -1,0 +1,113 @@
+// Graphs, their nodes, the guards that steer new ops, and sessions.
+
+#include "app/python/convert.h"
+#include "engine/context.h"
+#include "engine/graph_export.h"
+#include "engine/op_graph.h"
+#include "engine/session.h"
+#include "formats/proto_text.h"
+
+namespace tracescope::python {
+namespace {
+
+/// Holds one of the engine's guards for the length of a `with` block.
+struct Guard {
+  std::shared_ptr<void> held;
+  std::string name;
+};
+
+Tensors tensors_at(OpGraph& graph, const std::vector<Endpoint>& endpoints) {
+  Tensors tensors;
+  for (const Endpoint endpoint : endpoints) tensors.push_back(graph.tensor(endpoint));
+  return tensors;
+}
+
+void bind_graph(py::module_& module) {
+  py::class_<OpGraph, std::shared_ptr<OpGraph>>(module, "Graph")
+      .def(py::init<>())
+      .def_property_readonly("id", &OpGraph::id)
+      .def_property_readonly("size", &OpGraph::size)
+      .def_property_readonly("label", &OpGraph::label)
+      .def_property_readonly("function_name", &OpGraph::function_name)
+      .def_readonly("captured_tensors", &OpGraph::captured_tensors)
+      .def_readonly("variable_initializers", &OpGraph::variable_initializers)
+      .def_readwrite("random_seed", &OpGraph::random_seed)
+      .def("find", &OpGraph::find)
+      .def("input_nodes", &OpGraph::inputs)
+      .def("outputs", [](OpGraph& self) { return tensors_at(self, self.outputs); })
+      .def("graph_def",
+           [](const OpGraph& self, bool add_shapes) {
+             return py::bytes(to_graph_def(self, add_shapes ? Annotations::kShapes : Annotations::kNone));
+           })
+      .def("node_def", [](const OpGraph& self, NodeId id) { return py::bytes(to_node_def(self, id)); })
+      .def("node_name", [](const OpGraph& self, NodeId id) { return self.node(id).name; })
+      .def("node_type", [](const OpGraph& self, NodeId id) { return self.node(id).type; })
+      .def("node_inputs", [](OpGraph& self, NodeId id) { return tensors_at(self, self.node(id).inputs); })
+      .def("node_control_inputs", [](const OpGraph& self, NodeId id) { return self.node(id).control_inputs; })
+      .def("node_outputs",
+           [](OpGraph& self, NodeId id) {
+             Tensors tensors;
+             for (int32_t port = 0; port < std::ssize(self.node(id).outputs); ++port)
+               tensors.push_back(self.tensor({id, port}));
+             return tensors;
+           })
+      .def("node_attr",
+           [](const OpGraph& self, NodeId id, const std::string& name) {
+             const AttrValue* value = self.node(id).attrs.find(name);
+             if (value == nullptr)
+               fail(ErrorKind::kValue, "Operation '{}' has no attr named '{}'", self.node(id).name, name);
+             return from_attr(*value);
+           })
+      .def("consumers", [](const OpGraph& self, const Tensor& tensor) {
+        std::vector<NodeId> nodes;
+        for (NodeId id = 0; id < self.size(); ++id) {
+          nodes.insert(nodes.end(), std::ranges::count(self.node(id).inputs, tensor.endpoint()), id);
+        }
+        return nodes;
+      });
+  module.def("tensor_place", [](const Tensor& tensor) {
+    return std::tuple(tensor.graph(), tensor.endpoint().node, tensor.endpoint().port);
+  });
+  module.def("graph_schema", [] { return py::bytes(graph_schema()); });
+}
+
+void bind_context(py::module_& module) {
+  py::class_<Guard>(module, "Guard").def_readonly("name", &Guard::name).def("end", [](Guard& self) {
+    self.held.reset();
+  });
+  module.def("enter_graph", [](std::shared_ptr<OpGraph> graph) {
+    return Guard{std::make_shared<GraphGuard>(std::move(graph)), {}};
+  });
+  module.def("enter_name_scope", [](const std::string& name) {
+    const auto scope = std::make_shared<NameScope>(name);
+    return Guard{scope, scope->name()};
+  });
+  module.def("enter_control_dependencies", [](const std::vector<NodeId>& nodes) {
+    return Guard{std::make_shared<ControlDependencies>(nodes), {}};
+  });
+  module.def("current_graph", [] { return current_graph(); });
+  module.def("current_explicit_graph", current_explicit_graph);
+  module.def("current_name_scope", current_name_scope);
+  module.def("executing_eagerly", executing_eagerly);
+  module.def("set_fallback_graph", set_fallback_graph);
+}
+
+py::list run_session(Session& session, const Tensors& fetches, const std::vector<std::pair<Tensor, py::object>>& feeds,
+                     const std::vector<NodeId>& targets) {
+  std::vector<std::pair<Tensor, Array>> values;
+  values.reserve(feeds.size());
+  for (const auto& [tensor, value] : feeds) values.emplace_back(tensor, array_from_numpy(value));
+  py::list results;
+  for (const Array& value : session.run(fetches, values, targets)) results.append(array_to_numpy(value));
+  return results;
+}
+
+}  // namespace
+
+void bind_graphs(py::module_& module) {
+  bind_graph(module);
+  bind_context(module);
+  py::class_<Session>(module, "Session").def(py::init<std::shared_ptr<OpGraph>>()).def("run", run_session);
+}
+
+}  // namespace tracescope::python

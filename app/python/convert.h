@@ -1,0 +1,99 @@
+#pragma once
+
+// How engine values cross into Python and back. Everything here needs the GIL, and throws Python exceptions.
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "engine/operand.h"
+#include "formats/attr.h"
+
+namespace tracescope::python {
+
+namespace py = pybind11;
+
+/// The module `tracescope.tf._bridge`, which holds the Python classes and helpers that the extension calls.
+py::handle bridge();
+
+/// Adds `TensorBase`, the base class in which each Python tensor holds its engine tensor.
+void add_tensor_type(py::module_& module);
+/// The Python tensor that already stands for it, or else a new one. So `a is b` means what it does in TensorFlow.
+py::object wrap_tensor(const Tensor& tensor);
+/// Null if the object is no tensor.
+const Tensor* unwrap_tensor(py::handle object);
+
+/// Takes tensors, variables, numpy values, Python scalars, nested lists of those, and None.
+Operand to_operand(py::handle object);
+Array array_from_numpy(py::handle array);
+/// A copy, so that Python cannot change a value that tensors share.
+py::object array_to_numpy(const Array& array);
+
+Shape to_shape(py::handle object);
+/// A tuple with None for unknown sizes, or None for an unknown rank.
+py::object from_shape(const Shape& shape);
+/// None gives kInvalid.
+DType to_dtype(py::handle object);
+py::object from_dtype(DType dtype);
+
+/// Reads each entry as the kind that the op declares for it. Entries that are None are left out.
+Attrs to_attrs(std::string_view op, const py::dict& values);
+py::object from_attr(const AttrValue& value);
+
+/// The bytes of a `str`, with lone surrogates escaped, or of `bytes`.
+std::string to_bytes(py::handle text);
+
+void bind_ops(py::module_& module);
+void bind_graphs(py::module_& module);
+void bind_functions(py::module_& module);
+
+}  // namespace tracescope::python
+
+namespace pybind11::detail {
+
+template <>
+struct type_caster<tracescope::Tensor> {
+  PYBIND11_TYPE_CASTER(tracescope::Tensor, const_name("Tensor"));
+  bool load(handle source, bool /*convert*/) {
+    const tracescope::Tensor* tensor = tracescope::python::unwrap_tensor(source);
+    if (tensor != nullptr) value = *tensor;
+    return tensor != nullptr;
+  }
+  static handle cast(const tracescope::Tensor& tensor, return_value_policy /*policy*/, handle /*parent*/) {
+    return tracescope::python::wrap_tensor(tensor).release();
+  }
+};
+
+template <>
+struct type_caster<tracescope::Operand> {
+  PYBIND11_TYPE_CASTER(tracescope::Operand, const_name("TensorLike"));
+  bool load(handle source, bool /*convert*/) {
+    value = tracescope::python::to_operand(source);
+    return true;
+  }
+};
+
+template <>
+struct type_caster<tracescope::DType> {
+  PYBIND11_TYPE_CASTER(tracescope::DType, const_name("DType"));
+  bool load(handle source, bool /*convert*/) {
+    value = tracescope::python::to_dtype(source);
+    return true;
+  }
+  static handle cast(tracescope::DType dtype, return_value_policy /*policy*/, handle /*parent*/) {
+    return tracescope::python::from_dtype(dtype).release();
+  }
+};
+
+template <>
+struct type_caster<tracescope::Shape> {
+  PYBIND11_TYPE_CASTER(tracescope::Shape, const_name("Shape"));
+  bool load(handle source, bool /*convert*/) {
+    value = tracescope::python::to_shape(source);
+    return true;
+  }
+  static handle cast(const tracescope::Shape& shape, return_value_policy /*policy*/, handle /*parent*/) {
+    return tracescope::python::from_shape(shape).release();
+  }
+};
+
+}  // namespace pybind11::detail

@@ -1,0 +1,107 @@
+// The extension module `tracescope._engine`: errors, recording, and the links from the engine back to Python.
+
+#include <unordered_map>
+
+#include "app/python/convert.h"
+#include "engine/context.h"
+#include "engine/op_graph.h"
+#include "engine/recording.h"
+#include "engine/runtime.h"
+#include "formats/error.h"
+
+namespace tracescope::python {
+namespace {
+
+constexpr int32_t kOwnSource = -1;
+
+std::unique_ptr<Recording> recording;
+/// By the identity of a code object's file name, of which it keeps a reference.
+std::unordered_map<PyObject*, int32_t> source_indices;
+
+int32_t source_index(py::handle file_name) {
+  if (const auto known = source_indices.find(file_name.ptr()); known != source_indices.end()) return known->second;
+  int32_t index = kOwnSource;
+  if (!bridge().attr("is_own_file")(file_name).cast<bool>()) {
+    index = recording->source(to_bytes(file_name), [&] { return to_bytes(bridge().attr("read_source")(file_name)); });
+  }
+  return source_indices[file_name.inc_ref().ptr()] = index;
+}
+
+/// The innermost running line that is not tracescope's own.
+SourceLine locate_user_line() {
+  if (!recording) return {};
+  auto frame = py::reinterpret_borrow<py::object>(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
+  while (frame) {
+    auto* const raw = reinterpret_cast<PyFrameObject*>(frame.ptr());
+    const auto code = py::reinterpret_steal<py::object>(reinterpret_cast<PyObject*>(PyFrame_GetCode(raw)));
+    const int32_t source = source_index(reinterpret_cast<PyCodeObject*>(code.ptr())->co_filename);
+    if (source != kOwnSource) return {source, PyFrame_GetLineNumber(raw)};
+    frame = py::reinterpret_steal<py::object>(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw)));
+  }
+  return {};
+}
+
+SourceLine locate(py::handle file_name, int32_t line) {
+  const int32_t source = recording ? source_index(file_name) : kOwnSource;
+  return source == kOwnSource ? SourceLine{} : SourceLine{source, line};
+}
+
+void raise_in_python(int kind, const char* message) {
+  const py::object error = bridge().attr("make_error")(kind, py::bytes(message));
+  PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(error.ptr())), error.ptr());
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes this signature.
+void translate_exception(std::exception_ptr thrown) {
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const EngineError& error) {
+    raise_in_python(static_cast<int>(error.kind()), error.what());
+  } catch (const FormatError& error) {
+    raise_in_python(static_cast<int>(ErrorKind::kInvalidArgument), error.what());
+  } catch (const FileError& error) {
+    PyErr_SetObject(PyExc_OSError, py::reinterpret_steal<py::object>(PyUnicode_DecodeFSDefault(error.what())).ptr());
+  }
+}
+
+void bind_recording(py::module_& module) {
+  py::class_<SourceLine>(module, "SourceLine");  // NOLINT(bugprone-unused-raii): constructing it registers it.
+  module.def("locate", locate);
+  module.def("current_source_line", current_source_line);
+  module.def("is_recording", [] { return recording != nullptr; });
+  module.def("start_recording", [](const std::string& path, py::handle script) {
+    recording = std::make_unique<Recording>(path, to_bytes(script));
+    source_indices.clear();
+  });
+  module.def("stop_recording", [] { recording.reset(); });
+  module.def("record_output", [](int phase, py::handle text, bool to_stderr) {
+    if (recording) recording->output(static_cast<OutputPhase>(phase), to_bytes(text), to_stderr);
+  });
+  module.def("record_error", [](py::handle summary, py::handle traceback, SourceLine place) {
+    if (recording) recording->error({to_bytes(summary), to_bytes(traceback), place});
+  });
+  module.def("record_graph", [](const OpGraph& graph, const std::string& name, SourceLine place) {
+    if (recording) recording->explicit_graph(graph, name, place);
+  });
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_engine, module) {
+  py::register_exception_translator(translate_exception);
+  set_source_locator(locate_user_line);
+  eager_runtime().print = [](std::string_view text, bool to_stderr) {
+    bridge().attr("write_run_time_output")(py::bytes(text.data(), text.size()), to_stderr);
+  };
+  eager_runtime().check_interrupt = [] {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  };
+
+  add_tensor_type(module);
+  bind_graphs(module);
+  bind_recording(module);
+  bind_ops(module);
+  bind_functions(module);
+}
+
+}  // namespace tracescope::python

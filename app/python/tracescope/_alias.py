@@ -1,0 +1,32 @@
+"""Makes `import tensorflow` give the built-in engine, in this process only."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+
+class _AliasImporter:
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name.partition(".")[0] != "tensorflow":
+            return None
+        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, stand_in: ModuleType) -> None:
+        module = importlib.import_module(self._root)
+        for part in stand_in.__name__.split(".")[1:]:
+            module = getattr(module, part)
+        # The import system hands out whatever is here once this returns.
+        sys.modules[stand_in.__name__] = module
+
+
+def alias_tensorflow(root: str) -> None:
+    """`root` is the module that `tensorflow` shall be."""
+    sys.meta_path.insert(0, _AliasImporter(root))

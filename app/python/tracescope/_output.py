@@ -1,0 +1,72 @@
+"""Copies what a script prints into its trace, marked with the moment at which it was printed."""
+
+import io
+import sys
+from typing import TextIO
+
+from tracescope import _engine
+
+# The values of the engine's OutputPhase.
+_EAGER, _TRACE_TIME, _RUN_TIME = range(3)
+
+
+class RecordingStream(io.TextIOWrapper):
+    """Stands in for stdout or stderr, and writes to the same buffer."""
+
+    def __init__(self, original: TextIO, is_stderr: bool) -> None:
+        super().__init__(
+            original.buffer,
+            encoding=original.encoding,
+            errors=original.errors,
+            line_buffering=bool(original.line_buffering),
+            write_through=getattr(original, "write_through", False),
+        )
+        self.mode = "w"  # type: ignore[misc]
+        self._is_stderr = is_stderr
+        self._pending: list[str] = []
+        self._pending_phase = _EAGER
+
+    def write(self, text: str, /) -> int:
+        return self.write_in_phase(text, _EAGER if _engine.executing_eagerly() else _TRACE_TIME)
+
+    def write_in_phase(self, text: str, phase: int) -> int:
+        count = super().write(text)
+        if phase != self._pending_phase:
+            self.record_pending()
+        # `print` writes each argument by itself, so pieces wait for the end of their line.
+        self._pending_phase = phase
+        self._pending.append(text)
+        if "\n" in text or "\r" in text:
+            self.record_pending()
+        return count
+
+    def record_pending(self) -> None:
+        if self._pending:
+            _engine.record_output(self._pending_phase, "".join(self._pending), self._is_stderr)
+            self._pending.clear()
+
+    def close(self) -> None:
+        """Leaves the buffer open, since the original stream shares it."""
+        self.flush()
+
+
+_streams: dict[bool, RecordingStream] = {}
+
+
+def record_standard_streams() -> None:
+    sys.stdout = _streams[False] = RecordingStream(sys.stdout, is_stderr=False)
+    sys.stderr = _streams[True] = RecordingStream(sys.stderr, is_stderr=True)
+
+
+def finish_recording_streams() -> None:
+    for stream in _streams.values():
+        stream.record_pending()
+
+
+def write_run_time_output(encoded: bytes, to_stderr: bool) -> None:
+    """Writes what `tf.print` printed. As in TensorFlow, `contextlib.redirect_stdout` does not catch it."""
+    text = encoded.decode("utf-8", "backslashreplace")
+    if to_stderr in _streams:
+        _streams[to_stderr].write_in_phase(text, _RUN_TIME)
+    else:
+        (sys.stderr if to_stderr else sys.stdout).write(text)

@@ -1,0 +1,166 @@
+"""Describes Python arguments to the engine's trace cache, and swaps their tensors for placeholders.
+
+An argument's description is the tuple (kind, name, text, identity, content), whose fields are those of the engine's
+ArgumentType. `content` is the list of a container's children, or whatever has a tensor's dtype and shape.
+An input is the tuple (tensor or None, placeholder name, creation order).
+"""
+
+import itertools
+import math
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tracescope import _engine
+from tracescope.tf import nest
+from tracescope.tf._parameters import BoundArguments
+from tracescope.tf._shapes import TensorShape, TensorSpec
+from tracescope.tf._tensor import SymbolicTensor, Tensor
+from tracescope.tf._variable import Variable
+from tracescope.tf.dtypes import DType
+
+_VALUE, _TENSOR, _VARIABLE, _OBJECT, _SEQUENCE, _MAPPING, _RECORD = range(7)
+_MAX_NESTING = 64
+_object_numbers = itertools.count(1)
+
+Description = tuple[int, str, str, str, Any]
+
+
+def describe_object(name: str, value: Any, number: int) -> Description:
+    return _OBJECT, name, f"<{getattr(value, '__name__', None) or type(value).__name__} #{number}>", str(number), None
+
+
+def next_object_number() -> int:
+    return next(_object_numbers)
+
+
+class ObjectNumbers:
+    """Gives equal objects one number, without keeping any alive that can be weakly referenced."""
+
+    def __init__(self) -> None:
+        self._weak: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+        self._strong: dict[Any, int] = {}
+
+    def number(self, value: Any) -> int:
+        try:
+            hash(value)
+        except TypeError:
+            raise TypeError(
+                f"A {type(value).__name__} is not hashable, so tf.function cannot key a trace on it."
+            ) from None
+        table = self._weak if type(value).__weakrefoffset__ else self._strong
+        return table.get(value) or table.setdefault(value, next_object_number())
+
+
+def _value_identity(value: Any) -> str | None:
+    """One string for Python values that are equal, such as 1, 1.0 and True. None for other objects."""
+    kind = type(value)
+    if kind is int or kind is bool or (kind is float and math.isfinite(value) and value.is_integer()):
+        return hex(int(value))
+    if value is None or kind in (float, str, bytes, complex, range, DType, TensorShape):
+        return repr(value)
+    return None
+
+
+def _is_array(value: Any) -> bool:
+    return hasattr(value, "__array__") and not isinstance(value, (type, str, bytes, Tensor, Variable))
+
+
+class Arguments:
+    """One call's arguments, described."""
+
+    def __init__(self, bound: BoundArguments, objects: ObjectNumbers) -> None:
+        self.bound = bound
+        self.inputs: list[tuple[Any, str, int]] = []
+        self._objects = objects
+        self._aliases: dict[int, int] = {}
+        self.described = [self._describe(name, value, name, 0) for name, value in zip(bound.names, bound.values)]
+
+    def tensors(self) -> list[Any]:
+        tensors = [entry[0] for entry in self.inputs]
+        if any(tensor is None for tensor in tensors):
+            raise ValueError("A tf.TensorSpec can be passed to get_concrete_function, but a call needs real tensors.")
+        return tensors
+
+    def _describe(self, name: str, value: Any, parameter: str, depth: int) -> Description:
+        if isinstance(value, Tensor):
+            self.inputs.append((value, parameter, len(self.inputs)))
+            return _TENSOR, name, "", "", value
+        identity = _value_identity(value)
+        if identity is not None:
+            return _VALUE, name, repr(value), identity, None
+        if isinstance(value, TensorSpec):
+            self.inputs.append((None, value.name or parameter, len(self.inputs)))
+            return _TENSOR, name, "", "", value
+        if isinstance(value, Variable):
+            key = _engine.tensor_id(value.handle)
+            if key not in self._aliases:
+                self._aliases[key] = len(self._aliases)
+                self.inputs.append((value.handle, parameter, len(self.inputs)))
+            return _VARIABLE, name, "", str(self._aliases[key]), value
+        children = nest._children(value)
+        if children is not None:
+            return self._describe_container(name, value, children, parameter, depth)
+        if _is_array(value):
+            return self._describe(name, _engine.convert(value, None, None, None), parameter, depth)
+        return describe_object(name, value, self._objects.number(value))
+
+    def _describe_container(
+        self, name: str, value: Any, children: tuple[Sequence[Any], Sequence[Any]], parameter: str, depth: int
+    ) -> Description:
+        if depth >= _MAX_NESTING:
+            raise ValueError(f"The argument '{parameter}' nests containers more than {_MAX_NESTING} deep.")
+        keys, values = children
+        kind = _SEQUENCE if isinstance(keys, range) else _MAPPING if isinstance(value, Mapping) else _RECORD
+        described, starts = [], []
+        for key, child in zip(keys, values):
+            starts.append(len(self.inputs))
+            child_name = "" if kind == _SEQUENCE else repr(key) if kind == _MAPPING else key
+            described.append(self._describe(child_name, child, parameter, depth + 1))
+        if kind == _MAPPING and keys != list(value):
+            self._order_by_insertion(value, dict(zip(keys, zip(starts, [*starts[1:], len(self.inputs)]))), starts[0])
+        label = ("list" if isinstance(value, list) else "tuple") if kind == _SEQUENCE else type(value).__name__
+        return kind, name, label, "dict" if kind == _MAPPING else label, described
+
+    def _order_by_insertion(self, mapping: Any, spans: dict[Any, tuple[int, int]], first: int) -> None:
+        """A dict's inputs are sorted by key, but TensorFlow creates, and so names, them in the dict's own order."""
+        for key in mapping:
+            start, end = spans[key]
+            self.inputs[start:end] = [
+                (tensor, name, order - start + first) for tensor, name, order in self.inputs[start:end]
+            ]
+            first += end - start
+
+    def with_placeholders(self, placeholders: list[Any]) -> list[Any]:
+        """The values that the function's code receives while it is traced."""
+        remaining = iter(placeholders)
+        variables: dict[int, Variable] = {}
+
+        def substitute(_path: Any, leaf: Any) -> Any:
+            if isinstance(leaf, Variable):
+                key = _engine.tensor_id(leaf.handle)
+                if key not in variables:
+                    variables[key] = Variable._viewing(leaf._native.with_handle(next(remaining)))
+                return variables[key]
+            if isinstance(leaf, range):
+                return list(leaf)
+            return next(remaining) if isinstance(leaf, (Tensor, TensorSpec)) or _is_array(leaf) else leaf
+
+        return [nest._map_with_paths(substitute, value) for value in self.bound.values]
+
+
+def convert_to_spec(name: str, spec: Any, value: Any) -> Any:
+    """`value` with whatever stands where `spec` has a TensorSpec turned into a tensor of its dtype."""
+    if isinstance(spec, TensorSpec):
+        if isinstance(value, SymbolicTensor) and spec.shape.is_subtype_of(value.shape):
+            value.set_shape(spec.shape)
+        if isinstance(value, (Tensor, TensorSpec)):
+            return value
+        try:
+            return _engine.convert(value, spec.dtype, None, None)
+        except (TypeError, ValueError) as error:
+            raise TypeError(f"The argument '{name}' does not fit {spec}: {error}") from None
+    wanted, given = nest._children(spec), nest._children(value)
+    if wanted is None or given is None or list(wanted[0]) != list(given[0]):
+        return value
+    return nest._rebuilt(spec, wanted[0], [convert_to_spec(name, *pair) for pair in zip(wanted[1], given[1])])

@@ -1,0 +1,200 @@
+"""`tf.function`. The engine decides when to trace; this binds Python's arguments and runs Python's code."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tracescope import _engine
+from tracescope.tf import _graph, nest
+from tracescope.tf._arguments import (
+    Arguments,
+    Description,
+    ObjectNumbers,
+    convert_to_spec,
+    describe_object,
+    next_object_number,
+)
+from tracescope.tf._concrete_function import ConcreteFunction, signature_of
+from tracescope.tf._parameters import BoundArguments, Parameters
+from tracescope.tf._shapes import TensorSpec
+from tracescope.tf._unsupported import refuse_options
+
+
+def _definition(function: Any) -> tuple[str, Any]:
+    """The name and source line by which the history groups a function's traces."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    function = inspect.unwrap(function)
+    name = getattr(function, "__qualname__", type(function).__name__).rpartition("<locals>.")[2]
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    return name, _engine.locate(code.co_filename, code.co_firstlineno) if code else _engine.current_source_line()
+
+
+def _weakly_bound(function: Callable[..., Any], instance: Any) -> Callable[..., Any]:
+    """A method that does not keep its instance alive, since the instance is what keeps the method."""
+    reference = weakref.ref(instance)
+
+    @functools.wraps(function)
+    def method(*args: Any, **kwargs: Any) -> Any:
+        return function(reference(), *args, **kwargs)
+
+    method.__signature__ = inspect.signature(functools.partial(function, None))  # type: ignore[attr-defined]
+    return method
+
+
+class Function:
+    def __init__(self, python_function: Callable[..., Any], **options: Any) -> None:
+        if not callable(python_function):
+            raise TypeError(f"{python_function!r} is not callable.")
+        functools.update_wrapper(self, python_function, updated=())
+        self.python_function = python_function
+        self.input_signature: tuple[Any, ...] | None = options["input_signature"]
+        self._options = options
+        self._parameters = Parameters(python_function)
+        self._objects = ObjectNumbers()
+        # For a method, the description of its instance, which is what tells its traces from another instance's.
+        self._leading: list[Description] = []
+        self._concrete: dict[int, ConcreteFunction] = {}
+        self._methods: dict[int, Function] = {}
+        self._cache: Any = None
+
+    def _make_cache(self) -> Any:
+        """Waits for the first use, when a method's `self` is out of the way of its input signature."""
+        declared = None
+        if self.input_signature is not None:
+            bound = self._parameters.bind(self.input_signature, {})
+            declared = Arguments(bound, self._objects).described[: len(self.input_signature)]
+        options = self._options
+        return _engine.TraceCache(
+            *_definition(self.python_function), declared, options["reduce_retracing"], options["jit_compile"]
+        )
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        method = self._methods.get(id(instance))
+        if method is None:
+            method = self._methods[id(instance)] = Function(
+                _weakly_bound(self.python_function, instance), **self._options
+            )
+            method._leading = [describe_object("self", instance, next_object_number())]
+            weakref.finalize(instance, self._methods.__delitem__, id(instance))
+        return _BoundFunction(method, instance)
+
+    def _describe(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
+        if self._cache is None:
+            self._cache = self._make_cache()
+        bound = self._parameters.bind(args, kwargs)
+        if self.input_signature is None:
+            return Arguments(bound, self._objects)
+
+        for index, spec in enumerate(self.input_signature[: len(bound.values)]):
+            bound.values[index] = convert_to_spec(bound.names[index], spec, bound.values[index])
+        arguments = Arguments(bound, self._objects)
+        for index, spec in enumerate(nest.flatten(self.input_signature)[: len(arguments.inputs)]):
+            tensor, name, order = arguments.inputs[index]
+            arguments.inputs[index] = tensor, spec.name or name, order
+        return arguments
+
+    def _find_or_trace(self, arguments: Arguments) -> tuple[ConcreteFunction, bool]:
+        latest: list[Any] = []
+
+        def run_body(placeholders: list[Any]) -> list[Any]:
+            bound = arguments.bound
+            values = arguments.with_placeholders(placeholders)
+            signature = BoundArguments(
+                bound.names, list(map(signature_of, bound.names, values)), bound.positional_count
+            )
+            args, kwargs = bound.split(values)
+            result = self.python_function(*args, **kwargs)
+            leaves = [None if isinstance(leaf, _graph.Operation) else leaf for leaf in nest.flatten(result)]
+            latest[:] = signature, nest.pack_sequence_as(result, [None if leaf is None else True for leaf in leaves])
+            return [_checked_result(leaf) for leaf in leaves if leaf is not None]
+
+        graph_id, new_trace = self._cache.find_or_trace(self._leading + arguments.described, arguments.inputs, run_body)
+        if new_trace is not None:
+            self._concrete[graph_id] = ConcreteFunction(new_trace, latest[0], latest[1], self._objects, self._leading)
+        return self._concrete[graph_id], new_trace is not None
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if _engine.functions_run_eagerly():
+            return self.python_function(*args, **kwargs)
+        arguments = self._describe(args, kwargs)
+        tensors = arguments.tensors()
+        concrete, traced = self._find_or_trace(arguments)
+        return concrete._call_flat(tensors, traced)
+
+    def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
+        if self.input_signature is not None and not args and not kwargs:
+            args = self.input_signature
+        return self._find_or_trace(self._describe(args, kwargs))[0]
+
+    def experimental_get_tracing_count(self) -> int:
+        return 0 if self._cache is None else int(self._cache.tracing_count())
+
+    def pretty_printed_concrete_signatures(self, verbose: bool = True) -> str:
+        return "\n\n".join(concrete.pretty_printed_signature(verbose) for concrete in self._concrete.values())
+
+
+class _BoundFunction:
+    """`instance.method`. It keeps the instance alive for as long as it is held, as a bound method does."""
+
+    def __init__(self, method: Function, instance: Any) -> None:
+        self.__wrapped__ = method
+        self.__self__ = instance
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.__wrapped__(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__wrapped__, name)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _BoundFunction) and self.__wrapped__ is other.__wrapped__
+
+    def __hash__(self) -> int:
+        return id(self.__wrapped__)
+
+
+def _checked_result(leaf: Any) -> Any:
+    if isinstance(leaf, (int, float, str, bytes, range)) or hasattr(leaf, "__array__") or hasattr(leaf, "as_list"):
+        return leaf
+    raise TypeError(
+        f"A tf.function must return tensors, values that can become tensors, or None, not a {type(leaf).__name__}."
+    )
+
+
+def function(
+    func: Callable[..., Any] | None = None,
+    input_signature: Sequence[Any] | None = None,
+    autograph: bool = True,
+    jit_compile: bool | None = None,
+    reduce_retracing: bool = False,
+    experimental_implements: Any = None,
+    experimental_autograph_options: Any = None,
+    experimental_attributes: Any = None,
+    experimental_relax_shapes: bool | None = None,
+    experimental_compile: bool | None = None,
+) -> Any:
+    refuse_options(
+        "tf.function",
+        experimental_implements=experimental_implements,
+        experimental_autograph_options=experimental_autograph_options,
+        experimental_attributes=experimental_attributes,
+    )
+    if input_signature is not None:
+        is_sequence = isinstance(input_signature, (list, tuple))
+        if not is_sequence or not all(isinstance(spec, TensorSpec) for spec in nest.flatten(input_signature)):
+            raise TypeError("input_signature must be a list or tuple of tf.TensorSpec objects, possibly nested.")
+    decorate = functools.partial(
+        Function,
+        input_signature=None if input_signature is None else tuple(input_signature),
+        autograph=autograph,
+        jit_compile=bool(jit_compile or experimental_compile),
+        reduce_retracing=bool(reduce_retracing or experimental_relax_shapes),
+    )
+    return decorate if func is None else decorate(func)

@@ -1,0 +1,121 @@
+"""`tf.math`."""
+
+from typing import Any
+
+from tracescope import _engine
+from tracescope.tf import dtypes
+from tracescope.tf._op_wrappers import binary, reduction, unary
+from tracescope.tf._tensor import is_tensor
+from tracescope.tf._unsupported import missing_names
+
+abs = unary("Abs")
+atan = unary("Atan")
+ceil = unary("Ceil")
+cos = unary("Cos")
+erf = unary("Erf")
+erfc = unary("Erfc")
+exp = unary("Exp")
+expm1 = unary("Expm1")
+floor = unary("Floor")
+is_finite = unary("IsFinite", "is_finite")
+is_inf = unary("IsInf", "is_inf")
+is_nan = unary("IsNan", "is_nan")
+log = unary("Log")
+log1p = unary("Log1p")
+logical_not = unary("LogicalNot", "logical_not")
+negative = unary("Neg", "negative")
+reciprocal = unary("Reciprocal")
+rsqrt = unary("Rsqrt")
+sigmoid = unary("Sigmoid")
+sign = unary("Sign")
+sin = unary("Sin")
+softplus = unary("Softplus")
+sqrt = unary("Sqrt")
+square = unary("Square")
+tan = unary("Tan")
+tanh = unary("Tanh")
+
+equal = binary("Equal", "equal")
+floordiv = binary("FloorDiv", "floordiv", "floordiv")
+floormod = mod = binary("FloorMod", "floormod")
+greater = binary("Greater", "greater")
+greater_equal = binary("GreaterEqual", "greater_equal")
+less = binary("Less", "less")
+less_equal = binary("LessEqual", "less_equal")
+logical_and = binary("LogicalAnd", "logical_and")
+logical_or = binary("LogicalOr", "logical_or")
+maximum = binary("Maximum", "maximum")
+minimum = binary("Minimum", "minimum")
+multiply = binary("Mul", "multiply")
+not_equal = binary("NotEqual", "not_equal")
+pow = binary("Pow", "pow")
+squared_difference = binary("SquaredDifference", "squared_difference")
+subtract = binary("Sub", "subtract")
+
+reduce_all = reduction("All")
+reduce_any = reduction("Any")
+reduce_max = reduction("Max")
+reduce_mean = reduction("Mean")
+reduce_min = reduction("Min")
+reduce_prod = reduction("Prod")
+reduce_sum = reduction("Sum")
+
+
+def round(x: Any, name: str | None = None) -> Any:
+    x = _engine.convert(x, None, None, "x")
+    return x if x.dtype.is_integer else _engine.op("Round", (x,), name, {})
+
+
+def add(x: Any, y: Any, name: str | None = None) -> Any:
+    return _engine.add(x, y, name)
+
+
+def add_n(inputs: Any, name: str | None = None) -> Any:
+    if is_tensor(inputs):
+        raise ValueError("`inputs` must be a list of tensors.")
+    return _engine.add_n(list(inputs), name)
+
+
+def truediv(x: Any, y: Any, name: str | None = None) -> Any:
+    return _engine.truediv(x, y, name)
+
+
+def divide(x: Any, y: Any, name: str | None = None) -> Any:
+    if name is not None:
+        return truediv(x, y, name)
+    return (x if is_tensor(x) else _engine.convert(x, y.dtype if is_tensor(y) else None, None, None)) / y
+
+
+def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Any:
+    return _engine.divide_no_nan(x, y, name)
+
+
+def logical_xor(x: Any, y: Any, name: str | None = None) -> Any:
+    return _engine.logical_xor(x, y, name)
+
+
+def argmax(input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None) -> Any:
+    return _engine.op("ArgMax", (input, 0 if axis is None else axis), name, {"output_type": output_type})
+
+
+def argmin(input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None) -> Any:
+    return _engine.op("ArgMin", (input, 0 if axis is None else axis), name, {"output_type": output_type})
+
+
+def cumsum(x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None) -> Any:
+    return _engine.op("Cumsum", (x, axis), name, {"exclusive": exclusive, "reverse": reverse})
+
+
+def cumprod(x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None) -> Any:
+    return _engine.op("Cumprod", (x, axis), name, {"exclusive": exclusive, "reverse": reverse})
+
+
+def softmax(logits: Any, axis: int | None = None, name: str | None = None) -> Any:
+    return _engine.softmax(logits, -1 if axis is None else axis, name, "Softmax")
+
+
+def log_softmax(logits: Any, axis: int | None = None, name: str | None = None) -> Any:
+    return _engine.softmax(logits, -1 if axis is None else axis, name, "LogSoftmax")
+
+
+__getattr__ = missing_names("tf.math")

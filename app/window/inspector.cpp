@@ -1,0 +1,45 @@
+#include "app/window/inspector.h"
+
+#include "app/window/step_tab.h"
+
+namespace tracescope {
+
+bool Inspector::begin_tab(const Ui& ui, Tab tab, const char* label) {
+  const bool is_open = ImGui::BeginTabItem(label, nullptr, wanted_ == tab ? ImGuiTabItemFlags_SetSelected : 0);
+  ui.probe.last_item(std::string("tab:") + label);
+  if (is_open) ui.probe.fact("tab", label);
+  return is_open;
+}
+
+void Inspector::draw(const Ui& ui) {
+  const bool has_history = ui.workspace.entry()->history >= 0;
+  if (std::exchange(path_, ui.workspace.document()->path) != ui.workspace.document()->path) {
+    wanted_ = has_history && ui.workspace.document()->file.kind == FileKind::kTrace ? Tab::kHistory : Tab::kNode;
+  }
+  if (!ImGui::BeginTabBar("inspector")) return;
+  if (begin_tab(ui, Tab::kHistory, "History")) {
+    if (has_history) {
+      history_.draw(ui);
+    } else {
+      ui.wrapped("This graph has no history: the file does not say which calls it was traced for.",
+                 ui.palette.muted_text);
+    }
+    ImGui::EndTabItem();
+  }
+  if (begin_tab(ui, Tab::kOps, "Ops")) {
+    ops_.draw(ui);
+    ImGui::EndTabItem();
+  }
+  if (begin_tab(ui, Tab::kNode, "Node")) {
+    node_.draw(ui);
+    ImGui::EndTabItem();
+  }
+  if (begin_tab(ui, Tab::kStep, "Step")) {
+    draw_step_tab(ui);
+    ImGui::EndTabItem();
+  }
+  ImGui::EndTabBar();
+  wanted_.reset();
+}
+
+}  // namespace tracescope

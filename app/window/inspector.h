@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "app/window/history_tab.h"
+#include "app/window/node_tab.h"
+#include "app/window/ops_tab.h"
+
+namespace tracescope {
+
+/// The right pane, with its four tabs.
+class Inspector {
+ public:
+  enum class Tab { kHistory, kOps, kNode, kStep };
+
+  /// The workspace must have a scene.
+  void draw(const Ui& ui);
+  void show(Tab tab) { wanted_ = tab; }
+
+ private:
+  bool begin_tab(const Ui& ui, Tab tab, const char* label);
+
+  HistoryTab history_;
+  OpsTab ops_;
+  NodeTab node_;
+  std::optional<Tab> wanted_;
+  std::filesystem::path path_;
+};
+
+}  // namespace tracescope

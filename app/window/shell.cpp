@@ -1,0 +1,169 @@
+#include "app/window/shell.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "app/window/start_page.h"
+#include "formats/text.h"
+
+namespace tracescope {
+namespace {
+
+constexpr double kSourceShare = 0.6;
+
+template <typename Draw>
+void pane(const char* name, const Rect& area, Draw draw,
+          ImGuiWindowFlags flags = ImGuiWindowFlags_AlwaysUseWindowPadding) {
+  ImGui::SetCursorScreenPos(to_imgui(area.corner()));
+  ImGui::BeginChild(name, to_imgui({std::max(area.width(), 1.0), std::max(area.height(), 1.0)}), false,
+                    flags | ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+  draw();
+  ImGui::EndChild();
+}
+
+void rule(const Ui& ui, const Rect& line) {
+  ImGui::GetWindowDrawList()->AddRectFilled(to_imgui(line.corner()), to_imgui({line.right, line.bottom}),
+                                            packed(ui.palette.border));
+}
+
+/// A grip in the gap between two panes. Returns how far it was dragged, in ems.
+float splitter(const Ui& ui, const char* name, const Rect& gap) {
+  const bool is_upright = gap.height() > gap.width();
+  ImGui::SetCursorScreenPos(to_imgui(gap.corner()));
+  ImGui::InvisibleButton(name, to_imgui({std::max(gap.width(), 1.0), std::max(gap.height(), 1.0)}));
+  ui.probe.last_item(name);
+  if (ImGui::IsItemHovered() || ImGui::IsItemActive())
+    ImGui::SetMouseCursor(is_upright ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
+  const ImVec2 moved = ImGui::IsItemActive() && !ImGui::IsItemActivated() ? ImGui::GetIO().MouseDelta : ImVec2();
+  return (is_upright ? moved.x : moved.y) / em();
+}
+
+void draw_error(const Ui& ui) {
+  ImGui::PushStyleColor(ImGuiCol_ChildBg, packed(ui.palette.panel.mixed_with(ui.palette.error, 0.14)));
+  const std::string text = shortened(ui.workspace.error(), 700);
+  const float text_width = ImGui::GetContentRegionAvail().x - em(7);
+  const float height =
+      std::max(ImGui::CalcTextSize(text.c_str(), nullptr, false, text_width).y + em(0.5F), ImGui::GetFrameHeight());
+  ImGui::BeginChild("error", {0, height + 2 * ImGui::GetStyle().WindowPadding.y}, false,
+                    ImGuiWindowFlags_AlwaysUseWindowPadding | ImGuiWindowFlags_NoScrollbar);
+  if (ui.button("Dismiss")) ui.workspace.dismiss_error();
+  ImGui::SameLine();
+  ui.wrapped(text);
+  ImGui::EndChild();
+  ImGui::PopStyleColor();
+}
+
+void draw_status(const Ui& ui) {
+  const Workspace& workspace = ui.workspace;
+  std::string text;
+  if (const auto& document = workspace.document()) {
+    text = document->file.kind == FileKind::kTrace ? printable(document->log()->engine)
+                                                   : std::string(kind_name(document->file.kind));
+    if (workspace.scene()) text += " · " + counted(workspace.scene()->outline->item(kRootItem).op_count, "op");
+    if (workspace.scene() && workspace.scene()->outline->flat().instances().size() > 1) text += " with calls opened";
+    if (workspace.scene() && workspace.scene()->plain_layout_count > 0) {
+      text += " · " + counted(workspace.scene()->plain_layout_count, "scope") + " placed without Graphviz";
+    }
+    if (!workspace.notice().empty()) text += " · " + workspace.notice();
+  }
+  ui.muted(text);
+  if (workspace.document() && !workspace.document()->warnings.empty()) {
+    std::string all;
+    for (const std::string& warning : workspace.document()->warnings)
+      all += (all.empty() ? "" : "\n") + printable(warning);
+    ImGui::SameLine();
+    ui.text("· " + ui.fitted("Warning: " + printable(workspace.document()->warnings[0]), em(45)), ui.palette.outgoing);
+    ui.tooltip(all);
+  }
+  if (workspace.activity().empty()) return;
+  ImGui::SameLine();
+  ui.text(
+      fmt::format("{}{:<3}", workspace.activity(), std::string(1 + static_cast<size_t>(ImGui::GetTime() * 3) % 3, '.')),
+      ui.palette.accent);
+  ImGui::SameLine(ImGui::GetContentRegionMax().x - em(4));
+  if (ui.link("Cancel")) ui.workspace.cancel();
+}
+
+}  // namespace
+
+void Shell::draw_centre(const Ui& ui, const Rect& area) {
+  if (!ui.workspace.scene()) {
+    return pane("empty", area,
+                [&] { ui.wrapped("No function was traced, so there is no graph to show.", ui.palette.muted_text); });
+  }
+  const double toolbar_bottom =
+      area.top + std::round(ImGui::GetFrameHeight() + 2 * ImGui::GetStyle().WindowPadding.y - em(0.2F));
+  pane("toolbar", {area.left, area.top, area.right, toolbar_bottom}, [&] { toolbar_.draw(ui); });
+  rule(ui, {area.left, toolbar_bottom, area.right, toolbar_bottom + 1});
+  pane(
+      "canvas", {area.left, toolbar_bottom + 1, area.right, area.bottom}, [&] { canvas_.draw(ui); }, 0);
+}
+
+void Shell::draw_panes(const Ui& ui, const Rect& area) {
+  const Document& document = *ui.workspace.document();
+  const double grip = std::round(em(0.3F));
+  const auto clamp_size = [](float& ems, double room) {
+    ems = std::clamp(ems, 4.0F, 100.0F);
+    return std::round(std::min<double>(em(ems), room));
+  };
+  Rect centre = area;
+  if (ui.workspace.scene()) {
+    centre.right -= clamp_size(settings_.right_width, area.width() * 0.45);
+    pane("inspector", {centre.right + grip, area.top, area.right, area.bottom}, [&] { inspector_.draw(ui); });
+    settings_.right_width -= splitter(ui, "splitter:right", {centre.right, area.top, centre.right + grip, area.bottom});
+    rule(ui, {centre.right, area.top, centre.right + 1, area.bottom});
+  }
+  if (document.file.kind == FileKind::kTrace &&
+      (!document.log()->sources.empty() || !document.log()->outputs.empty())) {
+    centre.bottom -= clamp_size(settings_.bottom_height, area.height() * 0.7);
+    const double split = std::round(area.left + (document.log()->sources.empty() ? 0 : centre.width() * kSourceShare));
+    if (split > area.left)
+      pane("source", {area.left, centre.bottom + grip, split, area.bottom}, [&] { source_.draw(ui); });
+    pane("output", {split + 1, centre.bottom + grip, centre.right, area.bottom}, [&] { output_.draw(ui); });
+    settings_.bottom_height -=
+        splitter(ui, "splitter:bottom", {area.left, centre.bottom, centre.right, centre.bottom + grip});
+    rule(ui, {area.left, centre.bottom, centre.right, centre.bottom + 1});
+    rule(ui, {split, centre.bottom, split + 1, area.bottom});
+  }
+  if (ui.workspace.scene()) {
+    centre.left += clamp_size(settings_.left_width, area.width() * 0.3);
+    pane("navigator", {area.left, area.top, centre.left - grip, centre.bottom}, [&] { navigator_.draw(ui); });
+    settings_.left_width += splitter(ui, "splitter:left", {centre.left - grip, area.top, centre.left, centre.bottom});
+    rule(ui, {centre.left - 1, area.top, centre.left, centre.bottom});
+  }
+  draw_centre(ui, centre);
+}
+
+void Shell::draw(const Ui& ui) {
+  menus_.draw(ui);
+  const ImVec2 display = ImGui::GetIO().DisplaySize;
+  const float menu_height = ImGui::GetFrameHeight();
+  ImGui::SetNextWindowPos({0, menu_height});
+  ImGui::SetNextWindowSize({display.x, display.y - menu_height});
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {0, 0});
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowRounding, 0);
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowBorderSize, 0);
+  ImGui::Begin("shell", nullptr,
+               ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoBackground |
+                   ImGuiWindowFlags_NoBringToFrontOnFocus | ImGuiWindowFlags_NoScrollWithMouse);
+  ImGui::PopStyleVar(3);
+  if (!ui.workspace.error().empty()) draw_error(ui);
+
+  const double top = ui.workspace.error().empty() ? menu_height : ImGui::GetItemRectMax().y;
+  const Rect area{0, top + 1, display.x, std::round(display.y - em(1.6F))};
+  rule(ui, {0, top, area.right, area.top});
+  rule(ui, {0, area.bottom, area.right, area.bottom + 1});
+  if (ui.workspace.document()) {
+    draw_panes(ui, area);
+  } else if (ui.workspace.activity().empty()) {
+    pane("start", area, [&] {
+      if (draw_start_page(ui, settings_)) menus_.show_open_dialog(ui);
+    });
+  }
+  ImGui::SetCursorScreenPos({em(0.6F), static_cast<float>(area.bottom) + em(0.3F)});
+  draw_status(ui);
+  ImGui::End();
+}
+
+}  // namespace tracescope

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "app/window/canvas.h"
+#include "app/window/inspector.h"
+#include "app/window/menus.h"
+#include "app/window/navigator.h"
+#include "app/window/output_pane.h"
+#include "app/window/source_pane.h"
+#include "app/window/toolbar.h"
+
+namespace tracescope {
+
+/// Arranges the panes, with splitters between them. A pane that has nothing to show is left out.
+/// What it is given must outlive it.
+class Shell {
+ public:
+  Shell(Platform& platform, Settings& settings)
+      : settings_(settings), menus_(platform, settings, canvas_, inspector_) {}
+
+  void draw(const Ui& ui);
+  bool is_moving() const { return canvas_.is_moving(); }
+
+ private:
+  void draw_panes(const Ui& ui, const Rect& area);
+  void draw_centre(const Ui& ui, const Rect& area);
+
+  Settings& settings_;
+  Canvas canvas_;
+  Toolbar toolbar_;
+  Navigator navigator_;
+  Inspector inspector_;
+  SourcePane source_;
+  OutputPane output_;
+  Menus menus_;
+};
+
+}  // namespace tracescope

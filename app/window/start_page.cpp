@@ -1,0 +1,31 @@
+#include "app/window/start_page.h"
+
+#include "app/workspace/script_runner.h"
+#include "formats/text.h"
+
+namespace tracescope {
+
+bool draw_start_page(const Ui& ui, const Settings& settings) {
+  const ImVec2 room = ImGui::GetContentRegionAvail();
+  const float width = std::min(em(34), room.x);
+  ImGui::SetCursorPos({(room.x - width) / 2, room.y / 6});
+  ImGui::BeginChild("start", {width, 0});
+  ImGui::PushFont(ui.fonts.get(Face::kStrong, em(2)));
+  ImGui::TextUnformatted("tracescope");
+  ImGui::PopFont();
+  ui.wrapped("See what tf.function tracing does. Open a script, a trace or a saved graph, or drop one here.",
+             ui.palette.muted_text);
+  ImGui::Spacing();
+  const bool wants_dialog = ui.button("Open…", true, "Ctrl+O");
+  ImGui::SameLine();
+  if (ui.button("Try the example")) ui.workspace.open(program_folder() / "examples/three_layers.py");
+  if (!settings.recent_files.empty()) ui.heading("Recent");
+  int id = 0;
+  for (const std::string& path : settings.recent_files) {
+    if (ui.row(id++, printable(path), is_script(path) ? "runs the script" : "", false)) ui.workspace.open(path);
+  }
+  ImGui::EndChild();
+  return wants_dialog;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,182 @@
+#include "app/window/window.h"
+
+#include <chrono>
+#include <future>
+
+#include "app/window/shell.h"
+#include "app/window/theme.h"
+#include "app/workspace/script_runner.h"
+#include "formats/error.h"
+#include "formats/text.h"
+
+namespace tracescope {
+namespace {
+
+constexpr float kFontPixels = 16;
+// ImGui needs a few frames after a change to size and place everything.
+constexpr int kFramesToSettle = 3;
+constexpr double kSecondsBetweenProgressFrames = 0.25;
+
+/// Lets background work wake the window, also work that starts before it exists or ends after it is gone.
+class Waker {
+ public:
+  void wake() {
+    const std::lock_guard lock(mutex_);
+    was_woken_ = true;
+    if (has_window_) Platform::wake();
+  }
+  void set_has_window(bool has_window) {
+    const std::lock_guard lock(mutex_);
+    has_window_ = has_window;
+  }
+  bool take() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(was_woken_, false);
+  }
+
+ private:
+  std::mutex mutex_;
+  bool has_window_ = false;
+  bool was_woken_ = false;
+};
+
+class Window {
+ public:
+  Window(const WindowOptions& options, Workspace& workspace, Waker& waker)
+      : options_(options),
+        workspace_(workspace),
+        waker_(waker),
+        fonts_(finding_fonts_.get()),
+        shell_(platform_, settings_) {
+    // A screenshot should look the same for everyone, and leave no trace.
+    if (options.screenshot.empty()) stored_settings_ = settings_ = load_settings(settings_path());
+    if (!options.screenshot.empty()) platform_.ignore_input();
+    settings_.dark = options.dark.value_or(settings_.dark);
+    waker_.set_has_window(true);
+  }
+  ~Window() { waker_.set_has_window(false); }
+  Window(const Window&) = delete;
+  Window& operator=(const Window&) = delete;
+
+  void run() {
+    while (!platform_.should_close()) {
+      wait();
+      if (const auto dropped = platform_.take_dropped_file()) workspace_.open(*dropped);
+      workspace_.update();
+      // If the file on the command line cannot be shown, the error belongs where the command was typed.
+      if (!options_.path.empty() && !workspace_.document() && !workspace_.error().empty() && is_first_load_)
+        throw UsageError(workspace_.error());
+      is_first_load_ &= !workspace_.activity().empty();
+      draw_frame();
+    }
+    remember_settings();
+  }
+
+ private:
+  void wait() {
+    std::optional<double> patience;
+    if (!workspace_.activity().empty()) patience = kSecondsBetweenProgressFrames;
+    platform_.wait(frames_owed_ > 0 ? 0 : patience);
+    const bool had_input = platform_.take_activity();
+    if (waker_.take() || had_input) frames_owed_ = kFramesToSettle;
+  }
+
+  void prepare_style() {
+    const float scale = platform_.display_scale() * settings_.text_scale;
+    const Palette* palette = settings_.dark ? &dark_palette() : &light_palette();
+    const bool is_rescaled = std::exchange(scale_, scale) != scale;
+    if (std::exchange(palette_, palette) != palette || is_rescaled) apply_theme(*palette, scale);
+    // Rendering glyphs waits until a zoom has settled.
+    if (is_rescaled || (fonts_.is_stale() && !shell_.is_moving())) fonts_.rebuild(kFontPixels * scale);
+    fonts_.begin_frame();
+  }
+
+  void draw_frame() {
+    const auto start = std::chrono::steady_clock::now();
+    prepare_style();
+    platform_.begin_frame();
+    shell_.draw({workspace_, fonts_, *palette_, probe_});
+    const std::chrono::duration<double, std::milli> build_time = std::chrono::steady_clock::now() - start;
+
+    frames_owed_ = std::max(frames_owed_ - 1, 0);
+    if (shell_.is_moving() || workspace_.is_running() || fonts_.is_stale()) frames_owed_ = std::max(frames_owed_, 1);
+    const bool is_settled = frames_owed_ == 0 && workspace_.activity().empty();
+    platform_.end_frame(palette_->panel, is_settled ? options_.screenshot : "");
+    if (is_settled && !options_.screenshot.empty()) platform_.close();
+    note_document();
+    if (probe_.is_active()) report(is_settled, build_time.count());
+  }
+
+  void note_document() {
+    if (!workspace_.document() || shown_path_ == workspace_.document()->path) return;
+    shown_path_ = workspace_.document()->path;
+    platform_.set_title(printable(shown_path_.filename().string()) + " - tracescope");
+    settings_.note_recent(shown_path_);
+  }
+
+  void report(bool is_settled, double build_milliseconds) {
+    probe_.fact("frame", std::to_string(ImGui::GetFrameCount()));
+    probe_.fact("build-ms", std::to_string(build_milliseconds));
+    probe_.fact("settled", is_settled ? "yes" : "no");
+    probe_.fact("theme", settings_.dark ? "dark" : "light");
+    probe_.fact("error", workspace_.error());
+    probe_.fact("notice", workspace_.notice());
+    if (workspace_.scene()) {
+      probe_.fact("graph", workspace_.entry()->name);
+      probe_.fact("boxes", std::to_string(workspace_.scene()->boxes.size() - 1));
+      const OpId selected = workspace_.selection().op;
+      probe_.fact("selected", selected != kNoOp ? workspace_.scene()->outline->flat().path(selected) : "");
+    }
+    probe_.end_frame();
+  }
+
+  void remember_settings() {
+    if (options_.dark == settings_.dark) settings_.dark = stored_settings_.dark;
+    if (!options_.screenshot.empty() || settings_ == stored_settings_ || settings_path().empty()) return;
+    try {
+      save_settings(settings_path(), settings_);
+    } catch (const FileError& error) {
+      std::fprintf(stderr, "tracescope: warning: %s\n", error.what());
+    }
+  }
+
+  const WindowOptions& options_;
+  Workspace& workspace_;
+  Waker& waker_;
+  // Fontconfig and OpenGL are both slow to start, so they start together.
+  std::future<Fonts> finding_fonts_ = std::async(std::launch::async, [] { return Fonts(); });
+  Platform platform_;
+  Fonts fonts_;
+  Probe probe_;
+  Settings settings_;
+  Settings stored_settings_;
+  Shell shell_;
+  const Palette* palette_ = nullptr;
+  bool is_first_load_ = true;
+  float scale_ = 0;
+  int frames_owed_ = kFramesToSettle;
+  std::filesystem::path shown_path_;
+};
+
+}  // namespace
+
+void run_window(const WindowOptions& options) {
+  // The file is read and laid out while the window opens.
+  Waker waker;
+  Workspace workspace([&waker] { waker.wake(); });
+  if (!options.path.empty()) workspace.open(options.path, options.view);
+  std::optional<Window> window;
+  try {
+    window.emplace(options, workspace, waker);
+  } catch (const UsageError&) {
+    // A file that cannot be read is the first thing to mend, display or no display.
+    if (!options.path.empty() &&
+        (is_script(options.path) ? read_file(options.path).empty() : !open_document(options.path))) {
+      throw FileError(options.path.string(), "the file is empty");
+    }
+    throw;
+  }
+  window->run();
+}
+
+}  // namespace tracescope

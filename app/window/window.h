@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "app/workspace/view_request.h"
+
+namespace tracescope {
+
+struct WindowOptions {
+  std::filesystem::path path;  ///< Empty for the start page.
+  ViewRequest view;
+  std::filesystem::path screenshot;  ///< If set, the window is saved there once it has settled, and then closes.
+  std::optional<bool> dark;          ///< Overrides the remembered theme.
+};
+
+/// Shows the window until it is closed. For the main thread. Throws UsageError if there is no usable display or the
+/// file given at the start cannot be shown, and FileError if the screenshot cannot be written.
+void run_window(const WindowOptions& options);
+
+}  // namespace tracescope

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "engine/retrace_causes.h"
+#include "formats/graph_file.h"
+#include "formats/module.h"
+
+namespace tracescope {
+
+/// A request that cannot be met as it stands, such as a misspelt name. The message is for the user.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A GraphDef that is indexed when it is first needed. Thread-safe.
+class LazyModule {
+ public:
+  LazyModule(Bytes graph_def, std::string file_name)
+      : graph_def_(std::move(graph_def)), file_name_(std::move(file_name)) {}
+  /// Throws FileError.
+  std::shared_ptr<const Module> get() const;
+
+ private:
+  Bytes graph_def_;
+  std::string file_name_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const Module> module_;
+};
+
+/// One graph that can be shown.
+struct GraphEntry {
+  std::string name;     ///< Unique and printable; what `--graph` takes.
+  std::string heading;  ///< What the window lists it under.
+  std::shared_ptr<const LazyModule> module;
+  std::string function;  ///< Which of the module's functions it is; empty for its top-level graph.
+  int32_t trace = -1;    ///< Index into the log's traces.
+  int32_t history = -1;  ///< Index into the document's histories.
+
+  /// Lives as long as the module. Throws FileError.
+  const Graph& graph() const;
+};
+
+/// An opened file. Immutable, so any thread may read it.
+struct Document {
+  std::filesystem::path path;  ///< As the user gave it: for a traced script, the script.
+  GraphFile file;
+  std::vector<GraphEntry> graphs;
+  int32_t first_graph = -1;  ///< The one to show first; -1 if a trace recorded none.
+  std::vector<FunctionHistory> histories;
+  std::vector<int32_t> graph_of_trace;
+  std::vector<int64_t> op_count_of_trace;
+  std::vector<std::string> warnings;
+
+  /// Null unless the file has traces.
+  const TraceLog* log() const { return file.log ? &*file.log : nullptr; }
+  /// The graph of that name, or with an empty name the first one to show. A function's name means its last trace.
+  /// Throws UsageError, with the nearest names, or FileError if there is no graph at all.
+  int32_t find_graph(const std::string& name) const;
+  /// The line that made a node of one of the entry's graphs.
+  SourceLine line_of(const GraphEntry& entry, const Graph& graph, NodeId node) const;
+};
+
+/// `shown_as` replaces the path in the document and in messages. Throws FileError.
+[[nodiscard]] std::shared_ptr<const Document> open_document(const std::filesystem::path& path,
+                                                            const std::filesystem::path& shown_as = {});
+
+}  // namespace tracescope

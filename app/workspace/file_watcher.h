@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <thread>
+
+#include "formats/file_io.h"
+
+namespace tracescope {
+
+/// Notices when a file has been rewritten or replaced, or a folder's files have, without polling. If the system
+/// cannot watch it, no change is ever reported.
+class FileWatcher {
+ public:
+  /// `wake` is called on another thread, once a change has settled.
+  FileWatcher(const std::filesystem::path& path, std::function<void()> wake);
+  ~FileWatcher();
+
+  /// Whether there was a change since the last call.
+  bool take_change() { return changed_.exchange(false); }
+
+ private:
+  void watch(const std::string& name);
+
+  std::function<void()> wake_;
+  Descriptor events_;
+  Descriptor quit_;
+  std::atomic<bool> changed_ = false;
+  std::thread thread_;
+};
+
+}  // namespace tracescope

@@ -1,0 +1,136 @@
+#include "app/workspace/graph_summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/text.h"
+#include "viz/folding.h"
+
+namespace tracescope {
+namespace {
+
+int64_t saturating_sum(int64_t total, int64_t more) {
+  return __builtin_add_overflow(total, more, &total) ? std::numeric_limits<int64_t>::max() : total;
+}
+
+/// Savers, initialisers and summaries have placeholders and dead ends of their own, which are not the model's.
+bool is_plumbing(const Node& node) {
+  const std::string_view scope = node.name.substr(0, node.name.find('/'));
+  const bool is_saver = scope == "save" || (scope.starts_with("save_") &&
+                                            scope.find_first_not_of("0123456789", 5) == std::string_view::npos);
+  return is_saver || node.name == "saver_filename" || node.op.find("Summary") != std::string_view::npos ||
+         node.op.starts_with("Assign") || node.op.starts_with("Apply") || node.op == "VarIsInitializedOp" ||
+         node.op == "Const" || node.op == "ReadVariableOp";
+}
+
+/// A handle has no shape of its own, so ask the variable's declaration, or else the first op that reads it.
+TensorType variable_type(const FlatGraph& flat, OpId op) {
+  const Attrs attrs = flat.graph(op).attrs(flat.node_id(op));
+  const auto* dtype = attrs.find_as<DType>("dtype");
+  const auto* shape = attrs.find_as<Shape>("shape");
+  if (dtype != nullptr && shape != nullptr && *dtype != DType::kResource) return {*dtype, *shape};
+  for (std::vector<OpId> holders = {op}; !holders.empty();) {
+    const OpId holder = holders.back();
+    holders.pop_back();
+    for (const EdgeId id : flat.outputs(holder)) {
+      const OpId user = flat.edges()[id].to;
+      if (flat.node(user).op == "ReadVariableOp" && !flat.edges()[id].is_control()) return flat.output_type(user, 0);
+      if (flat.node(user).op == kArgumentOp && user > holder) holders.push_back(user);
+    }
+  }
+  return {};
+}
+
+std::string variable_name(const FlatGraph& flat, OpId op) {
+  const AttrValue recorded = flat.graph(op).attr(flat.node_id(op), "_variable_name");
+  const auto* name = std::get_if<std::string>(&recorded);
+  const std::string_view own = flat.node(op).name;
+  // A captured variable is named after its first read, and only the start of that tells variables apart.
+  return name != nullptr ? *name : std::string(own.substr(0, own.rfind("/ReadVariableOp")));
+}
+
+void add_likely_outputs(const FlatGraph& flat, GraphInterface& interface) {
+  const Graph& graph = *flat.instances()[0].graph;
+  for (OpId op = 0; op < graph.size(); ++op) {
+    const Node& node = graph.node(op);
+    if (node.op == kResultOp && !flat.is_stored(op))
+      interface.outputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
+    const bool is_dead_end = graph.name().empty() && graph.consumers(op).empty() && !graph.inputs(op).empty();
+    if (!is_dead_end || is_plumbing(node) || node.name.ends_with("/read") || node.name.starts_with("gradient"))
+      continue;
+    int32_t port = 0;
+    for (TensorType& type : graph.output_types(op))
+      interface.outputs.push_back({graph.input_name({op, port++}), std::move(type), op});
+  }
+}
+
+void count_parameters(const FlatGraph& flat, GraphInterface& interface) {
+  for (const NamedTensor& variable : interface.variables) {
+    const int64_t count = variable.type.shape.element_count();
+    if (count == kNone) ++interface.variables_without_shape;
+    interface.parameter_count = saturating_sum(interface.parameter_count, std::max<int64_t>(count, 0));
+  }
+  interface.is_frozen = interface.variables.empty();
+  for (OpId op = 0; interface.is_frozen && op < flat.instances()[0].graph->size(); ++op) {
+    const TensorType type = flat.node(op).op == "Const" ? flat.output_type(op, 0) : TensorType();
+    if (dtype_name(type.dtype).find("float") != std::string_view::npos && type.shape.rank() > 0) {
+      interface.parameter_count =
+          saturating_sum(interface.parameter_count, std::max<int64_t>(type.shape.element_count(), 0));
+    }
+  }
+}
+
+}  // namespace
+
+GraphInterface find_interface(const Document& document, const GraphEntry& entry, const FlatGraph& flat) {
+  const Graph& graph = *flat.instances()[0].graph;
+  GraphInterface interface;
+  for (OpId op = 0; op < graph.size(); ++op) {
+    const Node& node = graph.node(op);
+    if (is_variable(flat, op)) {
+      interface.variables.push_back({variable_name(flat, op), variable_type(flat, op), op});
+    } else if ((node.op.starts_with("Placeholder") || node.op == kArgumentOp) && !is_plumbing(node)) {
+      interface.inputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
+    }
+  }
+  const bool lists_outputs = entry.trace >= 0 && !document.histories[entry.history].function.explicit_graph;
+  if (!lists_outputs) add_likely_outputs(flat, interface);
+  for (const std::string& name :
+       lists_outputs ? document.log()->traces[entry.trace].outputs : std::vector<std::string>()) {
+    if (const auto output = graph.find_tensor(name)) {
+      interface.outputs.push_back(
+          {graph.input_name(*output), flat.output_type(output->node, output->port), output->node});
+    }
+  }
+  count_parameters(flat, interface);
+  return interface;
+}
+
+std::string describe_parameters(const GraphInterface& interface) {
+  if (interface.is_frozen)
+    return interface.parameter_count == 0 ? "none" : with_commas(interface.parameter_count) + " in constants";
+  std::string text = fmt::format("{} in {}", with_commas(interface.parameter_count),
+                                 counted(std::ssize(interface.variables), "variable"));
+  if (interface.variables_without_shape > 0)
+    text += fmt::format(", not counting {} of unknown shape", interface.variables_without_shape);
+  return text;
+}
+
+FileSummary summarize_file(const Document& document, const std::string& graph_name) {
+  FileSummary summary;
+  if (document.graphs.empty() && graph_name.empty()) return summary;
+  const GraphEntry& entry = document.graphs[document.find_graph(graph_name)];
+  const auto module = entry.module->get();
+  const Graph& graph = entry.graph();
+  summary.node_count = graph.stored_count();
+  for (NodeId id = 0; id < graph.stored_count(); ++id)
+    ++summary.op_counts[std::string(graph.node(graph.argument_count() + id).op)];
+  summary.function_count = std::ssize(module->functions());
+  for (const Graph& function : module->functions()) summary.function_node_count += function.stored_count();
+  summary.graph_name = entry.name;
+  summary.interface = find_interface(document, entry, FlatGraph(module, graph, true));
+  return summary;
+}
+
+}  // namespace tracescope

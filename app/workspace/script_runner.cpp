@@ -1,0 +1,138 @@
+#include "app/workspace/script_runner.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "formats/error.h"
+#include "formats/file_io.h"
+#include "formats/text.h"
+#include "viz/placer.h"
+
+namespace tracescope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kPython = TRACESCOPE_PYTHON;
+constexpr const char* kBootstrap =
+    "import sys; sys.path[0] = sys.argv.pop(1); from tracescope._run import main; sys.exit(main())";
+
+/// An argv that owns its strings.
+class Command {
+ public:
+  explicit Command(const ScriptRun& run)
+      : words_{kPython,
+               "-c",
+               kBootstrap,
+               (program_folder() / "python").string(),
+               run.trace.string(),
+               run.script.string()} {
+    words_.insert(words_.end(), run.arguments.begin(), run.arguments.end());
+    for (std::string& word : words_) pointers_.push_back(word.data());
+    pointers_.push_back(nullptr);
+  }
+  char* const* argv() const { return pointers_.data(); }
+
+ private:
+  std::vector<std::string> words_;
+  std::vector<char*> pointers_;
+};
+
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    std::error_code unknown;
+    std::string pattern = (fs::temp_directory_path(unknown) / "tracescope-XXXXXX").string();
+    if (::mkdtemp(pattern.data()) == nullptr)
+      throw FileError(pattern, std::string("cannot create: ") + std::strerror(errno));
+    path = pattern;
+  }
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  fs::path path;
+};
+
+void check_script(const ScriptRun& run) {
+  if (read_file(run.script).empty()) throw FileError(run.script.string(), "the file is empty");
+  std::error_code absent;
+  if (fs::equivalent(run.script, run.trace, absent))
+    throw UsageError(run.trace.string() + ": the trace would overwrite the script");
+}
+
+[[noreturn]] void fail_to_start(int cause) {
+  throw FileError(kPython, std::string("cannot start Python: ") + std::strerror(cause));
+}
+
+/// The script leads a process group, so that stopping it stops whatever it started.
+pid_t spawn(const ScriptRun& run, const fs::path& error_log) {
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, error_log.c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  pid_t process = 0;
+  const int failure = ::posix_spawn(&process, kPython, &actions, &attributes, Command(run).argv(), environ);
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) fail_to_start(failure);
+  return process;
+}
+
+}  // namespace
+
+bool is_script(const fs::path& path) { return lowercased(path.extension().string()) == ".py"; }
+
+fs::path program_folder() {
+  std::error_code unknown;
+  return fs::read_symlink("/proc/self/exe", unknown).parent_path();
+}
+
+void become_script(const ScriptRun& run) {
+  check_script(run);
+  ::execv(kPython, Command(run).argv());
+  fail_to_start(errno);
+}
+
+std::shared_ptr<const Document> trace_and_open(const fs::path& script, const std::stop_token& stop) {
+  const ScratchFolder scratch;
+  const ScriptRun run{script, scratch.path / "run.tftrace", {}};
+  check_script(run);
+  const pid_t process = spawn(run, scratch.path / "stderr");
+  {
+    // The process is reaped only after the callback is gone, so its id cannot have passed to another by then.
+    const std::stop_callback kill_on_stop(stop, [process] { ::kill(-process, SIGKILL); });
+    siginfo_t ended{};
+    while (::waitid(P_PID, process, &ended, WEXITED | WNOWAIT) < 0 && errno == EINTR) {
+    }
+  }
+  int status = 0;
+  ::waitpid(process, &status, 0);
+  if (stop.stop_requested()) throw Cancelled();
+  if (!fs::exists(run.trace)) {
+    throw FileError(script.string(), "Python could not run it: " +
+                                         shortened(printable(read_file(scratch.path / "stderr").view(), true), 600));
+  }
+  auto document = open_document(run.trace, script);
+  if (!WIFSIGNALED(status)) return document;
+  auto noted = std::make_shared<Document>(*document);
+  noted->warnings.push_back(
+      fmt::format("the script was ended by signal {}; what it recorded before is shown", WTERMSIG(status)));
+  return noted;
+}
+
+}  // namespace tracescope

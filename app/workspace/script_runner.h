@@ -1,0 +1,34 @@
+#pragma once
+
+// Scripts run in a Python process of their own, so a crash or an endless loop cannot hurt the window.
+
+#include <filesystem>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "app/workspace/document.h"
+
+namespace tracescope {
+
+struct ScriptRun {
+  std::filesystem::path script;
+  std::filesystem::path trace;
+  std::vector<std::string> arguments;
+};
+
+bool is_script(const std::filesystem::path& path);
+
+/// The folder of the running program. Its helpers, Python package and examples lie beside it.
+std::filesystem::path program_folder();
+
+/// Replaces this process with the script's, so that its output, signals and exit status are the script's own.
+/// Throws FileError or UsageError if it cannot.
+[[noreturn]] void become_script(const ScriptRun& run);
+
+/// Runs the script to its end and opens what it recorded, even if it failed. Throws FileError or Cancelled.
+[[nodiscard]] std::shared_ptr<const Document> trace_and_open(const std::filesystem::path& script,
+                                                             const std::stop_token& stop);
+
+}  // namespace tracescope

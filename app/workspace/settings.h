@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace tracescope {
+
+/// What the window remembers between runs. Pane sizes are in multiples of the font's height.
+struct Settings {
+  bool dark = false;
+  float text_scale = 1;
+  float left_width = 14;
+  float right_width = 23;
+  float bottom_height = 13;
+  std::vector<std::string> recent_files;
+
+  void note_recent(const std::filesystem::path& path);
+  bool operator==(const Settings&) const = default;
+};
+
+/// In the XDG config folder; empty if the user has none.
+std::filesystem::path settings_path();
+
+/// Whatever is missing, damaged or out of range falls back to its default.
+Settings load_settings(const std::filesystem::path& path);
+/// Keeps any keys that a later release added. Throws FileError.
+void save_settings(const std::filesystem::path& path, const Settings& settings);
+
+}  // namespace tracescope

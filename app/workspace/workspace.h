@@ -1,0 +1,115 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "app/workspace/background_worker.h"
+#include "app/workspace/export_file.h"
+#include "app/workspace/file_watcher.h"
+#include "app/workspace/highlights.h"
+#include "app/workspace/step_session.h"
+#include "app/workspace/view_request.h"
+
+namespace tracescope {
+
+/// All that the window shows and every command that it offers, without the window. Commands return at once; slow
+/// work happens in the background, and `update` takes up its results. A failure becomes `error()` and leaves the last
+/// good picture in place. All methods are for one thread.
+class Workspace {
+ public:
+  /// `wake` is called from other threads when `update` has something to do.
+  explicit Workspace(std::function<void()> wake);
+
+  void update();
+
+  /// Null until a file is open.
+  const std::shared_ptr<const Document>& document() const { return document_; }
+  /// Null if no graph is shown.
+  const GraphEntry* entry() const { return scene_ ? &document_->graphs[graph_] : nullptr; }
+  const std::shared_ptr<const Scene>& scene() const { return scene_; }
+  const Simplifications& simplifications() const { return simplifications_; }
+  const Overlay& overlay() const { return overlay_; }
+  const Selection& selection() const { return selection_; }
+  /// The source line of the selection, or of whatever was pointed at last.
+  SourceLine shown_line() const { return shown_line_; }
+  /// What is happening in the background; empty when idle.
+  const std::string& activity() const { return worker_.activity().empty() ? exporter_.activity() : worker_.activity(); }
+  const std::string& error() const { return error_; }
+  const std::string& notice() const { return notice_; }
+  /// An item that the canvas should bring into view, once.
+  ItemId take_item_to_show();
+
+  /// A script is traced first.
+  void open(const std::filesystem::path& path, const ViewRequest& request = {});
+  /// Opens the file again, keeping the graph and the open scopes.
+  void reload();
+  void cancel();
+  void dismiss_error() { error_.clear(); }
+  void show_graph(int32_t graph);
+  void set_simplifications(const Simplifications& simplifications);
+  void export_view(const std::filesystem::path& path, const ExportOptions& options);
+
+  void toggle(ItemId group);
+  void open_to_depth(int depth);
+  void select(const Selection& selection);
+  /// Selects the op, opens the way to it and brings it into view.
+  void go_to_op(OpId op);
+  void go_to_item(ItemId item);
+  void show_line(SourceLine line) { shown_line_ = line; }
+
+  /// Null until stepping starts.
+  const StepSession* steps() const { return steps_.get(); }
+  const std::vector<int32_t>& replayable() const { return replayable_; }
+  bool is_running() const { return is_running_; }
+  void start_stepping(int32_t call);
+  /// These start with the first replayable call if need be.
+  void step_forward();
+  void step_back();
+  void seek_step(size_t position);
+  void set_running(bool running);
+
+ private:
+  /// What a background job hands over. The scene is null for a document without graphs.
+  struct Picture {
+    std::shared_ptr<const Document> document;
+    int32_t graph = -1;
+    std::shared_ptr<const Scene> scene;
+  };
+  using Load = std::function<std::shared_ptr<const Document>(const std::stop_token&)>;
+
+  /// With `keep_view`, the scopes that are open now stay open, by name, and the graph is the one of the same name.
+  void draw(std::string activity, Load load, ViewRequest request, bool keep_view);
+  void adopt(const Picture& picture);
+  void set_view(const ViewState& view);
+  void refresh_overlay();
+  bool ensure_stepping();
+  void follow_step();
+
+  std::function<void()> wake_;
+  std::shared_ptr<const Document> document_;
+  int32_t graph_ = -1;
+  std::shared_ptr<const Scene> scene_;
+  /// The view that the user has asked for, which the scene catches up with.
+  ViewState view_;
+  bool is_changing_graph_ = false;
+  Simplifications simplifications_;
+  Selection selection_;
+  SourceLine shown_line_;
+  ItemId item_to_show_ = kNoItem;
+  Overlay overlay_;
+  std::string error_;
+  std::string notice_;
+  std::vector<int32_t> replayable_;
+  std::unique_ptr<StepSession> steps_;
+  bool is_running_ = false;
+  std::unique_ptr<FileWatcher> watcher_;
+  // The workers come last, so that their jobs end before what they use is destroyed.
+  Placer placer_;
+  BackgroundWorker worker_;
+  BackgroundWorker exporter_;
+};
+
+}  // namespace tracescope
