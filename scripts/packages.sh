@@ -1,0 +1,25 @@
+# The Debian 12 packages that each job needs, and how to get the missing ones. To be sourced.
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build ccache pkg-config
+  libprotobuf-dev protobuf-compiler libeigen3-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgraphviz-dev
+  libimgui-dev libstb-dev libglfw3-dev libgl-dev libgl1-mesa-dri libfontconfig-dev libfreetype-dev
+  fonts-inter fonts-jetbrains-mono
+  python3-dev python3-numpy python3-protobuf pybind11-dev
+)
+TEST_PACKAGES=(doctest-dev python3-pytest graphviz xvfb xdotool)
+LINT_PACKAGES=(git clang-format clang-tidy flake8 black isort mypy)
+
+install_missing() {
+  # Elsewhere than on Debian and its kin, CMake names what it cannot find.
+  command -v dpkg-query > /dev/null || return 0
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  echo "Installing${as_root[*]:+ with sudo}: ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}

@@ -1,0 +1,112 @@
+"""The real window under Xvfb, with real mouse and key events."""
+
+import os
+import time
+
+import pytest
+from conftest import EXAMPLE, PROGRAM
+from window_driver import Window, virtual_display
+
+
+@pytest.fixture(scope="module")
+def display():
+    with virtual_display() as name:
+        yield name
+
+
+@pytest.fixture
+def window(display, tmp_path):
+    with Window(PROGRAM, display, tmp_path, EXAMPLE) as opened:
+        opened.expect("graph", "network#1")
+        yield opened
+
+
+def test_open_a_scope_pick_a_trace_and_step(window):
+    closed_at = window.place("box:Layer1")
+    window.click("box:Layer1", times=2)
+    assert window.place("open:Layer1") == pytest.approx(closed_at, abs=2)
+    window.get("box:Layer1/MatMul")
+
+    assert window.get("history") == "Traced 3 times for 5 calls"
+    assert "axis 0: 3 → 1" in window.get("cause:2")
+    window.click("trace:2")
+    window.expect("graph", "network#2")
+
+    window.click("tab:Ops")
+    window.click("op:Layer2/add")
+    window.expect("selected", "Layer2/add")
+    window.get("open:Layer2")
+    window.expect("line", "17")
+
+    window.click("tab:Step")
+    window.click("button:Step")
+    window.expect("current", "x")
+    assert len(window.get("value:x:0").split()) == 4
+    window.press("F10", "F10")
+    window.expect("step", "3")
+    window.click("button:Back")
+    window.expect("step", "2")
+    window.press("F5")
+    window.expect("finished", "yes")
+    assert sum(map(float, window.get("value:Identity:0").strip("[]").split())) == pytest.approx(1, abs=1e-4)
+
+
+def test_pan_zoom_and_keyboard_navigation(window):
+    x, y = window.place("box:Layer2")
+    window.drag("box:Layer2", 60, -30)
+    assert window.place("box:Layer2") == pytest.approx([x + 60, y - 30], abs=2)
+    scale = float(window.get("scale"))
+    window.act("click", 4)
+    window.until(lambda facts: float(facts["scale"]) > scale)
+    assert window.place("box:Layer2") == pytest.approx([x + 60, y - 30], abs=2)
+
+    window.click("box:Layer2")
+    window.press("Down", "Return")
+    window.get("open:Layer3")
+    window.press("c")
+    window.get("box:Layer3")
+
+
+def test_node_links_and_source_lines_lead_to_ops(window):
+    window.click("source:13")
+    window.click("source:14")
+    window.press("3")
+    window.expect("node", "StringFormat")
+    window.click("link:PrintV2")
+    window.expect("selected", "PrintV2")
+
+
+def test_export_and_a_failed_open_through_the_dialogs(window, tmp_path):
+    window.press("ctrl+e")
+    window.type("picture.svg")
+    window.press("Return")
+    window.until(lambda facts: facts["notice"].endswith("picture.svg"))
+    assert "Layer1" in (tmp_path / "picture.svg").read_text()
+
+    window.press("ctrl+o")
+    window.type("absent.pb")
+    window.press("Return")
+    window.until(lambda facts: "absent.pb: cannot open" in facts["error"])
+    assert window.get("graph") == "network#1"
+
+
+def test_the_theme_is_remembered_and_the_start_page_offers_the_example(window, display, tmp_path):
+    window.press("t")
+    window.quit()
+    with Window(PROGRAM, display, tmp_path) as again:
+        assert again.get("theme") == "dark"
+        again.click("button:Try the example")
+        again.expect("graph", "network#1")
+
+
+def test_an_idle_window_draws_nothing(window):
+    time.sleep(0.5)
+    frame = window.get("frame")
+    time.sleep(1)
+    assert window.get("frame") == frame
+
+
+def test_a_screenshot_is_saved(tracescope, display, tmp_path):
+    tracescope("view", EXAMPLE, "--screenshot", "shot.png", env={**os.environ, "DISPLAY": display})
+    picture = (tmp_path / "shot.png").read_bytes()
+    assert picture.startswith(b"\x89PNG") and int.from_bytes(picture[16:20], "big") == 1500

@@ -1,0 +1,24 @@
+"""Seeded random ops give TensorFlow's own numbers."""
+
+import tensorflow as tf
+
+
+def draw():
+    return (
+        tf.random.uniform([5]),
+        tf.random.uniform([2], -1, 1, seed=4),
+        tf.random.uniform([3], maxval=5.0, dtype=tf.float64),
+        tf.random.uniform([5], 1, 7, tf.int32),
+        tf.random.uniform([3], 0, 2**40, tf.int64),
+        tf.random.normal([5], 1.0, 2.0),
+        tf.random.normal([3], dtype=tf.float64),
+        tf.random.truncated_normal([9]),
+    )
+
+
+traced = tf.function(draw)
+tf.random.set_seed(11)
+for function in (draw, draw, traced, traced):
+    for values in function():
+        print(values.numpy().tolist())
+print([(op.name, op.type) for op in traced.get_concrete_function().graph.get_operations()])

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <random>
+
+#include "tests/support.h"
+#include "viz/placer.h"
+#include "viz/scene.h"
+
+namespace tracescope::testing {
+
+std::shared_ptr<const Outline> outline_from_text(const std::string& text, const Simplifications& simplifications = {});
+/// The labels of a group's children, joined by "|".
+std::string child_labels(const Outline& outline, ItemId group);
+ItemId group_named(const Outline& outline, std::string_view name);
+/// Shared by the tests, so that its workers start once.
+Placer& shared_placer();
+
+/// GraphDef text with nested scopes, constants, hubs, control edges, a few cycles and calls of one function.
+std::string random_graph(std::mt19937& random, int op_count);
+
+}  // namespace tracescope::testing
