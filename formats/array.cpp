@@ -59,7 +59,7 @@ Array Array::handle(DType dtype, std::shared_ptr<void> target) {
 int64_t Array::byte_size() const {
   if (dtype_ != DType::kString) return size_ * static_cast<int64_t>(dtype_size(dtype_));
   size_t total = 0;
-  for (const std::string& text : elements<std::string>()) total += sizeof(text) + text.size();
+  for (const std::string& text : elements<std::string>()) total += sizeof(std::string) + text.size();
   return static_cast<int64_t>(total);
 }
 

@@ -1,6 +1,7 @@
 #include "formats/graph.h"
 
 #include <charconv>
+#include <numeric>
 
 #include "formats/error.h"
 #include "formats/graph_fields.h"
@@ -53,6 +54,52 @@ std::string Graph::input_name(Endpoint endpoint) const {
   return endpoint.port == 0 ? source : source + ":" + std::to_string(endpoint.port);
 }
 
+void Graph::index_consumers() {
+  consumer_starts_.assign(nodes_.size() + 1, 0);
+  for (const Endpoint source : inputs_) {
+    if (source.node != kNoNode) ++consumer_starts_[source.node + 1];
+  }
+  std::partial_sum(consumer_starts_.begin(), consumer_starts_.end(), consumer_starts_.begin());
+  consumers_.resize(consumer_starts_.back());
+  std::vector<uint32_t> next_slot = consumer_starts_;
+  for (NodeId id = 0; id < size(); ++id) {
+    for (const Endpoint source : inputs(id)) {
+      if (source.node != kNoNode) consumers_[next_slot[source.node]++] = {id, source.port};
+    }
+  }
+}
+
+Graph Graph::needed_for(std::span<const NodeId> outputs, std::span<const NodeId> feeds) const {
+  std::vector<bool> is_needed(size());
+  for (const NodeId feed : feeds) is_needed[feed] = true;
+  for (std::vector<NodeId> pending(outputs.begin(), outputs.end()); !pending.empty();) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    if (id == kNoNode || is_needed[id]) continue;
+    is_needed[id] = true;
+    for (const Endpoint input : inputs(id)) pending.push_back(input.node);
+  }
+
+  Graph part;
+  part.bytes_ = bytes_;
+  std::vector<NodeId> new_ids(size(), kNoNode);
+  for (NodeId id = 0; id < size(); ++id) {
+    if (!is_needed[id]) continue;
+    new_ids[id] = part.size();
+    part.ids_.emplace(nodes_[id].name, part.size());
+    part.nodes_.push_back(nodes_[id]);
+  }
+  part.input_starts_ = {0};
+  for (NodeId id = 0; id < size(); ++id) {
+    if (!is_needed[id]) continue;
+    for (const Endpoint input : inputs(id))
+      part.inputs_.push_back({input.node == kNoNode ? kNoNode : new_ids[input.node], input.port});
+    part.input_starts_.push_back(part.inputs_.size());
+  }
+  part.index_consumers();
+  return part;
+}
+
 std::vector<std::string_view> Graph::stored_inputs(NodeId id) const {
   std::vector<std::string_view> names;
   for_each_field(nodes_[id], fields::kNodeInput, [&](std::string_view input) { names.push_back(input); });
@@ -88,8 +135,8 @@ std::vector<TensorType> Graph::output_types(NodeId id) const {
       for (const std::string* attr_name : {&output.type_attr, &output.count_attr, &output.type_list_attr}) {
         if (attr_name->empty()) continue;
         AttrValue value = attr(id, *attr_name);
-        const bool is_absent = std::holds_alternative<std::monostate>(value);
-        needed.set(*attr_name, is_absent ? signature->find_attr(*attr_name)->default_value : std::move(value));
+        if (std::holds_alternative<std::monostate>(value)) value = signature->find_attr(*attr_name)->default_value;
+        needed.set(*attr_name, std::move(value));
       }
     }
     for (const DType dtype : signature->output_dtypes(needed)) types.push_back({dtype});

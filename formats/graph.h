@@ -76,8 +76,14 @@ class Graph {
   /// Nodes that a call must run even if no result depends on them.
   std::span<const NodeId> control_results() const { return control_results_; }
 
+  /// The nodes of a top-level graph that `outputs` need, in stored order. Nothing behind `feeds` is included, so their
+  /// inputs name no node.
+  Graph needed_for(std::span<const NodeId> outputs, std::span<const NodeId> feeds) const;
+
  private:
   friend class GraphIndexer;
+
+  void index_consumers();
 
   static std::span<const Endpoint> slice(const std::vector<Endpoint>& all, const std::vector<uint32_t>& starts,
                                          NodeId id) {

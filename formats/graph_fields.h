@@ -1,6 +1,6 @@
 #pragma once
 
-// Field numbers of proto/graph.proto, for the code that reads messages in place.
+// Field numbers of the schemas in proto/, for the code that reads messages in place.
 
 #include <cstdint>
 #include <string_view>
@@ -8,6 +8,9 @@
 #include "formats/wire.h"
 
 namespace tracescope::fields {
+
+inline constexpr uint32_t kSavedModelMetaGraph = 2;
+inline constexpr uint32_t kMetaGraphGraph = 2;
 
 inline constexpr uint32_t kGraphNode = 1;
 inline constexpr uint32_t kGraphLibrary = 2;

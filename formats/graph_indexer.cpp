@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <charconv>
-#include <numeric>
 
 #include "formats/error.h"
 #include "formats/graph_fields.h"
@@ -138,29 +137,18 @@ void GraphIndexer::add_stored_nodes(Graph& graph, std::span<const std::string_vi
 void GraphIndexer::link(Graph& graph) {
   graph.input_starts_.push_back(input_names_.size());
   graph.inputs_.reserve(input_names_.size());
-  graph.consumer_starts_.assign(graph.nodes_.size() + 1, 0);
   for (NodeId id = 0; id < graph.size(); ++id) {
     for (uint32_t index = graph.input_starts_[id]; index < graph.input_starts_[id + 1]; ++index) {
       const Endpoint source = resolve(graph, input_names_[index]);
       graph.inputs_.push_back(source);
-      if (source.node != kNoNode) {
-        ++graph.consumer_starts_[source.node + 1];
-      } else {
+      if (source.node == kNoNode) {
         warn(graph, fmt::format("{} reads {}, which does not exist", quoted(graph.node(id).name),
                                 quoted(input_names_[index])));
       }
     }
   }
   input_names_.clear();
-
-  std::partial_sum(graph.consumer_starts_.begin(), graph.consumer_starts_.end(), graph.consumer_starts_.begin());
-  graph.consumers_.resize(graph.consumer_starts_.back());
-  std::vector<uint32_t> next_slot = graph.consumer_starts_;
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    for (const Endpoint source : graph.inputs(id)) {
-      if (source.node != kNoNode) graph.consumers_[next_slot[source.node]++] = {id, source.port};
-    }
-  }
+  graph.index_consumers();
 }
 
 Endpoint GraphIndexer::resolve(const Graph& graph, std::string_view input) const {

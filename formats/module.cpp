@@ -32,17 +32,17 @@ Module::Module(Bytes graph_def) : bytes_(std::move(graph_def)) {
 
   GraphIndexer indexer(bytes_, functions);
   main_ = indexer.index_top_level(nodes);
-  functions_.reserve(functions.size());
+  library_->functions.reserve(functions.size());
   for (const StoredFunction& function : functions) {
-    function_indices_.emplace(function.name, functions_.size());
-    functions_.push_back(indexer.index_function(function));
+    library_->indices.emplace(function.name, library_->functions.size());
+    library_->functions.push_back(indexer.index_function(function));
   }
   warnings_ = indexer.take_warnings();
 }
 
 const Graph* Module::find_function(std::string_view name) const {
-  const auto found = function_indices_.find(name);
-  return found != function_indices_.end() ? &functions_[found->second] : nullptr;
+  const auto found = library_->indices.find(name);
+  return found != library_->indices.end() ? &library_->functions[found->second] : nullptr;
 }
 
 int64_t count_nodes(std::string_view graph_def) {

@@ -18,21 +18,28 @@ class Module {
  public:
   /// Throws FormatError if the bytes are not a binary GraphDef. Dangling inputs and repeated names are only warnings.
   explicit Module(Bytes graph_def);
+  /// The same library, with a part of the top-level graph in place of the whole.
+  Module(const Module& whole, Graph part) : bytes_(whole.bytes_), main_(std::move(part)), library_(whole.library_) {}
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
 
+  /// The whole GraphDef.
   const Bytes& bytes() const { return bytes_; }
   const Graph& main() const { return main_; }
-  std::span<const Graph> functions() const { return functions_; }
+  std::span<const Graph> functions() const { return library_->functions; }
   /// Null if the library has no such function.
   const Graph* find_function(std::string_view name) const;
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  struct Library {
+    std::vector<Graph> functions;
+    std::unordered_map<std::string_view, size_t> indices;
+  };
+
   Bytes bytes_;
   Graph main_;
-  std::vector<Graph> functions_;
-  std::unordered_map<std::string_view, size_t> function_indices_;
+  std::shared_ptr<Library> library_ = std::make_shared<Library>();
   std::vector<std::string> warnings_;
 };
 

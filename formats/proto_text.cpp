@@ -9,6 +9,7 @@
 #include <climits>
 
 #include "formats/error.h"
+#include "formats/proto/saved_model.pb.h"
 #include "formats/proto_convert.h"
 #include "formats/text.h"
 
@@ -60,10 +61,9 @@ bool is_padded_ascii(std::string_view content, size_t zero_offset) {
 }
 
 std::unique_ptr<pb::Message> new_message(std::string_view message_type) {
-  const std::string full_name = "tracescope.proto." + std::string(message_type);
-  const pb::Descriptor* descriptor = pb::DescriptorPool::generated_pool()->FindMessageTypeByName(full_name);
-  if (descriptor == nullptr) throw std::logic_error("no message type " + full_name);
-  return std::unique_ptr<pb::Message>(pb::MessageFactory::generated_factory()->GetPrototype(descriptor)->New());
+  if (message_type == "SavedModel") return std::make_unique<proto::SavedModel>();
+  if (message_type == "MetaGraphDef") return std::make_unique<proto::MetaGraphDef>();
+  return std::make_unique<proto::GraphDef>();
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ inline constexpr int kMaxTextNesting = 100;
 /// The content as UTF-8 without a byte order mark, if it looks like UTF-8 or UTF-16 text.
 std::optional<std::string> decode_text(std::string_view content);
 
-/// Converts protobuf text to the binary form of `message_type`, one of the messages in `formats/proto`. Unknown
+/// Converts protobuf text to the binary form of `message_type`, "GraphDef", "MetaGraphDef" or "SavedModel". Unknown
 /// fields are skipped. Throws FormatError, with the line and column.
 std::string text_to_binary(std::string_view text, std::string_view message_type);
 

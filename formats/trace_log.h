@@ -43,6 +43,8 @@ struct TraceRecord {
   int32_t function = 0;
   Signature signature;
   Bytes graph_def;
+  /// In a saved model, the function of that GraphDef's library that is the trace. A trace file has none.
+  std::string library_function;
   std::vector<std::string> inputs;   ///< Placeholder names: arguments, then captures.
   std::vector<std::string> outputs;  ///< Tensor names.
   /// The line that made each stored node, by function name; the top-level graph's name is empty.

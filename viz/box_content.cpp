@@ -120,12 +120,14 @@ Box describe_box(const Outline& outline, ItemId item_id, bool is_open) {
   return box;
 }
 
-Margins margins_of(const Box& open_box) {
+Margins margins_of(const Box& open_box, const std::vector<Wire>& wires) {
+  double labels = 0;
+  for (const Wire& wire : wires) labels = std::max(labels, 2 * text_width(wire.label, kSmallTextSize));
   constexpr double kPictureMargin = 24;
-  if (open_box.item == kRootItem) return {kPictureMargin, 3 * kPictureMargin, kPictureMargin, 0};
+  if (open_box.item == kRootItem) return {kPictureMargin, 3 * kPictureMargin, kPictureMargin, rounded_width(labels)};
   const double header = text_width(open_box.title, kTitleSize) + text_width(open_box.subtitle, kSubtitleSize) +
                         kBoxPadding + kToggleWidth;
-  return {kHeaderHeight + 14, 20, 16, rounded_width(header)};
+  return {kHeaderHeight + 14, 20, 16, rounded_width(std::max(header, labels))};
 }
 
 std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges) {
@@ -139,7 +141,7 @@ std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges) 
   const auto distinct = std::unique(tensors.begin(), tensors.end()) - tensors.begin();
   if (distinct > 1) return counted(distinct, "tensor");
   const TensorType type = flat.output_type(tensors[0].first, tensors[0].second);
-  const std::string shape = type.dtype == DType::kResource ? "" : shortened(type.shape.to_label(), kLabelLength);
+  std::string shape = type.dtype == DType::kResource ? "" : shortened(type.shape.to_label(), kLabelLength);
   if (edges.size() == 1) return shape;
   return shape + (shape.empty() ? "" : " · ") + counted(std::ssize(edges), "use");
 }

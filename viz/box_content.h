@@ -20,7 +20,8 @@ inline constexpr double kToggleWidth = 22;
 /// A box with its texts, and unless it is open, its size.
 Box describe_box(const Outline& outline, ItemId item, bool is_open);
 
-Margins margins_of(const Box& open_box);
+/// Wide enough for its header, and for a label beside a line down its middle.
+Margins margins_of(const Box& open_box, const std::vector<Wire>& wires);
 
 /// The shape of the one tensor that the edges carry, or how many they carry; empty if there is nothing to say.
 std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges);

@@ -56,9 +56,22 @@ class DraftTree::ScopeIndex {
   std::unordered_map<std::string_view, Id> scopes_;
 };
 
-DraftTree::DraftTree(const FlatGraph& graph, const Folding& folded)
-    : flat(graph), folding(folded), draft_of_op_(graph.size(), -1), scope_of_op_(graph.size()) {
+DraftTree::DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus)
+    : flat(graph),
+      folding(folded),
+      focus_(std::move(focus)),
+      draft_of_op_(graph.size(), -1),
+      scope_of_op_(graph.size()) {
   drafts_.push_back({ItemKind::kScope});
+  // An op in focus needs the calls around it. Callers have lower numbers than the ops of their bodies.
+  for (auto op = static_cast<OpId>(focus_.size()); op-- > 0;) {
+    if (focus_[op] && flat.instance(op).caller != kNoOp) focus_[flat.instance(op).caller] = true;
+    if (!focus_[op] && !folding.is_folded(op) && out_of_focus_ < 0) {
+      // It stays apart from the root until the end, so that it is never itself put into a section.
+      out_of_focus_ = add_child(0, ItemKind::kSection, "Out of focus");
+      drafts_[0].children.clear();
+    }
+  }
   // A body comes after the instance that calls it, so its root is known by the time it is reached.
   std::vector<Id> instance_roots(flat.instances().size());
   for (size_t index = 0; index < instance_roots.size(); ++index) {
@@ -76,15 +89,25 @@ DraftTree::Id DraftTree::add_child(Id parent, ItemKind kind, std::string_view la
 
 void DraftTree::add_instance(const FlatGraph::Instance& instance, Id root, std::vector<Id>& instance_roots) {
   const OpId end = instance.first_op + instance.graph->size();
+  // The ops of a branch or loop body are named after their caller, whose box is already around them.
+  const std::string prefix = instance.role.empty() ? "" : std::string(flat.node(instance.caller).name) + "/";
+  const auto name_of = [&](OpId op) {
+    const std::string_view name = flat.node(op).name;
+    return name.starts_with(prefix) && name.size() > prefix.size() ? name.substr(prefix.size()) : name;
+  };
   ScopeIndex scopes(*this, root);
   for (OpId op = instance.first_op; op < end; ++op) {
-    if (!folding.is_folded(op) && flat.is_stored(op)) scopes.add_scopes_of(flat.node(op).name);
+    if (!folding.is_folded(op) && flat.is_stored(op) && is_in_focus(op)) scopes.add_scopes_of(name_of(op));
   }
   for (OpId op = instance.first_op; op < end; ++op) {
-    const auto [scope, label] =
-        flat.is_stored(op) ? scopes.locate(flat.node(op).name) : std::pair(root, flat.node(op).name);
-    scope_of_op_[op] = scope;
-    if (!folding.is_folded(op)) add_op(op, scope, label, instance_roots);
+    const auto [scope, label] = flat.is_stored(op) ? scopes.locate(name_of(op)) : std::pair(root, flat.node(op).name);
+    scope_of_op_[op] = is_in_focus(folding.host[op]) ? scope : out_of_focus_;
+    if (folding.is_folded(op)) continue;
+    if (is_in_focus(op)) {
+      add_op(op, scope, label, instance_roots);
+    } else {
+      draft_of_op_[op] = add_child(out_of_focus_, ItemKind::kOp, flat.path(op), op);
+    }
   }
 }
 
@@ -131,6 +154,7 @@ std::pair<DraftTree::Id, DraftTree::Id> DraftTree::siblings_containing(Id first,
 }
 
 std::pair<std::vector<Item>, std::vector<ItemId>> DraftTree::finish() {
+  if (has_ops_out_of_focus()) drafts_[0].children.push_back(out_of_focus_);
   std::vector<Item> items;
   items.reserve(drafts_.size());
   std::vector<ItemId> item_of_draft(drafts_.size(), kNoItem);

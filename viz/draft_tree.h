@@ -24,7 +24,11 @@ class DraftTree {
     std::vector<Id> children;
   };
 
-  DraftTree(const FlatGraph& graph, const Folding& folded);
+  /// `focus` has one flag per op, or is empty.
+  DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus);
+
+  /// If so, `finish` puts the section that holds them last.
+  bool has_ops_out_of_focus() const { return out_of_focus_ >= 0; }
 
   Id size() const { return static_cast<Id>(drafts_.size()); }
   /// References stay valid as the tree grows.
@@ -53,6 +57,10 @@ class DraftTree {
   void add_instance(const FlatGraph::Instance& instance, Id root, std::vector<Id>& instance_roots);
   void add_op(OpId op, Id scope, std::string_view label, std::vector<Id>& instance_roots);
 
+  bool is_in_focus(OpId op) const { return focus_.empty() || focus_[op]; }
+
+  std::vector<bool> focus_;
+  Id out_of_focus_ = -1;
   std::deque<Draft> drafts_;
   std::vector<Id> draft_of_op_;
   std::vector<Id> scope_of_op_;  ///< The innermost scope of its name, which is where it is counted.

@@ -85,7 +85,8 @@ void FlatGraph::open_bodies(OpId op, int64_t budget) {
 }
 
 std::span<const FlatGraph::Instance> FlatGraph::bodies(OpId op) const {
-  return std::ranges::equal_range(instances_, op, {}, &Instance::caller);
+  return {std::ranges::lower_bound(instances_, op, {}, &Instance::caller),
+          std::ranges::upper_bound(instances_, op, {}, &Instance::caller)};
 }
 
 FlatGraph::Edge FlatGraph::source_of(OpId first_op, Endpoint input) const {

@@ -56,7 +56,8 @@ FlowLayout::FlowLayout(std::vector<Point> sizes, std::vector<Link> links)
 
   const auto ends = [](const PlacementJob::Edge& edge) { return std::pair(edge.from, edge.to); };
   std::ranges::stable_sort(job_.edges, {}, ends);
-  job_.edges.erase(std::ranges::unique(job_.edges, {}, ends).begin(), job_.edges.end());
+  const auto are_parallel = [&](const auto& first, const auto& second) { return ends(first) == ends(second); };
+  job_.edges.erase(std::unique(job_.edges.begin(), job_.edges.end(), are_parallel), job_.edges.end());
 }
 
 bool FlowLayout::is_backward(const Link& link) const {

@@ -46,13 +46,15 @@ void detach_side_edges(std::vector<SiblingEdge>& edges, size_t item_count, std::
 
 }  // namespace
 
-Outline::Outline(std::shared_ptr<const FlatGraph> flat, const Simplifications& simplifications)
+Outline::Outline(std::shared_ptr<const FlatGraph> flat, const Simplifications& simplifications,
+                 const std::vector<bool>& focus)
     : flat_(std::move(flat)),
       simplifications_(simplifications),
       folding_(fold_constants_and_reads(*flat_, simplifications.fold)) {
-  DraftTree tree(*flat_, folding_);
+  DraftTree tree(*flat_, folding_, focus);
   if (simplifications.group) group_by_dataflow(tree);
   std::tie(items_, item_of_op_) = tree.finish();
+  if (tree.has_ops_out_of_focus()) out_of_focus_ = children(kRootItem).back();
   decide_fates();
 }
 
@@ -92,7 +94,7 @@ void Outline::decide_fates() {
     const ItemId to = item_of(edge.to);
     if (folding_.is_folded(edge.from) && !edge.is_control()) {
       fates_.push_back(EdgeFate::kFolded);
-    } else if (folding_.is_folded(edge.from) || folding_.is_folded(edge.to) ||
+    } else if (folding_.is_folded(edge.from) || folding_.is_folded(edge.to) || is_in_focus(from) != is_in_focus(to) ||
                (from != to && (contains(from, to) || contains(to, from)))) {
       fates_.push_back(EdgeFate::kDetached);
     } else {

@@ -61,7 +61,9 @@ enum class EdgeFate : uint8_t {
 /// Immutable, so any thread may read it.
 class Outline {
  public:
-  Outline(std::shared_ptr<const FlatGraph> flat, const Simplifications& simplifications);
+  /// With `focus`, one flag per op, the other ops go into one section at the end, and the edges to them are detached.
+  Outline(std::shared_ptr<const FlatGraph> flat, const Simplifications& simplifications,
+          const std::vector<bool>& focus = {});
 
   const FlatGraph& flat() const { return *flat_; }
   const Simplifications& simplifications() const { return simplifications_; }
@@ -80,6 +82,8 @@ class Outline {
 
   /// The op's box, or that of the op that carries its chip.
   ItemId item_of(OpId op) const { return item_of_op_[folding_.host[op]]; }
+  bool has_focus() const { return out_of_focus_ != kNoItem; }
+  bool is_in_focus(ItemId id) const { return !has_focus() || id < out_of_focus_; }
   EdgeFate fate(EdgeId edge) const { return fates_[edge]; }
 
   /// "Layer1/act": the labels of the scopes and calls that lead to a group, then its own.
@@ -96,6 +100,7 @@ class Outline {
   std::vector<Item> items_;
   std::vector<ItemId> item_of_op_;
   std::vector<EdgeFate> fates_;
+  ItemId out_of_focus_ = kNoItem;
 };
 
 }  // namespace tracescope

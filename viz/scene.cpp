@@ -163,9 +163,9 @@ class SceneBuilder {
         flow.finish((*answer++)->placement);
       }
       if (is_plain) ++scene_.plain_layout_count;
-      layout.finish(margins_of(box));
-      box.rect = Rect::at({}, layout.size);
       OpenGroup& open = groups_[group_index_[boxes[index]]];
+      layout.finish(margins_of(box, open.wires));
+      box.rect = Rect::at({}, layout.size);
       for (size_t child = 0; child < open.children.size(); ++child) {
         Rect& rect = scene_.boxes[open.children[child]].rect;
         rect = rect.moved(layout.corners[child]);

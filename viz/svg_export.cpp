@@ -5,6 +5,8 @@
 #include <cmath>
 #include <map>
 
+#include "viz/text_metrics.h"
+
 namespace tracescope {
 namespace {
 
@@ -31,7 +33,6 @@ class SvgPainter : public Painter {
 
   void text(Point at, std::string_view text, const TextStyle& style) override {
     // Not every viewer honours dominant-baseline, so the baseline is worked out here.
-    constexpr double kBaselineBelowMiddle = 0.35;
     open_element("text", {style.color, {}, style});
     attribute("x", at.x - origin_.x);
     attribute("y", at.y - origin_.y + style.size * kBaselineBelowMiddle);

@@ -1,12 +1,15 @@
 #include "viz/view_state.h"
 
+#include <map>
 #include <unordered_map>
 
 namespace tracescope {
 namespace {
 
-// A wrapper holds this share of its parent's ops, and has few siblings.
-constexpr double kWrapperShare = 0.8;
+// A wrapper has few siblings, and holds this share of its parent's ops. Beside other groups it must hold nearly all,
+// or the largest layer of a model would open.
+constexpr double kLoneWrapperShare = 0.4;
+constexpr double kWrapperShare = 0.98;
 constexpr size_t kMostWrapperSiblings = 16;
 
 ItemId wrapper_inside(const Outline& outline, ItemId group) {
@@ -30,7 +33,7 @@ ItemId wrapper_inside(const Outline& outline, ItemId group) {
     if (largest == kNoItem || weight(child) > weight(largest)) largest = child;
   }
   if (largest == kNoItem) return kNoItem;
-  const double needed_share = group_count == 1 ? kWrapperShare / 2 : kWrapperShare;
+  const double needed_share = group_count == 1 ? kLoneWrapperShare : kWrapperShare;
   return static_cast<double>(weight(largest)) >= needed_share * static_cast<double>(total) ? largest : kNoItem;
 }
 
@@ -44,7 +47,20 @@ ViewState ViewState::to_depth(const Outline& outline, int depth) {
 
 ViewState ViewState::first_picture(const Outline& outline) {
   ViewState view = to_depth(outline, 0);
-  view.open_through_wrappers(outline, kRootItem);
+  if (!outline.has_focus()) {
+    view.open_through_wrappers(outline, kRootItem);
+    return view;
+  }
+  // A focus opens level by level, for as long as that leaves it small.
+  constexpr int kMostBoxesInFocus = 120;
+  std::map<int, std::vector<ItemId>> levels;
+  for (ItemId id = 1; outline.is_in_focus(id); ++id) levels[outline.item(id).depth].push_back(id);
+  int64_t box_count = 0;
+  for (const auto& [depth, items] : levels) {
+    box_count += std::ssize(items);
+    if (box_count > kMostBoxesInFocus && depth > 2) break;
+    for (const ItemId id : items) view.open_[outline.item(id).parent] = true;
+  }
   return view;
 }
 

@@ -14,6 +14,7 @@ class ViewState {
   /// Open down to `depth` levels; 0 closes everything.
   static ViewState to_depth(const Outline& outline, int depth);
   /// Closed, but for wrappers that hold nearly everything, so that the picture shows where the work is.
+  /// With a focus, what is in it is open.
   static ViewState first_picture(const Outline& outline);
   /// The state that `earlier` had in another outline, for the groups that have the same path in both.
   static ViewState carried_over(const Outline& outline, const Outline& earlier_outline, const ViewState& earlier);

@@ -57,6 +57,13 @@ void place_wire_labels(Scene& scene, BoxId group) {
   const Box& box = scene.boxes[group];
   const auto wires = std::span(scene.wires).subspan(box.first_wire, box.wire_count);
   std::vector<Rect> taken;
+  for (BoxId child = group + 1; child < box.end && wires.size() <= kMostLabelledWires; child = scene.boxes[child].end) {
+    constexpr Point kMarkSize{44, 14};
+    const Box& marked = scene.boxes[child];
+    if (marked.hidden.incoming > 0)
+      taken.push_back(Rect::at({marked.rect.left, marked.rect.top - kMarkSize.y}, kMarkSize));
+    if (marked.hidden.outgoing > 0) taken.push_back(Rect::at({marked.rect.left, marked.rect.bottom}, kMarkSize));
+  }
   std::map<std::pair<double, double>, std::string> said_at_start;
   for (Wire& wire : wires) {
     std::string label = std::exchange(wire.label, {});

@@ -70,15 +70,19 @@ int run_ops(const fs::path& path, const std::string& graph, bool as_json) {
   return print(ops_report(document->graphs[document->find_graph(graph)], as_json));
 }
 
-int run_export(const fs::path& path, const fs::path& output, ViewRequest request, const ExportOptions& options) {
+int run_export(const fs::path& path, const fs::path& output, ViewRequest request, const std::string& scope,
+               ExportOptions options) {
   check_export_target(output, path);
   // Raw DOT has one node per op, and a closed scope would be another node.
-  if (request.simplifications == Simplifications::none() && lowercased(output.extension().string()) == ".dot")
+  if (request.presentation.simplifications == Simplifications::none() &&
+      lowercased(output.extension().string()) == ".dot")
     request.depth = kAllDepths;
   Placer placer;
   placer.warm_up();
   const auto document = open_and_warn(path);
-  const auto outline = outline_of(document->graphs[document->find_graph(request.graph)], request.simplifications);
+  const auto outline = outline_of(document->graphs[document->find_graph(request.graph)], request.presentation);
+  options.color_by = request.presentation.color_by;
+  if (!scope.empty()) options.scope = require_groups(*outline, scope)[0];
   export_file(output, outline, requested_view(*outline, request), options, placer);
   return 0;
 }

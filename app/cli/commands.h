@@ -21,7 +21,7 @@ int run_history(const std::filesystem::path& path, bool as_json, std::optional<i
 int run_info(const std::filesystem::path& path, const std::string& graph, bool as_json);
 int run_ops(const std::filesystem::path& path, const std::string& graph, bool as_json);
 int run_export(const std::filesystem::path& path, const std::filesystem::path& output, ViewRequest request,
-               const ExportOptions& options);
+               const std::string& scope, ExportOptions options);
 
 /// Writes "tracescope: <message>" to stderr.
 void complain(std::string_view message);

@@ -11,15 +11,16 @@
 namespace tracescope {
 namespace {
 
-constexpr const char* kPathHelp = "A trace, or a GraphDef in binary or text, recognised by its content";
-constexpr const char* kGraphHelp =
-    "Which graph: a function, a trace such as 'step#2', or another name from `info --json`";
+constexpr const char* kPathHelp = "A trace, GraphDef, MetaGraphDef, SavedModel, event log or log folder";
+constexpr const char* kGraphHelp = "A signature, function, run, or trace such as 'step#2'; `info --json` lists them";
 
 struct Flags {
   std::string path;
   std::string output;
   std::string depth;
   std::string theme;
+  std::string color;
+  std::string scope;
   bool raw = false;
   bool as_json = false;
   std::optional<int64_t> max_traces;
@@ -46,13 +47,23 @@ void add_view_flags(CLI::App& command, Flags& flags) {
       ->type_name("SCOPE")
       ->allow_extra_args(false);
   command.add_flag("--raw", flags.raw, "Turn every simplification off: one box per op, one line per input");
+  command
+      .add_option("--focus", flags.view.presentation.focus,
+                  "Show only this op's neighbourhood; twice, the paths between two ops")
+      ->type_name("OP")
+      ->allow_extra_args(false);
+  command.add_option("--color", flags.color, "What the boxes' colours show")
+      ->check(CLI::IsMember({"family", "device", "dtype"}));
   command.add_option("--theme", flags.theme, "The colours")->check(CLI::IsMember({"light", "dark"}));
 }
 
 ViewRequest view_request(const Flags& flags) {
   ViewRequest request = flags.view;
   request.depth = parse_depth(flags.depth);
-  if (flags.raw) request.simplifications = Simplifications::none();
+  if (flags.raw) request.presentation.simplifications = Simplifications::none();
+  if (flags.color == "device") request.presentation.color_by = ColorBy::kDevice;
+  if (flags.color == "dtype") request.presentation.color_by = ColorBy::kDType;
+  if (request.presentation.focus.size() > 2) throw UsageError("--focus takes one op, or two");
   return request;
 }
 
@@ -95,9 +106,15 @@ void add_commands(CLI::App& app, Flags& flags) {
 
   CLI::App& exporter = add_command(app, flags, "export", "Write a picture of a graph, or the graph itself",
                                    "model.pb -o model.svg --depth 2");
-  exporter.add_option("-o,--output", flags.output, "Its extension gives the format: .svg .dot .pb .pbtxt")
+  exporter.add_option("-o,--output", flags.output, "Its extension gives the format: .svg .png .pdf .dot .pb .pbtxt")
       ->type_name("OUT")
       ->required();
+  exporter.add_option("--scope", flags.scope, "Write only this scope")->type_name("SCOPE");
+  exporter.add_option("--scale", flags.export_options.scale, "For PNG, pixels per unit")
+      ->type_name("FACTOR")
+      ->check(CLI::Range(1e-6, 100.0).description(""));
+  exporter.add_flag("--strip-constants", flags.export_options.strip_constants,
+                    "For a GraphDef, leave out the values of constants above 1 KiB");
   add_view_flags(exporter, flags);
 }
 
@@ -107,7 +124,8 @@ int dispatch(const std::string& command, Flags& flags) {
   if (command == "info") return run_info(flags.path, flags.view.graph, flags.as_json);
   if (command == "ops") return run_ops(flags.path, flags.view.graph, flags.as_json);
   if (flags.theme == "dark") flags.export_options.palette = &dark_palette();
-  if (command == "export") return run_export(flags.path, flags.output, view_request(flags), flags.export_options);
+  if (command == "export")
+    return run_export(flags.path, flags.output, view_request(flags), flags.scope, flags.export_options);
   run_window({flags.path, view_request(flags), flags.output,
               flags.theme.empty() ? std::nullopt : std::optional(flags.theme == "dark")});
   return 0;

@@ -74,14 +74,17 @@ std::string history_text(const Document& document, const FunctionHistory& histor
     return text + fmt::format(": an explicit graph of {}\n",
                               counted(document.op_count_of_trace[history.traces[0].trace], "op"));
   }
-  text += fmt::format(": {}, {}\n", counted(std::ssize(history.traces), "trace"),
-                      counted(std::ssize(history.calls), "call"));
+  // A saved model keeps its traces, but not the calls that made them.
+  const auto calls_text = [&](int64_t count) {
+    return document.file.kind == FileKind::kTrace ? ", " + counted(count, "call") : "";
+  };
+  text += fmt::format(": {}{}\n", counted(std::ssize(history.traces), "trace"), calls_text(std::ssize(history.calls)));
   int number = 0;
   for (const TraceHistory& entry : history.traces) {
     const TraceRecord& trace = log.traces[entry.trace];
     const std::string caller = log.describe(trace.called_at);
-    text += fmt::format("  #{} ({})\n     {}, {}{}\n", ++number, to_string(trace.signature),
-                        counted(entry.calls, "call"), counted(document.op_count_of_trace[entry.trace], "op"),
+    text += fmt::format("  #{} ({})\n     {}{}{}\n", ++number, to_string(trace.signature),
+                        counted(document.op_count_of_trace[entry.trace], "op"), calls_text(entry.calls),
                         caller.empty() ? "" : ", traced at " + caller);
     for (const Cause& cause : entry.causes) {
       text += "     " + (cause.path.empty() ? "" : fmt::format("unlike #{}, ", entry.closest + 1)) + cause.to_string() +

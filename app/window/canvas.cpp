@@ -127,7 +127,9 @@ void Canvas::follow_scene(const Ui& ui) {
     anchor_ = kNoItem;
   }
   if (to_show != kNoItem) {
-    const Rect rect = scene_->boxes[scene_->box_of_item[to_show]].rect;
+    // The corner of a group that is too large to see whole may be empty.
+    Rect rect = scene_->boxes[scene_->box_of_item[to_show]].rect;
+    if (rect.width() * camera_.scale > size_.x) rect = first_box_in(*scene_, scene_->box_of_item[to_show]).rect;
     if (camera_.scale < kSmallestLegibleScale * unit_ * 0.8) {
       camera_.scale = 0.85 * unit_;
       camera_.put(rect.centre(), size_ * 0.5);
@@ -239,8 +241,8 @@ void Canvas::draw(const Ui& ui) {
   follow_scene(ui);
   ImGui::InvisibleButton("canvas", to_imgui(size_),
                          ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonMiddle);
-  ImGui::SetItemAllowOverlap();
-  handle_pointer(ui, corner);
+  hovered_ = kNoBox;
+  if (!minimap_.handle_pointer(ui, Rect::at(corner, size_), camera_)) handle_pointer(ui, corner);
   handle_keys(ui);
   describe_hovered(ui);
   if (ui.probe.is_active()) report_boxes(ui, corner);
@@ -257,6 +259,9 @@ void Canvas::draw(const Ui& ui) {
   list.AddRectFilled(to_imgui(corner), to_imgui(corner + size_), packed(ui.palette.background));
   ScreenPainter painter(list, ui.fonts, camera_, Rect::at(corner, size_));
   paint_scene(*scene_, painter, options);
+  minimap_.draw(ui, Rect::at(corner, size_), camera_);
+  if (shows_legend || ui.workspace.presentation().color_by != ColorBy::kFamily)
+    draw_legend(ui, Rect::at(corner, size_));
   list.PopClipRect();
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "app/window/minimap.h"
 #include "app/window/screen_painter.h"
 #include "app/window/ui.h"
 
@@ -17,7 +18,9 @@ class Canvas {
   void zoom_by(double factor) { zoom_at(size_ * 0.5, factor); }
   /// Whether it needs further frames by itself, to animate or because a zoom has just changed.
   bool is_moving() const;
-  double scale() const { return camera_.scale; }
+
+  /// For op families; the other colourings always have one.
+  bool shows_legend = false;
 
  private:
   void follow_scene(const Ui& ui);
@@ -38,6 +41,7 @@ class Canvas {
   double changed_at_ = -1;
   double zoomed_at_ = -1;
   Camera camera_;
+  Minimap minimap_;
   Point size_;
   double unit_ = 1;  ///< The scale at which the picture's text matches the interface's.
   ItemId anchor_ = kNoItem;

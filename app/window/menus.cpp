@@ -15,7 +15,16 @@ bool is_pressed(std::string_view shortcut) {
   if (shortcut.starts_with("Ctrl+")) return Platform::pressed_with_control(last);
   if (shortcut.size() == 1) return Platform::typed(last);
   if (shortcut.starts_with("Shift+") != ImGui::GetIO().KeyShift) return false;
-  return Platform::pressed(shortcut.ends_with("F10") ? Key::kF10 : (shortcut.ends_with("F5") ? Key::kF5 : Key::kF1));
+  constexpr std::array<std::pair<std::string_view, Key>, 4> kFunctionKeys = {
+      {{"F1", Key::kF1}, {"F3", Key::kF3}, {"F5", Key::kF5}, {"F10", Key::kF10}}};
+  return std::ranges::any_of(
+      kFunctionKeys, [&](const auto& key) { return shortcut.ends_with(key.first) && Platform::pressed(key.second); });
+}
+
+/// The root if no group is selected.
+ItemId selected_group(const Workspace& workspace) {
+  const ItemId item = workspace.selection().item;
+  return item != kNoItem && workspace.scene()->outline->item(item).is_group() ? item : kRootItem;
 }
 
 }  // namespace
@@ -30,14 +39,27 @@ void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
   const auto scale_text = [this](float factor) {
     settings_.text_scale = std::clamp(settings_.text_scale * factor, 0.6F, 3.0F);
   };
+  const auto coloring = [&](const char* label, ColorBy mode) {
+    const auto choose = [&workspace, mode] {
+      Presentation changed = workspace.presentation();
+      changed.color_by = mode;
+      workspace.set_presentation(changed);
+    };
+    return Command{"View", label, "", has_scene, choose, workspace.presentation().color_by == mode};
+  };
   const auto simplification = [&](const char* label, bool Simplifications::*flag) {
     const auto flip = [&workspace, flag] {
-      Simplifications changed = workspace.simplifications();
-      changed.*flag = !(changed.*flag);
-      workspace.set_simplifications(changed);
+      Presentation changed = workspace.presentation();
+      changed.simplifications.*flag = !(changed.simplifications.*flag);
+      workspace.set_presentation(changed);
     };
-    return Command{
-        "View", label, "", has_scene, flip, workspace.simplifications().*flag, flag == &Simplifications::open_calls};
+    return Command{"View",
+                   label,
+                   "",
+                   has_scene,
+                   flip,
+                   workspace.presentation().simplifications.*flag,
+                   flag == &Simplifications::open_calls};
   };
   all.insert(
       all.end(),
@@ -50,10 +72,39 @@ void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
           simplification("Bundle parallel edges", &Simplifications::bundle),
           simplification("Cut large scopes into sections", &Simplifications::group),
           simplification("Open calls in place", &Simplifications::open_calls),
+          coloring("Colour by op family", ColorBy::kFamily),
+          coloring("Colour by device", ColorBy::kDevice),
+          coloring("Colour by dtype", ColorBy::kDType),
+          {"View", "Always show the legend", "L", has_scene, [this] { canvas_.shows_legend = !canvas_.shows_legend; },
+           canvas_.shows_legend, true},
           {"View", "Dark theme", "T", true, [this] { settings_.dark = !settings_.dark; }, settings_.dark},
           {"View", "Larger text", "Ctrl++", true, [=] { scale_text(kTextScaleStep); }},
           {"View", "Smaller text", "Ctrl+-", true, [=] { scale_text(1 / kTextScaleStep); }},
           {"View", "Normal text", "Ctrl+0", true, [this] { settings_.text_scale = 1; }},
+      });
+}
+
+void Menus::add_find_commands(const Ui& ui, std::vector<Command>& all) {
+  Workspace& workspace = ui.workspace;
+  const auto outline = workspace.scene() ? workspace.scene()->outline : nullptr;
+  if (std::exchange(outline_, outline) != outline) selected_op_ = earlier_op_ = kNoOp;
+  const OpId op = workspace.selection().op;
+  if (op != kNoOp && op != selected_op_) earlier_op_ = std::exchange(selected_op_, op);
+  const bool has_hits = !workspace.search().result().hits.empty();
+  all.insert(
+      all.end(),
+      {
+          {"Find", "Search", "Ctrl+F", outline != nullptr, [this] { toolbar_.start_search(); }},
+          {"Find", "Next hit", "F3", has_hits, [this] { toolbar_.next_hit(1); }},
+          {"Find", "Previous hit", "Shift+F3", has_hits, [this] { toolbar_.next_hit(-1); }, false, true},
+          {"Find", "Focus on the selected op's neighbourhood", "N", op != kNoOp,
+           [&workspace, op] { workspace.focus_on({op}); }},
+          {"Find", "Focus on the paths between the last two selected ops", "P", op != kNoOp && earlier_op_ != kNoOp,
+           [this, &workspace, op] {
+             workspace.focus_on({earlier_op_, op});
+           }},
+          {"Find", "Leave the focus", "U", !workspace.presentation().focus.empty(),
+           [&workspace] { workspace.focus_on({}); }},
       });
 }
 
@@ -104,21 +155,34 @@ std::vector<Menus::Command> Menus::commands(const Ui& ui) {
       {"Help", "Keys and marks", "F1", true, [this] { shows_help_ = true; }},
   };
   add_view_commands(ui, all);
+  add_find_commands(ui, all);
   add_run_commands(ui, all);
   return all;
 }
 
+void Menus::draw_export_choices(const Ui& ui, std::string& name) {
+  for (const std::string& extension : export_extensions()) {
+    if (ImGui::RadioButton(extension.c_str(), name.ends_with(extension)))
+      name = std::filesystem::path(name).replace_extension(extension).string();
+    ImGui::SameLine();
+  }
+  ImGui::NewLine();
+  if (selected_group(ui.workspace) != kRootItem) ImGui::Checkbox("Only the selected scope", &exports_selection_);
+  ui.probe.last_item("export-selection");
+  if (name.ends_with(".png"))
+    ImGui::SliderFloat("Scale", &export_scale_, 0.05F, 16, "%.2f",
+                       ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_AlwaysClamp);
+  if (name.ends_with(".pb") || name.ends_with(".pbtxt"))
+    ImGui::Checkbox("Leave out the values of large constants", &strips_constants_);
+}
+
 void Menus::draw_dialogs(const Ui& ui) {
   if (const auto path = open_dialog_.draw(ui)) ui.workspace.open(*path);
-  const auto draw_formats = [&](std::string& name) {
-    for (const char* extension : {".svg", ".dot", ".pb", ".pbtxt"}) {
-      if (ImGui::RadioButton(extension, name.ends_with(extension)))
-        name = std::filesystem::path(name).replace_extension(extension).string();
-      ImGui::SameLine();
-    }
-    ImGui::NewLine();
-  };
-  if (const auto path = export_dialog_.draw(ui, draw_formats)) ui.workspace.export_view(*path, {&ui.palette});
+  if (const auto path = export_dialog_.draw(ui, [&](std::string& name) { draw_export_choices(ui, name); })) {
+    ui.workspace.export_view(
+        *path, {&ui.palette, ui.workspace.presentation().color_by,
+                exports_selection_ ? selected_group(ui.workspace) : kRootItem, export_scale_, strips_constants_});
+  }
   draw_help_dialog(ui, std::exchange(shows_help_, false));
 }
 
@@ -129,7 +193,7 @@ void Menus::draw(const Ui& ui) {
     if (listens && command.is_enabled && is_pressed(command.shortcut)) command.run();
   }
   if (ImGui::BeginMainMenuBar()) {
-    for (const char* menu : {"File", "View", "Run", "Help"}) {
+    for (const char* menu : {"File", "View", "Find", "Run", "Help"}) {
       const bool is_open = ImGui::BeginMenu(menu);
       if (!is_open) {
         ui.probe.last_item(std::string("menu:") + menu);

@@ -4,6 +4,7 @@
 #include "app/window/file_dialog.h"
 #include "app/window/inspector.h"
 #include "app/window/platform.h"
+#include "app/window/toolbar.h"
 #include "app/workspace/settings.h"
 
 namespace tracescope {
@@ -11,8 +12,8 @@ namespace tracescope {
 /// The menu bar, the shortcuts of its commands, and the dialogs that they open. What it is given must outlive it.
 class Menus {
  public:
-  Menus(Platform& platform, Settings& settings, Canvas& canvas, Inspector& inspector)
-      : platform_(platform), settings_(settings), canvas_(canvas), inspector_(inspector) {}
+  Menus(Platform& platform, Settings& settings, Canvas& canvas, Toolbar& toolbar, Inspector& inspector)
+      : platform_(platform), settings_(settings), canvas_(canvas), toolbar_(toolbar), inspector_(inspector) {}
 
   void draw(const Ui& ui);
   void show_open_dialog(const Ui& ui);
@@ -30,16 +31,26 @@ class Menus {
 
   std::vector<Command> commands(const Ui& ui);
   void add_view_commands(const Ui& ui, std::vector<Command>& all);
+  void add_find_commands(const Ui& ui, std::vector<Command>& all);
+  void draw_export_choices(const Ui& ui, std::string& name);
   void add_run_commands(const Ui& ui, std::vector<Command>& all);
   void draw_dialogs(const Ui& ui);
 
   Platform& platform_;
   Settings& settings_;
   Canvas& canvas_;
+  Toolbar& toolbar_;
   Inspector& inspector_;
   FileDialog open_dialog_{"Open a script, trace or graph", FileDialog::Purpose::kOpen};
   FileDialog export_dialog_{"Export this view", FileDialog::Purpose::kSave};
   bool shows_help_ = false;
+  float export_scale_ = 2;
+  bool exports_selection_ = false;
+  bool strips_constants_ = false;
+  // The last two ops that were selected, for the paths between them.
+  std::shared_ptr<const Outline> outline_;
+  OpId selected_op_ = kNoOp;
+  OpId earlier_op_ = kNoOp;
 };
 
 }  // namespace tracescope

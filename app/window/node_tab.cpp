@@ -87,7 +87,8 @@ void NodeTab::describe_op(OpId op) {
   for (const Endpoint input : graph.inputs(id)) {
     if (input.node == kNoNode) {
       inputs.lines.push_back(
-          {inputs.lines.size() < stored_inputs.size() ? shown(stored_inputs[inputs.lines.size()]) : "", "missing"});
+          {inputs.lines.size() < stored_inputs.size() ? shown(stored_inputs[inputs.lines.size()]) : "",
+           "not in this graph"});
     } else {
       inputs.lines.push_back(
           {shown(graph.input_name(input)),

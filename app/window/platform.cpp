@@ -4,12 +4,12 @@
 #include <backends/imgui_impl_glfw.h>
 #include <backends/imgui_impl_opengl3.h>
 #include <imgui.h>
-#include <stb_image_write.h>
 
 #include <set>
 
 #include "app/workspace/document.h"
 #include "formats/file_io.h"
+#include "viz/png.h"
 
 namespace tracescope {
 namespace {
@@ -177,16 +177,11 @@ void Platform::save_frame(const std::filesystem::path& path) const {
   int width = 0;
   int height = 0;
   glfwGetFramebufferSize(window_, &width, &height);
-  std::vector<uint8_t> pixels(static_cast<size_t>(width) * height * 3);
-  glPixelStorei(GL_PACK_ALIGNMENT, 1);
-  glReadPixels(0, 0, width, height, GL_RGB, GL_UNSIGNED_BYTE, pixels.data());
-  std::string png;
-  const auto append = [](void* text, void* data, int size) {
-    static_cast<std::string*>(text)->append(static_cast<char*>(data), size);
-  };
-  stbi_flip_vertically_on_write(1);
-  stbi_write_png_to_func(append, &png, width, height, 3, pixels.data(), width * 3);
-  write_file(path, png);
+  std::vector<uint32_t> pixels(static_cast<size_t>(width) * height);
+  glReadPixels(0, 0, width, height, GL_BGRA, GL_UNSIGNED_BYTE, pixels.data());
+  // OpenGL counts rows from the bottom.
+  write_file(path,
+             encode_png(width, height, [&](int y) { return &pixels[static_cast<size_t>(height - 1 - y) * width]; }));
 }
 
 void Platform::upload_fonts() {
@@ -216,8 +211,9 @@ float Platform::display_scale() const {
 }
 
 bool Platform::pressed(Key key) {
-  constexpr std::array kCodes = {GLFW_KEY_ENTER, GLFW_KEY_ESCAPE, GLFW_KEY_LEFT, GLFW_KEY_RIGHT, GLFW_KEY_UP,
-                                 GLFW_KEY_DOWN,  GLFW_KEY_HOME,   GLFW_KEY_F1,   GLFW_KEY_F5,    GLFW_KEY_F10};
+  constexpr std::array kCodes = {GLFW_KEY_ENTER, GLFW_KEY_ESCAPE, GLFW_KEY_LEFT, GLFW_KEY_RIGHT,
+                                 GLFW_KEY_UP,    GLFW_KEY_DOWN,   GLFW_KEY_HOME, GLFW_KEY_F1,
+                                 GLFW_KEY_F3,    GLFW_KEY_F5,     GLFW_KEY_F10};
   return ImGui::IsKeyPressed(kCodes[static_cast<size_t>(key)], false);
 }
 

@@ -13,7 +13,7 @@ struct GLFWwindow;
 namespace tracescope {
 
 /// The keys with a shortcut that type no character.
-enum class Key { kEnter, kEscape, kLeft, kRight, kUp, kDown, kHome, kF1, kF5, kF10 };
+enum class Key { kEnter, kEscape, kLeft, kRight, kUp, kDown, kHome, kF1, kF3, kF5, kF10 };
 
 /// The operating system's window, with OpenGL and an ImGui context. It also holds the calls about keys and textures
 /// that later versions of ImGui changed. At most one may exist, on the main thread.

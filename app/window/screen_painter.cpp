@@ -29,7 +29,10 @@ void ScreenPainter::rectangle(const Rect& rect, double radius, Color fill, const
   };
   const ImVec2 low = snapped(rect.corner());
   ImVec2 high = snapped({rect.right, rect.bottom});
-  high = {std::max(high.x, low.x + 1), std::max(high.y, low.y + 1)};
+  // A thin bar keeps one thickness wherever it falls.
+  const Point size = rect.size() * camera_.scale;
+  if (size.x < 3) high.x = low.x + std::max(1.0F, std::round(static_cast<float>(size.x)));
+  if (size.y < 3) high.y = low.y + std::max(1.0F, std::round(static_cast<float>(size.y)));
   const auto rounding = static_cast<float>(radius * camera_.scale < 2 ? 0 : radius * camera_.scale);
   list_.AddRectFilled(low, high, packed(fill), rounding);
   if (outline.color.alpha == 0) return;

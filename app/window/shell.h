@@ -15,7 +15,7 @@ namespace tracescope {
 class Shell {
  public:
   Shell(Platform& platform, Settings& settings)
-      : settings_(settings), menus_(platform, settings, canvas_, inspector_) {}
+      : settings_(settings), menus_(platform, settings, canvas_, toolbar_, inspector_) {}
 
   void draw(const Ui& ui);
   bool is_moving() const { return canvas_.is_moving(); }

@@ -1,6 +1,6 @@
 #include "app/window/window.h"
 
-#include <chrono>
+#include <ctime>
 #include <future>
 
 #include "app/window/shell.h"
@@ -16,6 +16,12 @@ constexpr float kFontPixels = 16;
 // ImGui needs a few frames after a change to size and place everything.
 constexpr int kFramesToSettle = 3;
 constexpr double kSecondsBetweenProgressFrames = 0.25;
+
+double thread_milliseconds() {
+  timespec used{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return static_cast<double>(used.tv_sec) * 1e3 + static_cast<double>(used.tv_nsec) / 1e6;
+}
 
 /// Lets background work wake the window, also work that starts before it exists or ends after it is gone.
 class Waker {
@@ -92,11 +98,14 @@ class Window {
   }
 
   void draw_frame() {
-    const auto start = std::chrono::steady_clock::now();
+    if (was_settled_) slowest_frame_ = slowest_glyphs_ = 0;
+    const double start = thread_milliseconds();
     prepare_style();
+    const double prepared = thread_milliseconds();
     platform_.begin_frame();
     shell_.draw({workspace_, fonts_, *palette_, probe_});
-    const std::chrono::duration<double, std::milli> build_time = std::chrono::steady_clock::now() - start;
+    slowest_glyphs_ = std::max(slowest_glyphs_, prepared - start);
+    slowest_frame_ = std::max(slowest_frame_, thread_milliseconds() - prepared);
 
     frames_owed_ = std::max(frames_owed_ - 1, 0);
     if (shell_.is_moving() || workspace_.is_running() || fonts_.is_stale()) frames_owed_ = std::max(frames_owed_, 1);
@@ -104,7 +113,8 @@ class Window {
     platform_.end_frame(palette_->panel, is_settled ? options_.screenshot : "");
     if (is_settled && !options_.screenshot.empty()) platform_.close();
     note_document();
-    if (probe_.is_active()) report(is_settled, build_time.count());
+    was_settled_ = is_settled;
+    if (probe_.is_active()) report();
   }
 
   void note_document() {
@@ -114,10 +124,11 @@ class Window {
     settings_.note_recent(shown_path_);
   }
 
-  void report(bool is_settled, double build_milliseconds) {
+  void report() {
     probe_.fact("frame", std::to_string(ImGui::GetFrameCount()));
-    probe_.fact("build-ms", std::to_string(build_milliseconds));
-    probe_.fact("settled", is_settled ? "yes" : "no");
+    probe_.fact("slowest-frame-ms", std::to_string(slowest_frame_));
+    probe_.fact("glyphs-ms", std::to_string(slowest_glyphs_));
+    probe_.fact("settled", was_settled_ ? "yes" : "no");
     probe_.fact("theme", settings_.dark ? "dark" : "light");
     probe_.fact("error", workspace_.error());
     probe_.fact("notice", workspace_.notice());
@@ -153,6 +164,10 @@ class Window {
   Shell shell_;
   const Palette* palette_ = nullptr;
   bool is_first_load_ = true;
+  bool was_settled_ = false;
+  // CPU time, since the window last settled.
+  double slowest_frame_ = 0;
+  double slowest_glyphs_ = 0;
   float scale_ = 0;
   int frames_owed_ = kFramesToSettle;
   std::filesystem::path shown_path_;

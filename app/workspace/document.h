@@ -24,12 +24,20 @@ class LazyModule {
  public:
   LazyModule(Bytes graph_def, std::string file_name)
       : graph_def_(std::move(graph_def)), file_name_(std::move(file_name)) {}
+  /// The part of `whole` that a signature runs.
+  LazyModule(std::shared_ptr<const LazyModule> whole, ServingSignature signature)
+      : whole_(std::move(whole)), signature_(std::move(signature)) {}
+
   /// Throws FileError.
   std::shared_ptr<const Module> get() const;
+  /// Null unless it is the part for one.
+  const ServingSignature* signature() const { return whole_ ? &signature_ : nullptr; }
 
  private:
   Bytes graph_def_;
   std::string file_name_;
+  std::shared_ptr<const LazyModule> whole_;
+  ServingSignature signature_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const Module> module_;
 };
@@ -52,7 +60,8 @@ struct Document {
   std::filesystem::path path;  ///< As the user gave it: for a traced script, the script.
   GraphFile file;
   std::vector<GraphEntry> graphs;
-  int32_t first_graph = -1;  ///< The one to show first; -1 if a trace recorded none.
+  int32_t first_graph = -1;         ///< The one to show first; -1 if a trace recorded none.
+  int32_t first_stored_graph = -1;  ///< The file's first GraphDef, whole; -1 for a trace.
   std::vector<FunctionHistory> histories;
   std::vector<int32_t> graph_of_trace;
   std::vector<int64_t> op_count_of_trace;
@@ -60,7 +69,7 @@ struct Document {
 
   /// Null unless the file has traces.
   const TraceLog* log() const { return file.log ? &*file.log : nullptr; }
-  /// The graph of that name, or with an empty name the first one to show. A function's name means its last trace.
+  /// The graph of that name, or with an empty name the first one to show. The name of a function or run means its last.
   /// Throws UsageError, with the nearest names, or FileError if there is no graph at all.
   int32_t find_graph(const std::string& name) const;
   /// The line that made a node of one of the entry's graphs.

@@ -4,7 +4,7 @@
 #include <memory>
 #include <stop_token>
 
-#include "viz/palette.h"
+#include "viz/coloring.h"
 #include "viz/placer.h"
 #include "viz/view_state.h"
 
@@ -12,14 +12,21 @@ namespace tracescope {
 
 struct ExportOptions {
   const Palette* palette = &light_palette();
+  ColorBy color_by = ColorBy::kFamily;
+  ItemId scope = kRootItem;  ///< Only this group is written, opened.
+  double scale = 1;          ///< Pixels per unit, for PNG.
+  bool strip_constants = false;
 };
+
+/// ".svg" and the others that `export_file` writes.
+std::vector<std::string> export_extensions();
 
 /// Throws UsageError if `path` has an extension that `export_file` does not write, or is the opened file itself.
 void check_export_target(const std::filesystem::path& path, const std::filesystem::path& opened);
 
 /// Writes a view in the format that the path's extension names. On failure it throws UsageError, FileError or
 /// Cancelled, and any file that was there is untouched.
-void export_file(const std::filesystem::path& path, const std::shared_ptr<const Outline>& outline,
-                 const ViewState& view, const ExportOptions& options, Placer& placer, const std::stop_token& stop = {});
+void export_file(const std::filesystem::path& path, const std::shared_ptr<const Outline>& outline, ViewState view,
+                 const ExportOptions& options, Placer& placer, const std::stop_token& stop = {});
 
 }  // namespace tracescope

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "formats/text.h"
 #include "viz/folding.h"
@@ -14,14 +15,20 @@ int64_t saturating_sum(int64_t total, int64_t more) {
   return __builtin_add_overflow(total, more, &total) ? std::numeric_limits<int64_t>::max() : total;
 }
 
-/// Savers, initialisers and summaries have placeholders and dead ends of their own, which are not the model's.
+std::string_view outermost_scope(const Node& node) { return node.name.substr(0, node.name.find('/')); }
+
+bool belongs_to_saver(const Node& node) {
+  const std::string_view scope = outermost_scope(node);
+  return scope == "save" || scope == "saver_filename" ||
+         (scope.starts_with("save_") && scope.find_first_not_of("0123456789", 5) == std::string_view::npos);
+}
+
+/// Savers, initialisers, gradients and summaries have dead ends of their own, which are not the model's.
 bool is_plumbing(const Node& node) {
-  const std::string_view scope = node.name.substr(0, node.name.find('/'));
-  const bool is_saver = scope == "save" || (scope.starts_with("save_") &&
-                                            scope.find_first_not_of("0123456789", 5) == std::string_view::npos);
-  return is_saver || node.name == "saver_filename" || node.op.find("Summary") != std::string_view::npos ||
-         node.op.starts_with("Assign") || node.op.starts_with("Apply") || node.op == "VarIsInitializedOp" ||
-         node.op == "Const" || node.op == "ReadVariableOp";
+  return belongs_to_saver(node) || node.name.find("gradient") != std::string_view::npos ||
+         node.op.find("Summary") != std::string_view::npos || node.op.starts_with("Assign") ||
+         node.op.starts_with("Apply") || node.op == "VarIsInitializedOp" || node.op == "Const" ||
+         node.op == "ReadVariableOp";
 }
 
 /// A handle has no shape of its own, so ask the variable's declaration, or else the first op that reads it.
@@ -50,19 +57,52 @@ std::string variable_name(const FlatGraph& flat, OpId op) {
   return name != nullptr ? *name : std::string(own.substr(0, own.rfind("/ReadVariableOp")));
 }
 
+/// The outermost scopes whose results the model goes on to use. A dead end inside one is a leftover.
+std::set<std::string_view> scopes_that_feed_on(const Graph& graph) {
+  std::set<std::string_view> scopes;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (is_plumbing(graph.node(id))) continue;
+    for (const Endpoint input : graph.inputs(id)) {
+      if (input.node == kNoNode || input.is_control()) continue;
+      const std::string_view scope = outermost_scope(graph.node(input.node));
+      if (scope != outermost_scope(graph.node(id)) && scope != graph.node(input.node).name) scopes.insert(scope);
+    }
+  }
+  return scopes;
+}
+
 void add_likely_outputs(const FlatGraph& flat, GraphInterface& interface) {
   const Graph& graph = *flat.instances()[0].graph;
+  for (int index = 0; index < graph.result_count(); ++index) {
+    const OpId op = graph.result(index);
+    interface.outputs.push_back({std::string(graph.node(op).name), flat.output_type(op, 0), op});
+  }
+  if (!graph.name().empty()) return;
+
+  std::vector<OpId> dead_ends;
   for (OpId op = 0; op < graph.size(); ++op) {
     const Node& node = graph.node(op);
-    if (node.op == kResultOp && !flat.is_stored(op))
-      interface.outputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
-    const bool is_dead_end = graph.name().empty() && graph.consumers(op).empty() && !graph.inputs(op).empty();
-    if (!is_dead_end || is_plumbing(node) || node.name.ends_with("/read") || node.name.starts_with("gradient"))
-      continue;
+    const bool is_dead_end = graph.consumers(op).empty() && !graph.inputs(op).empty();
+    if (is_dead_end && !is_plumbing(node) && !node.name.ends_with("/read")) dead_ends.push_back(op);
+  }
+  const auto feeding = dead_ends.size() > 1 ? scopes_that_feed_on(graph) : std::set<std::string_view>();
+  const auto is_leftover = [&](OpId op) { return feeding.contains(outermost_scope(graph.node(op))); };
+  if (!std::ranges::all_of(dead_ends, is_leftover)) std::erase_if(dead_ends, is_leftover);
+  for (const OpId op : dead_ends) {
     int32_t port = 0;
     for (TensorType& type : graph.output_types(op))
       interface.outputs.push_back({graph.input_name({op, port++}), std::move(type), op});
   }
+}
+
+std::vector<NamedTensor> signature_tensors(const FlatGraph& flat,
+                                           const std::vector<ServingSignature::Tensor>& tensors) {
+  std::vector<NamedTensor> named;
+  for (const ServingSignature::Tensor& tensor : tensors) {
+    const auto found = flat.instances()[0].graph->find_tensor(tensor.tensor_name);
+    named.push_back({tensor.key, tensor.type, found ? found->node : kNoOp});
+  }
+  return named;
 }
 
 void count_parameters(const FlatGraph& flat, GraphInterface& interface) {
@@ -90,11 +130,18 @@ GraphInterface find_interface(const Document& document, const GraphEntry& entry,
     const Node& node = graph.node(op);
     if (is_variable(flat, op)) {
       interface.variables.push_back({variable_name(flat, op), variable_type(flat, op), op});
-    } else if ((node.op.starts_with("Placeholder") || node.op == kArgumentOp) && !is_plumbing(node)) {
+    } else if ((node.op.starts_with("Placeholder") || node.op == kArgumentOp) && !belongs_to_saver(node)) {
       interface.inputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
     }
   }
-  const bool lists_outputs = entry.trace >= 0 && !document.histories[entry.history].function.explicit_graph;
+  if (const ServingSignature* signature = entry.module->signature()) {
+    interface.inputs = signature_tensors(flat, signature->inputs);
+    interface.outputs = signature_tensors(flat, signature->outputs);
+    count_parameters(flat, interface);
+    return interface;
+  }
+  const bool lists_outputs =
+      entry.trace >= 0 && entry.function.empty() && !document.histories[entry.history].function.explicit_graph;
   if (!lists_outputs) add_likely_outputs(flat, interface);
   for (const std::string& name :
        lists_outputs ? document.log()->traces[entry.trace].outputs : std::vector<std::string>()) {
@@ -121,15 +168,21 @@ FileSummary summarize_file(const Document& document, const std::string& graph_na
   FileSummary summary;
   if (document.graphs.empty() && graph_name.empty()) return summary;
   const GraphEntry& entry = document.graphs[document.find_graph(graph_name)];
-  const auto module = entry.module->get();
-  const Graph& graph = entry.graph();
+  const GraphEntry& counted_entry =
+      graph_name.empty() && document.first_stored_graph >= 0 ? document.graphs[document.first_stored_graph] : entry;
+  const auto module = counted_entry.module->get();
+  const Graph& graph = counted_entry.graph();
+  for (const ServingSignature& signature :
+       document.file.graphs.empty() ? std::vector<ServingSignature>() : document.file.graphs[0].signatures) {
+    summary.signatures.push_back(signature.name);
+  }
   summary.node_count = graph.stored_count();
   for (NodeId id = 0; id < graph.stored_count(); ++id)
     ++summary.op_counts[std::string(graph.node(graph.argument_count() + id).op)];
   summary.function_count = std::ssize(module->functions());
   for (const Graph& function : module->functions()) summary.function_node_count += function.stored_count();
   summary.graph_name = entry.name;
-  summary.interface = find_interface(document, entry, FlatGraph(module, graph, true));
+  summary.interface = find_interface(document, entry, FlatGraph(entry.module->get(), entry.graph(), true));
   return summary;
 }
 

@@ -6,25 +6,35 @@
 #include <vector>
 
 #include "app/workspace/document.h"
+#include "viz/coloring.h"
 #include "viz/view_state.h"
 
 namespace tracescope {
 
 inline constexpr int kAllDepths = 30'000;
 
-/// What to show of a document, as the command line asks for it.
+/// How a graph is drawn, whatever is open.
+struct Presentation {
+  Simplifications simplifications;
+  ColorBy color_by = ColorBy::kFamily;
+  /// The path of one op, to see only its neighbourhood, or of two, to see only the paths between them.
+  std::vector<std::string> focus;
+  int focus_distance = 2;
+};
+
+/// What to show of a document.
 struct ViewRequest {
   std::string graph;
   std::optional<int> depth;  ///< Without it, the first picture.
   std::vector<std::string> expand;
-  Simplifications simplifications;
+  Presentation presentation;
 };
 
-/// Throws FileError.
-std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Simplifications& simplifications);
-
-/// These throw UsageError, with the nearest names, for a scope that does not exist.
+/// All of these throw UsageError, with the nearest names, for an op or scope that does not exist.
+/// This one also throws FileError.
+std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation);
 ViewState requested_view(const Outline& outline, const ViewRequest& request);
 std::vector<ItemId> require_groups(const Outline& outline, const std::string& name);
+OpId require_op(const FlatGraph& flat, const std::string& path);
 
 }  // namespace tracescope

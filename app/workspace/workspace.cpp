@@ -16,9 +16,20 @@ std::string loading_activity(const std::filesystem::path& path) {
   return (is_script(path) ? "Running " : "Opening ") + printable(path.filename().string());
 }
 
+/// A focus names ops, which another graph or a reloaded file may not have.
+Presentation without_focus(const Presentation& presentation) {
+  return {presentation.simplifications, presentation.color_by, {}};
+}
+
 }  // namespace
 
-Workspace::Workspace(std::function<void()> wake) : wake_(std::move(wake)), worker_(wake_), exporter_(wake_) {}
+Workspace::Workspace(std::function<void()> wake)
+    : wake_(std::move(wake)), search_(wake_), worker_(wake_), exporter_(wake_) {}
+
+std::string Workspace::activity() const {
+  if (!worker_.activity().empty()) return worker_.activity() + (is_changing_graph_ ? stage_.load() : "");
+  return search_.is_busy() && exporter_.activity().empty() ? "Searching" : exporter_.activity();
+}
 
 void Workspace::update() {
   for (BackgroundWorker* worker : {&worker_, &exporter_}) {
@@ -29,6 +40,7 @@ void Workspace::update() {
       if (worker == &worker_) cancel();
     }
   }
+  if (search_.update() && scene_) refresh_overlay();
   if (watcher_ && !is_changing_graph_ && watcher_->take_change()) reload();
   if (is_running_) {
     steps_->run_for(kRunTimePerUpdate);
@@ -40,27 +52,29 @@ void Workspace::update() {
 void Workspace::cancel() {
   (worker_.activity().empty() && !is_changing_graph_ ? exporter_ : worker_).cancel();
   is_changing_graph_ = false;
-  if (!scene_) return;
-  view_ = scene_->view;
-  simplifications_ = scene_->outline->simplifications();
+  if (scene_) view_ = scene_->view;
 }
 
 void Workspace::draw(std::string activity, Load load, ViewRequest request, bool keep_view) {
   is_changing_graph_ = true;
-  simplifications_ = request.simplifications;
+  stage_ = "";
   const auto earlier = keep_view ? scene_ : nullptr;
   worker_.submit(std::move(activity), [this, load = std::move(load), request = std::move(request),
                                        earlier](const std::stop_token& stop) {
     placer_.warm_up();
-    Picture picture{load(stop), -1, nullptr};
+    Picture picture{load(stop), -1, nullptr, request.presentation, {}};
+    stage_ = ": grouping";
     const auto& graphs = picture.document->graphs;
     if (!graphs.empty()) {
       const bool is_gone = earlier && std::ranges::find(graphs, request.graph, &GraphEntry::name) == graphs.end();
       picture.graph = picture.document->find_graph(is_gone ? "" : request.graph);
-      const auto outline = outline_of(graphs[picture.graph], request.simplifications);
+      const auto outline = outline_of(graphs[picture.graph], request.presentation);
       const ViewState view = earlier ? ViewState::carried_over(*outline, *earlier->outline, earlier->view)
                                      : requested_view(*outline, request);
+      if (!request.expand.empty()) picture.item_to_show = require_groups(*outline, request.expand.back())[0];
+      stage_ = ": laying out";
       picture.scene = std::make_shared<Scene>(build_scene(outline, view, placer_, stop));
+      picture.coloring = color_boxes(*picture.scene, request.presentation.color_by);
     }
     return [this, picture] { adopt(picture); };
   });
@@ -79,9 +93,11 @@ void Workspace::adopt(const Picture& picture) {
   document_ = picture.document;
   graph_ = picture.graph;
   scene_ = picture.scene;
+  presentation_ = picture.presentation;
+  search_.set_outline(scene_ ? scene_->outline : nullptr);
   is_changing_graph_ = false;
   selection_ = {};
-  item_to_show_ = kNoItem;
+  item_to_show_ = picture.item_to_show;
   notice_.clear();
   if (!is_same_graph) {
     steps_.reset();
@@ -94,6 +110,14 @@ void Workspace::adopt(const Picture& picture) {
     const TraceRecord& trace = document_->log()->traces[entry()->trace];
     shown_line_ = document_->log()->functions[trace.function].defined_at;
   }
+  show(scene_, picture.coloring);
+  if (!presentation_.focus.empty()) go_to_op(require_op(scene_->outline->flat(), presentation_.focus[0]));
+}
+
+void Workspace::show(std::shared_ptr<const Scene> scene, const Coloring& coloring) {
+  scene_ = std::move(scene);
+  overlay_.hues = coloring.hues;
+  legend_ = coloring.legend;
   refresh_overlay();
 }
 
@@ -107,7 +131,7 @@ void Workspace::reload() {
   draw(
       loading_activity(document_->path),
       [path = document_->path](const std::stop_token& stop) { return load_any(path, stop); },
-      {scene_ ? entry()->name : "", {}, {}, simplifications_}, true);
+      {scene_ ? entry()->name : "", {}, {}, without_focus(presentation_)}, true);
 }
 
 void Workspace::show_graph(int32_t graph) {
@@ -115,15 +139,21 @@ void Workspace::show_graph(int32_t graph) {
   // Traces of one function have much the same scopes, so the view carries over from one to the next.
   const bool is_sibling = scene_ && wanted.history >= 0 && wanted.history == entry()->history;
   draw(
-      "Laying out", [document = document_](const std::stop_token&) { return document; },
-      {wanted.name, {}, {}, simplifications_}, is_sibling);
+      "Drawing", [document = document_](const std::stop_token&) { return document; },
+      {wanted.name, {}, {}, without_focus(presentation_)}, is_sibling);
 }
 
-void Workspace::set_simplifications(const Simplifications& simplifications) {
+void Workspace::set_presentation(const Presentation& presentation) {
   if (!scene_) return;
   draw(
-      "Laying out", [document = document_](const std::stop_token&) { return document; },
-      {entry()->name, {}, {}, simplifications}, true);
+      "Drawing", [document = document_](const std::stop_token&) { return document; },
+      {entry()->name, {}, {}, presentation}, presentation.focus.empty() && presentation_.focus.empty());
+}
+
+void Workspace::focus_on(const std::vector<OpId>& ops) {
+  Presentation focused = without_focus(presentation_);
+  for (const OpId op : ops) focused.focus.push_back(scene_->outline->flat().path(op));
+  set_presentation(focused);
 }
 
 void Workspace::export_view(const std::filesystem::path& path, const ExportOptions& options) {
@@ -141,11 +171,10 @@ void Workspace::export_view(const std::filesystem::path& path, const ExportOptio
 void Workspace::set_view(const ViewState& view) {
   if (!scene_ || is_changing_graph_ || view == view_) return;
   view_ = view;
-  worker_.submit("Laying out", [this, outline = scene_->outline, view](const std::stop_token& stop) {
-    return [this, scene = std::make_shared<const Scene>(build_scene(outline, view, placer_, stop))] {
-      scene_ = scene;
-      refresh_overlay();
-    };
+  worker_.submit("Laying out", [this, outline = scene_->outline, view,
+                                color_by = presentation_.color_by](const std::stop_token& stop) {
+    const auto scene = std::make_shared<const Scene>(build_scene(outline, view, placer_, stop));
+    return [this, scene, coloring = color_boxes(*scene, color_by)] { show(scene, coloring); };
   });
 }
 
@@ -193,6 +222,7 @@ ItemId Workspace::take_item_to_show() {
 
 void Workspace::refresh_overlay() {
   highlight_selection(*scene_, selection_, overlay_);
+  search_.annotate(*scene_, overlay_);
   overlay_.progress.clear();
   overlay_.values.clear();
   if (steps_) steps_->annotate(*scene_, overlay_);

@@ -10,6 +10,7 @@
 #include "app/workspace/export_file.h"
 #include "app/workspace/file_watcher.h"
 #include "app/workspace/highlights.h"
+#include "app/workspace/search_session.h"
 #include "app/workspace/step_session.h"
 #include "app/workspace/view_request.h"
 
@@ -30,13 +31,15 @@ class Workspace {
   /// Null if no graph is shown.
   const GraphEntry* entry() const { return scene_ ? &document_->graphs[graph_] : nullptr; }
   const std::shared_ptr<const Scene>& scene() const { return scene_; }
-  const Simplifications& simplifications() const { return simplifications_; }
+  const Presentation& presentation() const { return presentation_; }
+  const std::vector<std::pair<std::string, Color>>& legend() const { return legend_; }
+  SearchSession& search() { return search_; }
   const Overlay& overlay() const { return overlay_; }
   const Selection& selection() const { return selection_; }
   /// The source line of the selection, or of whatever was pointed at last.
   SourceLine shown_line() const { return shown_line_; }
   /// What is happening in the background; empty when idle.
-  const std::string& activity() const { return worker_.activity().empty() ? exporter_.activity() : worker_.activity(); }
+  std::string activity() const;
   const std::string& error() const { return error_; }
   const std::string& notice() const { return notice_; }
   /// An item that the canvas should bring into view, once.
@@ -49,7 +52,9 @@ class Workspace {
   void cancel();
   void dismiss_error() { error_.clear(); }
   void show_graph(int32_t graph);
-  void set_simplifications(const Simplifications& simplifications);
+  void set_presentation(const Presentation& presentation);
+  /// One op for its neighbourhood, two for the paths between them, or none to see everything again.
+  void focus_on(const std::vector<OpId>& ops);
   void export_view(const std::filesystem::path& path, const ExportOptions& options);
 
   void toggle(ItemId group);
@@ -77,12 +82,16 @@ class Workspace {
     std::shared_ptr<const Document> document;
     int32_t graph = -1;
     std::shared_ptr<const Scene> scene;
+    Presentation presentation;
+    Coloring coloring;
+    ItemId item_to_show = kNoItem;
   };
   using Load = std::function<std::shared_ptr<const Document>(const std::stop_token&)>;
 
   /// With `keep_view`, the scopes that are open now stay open, by name, and the graph is the one of the same name.
   void draw(std::string activity, Load load, ViewRequest request, bool keep_view);
   void adopt(const Picture& picture);
+  void show(std::shared_ptr<const Scene> scene, const Coloring& coloring);
   void set_view(const ViewState& view);
   void refresh_overlay();
   bool ensure_stepping();
@@ -95,7 +104,8 @@ class Workspace {
   /// The view that the user has asked for, which the scene catches up with.
   ViewState view_;
   bool is_changing_graph_ = false;
-  Simplifications simplifications_;
+  Presentation presentation_;
+  std::vector<std::pair<std::string, Color>> legend_;
   Selection selection_;
   SourceLine shown_line_;
   ItemId item_to_show_ = kNoItem;
@@ -107,7 +117,9 @@ class Workspace {
   bool is_running_ = false;
   std::unique_ptr<FileWatcher> watcher_;
   // The workers come last, so that their jobs end before what they use is destroyed.
+  std::atomic<const char*> stage_ = "";
   Placer placer_;
+  SearchSession search_;
   BackgroundWorker worker_;
   BackgroundWorker exporter_;
 };

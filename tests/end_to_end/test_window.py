@@ -110,3 +110,39 @@ def test_a_screenshot_is_saved(tracescope, display, tmp_path):
     tracescope("view", EXAMPLE, "--screenshot", "shot.png", env={**os.environ, "DISPLAY": display})
     picture = (tmp_path / "shot.png").read_bytes()
     assert picture.startswith(b"\x89PNG") and int.from_bytes(picture[16:20], "big") == 1500
+
+
+def test_a_search_hit_opens_its_way_there(window):
+    window.press("ctrl+f")
+    window.type("relu")
+    window.expect("hits", "2")
+    window.press("Return")
+    window.expect("selected", "Layer1/Relu")
+    window.press("F3")
+    window.get("box:Layer2/Relu")
+    window.click("link:Layer2")
+    window.press("3")
+    window.expect("node", "Layer2")
+
+
+def test_focus_and_colouring(window):
+    window.press("2")
+    window.click("op:Layer1/add")
+    window.click("op:Layer2/MatMul")
+    window.press("p")
+    facts = window.until(lambda facts: "box:Out of focus" in facts)
+    assert "box:Layer1/Relu" in facts and "box:Layer1/MatMul" not in facts
+    window.click("button:Leave focus")
+    window.get("box:Layer3")
+
+    window.click("menu:View")
+    window.click("item:Colour by dtype")
+    window.get("legend:float32")
+
+
+def test_the_minimap_moves_the_view(window):
+    window.press("a")
+    window.press("plus", "plus", "plus")
+    window.drag("minimap", 0, 500)
+    facts = window.until(lambda facts: "box:Identity" in facts)
+    assert "box:x" not in facts

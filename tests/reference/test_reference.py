@@ -42,3 +42,29 @@ with tf.Session(graph=tf.Graph()) as session:
     print(session.run("Identity:0", {"x:0": [[0.5, 1.0], [-1.0, 0.25]]}))
 """
     assert_same_output(expected, tensorflow("-c", theirs, cwd=tmp_path))
+
+
+def test_a_saved_model_is_read_as_tensorflow_wrote_it(tracescope, tmp_path):
+    save = """
+import tensorflow as tf
+class Model(tf.Module):
+    def __init__(self):
+        self.kernel = tf.Variable(tf.ones([3, 500]), name="kernel")
+    @tf.function
+    def apply(self, x, scale):
+        return tf.matmul(x, self.kernel) * scale + tf.constant([0.5] * 500)
+model = Model()
+model.apply(tf.ones([1, 3]), 2.0)
+tf.saved_model.save(model, "model", model.apply.get_concrete_function(tf.TensorSpec([None, 3]), 3.0))
+"""
+    tensorflow("-c", save, cwd=tmp_path)
+    assert "Parameters: 1,500 in 1 variable" in tracescope("info", "model").stdout
+    assert "scale: Python value 2.0 → 3.0" in tracescope("history", "model").stdout
+    tracescope("export", "model", "--graph", "apply#1", "--strip-constants", "-o", "function.pb")
+    load = """
+import tensorflow.compat.v1 as tf
+with tf.Graph().as_default() as graph:
+    tf.import_graph_def(tf.GraphDef.FromString(open("function.pb", "rb").read()), name="")
+print(graph.get_tensor_by_name("Const:0").shape, graph.get_operation_by_name("x").type)
+"""
+    assert tensorflow("-c", load, cwd=tmp_path) == "(500,) Placeholder\n"

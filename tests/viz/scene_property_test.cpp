@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tests/viz/pictures.h"
+#include "viz/focus.h"
 #include "viz/sections.h"
 
 namespace tracescope::testing {
@@ -33,7 +34,8 @@ void check_boxes_nest_without_overlap(const Scene& scene) {
         REQUIRE(!scene.boxes[child].rect.overlaps(scene.boxes[other].rect));
       }
     }
-    if (scene.outline->simplifications().group) REQUIRE(children <= kMostChildren);
+    if (scene.outline->simplifications().group)
+      REQUIRE(children <= kMostChildren + (scene.outline->has_focus() ? 1 : 0));
   }
 }
 
@@ -112,7 +114,12 @@ TEST_CASE("random graphs with random open scopes give sound pictures") {
     const auto often = [&] { return random() % 5 != 0; };
     const Simplifications simplifications{often(), often(), often(), often(), often()};
     const int op_count = 1 + static_cast<int>(random() % (simplifications.group && seed % 3 == 0 ? 400 : 70));
-    const auto outline = outline_from_text(random_graph(random, op_count), simplifications);
+    auto outline = outline_from_text(random_graph(random, op_count), simplifications);
+    if (seed % 5 == 1) {
+      const auto flat = std::make_shared<FlatGraph>(outline->flat());
+      outline =
+          std::make_shared<Outline>(flat, simplifications, neighbourhood(*flat, outline->folding(), op_count / 2, 3));
+    }
     ViewState view = ViewState::to_depth(*outline, 0);
     for (ItemId id = 0; id < std::ssize(outline->items()); ++id) view.set_open(*outline, id, often());
 

@@ -1,0 +1,144 @@
+"""Measures tracescope's speed and memory. docs/performance.md explains each figure."""
+
+import argparse
+import json
+import os
+import pathlib
+import shutil
+import subprocess
+import tempfile
+import time
+
+import graphs
+from window_driver import Window, virtual_display
+
+BUILD = pathlib.Path(__file__).resolve().parents[2] / "build"
+PROGRAM, HELPER = BUILD / "tracescope", BUILD / "tracescope_bench"
+RUNS = 5
+
+
+def run_once(*command, stdin=os.devnull):
+    """Seconds, and the peak resident MiB of the largest process."""
+    with open(stdin) as source, tempfile.NamedTemporaryFile("r") as peak:
+        start = time.perf_counter()
+        subprocess.run(
+            ["/usr/bin/time", "-f%M", "-o", peak.name, *command], stdin=source, stdout=subprocess.DEVNULL, check=True
+        )
+        return time.perf_counter() - start, int(peak.read()) / 1024
+
+
+def fastest(*command, runs=RUNS, **options):
+    return min(run_once(*command, **options) for _ in range(runs))
+
+
+def peak_mib(process_id):
+    """Of the process and its children together."""
+    folder = pathlib.Path(f"/proc/{process_id}")
+    own = int((folder / "status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+    return own + sum(peak_mib(child) for path in folder.glob("task/*/children") for child in path.read_text().split())
+
+
+def empty_window(display):
+    start = time.perf_counter()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([HELPER, "empty-window"], env={**os.environ, "DISPLAY": display}, **pipes) as process:
+        assert process.stdout.readline(), "the empty window did not open"
+        return time.perf_counter() - start, peak_mib(process.pid)
+
+
+def first_picture(display, folder, path):
+    start = time.perf_counter()
+    with Window(PROGRAM, display, folder, path) as window:
+        window.until(lambda facts: "graph" in facts, settled=False)
+        return time.perf_counter() - start
+
+
+def frames_with_everything_open(display, folder, path):
+    """Zooms from the whole picture down to single ops, at three places. Gives the slowest frames and the peak MiB."""
+    plain, with_glyphs = [], []
+    with Window(PROGRAM, display, folder, "view", path, "--depth", "all") as window:
+        x, y = window.place("canvas")
+        for offset in (-300, 0, 300):
+            window.act("mousemove", x, y + offset)
+            window.press("f")
+            while float(window.get("scale")) < 1.5:
+                window.act("click", "--repeat", 3, "--delay", 5, 4)
+                plain.append(float(window.get("slowest-frame-ms")))
+                with_glyphs.append(float(window.get("glyphs-ms")))
+        return max(plain), max(with_glyphs), peak_mib(window.process.pid)
+
+
+def measure_file(display, folder, path, empty):
+    first = min(first_picture(display, folder, path) for _ in range(RUNS))
+    scope_seconds, scope = subprocess.check_output([HELPER, "scopes", path], text=True).strip().split(" ", 1)
+    frame, glyphs, memory = frames_with_everything_open(display, folder, path)
+    decode = fastest("protoc", "--decode_raw", stdin=path)[0]
+    export = fastest(PROGRAM, "export", path, "-o", folder / "out.svg")[0]
+    export_all = fastest(PROGRAM, "export", path, "-o", folder / "out.svg", "--depth", "all")[0]
+    print(f"{path.name}:")
+    print(f"  first picture {first:.3f} s, or {first - empty[0]:.3f} s without the empty window")
+    print(f"  slowest scope to open {float(scope_seconds):.3f} s ({scope})")
+    print(f"  slowest frame, everything open {frame:.1f} ms; rendering glyphs after a zoom {glyphs:.1f} ms")
+    print(f"  peak memory, everything open {memory:.0f} MiB, or {memory - empty[1]:.0f} MiB without the empty window")
+    print(f"  protoc --decode_raw {decode:.3f} s; export {export:.3f} s ({export / decode:.2f}x)", end="; ")
+    print(f"export --depth all {export_all:.3f} s ({export_all / decode:.2f}x)", flush=True)
+
+
+def write(path, pieces):
+    with open(path, "wb") as file:
+        file.writelines(pieces)
+    return path
+
+
+def measure_growth(folder):
+    for make in (graphs.scoped, graphs.flat):
+        paths = [write(folder / f"{count}.pb", make(count)) for count in (50_000, 500_000)]
+        for flags in ([], ["--depth", "all"]):
+            small, large = (
+                fastest(PROGRAM, "export", path, "-o", folder / "out.svg", *flags, runs=3) for path in paths
+            )
+            print(
+                f"{make.__name__}, export {' '.join(flags)}: 50,000 ops {small[0]:.2f} s and {small[1]:.0f} MiB",
+                end="; ",
+            )
+            print(
+                f"500,000 ops {large[0]:.2f} s ({large[0] / small[0]:.1f}x) and {large[1]:.0f} MiB ({large[1] / small[1]:.1f}x)",
+                flush=True,
+            )
+    seconds, memory = fastest(PROGRAM, "export", write(folder / "frozen.pb", graphs.frozen()), "-o", folder / "out.svg")
+    print(f"frozen graph with 1 GiB of weights, export: {seconds:.2f} s and {memory:.0f} MiB")
+
+
+def measure_tensorboard(harness, python, paths):
+    command = ["node", harness / "bench.mjs", "tensorboard", python, *paths, "--chromium", shutil.which("chromium")]
+    for line in subprocess.check_output(command, text=True).splitlines():
+        result = json.loads(line)
+        steps = [
+            f"{step} {result[step]['seconds']} s ({result[step]['outcome']})"
+            for step in ("open", "expand")
+            if step in result
+        ]
+        print(f"TensorBoard, {result['graph']}: {', '.join(steps)}; scope {result.get('scope')}")
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("graphs", nargs="*", type=pathlib.Path, help="binary GraphDefs; by default, a generated one")
+    parser.add_argument(
+        "--tensorboard", nargs=2, type=pathlib.Path, metavar=("HARNESS", "PYTHON"), help="also time TensorBoard"
+    )
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir=BUILD) as scratch, virtual_display() as display:
+        folder = pathlib.Path(scratch)
+        paths = [path.resolve() for path in arguments.graphs] or [write(folder / "scoped.pb", graphs.scoped(50_000))]
+        empty = min(empty_window(display) for _ in range(RUNS))
+        print(f"empty OpenGL window: {empty[0]:.3f} s and {empty[1]:.0f} MiB")
+        for path in paths:
+            measure_file(display, folder, path, empty)
+        measure_growth(folder)
+        if arguments.tensorboard:
+            measure_tensorboard(*arguments.tensorboard, paths)
+
+
+if __name__ == "__main__":
+    main()
