@@ -1,5 +1,6 @@
 #include "formats/graph.h"
 
+#include <bit>
 #include <charconv>
 #include <numeric>
 
@@ -23,6 +24,8 @@ void for_each_field(const Node& node, uint32_t number, Visit visit) {
   }
 }
 
+uint32_t hash_of(std::string_view name) { return static_cast<uint32_t>(std::hash<std::string_view>()(name)); }
+
 bool has_declared_shape(std::string_view op) {
   return op == "Placeholder" || op == "PlaceholderV2" || op == "PlaceholderWithDefault" || op == "VariableV2" ||
          op == "Variable";
@@ -30,9 +33,31 @@ bool has_declared_shape(std::string_view op) {
 
 }  // namespace
 
+void Graph::reserve_names(size_t count) {
+  nodes_.reserve(count);
+  name_slots_.resize(std::bit_ceil(count + count / 2 + 1));
+}
+
+size_t Graph::slot_for(std::string_view node_name, uint32_t hash) const {
+  const size_t mask = name_slots_.size() - 1;
+  for (size_t index = hash & mask;; index = (index + 1) & mask) {
+    const NameSlot& slot = name_slots_[index];
+    if (slot.id == kNoNode || (slot.hash == hash && nodes_[slot.id].name == node_name)) return index;
+  }
+}
+
+bool Graph::add_named(const Node& node) {
+  const uint32_t hash = hash_of(node.name);
+  NameSlot& slot = name_slots_[slot_for(node.name, hash)];
+  const bool is_new = slot.id == kNoNode;
+  if (is_new) slot = {hash, size()};
+  nodes_.push_back(node);
+  return is_new;
+}
+
 std::optional<NodeId> Graph::find(std::string_view node_name) const {
-  const auto found = ids_.find(node_name);
-  return found != ids_.end() ? std::optional(found->second) : std::nullopt;
+  const NodeId id = name_slots_.empty() ? kNoNode : name_slots_[slot_for(node_name, hash_of(node_name))].id;
+  return id != kNoNode ? std::optional(id) : std::nullopt;
 }
 
 std::optional<Endpoint> Graph::find_tensor(std::string_view tensor_name) const {
@@ -82,12 +107,12 @@ Graph Graph::needed_for(std::span<const NodeId> outputs, std::span<const NodeId>
 
   Graph part;
   part.bytes_ = bytes_;
+  part.reserve_names(std::count(is_needed.begin(), is_needed.end(), true));
   std::vector<NodeId> new_ids(size(), kNoNode);
   for (NodeId id = 0; id < size(); ++id) {
     if (!is_needed[id]) continue;
     new_ids[id] = part.size();
-    part.ids_.emplace(nodes_[id].name, part.size());
-    part.nodes_.push_back(nodes_[id]);
+    part.add_named(nodes_[id]);
   }
   part.input_starts_ = {0};
   for (NodeId id = 0; id < size(); ++id) {

@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "formats/attr.h"
@@ -83,6 +82,17 @@ class Graph {
  private:
   friend class GraphIndexer;
 
+  struct NameSlot {
+    uint32_t hash = 0;
+    NodeId id = kNoNode;
+  };
+
+  /// Before any `add_named`, with the number of those to come.
+  void reserve_names(size_t count);
+  /// Returns false if an earlier node has the name. The node is added all the same.
+  bool add_named(const Node& node);
+  /// The slot that holds the name, or the free one where it belongs.
+  size_t slot_for(std::string_view node_name, uint32_t hash) const;
   void index_consumers();
 
   static std::span<const Endpoint> slice(const std::vector<Endpoint>& all, const std::vector<uint32_t>& starts,
@@ -93,7 +103,8 @@ class Graph {
   Bytes bytes_;
   std::string_view name_;
   std::vector<Node> nodes_;
-  std::unordered_map<std::string_view, NodeId> ids_;
+  /// An open-addressed table. A node-based map spent a third of the time to open a large graph on cache misses.
+  std::vector<NameSlot> name_slots_;
   std::vector<Endpoint> inputs_;
   std::vector<uint32_t> input_starts_;
   std::vector<Endpoint> consumers_;

@@ -76,6 +76,7 @@ GraphIndexer::GraphIndexer(Bytes graph_def, std::span<const StoredFunction> func
 
 Graph GraphIndexer::index_top_level(std::span<const std::string_view> nodes) {
   Graph graph;
+  graph.reserve_names(nodes.size());
   add_stored_nodes(graph, nodes);
   link(graph);
   return graph;
@@ -84,6 +85,7 @@ Graph GraphIndexer::index_top_level(std::span<const std::string_view> nodes) {
 Graph GraphIndexer::index_function(const StoredFunction& function) {
   Graph graph;
   graph.name_ = function.name;
+  graph.reserve_names(function.arguments.size() + function.nodes.size());
   for (const auto& argument : function.arguments) {
     graph.input_starts_.push_back(0);
     graph.argument_types_.push_back(argument.type);
@@ -107,16 +109,13 @@ Graph GraphIndexer::index_function(const StoredFunction& function) {
 }
 
 void GraphIndexer::add_node(Graph& graph, const Node& node) {
-  if (!graph.ids_.emplace(node.name, graph.size()).second) {
+  if (!graph.add_named(node)) {
     warn(graph, fmt::format("more than one op is named {}; inputs refer to the first", quoted(node.name)));
   }
-  graph.nodes_.push_back(node);
 }
 
 void GraphIndexer::add_stored_nodes(Graph& graph, std::span<const std::string_view> nodes) {
   graph.bytes_ = bytes_;
-  graph.ids_.reserve(graph.nodes_.size() + nodes.size());
-  graph.nodes_.reserve(graph.nodes_.size() + nodes.size());
   for (const std::string_view encoded : nodes) {
     graph.input_starts_.push_back(input_names_.size());
     Node node{{}, {}, {}, encoded};

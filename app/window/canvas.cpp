@@ -224,7 +224,7 @@ void Canvas::describe_hovered(const Ui& ui) const {
 void Canvas::report_boxes(const Ui& ui, Point corner) const {
   constexpr BoxId kMostReported = 400;
   ui.probe.last_item("canvas");
-  ui.probe.fact("scale", fmt::format("{:.3f}", camera_.scale));
+  ui.probe.fact("scale", fmt::format("{}", camera_.scale));
   for (BoxId id = 1; id < std::min(scene_->boxes[0].end, kMostReported); ++id) {
     const Box& box = scene_->boxes[id];
     const Point handle = camera_.to_offset({box.rect.centre().x, box.rect.top + kHeaderHeight / 2});

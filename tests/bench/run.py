@@ -54,15 +54,19 @@ def first_picture(display, folder, path):
 
 
 def frames_with_everything_open(display, folder, path):
-    """Zooms from the whole picture down to single ops, at three places. Gives the slowest frames and the peak MiB."""
+    """Zooms out from single ops to the whole picture, at three places. Gives the slowest frames and the peak MiB."""
+    names = [line.split()[0] for line in subprocess.check_output([PROGRAM, "ops", path], text=True).splitlines()]
     plain, with_glyphs = [], []
     with Window(PROGRAM, display, folder, "view", path, "--depth", "all") as window:
-        x, y = window.place("canvas")
-        for offset in (-300, 0, 300):
-            window.act("mousemove", x, y + offset)
-            window.press("f")
-            while float(window.get("scale")) < 1.5:
-                window.act("click", "--repeat", 3, "--delay", 5, 4)
+        for share in (0.1, 0.4, 0.8):
+            window.press("ctrl+f")
+            window.type(names[int(len(names) * share)])
+            window.press("Return")
+            window.act("mousemove", *window.place("canvas"), "click", "--repeat", 4, "--delay", 5, 4)
+            scale = None
+            while scale != window.get("scale"):
+                scale = window.get("scale")
+                window.act("click", "--repeat", 2, "--delay", 5, 5)
                 plain.append(float(window.get("slowest-frame-ms")))
                 with_glyphs.append(float(window.get("glyphs-ms")))
         return max(plain), max(with_glyphs), peak_mib(window.process.pid)
@@ -97,14 +101,9 @@ def measure_growth(folder):
             small, large = (
                 fastest(PROGRAM, "export", path, "-o", folder / "out.svg", *flags, runs=3) for path in paths
             )
-            print(
-                f"{make.__name__}, export {' '.join(flags)}: 50,000 ops {small[0]:.2f} s and {small[1]:.0f} MiB",
-                end="; ",
-            )
-            print(
-                f"500,000 ops {large[0]:.2f} s ({large[0] / small[0]:.1f}x) and {large[1]:.0f} MiB ({large[1] / small[1]:.1f}x)",
-                flush=True,
-            )
+            print(f"{make.__name__}, export {' '.join(flags)}, from 50,000 to 500,000 ops:", end=" ")
+            print(f"{small[0]:.2f} to {large[0]:.2f} s ({large[0] / small[0]:.1f}x)", end=", ")
+            print(f"{small[1]:.0f} to {large[1]:.0f} MiB ({large[1] / small[1]:.1f}x)", flush=True)
     seconds, memory = fastest(PROGRAM, "export", write(folder / "frozen.pb", graphs.frozen()), "-o", folder / "out.svg")
     print(f"frozen graph with 1 GiB of weights, export: {seconds:.2f} s and {memory:.0f} MiB")
 
