@@ -88,6 +88,8 @@ for label, call in {
     "unequal shapes": lambda: (two == tf.ones([3])).shape,
     "bad index": lambda: two[2].dtype,
     "none": lambda: one + None,
+    "iteration": lambda: len(list(two + 1)),
+    "truth": lambda: bool(one > 0),
 }.items():
     attempt(label + ", eager", call)
     attempt(label + ", traced", lambda: tf.function(lambda: print(call()), autograph=False)())

@@ -146,9 +146,7 @@ class SymbolicTensor(Tensor):
         self._refuse("Using a symbolic `tf.Tensor` as a Python `bool`")
 
     def __iter__(self) -> Iterator[Tensor]:
-        if not self.shape or self.shape.rank == 0 or self.shape[0] is None:
-            self._refuse("Iterating over a symbolic `tf.Tensor`")
-        return (self[index] for index in range(self.shape[0]))
+        self._refuse("Iterating over a symbolic `tf.Tensor`")
 
     def __len__(self) -> int:
         raise TypeError(f"len is not well defined for the symbolic tensor '{self.name}'. Use x.shape or tf.shape(x).")

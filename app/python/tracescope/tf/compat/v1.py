@@ -50,4 +50,6 @@ def __getattr__(name: str) -> Any:
     if name in ("GraphDef", "NodeDef", "AttrValue"):
         return _protos.message_class(name)
     shared = vars(sys.modules["tracescope.tf"])
-    return shared[name] if name in shared and not name.startswith("_") else missing_names("tf.compat.v1")(name)
+    # TensorFlow 1's `where` is another op, with other rules for shapes.
+    is_unchanged = name in shared and not name.startswith("_") and name != "where"
+    return shared[name] if is_unchanged else missing_names("tf.compat.v1")(name)
