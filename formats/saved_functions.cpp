@@ -17,12 +17,18 @@ using Value = proto::StructuredValue;
 
 constexpr size_t kLongestPath = 120;
 
+// Python keeps the point in a whole float, and 2.0 is another argument than 2.
+std::string python_float_text(double number) {
+  const std::string text = fmt::format("{}", number);
+  return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+}
+
 std::string plain_text(const Value& value) {
   switch (value.kind_case()) {
     case Value::kNoneValue: return "None";
     case Value::kBoolValue: return value.bool_value() ? "True" : "False";
     case Value::kInt64Value: return std::to_string(value.int64_value());
-    case Value::kFloat64Value: return fmt::format("{}", value.float64_value());
+    case Value::kFloat64Value: return python_float_text(value.float64_value());
     case Value::kStringValue: return "'" + value.string_value() + "'";
     case Value::kTensorShapeValue: return from_proto(value.tensor_shape_value()).to_string();
     case Value::kTensorDtypeValue:
