@@ -71,7 +71,7 @@ void Minimap::draw(const Ui& ui, const Rect& canvas, const Camera& camera) {
     const Box& box = scene_->boxes[id];
     const Color hue = overlay.hues.empty() ? ui.palette.hues[static_cast<size_t>(box.family)] : overlay.hues[id];
     Color shade = ui.palette.line;
-    shade.alpha = 36;
+    shade.alpha = 20;
     const bool is_marked = overlay.boxes[id] == Mark::kSelected || overlay.boxes[id] == Mark::kMatch;
     const Color mark = overlay.boxes[id] == Mark::kMatch ? ui.palette.outgoing : ui.palette.accent;
     fill(on_map(box.rect).grown(is_marked && !box.is_open ? 1 : 0),

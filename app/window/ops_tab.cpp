@@ -73,7 +73,7 @@ void OpsTab::draw_table(const Ui& ui) {
   ImGui::TableSetupColumn(
       "#", ImGuiTableColumnFlags_WidthFixed | ImGuiTableColumnFlags_DefaultSort | ImGuiTableColumnFlags_NoResize,
       std::max(em(1.4F), ImGui::CalcTextSize(std::to_string(flat.size()).c_str()).x + em(0.2F)));
-  ImGui::TableSetupColumn("Name", ImGuiTableColumnFlags_WidthStretch, 5);
+  ImGui::TableSetupColumn("Name", ImGuiTableColumnFlags_WidthStretch, 5.4F);
   ImGui::TableSetupColumn("Type", ImGuiTableColumnFlags_WidthStretch, 3.6F);
   ImGui::TableSetupColumn("Shape", ImGuiTableColumnFlags_WidthStretch | ImGuiTableColumnFlags_NoSort, 2.4F);
   ImGui::TableHeadersRow();

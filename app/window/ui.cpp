@@ -9,6 +9,13 @@ float width_of(std::string_view text) {
   return text.empty() ? 0 : ImGui::CalcTextSize(text.data(), text.data() + text.size()).x;
 }
 
+/// Paths share their starts, so only the end is worth the room.
+std::string ending_of(std::string_view path, size_t limit) {
+  size_t start = path.size() - std::min(path.size(), limit - 1);
+  while (start < path.size() && (path[start] & 0xc0) == 0x80) ++start;
+  return "…" + std::string(path.substr(start));
+}
+
 }  // namespace
 
 void Ui::text(std::string_view text, Color color, Face face) const {
@@ -94,7 +101,7 @@ std::string Ui::fitted(std::string_view text, float width) const {
   for (size_t limit = shown.size(); limit > 1 && width_of(shown) > width;) {
     limit = std::min(limit - 1,
                      static_cast<size_t>(static_cast<float>(limit) * std::max(width, 0.0F) / width_of(shown)) + 1);
-    shown = shortened(text, limit);
+    shown = text.find('/') == std::string_view::npos ? shortened(text, limit) : ending_of(text, limit);
   }
   return shown;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "formats/text.h"
@@ -85,6 +86,13 @@ void add_likely_outputs(const FlatGraph& flat, GraphInterface& interface) {
     const bool is_dead_end = graph.consumers(op).empty() && !graph.inputs(op).empty();
     if (is_dead_end && !is_plumbing(node) && !node.name.ends_with("/read")) dead_ends.push_back(op);
   }
+  // A graph from tf.function ends in ops of just these names.
+  const auto is_returned = [&](OpId op) {
+    const std::string_view name = graph.node(op).name;
+    return name == "Identity" ||
+           (name.starts_with("Identity_") && name.find_first_not_of("0123456789", 9) == std::string_view::npos);
+  };
+  if (std::ranges::any_of(dead_ends, is_returned)) std::erase_if(dead_ends, std::not_fn(is_returned));
   const auto feeding = dead_ends.size() > 1 ? scopes_that_feed_on(graph) : std::set<std::string_view>();
   const auto is_leftover = [&](OpId op) { return feeding.contains(outermost_scope(graph.node(op))); };
   if (!std::ranges::all_of(dead_ends, is_leftover)) std::erase_if(dead_ends, is_leftover);

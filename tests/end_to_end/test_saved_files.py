@@ -119,6 +119,8 @@ def test_inputs_and_outputs_are_told_from_variables_and_plumbing(info):
     facts = info({"graph": MODEL + SAVER + variable + layer}, "graph")
     names = [[tensor["name"] for tensor in facts[key]] for key in ("inputs", "outputs", "variables")]
     assert (names, facts["parameters"]) == ([["x"], ["y", "z"], ["w"]], 12)
+    traced = info({"traced": MODEL + node("Identity", "Identity", "x")}, "traced")
+    assert [tensor["name"] for tensor in traced["outputs"]] == ["Identity"]
     assert info({"frozen": MODEL + constant("c", 7)}, "frozen")["parameters"] == 7
 
 
