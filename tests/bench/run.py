@@ -101,7 +101,7 @@ def measure_growth(folder):
             small, large = (
                 fastest(PROGRAM, "export", path, "-o", folder / "out.svg", *flags, runs=3) for path in paths
             )
-            print(f"{make.__name__}, export {' '.join(flags)}, from 50,000 to 500,000 ops:", end=" ")
+            print(f"{make.__name__}, {' '.join(['export', *flags])}, from 50,000 to 500,000 ops:", end=" ")
             print(f"{small[0]:.2f} to {large[0]:.2f} s ({large[0] / small[0]:.1f}x)", end=", ")
             print(f"{small[1]:.0f} to {large[1]:.0f} MiB ({large[1] / small[1]:.1f}x)", flush=True)
     seconds, memory = fastest(PROGRAM, "export", write(folder / "frozen.pb", graphs.frozen()), "-o", folder / "out.svg")
