@@ -18,10 +18,16 @@ int64_t saturating_sum(int64_t total, int64_t more) {
 
 std::string_view outermost_scope(const Node& node) { return node.name.substr(0, node.name.find('/')); }
 
+/// Whether the name is `base`, or what TensorFlow makes of it when it is taken: `base_1`, `base_2` and so on.
+bool is_numbered(std::string_view name, std::string_view base) {
+  if (!name.starts_with(base)) return false;
+  name.remove_prefix(base.size());
+  return name.empty() || (name[0] == '_' && name.find_first_not_of("0123456789", 1) == std::string_view::npos);
+}
+
 bool belongs_to_saver(const Node& node) {
   const std::string_view scope = outermost_scope(node);
-  return scope == "save" || scope == "saver_filename" ||
-         (scope.starts_with("save_") && scope.find_first_not_of("0123456789", 5) == std::string_view::npos);
+  return is_numbered(scope, "save") || scope == "saver_filename";
 }
 
 /// Savers, initialisers, gradients and summaries have dead ends of their own, which are not the model's.
@@ -87,11 +93,7 @@ void add_likely_outputs(const FlatGraph& flat, GraphInterface& interface) {
     if (is_dead_end && !is_plumbing(node) && !node.name.ends_with("/read")) dead_ends.push_back(op);
   }
   // A graph from tf.function ends in ops of just these names.
-  const auto is_returned = [&](OpId op) {
-    const std::string_view name = graph.node(op).name;
-    return name == "Identity" ||
-           (name.starts_with("Identity_") && name.find_first_not_of("0123456789", 9) == std::string_view::npos);
-  };
+  const auto is_returned = [&](OpId op) { return is_numbered(graph.node(op).name, "Identity"); };
   if (std::ranges::any_of(dead_ends, is_returned)) std::erase_if(dead_ends, std::not_fn(is_returned));
   const auto feeding = dead_ends.size() > 1 ? scopes_that_feed_on(graph) : std::set<std::string_view>();
   const auto is_leftover = [&](OpId op) { return feeding.contains(outermost_scope(graph.node(op))); };
@@ -145,18 +147,15 @@ GraphInterface find_interface(const Document& document, const GraphEntry& entry,
   if (const ServingSignature* signature = entry.module->signature()) {
     interface.inputs = signature_tensors(flat, signature->inputs);
     interface.outputs = signature_tensors(flat, signature->outputs);
-    count_parameters(flat, interface);
-    return interface;
-  }
-  const bool lists_outputs =
-      entry.trace >= 0 && entry.function.empty() && !document.histories[entry.history].function.explicit_graph;
-  if (!lists_outputs) add_likely_outputs(flat, interface);
-  for (const std::string& name :
-       lists_outputs ? document.log()->traces[entry.trace].outputs : std::vector<std::string>()) {
-    if (const auto output = graph.find_tensor(name)) {
-      interface.outputs.push_back(
-          {graph.input_name(*output), flat.output_type(output->node, output->port), output->node});
+  } else if (entry.trace >= 0 && entry.function.empty() && !document.histories[entry.history].function.explicit_graph) {
+    for (const std::string& name : document.log()->traces[entry.trace].outputs) {
+      if (const auto output = graph.find_tensor(name)) {
+        interface.outputs.push_back(
+            {graph.input_name(*output), flat.output_type(output->node, output->port), output->node});
+      }
     }
+  } else {
+    add_likely_outputs(flat, interface);
   }
   count_parameters(flat, interface);
   return interface;
@@ -180,9 +179,9 @@ FileSummary summarize_file(const Document& document, const std::string& graph_na
       graph_name.empty() && document.first_stored_graph >= 0 ? document.graphs[document.first_stored_graph] : entry;
   const auto module = counted_entry.module->get();
   const Graph& graph = counted_entry.graph();
-  for (const ServingSignature& signature :
-       document.file.graphs.empty() ? std::vector<ServingSignature>() : document.file.graphs[0].signatures) {
-    summary.signatures.push_back(signature.name);
+  if (!document.file.graphs.empty()) {
+    for (const ServingSignature& signature : document.file.graphs[0].signatures)
+      summary.signatures.push_back(signature.name);
   }
   summary.node_count = graph.stored_count();
   for (NodeId id = 0; id < graph.stored_count(); ++id)
