@@ -6,6 +6,7 @@
 #include "engine/evaluate.h"
 #include "engine/op_graph.h"
 #include "engine/runtime.h"
+#include "engine/tape.h"
 
 namespace tracescope {
 namespace {
@@ -110,27 +111,25 @@ OpResult run_now(const OpNode& node, const Tensors& inputs) {
 }
 
 OpResult add_to_graph(OpGraph& graph, OpNode node, const Tensors& inputs) {
-  node.name = graph.scope;
   node.line = current_source_line();
+  node.forward_op = graph.active_forward_op;
   node.inputs.reserve(inputs.size());
   for (const Tensor& input : inputs) node.inputs.push_back(graph.capture(input, {}).endpoint());
 
   // As in TensorFlow, an op need not wait again for what one of its inputs already waits for.
-  for (const NodeId dependency : graph.active_control_inputs) {
+  for (const OpGraph::Wait& wait : graph.active_control_inputs) {
     const auto implies_it = [&](Endpoint input) {
-      return input.node == dependency || std::ranges::count(graph.node(input.node).control_inputs, dependency) > 0;
+      // A capture's placeholder is made without control inputs.
+      return input.node == wait.node || (input.node >= wait.since && graph.node(input.node).capture < 0);
     };
-    if (std::ranges::none_of(node.inputs, implies_it) && std::ranges::count(node.control_inputs, dependency) == 0) {
-      node.control_inputs.push_back(dependency);
+    if (std::ranges::none_of(node.inputs, implies_it) && std::ranges::count(node.control_inputs, wait.node) == 0) {
+      node.control_inputs.push_back(wait.node);
     }
   }
   node.outputs = infer_outputs(graph, node);
 
-  OpResult result;
-  const auto output_count = static_cast<int32_t>(node.outputs.size());
-  result.node = graph.append(std::move(node));
-  for (int32_t port = 0; port < output_count; ++port) result.outputs.push_back(graph.tensor({result.node, port}));
-  return result;
+  const NodeId id = graph.append(std::move(node));
+  return {graph.outputs_of(id), id};
 }
 
 /// As in TensorFlow 1, an op joins the explicit graph of its inputs even outside that graph's `as_default`.
@@ -159,11 +158,26 @@ OpResult apply_op(std::string_view type, const std::vector<Operand>& inputs, Att
 
   std::optional<GraphGuard> joined;
   if (auto graph = explicit_graph_of(inputs)) joined.emplace(std::move(graph));
-  const NameScope scope(name, type);
+  std::optional<NameScope> scope(std::in_place, name, type);
   const Tensors tensors = InputBinder(*node.signature, inputs, attrs).bind();
   node.signature->fill_defaults(attrs);
   node.attrs = std::move(attrs);
-  return executing_eagerly() ? run_now(node, tensors) : add_to_graph(*current_graph(), std::move(node), tensors);
+  if (executing_eagerly()) {
+    OpResult result = run_now(node, tensors);
+    if (Tape::any_active()) Tape::record(node, tensors, result.outputs);
+    return result;
+  }
+
+  std::shared_ptr<OpGraph> graph = current_graph();
+  node.name = graph->scope;
+  if (auto home = graph->forward_access != nullptr ? graph->forward_access->better_home(type, tensors) : nullptr) {
+    node.name = home->unique_name(node.name);
+    graph = std::move(home);
+  }
+  OpResult result = add_to_graph(*graph, std::move(node), tensors);
+  scope.reset();
+  if (Tape::any_active()) Tape::record(graph->node(result.node), graph->inputs_of(result.node), result.outputs);
+  return result;
 }
 
 Tensor op(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs, std::string_view name) {

@@ -25,7 +25,4 @@ class ConcreteFunction {
   bool created_variables = false;
 };
 
-/// Runs or calls a finished body. `inputs` are its parameters and then its captures.
-Tensors call_body(const std::shared_ptr<OpGraph>& body, const Tensors& inputs);
-
 }  // namespace tracescope

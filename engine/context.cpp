@@ -81,11 +81,24 @@ ControlDependencies::ControlDependencies(const std::vector<NodeId>& nodes) : gra
   if (!graph_) return;
   auto& active = graph_->active_control_inputs;
   previous_count_ = active.size();
-  active.insert(active.end(), nodes.begin(), nodes.end());
+  for (const NodeId node : nodes) active.push_back({node, graph_->size()});
 }
 
 ControlDependencies::~ControlDependencies() {
   if (graph_) graph_->active_control_inputs.resize(previous_count_);
+}
+
+BackwardOps::BackwardOps(const Tensor& forward_output) : graph_(current_graph()) {
+  if (!graph_) return;
+  previous_ = std::exchange(graph_->active_forward_op, nullptr);
+  if (!forward_output.is_symbolic()) return;
+  const OpGraph& home = *forward_output.graph();
+  graph_->active_forward_op = std::make_shared<ForwardOp>(
+      ForwardOp{&home == graph_.get() ? "" : home.function_name(), home.node(forward_output.endpoint().node).name});
+}
+
+BackwardOps::~BackwardOps() {
+  if (graph_) graph_->active_forward_op = std::move(previous_);
 }
 
 void set_source_locator(std::function<SourceLine()> locator) { source_locator = std::move(locator); }

@@ -15,6 +15,8 @@
 
 namespace tracescope {
 
+struct ForwardOp;
+
 /// Null when executing eagerly.
 const std::shared_ptr<OpGraph>& current_graph();
 inline bool executing_eagerly() { return current_graph() == nullptr; }
@@ -71,6 +73,19 @@ class ControlDependencies {
  private:
   std::shared_ptr<OpGraph> graph_;
   size_t previous_count_ = 0;
+};
+
+/// Marks the nodes made during its lifetime as the backward ops of the node that made `forward_output`.
+class BackwardOps {
+ public:
+  explicit BackwardOps(const Tensor& forward_output);
+  ~BackwardOps();
+  BackwardOps(const BackwardOps&) = delete;
+  BackwardOps& operator=(const BackwardOps&) = delete;
+
+ private:
+  std::shared_ptr<OpGraph> graph_;
+  std::shared_ptr<const ForwardOp> previous_;
 };
 
 /// Tells the engine how to find the line of the user's program that is running. Set it before any tracing.

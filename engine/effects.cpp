@@ -22,6 +22,21 @@ bool only_reads(const OpNode& node, size_t input) {
   return read_only != nullptr && std::ranges::binary_search(*read_only, static_cast<int64_t>(input));
 }
 
+/// For each input of the body, whether it is a variable that the body may change.
+std::vector<bool> written_inputs(const OpGraph& body) {
+  std::vector<bool> is_written(body.size());
+  for (NodeId id = 0; id < body.size(); ++id) {
+    const OpNode& node = body.node(id);
+    for (size_t index = 0; index < node.inputs.size(); ++index) {
+      const Endpoint input = node.inputs[index];
+      if (body.info(input).type.dtype == DType::kResource && !only_reads(node, index)) is_written[input.node] = true;
+    }
+  }
+  std::vector<bool> result;
+  for (const NodeId input : body.inputs()) result.push_back(is_written[input]);
+  return result;
+}
+
 struct ResourceUses {
   NodeId last_write = kNoNode;
   std::vector<NodeId> reads_since;
@@ -71,18 +86,17 @@ void order_effects(OpGraph& body) {
   }
 }
 
-std::vector<bool> written_inputs(const OpGraph& body) {
-  std::vector<bool> is_written(body.size());
-  for (NodeId id = 0; id < body.size(); ++id) {
-    const OpNode& node = body.node(id);
-    for (size_t index = 0; index < node.inputs.size(); ++index) {
-      const Endpoint input = node.inputs[index];
-      if (body.info(input).type.dtype == DType::kResource && !only_reads(node, index)) is_written[input.node] = true;
-    }
+std::vector<int64_t> read_only_inputs(const Tensors& inputs, size_t first, std::initializer_list<const OpGraph*> bodies) {
+  std::vector<int64_t> positions;
+  for (size_t index = first; index < inputs.size(); ++index) {
+    if (inputs[index].dtype() == DType::kResource) positions.push_back(static_cast<int64_t>(index));
   }
-  std::vector<bool> result;
-  for (const NodeId input : body.inputs()) result.push_back(is_written[input]);
-  return result;
+  for (const OpGraph* body : bodies) {
+    if (positions.empty()) break;
+    const std::vector<bool> is_written = written_inputs(*body);
+    std::erase_if(positions, [&](int64_t position) { return is_written[position - first]; });
+  }
+  return positions;
 }
 
 bool has_stateful_op(const OpGraph& body) {

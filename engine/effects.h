@@ -13,8 +13,8 @@ namespace tracescope {
 /// the outputs wait for all of them.
 void order_effects(OpGraph& body);
 
-/// For each input of the body, whether it is a variable that the body may change.
-std::vector<bool> written_inputs(const OpGraph& body);
+/// The positions of the variables among `inputs` that none of the bodies changes. `first` is that of the bodies' first.
+std::vector<int64_t> read_only_inputs(const Tensors& inputs, size_t first, std::initializer_list<const OpGraph*> bodies);
 
 /// Whether running the body reads or changes any state.
 bool has_stateful_op(const OpGraph& body);

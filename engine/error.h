@@ -16,6 +16,7 @@ enum class ErrorKind {
   kInvalidArgument,
   kFailedPrecondition,
   kInaccessibleTensor,
+  kLookup,       ///< An op has no gradient rule.
   kUnsupported,  ///< TensorFlow can do this and the built-in engine cannot.
 };
 

@@ -48,22 +48,23 @@ void fold_constants(const OpNode& node, const ShapeContext& context, ValueInfos&
     }
   }
   if (node.def->kernel == nullptr || node.is_stateful() || context.size() == 0) return;
-  const auto is_small = [](const ValueInfo& output) {
-    return output.type.shape.is_fully_defined() && output.type.shape.element_count() <= kLargestFoldedValue;
-  };
+  const auto is_small = [](const ValueInfo& output) { return output.type.shape.element_count() <= kLargestFoldedValue; };
   Arrays values;
   for (size_t index = 0; index < context.size(); ++index) {
     const Array* value = context.constant(index);
     if (value == nullptr || value->size() > kLargestFoldedValue) return;
     values.push_back(*value);
   }
-  if (!std::ranges::all_of(outputs, is_small)) return;
   try {
+    // A size that even the values leave open is that of a selection from them.
+    if (!std::ranges::all_of(node.def->shapes(ShapeContext(node.attrs, values)), is_small)) return;
     Runtime unused;
     const Arrays folded = run_kernel(node, values, unused);
     for (size_t port = 0; port < outputs.size(); ++port) outputs[port].constant = folded[port];
   } catch (const EngineError&) {
     // As in TensorFlow, an op that will fail when it runs may still be traced.
+    return;
+  } catch (const FormatError&) {
     return;
   }
 }
@@ -76,6 +77,7 @@ ValueInfos infer_outputs(const OpGraph& graph, const OpNode& node) {
   for (const Endpoint input : node.inputs) inputs.push_back(&graph.info(input));
   const ShapeContext context(node.attrs, inputs);
   try {
+    if (node.is_foreign) check_inputs(node, context);
     ValueInfos outputs = apply_shape_rule(node, context);
     fold_constants(node, context, outputs);
     return outputs;

@@ -14,7 +14,7 @@ constexpr int kProducerVersion = 2129;
 constexpr int kFirstVersionWithFunctions = 12;
 
 template <typename NameInput>
-void write_node(const OpGraph& graph, NodeId id, bool add_shapes, NameInput name_input, proto::NodeDef& message) {
+void write_node(const OpGraph& graph, NodeId id, Annotations annotations, NameInput name_input, proto::NodeDef& message) {
   const OpNode& node = graph.node(id);
   message.set_name(node.name);
   message.set_op(node.type);
@@ -27,18 +27,22 @@ void write_node(const OpGraph& graph, NodeId id, bool add_shapes, NameInput name
 
   auto& attrs = *message.mutable_attr();
   for (const auto& [name, value] : node.attrs.entries()) to_proto(value, attrs[name]);
-  if (add_shapes && !node.outputs.empty()) {
+  if (annotations == Annotations::kAll && node.forward_op) {
+    attrs[std::string(kForwardOpAttr)].set_s(node.forward_op->name);
+    if (!node.forward_op->function.empty()) attrs[std::string(kForwardFunctionAttr)].set_s(node.forward_op->function);
+  }
+  if (annotations != Annotations::kNone && !node.outputs.empty()) {
     auto& shapes = *attrs["_output_shapes"].mutable_list();
     shapes.Clear();
     for (const ValueInfo& output : node.outputs) to_proto(output.type.shape, *shapes.add_shape());
   }
 }
 
-void write_top_level_node(const OpGraph& graph, NodeId id, bool add_shapes, proto::NodeDef& message) {
+void write_top_level_node(const OpGraph& graph, NodeId id, Annotations annotations, proto::NodeDef& message) {
   const auto name_input = [&](Endpoint input) {
     return input.port <= 0 ? graph.node(input.node).name : graph.tensor_name(input);
   };
-  write_node(graph, id, add_shapes, name_input, message);
+  write_node(graph, id, annotations, name_input, message);
 }
 
 /// Parameter and result names are lower-case identifiers, unique within their function.
@@ -85,14 +89,17 @@ std::vector<NodeId> body_nodes(const OpGraph& body) {
   return nodes;
 }
 
-void write_function(const OpGraph& body, bool add_shapes, proto::FunctionDef& message) {
+void write_function(const OpGraph& body, Annotations annotations, proto::FunctionDef& message) {
   auto& signature = *message.mutable_signature();
   signature.set_name(body.function_name());
   const std::vector<NodeId> nodes = body_nodes(body);
 
   ArgumentNamer input_namer;
   ArgumentNamer output_namer;
-  for (const NodeId id : nodes) input_namer.reserve(body.node(id).name);
+  for (const NodeId id : nodes) {
+    input_namer.reserve(body.node(id).name);
+    output_namer.reserve(body.node(id).name);
+  }
   std::unordered_map<NodeId, std::string> argument_names;
   for (const NodeId id : body.inputs()) {
     const TensorType& type = body.info({id, 0}).type;
@@ -111,7 +118,7 @@ void write_function(const OpGraph& body, bool add_shapes, proto::FunctionDef& me
     return input.is_control() ? node.name : node.name + ":" + port_name(node, input.port);
   };
   for (const NodeId id : nodes) {
-    write_node(body, id, add_shapes, name_input, *message.add_node_def());
+    write_node(body, id, annotations, name_input, *message.add_node_def());
     if (body.node(id).is_stateful()) signature.set_is_stateful(true);
   }
   for (const Endpoint output : body.outputs) {
@@ -130,10 +137,9 @@ void write_function(const OpGraph& body, bool add_shapes, proto::FunctionDef& me
 }  // namespace
 
 std::string to_graph_def(const OpGraph& graph, Annotations annotations) {
-  const bool add_shapes = annotations != Annotations::kNone;
   google::protobuf::Arena arena;
   auto& message = *google::protobuf::Arena::CreateMessage<proto::GraphDef>(&arena);
-  for (NodeId id = 0; id < graph.size(); ++id) write_top_level_node(graph, id, add_shapes, *message.add_node());
+  for (NodeId id = 0; id < graph.size(); ++id) write_top_level_node(graph, id, annotations, *message.add_node());
   for (const Capture& capture : graph.captures()) {
     if (annotations != Annotations::kAll || !capture.eager.exists() || capture.eager.dtype() != DType::kResource)
       continue;
@@ -143,7 +149,7 @@ std::string to_graph_def(const OpGraph& graph, Annotations annotations) {
   message.mutable_versions()->set_producer(kProducerVersion);
   for (const OpGraph* body : reachable_graphs(graph)) {
     if (body == &graph) continue;
-    write_function(*body, add_shapes, *message.mutable_library()->add_function());
+    write_function(*body, annotations, *message.mutable_library()->add_function());
     message.mutable_versions()->set_min_consumer(kFirstVersionWithFunctions);
   }
   return serialize(message);
@@ -151,7 +157,7 @@ std::string to_graph_def(const OpGraph& graph, Annotations annotations) {
 
 std::string to_node_def(const OpGraph& graph, NodeId node) {
   proto::NodeDef message;
-  write_top_level_node(graph, node, false, message);
+  write_top_level_node(graph, node, Annotations::kNone, message);
   return serialize(message);
 }
 

@@ -11,7 +11,7 @@ namespace tracescope {
 enum class Annotations {
   kNone,
   kShapes,  ///< Each node's `_output_shapes`.
-  kAll,     ///< Also the `_variable_name` behind each captured variable's placeholder.
+  kAll,     ///< Also each captured variable's `_variable_name`, and each backward op's `_forward_op`.
 };
 
 /// The binary GraphDef, with every function that the graph reaches in its library.

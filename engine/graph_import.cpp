@@ -2,7 +2,11 @@
 
 #include <unordered_set>
 
+#include "engine/body.h"
+#include "engine/context.h"
+#include "engine/evaluate.h"
 #include "engine/executor.h"
+#include "formats/error.h"
 
 namespace tracescope {
 namespace {
@@ -12,6 +16,7 @@ void load_nodes(const Graph& source, OpGraph& graph) {
     OpNode node;
     node.name = source.node(id).name;
     node.type = source.node(id).op;
+    node.is_foreign = true;
     node.signature = find_op_signature(node.type);
     node.def = find_op(node.type);
     node.attrs = source.attrs(id);
@@ -42,9 +47,29 @@ std::vector<std::string> callees_of(const OpGraph& graph) {
   return names;
 }
 
-}  // namespace
+/// Gives the functions that a graph calls names that no other in the process has.
+class FunctionRenamer {
+ public:
+  void rename_callees(OpGraph& graph) {
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      Attrs& attrs = graph.mutable_node(id).attrs;
+      for (const auto& [attr, value] : attrs.entries()) {
+        const auto* function = std::get_if<FunctionName>(&value);
+        if (function != nullptr) attrs.set(attr, FunctionName{name_for(function->name)});
+      }
+    }
+  }
+  const std::string& name_for(const std::string& stored) {
+    std::string& name = names_[stored];
+    if (name.empty()) name = unique_function_name(stored);
+    return name;
+  }
 
-std::shared_ptr<OpGraph> load_graph(const Module& module) {
+ private:
+  std::unordered_map<std::string, std::string> names_;
+};
+
+std::shared_ptr<OpGraph> load_with_functions(const Module& module, FunctionRenamer* renamer) {
   struct Visit {
     std::shared_ptr<OpGraph> graph;
     std::vector<std::string> callees;
@@ -68,14 +93,103 @@ std::shared_ptr<OpGraph> load_graph(const Module& module) {
     if (source == nullptr) continue;
     auto& callee = loaded[name];
     const bool is_new = callee == nullptr;
-    if (is_new) callee = std::make_shared<OpGraph>(name, name);
+    if (is_new) callee = std::make_shared<OpGraph>(name, renamer != nullptr ? renamer->name_for(name) : name);
     if (!on_path.contains(callee.get())) path.back().graph->add_function(callee);
     if (!is_new) continue;
     load_nodes(*source, *callee);
     on_path.insert(callee.get());
     path.push_back({callee, callees_of(*callee)});
   }
+  if (renamer == nullptr) return main;
+  renamer->rename_callees(*main);
+  for (const auto& [name, callee] : loaded) renamer->rename_callees(*callee);
   return main;
+}
+
+/// Adds what the op's shape rule knows to what the file stored.
+void infer_types(OpGraph& graph, NodeId id) {
+  OpNode& node = graph.mutable_node(id);
+  if (node.def == nullptr || node.signature == nullptr) return;
+  try {
+    if (const auto* value = node.attrs.find_as<StoredTensor>("value")) node.attrs.set("value", StoredTensor(value->load()));
+    ValueInfos inferred = infer_outputs(graph, node);
+    for (size_t port = 0; port < std::min(inferred.size(), node.outputs.size()); ++port) {
+      Shape& shape = inferred[port].type.shape;
+      shape = shape.merged_with(node.outputs[port].type.shape).value_or(shape);
+      node.outputs[port] = std::move(inferred[port]);
+    }
+  } catch (const FormatError&) {
+    // A constant of a dtype that the engine lacks matters only if it is run.
+    return;
+  } catch (const EngineError& error) {
+    if (error.kind() != ErrorKind::kUnsupported) throw;
+  }
+}
+
+/// The nodes from `first` on, each after its inputs. Those on or behind a cycle are left out.
+std::vector<NodeId> dataflow_order(const OpGraph& graph, NodeId first) {
+  std::vector<std::vector<NodeId>> consumers(graph.size() - first);
+  std::vector<int32_t> waiting(graph.size() - first);
+  std::vector<NodeId> order;
+  for (NodeId id = first; id < graph.size(); ++id) {
+    for (const Endpoint input : graph.node(id).inputs) {
+      if (input.node < first) continue;
+      consumers[input.node - first].push_back(id);
+      ++waiting[id - first];
+    }
+    if (waiting[id - first] == 0) order.push_back(id);
+  }
+  for (size_t next = 0; next < order.size(); ++next) {
+    for (const NodeId consumer : consumers[order[next] - first]) {
+      if (--waiting[consumer - first] == 0) order.push_back(consumer);
+    }
+  }
+  return order;
+}
+
+void check_inputs_exist(const OpGraph& graph) {
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    for (const Endpoint input : graph.node(id).inputs) {
+      if (input.node != kNoNode && input.port < std::ssize(graph.node(input.node).outputs)) continue;
+      fail(ErrorKind::kValue, "The node '{}' has an input that is not in the graph", graph.node(id).name);
+    }
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<OpGraph> load_graph(const Module& module) { return load_with_functions(module, nullptr); }
+
+std::vector<NodeId> import_graph(const Module& module, std::string_view name, const std::map<std::string, Tensor>& input_map) {
+  FunctionRenamer renamer;
+  const auto source = load_with_functions(module, &renamer);
+  check_inputs_exist(*source);
+  OpGraph& graph = *current_graph();
+  std::map<std::pair<NodeId, int32_t>, Endpoint> replaced;
+  for (const auto& [tensor_name, tensor] : input_map) {
+    const auto found = module.main().find_tensor(tensor_name);
+    if (!found) fail(ErrorKind::kValue, "`input_map` names '{}', which is not in the graph", tensor_name);
+    replaced[{found->node, found->port}] = graph.capture(tensor, {}).endpoint();
+  }
+
+  std::optional<NameScope> scope;
+  if (!name.empty()) scope.emplace(name);
+  const NodeId first = graph.size();
+  std::vector<NodeId> ids;
+  for (NodeId id = 0; id < source->size(); ++id) {
+    OpNode node = source->node(id);
+    node.name = graph.unique_name(node.name);
+    node.line = current_source_line();
+    for (Endpoint& input : node.inputs) {
+      const auto replacement = replaced.find({input.node, input.port});
+      input = replacement != replaced.end() ? replacement->second : Endpoint{first + input.node, input.port};
+    }
+    for (NodeId& input : node.control_inputs) input += first;
+    ids.push_back(graph.append(std::move(node)));
+  }
+  for (const auto& [function_name, body] : source->functions()) graph.add_function(body);
+  for (const NodeId id : dataflow_order(graph, first)) infer_types(graph, id);
+  return ids;
 }
 
 }  // namespace tracescope

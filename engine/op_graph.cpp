@@ -1,5 +1,6 @@
 #include "engine/op_graph.h"
 
+#include <atomic>
 #include <unordered_set>
 
 #include "engine/context.h"
@@ -12,6 +13,10 @@ namespace {
 
 // TensorFlow copies a captured tensor up to this size into the graph, and feeds a larger one on each call.
 constexpr int64_t kLargestInlinedCapture = 128;
+// A node may gain outputs when it is differentiated, so each reserves ids for more than it can ever have.
+constexpr uint64_t kIdsPerNode = uint64_t{1} << 24;
+
+std::atomic<uint64_t> unnamed_capture_count = 0;
 
 OpNode source_node(std::string name, const char* type, ValueInfo info) {
   OpNode node;
@@ -34,6 +39,29 @@ Tensor Capture::outer() const {
   return graph->tensor(outer_endpoint);
 }
 
+std::shared_ptr<OpGraph> OpGraph::copy(std::string function_name) const {
+  auto other = std::make_shared<OpGraph>(*this);
+  other->id_ = reserve_ids();
+  other->function_name_ = std::move(function_name);
+  other->call_gradients.reset();
+  other->plan_.reset();
+  other->ids_.clear();
+  other->indexed_count_ = 0;
+  return other;
+}
+
+Tensors OpGraph::inputs_of(NodeId id) {
+  Tensors tensors;
+  for (const Endpoint input : nodes_[id].inputs) tensors.push_back(tensor(input));
+  return tensors;
+}
+
+Tensors OpGraph::outputs_of(NodeId id) {
+  Tensors tensors;
+  for (int32_t port = 0; port < std::ssize(nodes_[id].outputs); ++port) tensors.push_back(tensor({id, port}));
+  return tensors;
+}
+
 std::string OpGraph::tensor_name(Endpoint endpoint) const {
   return nodes_[endpoint.node].name + ":" + std::to_string(endpoint.port);
 }
@@ -45,7 +73,7 @@ std::optional<NodeId> OpGraph::find(std::string_view name) const {
 }
 
 NodeId OpGraph::append(OpNode node) {
-  node.first_id = reserve_ids(node.outputs.size() + 1);
+  node.first_id = reserve_ids(kIdsPerNode);
   nodes_.push_back(std::move(node));
   plan_.reset();
   return size() - 1;
@@ -68,48 +96,70 @@ Tensor OpGraph::add_input_placeholder(std::string_view name, ValueInfo info) {
   return tensor({append(std::move(node)), 0});
 }
 
+Tensor OpGraph::find_capture(const Tensor& tensor) {
+  const auto known = captured_nodes_.find(tensor.id());
+  return known != captured_nodes_.end() ? this->tensor({known->second, 0}) : Tensor();
+}
+
 Tensor OpGraph::capture(const Tensor& tensor, std::string_view name) {
   if (tensor.graph().get() == this) return tensor;
-  if (const auto known = captured_nodes_.find(tensor.id()); known != captured_nodes_.end()) {
-    return this->tensor({known->second, 0});
+  if (forward_access != nullptr && tensor.is_symbolic()) {
+    if (Tensor inner = forward_access->reach(tensor); inner.exists()) return inner;
   }
+  if (Tensor inner = find_capture(tensor); inner.exists()) return inner;
   if (!is_function()) {
     if (tensor.is_symbolic())
       fail(ErrorKind::kValue, "'{}' must be from the same graph as the op that uses it", tensor.name());
     fail(ErrorKind::kRuntime, "Attempting to capture an EagerTensor without building a function");
   }
-  Tensor inner = tensor.is_symbolic() ? capture_symbolic(tensor) : capture_eager(tensor, name);
-  captured_nodes_.emplace(tensor.id(), inner.endpoint().node);
+  return tensor.is_symbolic() ? capture_symbolic(tensor) : capture_eager(tensor, name);
+}
+
+Tensor OpGraph::note_capture(const Tensor& outer_tensor, const Tensor& inner) {
+  const NodeId placeholder = inner.endpoint().node;
+  nodes_[placeholder].capture = static_cast<int32_t>(captures_.size());
+  captures_.push_back(
+      {outer_tensor.is_symbolic() ? Tensor() : outer_tensor, outer_tensor.graph(), outer_tensor.endpoint(), placeholder});
+  captured_nodes_.emplace(outer_tensor.id(), placeholder);
   return inner;
 }
 
 Tensor OpGraph::capture_eager(const Tensor& tensor, std::string_view name) {
-  const std::string node_name = name.empty() ? std::to_string(tensor.id()) : std::string(name);
+  const std::string node_name = name.empty() ? std::to_string(++unnamed_capture_count) : std::string(name);
   const Array& value = tensor.value();
-  captured_tensors.push_back(tensor);
-  if (is_element_type(value.dtype()) && value.size() <= kLargestInlinedCapture) {
-    ValueInfo info = input_info(tensor);
-    info.constant = value;
-    OpNode node = source_node(unique_name(node_name), "Const", std::move(info));
-    node.attrs.set("value", StoredTensor(value));
-    return this->tensor({append(std::move(node)), 0});
+  if (!is_element_type(value.dtype()) || value.size() > kLargestInlinedCapture) {
+    return note_capture(tensor, add_input_placeholder(node_name, input_info(tensor)));
   }
-  Tensor inner = add_input_placeholder(node_name, input_info(tensor));
-  captures_.push_back({tensor, {}, {}, inner.endpoint().node});
-  return inner;
+  ValueInfo info = input_info(tensor);
+  info.constant = value;
+  OpNode node = source_node(unique_name(node_name), "Const", std::move(info));
+  node.attrs.set("value", StoredTensor(value));
+  return note_capture(tensor, this->tensor({append(std::move(node)), 0}));
 }
 
 Tensor OpGraph::capture_symbolic(const Tensor& tensor) {
-  bool encloses = false;
-  for (auto graph = outer.lock(); graph && !encloses; graph = graph->outer.lock()) encloses = graph == tensor.graph();
-  if (!encloses) {
-    bool is_inner = false;
-    for (auto graph = tensor.graph(); graph && !is_inner; graph = graph->outer.lock()) is_inner = graph.get() == this;
-    throw_out_of_scope(tensor, is_inner ? ErrorKind::kInaccessibleTensor : ErrorKind::kType);
+  for (auto graph = outer.lock(); graph; graph = graph->outer.lock()) {
+    if (graph == tensor.graph()) return capture_unchecked(tensor);
+    // A branch or loop inside a gradient's body may use the forward tensors too.
+    const Tensor reached = graph->forward_access != nullptr ? graph->forward_access->reach(tensor) : Tensor();
+    if (reached.exists()) return capture_unchecked(reached);
   }
-  Tensor inner = add_input_placeholder(tensor.graph()->node(tensor.endpoint().node).name, input_info(tensor));
-  captures_.push_back({{}, tensor.graph(), tensor.endpoint(), inner.endpoint().node});
-  return inner;
+  bool is_inner = false;
+  for (auto graph = tensor.graph(); graph && !is_inner; graph = graph->outer.lock()) is_inner = graph.get() == this;
+  throw_out_of_scope(tensor, is_inner ? ErrorKind::kInaccessibleTensor : ErrorKind::kType);
+}
+
+Tensor OpGraph::capture_unchecked(const Tensor& tensor) {
+  if (Tensor inner = find_capture(tensor); inner.exists()) return inner;
+  return note_capture(tensor,
+                      add_input_placeholder(tensor.graph()->node(tensor.endpoint().node).name, input_info(tensor)));
+}
+
+void OpGraph::fix_inputs(std::vector<NodeId> nodes) {
+  for (const Capture& captured : captures_) nodes_[captured.placeholder].capture = -1;
+  captures_.clear();
+  captured_nodes_.clear();
+  parameters = std::move(nodes);
 }
 
 std::vector<NodeId> OpGraph::inputs() const {
@@ -136,7 +186,14 @@ const Plan& OpGraph::plan() const {
 ValueInfo input_info(const Tensor& tensor) {
   ValueInfo info;
   info.type = tensor.type();
-  info.held = tensor.is_symbolic() ? tensor.graph()->info(tensor.endpoint()).held : held_type(tensor.value());
+  if (tensor.is_symbolic()) {
+    const ValueInfo& known = tensor.graph()->info(tensor.endpoint());
+    info.held = known.held;
+    info.is_trainable = known.is_trainable;
+  } else if (info.type.dtype == DType::kResource) {
+    info.held = held_type(tensor.value());
+    info.is_trainable = tensor.value().target<VariableState>()->is_trainable;
+  }
   return info;
 }
 

@@ -13,6 +13,8 @@
 namespace tracescope {
 
 class Runtime;
+class Tensor;
+struct GradientContext;
 
 /// What is known about one output before it is computed.
 struct ValueInfo {
@@ -21,8 +23,10 @@ struct ValueInfo {
   ValueInfo(Shape shape) : type{DType::kInvalid, std::move(shape)} {}
 
   TensorType type;
-  /// For a handle, the type of what it holds.
+  /// For a variable's handle or a tensor list, the type of what it holds.
   TensorType held;
+  /// For a variable's handle, whether tapes watch it unasked.
+  bool is_trainable = false;
   /// The value, when it is small and follows from constants and static shapes.
   Array constant;
   /// For an integer scalar or vector that describes a shape: its elements, with kNone for the unknown ones.
@@ -44,6 +48,8 @@ class ShapeContext {
   const Shape& shape(size_t input) const;
   DType dtype(size_t input) const;
   TensorType held(size_t input) const;
+  /// For an op that hands its input on: everything but the value.
+  ValueInfo passed_on(size_t input) const;
   /// The input's shape, which must be able to have this rank.
   Shape with_rank(size_t input, int rank) const;
 
@@ -75,12 +81,14 @@ struct KernelContext {
   Array allocate(size_t port = 0) const { return {outputs[port].type.dtype, outputs[port].type.shape}; }
 };
 
-/// How to infer and compute one op type. Its inputs, attributes and statefulness are in its OpSignature.
-/// Both functions throw EngineError.
+/// How to infer, compute and differentiate one op type. Its inputs, attributes and statefulness are in its
+/// OpSignature. All three functions throw EngineError.
 struct OpDef {
   ValueInfos (*shapes)(const ShapeContext&) = nullptr;
   /// Null for ops that the executor itself carries out: placeholders, calls, branches and loops.
   Arrays (*kernel)(const KernelContext&) = nullptr;
+  /// One tensor per input; absent or left off the end where there is no gradient. Null if there never is one.
+  std::vector<Tensor> (*gradient)(const GradientContext&) = nullptr;
 };
 
 using OpRegistry = std::map<std::string, OpDef, std::less<>>;

@@ -25,13 +25,18 @@ Tensor zeros(const Operand& shape, DType dtype = DType::kFloat32, Name name = {}
 Tensor ones(const Operand& shape, DType dtype = DType::kFloat32, Name name = {});
 Tensor zeros_like(const Operand& x, DType dtype = DType::kInvalid, Name name = {});
 Tensor ones_like(const Operand& x, DType dtype = DType::kInvalid, Name name = {});
+/// The same values as `ones_like`, by the nodes of its TensorFlow 1 form, which TensorFlow's own functions use.
+Tensor filled_with_ones(const Tensor& x, DType dtype = DType::kInvalid);
 Tensor range(const Operand& start, const Operand& limit, const Operand& delta = 1, DType dtype = DType::kInvalid,
              Name name = {});
 Tensor one_hot(const Operand& indices, const Operand& depth, const Operand& on_value = {},
                const Operand& off_value = {}, int64_t axis = -1, DType dtype = DType::kInvalid, Name name = {});
 Tensor eye(int64_t size, DType dtype = DType::kFloat32, Name name = {});
+Tensor linspace(const Operand& start, const Operand& stop, const Operand& count, int64_t axis = 0, Name name = {});
 
 // Random values.
+/// The seed attributes of the next random op, which this uses up.
+Attrs seed_attrs(std::optional<int64_t> op_seed);
 void set_random_seed(std::optional<int64_t> seed);
 /// `op` is "RandomStandardNormal" or "TruncatedNormal".
 Tensor random_normal(const Operand& shape, const Operand& mean = 0.0, const Operand& stddev = 1.0,
@@ -48,16 +53,29 @@ Tensor add(const Operand& x, const Operand& y, Name name = {});
 Tensor add_n(const std::vector<Operand>& terms, Name name = {});
 Tensor truediv(const Operand& x, const Operand& y, Name name = {});
 Tensor divide_no_nan(const Operand& x, const Operand& y, Name name = {});
+Tensor multiply_no_nan(const Operand& x, const Operand& y, Name name = {});
 Tensor logical_xor(const Operand& x, const Operand& y, Name name = {});
 Tensor cast(const Operand& x, DType dtype, Name name = {});
 Tensor clip_by_value(const Operand& x, const Operand& low, const Operand& high, Name name = {});
+Tensor clip_by_norm(const Operand& x, const Operand& limit, const Operand& axes = {}, Name name = {});
 Tensor matmul(const Operand& a, const Operand& b, bool transpose_a = false, bool transpose_b = false, Name name = {});
 Tensor matvec(const Operand& a, const Operand& b, bool transpose_a = false, Name name = {});
+Tensor tensordot(const Operand& a, const Operand& b, const Dims& a_axes, const Dims& b_axes, Name name = {});
+Tensor einsum(const std::string& equation, const std::vector<Operand>& inputs, Name name = {});
 
 // Reductions. `op` is "Sum", "Mean", "Max", "Min", "Prod", "All" or "Any"; without an axis, all axes are reduced.
 Tensor reduce(std::string_view op, const Operand& x, const Operand& axis = {}, bool keepdims = false, Name name = {});
 inline Tensor reduce_sum(const Operand& x, const Operand& axis = {}) { return reduce("Sum", x, axis); }
 inline Tensor reduce_mean(const Operand& x, const Operand& axis = {}) { return reduce("Mean", x, axis); }
+/// `order` is a positive number or infinity. Two axes are taken as a matrix, whose 2-norm is Frobenius's.
+Tensor norm(const Operand& x, double order = 2, const std::optional<Dims>& axes = {}, bool keepdims = false, Name name = {});
+Tensor reduce_variance(const Operand& x, const Operand& axis = {}, bool keepdims = false, Name name = {});
+Tensor reduce_std(const Operand& x, const Operand& axis = {}, bool keepdims = false, Name name = {});
+Tensor reduce_logsumexp(const Operand& x, const Operand& axis = {}, bool keepdims = false, Name name = {});
+Tensor count_nonzero(const Operand& x, const Operand& axis, bool keepdims, DType dtype, Name name = {});
+Tensor l2_normalize(const Operand& x, const Operand& axis, const Operand& epsilon, Name name = {});
+/// The mean and the variance.
+Tensors moments(const Operand& x, const Dims& axes, bool keepdims = false, Name name = {});
 
 // Shapes.
 // An answer that is fully known becomes a constant.
@@ -77,6 +95,7 @@ Tensors unstack(const Operand& x, std::optional<int64_t> count = {}, int64_t axi
 Tensors split(const Operand& x, const Operand& count_or_sizes, const Operand& axis, Name name = {});
 
 // Indexing.
+inline constexpr size_t kMostIndices = 32;
 /// One entry between the brackets of `x[...]`.
 struct Index {
   enum class Kind { kSingle, kRange, kNewAxis, kEllipsis };
@@ -86,6 +105,11 @@ struct Index {
   Operand step;
 };
 Tensor subscript(const Operand& x, const std::vector<Index>& indices);
+/// `x[index]` and `x[start:stop]`.
+Tensor element(const Tensor& x, const Operand& index);
+Tensor elements(const Tensor& x, const Operand& start, const Operand& stop);
+/// `variable[indices].assign(value)`, where `slice` is what those indices read.
+Variable assign_slice(const Variable& variable, const Tensor& slice, const std::vector<Index>& indices, const Operand& value);
 Tensor gather(const Operand& params, const Operand& indices, const Operand& axis = {}, int64_t batch_dims = 0,
               Name name = {});
 Tensor boolean_mask(const Operand& x, const Operand& mask, int64_t axis = 0, Name name = {});
@@ -94,6 +118,15 @@ Tensor boolean_mask(const Operand& x, const Operand& mask, int64_t axis = 0, Nam
 inline Tensor relu(const Operand& x, Name name = {}) { return op("Relu", {x}, {}, name); }
 Tensor softmax(const Operand& logits, int64_t axis = -1, Name name = {}, std::string_view op = "Softmax");
 Tensor bias_add(const Operand& x, const Operand& bias, Name name = {});
+Tensor gelu(const Operand& features, bool approximate = false, Name name = {});
+Tensor dropout(const Operand& x, const Operand& rate, const Operand& noise_shape = {}, std::optional<int64_t> seed = {}, Name name = {});
+// The cross-entropies take logits, with the classes on the last axis.
+Tensor softmax_cross_entropy(const Operand& labels, const Operand& logits, Name name = {});
+Tensor sparse_softmax_cross_entropy(const Operand& labels, const Operand& logits, Name name = {});
+Tensor sigmoid_cross_entropy(const Operand& labels, const Operand& logits, Name name = {});
+
+/// A shape as the list ops take it, with -1 for whatever is unknown.
+Operand element_shape(const Shape& shape);
 
 struct PrintOptions {
   bool to_stderr = true;
@@ -125,6 +158,10 @@ Tensor operator*(const X& x, const Y& y) {
 template <typename X, HasTensor<X> Y>
 Tensor operator/(const X& x, const Y& y) {
   return apply_operator(Operator::kTrueDiv, x, y);
+}
+template <typename X, HasTensor<X> Y>
+Tensor operator%(const X& x, const Y& y) {
+  return apply_operator(Operator::kMod, x, y);
 }
 template <typename X, HasTensor<X> Y>
 Tensor operator<(const X& x, const Y& y) {

@@ -15,6 +15,7 @@ struct VariableState {
   std::string name;
   TensorType type;
   Array value;  ///< Empty until initialised.
+  bool is_trainable = false;
 };
 
 Array make_variable_handle(VariableState state);
@@ -30,6 +31,8 @@ class Runtime {
   std::function<void(std::string_view text, bool to_stderr)> print;
   /// Called now and then during a long run; it may throw to stop it.
   std::function<void()> check_interrupt;
+  /// Runs the Python function that a `tf.py_function` registered. Only a live script has one.
+  std::function<std::vector<Array>(const std::string& token, std::span<const Array> inputs)> call_python;
   /// The variables of an explicit graph, by shared name.
   std::map<std::string, Array> named_variables;
   /// How far each seeded random op has advanced, by node and seeds.

@@ -6,6 +6,7 @@ namespace tracescope {
 
 Session::Session(std::shared_ptr<OpGraph> graph) : graph_(std::move(graph)) {
   runtime_.print = eager_runtime().print;
+  runtime_.call_python = eager_runtime().call_python;
   runtime_.check_interrupt = eager_runtime().check_interrupt;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/tensor.h"
 
+#include <array>
 #include <atomic>
 
 #include "engine/error.h"
@@ -31,6 +32,13 @@ const Array& Tensor::value() const {
 const Array* Tensor::constant() const {
   const Array& known = is_symbolic() ? graph()->info(endpoint()).constant : state_->value;
   return known.has_value() ? &known : nullptr;
+}
+
+const Array* Tensor::evident_value() const {
+  constexpr std::array kEvident = {"Cast", "ConcatV2", "Const", "Equal", "Fill", "GreaterEqual", "Identity", "Pack", "Range", "Rank", "Shape", "Size", "Split", "StopGradient", "Unpack"};
+  if (!is_symbolic()) return constant();
+  const std::string& type = graph()->node(endpoint().node).type;
+  return std::ranges::find(kEvident, type) != kEvident.end() ? constant() : nullptr;
 }
 
 std::string Tensor::name() const { return graph()->tensor_name(endpoint()); }

@@ -35,6 +35,8 @@ class Tensor {
   const Array& value() const;
   /// The value if it is known without running anything, or null. Valid until the graph grows.
   const Array* constant() const;
+  /// The same, but only where TensorFlow's Python code would see it too, which does no arithmetic for it.
+  const Array* evident_value() const;
 
   /// Null if eager.
   const std::shared_ptr<OpGraph>& graph() const { return state_->graph; }

@@ -5,11 +5,12 @@
 #include <numeric>
 
 #include "engine/apply_op.h"
+#include "engine/body.h"
 #include "engine/context.h"
-#include "engine/effects.h"
 #include "engine/executor.h"
 #include "engine/recording.h"
 #include "engine/signature_match.h"
+#include "engine/tape.h"
 
 namespace tracescope {
 namespace {
@@ -18,21 +19,6 @@ std::atomic<bool> run_eagerly = false;
 
 /// "Model.<lambda>" becomes "<lambda>".
 std::string short_name(const std::string& qualified) { return qualified.substr(qualified.rfind('.') + 1); }
-
-std::shared_ptr<OpGraph> new_body(const std::string& qualified_name) {
-  const std::string label = short_name(qualified_name);
-  std::string identifier = label;
-  std::ranges::replace_if(
-      identifier,
-      [](char letter) {
-        return !is_valid_op_name({&letter, 1}, {}) && letter != '_';
-      },
-      '_');
-  static std::atomic<int> serial = 0;
-  auto body = std::make_shared<OpGraph>(label, fmt::format("__inference_{}_{}", identifier, ++serial));
-  body->outer = current_graph();
-  return body;
-}
 
 Tensors add_parameters(OpGraph& body, const Signature& signature, std::span<const CallInput> inputs) {
   const std::vector<const ArgumentType*> types = graph_inputs(signature);
@@ -45,8 +31,10 @@ Tensors add_parameters(OpGraph& body, const Signature& signature, std::span<cons
   for (const size_t index : order) {
     ValueInfo info;
     info.type = types[index]->tensor;
-    if (types[index]->kind == ArgumentType::Kind::kVariable)
+    if (types[index]->kind == ArgumentType::Kind::kVariable) {
       info.held = std::exchange(info.type, {DType::kResource, {}});
+      info.is_trainable = inputs[index].tensor.exists() && input_info(inputs[index].tensor).is_trainable;
+    }
     placeholders[index] = body.add_input_placeholder(inputs[index].name, std::move(info));
   }
   for (const Tensor& placeholder : placeholders) body.parameters.push_back(placeholder.endpoint().node);
@@ -142,7 +130,7 @@ std::shared_ptr<ConcreteFunction> TraceCache::trace(const Signature& signature, 
                                                     const Body& body) {
   const auto start = std::chrono::steady_clock::now();
   auto function = std::make_shared<ConcreteFunction>();
-  function->graph = new_body(description_.name);
+  function->graph = new_function_body(short_name(description_.name));
   function->signature = signature;
   function->owner_id = id_;
   function->owner = description_;
@@ -150,6 +138,7 @@ std::shared_ptr<ConcreteFunction> TraceCache::trace(const Signature& signature, 
   OpGraph& graph = *function->graph;
   {
     const GraphGuard tracing(function->graph);
+    const TapePause unrecorded;
     const VariableCreationGuard creation([&](const Tensor& initial) {
       if (!traces_.empty()) {
         fail(ErrorKind::kValue,
@@ -163,14 +152,8 @@ std::shared_ptr<ConcreteFunction> TraceCache::trace(const Signature& signature, 
     const Tensors placeholders = add_parameters(graph, signature, inputs);
     for (const NodeId parameter : graph.parameters) graph.mutable_node(parameter).line = description_.defined_at;
     std::vector<Operand> results = body(placeholders);
-
     const NodeId first_added = graph.size();
-    for (Operand& result : results) {
-      // TensorFlow reads plain variables before it makes any output, and the result of an assignment in its turn.
-      if (result.variable() != nullptr && result.variable()->assignment() == kNoNode) result = convert(result);
-    }
-    for (const Operand& result : results) graph.outputs.push_back(op("Identity", {convert(result)}).endpoint());
-    order_effects(graph);
+    finish_body(graph, std::move(results));
     for (NodeId id = first_added; id < graph.size(); ++id) graph.mutable_node(id).line = description_.defined_at;
   }
   function->seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -32,11 +32,14 @@ Variable::Variable(const Operand& initial_value, const VariableOptions& options)
   }
   const NameScope scope(options.name.empty() ? "Variable" : options.name);
   name_ = current_name_scope();
-  const Tensor initial = convert(initial_value, {.dtype = options.dtype, .name = "initial_value"});
+  const bool has_value = initial_value.is_tensor() && !initial_value.tensor().is_symbolic();
+  const bool fits = options.dtype == DType::kInvalid || options.dtype == initial_value.fixed_dtype();
+  const Tensor initial = has_value && fits ? initial_value.tensor() : convert(initial_value, {.dtype = options.dtype, .name = "initial_value"});
   if (initial.is_symbolic() && creation_guard == nullptr) throw_out_of_scope(initial, ErrorKind::kType);
-  const Array value = initial.is_symbolic() ? creation_guard->evaluate_(initial) : initial.value();
+  const bool is_in_trace = creation_guard != nullptr && !executing_eagerly();
+  const Array value = is_in_trace ? creation_guard->evaluate_(initial) : initial.value();
   type_ = declared_type(Tensor(value), options);
-  handle_ = Tensor(make_variable_handle({name_, type_, value}));
+  handle_ = Tensor(make_variable_handle({name_, type_, value, trainable_}));
 }
 
 Variable::Variable(Tensor handle, TensorType type, std::string name, bool trainable)
@@ -57,6 +60,7 @@ void Variable::create_in_explicit_graph(const Operand& initial_value, const Vari
                    .set("shared_name", name_)
                    .set("debug_name", scope.name()),
                scope.name());
+  current_graph()->mutable_node(handle_.endpoint().node).outputs[0].is_trainable = trainable_;
   {
     const NameScope inner("IsInitialized");
     op("VarIsInitializedOp", {handle_});

@@ -10,4 +10,7 @@ namespace tracescope {
 /// warning. Throws FormatError if the records are not events.
 void add_event_log(const Bytes& content, const std::string& run, GraphFile& file);
 
+/// A whole event log that holds one binary GraphDef. `wall_time` is in seconds since 1970.
+std::string event_log_of(std::string_view graph_def, double wall_time);
+
 }  // namespace tracescope

@@ -29,6 +29,10 @@ struct Endpoint {
 inline constexpr std::string_view kArgumentOp = "_Arg";
 inline constexpr std::string_view kResultOp = "_Retval";
 
+/// In a trace, a backward op names the op that it differentiates, and that op's function if it is another.
+inline constexpr std::string_view kForwardOpAttr = "_forward_op";
+inline constexpr std::string_view kForwardFunctionAttr = "_forward_function";
+
 /// The views point into the graph's bytes and may hold any bytes at all.
 struct Node {
   std::string_view name;

@@ -22,6 +22,7 @@ struct Flags {
   std::string color;
   std::string scope;
   bool raw = false;
+  bool uses_v1 = false;
   bool as_json = false;
   std::optional<int64_t> max_traces;
   std::vector<std::string> script_arguments;
@@ -88,6 +89,7 @@ void add_commands(CLI::App& app, Flags& flags) {
                                 "train.py -o run.tftrace -- --epochs 2");
   trace.add_option("-o,--output", flags.output, "The trace file; by default SCRIPT.tftrace in this folder")
       ->type_name("OUT.tftrace");
+  trace.add_flag("--v1", flags.uses_v1, "For scripts that say tf.placeholder and tf.Session: TensorFlow 1's API");
   trace.add_option("ARGS", flags.script_arguments, "After --, the script's own arguments");
 
   CLI::App& history = add_command(app, flags, "history", "List each function's traces and why they were made",
@@ -119,7 +121,7 @@ void add_commands(CLI::App& app, Flags& flags) {
 }
 
 int dispatch(const std::string& command, Flags& flags) {
-  if (command == "trace") run_trace({flags.path, flags.output, flags.script_arguments});
+  if (command == "trace") run_trace({flags.path, flags.output, flags.script_arguments, flags.uses_v1});
   if (command == "history") return run_history(flags.path, flags.as_json, flags.max_traces);
   if (command == "info") return run_info(flags.path, flags.view.graph, flags.as_json);
   if (command == "ops") return run_ops(flags.path, flags.view.graph, flags.as_json);

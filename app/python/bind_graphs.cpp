@@ -1,10 +1,15 @@
 // Graphs, their nodes, the guards that steer new ops, and sessions.
 
 #include "app/python/convert.h"
+#include "engine/body.h"
 #include "engine/context.h"
 #include "engine/graph_export.h"
+#include "engine/graph_import.h"
 #include "engine/op_graph.h"
 #include "engine/session.h"
+#include "engine/tape.h"
+#include "formats/event_log.h"
+#include "formats/file_io.h"
 #include "formats/proto_text.h"
 
 namespace tracescope::python {
@@ -29,7 +34,8 @@ void bind_graph(py::module_& module) {
       .def_property_readonly("size", &OpGraph::size)
       .def_property_readonly("label", &OpGraph::label)
       .def_property_readonly("function_name", &OpGraph::function_name)
-      .def_readonly("captured_tensors", &OpGraph::captured_tensors)
+      .def_property_readonly("captured_tensors", captured_tensors)
+.def_property_readonly("scope", [](const OpGraph& self) { return self.scope; })
       .def_readonly("variable_initializers", &OpGraph::variable_initializers)
       .def_readwrite("random_seed", &OpGraph::random_seed)
       .def("find", &OpGraph::find)
@@ -42,15 +48,9 @@ void bind_graph(py::module_& module) {
       .def("node_def", [](const OpGraph& self, NodeId id) { return py::bytes(to_node_def(self, id)); })
       .def("node_name", [](const OpGraph& self, NodeId id) { return self.node(id).name; })
       .def("node_type", [](const OpGraph& self, NodeId id) { return self.node(id).type; })
-      .def("node_inputs", [](OpGraph& self, NodeId id) { return tensors_at(self, self.node(id).inputs); })
+      .def("node_inputs", &OpGraph::inputs_of)
       .def("node_control_inputs", [](const OpGraph& self, NodeId id) { return self.node(id).control_inputs; })
-      .def("node_outputs",
-           [](OpGraph& self, NodeId id) {
-             Tensors tensors;
-             for (int32_t port = 0; port < std::ssize(self.node(id).outputs); ++port)
-               tensors.push_back(self.tensor({id, port}));
-             return tensors;
-           })
+      .def("node_outputs", &OpGraph::outputs_of)
       .def("node_attr",
            [](const OpGraph& self, NodeId id, const std::string& name) {
              const AttrValue* value = self.node(id).attrs.find(name);
@@ -68,6 +68,11 @@ void bind_graph(py::module_& module) {
   module.def("tensor_place", [](const Tensor& tensor) {
     return std::tuple(tensor.graph(), tensor.endpoint().node, tensor.endpoint().port);
   });
+  module.def("import_graph", [](const py::bytes& graph_def, const std::string& name, const std::map<std::string, Tensor>& input_map) {
+    return import_graph(Module(Bytes(std::string(graph_def))), name, input_map);
+  });
+  module.def("event_log_of", [](const std::string& graph_def, double wall_time) { return py::bytes(event_log_of(graph_def, wall_time)); });
+  module.def("write_file", [](const std::string& path, std::string_view content) { write_file(path, content); });
   module.def("graph_schema", [] { return py::bytes(graph_schema()); });
 }
 
@@ -77,6 +82,12 @@ void bind_context(py::module_& module) {
   });
   module.def("enter_graph", [](std::shared_ptr<OpGraph> graph) {
     return Guard{std::make_shared<GraphGuard>(std::move(graph)), {}};
+  });
+  module.def("enter_scratch_graph", [] { return Guard{std::make_shared<GraphGuard>(new_function_body("scratch")), {}}; });
+  module.def("pause_tapes", [] { return Guard{std::make_shared<TapePause>(), {}}; });
+  module.def("enter_op_scope", [](const std::optional<std::string>& name, const std::string& default_name) {
+    const auto scope = std::make_shared<NameScope>(name.value_or(""), default_name);
+    return Guard{scope, scope->name()};
   });
   module.def("enter_name_scope", [](const std::string& name) {
     const auto scope = std::make_shared<NameScope>(name);

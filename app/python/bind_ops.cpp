@@ -1,7 +1,7 @@
 // Tensors, variables and ops.
 
 #include "app/python/convert.h"
-#include "engine/op_registry.h"
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "formats/op_signature.h"
 
@@ -57,7 +57,7 @@ void bind_tensors(py::module_& module) {
   module.def("refine_shape", [](const Tensor& tensor, const Shape& shape) { tensor.refine_shape(shape); });
   module.def("to_numpy", [](const Tensor& tensor) { return array_to_numpy(tensor.value()); });
   module.def("static_value", [](const Tensor& tensor) {
-    return tensor.constant() != nullptr ? array_to_numpy(*tensor.constant()) : py::none();
+    return tensor.evident_value() != nullptr ? array_to_numpy(*tensor.evident_value()) : py::none();
   });
   module.def("convert", [](const Operand& value, DType dtype, DType hint, OptionalName name) {
     return convert(value, {dtype, hint, name_of(name)});
@@ -94,8 +94,59 @@ void bind_indexing(py::module_& module) {
         return Index{static_cast<Index::Kind>(kind), start, stop, step};
       }));
   module.def("subscript", subscript);
+  module.def("assign_slice", assign_slice);
   def(module, "gather", gather);
   def(module, "boolean_mask", boolean_mask);
+}
+
+void bind_op_functions(py::module_& module) {
+  def(module, "constant", constant);
+  def(module, "placeholder", placeholder);
+  def(module, "zeros", zeros);
+  def(module, "ones", ones);
+  def(module, "zeros_like", zeros_like);
+  def(module, "ones_like", ones_like);
+  def(module, "range", range);
+  def(module, "one_hot", one_hot);
+  def(module, "eye", eye);
+  def(module, "random_normal", random_normal);
+  def(module, "random_uniform", random_uniform);
+  def(module, "add", add);
+  def(module, "add_n", add_n);
+  def(module, "truediv", truediv);
+  def(module, "divide_no_nan", divide_no_nan);
+  def(module, "logical_xor", logical_xor);
+  def(module, "cast", cast);
+  def(module, "clip_by_value", clip_by_value);
+  def(module, "matmul", matmul);
+  def(module, "matvec", matvec);
+  def(module, "reduce", reduce);
+  def(module, "shape", shape_of);
+  def(module, "size", size_of);
+  def(module, "rank", rank_of);
+  def(module, "transpose", transpose);
+  def(module, "concat", concat);
+  def(module, "unstack", unstack);
+  def(module, "split", split);
+  def(module, "softmax", softmax);
+  def(module, "bias_add", bias_add);
+  def(module, "linspace", linspace);
+  def(module, "multiply_no_nan", multiply_no_nan);
+  def(module, "clip_by_norm", clip_by_norm);
+  def(module, "tensordot", tensordot);
+  def(module, "einsum", einsum);
+  def(module, "norm", norm);
+  def(module, "reduce_variance", reduce_variance);
+  def(module, "reduce_std", reduce_std);
+  def(module, "reduce_logsumexp", reduce_logsumexp);
+  def(module, "count_nonzero", count_nonzero);
+  def(module, "l2_normalize", l2_normalize);
+  def(module, "moments", moments);
+  def(module, "gelu", gelu);
+  def(module, "dropout", dropout);
+  def(module, "softmax_cross_entropy", softmax_cross_entropy);
+  def(module, "sparse_softmax_cross_entropy", sparse_softmax_cross_entropy);
+  def(module, "sigmoid_cross_entropy", sigmoid_cross_entropy);
 }
 
 }  // namespace
@@ -127,38 +178,16 @@ void bind_ops(py::module_& module) {
     for (const auto& [type, def] : op_registry()) types.push_back(type);
     return types;
   });
+  module.def("differentiable_ops", [] {
+    std::vector<std::string> types;
+    for (const auto& [type, def] : op_registry()) {
+      if (def.gradient != nullptr && def.gradient != missing_gradient) types.push_back(type);
+    }
+    return types;
+  });
   module.def("set_random_seed", set_random_seed);
 
-  def(module, "constant", constant);
-  def(module, "placeholder", placeholder);
-  def(module, "zeros", zeros);
-  def(module, "ones", ones);
-  def(module, "zeros_like", zeros_like);
-  def(module, "ones_like", ones_like);
-  def(module, "range", range);
-  def(module, "one_hot", one_hot);
-  def(module, "eye", eye);
-  def(module, "random_normal", random_normal);
-  def(module, "random_uniform", random_uniform);
-  def(module, "add", add);
-  def(module, "add_n", add_n);
-  def(module, "truediv", truediv);
-  def(module, "divide_no_nan", divide_no_nan);
-  def(module, "logical_xor", logical_xor);
-  def(module, "cast", cast);
-  def(module, "clip_by_value", clip_by_value);
-  def(module, "matmul", matmul);
-  def(module, "matvec", matvec);
-  def(module, "reduce", reduce);
-  def(module, "shape", shape_of);
-  def(module, "size", size_of);
-  def(module, "rank", rank_of);
-  def(module, "transpose", transpose);
-  def(module, "concat", concat);
-  def(module, "unstack", unstack);
-  def(module, "split", split);
-  def(module, "softmax", softmax);
-  def(module, "bias_add", bias_add);
+  bind_op_functions(module);
 }
 
 }  // namespace tracescope::python

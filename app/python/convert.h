@@ -45,6 +45,8 @@ std::string to_bytes(py::handle text);
 void bind_ops(py::module_& module);
 void bind_graphs(py::module_& module);
 void bind_functions(py::module_& module);
+void bind_control_flow(py::module_& module);
+void bind_gradients(py::module_& module);
 
 }  // namespace tracescope::python
 

@@ -7,6 +7,7 @@
 #include "engine/op_graph.h"
 #include "engine/recording.h"
 #include "engine/runtime.h"
+#include "engine/tape.h"
 #include "formats/error.h"
 
 namespace tracescope::python {
@@ -64,6 +65,18 @@ void translate_exception(std::exception_ptr thrown) {
   }
 }
 
+Arrays call_python(const std::string& token, std::span<const Array> inputs) {
+  const GraphGuard eagerly(nullptr);
+  const TapePause unrecorded;
+  Tensors arguments;
+  for (const Array& input : inputs) arguments.emplace_back(input);
+  Arrays results;
+  for (const Tensor& result : bridge().attr("call_registered")(py::bytes(token), arguments).cast<Tensors>()) {
+    results.push_back(result.value());
+  }
+  return results;
+}
+
 void bind_recording(py::module_& module) {
   py::class_<SourceLine>(module, "SourceLine");  // NOLINT(bugprone-unused-raii): constructing it registers it.
   module.def("locate", locate);
@@ -93,6 +106,7 @@ PYBIND11_MODULE(_engine, module) {
   eager_runtime().print = [](std::string_view text, bool to_stderr) {
     bridge().attr("write_run_time_output")(py::bytes(text.data(), text.size()), to_stderr);
   };
+  eager_runtime().call_python = call_python;
   eager_runtime().check_interrupt = [] {
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   };
@@ -102,6 +116,8 @@ PYBIND11_MODULE(_engine, module) {
   bind_recording(module);
   bind_ops(module);
   bind_functions(module);
+  bind_control_flow(module);
+  bind_gradients(module);
 }
 
 }  // namespace tracescope::python

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "app/workspace/gradient_links.h"
 #include "app/workspace/graph_summary.h"
 #include "formats/op_signature.h"
 #include "formats/text.h"
@@ -118,10 +119,16 @@ void NodeTab::describe_op(OpId op) {
   Section attributes{"Attributes", {}, true};
   for (size_t index = 0; index < attrs.entries().size(); ++index) {
     const auto& [name, value] = attrs.entries()[index];
-    if (name != "_output_shapes")
+    if (name != "_output_shapes" && name != kForwardOpAttr && name != kForwardFunctionAttr)
       attributes.lines.push_back({shown(name), attr_text(value) + (index < stored_count ? "" : " (default)")});
   }
-  sections_ = {std::move(inputs), std::move(outputs), std::move(users), std::move(attributes)};
+  const GradientLinks links = gradient_links(flat, op);
+  Section forward{"Gradient of"};
+  Section backward{"Its gradient"};
+  for (const auto& [section, ops] : {std::pair(&forward, &links.forward), std::pair(&backward, &links.backward)}) {
+    for (const OpId linked : *ops) section->lines.push_back({shown(flat.path(linked)), shown(flat.node(linked).op), linked});
+  }
+  sections_ = {std::move(forward), std::move(inputs), std::move(outputs), std::move(users), std::move(backward), std::move(attributes)};
 }
 
 void NodeTab::draw_section(const Ui& ui, const Section& section) {

@@ -32,6 +32,7 @@ class Command {
                "-c",
                kBootstrap,
                (program_folder() / "python").string(),
+               run.uses_v1 ? "1" : "2",
                run.trace.string(),
                run.script.string()} {
     words_.insert(words_.end(), run.arguments.begin(), run.arguments.end());

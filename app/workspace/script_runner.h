@@ -16,6 +16,7 @@ struct ScriptRun {
   std::filesystem::path script;
   std::filesystem::path trace;
   std::vector<std::string> arguments;
+  bool uses_v1 = false;  ///< `import tensorflow` gives the TensorFlow 1 API, with eager execution off.
 };
 
 bool is_script(const std::filesystem::path& path);

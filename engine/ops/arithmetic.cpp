@@ -1,11 +1,13 @@
-// Element-wise ops on two numbers, and Python's operators.
+// Element-wise ops on two numbers.
 
 #include <cmath>
 
 #include "engine/context.h"
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
+#include "engine/tensor_list.h"
 
 namespace tracescope {
 namespace {
@@ -21,7 +23,9 @@ Arrays number_kernel(const KernelContext& context) {
 }
 
 template <auto kCombine>
-constexpr OpDef kNumberOp = {broadcast_of_inputs, number_kernel<kCombine>};
+OpDef number_op(decltype(OpDef::gradient) gradient) {
+  return {broadcast_of_inputs, number_kernel<kCombine>, gradient};
+}
 
 constexpr auto kAdd = []<typename T>(T x, T y) { return Wrapping<T>(x) + Wrapping<T>(y); };
 constexpr auto kSubtract = []<typename T>(T x, T y) { return Wrapping<T>(x) - Wrapping<T>(y); };
@@ -71,6 +75,7 @@ constexpr auto kPower = []<typename T>(T base, T exponent) -> T {
 constexpr auto kMaximum = []<typename T>(T x, T y) { return x > y || std::isnan(x) ? x : y; };
 constexpr auto kMinimum = []<typename T>(T x, T y) { return x < y || std::isnan(x) ? x : y; };
 constexpr auto kDivideNoNan = []<typename T>(T x, T y) -> T { return y == 0 ? 0 : kDivide(x, y); };
+constexpr auto kMultiplyNoNan = []<typename T>(T x, T y) { return y == 0 ? 0 : kMultiply(x, y); };
 constexpr auto kSquaredDifference = []<typename T>(T x, T y) { return kSubtract(x, y) * kSubtract(x, y); };
 
 Arrays add_kernel(const KernelContext& context) {
@@ -81,124 +86,134 @@ Arrays add_kernel(const KernelContext& context) {
 }
 
 ValueInfos add_n_shape(const ShapeContext& context) {
-  Shape shape = context.shape(0);
-  for (size_t input = 1; input < context.size(); ++input) shape = merge_shapes(shape, context.shape(input));
-  return {shape};
+  ValueInfos outputs = same_for_all_inputs(context);
+  outputs[0].held = context.passed_on(0).held;
+  return outputs;
 }
 
 Arrays add_n_kernel(const KernelContext& context) {
-  Array sum = context.allocate();
-  visit_number_type(sum.dtype(), [&]<typename T>() {
-    for (const Array& term : context.inputs)
-      broadcast_apply<T, T>(sum, term, sum, [](T x, T y) { return static_cast<T>(kAdd(x, y)); });
-  });
+  Array sum = context.inputs[0];
+  for (const Array& term : context.inputs.subspan(1)) sum = add_values(sum, term);
   return {sum};
 }
 
-/// For `x + y`, where an eager `y` is left for the op itself to capture.
-Tensor add_converted(const Tensor& x, const Operand& y, Name name) {
-  const Tensor second = y.is_tensor() ? y.tensor() : convert(y, {.hint = x.dtype(), .name = "y"});
-  return op(x.dtype() == DType::kString ? "Add" : "AddV2", {x, second}, {}, name);
+/// `x * 2` and the like: only `x` needs a gradient, and nothing was broadcast over it.
+bool is_by_plain_scalar(const GradientContext& context) {
+  return !context.wants(1) && context.inputs[1].shape().rank() == 0;
 }
 
-Tensor logical(std::string_view type, const Tensor& x, const Operand& y, Name name) {
-  if (x.dtype() != DType::kBool) fail(ErrorKind::kUnsupported, "bitwise operators on {}", dtype_name(x.dtype()));
-  return type.empty() ? logical_xor(x, y, name) : op(type, {x, y}, {}, name);
+/// Builds each wanted gradient, in order, and sums it back to its input's shape.
+template <typename ForX, typename ForY>
+Tensors both_gradients(const GradientContext& context, ForX for_x, ForY for_y) {
+  const Tensor x_gradient = context.wants(0) ? for_x() : Tensor();
+  const Tensor y_gradient = context.wants(1) ? for_y() : Tensor();
+  return undo_broadcast(context.inputs[0], context.inputs[1], x_gradient, y_gradient);
+}
+
+template <bool kSubtracts>
+Tensors sum_gradient(const GradientContext& context) {
+  const Tensor& gradient = context.gradient();
+  const auto for_y = [&] { return kSubtracts ? -gradient : gradient; };
+  if (is_by_plain_scalar(context)) return {gradient};
+  if (needs_no_broadcast(context)) return {gradient, for_y()};
+  return both_gradients(context, [&] { return gradient; }, for_y);
+}
+
+Tensors product_gradient(const GradientContext& context) {
+  const Tensor& gradient = context.gradient();
+  const auto for_x = [&] { return op("Mul", {gradient, context.inputs[1]}); };
+  if (is_by_plain_scalar(context)) return {for_x()};
+  if (needs_no_broadcast(context) && gradient.dtype() == DType::kFloat32) {
+    return {for_x(), op("Mul", {gradient, context.inputs[0]})};
+  }
+  return both_gradients(context, for_x, [&] { return op("Mul", {context.inputs[0], gradient}); });
+}
+
+Tensors product_no_nan_gradient(const GradientContext& context) {
+  const Tensors both = {op("MulNoNan", {context.gradient(), context.inputs[1]}),
+                        op("MulNoNan", {context.inputs[0], context.gradient()})};
+  return needs_no_broadcast(context) ? both : undo_broadcast(context.inputs[0], context.inputs[1], both[0], both[1]);
+}
+
+template <bool kNoNan>
+Tensors quotient_gradient(const GradientContext& context) {
+  const Tensor& y = context.inputs[1];
+  const auto over_y = [&](const Tensor& top) { return kNoNan ? divide_no_nan(top, y) : op("RealDiv", {top, y}); };
+  const Tensor x_gradient = over_y(context.gradient());
+  return undo_broadcast(context.inputs[0], y, x_gradient, context.gradient() * over_y(over_y(-context.inputs[0])));
+}
+
+Tensors remainder_gradient(const GradientContext& context) {
+  const Tensor times = op("FloorDiv", {context.inputs[0], context.inputs[1]});
+  return undo_broadcast(context.inputs[0], context.inputs[1], context.gradient(), context.gradient() * -times);
+}
+
+Tensors power_gradient(const GradientContext& context) {
+  const Tensor& base = context.inputs[0];
+  const Tensor& exponent = context.inputs[1];
+  const auto for_base = [&] {
+    const Tensor scaled = context.gradient() * exponent;
+    return scaled * op("Pow", {base, exponent - 1});
+  };
+  if (is_by_plain_scalar(context)) return {for_base()};
+  return both_gradients(context, for_base, [&] {
+    // The logarithm of a base that is not positive counts as zero, and must not be taken even where it is unused.
+    const Tensor is_positive = base > 0;
+    const Tensor safe_base = op("Select", {is_positive, base, filled_with_ones(base)});
+    const Tensor logarithm = op("Select", {is_positive, op("Log", {safe_base}), zeros_like(base)});
+    return context.gradient() * context.output() * logarithm;
+  });
+}
+
+template <bool kLargest>
+Tensors extreme_gradient(const GradientContext& context) {
+  const Tensor none = zeros_like(context.gradient());
+  const Tensor is_x = op(kLargest ? "GreaterEqual" : "LessEqual", {context.inputs[0], context.inputs[1]});
+  const auto for_x = [&] { return op("SelectV2", {is_x, context.gradient(), none}); };
+  if (is_by_plain_scalar(context)) return {for_x()};
+  return both_gradients(context, for_x, [&] { return op("SelectV2", {is_x, none, context.gradient()}); });
+}
+
+Tensors squared_difference_gradient(const GradientContext& context) {
+  const Tensor slope = [&] {
+    const AfterGradient after(context);
+    const Tensor two = convert(2.0, {.dtype = context.gradient().dtype(), .name = "scalar"});
+    const Tensor doubled = op("Mul", {two, context.gradient()});
+    return doubled * (context.inputs[0] - context.inputs[1]);
+  }();
+  if (needs_no_broadcast(context)) return {slope, -slope};
+  return both_gradients(context, [&] { return Tensor(slope); }, [&] { return -slope; });
+}
+
+Tensors angle_gradient(const GradientContext& context) {
+  const AfterGradient after(context);
+  const Tensor& y = context.inputs[0];
+  const Tensor& x = context.inputs[1];
+  const Tensor y_squared = op("Square", {y});
+  const Tensor scaled = context.gradient() / (y_squared + op("Square", {x}));
+  const Tensor y_gradient = x * scaled;
+  return undo_broadcast(y, x, y_gradient, -y * scaled);
 }
 
 }  // namespace
 
 void register_arithmetic_ops(OpRegistry& ops) {
-  ops["Add"] = {broadcast_of_inputs, add_kernel};
-  ops["AddV2"] = kNumberOp<kAdd>;
-  ops["Sub"] = kNumberOp<kSubtract>;
-  ops["Mul"] = kNumberOp<kMultiply>;
-  ops["RealDiv"] = kNumberOp<kDivide>;
-  ops["DivNoNan"] = kNumberOp<kDivideNoNan>;
-  ops["FloorDiv"] = kNumberOp<kFloorDivide>;
-  ops["FloorMod"] = kNumberOp<kFloorMod>;
-  ops["Pow"] = kNumberOp<kPower>;
-  ops["Maximum"] = kNumberOp<kMaximum>;
-  ops["Minimum"] = kNumberOp<kMinimum>;
-  ops["SquaredDifference"] = kNumberOp<kSquaredDifference>;
-  ops["AddN"] = {add_n_shape, add_n_kernel};
-}
-
-Tensor apply_operator(Operator which, const Operand& x, const Operand& y) {
-  constexpr std::array kNames = {"add", "sub",    "mul", "truediv", "floordiv", "mod",
-                                 "pow", "matmul", "and", "or",      "xor"};
-  // The operator belongs to the left side if that is a tensor or variable, and otherwise to the right. A variable
-  // that owns it is read first, outside the op's scope.
-  const bool is_reflected = !x.is_tensor() && x.variable() == nullptr;
-  const Operand& owner = is_reflected ? y : x;
-  const Tensor own = owner.is_tensor() ? owner.tensor() : convert(owner);
-
-  const NameScope scope({}, kNames[static_cast<size_t>(which)]);
-  const Tensor left = is_reflected ? convert(x, {.dtype = own.dtype(), .name = "x"}) : own;
-  const Operand right = is_reflected ? Operand(own) : y;
-  switch (which) {
-    case Operator::kAdd: return add_converted(left, right, scope.name());
-    case Operator::kSub: return op("Sub", {left, right}, {}, scope.name());
-    case Operator::kMul: return op("Mul", {left, right}, {}, scope.name());
-    case Operator::kTrueDiv: return truediv(left, right, scope.name());
-    case Operator::kFloorDiv: return op("FloorDiv", {left, right}, {}, scope.name());
-    case Operator::kMod: return op("FloorMod", {left, right}, {}, scope.name());
-    case Operator::kPow: return op("Pow", {left, right}, {}, scope.name());
-    case Operator::kMatMul: return matmul(left, right, false, false, scope.name());
-    case Operator::kAnd: return logical("LogicalAnd", left, right, scope.name());
-    case Operator::kOr: return logical("LogicalOr", left, right, scope.name());
-    default: return logical("", left, right, scope.name());
-  }
-}
-
-Tensor add(const Operand& x, const Operand& y, Name name) {
-  const NameScope scope(name, "Add");
-  return add_converted(convert(x, {.name = "x"}), y, scope.name());
-}
-
-Tensor add_n(const std::vector<Operand>& terms, Name name) {
-  if (terms.empty()) fail(ErrorKind::kValue, "add_n needs at least one tensor");
-  Tensors converted;
-  for (const Operand& term : terms) converted.push_back(convert(term));
-  if (converted.size() > 1) return op("AddN", {converted}, {}, name);
-  return name.empty() ? converted[0] : op("Identity", {converted[0]}, {}, name);
-}
-
-Tensor truediv(const Operand& x, const Operand& y, Name name) {
-  const NameScope scope(name, "truediv");
-  Tensor numerator = convert(x, {.name = "x"});
-  Tensor denominator = convert(y, {.hint = numerator.dtype(), .name = "y"});
-  const DType dtype = numerator.dtype();
-  if (dtype != denominator.dtype() || !(is_floating(dtype) || is_integer(dtype))) {
-    fail(ErrorKind::kType, "`x` and `y` must be numbers of the same dtype, but are {} and {}", dtype_name(dtype),
-         dtype_name(denominator.dtype()));
-  }
-  if (is_integer(dtype)) {
-    const DType wide = dtype == DType::kUInt8 ? DType::kFloat32 : DType::kFloat64;
-    numerator = cast(numerator, wide);
-    denominator = cast(denominator, wide);
-  }
-  return op("RealDiv", {numerator, denominator}, {}, scope.name());
-}
-
-Tensor divide_no_nan(const Operand& x, const Operand& y, Name name) {
-  const NameScope scope(name, "div_no_nan");
-  const DType fixed = x.is_literal() ? y.fixed_dtype() : DType::kInvalid;
-  Tensor numerator = convert(x, {.dtype = fixed, .name = "x"});
-  Tensor denominator = convert(y, {.hint = numerator.dtype(), .name = "y"});
-  if (is_integer(numerator.dtype()) && numerator.dtype() == denominator.dtype()) {
-    numerator = cast(numerator, DType::kFloat64);
-    denominator = cast(denominator, DType::kFloat64);
-  }
-  return op("DivNoNan", {numerator, denominator}, {}, scope.name());
-}
-
-Tensor clip_by_value(const Operand& x, const Operand& low, const Operand& high, Name name) {
-  const NameScope scope(name, "clip_by_value");
-  const Tensor values = convert(x, {.name = "t"});
-  Tensor clipped = op("Maximum", {op("Minimum", {values, high}), low}, {}, scope.name());
-  if (!values.shape().merged_with(clipped.shape())) fail(ErrorKind::kValue, "The bounds must not enlarge the tensor");
-  return clipped;
+  ops["Add"] = {broadcast_of_inputs, add_kernel, sum_gradient<false>};
+  ops["AddV2"] = number_op<kAdd>(sum_gradient<false>);
+  ops["Sub"] = number_op<kSubtract>(sum_gradient<true>);
+  ops["Mul"] = number_op<kMultiply>(product_gradient);
+  ops["MulNoNan"] = number_op<kMultiplyNoNan>(product_no_nan_gradient);
+  ops["RealDiv"] = number_op<kDivide>(quotient_gradient<false>);
+  ops["DivNoNan"] = number_op<kDivideNoNan>(quotient_gradient<true>);
+  ops["FloorDiv"] = number_op<kFloorDivide>(nullptr);
+  ops["FloorMod"] = number_op<kFloorMod>(remainder_gradient);
+  ops["Pow"] = number_op<kPower>(power_gradient);
+  ops["Maximum"] = number_op<kMaximum>(extreme_gradient<true>);
+  ops["Minimum"] = number_op<kMinimum>(extreme_gradient<false>);
+  ops["SquaredDifference"] = number_op<kSquaredDifference>(squared_difference_gradient);
+  ops["Atan2"] = number_op<[](auto y, auto x) { return std::atan2(y, x); }>(angle_gradient);
+  ops["AddN"] = {add_n_shape, add_n_kernel,
+                 [](const GradientContext& context) { return Tensors(context.inputs.size(), context.gradient()); }};
 }
 
 }  // namespace tracescope

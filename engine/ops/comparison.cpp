@@ -1,5 +1,6 @@
 // Comparisons, logic and selection.
 
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
@@ -86,6 +87,37 @@ Arrays where_kernel(const KernelContext& context) {
   return {Array::of(coordinates, {count, conditions.rank()})};
 }
 
+/// TensorFlow 1's rule: the condition has the shape of the values, or picks whole rows, or is a scalar.
+ValueInfos row_select_shape(const ShapeContext& context) {
+  const Shape values = merge_shapes(context.shape(1), context.shape(2));
+  const Shape& condition = context.shape(0);
+  if (condition.rank() <= 0 || !values.has_rank()) return {values};
+  if (condition.rank() > 1 || values.rank() <= 1) return {merge_shapes(values, condition)};
+  merge_dims(values.dim(0), condition.dim(0));
+  return {values};
+}
+
+Arrays row_select_kernel(const KernelContext& context) {
+  Dims dims = context.inputs[0].dims();
+  dims.resize(context.output_dims().size(), 1);
+  const std::array inputs = {context.inputs[0].reshaped(dims), context.inputs[1], context.inputs[2]};
+  return select_kernel({context.attrs, inputs, context.outputs, context.runtime, context.node_id});
+}
+
+Tensors row_select_gradient(const GradientContext& context) {
+  const Tensor none = zeros_like(context.inputs[1]);
+  return {Tensor(), op("Select", {context.inputs[0], context.gradient(), none}),
+          op("Select", {context.inputs[0], none, context.gradient()})};
+}
+
+Tensors select_gradient(const GradientContext& context) {
+  const Tensor none = zeros(Dims(), context.gradient().dtype());
+  const Tensor if_true = op("SelectV2", {context.inputs[0], context.gradient(), none});
+  const Tensor if_false = op("SelectV2", {context.inputs[0], none, context.gradient()});
+  return {Tensor(), undo_broadcast(context.inputs[1], context.output(), if_true, {})[0],
+          undo_broadcast(context.inputs[2], context.output(), if_false, {})[0]};
+}
+
 }  // namespace
 
 void register_comparison_ops(OpRegistry& ops) {
@@ -98,7 +130,8 @@ void register_comparison_ops(OpRegistry& ops) {
   ops["LogicalAnd"] = {broadcast_of_inputs, logic_kernel<std::logical_and<>>};
   ops["LogicalOr"] = {broadcast_of_inputs, logic_kernel<std::logical_or<>>};
   ops["LogicalNot"] = {same_as_first_input, not_kernel};
-  ops["SelectV2"] = {broadcast_of_inputs, select_kernel};
+  ops["SelectV2"] = {broadcast_of_inputs, select_kernel, select_gradient};
+  ops["Select"] = {row_select_shape, row_select_kernel, row_select_gradient};
   ops["Where"] = {[](const ShapeContext& context) -> ValueInfos {
                     return {Shape{kNone, context.shape(0).rank()}};
                   },

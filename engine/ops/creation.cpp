@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "engine/context.h"
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
+#include "engine/tensor_list.h"
 
 namespace tracescope {
 namespace {
@@ -136,21 +138,49 @@ Tensor uniform_tensor(bool is_one, const Operand& shape, DType dtype, Name name)
   return op("Fill", {dims, constant(value)}, {}, scope.name());
 }
 
+ValueInfos diagonal_part_shape(const ShapeContext& context) {
+  const Shape& matrix = context.shape(0);
+  if (context.integer(1).value_or(0) != 0) fail(ErrorKind::kUnsupported, "diagonals other than the main one");
+  if (!matrix.has_rank()) return {matrix};
+  require(matrix.rank() >= 2, "the input must have at least two axes");
+  return {Shape(joined(dims_between(matrix.dims(), 0, matrix.rank() - 2), {std::min(matrix.dim(-1), matrix.dim(-2))}))};
+}
+
+Arrays diagonal_part_kernel(const KernelContext& context) {
+  View view = dense_view(context.inputs[0].dims());
+  view.strides.pop_back();
+  view.strides.back() += 1;
+  return {extract_box(context.inputs[0], view, context.output_dims())};
+}
+
+Tensors diagonal_gradient(const GradientContext& context) {
+  return {op("MatrixDiagPartV3", {context.gradient(), context.inputs[1], 0}, {}, "diag_part")};
+}
+
+Tensors diagonal_part_gradient(const GradientContext& context) {
+  const Shape matrix = context.inputs[0].shape();
+  if (matrix.dim(-1) == kNone || matrix.dim(-1) != matrix.dim(-2)) {
+    fail(ErrorKind::kUnsupported, "the gradient of the diagonal of a matrix that may not be square");
+  }
+  return {op("MatrixDiagV3", {context.gradient(), context.inputs[1], -1, -1, 0}, {}, "diag")};
+}
+
 }  // namespace
 
 void register_creation_ops(OpRegistry& ops) {
   ops["Const"] = {const_shape, const_kernel};
   ops["Placeholder"] = {declared_shape, nullptr};
-  ops["PlaceholderWithDefault"] = {declared_shape,
-                                   [](const KernelContext& context) -> Arrays { return {context.inputs[0]}; }};
-  ops["Fill"] = {fill_shape, fill_kernel};
-  ops["ZerosLike"] = {same_as_first_input, [](const KernelContext& context) -> Arrays { return {context.allocate()}; }};
+  ops["PlaceholderWithDefault"] = {declared_shape, pass_through, same_gradient};
+  ops["Fill"] = {fill_shape, fill_kernel, [](const GradientContext& context) { return Tensors{Tensor(), reduce_sum(context.gradient())}; }};
+  ops["ZerosLike"] = {[](const ShapeContext& context) -> ValueInfos { return {context.passed_on(0)}; },
+   [](const KernelContext& context) -> Arrays { return {zeroed(context.inputs[0])}; }};
   ops["OnesLike"] = {same_as_first_input, [](const KernelContext& context) -> Arrays {
                        return {filled_with(zero_or_one(true, context.inputs[0].dtype()), context.output_dims())};
                      }};
   ops["Range"] = {range_shape, range_kernel};
   ops["OneHot"] = {one_hot_shape, one_hot_kernel};
-  ops["MatrixDiagV3"] = {diagonal_shape, diagonal_kernel};
+  ops["MatrixDiagV3"] = {diagonal_shape, diagonal_kernel, diagonal_gradient};
+  ops["MatrixDiagPartV3"] = {diagonal_part_shape, diagonal_part_kernel, diagonal_part_gradient};
 }
 
 Tensor constant(const Operand& value, DType dtype, const std::optional<Dims>& shape, Name name) {
@@ -203,6 +233,14 @@ Tensor ones_like(const Operand& x, DType dtype, Name name) {
   return op("OnesLike", {model}, {}, scope.name());
 }
 
+Tensor filled_with_ones(const Tensor& x, DType dtype) {
+  const NameScope scope({}, "ones_like");
+  const Tensor dims = x.shape().is_fully_defined() ? constant(x.shape().dims(), DType::kInt32, {}, "Shape/shape_as_tensor") : shape_of(x);
+  Tensor filled = op("Fill", {dims, constant(zero_or_one(true, dtype == DType::kInvalid ? x.dtype() : dtype))}, {}, scope.name());
+  filled.refine_shape(x.shape());
+  return filled;
+}
+
 Tensor range(const Operand& start, const Operand& limit, const Operand& delta, DType dtype, Name name) {
   const NameScope scope(name, "range");
   const auto to_tensor = [&](const Operand& value, Name role) {
@@ -234,6 +272,39 @@ Tensor eye(int64_t size, DType dtype, Name name) {
   const NameScope scope(name, "eye");
   const Tensor diagonal = ones(Dims{size}, dtype);
   return op("MatrixDiagV3", {diagonal, 0, -1, -1, Array(dtype, {})}, {}, "diag");
+}
+
+Tensor linspace(const Operand& start, const Operand& stop, const Operand& count, int64_t axis, Name name) {
+  const NameScope scope(name, "linspace");
+  Tensor first = convert(start, {.name = "start"});
+  Tensor last = convert(stop, {.dtype = first.dtype(), .name = "stop"});
+  const Tensor total = op("Cast", {convert(count, {.hint = DType::kInt32, .name = "num"})}, Attrs().set("DstT", DType::kInt32));
+  // This result goes unused in TensorFlow too, but its graphs have the node.
+  cast(total, first.dtype());
+  const Tensor common = op("BroadcastArgs", {shape_of(first), shape_of(last)});
+  first = op("BroadcastTo", {first, common});
+  last = op("BroadcastTo", {last, common});
+  first = op("ExpandDims", {first, axis});
+  last = op("ExpandDims", {last, axis});
+  const Tensor dims = shape_of(first);
+  const Tensor rank = element(shape_of(dims), 0);
+  const Tensor place = op("SelectV2", {axis >= 0, axis, rank + axis});
+
+  // The two ends are copied, and only the values between them computed, so that rounding cannot move the last one.
+  const Tensor inner_count = op("Maximum", {total - 2, 0});
+  const Tensor step_count = op("Maximum", {total - 1, 1});
+  const Tensor distance = last - first;
+  const Tensor step = distance / cast(step_count, last.dtype());
+  first = cast(first, step.dtype());
+  last = cast(last, step.dtype());
+  const Tensor end = op("SelectV2", {op("GreaterEqual", {total, 0}), step_count, -1});
+  const Tensor steps = cast(range(1, end, 1, DType::kInt64), step.dtype());
+  const Tensor is_place = op("Equal", {place, range(0, rank)});
+  const Tensor inner = first + step * reshape(steps, op("SelectV2", {is_place, inner_count, 1}));
+  const Tensor all = concat({first, inner, last}, place);
+  const Tensor origin = zeros_like(dims);
+  const Tensor size = concat({elements(dims, 0, place), reshape(total, Dims{1}), elements(dims, place + 1, {})}, 0);
+  return op("Slice", {all, origin, size});
 }
 
 }  // namespace tracescope

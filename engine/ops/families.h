@@ -4,19 +4,30 @@
 
 namespace tracescope {
 
+void register_activation_ops(OpRegistry& ops);
 void register_arithmetic_ops(OpRegistry& ops);
 void register_comparison_ops(OpRegistry& ops);
 void register_control_ops(OpRegistry& ops);
+void register_convolution_ops(OpRegistry& ops);
 void register_creation_ops(OpRegistry& ops);
+void register_einsum_ops(OpRegistry& ops);
 void register_gathering_ops(OpRegistry& ops);
 void register_joining_ops(OpRegistry& ops);
+void register_list_ops(OpRegistry& ops);
+void register_loss_ops(OpRegistry& ops);
 void register_matmul_ops(OpRegistry& ops);
 void register_nn_ops(OpRegistry& ops);
+void register_padding_ops(OpRegistry& ops);
+void register_pooling_ops(OpRegistry& ops);
 void register_printing_ops(OpRegistry& ops);
 void register_random_ops(OpRegistry& ops);
 void register_reduction_ops(OpRegistry& ops);
 void register_reshaping_ops(OpRegistry& ops);
+void register_scattering_ops(OpRegistry& ops);
+void register_shape_ops(OpRegistry& ops);
 void register_slicing_ops(OpRegistry& ops);
+void register_sorting_ops(OpRegistry& ops);
+void register_string_ops(OpRegistry& ops);
 void register_unary_ops(OpRegistry& ops);
 void register_variable_ops(OpRegistry& ops);
 

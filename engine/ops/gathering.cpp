@@ -1,6 +1,7 @@
 // Ops that pick elements by index.
 
 #include "engine/context.h"
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
@@ -25,11 +26,6 @@ Shape gathered_shape(const Attrs& attrs, const Shape& params, const Shape& indic
   for (int64_t shared = 0; shared < batch; ++shared) merge_dims(params.dim(shared), indices.dim(shared));
   return joined(joined(dims_between(params.dims(), 0, axis), dims_between(indices.dims(), batch, indices.rank())),
                 dims_between(params.dims(), axis + 1, params.rank()));
-}
-
-int64_t checked_index(int64_t index, int64_t size) {
-  require(index >= 0 && index < size, "the index {} is not in [0, {})", index, size);
-  return index;
 }
 
 Arrays gather_from(const KernelContext& context, const Array& params, int64_t given_axis) {
@@ -88,21 +84,101 @@ Arrays gather_nd_kernel(const KernelContext& context) {
   const int64_t inner = count_between(params.dims(), depth, params.rank());
   Array result = context.allocate();
   for (int64_t pick = 0; pick * inner < result.size(); ++pick) {
-    int64_t row = 0;
-    for (int64_t axis = 0; axis < depth; ++axis) {
-      row = row * params.dims()[axis] + checked_index(indices[pick * depth + axis], params.dims()[axis]);
-    }
+    const int64_t row = row_at(params.dims(), std::span(indices).subspan(pick * depth, depth));
     copy_run(result, pick * inner, params, row * inner, inner);
   }
   return {result};
 }
 
+/// TensorFlow leaves this gradient as an IndexedSlices until something needs it whole.
+Tensor scattered_rows(const Tensor& rows, const Tensor& indices, const Tensor& whole_shape) {
+  return op("UnsortedSegmentSum", {rows, indices, element(whole_shape, 0)});
+}
+
+Tensor first_axis_gradient(const GradientContext& context, const Tensor& whole_shape, const Tensor& count) {
+  const Tensor rows = reshape(context.gradient(), concat({count, elements(whole_shape, 1, {})}, 0));
+  return scattered_rows(rows, reshape(context.inputs[1], count), whole_shape);
+}
+
+/// Turns indices within each batch into indices among the rows of all batches.
+Tensor indices_across_batches(const Tensor& whole_shape, const Tensor& indices, int64_t batch_rank) {
+  const Tensor dims = cast(whole_shape, indices.dtype());
+  Tensor rows_per_batch = ones(Dims(), indices.dtype());
+  Tensor result = indices;
+  for (int64_t axis = batch_rank; axis > 0; --axis) {
+    const Tensor size = element(dims, axis - 1);
+    rows_per_batch = rows_per_batch * element(dims, axis);
+    const Tensor start = zeros(Dims(), indices.dtype());
+    const Tensor offsets = range(start, size, ones(Dims(), indices.dtype())) * rows_per_batch;
+    const Tensor before = op("Tile", {Dims{1}, Dims{axis - 1}});
+    const Tensor after = op("Tile", {Dims{1}, Operand::list({rank_of(indices) - axis})});
+    result = result + reshape(offsets, concat({before, Operand::list({size}), after}, 0));
+  }
+  return result;
+}
+
+/// `rows` has the batch axes first and the gathered one next.
+Tensor batched_row_sums(const Tensor& whole_shape, Tensor rows, Tensor indices, int64_t batch_rank, Tensor row_count) {
+  const Tensor count = op("ExpandDims", {size_of(indices), 0});
+  if (batch_rank == 0) return op("UnsortedSegmentSum", {rows, reshape(indices, count), row_count});
+  const Tensor dims = shape_of(rows);
+  const Tensor outer = elements(dims, {}, batch_rank);
+  const Tensor inner = elements(elements(dims, batch_rank, {}), 1, {});
+  const Tensor batches = op("Prod", {outer, Dims{0}});
+  const Tensor flat_shape = concat({Dims{-1}, inner}, 0);
+  row_count = row_count * batches;
+  indices = indices_across_batches(whole_shape, indices, batch_rank);
+  rows = reshape(rows, flat_shape);
+  const Tensor sums = op("UnsortedSegmentSum", {rows, reshape(indices, count), row_count});
+  return reshape(sums, concat({outer, flat_shape}, 0));
+}
+
+Tensors gather_gradient(const GradientContext& context) {
+  const Tensor whole_shape = shape_of(context.inputs[0]);
+  const Tensor& indices = context.inputs[1];
+  const Tensor& axis = context.inputs[2];
+  const Tensor count = op("ExpandDims", {size_of(indices), 0});
+  if (axis.evident_value() != nullptr && axis.evident_value()->to_integers() == Dims{0}) {
+    return {first_axis_gradient(context, whole_shape, count)};
+  }
+
+  // Move the gathered axis to the front, behind any batch axes, sum the rows there, and move it back.
+  const int64_t batch = indices.shape().has_rank() ? batch_rank(context.attrs, indices.shape()) : 0;
+  const Tensor outer = elements(whole_shape, {}, axis);
+  const Tensor inner = elements(elements(whole_shape, axis, {}), 1, {});
+  const Tensor merged_shape = concat({outer, Dims{-1}, inner}, 0);
+  const Tensor rank = size_of(merged_shape);
+  const Tensor place = size_of(outer);
+  const Tensor batch_axes = range(0, batch);
+  const Tensor passed_axes = range(batch, place);
+  const Tensor inner_axes = range(place + 1, rank);
+  const Tensor merged = reshape(context.gradient(), merged_shape);
+  const Tensor there = concat({batch_axes, Operand::list({place}), passed_axes, inner_axes}, 0);
+  const Tensor rows = transpose(merged, there);
+  const Tensor moved_shape = gather(whole_shape, there);
+  const Tensor sums = batched_row_sums(moved_shape, rows, indices, batch, element(whole_shape, axis));
+  const Tensor restored = transpose(sums, concat({batch_axes, passed_axes + 1, Dims{batch}, inner_axes}, 0));
+  return {reshape(restored, shape_of(context.inputs[0]))};
+}
+
+Tensors resource_gather_gradient(const GradientContext& context) {
+  const Shape held = gradient_type(context.inputs[0]).shape;
+  const Tensor whole_shape =
+      held.is_fully_defined() ? constant(held.dims(), DType::kInt32) : op("VariableShape", {context.inputs[0]});
+  return {first_axis_gradient(context, whole_shape, op("ExpandDims", {size_of(context.inputs[1]), 0}))};
+}
+
+Tensors gather_nd_gradient(const GradientContext& context) {
+  const Tensor& indices = context.inputs[1];
+  return {op("ScatterNd", {indices, context.gradient(), shape_of(context.inputs[0], indices.dtype())})};
+}
+
 }  // namespace
 
 void register_gathering_ops(OpRegistry& ops) {
-  ops["GatherV2"] = {gather_shape, gather_kernel};
-  ops["ResourceGather"] = {resource_gather_shape, resource_gather_kernel};
-  ops["GatherNd"] = {gather_nd_shape, gather_nd_kernel};
+  ops["GatherV2"] = {gather_shape, gather_kernel, gather_gradient};
+  ops["ResourceGather"] = {resource_gather_shape, resource_gather_kernel, resource_gather_gradient};
+  ops["GatherNd"] = {gather_nd_shape, gather_nd_kernel, gather_nd_gradient};
 }
 
 Tensor gather(const Operand& params, const Operand& indices, const Operand& axis, int64_t batch_dims, Name name) {
@@ -129,9 +205,7 @@ Tensor boolean_mask(const Operand& x, const Operand& mask, int64_t axis, Name na
          shape.to_string());
   }
 
-  const auto some_dims = [&](const Operand& start, const Operand& stop) {
-    return subscript(shape_of(values), {{Index::Kind::kRange, start, stop, {}}});
-  };
+  const auto some_dims = [&](const Operand& start, const Operand& stop) { return elements(shape_of(values), start, stop); };
   const Tensor masked_size = op("Prod", {some_dims(axis, end), Dims{0}});
   const Tensor flat =
       reshape(values, concat({some_dims({}, axis), Operand::list({masked_size}), some_dims(end, {})}, 0));

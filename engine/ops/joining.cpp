@@ -1,6 +1,7 @@
-// Ops that join tensors, split them or pad them.
+// Ops that join tensors or split them.
 
 #include "engine/context.h"
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
@@ -153,73 +154,72 @@ ValueInfos split_sizes_shape(const ShapeContext& context) {
   return parts_of(context.shape(0), axis, *sizes);
 }
 
-ValueInfos pad_shape(const ShapeContext& context) {
-  const Shape table = merge_shapes(context.shape(1), {context.shape(0).rank(), 2});
-  if (context.size() > 2) context.with_rank(2, 0);
-  const auto paddings = context.integers(1);
-  if (table.dim(0) == kNone) return {Shape::unknown()};
-  if (!paddings) return {Shape::of_rank(table.dim(0))};
-  Dims dims;
-  for (int64_t axis = 0; axis < table.dim(0); ++axis) {
-    require((*paddings)[2 * axis] >= 0 && (*paddings)[2 * axis + 1] >= 0, "paddings must not be negative");
-    dims.push_back(add_dims(context.shape(0).dim(axis), add_dims((*paddings)[2 * axis], (*paddings)[2 * axis + 1])));
+/// Where each of the concatenated parts begins.
+Arrays concat_offset_kernel(const KernelContext& context) {
+  const int64_t rank = context.inputs[1].size();
+  const int64_t axis = resolve_axis(context.inputs[0].to_integers()[0], rank);
+  Arrays offsets;
+  Dims offset(rank);
+  for (const Array& dims : context.inputs.subspan(1)) {
+    offsets.push_back(Array::of(offset).converted(dims.dtype()));
+    offset[axis] = add_dims(offset[axis], dims.to_integers()[axis]);
   }
-  return {Shape(dims)};
+  return offsets;
 }
 
-Arrays pad_kernel(const KernelContext& context) {
-  const Array& input = context.inputs[0];
-  const Dims paddings = context.inputs[1].to_integers();
-  Array result = context.inputs.size() > 2 ? filled_with(context.inputs[2], context.output_dims()) : context.allocate();
-  View interior = dense_view(result.dims());
-  for (size_t axis = 0; axis < interior.strides.size(); ++axis)
-    interior.offset += paddings[2 * axis] * interior.strides[axis];
-  copy_box(result, interior, input, dense_view(input.dims()), input.dims());
-  return {result};
+ValueInfos concat_offset_shape(const ShapeContext& context) {
+  context.with_rank(0, 0);
+  Shape shape = Shape::of_rank(1);
+  for (size_t input = 1; input < context.size(); ++input) shape = merge_shapes(shape, context.shape(input));
+  ValueInfos outputs(context.size() - 1, shape);
+  return outputs;
 }
 
-Arrays mirror_pad_kernel(const KernelContext& context) {
-  const Array& input = context.inputs[0];
-  const Dims paddings = context.inputs[1].to_integers();
-  // REFLECT leaves out the edge element, and SYMMETRIC repeats it.
-  const int64_t skipped = context.attrs.get<std::string>("mode") == "REFLECT" ? 1 : 0;
-  for (size_t index = 0; index < paddings.size(); ++index) {
-    require(paddings[index] == 0 || paddings[index] <= input.dims()[index / 2] - skipped,
-            "the padding is wider than the tensor");
+Tensors concat_gradient(const GradientContext& context) {
+  const Tensors parts(context.inputs.begin(), context.inputs.end() - 1);
+  const Tensor axis = context.inputs.back() % rank_of(parts[0]);
+  Tensors shapes;
+  for (size_t index = 0; index < parts.size(); ++index) {
+    shapes.push_back(shape_of(parts[index]));
+    if (parts[index].shape().is_fully_defined()) continue;
+    shapes = apply_op("ShapeN", {parts}).outputs;
+    break;
   }
-  Array result = context.allocate();
-  const Dims from_strides = dense_view(input.dims()).strides;
-  const Dims to_strides = dense_view(result.dims()).strides;
-  for (int64_t index = 0; index < result.size(); ++index) {
-    int64_t source = 0;
-    for (size_t axis = 0; axis < to_strides.size(); ++axis) {
-      const int64_t size = input.dims()[axis];
-      int64_t position = index / to_strides[axis] % result.dims()[axis] - paddings[2 * axis];
-      if (position < 0) position = -position - 1 + skipped;
-      if (position >= size) position = 2 * size - 1 - position - skipped;
-      source += position * from_strides[axis];
-    }
-    copy_run(result, index, input, source, 1);
+  const Tensors offsets = apply_op("ConcatOffset", {axis, shapes}).outputs;
+  Tensors pieces;
+  for (size_t index = 0; index < parts.size(); ++index) {
+    pieces.push_back(op("Slice", {context.gradient(), offsets[index], shapes[index]}));
   }
-  return {result};
+  return pieces;
+}
+
+Tensors pack_gradient(const GradientContext& context) {
+  return unstack(context.gradient(), std::ssize(context.inputs), context.attrs.get<int64_t>("axis"));
+}
+
+Tensors unpack_gradient(const GradientContext& context) {
+  return {stack(context.gradients, context.attrs.get<int64_t>("axis"))};
+}
+
+Tensor rejoined(const GradientContext& context, const Tensor& axis) {
+  return concat({context.gradients.begin(), context.gradients.end()}, axis);
 }
 
 }  // namespace
 
 void register_joining_ops(OpRegistry& ops) {
-  ops["ConcatV2"] = {concat_shape, concat_kernel};
-  ops["Pack"] = {pack_shape, pack_kernel};
+  ops["ConcatV2"] = {concat_shape, concat_kernel, concat_gradient};
+  ops["ConcatOffset"] = {concat_offset_shape, concat_offset_kernel};
+  ops["Pack"] = {pack_shape, pack_kernel, pack_gradient};
   ops["Unpack"] = {unpack_shape, [](const KernelContext& context) {
                      return deal_out(context, context.inputs[0], context.attrs.get<int64_t>("axis"));
-                   }};
+                   }, unpack_gradient};
   ops["Split"] = {split_shape, [](const KernelContext& context) {
                     return deal_out(context, context.inputs[1], context.inputs[0].to_integers()[0]);
-                  }};
+                  }, [](const GradientContext& context) { return Tensors{Tensor(), rejoined(context, context.inputs[0])}; }};
   ops["SplitV"] = {split_sizes_shape, [](const KernelContext& context) {
                      return deal_out(context, context.inputs[0], context.inputs[2].to_integers()[0]);
-                   }};
-  ops["Pad"] = ops["PadV2"] = {pad_shape, pad_kernel};
-  ops["MirrorPad"] = {pad_shape, mirror_pad_kernel};
+                   }, [](const GradientContext& context) { return Tensors{rejoined(context, context.inputs[2])}; }};
 }
 
 Tensor concat(const std::vector<Operand>& parts, const Operand& axis, Name name) {

@@ -7,14 +7,18 @@
 namespace tracescope {
 namespace {
 
-struct Sizes {
-  int64_t rows;
-  int64_t depth;
-  int64_t columns;
-};
+// Copying costs far less than the product, and spares three more instantiations of it per dtype.
+Array with_last_axes_swapped(const Array& array) {
+  Dims permutation(array.rank());
+  for (int axis = 0; axis < array.rank(); ++axis) permutation[axis] = axis;
+  std::swap(permutation[array.rank() - 1], permutation[array.rank() - 2]);
+  return transposed(array, permutation);
+}
+
+}  // namespace
 
 template <typename T>
-void multiply(const T* a, const T* b, T* result, Sizes sizes) {
+void add_product(const T* a, const T* b, T* result, ProductSizes sizes) {
   if constexpr (std::is_floating_point_v<T>) {
     using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
     Eigen::Map<Matrix>(result, sizes.rows, sizes.columns).noalias() +=
@@ -31,21 +35,14 @@ void multiply(const T* a, const T* b, T* result, Sizes sizes) {
   }
 }
 
-// Copying costs far less than the product, and spares three more instantiations of it per dtype.
-Array with_last_axes_swapped(const Array& array) {
-  Dims permutation(array.rank());
-  for (int axis = 0; axis < array.rank(); ++axis) permutation[axis] = axis;
-  std::swap(permutation[array.rank() - 1], permutation[array.rank() - 2]);
-  return transposed(array, permutation);
-}
-
-}  // namespace
+template void add_product(const float*, const float*, float*, ProductSizes);
+template void add_product(const double*, const double*, double*, ProductSizes);
 
 void multiply_matrices(const Array& a, const Array& b, bool transpose_a, bool transpose_b, Array& result) {
   if (result.size() == 0) return;
   const Array left = transpose_a ? with_last_axes_swapped(a) : a;
   const Array right = transpose_b ? with_last_axes_swapped(b) : b;
-  const Sizes sizes{left.shape().dim(-2), left.shape().dim(-1), right.shape().dim(-1)};
+  const ProductSizes sizes{left.shape().dim(-2), left.shape().dim(-1), right.shape().dim(-1)};
   const Dims batch = dims_between(result.dims(), 0, result.rank() - 2);
   const auto batch_view = [&](const Array& array) {
     return broadcast_view(dims_between(array.dims(), 0, array.rank() - 2), batch.size());
@@ -54,7 +51,7 @@ void multiply_matrices(const Array& a, const Array& b, bool transpose_a, bool tr
     T* out = result.elements<T>().data();
     for (Runs run(batch, {batch_view(left), batch_view(right)}); run; run.next()) {
       for (int64_t index = 0; index < run.length(); ++index, out += sizes.rows * sizes.columns) {
-        multiply(left.elements<T>().data() + (run.offset(0) + index * run.stride(0)) * sizes.rows * sizes.depth,
+        add_product(left.elements<T>().data() + (run.offset(0) + index * run.stride(0)) * sizes.rows * sizes.depth,
                  right.elements<T>().data() + (run.offset(1) + index * run.stride(1)) * sizes.depth * sizes.columns,
                  out, sizes);
       }

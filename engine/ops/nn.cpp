@@ -1,8 +1,9 @@
-// Softmax and biases.
+// Softmax, biases and dropout.
 
 #include <cmath>
 
 #include "engine/context.h"
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
@@ -34,10 +35,6 @@ Arrays softmax_kernel(const KernelContext& context) {
   return {result};
 }
 
-void require_channels_last(const Attrs& attrs) {
-  if (attrs.get<std::string>("data_format") != "NHWC") fail(ErrorKind::kUnsupported, "data formats other than NHWC");
-}
-
 ValueInfos bias_add_shape(const ShapeContext& context) {
   require_channels_last(context.attrs);
   const int64_t channels = context.with_rank(1, 1).dim(0);
@@ -56,12 +53,54 @@ Tensor swap_with_last_axis(const Tensor& x, const Operand& axis, const Tensor& l
   return transpose(x, concat({before, Operand::list({last}), between, moved}, 0), name);
 }
 
+ValueInfos bias_sum_shape(const ShapeContext& context) {
+  require_channels_last(context.attrs);
+  require(!context.shape(0).has_rank() || context.shape(0).rank() >= 2, "the input must have at least two axes");
+  return {Shape{context.shape(0).dim(-1)}};
+}
+
+Arrays bias_sum_kernel(const KernelContext& context) {
+  Array result = context.allocate();
+  visit_float_type(result.dtype(), [&]<typename T>() {
+    std::vector<double> totals(result.size());
+    const auto values = context.inputs[0].elements<T>();
+    for (size_t start = 0; start < values.size(); start += totals.size()) {
+      for (size_t channel = 0; channel < totals.size(); ++channel) totals[channel] += values[start + channel];
+    }
+    std::ranges::transform(totals, result.elements<T>().begin(), [](double total) { return static_cast<T>(total); });
+  });
+  return {result};
+}
+
+Tensors softmax_gradient(const GradientContext& context) {
+  const Tensor expected = reduce("Sum", context.gradient() * context.output(), -1, true);
+  return {(context.gradient() - expected) * context.output()};
+}
+
+Tensors log_softmax_gradient(const GradientContext& context) {
+  const Tensor probabilities = op("Exp", {context.output()});
+  return {context.gradient() - reduce("Sum", context.gradient(), -1, true) * probabilities};
+}
+
+Tensors bias_add_gradient(const GradientContext& context) {
+  return {context.gradient(), op("BiasAddGrad", {context.gradient()})};
+}
+
+Tensors bias_sum_gradient(const GradientContext& context) {
+  const Tensor dims = shape_of(context.inputs[0]);
+  const Tensor bias_dims = shape_of(context.gradient());
+  const Tensor row_dims = concat({filled_with_ones(elements(dims, {}, -1)), bias_dims}, 0);
+  const Tensor repeats = concat({elements(dims, {}, -1), Dims{1}}, 0);
+  return {op("Tile", {reshape(context.gradient(), row_dims), repeats})};
+}
+
 }  // namespace
 
 void register_nn_ops(OpRegistry& ops) {
-  ops["Softmax"] = {softmax_shape, softmax_kernel<false>};
-  ops["LogSoftmax"] = {softmax_shape, softmax_kernel<true>};
-  ops["BiasAdd"] = {bias_add_shape, ops.at("AddV2").kernel};
+  ops["Softmax"] = {softmax_shape, softmax_kernel<false>, softmax_gradient};
+  ops["LogSoftmax"] = {softmax_shape, softmax_kernel<true>, log_softmax_gradient};
+  ops["BiasAdd"] = {bias_add_shape, ops.at("AddV2").kernel, bias_add_gradient};
+  ops["BiasAddGrad"] = {bias_sum_shape, bias_sum_kernel, bias_sum_gradient};
 }
 
 Tensor softmax(const Operand& logits, int64_t axis, Name name, std::string_view type) {
@@ -86,6 +125,26 @@ Tensor bias_add(const Operand& x, const Operand& bias, Name name) {
   if (executing_eagerly()) return op("BiasAdd", {x, bias});
   const Tensor value = convert(x, {.name = "input"});
   return op("BiasAdd", {value, convert(bias, {.dtype = value.dtype(), .name = "bias"})}, {}, scope.name());
+}
+
+Tensor dropout(const Operand& x, const Operand& rate, const Operand& noise_shape, std::optional<int64_t> seed, Name name) {
+  const NameScope scope(name, "dropout");
+  const double fixed_rate = rate.is_literal() ? rate.literal().number_at(0) : 0;
+  if (fixed_rate < 0 || fixed_rate >= 1) fail(ErrorKind::kValue, "The dropout rate must be in [0, 1), not {}", fixed_rate);
+  Tensor values = convert(x, {.name = "x"});
+  const DType dtype = values.dtype();
+  if (!is_floating(dtype)) fail(ErrorKind::kValue, "Dropout needs floats, not {}", dtype_name(dtype));
+  if (rate.is_literal() && fixed_rate == 0) {
+    // Later ops get the same seeds whatever the rate is.
+    seed_attrs(seed);
+    return values;
+  }
+  const Tensor scaled = rate.is_literal() ? op("Mul", {values, convert(1 / (1 - fixed_rate), {.dtype = dtype})})
+                                          : op("RealDiv", {values, op("Sub", {constant(1, dtype), rate})});
+  const Tensor noise = random_uniform(noise_shape.exists() ? noise_shape : shape_of(values), 0, 1, dtype, seed);
+  Tensor kept = op("SelectV2", {op("GreaterEqual", {noise, rate}), scaled, constant(0, dtype)});
+  kept.refine_shape(values.shape());
+  return kept;
 }
 
 }  // namespace tracescope

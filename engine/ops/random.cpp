@@ -23,6 +23,17 @@ constexpr int64_t kDefaultGraphSeed = 87654321;
 constexpr uint64_t kBlocksPerElement = 256;
 
 Philox reserve_stream(const KernelContext& context, int64_t elements, int64_t op_kind) {
+  if (context.attrs.find("Tseed") != nullptr) {
+    // A stateless op scrambles its two seeds, so that neighbouring seeds give unrelated streams.
+    const Dims seeds = context.inputs[1].to_integers();
+    Philox scrambler(0x02461e293ec8f720, seeds[1], seeds[0]);
+    const auto next_wide = [&] {
+      const uint64_t low = scrambler.next();
+      return low | uint64_t{scrambler.next()} << 32;
+    };
+    const uint64_t key = next_wide();
+    return {key, next_wide(), 0};
+  }
   const int64_t seed = context.attrs.get<int64_t>("seed");
   const int64_t seed2 = context.attrs.get<int64_t>("seed2");
   if (seed == 0 && seed2 == 0) {
@@ -59,6 +70,12 @@ std::array<T, 2> next_normals(Philox& stream) {
 ValueInfos random_shape(const ShapeContext& context) {
   context.with_rank(0, 1);
   for (size_t bound = 1; bound < context.size(); ++bound) context.with_rank(bound, 0);
+  return {context.as_shape(0)};
+}
+
+ValueInfos stateless_shape(const ShapeContext& context) {
+  context.with_rank(0, 1);
+  merge_shapes(context.shape(1), {2});
   return {context.as_shape(0)};
 }
 
@@ -123,21 +140,6 @@ struct EagerSeeds {
 };
 EagerSeeds eager_seeds;
 
-Attrs seed_attrs(std::optional<int64_t> op_seed) {
-  OpGraph* graph = current_graph().get();
-  const bool follows_eager_seed = graph == nullptr || (graph->is_function() && !current_explicit_graph());
-  std::optional<int64_t> global = follows_eager_seed ? eager_seeds.global : current_explicit_graph()->random_seed;
-  if (graph != nullptr && graph->random_seed) global = graph->random_seed;
-  if (!global && !op_seed) return {};
-  if (!op_seed) op_seed = graph != nullptr ? graph->seeded_op_count++ : eager_seeds.op_seeds.next_seed();
-
-  const auto truncated = [](int64_t seed) { return (seed % kSeedModulus + kSeedModulus) % kSeedModulus; };
-  const int64_t first = truncated(global.value_or(kDefaultGraphSeed));
-  const int64_t second = truncated(*op_seed);
-  // Two zeros would mean "not seeded".
-  return Attrs().set("seed", first).set("seed2", first == 0 && second == 0 ? kSeedModulus : second);
-}
-
 Tensor shape_tensor(const Operand& shape) {
   return convert(shape, {.hint = shape.is_literal() ? DType::kInt32 : DType::kInvalid, .name = "shape"});
 }
@@ -154,6 +156,24 @@ void register_random_ops(OpRegistry& ops) {
   ops["RandomUniformInt"] = {random_shape, uniform_int_kernel};
   ops["RandomStandardNormal"] = {random_shape, normal_kernel};
   ops["TruncatedNormal"] = {random_shape, truncated_normal_kernel};
+  ops["StatelessRandomUniform"] = {stateless_shape, uniform_kernel};
+  ops["StatelessRandomNormal"] = {stateless_shape, normal_kernel};
+  ops["StatelessTruncatedNormal"] = {stateless_shape, truncated_normal_kernel};
+}
+
+Attrs seed_attrs(std::optional<int64_t> op_seed) {
+  OpGraph* graph = current_graph().get();
+  const bool follows_eager_seed = graph == nullptr || (graph->is_function() && !current_explicit_graph());
+  std::optional<int64_t> global = follows_eager_seed ? eager_seeds.global : current_explicit_graph()->random_seed;
+  if (graph != nullptr && graph->random_seed) global = graph->random_seed;
+  if (!global && !op_seed) return {};
+  if (!op_seed) op_seed = graph != nullptr ? graph->seeded_op_count++ : eager_seeds.op_seeds.next_seed();
+
+  const auto truncated = [](int64_t seed) { return (seed % kSeedModulus + kSeedModulus) % kSeedModulus; };
+  const int64_t first = truncated(global.value_or(kDefaultGraphSeed));
+  const int64_t second = truncated(*op_seed);
+  // Two zeros would mean "not seeded".
+  return Attrs().set("seed", first).set("seed2", first == 0 && second == 0 ? kSeedModulus : second);
 }
 
 void set_random_seed(std::optional<int64_t> seed) {

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
@@ -166,18 +167,106 @@ Operand all_axes(const Operand& x) {
   return constant(axes, DType::kInt32);
 }
 
+Tensors sum_gradient(const GradientContext& context) {
+  const Shape shape = context.inputs[0].shape();
+  const Array* axes = context.inputs[1].evident_value();
+  if (shape.has_rank() && axes != nullptr) {
+    Dims every_axis(shape.rank());
+    std::iota(every_axis.begin(), every_axis.end(), 0);
+    if (axes->rank() == 1 && axes->to_integers() == every_axis) {
+      const Tensor single = reshape(context.gradient(), Dims(shape.rank(), 1));
+      return {op("Tile", {single, shape.is_fully_defined() ? constant(shape.dims(), DType::kInt32) : shape_of(context.inputs[0])})};
+    }
+    if (shape.is_fully_defined()) {
+      const Dims kept = with_reduced_axes(shape.dims(), axes->to_integers(), true);
+      Dims repeats = shape.dims();
+      for (size_t axis = 0; axis < kept.size(); ++axis) repeats[axis] /= std::max<int64_t>(kept[axis], 1);
+      if (!executing_eagerly() && current_graph()->differentiated_sums.emplace(shape.dims(), axes->to_integers()).second) {
+        // TensorFlow works out the repeats with ops, once per graph, and leaves them there unused.
+        apply_operator(Operator::kFloorDiv, shape.dims(), op("Maximum", {kept, 1}));
+      }
+      return {op("Tile", {reshape(context.gradient(), kept), repeats})};
+    }
+  }
+  const Tensor dims = shape_of(context.inputs[0]);
+  const bool keeps_axes = context.attrs.get<bool>("keep_dims");
+  return {op("BroadcastTo", {keeps_axes ? context.gradient() : reshape(context.gradient(), kept_shape(dims, context.inputs[1])), dims})};
+}
+
+Tensors mean_gradient(const GradientContext& context) {
+  const Tensor spread = sum_gradient(context)[0];
+  const int64_t before = context.inputs[0].shape().element_count();
+  const int64_t after = context.output().shape().element_count();
+  if (before != kNone && after != kNone) {
+    return {truediv(spread, constant(before / std::max<int64_t>(after, 1), spread.dtype()))};
+  }
+  const Tensor dims = shape_of(context.inputs[0]);
+  const Tensor rank = size_of(dims);
+  const Tensor axes = (cast(context.inputs[1], rank.dtype()) + rank) % rank;
+  return {truediv(spread, cast(reduce("Prod", gather(dims, axes)), spread.dtype()))};
+}
+
+/// Elements that tie for the extreme share its gradient.
+Tensors extreme_gradient(const GradientContext& context) {
+  const Tensor dims = shape_of(context.inputs[0]);
+  const bool keeps_axes = context.attrs.get<bool>("keep_dims");
+  const Operand kept = keeps_axes ? shape_of(context.output()) : kept_shape(dims, context.inputs[1]);
+  const Tensor extreme = keeps_axes ? context.output() : reshape(context.output(), kept);
+  const Tensor gradient = keeps_axes ? context.gradient() : reshape(context.gradient(), kept);
+  const Tensor is_extreme = cast(op("Equal", {extreme, context.inputs[0]}), gradient.dtype());
+  return {is_extreme / reshape(reduce_sum(is_extreme, context.inputs[1]), kept) * gradient};
+}
+
+Tensor scan(std::string_view type, const Tensor& x, const Operand& axis, bool exclusive, bool reverse) {
+  return op(type, {x, axis}, Attrs().set("exclusive", exclusive).set("reverse", reverse));
+}
+
+/// Each element's share is the product of all the others, found without dividing since some may be zero.
+Tensors product_gradient(const GradientContext& context) {
+  const Tensor dims = shape_of(context.inputs[0]);
+  const Tensor given_axes = reshape(context.inputs[1], Dims{-1});
+  Tensor gradient = context.gradient();
+  if (!context.attrs.get<bool>("keep_dims")) gradient = reshape(gradient, kept_shape(dims, context.inputs[1]));
+  gradient = op("BroadcastTo", {gradient, dims});
+
+  const Tensor rank = rank_of(context.inputs[0]);
+  const Tensor axes = (cast(given_axes, rank.dtype()) + rank) % rank;
+  const Tensor other_axes = op("ListDiff", {range(0, rank), axes});
+  const Tensor permutation = concat({axes, other_axes}, 0);
+  const Tensors counts = {reduce("Prod", gather(dims, axes)), reduce("Prod", gather(dims, other_axes))};
+  const Tensor moved = transpose(context.inputs[0], permutation);
+  const Tensor moved_dims = shape_of(moved);
+  const Tensor columns = reshape(moved, counts);
+  const Tensor before = scan("Cumprod", columns, 0, true, false);
+  const Tensor others = reshape(before * scan("Cumprod", columns, 0, true, true), moved_dims);
+  return {reshape(gradient * transpose(others, op("InvertPermutation", {permutation})), dims)};
+}
+
+template <bool kMultiplies>
+Tensors scan_gradient(const GradientContext& context) {
+  const Tensor& x = context.inputs[0];
+  const Tensor& axis = context.inputs[1];
+  const bool exclusive = context.attrs.get<bool>("exclusive");
+  const bool reverse = context.attrs.get<bool>("reverse");
+  if (!kMultiplies) return {scan("Cumsum", context.gradient(), axis, exclusive, !reverse)};
+  const Tensor weighted = scan("Cumprod", x, axis, exclusive, reverse) * context.gradient();
+  return {divide_no_nan(scan("Cumsum", weighted, axis, exclusive, !reverse), x)};
+}
+
 }  // namespace
 
 void register_reduction_ops(OpRegistry& ops) {
-  ops["Sum"] = {reduction_shape, reduction_kernel<Sum>};
-  ops["Mean"] = {reduction_shape, reduction_kernel<Mean>};
-  ops["Prod"] = {reduction_shape, reduction_kernel<Product>};
-  ops["Max"] = ops["Any"] = {reduction_shape, reduction_kernel<Max>};
-  ops["Min"] = ops["All"] = {reduction_shape, reduction_kernel<Min>};
+  ops["Sum"] = {reduction_shape, reduction_kernel<Sum>, sum_gradient};
+  ops["Mean"] = {reduction_shape, reduction_kernel<Mean>, mean_gradient};
+  ops["Prod"] = {reduction_shape, reduction_kernel<Product>, product_gradient};
+  ops["Max"] = {reduction_shape, reduction_kernel<Max>, extreme_gradient};
+  ops["Min"] = {reduction_shape, reduction_kernel<Min>, extreme_gradient};
+  ops["Any"] = {reduction_shape, reduction_kernel<Max>};
+  ops["All"] = {reduction_shape, reduction_kernel<Min>};
   ops["ArgMax"] = {arg_shape, arg_kernel<std::greater<>>};
   ops["ArgMin"] = {arg_shape, arg_kernel<std::less<>>};
-  ops["Cumsum"] = {same_as_first_input, scan_kernel<Sum>};
-  ops["Cumprod"] = {same_as_first_input, scan_kernel<Product>};
+  ops["Cumsum"] = {same_as_first_input, scan_kernel<Sum>, scan_gradient<false>};
+  ops["Cumprod"] = {same_as_first_input, scan_kernel<Product>, scan_gradient<true>};
 }
 
 Tensor reduce(std::string_view type, const Operand& x, const Operand& axis, bool keepdims, Name name) {

@@ -1,6 +1,7 @@
-// Ops that report, change or repeat a tensor's shape.
+// Ops that change or repeat a tensor's shape.
 
 #include "engine/context.h"
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
@@ -8,35 +9,14 @@
 namespace tracescope {
 namespace {
 
-Arrays pass_through(const KernelContext& context) { return {context.inputs[0]}; }
-
 ValueInfos identity_shape(const ShapeContext& context) {
-  ValueInfo output = context.shape(0);
-  output.held = context.held(0);
+  ValueInfo output = context.passed_on(0);
   if (!context.is_running()) output.partial = context.partial(0);
   return {output};
 }
 
 ValueInfos ensure_shape_shape(const ShapeContext& context) {
   return {merge_shapes(context.shape(0), context.attrs.get<Shape>("shape"))};
-}
-
-ValueInfos shape_shape(const ShapeContext& context) {
-  ValueInfo output = Shape{context.shape(0).rank()};
-  if (context.shape(0).has_rank()) output.partial = context.shape(0).dims();
-  return {output};
-}
-
-ValueInfos known_scalar(int64_t value) {
-  ValueInfo output = Shape();
-  output.partial = {value};
-  return {output};
-}
-
-/// For ops whose shape rule has already worked out the answer.
-Arrays partial_kernel(const KernelContext& context) {
-  const ValueInfo& output = context.outputs[0];
-  return {Array::of(output.partial.value_or(Dims()), output.type.shape).converted(output.type.dtype)};
 }
 
 ValueInfos reshape_shape(const ShapeContext& context) {
@@ -158,46 +138,68 @@ Arrays reverse_kernel(const KernelContext& context) {
   return {extract_box(input, view, input.dims())};
 }
 
+ValueInfos identities_shape(const ShapeContext& context) {
+  ValueInfos outputs;
+  for (size_t input = 0; input < context.size(); ++input) outputs.push_back(context.passed_on(input));
+  return outputs;
+}
+
+Arrays invert_permutation_kernel(const KernelContext& context) {
+  const Dims permutation = resolve_permutation(context.inputs[0].to_integers());
+  Dims inverse(permutation.size());
+  for (int64_t place = 0; place < std::ssize(permutation); ++place) inverse[permutation[place]] = place;
+  return {Array::of(inverse).converted(context.inputs[0].dtype())};
+}
+
+Tensors input_shaped_gradient(const GradientContext& context) {
+  return {reshape(context.gradient(), shape_of(context.inputs[0]))};
+}
+
+Tensors reshape_gradient(const GradientContext& context) {
+  const Dims dims = context.inputs[0].shape().dims();
+  // One unknown size can be left for the op to work out, which spares keeping the input alive.
+  const bool is_implied = std::ranges::count(dims, kNone) == 1 && std::ranges::count(dims, 0) == 0;
+  return is_implied ? Tensors{reshape(context.gradient(), dims)} : input_shaped_gradient(context);
+}
+
+Tensors transpose_gradient(const GradientContext& context) {
+  return {transpose(context.gradient(), op("InvertPermutation", {context.inputs[1]}))};
+}
+
+Tensors broadcast_to_gradient(const GradientContext& context) {
+  Tensor wide_shape = context.inputs[1];
+  const Tensor own_shape = shape_of(context.inputs[0], wide_shape.dtype());
+  if (wide_shape.is_symbolic() && wide_shape.constant() != nullptr) wide_shape = constant(*wide_shape.constant());
+  const Tensor axes = apply_op("BroadcastGradientArgs", {wide_shape, own_shape}).outputs[1];
+  return {reshape(reduce("Sum", context.gradient(), axes, true), own_shape)};
+}
+
+/// Splits each axis into (copy, position), and sums over the copies.
+Tensors tile_gradient(const GradientContext& context) {
+  const Tensor own_shape = shape_of(context.inputs[0], context.inputs[1].dtype());
+  const Tensor split_shape = reshape(transpose(stack(Tensors{context.inputs[1], own_shape})), Dims{-1});
+  const Tensor copy_axes = range(0, size_of(split_shape), 2);
+  const Tensor total = reduce_sum(reshape(context.gradient(), split_shape), copy_axes);
+  total.refine_shape(context.inputs[0].shape());
+  return {total};
+}
+
 }  // namespace
 
 void register_reshaping_ops(OpRegistry& ops) {
-  ops["Identity"] = {identity_shape, pass_through};
+  ops["Identity"] = {identity_shape, pass_through, same_gradient};
+  ops["IdentityN"] = {identities_shape, [](const KernelContext& context) { return Arrays(context.inputs.begin(), context.inputs.end()); },
+   [](const GradientContext& context) { return context.gradients; }};
   ops["StopGradient"] = {same_as_first_input, pass_through};
-  ops["EnsureShape"] = {ensure_shape_shape, pass_through};
-  ops["Shape"] = {shape_shape, partial_kernel};
-  ops["Size"] = {[](const ShapeContext& context) { return known_scalar(context.shape(0).element_count()); },
-                 partial_kernel};
-  ops["Rank"] = {[](const ShapeContext& context) { return known_scalar(context.shape(0).rank()); }, partial_kernel};
-  ops["Reshape"] = {reshape_shape, reshape_kernel};
-  ops["ExpandDims"] = {expand_dims_shape, reshape_kernel};
-  ops["Squeeze"] = {squeeze_shape, reshape_kernel};
-  ops["Transpose"] = {transpose_shape, transpose_kernel};
-  ops["BroadcastTo"] = {broadcast_to_shape, broadcast_to_kernel};
-  ops["Tile"] = {tile_shape, tile_kernel};
-  ops["ReverseV2"] = {same_as_first_input, reverse_kernel};
-}
-
-Tensor shape_of(const Operand& x, DType dtype, Name name) {
-  const NameScope scope(name, "Shape");
-  const Tensor input = convert(x);
-  if (input.shape().is_fully_defined()) return constant(input.shape().dims(), dtype, {}, scope.name());
-  return op("Shape", {input}, Attrs().set("out_type", dtype), scope.name());
-}
-
-Tensor size_of(const Operand& x, DType dtype, Name name) {
-  const NameScope scope(name, "Size");
-  const Tensor input = convert(x);
-  const Shape shape = input.shape();
-  const int64_t count = std::ranges::count(shape.dims(), 0) > 0 ? 0 : shape.element_count();
-  if (count != kNone) return constant(count, dtype, {}, scope.name());
-  return op("Size", {input}, Attrs().set("out_type", dtype), scope.name());
-}
-
-Tensor rank_of(const Operand& x, Name name) {
-  const NameScope scope(name, "Rank");
-  const Tensor input = convert(x);
-  if (input.shape().has_rank()) return constant(input.shape().rank(), DType::kInt32, {}, scope.name());
-  return op("Rank", {input}, {}, scope.name());
+  ops["EnsureShape"] = {ensure_shape_shape, pass_through, same_gradient};
+  ops["Reshape"] = {reshape_shape, reshape_kernel, reshape_gradient};
+  ops["ExpandDims"] = {expand_dims_shape, reshape_kernel, input_shaped_gradient};
+  ops["Squeeze"] = {squeeze_shape, reshape_kernel, input_shaped_gradient};
+  ops["Transpose"] = {transpose_shape, transpose_kernel, transpose_gradient};
+  ops["InvertPermutation"] = {[](const ShapeContext& context) { return ValueInfos{context.with_rank(0, 1)}; }, invert_permutation_kernel};
+  ops["BroadcastTo"] = {broadcast_to_shape, broadcast_to_kernel, broadcast_to_gradient};
+  ops["Tile"] = {tile_shape, tile_kernel, tile_gradient};
+  ops["ReverseV2"] = {same_as_first_input, reverse_kernel, [](const GradientContext& context) { return Tensors{op("ReverseV2", {context.gradient(), context.inputs[1]})}; }};
 }
 
 Tensor transpose(const Operand& x, const Operand& permutation, Name name) {

@@ -7,6 +7,12 @@ int64_t resolve_axis(int64_t axis, int64_t rank) {
   return axis < 0 ? axis + rank : axis;
 }
 
+int64_t row_at(const Dims& dims, std::span<const int64_t> coordinates) {
+  int64_t row = 0;
+  for (size_t axis = 0; axis < coordinates.size(); ++axis) row = row * dims[axis] + checked_index(coordinates[axis], dims[axis]);
+  return row;
+}
+
 int64_t merge_dims(int64_t first, int64_t second) {
   require(first < 0 || second < 0 || first == second, "dimensions must be equal, but are {} and {}", first, second);
   return std::max(first, second);
@@ -36,6 +42,22 @@ Shape broadcast_shapes(const Shape& first, const Shape& second) {
     }
   }
   return dims;
+}
+
+std::optional<std::pair<Dims, Dims>> stretched_axes(const Shape& first, const Shape& second) {
+  if (!first.has_rank() || !second.has_rank()) return std::nullopt;
+  const int rank = std::max(first.rank(), second.rank());
+  std::pair<Dims, Dims> axes;
+  for (int axis = 0; axis < rank; ++axis) {
+    const int64_t left = rank - axis <= first.rank() ? first.dim(axis - rank) : 1;
+    const int64_t right = rank - axis <= second.rank() ? second.dim(axis - rank) : 1;
+    if ((left == 1) != (right == 1)) {
+      (left == 1 ? axes.first : axes.second).push_back(axis);
+    } else if (left == kNone || right == kNone) {
+      return std::nullopt;
+    }
+  }
+  return axes;
 }
 
 int64_t add_dims(int64_t first, int64_t second) {
@@ -70,10 +92,37 @@ ValueInfos broadcast_of_inputs(const ShapeContext& context) {
   return {shape};
 }
 
+ValueInfos same_for_all_inputs(const ShapeContext& context) {
+  Shape shape = context.shape(0);
+  for (size_t input = 1; input < context.size(); ++input) shape = merge_shapes(shape, context.shape(input));
+  return {shape};
+}
+
 ValueInfos no_outputs(const ShapeContext& /*context*/) { return {}; }
 
 ValueInfos scalar_output(const ShapeContext& /*context*/) { return {Shape()}; }
 
 Arrays reshape_kernel(const KernelContext& context) { return {context.inputs[0].reshaped(context.output_dims())}; }
+
+Arrays pass_through(const KernelContext& context) { return {context.inputs[0]}; }
+
+Array summed(const Array& x, const Array& y) {
+  require(x.type() == y.type(), "{} and {} cannot be added", x.type().to_string(), y.type().to_string());
+  Array sum(x.dtype(), x.shape());
+  visit_number_type(x.dtype(), [&]<typename T>() {
+    broadcast_apply<T, T>(x, y, sum, [](T a, T b) { return static_cast<T>(Wrapping<T>(a) + Wrapping<T>(b)); });
+  });
+  return sum;
+}
+
+int64_t checked_index(int64_t index, int64_t size) {
+  require(index >= 0 && index < size, "the index {} is not in [0, {})", index, size);
+  return index;
+}
+
+
+void require_channels_last(const Attrs& attrs) {
+  if (attrs.get<std::string>("data_format") != "NHWC") fail(ErrorKind::kUnsupported, "data formats other than NHWC");
+}
 
 }  // namespace tracescope

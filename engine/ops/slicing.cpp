@@ -1,16 +1,16 @@
-// Ops that cut a box out of a tensor, and Python's `x[...]`.
+// Ops that cut a box out of a tensor, or write one into it.
 
 #include <bit>
 
 #include "engine/context.h"
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
+#include "engine/runtime.h"
 
 namespace tracescope {
 namespace {
-
-constexpr size_t kMostIndices = 32;
 
 /// What a strided slice takes from each axis of its input.
 struct Selection {
@@ -156,85 +156,66 @@ Arrays slice_kernel(const KernelContext& context) {
   return {extract_box(context.inputs[0], selection.view_of(context.inputs[0].dims()), sizes)};
 }
 
-/// The three index vectors and five masks that stand for `x[...]`.
-class SliceSpec {
- public:
-  explicit SliceSpec(const std::vector<Index>& indices) {
-    if (indices.size() > kMostIndices) fail(ErrorKind::kValue, "There are too many indices");
-    for (const Index& index : indices) add(index);
-    for (const auto& [name, mask] : masks_) attrs.set(name, mask);
+/// `whole` with the selected box replaced by `values`, which is broadcast to it.
+Array with_slice(const KernelContext& context, Array whole, const Array& values) {
+  const Selection selection = running_selection(context, whole.shape());
+  require(broadcast_shapes(selection.result, values.shape()) == Shape(selection.result),
+          "a value of shape {} does not fit a slice of shape {}", values.shape().to_string(),
+          Shape(selection.result).to_string());
+  const Array box = extract_box(values, broadcast_view(values.dims(), selection.result.size()), selection.result);
+  copy_box(whole, selection.view_of(whole.dims()), box, dense_view(selection.sizes), selection.sizes);
+  return whole;
+}
+
+Arrays assign_slice_kernel(const KernelContext& context) {
+  const Array before = variable_value(context.inputs[0], context.inputs[4].dtype());
+  context.inputs[0].target<VariableState>()->value = with_slice(context, copied(before), context.inputs[4]);
+  return {};
+}
+
+Attrs masks_of(const Attrs& attrs) {
+  Attrs masks;
+  for (const auto& [name, value] : attrs.entries()) {
+    if (name.ends_with("_mask")) masks.set(name, value);
   }
+  return masks;
+}
 
-  /// To be called inside the op's scope.
-  std::vector<Operand> pack() const {
-    std::vector<Operand> vectors;
-    for (const auto& entries : entries_) {
-      Dims literal;
-      for (const Operand& entry : entries) {
-        if (entry.is_literal()) literal.push_back(entry.literal().to_integers()[0]);
-      }
-      vectors.emplace_back(entries.empty()
-                               ? constant(literal, DType::kInt32)
-                               : stack(literal.size() == entries.size() ? Operand(literal) : Operand::list(entries)));
-    }
-    if (Operand::list(vectors).fixed_dtype() == DType::kInt64 || vectors[1].fixed_dtype() == DType::kInt64 ||
-        vectors[2].fixed_dtype() == DType::kInt64) {
-      for (Operand& vector : vectors) vector = cast(vector, DType::kInt64);
-    }
-    return vectors;
+Tensors strided_slice_gradient(const GradientContext& context) {
+  std::vector<Operand> inputs;
+  const Tensor dims = shape_of(context.inputs[0], context.inputs[1].dtype());
+  for (const Tensor& bound : {dims, context.inputs[1], context.inputs[2], context.inputs[3]}) {
+    inputs.push_back(bound.evident_value() != nullptr ? Operand(*bound.evident_value()) : bound);
   }
+  inputs.emplace_back(context.gradient());
+  return {op("StridedSliceGrad", inputs, masks_of(context.attrs))};
+}
 
-  Attrs attrs;
+Tensors placed_slice_gradient(const GradientContext& context) {
+  Tensors gradients(4);
+  gradients.push_back(op("StridedSlice", {context.gradient(), context.inputs[1], context.inputs[2], context.inputs[3]},
+                         masks_of(context.attrs)));
+  return gradients;
+}
 
- private:
-  void add(const Index& index) {
-    const int64_t bit = int64_t{1} << entries_[0].size();
-    DType dtype = DType::kInvalid;
-    for (const Operand* part : {&index.start, &index.stop, &index.step}) {
-      if (part->is_tensor() && dtype != DType::kInt64) dtype = part->fixed_dtype();
-    }
-    const auto filler = [&](int value) {
-      return dtype == DType::kInvalid ? Operand(value) : Operand(constant(value, dtype));
-    };
-
-    if (index.kind == Index::Kind::kRange) {
-      entries_[0].push_back(index.start.exists() ? index.start : filler(0));
-      entries_[1].push_back(index.stop.exists() ? index.stop : filler(0));
-      entries_[2].push_back(index.step.exists() ? index.step : filler(1));
-      if (!index.start.exists()) masks_["begin_mask"] |= bit;
-      if (!index.stop.exists()) masks_["end_mask"] |= bit;
-    } else if (index.kind == Index::Kind::kSingle) {
-      entries_[0].push_back(index.start);
-      entries_[1].push_back(index.start.is_literal() ? Operand(index.start.literal().to_integers()[0] + 1)
-                                                     : Operand(apply_operator(Operator::kAdd, index.start, 1)));
-      entries_[2].push_back(dtype == DType::kInt64 ? filler(1) : Operand(1));
-      masks_["shrink_axis_mask"] |= bit;
-    } else {
-      entries_[0].emplace_back(0);
-      entries_[1].emplace_back(0);
-      entries_[2].emplace_back(1);
-      masks_[index.kind == Index::Kind::kEllipsis ? "ellipsis_mask" : "new_axis_mask"] |= bit;
-    }
-  }
-
-  std::array<std::vector<Operand>, 3> entries_;
-  std::map<std::string, int64_t> masks_;
-};
+Tensors slice_gradient(const GradientContext& context) {
+  const Tensor& begin = context.inputs[1];
+  const Tensor rank = rank_of(context.inputs[0]);
+  const Tensor size = shape_of(context.output(), begin.dtype());
+  const Tensor column_shape = stack(Operand::list({rank, 1}));
+  const Tensor before = reshape(begin, column_shape);
+  const Tensor after = reshape(shape_of(context.inputs[0], begin.dtype()) - size - begin, column_shape);
+  return {op("Pad", {context.gradient(), concat({before, after}, 1)})};
+}
 
 }  // namespace
 
 void register_slicing_ops(OpRegistry& ops) {
-  ops["StridedSlice"] = {strided_slice_shape, strided_slice_kernel};
-  ops["Slice"] = {slice_shape, slice_kernel};
-}
-
-Tensor subscript(const Operand& x, const std::vector<Index>& indices) {
-  const Tensor whole = convert(x);
-  const SliceSpec spec(indices);
-  const NameScope scope({}, "strided_slice");
-  std::vector<Operand> inputs = spec.pack();
-  inputs.insert(inputs.begin(), whole);
-  return op("StridedSlice", inputs, spec.attrs, scope.name());
+  ops["StridedSlice"] = {strided_slice_shape, strided_slice_kernel, strided_slice_gradient};
+  ops["StridedSliceGrad"] = {[](const ShapeContext& context) { return ValueInfos{context.as_shape(0)}; },
+    [](const KernelContext& context) { return Arrays{with_slice(context, context.allocate(), context.inputs[4])}; }, placed_slice_gradient};
+  ops["ResourceStridedSliceAssign"] = {no_outputs, assign_slice_kernel};
+  ops["Slice"] = {slice_shape, slice_kernel, slice_gradient};
 }
 
 }  // namespace tracescope

@@ -80,6 +80,8 @@ Array extract_box(const Array& from, const View& view, const Dims& dims) {
   return result;
 }
 
+Array copied(const Array& from) { return extract_box(from, dense_view(from.dims()), from.dims()); }
+
 Array filled_with(const Array& scalar, const Dims& dims) { return extract_box(scalar, {0, Dims(dims.size())}, dims); }
 
 Array transposed(const Array& from, const Dims& permutation) {

@@ -50,6 +50,8 @@ class Runs {
 void copy_run(Array& to, int64_t to_offset, const Array& from, int64_t from_offset, int64_t count);
 void copy_box(Array& to, const View& to_view, const Array& from, const View& from_view, const Dims& dims);
 Array extract_box(const Array& from, const View& view, const Dims& dims);
+/// Elements of its own, which may be written.
+Array copied(const Array& from);
 Array filled_with(const Array& scalar, const Dims& dims);
 Array transposed(const Array& from, const Dims& permutation);
 

@@ -1,56 +1,17 @@
-// Element-wise ops on one input, activations included.
-
-#include <Eigen/Core>
+// Element-wise ops on one input.
 
 #include <cmath>
+#include <numbers>
 
 #include "engine/context.h"
+#include "engine/gradient_rule.h"
 #include "engine/ops.h"
+#include "engine/ops/eigen_kernel.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {
-
-template <typename T>
-using Flat = Eigen::Array<T, Eigen::Dynamic, 1>;
-
-/// `kFormula` maps an Eigen array to an expression, which Eigen vectorises.
-template <auto kFormula>
-Arrays eigen_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  visit_float_type(result.dtype(), [&]<typename T>() {
-    const Eigen::Map<const Flat<T>> x(context.inputs[0].elements<T>().data(), result.size());
-    Eigen::Map<Flat<T>>(result.elements<T>().data(), result.size()) = kFormula(x);
-  });
-  return {result};
-}
-
-template <auto kMap>
-Arrays number_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  visit_number_type(result.dtype(), [&]<typename T>() {
-    std::ranges::transform(context.inputs[0].elements<T>(), result.elements<T>().begin(),
-                           [](T x) { return static_cast<T>(kMap(x)); });
-  });
-  return {result};
-}
-
-template <auto kMap>
-Arrays float_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  visit_float_type(context.inputs[0].dtype(), [&]<typename T>() {
-    std::ranges::transform(context.inputs[0].elements<T>(), result.elements<decltype(kMap(T()))>().begin(), kMap);
-  });
-  return {result};
-}
-
-template <auto kFormula>
-constexpr OpDef kEigenOp = {same_as_first_input, eigen_kernel<kFormula>};
-template <auto kMap>
-constexpr OpDef kNumberOp = {same_as_first_input, number_kernel<kMap>};
-template <auto kMap>
-constexpr OpDef kFloatOp = {same_as_first_input, float_kernel<kMap>};
 
 constexpr auto kNegate = []<typename T>(T x) { return -Wrapping<T>(x); };
 constexpr auto kAbs = []<typename T>(T x) { return std::signbit(x) ? kNegate(x) : Wrapping<T>(x); };
@@ -64,24 +25,6 @@ constexpr auto kRound = []<typename T>(T x) -> T {
     return std::nearbyint(x) + T(0);
   }
 };
-constexpr auto kRelu = []<typename T>(T x) { return x > 0 || std::isnan(x) ? x : T(0); };
-constexpr auto kRelu6 = []<typename T>(T x) { return x > 6 ? T(6) : kRelu(x); };
-constexpr auto kElu = [](auto x) { return x > 0 ? x : std::expm1(x); };
-constexpr auto kSelu = []<typename T>(T x) {
-  return x > 0 ? T(1.0507009873554805) * x : T(1.7580993408473768) * std::expm1(x);
-};
-constexpr auto kSoftplus = []<typename T>(T x) { return kRelu(x) + std::log1p(std::exp(-std::abs(x))); };
-
-Arrays leaky_relu_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  visit_float_type(result.dtype(), [&]<typename T>() {
-    const T alpha = context.attrs.get<float>("alpha");
-    std::ranges::transform(context.inputs[0].elements<T>(), result.elements<T>().begin(),
-                           [=](T x) { return x > 0 ? x : alpha * x; });
-  });
-  return {result};
-}
-
 ValueInfos cast_shape(const ShapeContext& context) {
   ValueInfo output = context.shape(0);
   const DType target = context.attrs.get<DType>("DstT");
@@ -94,43 +37,163 @@ Arrays cast_kernel(const KernelContext& context) {
   return {context.inputs[0].converted(context.outputs[0].type.dtype)};
 }
 
+using Rule = decltype(OpDef::gradient);
+
+template <auto kFormula>
+OpDef eigen_op(Rule gradient) {
+  return {same_as_first_input, eigen_kernel<kFormula>, gradient};
+}
+template <auto kMap>
+OpDef number_op(Rule gradient = nullptr) {
+  return {same_as_first_input, number_map_kernel<kMap>, gradient};
+}
+template <auto kMap>
+OpDef float_op(Rule gradient = nullptr) {
+  return {same_as_first_input, float_kernel<kMap>, gradient};
+}
+
+/// `kChain(gradient, x, y)` is the gradient of the input `x`, where `y` is the output.
+template <auto kChain>
+Tensors chain(const GradientContext& context) {
+  const AfterGradient after(context);
+  return {kChain(context.gradient(), context.inputs[0], context.output())};
+}
+
+/// For an op whose derivative is `kSlope(x)`.
+template <auto kSlope>
+Tensors times_slope(const GradientContext& context) {
+  const AfterGradient after(context);
+  return {context.gradient() * kSlope(context.inputs[0])};
+}
+
+/// For an op whose derivative is minus `kSlope(x)`. TensorFlow negates before or after it computes that.
+template <auto kSlope, bool kNegatesFirst>
+Tensors against_slope(const GradientContext& context) {
+  const AfterGradient after(context);
+  const Tensor negated = kNegatesFirst ? -context.gradient() : Tensor();
+  const Tensor slope = kSlope(context.inputs[0]);
+  return {(kNegatesFirst ? negated : -context.gradient()) * slope};
+}
+
+Tensor arcsine_slope(const Tensor& x) {
+  const Tensor squared = op("Square", {x});
+  return op("Reciprocal", {op("Sqrt", {op("Sub", {constant(1, x.dtype()), squared})})});
+}
+
+Tensor arctangent_slope(const Tensor& x) {
+  const Tensor squared = op("Square", {x});
+  return op("Reciprocal", {add(constant(1, x.dtype()), squared)});
+}
+
+Tensors square_gradient(const GradientContext& context) {
+  const AfterGradient after(context);
+  const Tensor& x = context.inputs[0];
+  return {op("Mul", {context.gradient(), op("Mul", {x, constant(2.0, x.dtype())})})};
+}
+
+template <int kSign>
+Tensors error_function_gradient(const GradientContext& context) {
+  const Tensor factor = constant(kSign * 2 * std::numbers::inv_sqrtpi, context.gradient().dtype());
+  const AfterGradient after(context);
+  const Tensor scaled = context.gradient() * factor;
+  return {scaled * op("Exp", {-op("Square", {context.inputs[0]})})};
+}
+
+Tensors cast_gradient(const GradientContext& context) {
+  const DType source = context.inputs[0].dtype();
+  return is_floating(source) && is_floating(context.output().dtype()) ? Tensors{cast(context.gradient(), source)} : Tensors();
+}
+
+// Each of the next ops takes the output `y` of a forward op and its gradient `dy`, and gives the input's gradient.
+
+Tensors reciprocal_backward_gradient(const GradientContext& context) {
+  const AfterGradient after(context);
+  const Tensor& y = context.inputs[0];
+  return {context.gradient() * -2.0 * context.inputs[1] * y, op("ReciprocalGrad", {y, context.gradient()})};
+}
+
+Tensors root_backward_gradient(const GradientContext& context) {
+  const AfterGradient after(context);
+  const Tensor share = context.gradient() / context.inputs[0];
+  return {-share * context.output(), 0.5 * share};
+}
+
+Tensors inverse_root_backward_gradient(const GradientContext& context) {
+  const AfterGradient after(context);
+  const Tensor& y = context.inputs[0];
+  const Tensor scaled = -1.5 * context.gradient() * context.inputs[1];
+  return {scaled * op("Square", {y}), op("RsqrtGrad", {y, context.gradient()})};
+}
+
+template <auto kCombine>
+OpDef backward_op(Rule gradient) {
+  return {same_for_all_inputs, paired_float_kernel<kCombine>, gradient};
+}
+
+void register_power_ops(OpRegistry& ops) {
+  ops["Square"] = number_op<kSquare>(square_gradient);
+  ops["Reciprocal"] = eigen_op<[](const auto& x) { return x.inverse(); }>(
+      [](const GradientContext& context) { return Tensors{op("ReciprocalGrad", {context.output(), context.gradient()})}; });
+  ops["ReciprocalGrad"] = backward_op<[](auto y, auto dy) { return -dy * y * y; }>(reciprocal_backward_gradient);
+  // Eigen's vectorised exp never reaches zero and its sqrt is inexact, which would show in printed results.
+  ops["Sqrt"] = float_op<[](auto x) { return std::sqrt(x); }>(
+      [](const GradientContext& context) { return Tensors{op("SqrtGrad", {context.output(), context.gradient()})}; });
+  ops["SqrtGrad"] = backward_op<[](auto y, auto dy) { return dy / 2 / y; }>(root_backward_gradient);
+  ops["Rsqrt"] = float_op<[](auto x) { return 1 / std::sqrt(x); }>(
+      [](const GradientContext& context) { return Tensors{op("RsqrtGrad", {context.output(), context.gradient()})}; });
+  ops["RsqrtGrad"] = backward_op<[](auto y, auto dy) { return -dy / 2 * y * y * y; }>(inverse_root_backward_gradient);
+  ops["Exp"] = float_op<[](auto x) { return std::exp(x); }>(
+      chain<[](const Tensor& gradient, const Tensor& /*x*/, const Tensor& y) { return gradient * y; }>);
+  ops["Expm1"] = float_op<[](auto x) { return std::expm1(x); }>(times_slope<[](const Tensor& x) { return op("Exp", {x}); }>);
+  ops["Log"] = eigen_op<[](const auto& x) { return x.log(); }>(times_slope<[](const Tensor& x) { return op("Reciprocal", {x}); }>);
+  ops["Log1p"] = float_op<[](auto x) { return std::log1p(x); }>(times_slope<[](const Tensor& x) { return op("Reciprocal", {1 + x}); }>);
+}
+
+void register_angle_ops(OpRegistry& ops) {
+  ops["Sin"] = float_op<[](auto x) { return std::sin(x); }>(times_slope<[](const Tensor& x) { return op("Cos", {x}); }>);
+  ops["Cos"] = float_op<[](auto x) { return std::cos(x); }>(against_slope<[](const Tensor& x) { return op("Sin", {x}); }, true>);
+  ops["Tan"] = float_op<[](auto x) { return std::tan(x); }>(chain<[](const Tensor& gradient, const Tensor& x, const Tensor& /*y*/) {
+    return op("Square", {op("Reciprocal", {op("Cos", {x})})}) * gradient;
+  }>);
+  ops["Asin"] = float_op<[](auto x) { return std::asin(x); }>(times_slope<arcsine_slope>);
+  ops["Acos"] = float_op<[](auto x) { return std::acos(x); }>(against_slope<arcsine_slope, false>);
+  ops["Atan"] = float_op<[](auto x) { return std::atan(x); }>(times_slope<arctangent_slope>);
+  ops["Sinh"] = float_op<[](auto x) { return std::sinh(x); }>(times_slope<[](const Tensor& x) { return op("Cosh", {x}); }>);
+  ops["Cosh"] = float_op<[](auto x) { return std::cosh(x); }>(times_slope<[](const Tensor& x) { return op("Sinh", {x}); }>);
+}
+
+Arrays check_numerics_kernel(const KernelContext& context) {
+  const Array& values = context.inputs[0];
+  for (int64_t index = 0; index < values.size(); ++index) {
+    const double value = values.number_at(index);
+    require(std::isfinite(value), "{} : Tensor had {} values", context.attrs.get<std::string>("message"),
+            std::isnan(value) ? "NaN" : "Inf");
+  }
+  return {values};
+}
+
+Tensors check_numerics_gradient(const GradientContext& context) {
+  return {op("CheckNumerics", {context.gradient()}, Attrs().set("message", "In the gradient of: " + context.attrs.get<std::string>("message")))};
+}
+
 }  // namespace
 
 void register_unary_ops(OpRegistry& ops) {
-  ops["Neg"] = kNumberOp<kNegate>;
-  ops["Abs"] = kNumberOp<kAbs>;
-  ops["Square"] = kNumberOp<kSquare>;
-  ops["Sign"] = kNumberOp<kSign>;
-  ops["Round"] = kNumberOp<kRound>;
-  ops["Relu"] = kNumberOp<kRelu>;
-  ops["Relu6"] = kNumberOp<kRelu6>;
-  ops["Tanh"] = kEigenOp<[](const auto& x) { return x.tanh(); }>;
-  ops["Log"] = kEigenOp<[](const auto& x) { return x.log(); }>;
-  ops["Reciprocal"] = kEigenOp<[](const auto& x) { return x.inverse(); }>;
-  // Eigen's vectorised exp never reaches zero and its sqrt is inexact, which would show in printed results.
-  ops["Exp"] = kFloatOp<[](auto x) { return std::exp(x); }>;
-  ops["Sigmoid"] = kFloatOp<[](auto x) { return static_cast<decltype(x)>(1 / (1 + std::exp(-double{x}))); }>;
-  ops["Sqrt"] = kFloatOp<[](auto x) { return std::sqrt(x); }>;
-  ops["Rsqrt"] = kFloatOp<[](auto x) { return 1 / std::sqrt(x); }>;
-  ops["Expm1"] = kFloatOp<[](auto x) { return std::expm1(x); }>;
-  ops["Log1p"] = kFloatOp<[](auto x) { return std::log1p(x); }>;
-  ops["Sin"] = kFloatOp<[](auto x) { return std::sin(x); }>;
-  ops["Cos"] = kFloatOp<[](auto x) { return std::cos(x); }>;
-  ops["Tan"] = kFloatOp<[](auto x) { return std::tan(x); }>;
-  ops["Atan"] = kFloatOp<[](auto x) { return std::atan(x); }>;
-  ops["Erf"] = kFloatOp<[](auto x) { return std::erf(x); }>;
-  ops["Erfc"] = kFloatOp<[](auto x) { return std::erfc(x); }>;
-  ops["Floor"] = kFloatOp<[](auto x) { return std::floor(x); }>;
-  ops["Ceil"] = kFloatOp<[](auto x) { return std::ceil(x); }>;
-  ops["IsNan"] = kFloatOp<[](auto x) { return std::isnan(x); }>;
-  ops["IsInf"] = kFloatOp<[](auto x) { return std::isinf(x); }>;
-  ops["IsFinite"] = kFloatOp<[](auto x) { return std::isfinite(x); }>;
-  ops["Elu"] = kFloatOp<kElu>;
-  ops["Selu"] = kFloatOp<kSelu>;
-  ops["Softplus"] = kFloatOp<kSoftplus>;
-  ops["Softsign"] = kFloatOp<[](auto x) { return x / (1 + std::abs(x)); }>;
-  ops["LeakyRelu"] = {same_as_first_input, leaky_relu_kernel};
-  ops["Cast"] = {cast_shape, cast_kernel};
+  register_power_ops(ops);
+  register_angle_ops(ops);
+  ops["Neg"] = number_op<kNegate>([](const GradientContext& context) { return Tensors{-context.gradient()}; });
+  ops["Abs"] = number_op<kAbs>([](const GradientContext& context) { return Tensors{context.gradient() * op("Sign", {context.inputs[0]})}; });
+  ops["Sign"] = number_op<kSign>([](const GradientContext& context) { return Tensors{zeros_like(context.inputs[0])}; });
+  ops["Round"] = number_op<kRound>();
+  ops["Floor"] = float_op<[](auto x) { return std::floor(x); }>();
+  ops["Ceil"] = float_op<[](auto x) { return std::ceil(x); }>();
+  ops["Erf"] = float_op<[](auto x) { return std::erf(x); }>(error_function_gradient<1>);
+  ops["Erfc"] = float_op<[](auto x) { return std::erfc(x); }>(error_function_gradient<-1>);
+  ops["IsNan"] = float_op<[](auto x) { return std::isnan(x); }>();
+  ops["IsInf"] = float_op<[](auto x) { return std::isinf(x); }>();
+  ops["IsFinite"] = float_op<[](auto x) { return std::isfinite(x); }>();
+  ops["CheckNumerics"] = {same_as_first_input, check_numerics_kernel, check_numerics_gradient};
+  ops["Cast"] = {cast_shape, cast_kernel, cast_gradient};
 }
 
 Tensor cast(const Operand& x, DType dtype, Name name) {

@@ -1,5 +1,7 @@
 // Ops that create, read and change variables.
 
+#include "engine/gradient_rule.h"
+#include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
 #include "engine/runtime.h"
@@ -51,13 +53,31 @@ Arrays combine_and_assign(const KernelContext& context, std::string_view combini
   return {};
 }
 
+ValueInfos descent_shape(const ShapeContext& context) {
+  context.with_rank(1, 0);
+  merge_shapes(context.held(0).shape, context.shape(2));
+  return {};
+}
+
+Arrays descent_kernel(const KernelContext& context) {
+  const Array before = variable_value(context.inputs[0], context.inputs[2].dtype());
+  Array after(before.dtype(), before.shape());
+  visit_float_type(before.dtype(), [&]<typename T>() {
+    const T rate = context.inputs[1].elements<T>()[0];
+    broadcast_apply<T, T>(before, context.inputs[2], after, [=](T value, T slope) { return value - rate * slope; });
+  });
+  context.inputs[0].target<VariableState>()->value = after;
+  return {};
+}
+
 }  // namespace
 
 void register_variable_ops(OpRegistry& ops) {
   ops["VarHandleOp"] = {handle_shape, handle_kernel};
   ops["VarIsInitializedOp"] = {scalar_output, is_initialized_kernel};
   ops["ReadVariableOp"] = {[](const ShapeContext& context) -> ValueInfos { return {context.held(0).shape}; },
-                           read_kernel};
+                           read_kernel, same_gradient};
+  ops["ResourceApplyGradientDescent"] = {descent_shape, descent_kernel};
   ops["AssignVariableOp"] = {assign_shape, assign_kernel};
   ops["AssignAddVariableOp"] = {assign_shape,
                                 [](const KernelContext& context) { return combine_and_assign(context, "AddV2"); }};

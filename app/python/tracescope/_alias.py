@@ -1,4 +1,4 @@
-"""Makes `import tensorflow` give the built-in engine, in this process only."""
+"""Makes `import tensorflow` and `import keras` give the built-in engine, in this process only."""
 
 import importlib
 import sys
@@ -12,7 +12,7 @@ class _AliasImporter:
         self._root = root
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name.partition(".")[0] != "tensorflow":
+        if name.partition(".")[0] not in ("tensorflow", "keras"):
             return None
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
@@ -21,8 +21,8 @@ class _AliasImporter:
 
     def exec_module(self, stand_in: ModuleType) -> None:
         module = importlib.import_module(self._root)
-        for part in stand_in.__name__.split(".")[1:]:
-            module = getattr(module, part)
+        for part in stand_in.__name__.removeprefix("tensorflow").lstrip(".").split("."):
+            module = getattr(module, part) if part else module
         # The import system hands out whatever is here once this returns.
         sys.modules[stand_in.__name__] = module
 

@@ -2,6 +2,7 @@
 
 import atexit
 import builtins
+import importlib
 import os
 import sys
 import traceback
@@ -54,8 +55,8 @@ def _finish() -> None:
 
 
 def main() -> int:
-    """The arguments are the trace file, the script, and then the script's own."""
-    trace_path, script, *script_arguments = sys.argv[1:]
+    """The arguments are TensorFlow's major version, the trace file, the script, and then the script's own."""
+    major_version, trace_path, script, *script_arguments = sys.argv[1:]
     path = os.path.abspath(script)
     try:
         text = _sources.load_script(path)
@@ -71,7 +72,9 @@ def main() -> int:
     # Registered first, so it runs after the script's own exit handlers.
     atexit.register(_finish)
     _output.record_standard_streams()
-    _alias.alias_tensorflow("tracescope.tf")
+    _alias.alias_tensorflow("tracescope.tf.compat.v1" if major_version == "1" else "tracescope.tf")
+    if major_version == "1":
+        importlib.import_module("tracescope.tf.compat.v1").disable_eager_execution()
 
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__dict__.update(__file__=path, __builtins__=builtins)

@@ -1,13 +1,14 @@
 """The part of TensorFlow's API that the built-in engine implements. Any other name fails, and says so."""
 
+from importlib import import_module as _import_module
 from typing import Any as _Any
 
-from tracescope.tf import compat, config, dtypes, errors, linalg, math, nest, nn, random
+from tracescope.tf import autograph, compat, config, debugging, dtypes, errors, io, linalg, math, nest, nn, random, strings
 from tracescope.tf._array_ops import (
     boolean_mask,
     broadcast_to,
     cast,
-    clip_by_value,
+    clip_by_norm, clip_by_value, dynamic_stitch, identity_n, linspace, scatter_nd, tensor_scatter_nd_add, tensor_scatter_nd_update,
     concat,
     constant,
     ensure_shape,
@@ -38,12 +39,21 @@ from tracescope.tf._array_ops import (
     zeros,
     zeros_like,
 )
+from tracescope.tf._control_flow import cond, map_fn, while_loop
+from tracescope.tf._gradients import GradientTape, UnconnectedGradients, custom_gradient, gradients
+from tracescope.tf._import import import_graph_def
+from tracescope.tf._module import Module
+from tracescope.tf._py_function import numpy_function, py_function
+from tracescope.tf._tensor_array import TensorArray
+from tracescope.tf._unsupported import namespace as _namespace
+from tracescope.tf.debugging import Assert, assert_equal, assert_greater, assert_less
+from tracescope.tf.strings import as_string
 from tracescope.tf._function import function
 from tracescope.tf._graph import (
     Graph,
     Operation,
     control_dependencies,
-    executing_eagerly,
+    device, executing_eagerly,
     get_current_name_scope,
     group,
     init_scope,
@@ -79,9 +89,9 @@ from tracescope.tf.dtypes import (
     uint64,
     variant,
 )
-from tracescope.tf.linalg import eye, matmul
+from tracescope.tf.linalg import einsum, eye, matmul, norm, tensordot
 from tracescope.tf.math import (
-    abs,
+    abs, acos, asin, atan2, cosh, sinh, realdiv, reduce_logsumexp,
     add,
     add_n,
     argmax,
@@ -137,4 +147,19 @@ def get_logger() -> _Any:
     return logging.getLogger("tensorflow")
 
 
-__getattr__ = _missing_names("tf")
+class _TraceType:
+    """The base of what an argument's `__tf_tracing_type__` returns. Traces are shared between equal ones."""
+
+
+graph_util = _namespace("tf.graph_util", import_graph_def=import_graph_def)
+types = _namespace("tf.types", experimental=_namespace("tf.types.experimental", TraceType=_TraceType))
+version = _namespace("tf.version", VERSION=__version__)
+
+# Few scripts need these, so they are imported on first use.
+_LAZY_MODULES = {"keras": "keras", "initializers": "keras.initializers", "losses": "keras.losses", "optimizers": "keras.optimizers"}
+
+
+def __getattr__(name: str) -> _Any:
+    if name not in _LAZY_MODULES:
+        _missing_names("tf")(name)
+    return _import_module(f"{__name__}.{_LAZY_MODULES[name]}")

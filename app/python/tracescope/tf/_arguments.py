@@ -16,6 +16,8 @@ from tracescope.tf import nest
 from tracescope.tf._parameters import BoundArguments
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import SymbolicTensor, Tensor
+from tracescope.tf._tensor_array import TensorArray
+from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf._variable import Variable
 from tracescope.tf.dtypes import DType
 
@@ -41,14 +43,14 @@ class ObjectNumbers:
         self._weak: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
         self._strong: dict[Any, int] = {}
 
-    def number(self, value: Any) -> int:
+    def number(self, value: Any, keeps_alive: bool = False) -> int:
         try:
             hash(value)
         except TypeError:
             raise TypeError(
                 f"A {type(value).__name__} is not hashable, so tf.function cannot key a trace on it."
             ) from None
-        table = self._weak if type(value).__weakrefoffset__ else self._strong
+        table = self._weak if type(value).__weakrefoffset__ and not keeps_alive else self._strong
         return table.get(value) or table.setdefault(value, next_object_number())
 
 
@@ -97,10 +99,14 @@ class Arguments:
             if key not in self._aliases:
                 self._aliases[key] = len(self._aliases)
                 self.inputs.append((value.handle, parameter, len(self.inputs)))
-            return _VARIABLE, name, "", str(self._aliases[key]), value
+            return _VARIABLE, name, "", str(self._aliases[key]) + ("" if value.trainable else " (not trainable)"), value
+        if hasattr(type(value), "__tf_tracing_type__"):
+            return describe_object(name, value, self._objects.number(value.__tf_tracing_type__(None), keeps_alive=True))
         children = nest._children(value)
         if children is not None:
             return self._describe_container(name, value, children, parameter, depth)
+        if isinstance(value, TensorArray):
+            raise UnsupportedError("a tf.TensorArray as the argument of a tf.function")
         if _is_array(value):
             return self._describe(name, _engine.convert(value, None, None, None), parameter, depth)
         return describe_object(name, value, self._objects.number(value))
@@ -142,6 +148,8 @@ class Arguments:
                 if key not in variables:
                     variables[key] = Variable._viewing(leaf._native.with_handle(next(remaining)))
                 return variables[key]
+            if hasattr(type(leaf), "__tf_tracing_type__"):
+                return leaf.__tf_tracing_type__(None).placeholder_value(None)
             if isinstance(leaf, range):
                 return list(leaf)
             return next(remaining) if isinstance(leaf, (Tensor, TensorSpec)) or _is_array(leaf) else leaf

@@ -168,3 +168,31 @@ def where(condition: Any, x: Any = None, y: Any = None, name: Name = None) -> An
 
 def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: Name = None) -> Any:
     return _engine.clip_by_value(t, clip_value_min, clip_value_max, name)
+
+
+def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: Name = None) -> Any:
+    return _engine.clip_by_norm(t, clip_norm, axes, name)
+
+
+def linspace(start: Any, stop: Any, num: Any, name: Name = None, axis: int = 0) -> Any:
+    return _engine.linspace(start, stop, num, axis, name)
+
+
+def identity_n(input: Any, name: Name = None) -> Any:
+    return _engine.apply_op("IdentityN", (input,), name, {}).outputs
+
+
+def dynamic_stitch(indices: Any, data: Any, name: Name = None) -> Any:
+    return _engine.op("DynamicStitch", (indices, data), name, {})
+
+
+def scatter_nd(indices: Any, updates: Any, shape: Any, name: Name = None) -> Any:
+    return _engine.op("ScatterNd", (indices, updates, shape), name, {})
+
+
+def tensor_scatter_nd_update(tensor: Any, indices: Any, updates: Any, name: Name = None) -> Any:
+    return _engine.op("TensorScatterUpdate", (tensor, indices, updates), name, {})
+
+
+def tensor_scatter_nd_add(tensor: Any, indices: Any, updates: Any, name: Name = None) -> Any:
+    return _engine.op("TensorScatterAdd", (tensor, indices, updates), name, {})

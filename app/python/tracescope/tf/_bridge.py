@@ -7,13 +7,14 @@ import numpy as np
 from tracescope._output import write_run_time_output
 from tracescope._sources import is_own_file, read_source
 from tracescope.tf import dtypes, errors
+from tracescope.tf._py_function import call_registered
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import EagerTensor, SymbolicTensor
 from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf._variable import Variable
 from tracescope.tf.dtypes import as_dtype
 
-__all__ = ["EagerTensor", "SymbolicTensor", "Variable", "is_own_file", "read_source", "write_run_time_output"]
+__all__ = ["EagerTensor", "SymbolicTensor", "Variable", "call_registered", "is_own_file", "read_source", "write_run_time_output"]
 
 DTYPES_BY_NUMBER = dtypes._BY_NUMBER
 
@@ -25,6 +26,7 @@ _ERROR_CLASSES: list[Any] = [
     errors.InvalidArgumentError,
     errors.FailedPreconditionError,
     errors.InaccessibleTensorError,
+    LookupError,
     UnsupportedError,
 ]
 

@@ -4,6 +4,8 @@ from typing import Any
 
 from tracescope.tf import _graph, nest
 from tracescope.tf._arguments import Arguments, Description, ObjectNumbers, convert_to_spec
+from tracescope.tf._control_flow import from_tensors
+from tracescope.tf._function_type import FunctionType
 from tracescope.tf._parameters import BoundArguments
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import Tensor
@@ -23,6 +25,9 @@ class VariableSpec(TensorSpec):
 class UnknownArgument:
     """Stands for a Python object in a signature, which must not keep it alive."""
 
+    def __init__(self, value: Any) -> None:
+        self.type_text = f"Weakref[{type(value).__name__}]"
+
 
 def signature_of(name: str, traced_value: Any) -> Any:
     """An argument as the traced code received it, with specs for its placeholders."""
@@ -34,9 +39,11 @@ def signature_of(name: str, traced_value: Any) -> Any:
             chosen = (
                 getattr(leaf, "graph")._native.node_attr(getattr(leaf, "op")._node, "_user_specified_name").decode()
             )
-            return TensorSpec(leaf.shape, leaf.dtype, chosen if chosen != name else "_".join(map(str, path)))
+            spec = TensorSpec(leaf.shape, leaf.dtype, chosen if chosen != name else "_".join(map(str, path)))
+            setattr(spec, "has_own_name", chosen != name)
+            return spec
         is_plain = leaf is None or isinstance(leaf, (int, float, str, bytes, DType, TensorShape))
-        return leaf if is_plain else UnknownArgument()
+        return leaf if is_plain else UnknownArgument(leaf)
 
     return nest._map_with_paths(to_spec, traced_value, (name,))
 
@@ -45,13 +52,13 @@ class ConcreteFunction:
     def __init__(
         self, native: Any, signature: BoundArguments, outputs: Any, objects: ObjectNumbers, leading: list[Description]
     ) -> None:
-        """`outputs` has the structure of the function's result, with None where that has None."""
+        """`outputs` has the structure of the function's result, with True for each tensor."""
         self._native = native
         self._signature = signature
         self._objects = objects
         self._leading = leading
         self._outputs = outputs
-        self._returns_one_tensor = outputs is not None and not nest.is_nested(outputs)
+        self._returns_one_tensor = outputs is True
         self.graph: Any = _graph.wrap_graph(native.graph)
         self.structured_input_signature = self.graph.structured_input_signature = signature.split(signature.values)
         self.structured_outputs = self.graph.structured_outputs = self._pack(self.graph.outputs)
@@ -59,8 +66,7 @@ class ConcreteFunction:
     def _pack(self, tensors: list[Any]) -> Any:
         if self._returns_one_tensor:
             return tensors[0]
-        remaining = iter(tensors)
-        return nest._map_with_paths(lambda _path, leaf: None if leaf is None else next(remaining), self._outputs)
+        return from_tensors(self._outputs, tensors)
 
     def _call_flat(self, tensors: list[Any], traced: bool = False) -> Any:
         return self._pack(self._native.call(tensors, traced))
@@ -101,7 +107,7 @@ class ConcreteFunction:
         except TypeError as error:
             tensors = self._match_inputs(args, kwargs)
             if tensors is None:
-                raise TypeError(f"Cannot call {self.pretty_printed_signature()}: {error}.") from None
+                raise TypeError(f"Cannot call {self.graph.name}({self._native.describe()}): {error}.") from None
         return self._call_flat(tensors or [])
 
     @property
@@ -136,8 +142,17 @@ class ConcreteFunction:
     def trainable_variables(self) -> tuple[Variable, ...]:
         return tuple(variable for variable in self.variables if variable.trainable)
 
+    @property
+    def function_type(self) -> FunctionType:
+        names, _, positional_count = self._signature
+        has_variadic = any(name.endswith("_0") for name in names[:positional_count])
+        return FunctionType(self._signature, has_variadic, self.structured_outputs, self.captured_inputs)
+
     def pretty_printed_signature(self, verbose: bool = True) -> str:
-        return f"{self.graph.name}({self._native.describe()})"
+        return repr(self.function_type) if verbose else str(self.function_type)
+
+    def __repr__(self) -> str:
+        return f"<ConcreteFunction {self.function_type} at 0x{id(self):X}>"
 
     def __str__(self) -> str:
         return f"ConcreteFunction {self.pretty_printed_signature()}"

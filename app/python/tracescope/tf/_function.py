@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import types
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,9 +20,12 @@ from tracescope.tf._arguments import (
     next_object_number,
 )
 from tracescope.tf._concrete_function import ConcreteFunction, signature_of
+from tracescope.tf._control_flow import to_operands
 from tracescope.tf._parameters import BoundArguments, Parameters
 from tracescope.tf._shapes import TensorSpec
+from tracescope.tf._tensor_array import TensorArray
 from tracescope.tf._unsupported import refuse_options
+from tracescope.tf.autograph._conversion import converted_call
 
 
 def _definition(function: Any) -> tuple[str, Any]:
@@ -42,8 +46,22 @@ def _weakly_bound(function: Callable[..., Any], instance: Any) -> Callable[..., 
     def method(*args: Any, **kwargs: Any) -> Any:
         return function(reference(), *args, **kwargs)
 
+    method.bind = lambda: types.MethodType(function, reference())  # type: ignore[attr-defined]
     method.__signature__ = inspect.signature(functools.partial(function, None))  # type: ignore[attr-defined]
     return method
+
+
+class StagingError(Exception):
+    """What TensorFlow raises in place of an error in converted code, if it cannot make another of the same type."""
+
+
+_PLAIN_ERRORS = (AssertionError, AttributeError, KeyError, NameError, NotImplementedError, RuntimeError, StopIteration)
+
+
+def _keeps_its_type(error: Exception) -> bool:
+    kind = type(error)
+    is_ours = kind.__module__.startswith("tracescope.")
+    return is_ours or kind in (*_PLAIN_ERRORS, TypeError, UnboundLocalError, ValueError) or kind.__init__ is Exception.__init__
 
 
 class Function:
@@ -100,6 +118,17 @@ class Function:
             arguments.inputs[index] = tensor, spec.name or name, order
         return arguments
 
+    def _run_python(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if not self._options["autograph"]:
+            return self.python_function(*args, **kwargs)
+        function = getattr(self.python_function, "bind", lambda: self.python_function)()
+        try:
+            return converted_call(function)(*args, **kwargs)
+        except Exception as error:
+            if _keeps_its_type(error):
+                raise
+            raise StagingError(f"{type(error).__name__}: {error}").with_traceback(error.__traceback__) from None
+
     def _find_or_trace(self, arguments: Arguments) -> tuple[ConcreteFunction, bool]:
         latest: list[Any] = []
 
@@ -110,10 +139,9 @@ class Function:
                 bound.names, list(map(signature_of, bound.names, values)), bound.positional_count
             )
             args, kwargs = bound.split(values)
-            result = self.python_function(*args, **kwargs)
-            leaves = [None if isinstance(leaf, _graph.Operation) else leaf for leaf in nest.flatten(result)]
-            latest[:] = signature, nest.pack_sequence_as(result, [None if leaf is None else True for leaf in leaves])
-            return [_checked_result(leaf) for leaf in leaves if leaf is not None]
+            result = nest.map_structure(_checked_result, self._run_python(args, kwargs))
+            latest[:] = signature, nest.map_structure(_without_tensor, result)
+            return to_operands(result)
 
         graph_id, new_trace = self._cache.find_or_trace(self._leading + arguments.described, arguments.inputs, run_body)
         if new_trace is not None:
@@ -160,8 +188,14 @@ class _BoundFunction:
         return id(self.__wrapped__)
 
 
+def _without_tensor(leaf: Any) -> Any:
+    return leaf if leaf is None or isinstance(leaf, TensorArray) else True
+
+
 def _checked_result(leaf: Any) -> Any:
-    if isinstance(leaf, (int, float, str, bytes, range)) or hasattr(leaf, "__array__") or hasattr(leaf, "as_list"):
+    if leaf is None or isinstance(leaf, _graph.Operation):
+        return None
+    if isinstance(leaf, (TensorArray, int, float, str, bytes, range)) or hasattr(leaf, "__array__") or hasattr(leaf, "as_list"):
         return leaf
     raise TypeError(
         f"A tf.function must return tensors, values that can become tensors, or None, not a {type(leaf).__name__}."

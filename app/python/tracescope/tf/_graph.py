@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import weakref
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -83,6 +84,7 @@ class Graph:
         self._native = native
         self._operations: dict[int, Operation] = {}
         self._variables: list[Any] = []
+        self._shared_variables: dict[str, Any] = {}
         self.building_function = bool(native.function_name)
         _wrappers[native.id] = self
 
@@ -112,6 +114,9 @@ class Graph:
 
     def control_dependencies(self, control_inputs: Iterable[Any]) -> Guarded:
         return control_dependencies(control_inputs)
+
+    def get_name_scope(self) -> str:
+        return str(self._native.scope)
 
     def get_operations(self) -> list[Operation]:
         return [self._operation(node) for node in range(self._native.size)]
@@ -217,6 +222,21 @@ class name_scope(Guarded):
             raise ValueError("name for name_scope must be a string.")
         super().__init__(lambda: _engine.enter_name_scope(name))
         self.name = name
+
+
+def op_scope(name: str | None, default_name: str) -> Guarded:
+    """The scope of a function that makes several ops. It gives the name for the one that stands for them all."""
+    return Guarded(lambda: _engine.enter_op_scope(name, default_name))
+
+
+def scratch_graph() -> Guarded:
+    """Ops made inside it are thrown away."""
+    return Guarded(_engine.enter_scratch_graph)
+
+
+def device(device_name: str | None) -> contextlib.nullcontext[None]:
+    """There is only the CPU, so as with TensorFlow's soft placement, every op runs there."""
+    return contextlib.nullcontext()
 
 
 def get_current_name_scope() -> str:

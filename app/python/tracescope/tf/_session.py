@@ -29,8 +29,7 @@ class Session:
             find = self.graph.get_tensor_by_name if ":" in element else self.graph.get_operation_by_name
             return find(element)
         if isinstance(element, Variable):
-            with self.graph.as_default():
-                return element.value()
+            return element._graph_element()
         if not isinstance(element, (Tensor, _graph.Operation)):
             raise TypeError(f"{element!r} is neither a tensor, an operation nor the name of one.")
         if isinstance(element, _graph.Operation) and element.graph is not self.graph:
@@ -75,3 +74,15 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self._contexts.close()
         self.close()
+
+
+class InteractiveSession(Session):
+    """The default session from its creation until it is closed."""
+
+    def __init__(self, target: str = "", graph: _graph.Graph | None = None, config: Any = None) -> None:
+        super().__init__(target, graph, config)
+        self._contexts.enter_context(self.as_default())
+
+    def close(self) -> None:
+        self._contexts.close()
+        super().close()

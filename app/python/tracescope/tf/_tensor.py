@@ -139,7 +139,9 @@ class SymbolicTensor(Tensor):
     def _refuse(self, action: str) -> NoReturn:
         raise errors.OperatorNotAllowedInGraphError(
             f"{action} is not allowed: '{self.name}' has no value while its graph is being built. "
-            "The built-in engine does not convert Python control flow on tensors; use tf.where."
+            "AutoGraph converts `if`, `while` and `for` statements in the functions that a tf.function calls, unless "
+            "autograph=False, but not comprehensions, `assert`, or a Keras layer's `call`. "
+            "Use a statement, tf.cond, tf.where or tf.map_fn."
         )
 
     def __bool__(self) -> bool:

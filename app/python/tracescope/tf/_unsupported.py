@@ -1,6 +1,7 @@
 """How the built-in engine refuses what it does not implement."""
 
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, NoReturn
 
 
@@ -8,7 +9,10 @@ class UnsupportedError(NotImplementedError):
     """TensorFlow can do this and the built-in engine cannot."""
 
     def __init__(self, feature: str) -> None:
-        super().__init__(f"tracescope's built-in engine does not support {feature}. It needs real TensorFlow.")
+        super().__init__(
+            f"tracescope's built-in engine does not support {feature}. "
+            "To run the script on real TensorFlow, use `tracescope trace SCRIPT --tensorflow PYTHON`."
+        )
 
 
 class UnsupportedNameError(UnsupportedError, AttributeError):
@@ -24,6 +28,13 @@ def missing_names(namespace: str) -> Callable[[str], NoReturn]:
         raise UnsupportedNameError(f"{namespace}.{name}")
 
     return refuse
+
+
+def namespace(name: str, /, **members: Any) -> ModuleType:
+    """A module that is too small for a file."""
+    module = ModuleType(name)
+    vars(module).update(members, __getattr__=missing_names(name))
+    return module
 
 
 def refuse_options(function: str, **options: Any) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tracescope import _engine
 from tracescope.tf import _graph, dtypes
-from tracescope.tf._operators import Operators
+from tracescope.tf._operators import Operators, parse_indices
 from tracescope.tf._shapes import TensorShape, trusted_shape
 from tracescope.tf._tensor import CPU, EagerTensor, array_text
 from tracescope.tf._unsupported import refuse_options
@@ -103,8 +103,19 @@ class Variable(Operators):
     def eval(self, session: Any = None) -> Any:
         return (session or _graph.require_default_session()).run(self)
 
+    def _graph_element(self) -> Any:
+        """What a session fetches: the read that follows the initialiser."""
+        return self.graph._operation(self._native.initializer + 1).outputs[0]
+
     def _after(self, native: Any, read_value: bool) -> Any:
-        return UnreadVariable._viewing(native) if read_value else _graph.operation_in_current_graph(native.assignment)
+        return UnreadVariable(native) if read_value else _graph.operation_in_current_graph(native.assignment)
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        # Eagerly the slice itself is not needed, and holding it would keep its values alive in a cycle.
+        read = self.handle if isinstance(part, EagerTensor) else part
+        part.assign = lambda value: self._after(_engine.assign_slice(self._native, read, parse_indices(key), value), True)
+        return part
 
     def assign(self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
         return self._after(self._native.assign(value, name or ""), read_value)
@@ -134,6 +145,9 @@ class Variable(Operators):
     def __float__(self) -> float:
         return float(self.value())
 
+    def __index__(self) -> int:
+        return int(self.value().__index__())
+
     def __iter__(self) -> Iterator[Any]:
         return iter(self.read_value())
 
@@ -148,6 +162,14 @@ class Variable(Operators):
 
 class UnreadVariable(Variable):
     """What an assignment returns: the variable, to be read after that assignment."""
+
+    def __init__(self, native: Any) -> None:
+        self._native = native
+        is_in_explicit_graph = not _engine.executing_eagerly() and not _graph.inside_function()
+        self._read = self.value() if is_in_explicit_graph else None
+
+    def _graph_element(self) -> Any:
+        return self._read
 
     @property
     def name(self) -> str:

@@ -34,6 +34,14 @@ class OutOfRangeError(OpError):
     pass
 
 
+class UnimplementedError(OpError):
+    pass
+
+
+class UnknownError(OpError):
+    pass
+
+
 class OperatorNotAllowedInGraphError(TypeError):
     """Python asked a symbolic tensor for something that needs its value."""
 

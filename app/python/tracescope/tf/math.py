@@ -1,6 +1,6 @@
 """`tf.math`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from tracescope import _engine
 from tracescope.tf import dtypes
@@ -9,9 +9,12 @@ from tracescope.tf._tensor import is_tensor
 from tracescope.tf._unsupported import missing_names
 
 abs = unary("Abs")
+acos = unary("Acos")
+asin = unary("Asin")
 atan = unary("Atan")
 ceil = unary("Ceil")
 cos = unary("Cos")
+cosh = unary("Cosh")
 erf = unary("Erf")
 erfc = unary("Erfc")
 exp = unary("Exp")
@@ -29,12 +32,14 @@ rsqrt = unary("Rsqrt")
 sigmoid = unary("Sigmoid")
 sign = unary("Sign")
 sin = unary("Sin")
+sinh = unary("Sinh")
 softplus = unary("Softplus")
 sqrt = unary("Sqrt")
 square = unary("Square")
 tan = unary("Tan")
 tanh = unary("Tanh")
 
+realdiv = binary("RealDiv", "realdiv")
 equal = binary("Equal", "equal")
 floordiv = binary("FloorDiv", "floordiv", "floordiv")
 floormod = mod = binary("FloorMod", "floormod")
@@ -88,6 +93,50 @@ def divide(x: Any, y: Any, name: str | None = None) -> Any:
 
 def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Any:
     return _engine.divide_no_nan(x, y, name)
+
+
+def multiply_no_nan(x: Any, y: Any, name: str | None = None) -> Any:
+    return _engine.multiply_no_nan(x, y, name)
+
+
+def atan2(y: Any, x: Any, name: str | None = None) -> Any:
+    return _engine.op("Atan2", (y, x), name, {})
+
+
+def reduce_variance(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Any:
+    return _engine.reduce_variance(input_tensor, axis, bool(keepdims), name)
+
+
+def reduce_std(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Any:
+    return _engine.reduce_std(input_tensor, axis, bool(keepdims), name)
+
+
+def reduce_logsumexp(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Any:
+    return _engine.reduce_logsumexp(input_tensor, axis, bool(keepdims), name)
+
+
+def count_nonzero(input: Any, axis: Any = None, keepdims: bool = False, dtype: Any = dtypes.int64, name: str | None = None) -> Any:
+    return _engine.count_nonzero(input, axis, bool(keepdims), dtype, name)
+
+
+def l2_normalize(x: Any, axis: Any = None, epsilon: float = 1e-12, name: str | None = None) -> Any:
+    return _engine.l2_normalize(x, axis, epsilon, name)
+
+
+def unsorted_segment_sum(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Any:
+    return _engine.op("UnsortedSegmentSum", (data, segment_ids, num_segments), name, {})
+
+
+class _TopK(NamedTuple):
+    values: Any
+    indices: Any
+
+
+_TopK.__name__ = "TopKV2"
+
+
+def top_k(input: Any, k: Any = 1, sorted: bool = True, name: str | None = None) -> _TopK:
+    return _TopK(*_engine.apply_op("TopKV2", (input, k), name, {"sorted": sorted}).outputs)
 
 
 def logical_xor(x: Any, y: Any, name: str | None = None) -> Any:

@@ -1,5 +1,6 @@
 """`tf.nn`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from tracescope import _engine
@@ -17,6 +18,8 @@ sigmoid = math.sigmoid
 softmax = math.softmax
 softplus = math.softplus
 tanh = math.tanh
+l2_normalize = math.l2_normalize
+top_k = math.top_k
 
 
 def leaky_relu(features: Any, alpha: float = 0.2, name: str | None = None) -> Any:
@@ -32,5 +35,68 @@ def bias_add(value: Any, bias: Any, data_format: str | None = None, name: str | 
     _require_channels_last(data_format)
     return _engine.bias_add(value, bias, name)
 
+
+def gelu(features: Any, approximate: bool = False, name: str | None = None) -> Any:
+    return _engine.gelu(features, bool(approximate), name)
+
+
+def dropout(x: Any, rate: Any, noise_shape: Any = None, seed: int | None = None, name: str | None = None) -> Any:
+    return _engine.dropout(x, rate, noise_shape, seed, name)
+
+
+def moments(x: Any, axes: Any, shift: Any = None, keepdims: bool = False, name: str | None = None) -> tuple[Any, ...]:
+    return tuple(_engine.moments(x, [axes] if isinstance(axes, int) else list(axes), bool(keepdims), name))
+
+
+def l2_loss(t: Any, name: str | None = None) -> Any:
+    return _engine.op("L2Loss", (t,), name, {})
+
+
+def softmax_cross_entropy_with_logits(labels: Any, logits: Any, axis: int = -1, name: str | None = None) -> Any:
+    if axis != -1:
+        raise UnsupportedError("a cross-entropy over an axis other than -1")
+    return _engine.softmax_cross_entropy(labels, logits, name)
+
+
+def sparse_softmax_cross_entropy_with_logits(labels: Any, logits: Any, name: str | None = None) -> Any:
+    return _engine.sparse_softmax_cross_entropy(labels, logits, name)
+
+
+def sigmoid_cross_entropy_with_logits(labels: Any = None, logits: Any = None, name: str | None = None) -> Any:
+    return _engine.sigmoid_cross_entropy(labels, logits, name)
+
+
+def _per_axis(sizes: Any) -> list[int]:
+    """One number, or one for height and width, as one for each of the four axes."""
+    given = [1] if sizes is None else [sizes] if isinstance(sizes, int) else list(sizes)
+    if len(given) not in (1, 2, 4):
+        raise ValueError(f"A window's sizes or strides must be 1, 2 or 4 numbers, not {len(given)}.")
+    return given if len(given) == 4 else [1, given[0], given[-1], 1]
+
+
+def _window(strides: Any, padding: Any, data_format: str | None) -> dict[str, Any]:
+    _require_channels_last(data_format)
+    if isinstance(padding, str):
+        return {"strides": _per_axis(strides), "padding": padding}
+    return {"strides": _per_axis(strides), "padding": "EXPLICIT", "explicit_paddings": [size for pair in padding for size in pair]}
+
+
+def conv2d(
+    input: Any, filters: Any, strides: Any, padding: Any, data_format: str = "NHWC", dilations: Any = None, name: str | None = None
+) -> Any:
+    return _engine.op("Conv2D", (input, filters), name, {**_window(strides, padding, data_format), "dilations": _per_axis(dilations)})
+
+
+def _pooling(op: str, default_name: str) -> Callable[..., Any]:
+    def pool(input: Any, ksize: Any, strides: Any, padding: Any, data_format: str | None = "NHWC", name: str | None = None) -> Any:
+        return _engine.op(op, (input,), name or default_name, {**_window(strides, padding, data_format), "ksize": _per_axis(ksize)})
+
+    return pool
+
+
+max_pool = _pooling("MaxPool", "MaxPool")
+max_pool2d = _pooling("MaxPool", "MaxPool2d")
+avg_pool = _pooling("AvgPool", "AvgPool")
+avg_pool2d = _pooling("AvgPool", "AvgPool2D")
 
 __getattr__ = missing_names("tf.nn")

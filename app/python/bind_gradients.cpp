@@ -1,0 +1,44 @@
+// Tapes and symbolic gradients.
+
+#include "app/python/convert.h"
+#include "engine/gradient_rule.h"
+#include "engine/gradients.h"
+#include "engine/tape.h"
+
+namespace tracescope::python {
+namespace {
+
+/// None becomes no tensor.
+Tensors optional_tensors(py::handle items) {
+  Tensors tensors;
+  for (const py::handle item : items) tensors.push_back(item.is_none() ? Tensor() : item.cast<Tensor>());
+  return tensors;
+}
+
+}  // namespace
+
+void bind_gradients(py::module_& module) {
+  py::class_<Tape>(module, "Tape")
+      .def(py::init([](bool persistent, bool watches_variables) {
+        return std::make_unique<Tape>(TapeOptions{persistent, watches_variables});
+      }))
+      .def("start", &Tape::start)
+      .def("stop", &Tape::stop)
+      .def("is_recording", &Tape::is_recording)
+      .def("watch", &Tape::watch)
+      .def("reset", &Tape::reset)
+      .def("watched_variables", &Tape::watched_variables)
+      .def("gradient", [](Tape& self, const Tensors& targets, const Tensors& sources, py::handle seeds) {
+        return self.gradient(targets, sources, optional_tensors(seeds));
+      });
+  module.def("zero_gradient", zero_gradient);
+  module.def("gradients", [](const Tensors& targets, const Tensors& sources, py::handle seeds, const Tensors& constants,
+                             bool zeros_if_unconnected, const std::string& name) {
+    return gradients(targets, sources, {optional_tensors(seeds), constants, zeros_if_unconnected, name});
+  });
+  module.def("with_custom_gradient", [](const Tensors& results, const Tensors& arguments, const py::function& rule) {
+    return with_custom_gradient(results, arguments, [rule](const Tensors& incoming) { return optional_tensors(rule(incoming)); });
+  });
+}
+
+}  // namespace tracescope::python

@@ -1,0 +1,155 @@
+"""`tf.cond`, `tf.while_loop` and `tf.map_fn`. The engine builds the ops; this takes Python's structures apart."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tracescope import _engine
+from tracescope.tf import _array_ops, _graph, nest
+from tracescope.tf._tensor import convert_to_tensor
+from tracescope.tf._tensor_array import TensorArray
+from tracescope.tf._unsupported import refuse_options
+
+
+def to_operands(structure: Any) -> list[Any]:
+    """The leaves that the engine carries: not None, and for a TensorArray its flow."""
+    return [leaf.flow if isinstance(leaf, TensorArray) else leaf for leaf in nest.flatten(structure) if leaf is not None]
+
+
+def from_tensors(model: Any, tensors: Sequence[Any]) -> Any:
+    """The reverse, in the structure of `model`."""
+    remaining = iter(tensors)
+
+    def rebuild(_path: Any, leaf: Any) -> Any:
+        if leaf is None:
+            return None
+        return leaf._with_flow(next(remaining)) if isinstance(leaf, TensorArray) else next(remaining)
+
+    return nest._map_with_paths(rebuild, model)
+
+
+def _effect_as_value(leaf: Any, condition: Any) -> Any:
+    if not isinstance(leaf, _graph.Operation):
+        return leaf
+    with _graph.control_dependencies([leaf]):
+        return _array_ops.identity(condition)
+
+
+def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
+    if not callable(true_fn) or not callable(false_fn):
+        raise TypeError("cond(): `true_fn` and `false_fn` must be functions that take no arguments.")
+    if _engine.executing_eagerly():
+        return true_fn() if convert_to_tensor(pred) else false_fn()
+    if isinstance(pred, bool):
+        raise TypeError("pred must not be a Python bool; use a Python `if`.")
+    results: list[Any] = []
+
+    def traced(branch: Callable[[], Any]) -> Callable[[], list[Any]]:
+        def run() -> list[Any]:
+            results.append(nest.map_structure(lambda leaf: _effect_as_value(leaf, pred), branch()))
+            try:
+                nest.assert_same_structure(results[0], results[-1])
+            except ValueError as error:
+                raise TypeError(f"true_fn and false_fn must return the same structure. {error}") from None
+            if len(to_operands(results[0])) != len(to_operands(results[-1])):
+                raise ValueError("true_fn and false_fn must return the same number of tensors; one returns None.")
+            return to_operands(results[-1])
+
+        return run
+
+    outputs = _engine.cond(pred, traced(true_fn), traced(false_fn), name or "")
+    return from_tensors(results[0], outputs)
+
+
+def _next_values(body: Callable[..., Any], values: Any) -> Any:
+    results = body(*values)
+    if not isinstance(results, (list, tuple)) or (len(values) == 1 and len(results) != 1):
+        results = [results]
+    nest.assert_same_structure(list(values), list(results), check_types=False)
+    return results
+
+
+def _eager_loop(test: Callable[..., Any], body: Callable[..., Any], values: Any, limit: Any) -> Any:
+    count = 0
+    while (limit is None or count < limit) and test(*values):
+        values = _next_values(body, values)
+        count += 1
+    return nest.map_structure(lambda leaf: leaf if isinstance(leaf, TensorArray) else convert_to_tensor(leaf), values)
+
+
+def _leaf_shapes(values: Any, shapes: Any) -> list[Any]:
+    """One entry per leaf of `values`. A shape may itself be a list, so `shapes` cannot just be flattened."""
+    children = nest._children(values)
+    if children is None:
+        return [] if values is None else [None if isinstance(values, TensorArray) else getattr(shapes, "shape", shapes)]
+    given = nest._children(shapes)
+    if given is None or len(given[1]) != len(children[1]):
+        raise ValueError("`shape_invariants` must have the structure of `loop_vars`.")
+    return [shape for pair in zip(children[1], given[1]) for shape in _leaf_shapes(*pair)]
+
+
+def while_loop(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    maximum_iterations: Any = None,
+    name: str | None = None,
+) -> Any:
+    if not callable(cond) or not callable(body):
+        raise TypeError("`cond` and `body` must be functions of the loop variables.")
+    if _engine.executing_eagerly():
+        return _eager_loop(cond, body, loop_vars, maximum_iterations)
+    outputs = _engine.while_loop(
+        lambda tensors: cond(*from_tensors(loop_vars, tensors)),
+        lambda tensors: to_operands(_next_values(body, from_tensors(loop_vars, tensors))),
+        to_operands(loop_vars),
+        [] if shape_invariants is None else _leaf_shapes(loop_vars, shape_invariants),
+        maximum_iterations,
+        parallel_iterations,
+        name or "",
+    )
+    return from_tensors(loop_vars, outputs if back_prop else [_array_ops.stop_gradient(output) for output in outputs])
+
+
+def map_fn(
+    fn: Callable[[Any], Any],
+    elems: Any,
+    dtype: Any = None,
+    parallel_iterations: int | None = None,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    infer_shape: bool = True,
+    name: str | None = None,
+    fn_output_signature: Any = None,
+) -> Any:
+    from tracescope.tf.autograph._conversion import converted_call
+
+    refuse_options("tf.map_fn", infer_shape=not infer_shape)
+    signature = dtype if fn_output_signature is None else fn_output_signature
+    function = converted_call(fn) if _graph.inside_function() else fn
+    with _graph.op_scope(name, "map"):
+        inputs = [convert_to_tensor(leaf, name="elem") for leaf in nest.flatten(elems)]
+        if not inputs or any(tensor.shape.rank == 0 for tensor in inputs):
+            raise ValueError("`elems` must be one or more tensors with at least one axis.")
+        known_count = inputs[0].shape[0]
+        count = known_count or _array_ops.shape(inputs[0])[0]
+        rows = [TensorArray(tensor.dtype, size=count) for tensor in inputs]
+        rows = [array.unstack(tensor) for array, tensor in zip(rows, inputs)]
+        start = _array_ops.constant(0)
+        specs = [tensor.dtype for tensor in inputs] if signature is None else nest.flatten(signature)
+        blanks = [TensorArray(getattr(spec, "dtype", spec), count, element_shape=getattr(spec, "shape", None)) for spec in specs]
+
+        def step(index: Any, arrays: list[TensorArray]) -> Any:
+            results = function(nest.pack_sequence_as(elems, [array.read(index) for array in rows]))
+            nest.assert_same_structure(elems if signature is None else signature, results)
+            written = [array.write(index, value) for array, value in zip(arrays, nest.flatten(results))]
+            return index + 1, written
+
+        _, filled = while_loop(lambda index, _: index < count, step, (start, blanks), back_prop=back_prop, maximum_iterations=count)
+        outputs = [array.stack() for array in filled]
+        for output in outputs:
+            output.set_shape([known_count] + output.shape[1:])
+        return nest.pack_sequence_as(elems if signature is None else signature, outputs)

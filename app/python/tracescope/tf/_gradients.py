@@ -1,0 +1,122 @@
+"""`tf.GradientTape`, `tf.gradients` and `tf.custom_gradient`."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from tracescope import _engine
+from tracescope.tf import _graph, nest
+from tracescope.tf._tensor import Tensor, convert_to_tensor, is_tensor
+from tracescope.tf._unsupported import UnsupportedError, refuse_options
+from tracescope.tf._variable import Variable, variable_of
+
+
+class UnconnectedGradients(enum.Enum):
+    NONE = "none"
+    ZERO = "zero"
+
+
+def _handles(structure: Any, role: str) -> list[Any]:
+    leaves = nest.flatten(structure)
+    for leaf in leaves:
+        if not is_tensor(leaf):
+            error = ValueError if role == "watched" else TypeError
+            raise error(f"Only tensors and variables can be {role}, not a {type(leaf).__name__}.")
+    return [leaf.handle if isinstance(leaf, Variable) else leaf for leaf in leaves]
+
+
+def _optional_tensors(structure: Any) -> list[Any]:
+    return [] if structure is None else [None if leaf is None else convert_to_tensor(leaf) for leaf in nest.flatten(structure)]
+
+
+class GradientTape:
+    def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
+        self._native = _engine.Tape(bool(persistent), bool(watch_accessed_variables))
+        self._is_persistent = persistent
+
+    def __enter__(self) -> GradientTape:
+        self._native.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._native.stop()
+
+    def watch(self, tensor: Any) -> None:
+        for handle in _handles(tensor, "watched"):
+            self._native.watch(handle)
+
+    @contextlib.contextmanager
+    def stop_recording(self) -> Iterator[None]:
+        if not self._native.is_recording():
+            raise RuntimeError("Trying to stop recording a tape which is not recording.")
+        self._native.stop()
+        try:
+            yield
+        finally:
+            self._native.start()
+
+    def reset(self) -> None:
+        self._native.reset()
+
+    def watched_variables(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in map(variable_of, self._native.watched_variables()) if variable is not None)
+
+    def gradient(
+        self, target: Any, sources: Any, output_gradients: Any = None, unconnected_gradients: Any = UnconnectedGradients.NONE
+    ) -> Any:
+        wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+        handles = _handles(sources, "sources of a gradient")
+        found = self._native.gradient(_handles(target, "differentiated"), handles, _optional_tensors(output_gradients))
+        if wants_zeros:
+            found = [_engine.zero_gradient(handle) if value is None else value for handle, value in zip(handles, found)]
+        return nest.pack_sequence_as(sources, found)
+
+    def jacobian(self, *args: Any, **kwargs: Any) -> Any:
+        raise UnsupportedError("tf.GradientTape.jacobian")
+
+    def batch_jacobian(self, *args: Any, **kwargs: Any) -> Any:
+        raise UnsupportedError("tf.GradientTape.batch_jacobian")
+
+
+def gradients(
+    ys: Any,
+    xs: Any,
+    grad_ys: Any = None,
+    name: str = "gradients",
+    gate_gradients: bool = False,
+    aggregation_method: Any = None,
+    stop_gradients: Any = None,
+    unconnected_gradients: Any = UnconnectedGradients.NONE,
+) -> list[Any]:
+    refuse_options("tf.gradients", gate_gradients=gate_gradients, aggregation_method=aggregation_method)
+    wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+    constants = [] if stop_gradients is None else _handles(stop_gradients, "held constant")
+    sources = _handles(xs, "sources of a gradient")
+    return list(_engine.gradients(_optional_tensors(ys), sources, _optional_tensors(grad_ys), constants, wants_zeros, name))
+
+
+def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(f)
+    def decorated(*args: Any, **kwargs: Any) -> Any:
+        args = nest.map_structure(convert_to_tensor, args)
+        arguments = nest.flatten(args)
+        # The caller's tapes must not see inside, and this one notices variables, whose gradients would be lost.
+        with _graph.Guarded(_engine.pause_tapes), GradientTape() as lookout:
+            result, backward = f(*args, **kwargs)
+        if lookout.watched_variables():
+            raise UnsupportedError("tf.custom_gradient on a function that reads trainable variables")
+
+        def rule(incoming: list[Tensor]) -> list[Any]:
+            outgoing = _optional_tensors([backward(*incoming)])
+            if len(outgoing) != len(arguments):
+                raise ValueError(f"The gradient function must return {len(arguments)} gradients, not {len(outgoing)}.")
+            return outgoing
+
+        results = [convert_to_tensor(leaf) for leaf in nest.flatten(result)]
+        return nest.pack_sequence_as(result, _engine.with_custom_gradient(results, arguments, rule))
+
+    return decorated

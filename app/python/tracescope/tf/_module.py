@@ -1,0 +1,73 @@
+"""`tf.Module`."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from tracescope.tf import _graph, nest
+from tracescope.tf._variable import Variable
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", name).lower()
+
+
+class Module:
+    def __init__(self, name: str | None = None) -> None:
+        if name is not None and not name.isidentifier():
+            raise ValueError(f"{name!r} is not a valid module name: it must be a valid Python identifier.")
+        self._name = name or snake_case(type(self).__name__)
+        with _graph.name_scope(self._name) as scope:
+            self._name_scope = _graph.name_scope(scope)
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def name_scope(self) -> _graph.name_scope:
+        return self._name_scope
+
+    @classmethod
+    def with_name_scope(cls, method: Callable[..., Any]) -> Callable[..., Any]:
+        from tracescope.tf.autograph._conversion import converted_call
+
+        @functools.wraps(method)
+        def scoped(self: Module, *args: Any, **kwargs: Any) -> Any:
+            with self.name_scope:
+                return (converted_call(method) if _graph.inside_function() else method)(self, *args, **kwargs)
+
+        return scoped
+
+    def _members(self) -> Iterator[Any]:
+        """Its variables and modules by attribute name, and then those of each module in turn."""
+        seen = {id(self)}
+        pending: list[Any] = [self]
+        while pending:
+            owner = pending.pop()
+            members = []
+            for leaf in nest.flatten(vars(owner)) if isinstance(owner, Module) else owner.variables:
+                if id(leaf) not in seen and (isinstance(leaf, (Variable, Module)) or hasattr(leaf, "add_weight")):
+                    seen.add(id(leaf))
+                    members.append(leaf)
+            yield from members
+            pending.extend(member for member in reversed(members) if not isinstance(member, Variable))
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return tuple(member for member in self._members() if isinstance(member, Variable))
+
+    @property
+    def trainable_variables(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables if variable.trainable)
+
+    @property
+    def non_trainable_variables(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables if not variable.trainable)
+
+    @property
+    def submodules(self) -> tuple[Module, ...]:
+        return tuple(member for member in self._members() if isinstance(member, Module))

@@ -1,0 +1,15 @@
+"""`tf.keras`, as far as tutorials go. It follows Keras 3."""
+
+from tracescope.tf._unsupported import missing_names, namespace
+from tracescope.tf.keras import activations, initializers, layers, losses, optimizers
+from tracescope.tf.keras._layer import Layer, reset_names
+from tracescope.tf.keras._models import Input, Model, Sequential
+from tracescope.tf.keras.initializers import _set_random_seed
+
+__all__ = ["Input", "Layer", "Model", "Sequential", "activations", "initializers", "layers", "losses", "optimizers"]
+
+backend = namespace("tf.keras.backend", clear_session=reset_names, floatx=lambda: "float32", epsilon=lambda: 1e-7)
+models = namespace("tf.keras.models", Model=Model, Sequential=Sequential)
+utils = namespace("tf.keras.utils", set_random_seed=_set_random_seed)
+
+__getattr__ = missing_names("tf.keras")

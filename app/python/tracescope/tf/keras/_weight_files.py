@@ -1,0 +1,83 @@
+"""Weights in HDF5, laid out as Keras 3 lays out a `.weights.h5` file, so that each reads the other's."""
+
+import collections
+import io
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from tracescope import _engine
+from tracescope.tf.keras._layer import Layer, snake_case
+
+
+def _h5py() -> Any:
+    try:
+        import h5py
+    except ImportError:
+        raise ImportError("Saving and loading weights needs h5py; on Debian, install python3-h5py.") from None
+    return h5py
+
+
+def _children(layer: Layer) -> Iterator[tuple[str, Layer]]:
+    attributes = {**vars(layer), **({"layers": layer._held(Layer)} if hasattr(type(layer), "layers") else {})}
+    attributes.pop("_stack", None)
+    for attribute, value in sorted(attributes.items()):
+        if isinstance(value, Layer):
+            yield attribute, value
+        if not isinstance(value, (list, tuple, dict)):
+            continue
+        # Within a container, layers go by their class and not their own names, which differ from run to run.
+        counts: collections.Counter[str] = collections.Counter()
+        for item in value.values() if isinstance(value, dict) else value:
+            if isinstance(item, Layer):
+                stem = snake_case(type(item).__name__)
+                yield f"{attribute}/{stem}{f'_{counts[stem]}' if counts[stem] else ''}", item
+                counts[stem] += 1
+
+
+def _groups(model: Layer) -> Iterator[tuple[str, Layer]]:
+    """Each layer once, with the group that holds its own weights."""
+    seen = set()
+    pending = [("", model)]
+    while pending:
+        path, layer = pending.pop()
+        if id(layer) not in seen:
+            seen.add(id(layer))
+            yield path + "vars", layer
+            pending.extend((f"{path}{name}/", child) for name, child in reversed(list(_children(layer))))
+
+
+def save(model: Layer, path: Any, overwrite: bool) -> None:
+    if not model.built and not model.weights:
+        raise ValueError("The model has no weights to save yet. Call it on a batch first.")
+    if not overwrite and os.path.exists(path):
+        raise FileExistsError(f"{path} exists, and overwrite is False.")
+    content = io.BytesIO()
+    with _h5py().File(content, "w") as file:
+        for name, layer in _groups(model):
+            group = file.create_group(name)
+            group.attrs["name"] = layer.name
+            for index, weight in enumerate(layer._own_weights()):
+                group[str(index)] = weight.numpy()
+    _engine.write_file(os.fsencode(path), content.getvalue())
+
+
+def load(model: Layer, path: Any) -> None:
+    """Changes nothing unless every weight fits."""
+    if not model.built and not model.weights:
+        raise ValueError("The model has no weights to load into yet. Call it on a batch first.")
+    h5py = _h5py()
+    assignments = []
+    with open(path, "rb") as stream, h5py.File(stream, "r") as file:
+        for name, layer in _groups(model):
+            weights = layer._own_weights()
+            stored = [file[name].get(str(index)) for index in range(len(file[name]))] if name in file else []
+            shapes = [getattr(dataset, "shape", None) for dataset in stored]
+            if shapes != [tuple(weight.shape) for weight in weights]:
+                wanted = [tuple(weight.shape) for weight in weights]
+                raise ValueError(f"{path}: the layer '{layer.name}' has weights of the shapes {wanted}, but the file has {shapes}.")
+            if any(dataset.external or dataset.is_virtual for dataset in stored):
+                raise ValueError(f"{path}: the weights of '{layer.name}' lie in other files, which are not opened.")
+            assignments += [(weight, dataset[()]) for weight, dataset in zip(weights, stored)]
+    for weight, value in assignments:
+        weight.assign(value)

@@ -1,0 +1,123 @@
+"""`tf.keras.initializers`. After `keras.utils.set_random_seed`, they draw the numbers that Keras draws."""
+
+import math
+import random
+from typing import Any
+
+import numpy as np
+
+from tracescope import _engine
+from tracescope.tf import _array_ops, dtypes
+from tracescope.tf._unsupported import missing_names
+
+# The standard deviation of a standard normal distribution that is cut off at two.
+_TRUNCATED_SPREAD = 0.8796256610342398
+
+
+def _set_random_seed(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    _engine.set_random_seed(seed)
+
+
+def _fans(shape: Any) -> tuple[int, int]:
+    """How many inputs and outputs each weight of a kernel is one of."""
+    if len(shape) < 2:
+        return math.prod(shape), math.prod(shape)
+    window = math.prod(shape[:-2])
+    return shape[-2] * window, shape[-1] * window
+
+
+class Initializer:
+    """A callable that takes a shape and a dtype."""
+
+
+class Constant(Initializer):
+    def __init__(self, value: Any = 0.0) -> None:
+        self.value = value
+
+    def __call__(self, shape: Any, dtype: Any = None) -> Any:
+        return _array_ops.cast(self.value, dtype or "float32") * _array_ops.ones(shape, dtype)
+
+
+class Zeros(Constant):
+    def __init__(self) -> None:
+        super().__init__(0)
+
+
+class Ones(Constant):
+    def __init__(self) -> None:
+        super().__init__(1)
+
+
+class _Random(Initializer):
+    def __init__(self, seed: int | None) -> None:
+        self.seed = random.randint(1, 10**9) if seed is None else seed
+
+    def _draw(self, op: str, shape: Any, dtype: Any) -> Any:
+        inputs = _array_ops.constant(list(shape), dtypes.int32), _array_ops.constant([self.seed, 0], dtypes.int64)
+        return _engine.op(op, inputs, None, {"dtype": dtype or "float32"})
+
+
+class RandomUniform(_Random):
+    def __init__(self, minval: float = -0.05, maxval: float = 0.05, seed: int | None = None) -> None:
+        super().__init__(seed)
+        self.minval, self.maxval = minval, maxval
+
+    def __call__(self, shape: Any, dtype: Any = None) -> Any:
+        return self._draw("StatelessRandomUniform", shape, dtype) * (self.maxval - self.minval) + self.minval
+
+
+class RandomNormal(_Random):
+    _OP = "StatelessRandomNormal"
+
+    def __init__(self, mean: float = 0.0, stddev: float = 0.05, seed: int | None = None) -> None:
+        super().__init__(seed)
+        self.mean, self.stddev = mean, stddev
+
+    def __call__(self, shape: Any, dtype: Any = None) -> Any:
+        return self._draw(self._OP, shape, dtype) * self.stddev + self.mean
+
+
+class TruncatedNormal(RandomNormal):
+    _OP = "StatelessTruncatedNormal"
+
+
+class _Scaled(_Random):
+    """Keeps the variance of a layer's outputs near that of its inputs."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        super().__init__(seed)
+
+    def __call__(self, shape: Any, dtype: Any = None) -> Any:
+        fan_in, fan_out = _fans(shape)
+        name = type(self).__name__
+        variance = 2 / max(fan_in, 1) if name.startswith("He") else 2 / max(fan_in + fan_out, 2)
+        if name.endswith("Normal"):
+            return TruncatedNormal(0.0, math.sqrt(variance) / _TRUNCATED_SPREAD, self.seed)(shape, dtype)
+        return RandomUniform(-math.sqrt(3 * variance), math.sqrt(3 * variance), self.seed)(shape, dtype)
+
+
+class GlorotUniform(_Scaled):
+    pass
+
+
+class GlorotNormal(_Scaled):
+    pass
+
+
+class HeUniform(_Scaled):
+    pass
+
+
+class HeNormal(_Scaled):
+    pass
+
+
+def get(identifier: Any) -> Any:
+    if isinstance(identifier, str):
+        identifier = globals().get(identifier.title().replace("_", "")) or globals().get(identifier) or __getattr__(identifier)
+    return identifier() if isinstance(identifier, type) else identifier
+
+
+__getattr__ = missing_names("tf.keras.initializers")

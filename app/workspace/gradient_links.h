@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "viz/flat_graph.h"
+
+namespace tracescope {
+
+struct GradientLinks {
+  std::vector<OpId> forward;   ///< The op that this one helps to differentiate, once for each place that calls it.
+  std::vector<OpId> backward;  ///< The ops that differentiate this one.
+};
+
+/// As far as the graph records them, which only a trace of the built-in engine does.
+GradientLinks gradient_links(const FlatGraph& flat, OpId op);
+
+}  // namespace tracescope

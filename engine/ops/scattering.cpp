@@ -1,0 +1,145 @@
+// Ops that put elements in places given by index.
+
+#include "engine/gradient_rule.h"
+#include "engine/ops.h"
+#include "engine/ops/families.h"
+#include "engine/ops/rules.h"
+
+namespace tracescope {
+namespace {
+
+void add_run(Array& to, int64_t to_offset, const Array& from, int64_t from_offset, int64_t count) {
+  visit_number_type(to.dtype(), [&]<typename T>() {
+    T* target = to.elements<T>().data() + to_offset;
+    const T* source = from.elements<T>().data() + from_offset;
+    for (int64_t index = 0; index < count; ++index) {
+      target[index] = static_cast<T>(Wrapping<T>(target[index]) + Wrapping<T>(source[index]));
+    }
+  });
+}
+
+/// The last axis of `indices` holds the leading coordinates of a box of `whole`; `updates` has one such box for each.
+Shape checked_scatter(const Shape& whole, const Shape& indices, const Shape& updates) {
+  require(indices.rank() != 0, "the indices must have at least one axis");
+  const int64_t depth = indices.dim(-1);
+  if (!whole.has_rank() || depth == kNone) return whole;
+  require(depth <= whole.rank(), "an index of length {} is too long for rank {}", depth, whole.rank());
+  merge_shapes(updates, joined(dims_between(indices.dims(), 0, indices.rank() - 1), dims_between(whole.dims(), depth, whole.rank())));
+  return whole;
+}
+
+template <auto kPlace>
+Array scattered(Array whole, const Array& index_array, const Array& updates) {
+  const Dims indices = index_array.to_integers();
+  const int64_t depth = index_array.shape().dim(-1);
+  const int64_t inner = count_between(whole.dims(), depth, whole.rank());
+  for (int64_t pick = 0; pick * inner < updates.size(); ++pick) {
+    kPlace(whole, row_at(whole.dims(), std::span(indices).subspan(pick * depth, depth)) * inner, updates, pick * inner, inner);
+  }
+  return whole;
+}
+
+ValueInfos update_shape(const ShapeContext& context) {
+  return {checked_scatter(context.shape(0), context.shape(1), context.shape(2))};
+}
+
+template <auto kPlace>
+Arrays update_kernel(const KernelContext& context) {
+  return {scattered<kPlace>(copied(context.inputs[0]), context.inputs[1], context.inputs[2])};
+}
+
+ValueInfos segment_sum_shape(const ShapeContext& context) {
+  const Shape& data = context.shape(0);
+  const Shape& ids = context.shape(1);
+  const auto count = context.integer(2);
+  require(count.value_or(0) >= 0, "the number of segments must not be negative");
+  if (!data.has_rank() || !ids.has_rank()) return {Shape::unknown()};
+  require(ids.rank() <= data.rank(), "the ids have more axes than the data");
+  merge_shapes(ids, dims_between(data.dims(), 0, ids.rank()));
+  return {Shape(joined({count.value_or(kNone)}, dims_between(data.dims(), ids.rank(), data.rank())))};
+}
+
+Arrays segment_sum_kernel(const KernelContext& context) {
+  Array result = context.allocate();
+  const int64_t inner = count_between(result.dims(), 1, result.rank());
+  for (int64_t row = 0; const int64_t id : context.inputs[1].to_integers()) {
+    if (id >= 0) add_run(result, checked_index(id, result.dims()[0]) * inner, context.inputs[0], row * inner, inner);
+    ++row;
+  }
+  return {result};
+}
+
+/// A row with a negative id was dropped, so its gradient is zero.
+Tensors segment_sum_gradient(const GradientContext& context) {
+  const Tensor& ids = context.inputs[1];
+  const Tensor rows = gather(context.gradient(), op("Maximum", {ids, zeros_like(ids)}));
+  Tensor is_kept = op("GreaterEqual", {ids, 0});
+  const Tensor id_dims = shape_of(is_kept);
+  const Tensor rank = rank_of(rows);
+  is_kept = reshape(is_kept, concat({id_dims, ones(Operand::list({rank - rank_of(is_kept)}), DType::kInt32)}, 0));
+  is_kept = apply_operator(Operator::kAnd, is_kept, filled_with_ones(rows, DType::kBool));
+  return {op("SelectV2", {is_kept, rows, zeros_like(rows)})};
+}
+
+/// The first half of the inputs are indices, and the second the rows that go there.
+ValueInfos stitch_shape(const ShapeContext& context) {
+  const size_t count = context.size() / 2;
+  Shape row = Shape::unknown();
+  int64_t rows = 0;
+  for (size_t part = 0; part < count; ++part) {
+    const auto indices = context.integers(part);
+    for (const int64_t index : indices.value_or(Dims())) rows = rows == kNone ? kNone : std::max(rows, index + 1);
+    if (!indices) rows = kNone;
+    const Shape& data = context.shape(count + part);
+    const int rank = context.shape(part).rank();
+    if (rank < 0 || !data.has_rank()) continue;
+    require(rank <= data.rank(), "the indices have more axes than the data");
+    merge_shapes(context.shape(part), dims_between(data.dims(), 0, rank));
+    row = merge_shapes(row, dims_between(data.dims(), rank, data.rank()));
+  }
+  return {row.has_rank() ? Shape(joined({rows}, row.dims())) : row};
+}
+
+Arrays stitch_kernel(const KernelContext& context) {
+  Array result = context.allocate();
+  const size_t count = context.inputs.size() / 2;
+  const int64_t inner = count_between(result.dims(), 1, result.rank());
+  for (size_t part = 0; part < count; ++part) {
+    for (int64_t row = 0; const int64_t index : context.inputs[part].to_integers()) {
+      copy_run(result, checked_index(index, result.dims()[0]) * inner, context.inputs[count + part], row++ * inner, inner);
+    }
+  }
+  return {result};
+}
+
+Tensors stitch_gradient(const GradientContext& context) {
+  Tensors gradients(context.inputs.size() / 2);
+  for (size_t part = 0; part < context.inputs.size() / 2; ++part) {
+    gradients.push_back(gather(context.gradient(), context.inputs[part]));
+  }
+  return gradients;
+}
+
+template <bool kReplaces>
+Tensors update_gradient(const GradientContext& context) {
+  const Tensor& indices = context.inputs[1];
+  const Tensor own = op("GatherNd", {context.gradient(), indices});
+  Tensor rest = op("Identity", {context.gradient()});
+  if (kReplaces) rest = op("TensorScatterUpdate", {rest, indices, zeros_like(context.inputs[2])});
+  return {rest, Tensor(), own};
+}
+
+}  // namespace
+
+void register_scattering_ops(OpRegistry& ops) {
+  ops["ScatterNd"] = {
+      [](const ShapeContext& context) { return ValueInfos{checked_scatter(context.as_shape(2), context.shape(0), context.shape(1))}; },
+      [](const KernelContext& context) { return Arrays{scattered<add_run>(context.allocate(), context.inputs[0], context.inputs[1])}; },
+      [](const GradientContext& context) { return Tensors{Tensor(), op("GatherNd", {context.gradient(), context.inputs[0]})}; }};
+  ops["TensorScatterUpdate"] = {update_shape, update_kernel<copy_run>, update_gradient<true>};
+  ops["TensorScatterAdd"] = {update_shape, update_kernel<add_run>, update_gradient<false>};
+  ops["UnsortedSegmentSum"] = {segment_sum_shape, segment_sum_kernel, segment_sum_gradient};
+  ops["DynamicStitch"] = {stitch_shape, stitch_kernel, stitch_gradient};
+}
+
+}  // namespace tracescope
