@@ -6,6 +6,7 @@
 #include "engine/executor.h"
 #include "engine/gradient_rule.h"
 #include "engine/gradients.h"
+#include "engine/shape_inference.h"
 #include "engine/tape.h"
 
 namespace tracescope {
@@ -73,7 +74,8 @@ Backward build_backward(OpGraph& forward) {
   finish_body(body, std::move(results));
 
   std::map<std::pair<NodeId, int32_t>, int32_t> ports;
-  for (int32_t port = 0; const Endpoint output : forward.outputs) ports.emplace(std::pair(output.node, output.port), port++);
+  for (int32_t port = 0; const Endpoint output : forward.outputs)
+    ports.emplace(std::pair(output.node, output.port), port++);
   for (const Capture& capture : body.captures()) {
     if (capture.outer_graph.lock().get() != &forward) {
       backward.kept_ports.push_back(-1);
@@ -104,7 +106,8 @@ const Backward* backward_for(const OpGraph& forward, const Tensors& gradients) {
   size_t count = gradients.size();
   while (count > 0 && !gradients[count - 1].exists()) --count;
   const auto& all = forward.call_gradients->backward;
-  const auto found = std::ranges::find_if(all, [&](const Backward& backward) { return backward.output_count >= count; });
+  const auto found =
+      std::ranges::find_if(all, [&](const Backward& backward) { return backward.output_count >= count; });
   return found != all.end() ? &*found : nullptr;
 }
 
@@ -164,7 +167,7 @@ Tensors run_for_tapes(const std::shared_ptr<OpGraph>& body, const Tensors& input
   return outputs;
 }
 
-/// Makes a call node run `body`, with as many outputs as that has.
+/// Makes a call node run `body` instead, and gives it the outputs that this has more.
 void direct_call(OpGraph& graph, NodeId call, const std::shared_ptr<OpGraph>& body) {
   graph.add_function(body);
   OpNode& node = graph.mutable_node(call);
@@ -175,15 +178,22 @@ void direct_call(OpGraph& graph, NodeId call, const std::shared_ptr<OpGraph>& bo
 }
 
 Tensors add_call_op(const std::shared_ptr<OpGraph>& body, const Tensors& inputs) {
-  Tensors arguments;
-  for (const Tensor& input : inputs) arguments.push_back(convert(input));
+  // TensorFlow captures all eager inputs before the symbolic ones, which fixes the order of the placeholders.
+  Tensors arguments = inputs;
+  for (const bool symbolic : {false, true}) {
+    for (Tensor& argument : arguments) {
+      if (argument.is_symbolic() == symbolic) argument = current_graph()->capture(argument, {});
+    }
+  }
   Attrs attrs;
   attrs.set("f", FunctionName{body->function_name()}).set("Tout", output_dtypes(*body));
   attrs.set("_read_only_resource_inputs", read_only_inputs(inputs, 0, {body.get()}));
   const OpResult call =
       apply_op(has_stateful_op(*body) ? "StatefulPartitionedCall" : "PartitionedCall", {arguments}, std::move(attrs));
-  current_graph()->mutable_node(call.node).outputs.clear();
-  direct_call(*current_graph(), call.node, body);
+  current_graph()->add_function(body);
+  ValueInfos given;
+  for (const Tensor& argument : arguments) given.push_back(input_info(argument));
+  current_graph()->mutable_node(call.node).outputs = infer_results(*body, given);
   return call.outputs;
 }
 

@@ -92,7 +92,8 @@ void carry_captures(const LoopBodies& loop, Tensors& inputs, std::vector<Shape>&
     shapes.push_back(inputs.back().shape());
     loop.body->outputs.push_back({capture.placeholder, 0});
     if (index++ < shared) continue;
-    const std::string name = fmt::format("{}___redundant_placeholder{}", loop.condition->function_name(), index - shared - 1);
+    const std::string name =
+        fmt::format("{}___redundant_placeholder{}", loop.condition->function_name(), index - shared - 1);
     condition_inputs.push_back(loop.condition->add_input_placeholder(name, input_info(inputs.back())).endpoint().node);
   }
   loop.condition->fix_inputs(std::move(condition_inputs));
@@ -121,7 +122,8 @@ Tensors while_loop(const std::function<Operand(const Tensors&)>& condition,
   const bool is_limited = options.maximum_iterations.exists();
   if (executing_eagerly()) {
     const int64_t limit = is_limited ? convert(options.maximum_iterations).value().to_integers().at(0) : INT64_MAX;
-    for (int64_t count = 0; count < limit && holds(condition(variables)); ++count) variables = converted(body(variables));
+    for (int64_t count = 0; count < limit && holds(condition(variables)); ++count)
+      variables = converted(body(variables));
     return variables;
   }
 

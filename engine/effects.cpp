@@ -86,7 +86,8 @@ void order_effects(OpGraph& body) {
   }
 }
 
-std::vector<int64_t> read_only_inputs(const Tensors& inputs, size_t first, std::initializer_list<const OpGraph*> bodies) {
+std::vector<int64_t> read_only_inputs(const Tensors& inputs, size_t first,
+                                      std::initializer_list<const OpGraph*> bodies) {
   std::vector<int64_t> positions;
   for (size_t index = first; index < inputs.size(); ++index) {
     if (inputs[index].dtype() == DType::kResource) positions.push_back(static_cast<int64_t>(index));

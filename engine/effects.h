@@ -14,7 +14,8 @@ namespace tracescope {
 void order_effects(OpGraph& body);
 
 /// The positions of the variables among `inputs` that none of the bodies changes. `first` is that of the bodies' first.
-std::vector<int64_t> read_only_inputs(const Tensors& inputs, size_t first, std::initializer_list<const OpGraph*> bodies);
+std::vector<int64_t> read_only_inputs(const Tensors& inputs, size_t first,
+                                      std::initializer_list<const OpGraph*> bodies);
 
 /// Whether running the body reads or changes any state.
 bool has_stateful_op(const OpGraph& body);

@@ -48,7 +48,9 @@ void fold_constants(const OpNode& node, const ShapeContext& context, ValueInfos&
     }
   }
   if (node.def->kernel == nullptr || node.is_stateful() || context.size() == 0) return;
-  const auto is_small = [](const ValueInfo& output) { return output.type.shape.element_count() <= kLargestFoldedValue; };
+  const auto is_small = [](const ValueInfo& output) {
+    return output.type.shape.element_count() <= kLargestFoldedValue;
+  };
   Arrays values;
   for (size_t index = 0; index < context.size(); ++index) {
     const Array* value = context.constant(index);
@@ -69,12 +71,7 @@ void fold_constants(const OpNode& node, const ShapeContext& context, ValueInfos&
   }
 }
 
-}  // namespace
-
-ValueInfos infer_outputs(const OpGraph& graph, const OpNode& node) {
-  std::vector<const ValueInfo*> inputs;
-  inputs.reserve(node.inputs.size());
-  for (const Endpoint input : node.inputs) inputs.push_back(&graph.info(input));
+ValueInfos infer(const OpNode& node, const std::vector<const ValueInfo*>& inputs) {
   const ShapeContext context(node.attrs, inputs);
   try {
     if (node.is_foreign) check_inputs(node, context);
@@ -87,6 +84,21 @@ ValueInfos infer_outputs(const OpGraph& graph, const OpNode& node) {
   } catch (const FormatError& error) {
     throw EngineError(ErrorKind::kValue, explain(node, context, error.what()));
   }
+}
+
+}  // namespace
+
+ValueInfos infer_outputs(const OpGraph& graph, const OpNode& node) {
+  std::vector<const ValueInfo*> inputs;
+  inputs.reserve(node.inputs.size());
+  for (const Endpoint input : node.inputs) inputs.push_back(&graph.info(input));
+  return infer(node, inputs);
+}
+
+ValueInfos infer_outputs(const OpNode& node, const ValueInfos& inputs) {
+  std::vector<const ValueInfo*> pointers;
+  for (const ValueInfo& input : inputs) pointers.push_back(&input);
+  return infer(node, pointers);
 }
 
 Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& runtime) {

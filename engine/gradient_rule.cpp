@@ -31,7 +31,9 @@ Tensor zero_gradient(const Tensor& tensor) {
   return type.shape.is_fully_defined() ? zeros(type.shape.dims(), type.dtype) : zeros_of_variable(tensor);
 }
 
-Tensor zeros_of_variable(const Tensor& handle) { return zeros(op("VariableShape", {handle}), gradient_type(handle).dtype); }
+Tensor zeros_of_variable(const Tensor& handle) {
+  return zeros(op("VariableShape", {handle}), gradient_type(handle).dtype);
+}
 
 AfterGradient::AfterGradient(const GradientContext& context)
     : ControlDependencies(node_in_current_graph(context.gradient())) {}
@@ -66,7 +68,8 @@ Operand kept_shape(const Tensor& input_shape, const Tensor& axes) {
   const Tensor rank = size_of(input_shape, axes.dtype());
   const Tensor positive = (axes + rank) % rank;
   const Tensor count = shape_of(positive);
-  return op("DynamicStitch", {Tensors{range(0, rank), positive}, Tensors{input_shape, ones(count, input_shape.dtype())}});
+  return op("DynamicStitch",
+            {Tensors{range(0, rank), positive}, Tensors{input_shape, ones(count, input_shape.dtype())}});
 }
 
 Tensors same_gradient(const GradientContext& context) { return {context.gradient()}; }

@@ -130,7 +130,8 @@ class GraphWalk {
 /// The tensors as `graph` sees them. One that it never uses is absent.
 Tensors seen_from(OpGraph& graph, const Tensors& tensors) {
   Tensors inner;
-  for (const Tensor& tensor : tensors) inner.push_back(tensor.graph().get() == &graph ? tensor : graph.find_capture(tensor));
+  for (const Tensor& tensor : tensors)
+    inner.push_back(tensor.graph().get() == &graph ? tensor : graph.find_capture(tensor));
   return inner;
 }
 
@@ -170,7 +171,8 @@ Tensors gradients(const Tensors& targets, const Tensors& sources, const Gradient
   return results;
 }
 
-Tensors with_custom_gradient(const Tensors& results, const Tensors& arguments, std::function<Tensors(const Tensors&)> rule) {
+Tensors with_custom_gradient(const Tensors& results, const Tensors& arguments,
+                             std::function<Tensors(const Tensors&)> rule) {
   // One IdentityN carries results and arguments, so that a single node joins them.
   Tensors carried = results;
   carried.insert(carried.end(), arguments.begin(), arguments.end());

@@ -22,6 +22,7 @@ Tensors gradients(const Tensors& targets, const Tensors& sources, const Gradient
 
 /// `tf.custom_gradient`: returns `results` in a form whose gradient is `rule`, which maps the gradients of the results
 /// to those of `arguments`. The ops that made the results must have been hidden from the tapes.
-Tensors with_custom_gradient(const Tensors& results, const Tensors& arguments, std::function<Tensors(const Tensors&)> rule);
+Tensors with_custom_gradient(const Tensors& results, const Tensors& arguments,
+                             std::function<Tensors(const Tensors&)> rule);
 
 }  // namespace tracescope

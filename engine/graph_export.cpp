@@ -14,7 +14,8 @@ constexpr int kProducerVersion = 2129;
 constexpr int kFirstVersionWithFunctions = 12;
 
 template <typename NameInput>
-void write_node(const OpGraph& graph, NodeId id, Annotations annotations, NameInput name_input, proto::NodeDef& message) {
+void write_node(const OpGraph& graph, NodeId id, Annotations annotations, NameInput name_input,
+                proto::NodeDef& message) {
   const OpNode& node = graph.node(id);
   message.set_name(node.name);
   message.set_op(node.type);

@@ -111,7 +111,8 @@ void infer_types(OpGraph& graph, NodeId id) {
   OpNode& node = graph.mutable_node(id);
   if (node.def == nullptr || node.signature == nullptr) return;
   try {
-    if (const auto* value = node.attrs.find_as<StoredTensor>("value")) node.attrs.set("value", StoredTensor(value->load()));
+    if (const auto* value = node.attrs.find_as<StoredTensor>("value"))
+      node.attrs.set("value", StoredTensor(value->load()));
     ValueInfos inferred = infer_outputs(graph, node);
     for (size_t port = 0; port < std::min(inferred.size(), node.outputs.size()); ++port) {
       Shape& shape = inferred[port].type.shape;
@@ -160,7 +161,8 @@ void check_inputs_exist(const OpGraph& graph) {
 
 std::shared_ptr<OpGraph> load_graph(const Module& module) { return load_with_functions(module, nullptr); }
 
-std::vector<NodeId> import_graph(const Module& module, std::string_view name, const std::map<std::string, Tensor>& input_map) {
+std::vector<NodeId> import_graph(const Module& module, std::string_view name,
+                                 const std::map<std::string, Tensor>& input_map) {
   FunctionRenamer renamer;
   const auto source = load_with_functions(module, &renamer);
   check_inputs_exist(*source);

@@ -15,8 +15,9 @@ namespace tracescope {
 std::shared_ptr<OpGraph> load_graph(const Module& module);
 
 /// `tf.import_graph_def`: adds the module's nodes to the current graph, under a name scope made from `name`, and
-/// returns their ids in the module's order. `input_map` replaces tensors of the module, by name, with others. An op that
-/// the engine lacks is imported all the same, and fails if it is run. Throws EngineError.
-std::vector<NodeId> import_graph(const Module& module, std::string_view name, const std::map<std::string, Tensor>& input_map);
+/// returns their ids in the module's order. `input_map` replaces tensors of the module, by name, with others. An op
+/// that the engine lacks is imported all the same, and fails if it is run. Throws EngineError.
+std::vector<NodeId> import_graph(const Module& module, std::string_view name,
+                                 const std::map<std::string, Tensor>& input_map);
 
 }  // namespace tracescope

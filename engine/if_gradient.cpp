@@ -39,7 +39,7 @@ class BranchGradient : public ForwardAccess {
       if (result.exists()) present.emplace_back(result);
     }
     finish_body(*backward, present);
-    for (size_t next = 0; Tensor& result : results) {
+    for (size_t next = 0; Tensor & result : results) {
       if (result.exists()) result = backward->tensor(backward->outputs[next++]);
     }
   }
@@ -90,7 +90,8 @@ class BranchGradient : public ForwardAccess {
   Tensor bring(Endpoint endpoint) {
     if (forward->info(endpoint).type.dtype == DType::kResource) endpoint = origin_of_handle(*forward, endpoint);
     const Tensor tensor = forward->tensor(endpoint);
-    if (std::ranges::count(forward->parameters, endpoint.node) > 0 || std::ranges::count(forward->outputs, endpoint) > 0) {
+    if (std::ranges::count(forward->parameters, endpoint.node) > 0 ||
+        std::ranges::count(forward->outputs, endpoint) > 0) {
       return backward->capture_unchecked(tensor);
     }
     const GraphGuard building(backward);
@@ -141,7 +142,8 @@ Tensors if_gradient(const GradientContext& context) {
   const Tensors computed =
       add_if(inputs[0], {taken.backward, other.backward}, {taken.fed(inputs, outputs), other.fed(inputs, outputs)}, {});
   Tensors results = {Tensor()};
-  for (size_t next = 0; const Tensor& result : taken.results) results.push_back(result.exists() ? computed[next++] : Tensor());
+  for (size_t next = 0; const Tensor& result : taken.results)
+    results.push_back(result.exists() ? computed[next++] : Tensor());
   return results;
 }
 

@@ -118,8 +118,8 @@ Tensor OpGraph::capture(const Tensor& tensor, std::string_view name) {
 Tensor OpGraph::note_capture(const Tensor& outer_tensor, const Tensor& inner) {
   const NodeId placeholder = inner.endpoint().node;
   nodes_[placeholder].capture = static_cast<int32_t>(captures_.size());
-  captures_.push_back(
-      {outer_tensor.is_symbolic() ? Tensor() : outer_tensor, outer_tensor.graph(), outer_tensor.endpoint(), placeholder});
+  captures_.push_back({outer_tensor.is_symbolic() ? Tensor() : outer_tensor, outer_tensor.graph(),
+                       outer_tensor.endpoint(), placeholder});
   captured_nodes_.emplace(outer_tensor.id(), placeholder);
   return inner;
 }

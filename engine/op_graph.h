@@ -38,9 +38,9 @@ struct OpNode {
   Attrs attrs;
   ValueInfos outputs;
   SourceLine line;
-  uint64_t first_id = 0;  ///< Of its first output; see Tensor::id.
+  uint64_t first_id = 0;    ///< Of its first output; see Tensor::id.
   bool is_foreign = false;  ///< It comes from a file, so its inputs may not fit its signature.
-  int32_t capture = -1;   ///< Its index among the graph's captures, if it stands for one.
+  int32_t capture = -1;     ///< Its index among the graph's captures, if it stands for one.
   std::shared_ptr<const ForwardOp> forward_op;
   /// Takes the place of the op's own rule.
   std::shared_ptr<const GradientRule> custom_gradient;

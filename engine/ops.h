@@ -68,7 +68,8 @@ Tensor reduce(std::string_view op, const Operand& x, const Operand& axis = {}, b
 inline Tensor reduce_sum(const Operand& x, const Operand& axis = {}) { return reduce("Sum", x, axis); }
 inline Tensor reduce_mean(const Operand& x, const Operand& axis = {}) { return reduce("Mean", x, axis); }
 /// `order` is a positive number or infinity. Two axes are taken as a matrix, whose 2-norm is Frobenius's.
-Tensor norm(const Operand& x, double order = 2, const std::optional<Dims>& axes = {}, bool keepdims = false, Name name = {});
+Tensor norm(const Operand& x, double order = 2, const std::optional<Dims>& axes = {}, bool keepdims = false,
+            Name name = {});
 Tensor reduce_variance(const Operand& x, const Operand& axis = {}, bool keepdims = false, Name name = {});
 Tensor reduce_std(const Operand& x, const Operand& axis = {}, bool keepdims = false, Name name = {});
 Tensor reduce_logsumexp(const Operand& x, const Operand& axis = {}, bool keepdims = false, Name name = {});
@@ -109,7 +110,8 @@ Tensor subscript(const Operand& x, const std::vector<Index>& indices);
 Tensor element(const Tensor& x, const Operand& index);
 Tensor elements(const Tensor& x, const Operand& start, const Operand& stop);
 /// `variable[indices].assign(value)`, where `slice` is what those indices read.
-Variable assign_slice(const Variable& variable, const Tensor& slice, const std::vector<Index>& indices, const Operand& value);
+Variable assign_slice(const Variable& variable, const Tensor& slice, const std::vector<Index>& indices,
+                      const Operand& value);
 Tensor gather(const Operand& params, const Operand& indices, const Operand& axis = {}, int64_t batch_dims = 0,
               Name name = {});
 Tensor boolean_mask(const Operand& x, const Operand& mask, int64_t axis = 0, Name name = {});
@@ -119,7 +121,8 @@ inline Tensor relu(const Operand& x, Name name = {}) { return op("Relu", {x}, {}
 Tensor softmax(const Operand& logits, int64_t axis = -1, Name name = {}, std::string_view op = "Softmax");
 Tensor bias_add(const Operand& x, const Operand& bias, Name name = {});
 Tensor gelu(const Operand& features, bool approximate = false, Name name = {});
-Tensor dropout(const Operand& x, const Operand& rate, const Operand& noise_shape = {}, std::optional<int64_t> seed = {}, Name name = {});
+Tensor dropout(const Operand& x, const Operand& rate, const Operand& noise_shape = {}, std::optional<int64_t> seed = {},
+               Name name = {});
 // The cross-entropies take logits, with the classes on the last axis.
 Tensor softmax_cross_entropy(const Operand& labels, const Operand& logits, Name name = {});
 Tensor sparse_softmax_cross_entropy(const Operand& labels, const Operand& logits, Name name = {});

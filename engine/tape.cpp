@@ -25,7 +25,8 @@ Tensor captured_from(const Tensor& tensor) {
 
 /// TensorFlow's functions for these ops open a name scope, which their backward ops then go under.
 bool has_own_scope(std::string_view type) {
-  constexpr std::array kTypes = {"Abs", "AvgPool", "Cumprod", "Cumsum", "LeakyRelu", "MaxPool", "Pow", "Relu6", "Sigmoid"};
+  constexpr std::array kTypes = {"Abs",     "AvgPool", "Cumprod", "Cumsum", "LeakyRelu",
+                                 "MaxPool", "Pow",     "Relu6",   "Sigmoid"};
   return std::ranges::find(kTypes, type) != kTypes.end();
 }
 
@@ -234,8 +235,14 @@ void Tape::record(const OpNode& node, const Tensors& inputs, const Tensors& outp
   if (outputs.empty() || node.type == "StopGradient") return;
   for (Tape* tape : active_tapes()) {
     if (!tape->depends_on_watched(inputs)) continue;
-    Entry entry{node.custom_gradient, node.def, node.attrs, inputs, outputs, {}, outputs.size(), !outputs[0].shape().has_rank()};
-    if (!node.type.ends_with("PartitionedCall")) {
+    Entry entry{node.custom_gradient,          node.def, node.attrs, inputs, outputs, {}, outputs.size(),
+                !outputs[0].shape().has_rank()};
+    const bool is_call = node.type.ends_with("PartitionedCall");
+    // TensorFlow links these straight to what was captured, which decides where partial gradients are added up.
+    for (Tensor& input : entry.inputs) {
+      while ((is_call || node.type == "ReadVariableOp") && captured_from(input).exists()) input = captured_from(input);
+    }
+    if (!is_call) {
       const std::string& scope = has_own_scope(node.type) ? node.name : current_name_scope();
       entry.scope = "gradient_tape/" + (scope.empty() ? "" : scope + "/");
     }
@@ -248,7 +255,8 @@ void Tape::record(const OpNode& node, const Tensors& inputs, const Tensors& outp
 void Tape::record(GradientRule rule, const Tensors& inputs, const Tensors& outputs, size_t zeroed_outputs) {
   const auto shared = std::make_shared<const GradientRule>(std::move(rule));
   for (Tape* tape : active_tapes()) {
-    if (!outputs.empty() && tape->depends_on_watched(inputs)) tape->add({shared, nullptr, {}, inputs, outputs, {}, zeroed_outputs});
+    if (!outputs.empty() && tape->depends_on_watched(inputs))
+      tape->add({shared, nullptr, {}, inputs, outputs, {}, zeroed_outputs});
   }
 }
 

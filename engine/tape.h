@@ -51,7 +51,7 @@ class Tape {
     Attrs attrs;
     Tensors inputs;
     Tensors outputs;
-    std::string scope;    ///< Of the backward ops; empty to leave the current one.
+    std::string scope;          ///< Of the backward ops; empty to leave the current one.
     size_t zeroed_outputs = 0;  ///< The first so many get zeros in place of a missing gradient.
     /// Of the first output when it was made. A reduction's is refined just afterwards, too late for TensorFlow's tape.
     bool had_unknown_rank = false;

@@ -35,7 +35,8 @@ const Array* Tensor::constant() const {
 }
 
 const Array* Tensor::evident_value() const {
-  constexpr std::array kEvident = {"Cast", "ConcatV2", "Const", "Equal", "Fill", "GreaterEqual", "Identity", "Pack", "Range", "Rank", "Shape", "Size", "Split", "StopGradient", "Unpack"};
+  constexpr std::array kEvident = {"Cast",  "ConcatV2", "Const", "Equal", "Fill",  "GreaterEqual", "Identity", "Pack",
+                                   "Range", "Rank",     "Shape", "Size",  "Split", "StopGradient", "Unpack"};
   if (!is_symbolic()) return constant();
   const std::string& type = graph()->node(endpoint().node).type;
   return std::ranges::find(kEvident, type) != kEvident.end() ? constant() : nullptr;

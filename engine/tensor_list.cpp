@@ -59,7 +59,8 @@ Array add_values(const Array& x, const Array& y) {
   TensorList sum = TensorList::of(x);
   const TensorList& other = TensorList::of(y);
   const bool is_optional = sum.element.dtype == DType::kInvalid;
-  require(is_optional || sum.size() == other.size(), "lists of {} and {} items cannot be added", sum.size(), other.size());
+  require(is_optional || sum.size() == other.size(), "lists of {} and {} items cannot be added", sum.size(),
+          other.size());
   sum.root_ = TensorList::sum_of(sum.root_, other.root_);
   sum.size_ = std::max(sum.size_, other.size_);
   return sum.to_variant();

@@ -34,7 +34,8 @@ Variable::Variable(const Operand& initial_value, const VariableOptions& options)
   name_ = current_name_scope();
   const bool has_value = initial_value.is_tensor() && !initial_value.tensor().is_symbolic();
   const bool fits = options.dtype == DType::kInvalid || options.dtype == initial_value.fixed_dtype();
-  const Tensor initial = has_value && fits ? initial_value.tensor() : convert(initial_value, {.dtype = options.dtype, .name = "initial_value"});
+  const Tensor initial = has_value && fits ? initial_value.tensor()
+                                           : convert(initial_value, {.dtype = options.dtype, .name = "initial_value"});
   if (initial.is_symbolic() && creation_guard == nullptr) throw_out_of_scope(initial, ErrorKind::kType);
   const bool is_in_trace = creation_guard != nullptr && !executing_eagerly();
   const Array value = is_in_trace ? creation_guard->evaluate_(initial) : initial.value();

@@ -102,7 +102,8 @@ class LoopGradient : public ForwardAccess {
     }
     const std::optional<Endpoint> existing = list_of(endpoint);
     const Tensor list = backward_->capture_unchecked(existing ? body_.tensor(*existing) : accumulate(tensor));
-    const Tensors popped = apply_op("TensorListPopBack", {list, -1}, Attrs().set("element_dtype", tensor.dtype())).outputs;
+    const Tensors popped =
+        apply_op("TensorListPopBack", {list, -1}, Attrs().set("element_dtype", tensor.dtype())).outputs;
     popped_lists_[list.endpoint().node] = popped[0].endpoint();
     backward_->mutable_node(popped[1].endpoint().node).outputs[1].held = body_.info(endpoint).held;
     return popped[1];
@@ -112,7 +113,8 @@ class LoopGradient : public ForwardAccess {
   std::optional<Endpoint> list_of(Endpoint endpoint) const {
     for (size_t port = 0; port < body_.outputs.size(); ++port) {
       const OpNode& node = body_.node(body_.outputs[port].node);
-      if (node.type == "TensorListPushBack" && node.inputs == std::vector{Endpoint{body_.parameters[port], 0}, endpoint}) {
+      if (node.type == "TensorListPushBack" &&
+          node.inputs == std::vector{Endpoint{body_.parameters[port], 0}, endpoint}) {
         return body_.outputs[port];
       }
     }

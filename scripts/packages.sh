@@ -6,9 +6,9 @@ BUILD_PACKAGES=(
   libcairo2-dev libpng-dev libre2-dev
   libimgui-dev libstb-dev libglfw3-dev libgl-dev libgl1-mesa-dri libfontconfig-dev libfreetype-dev
   fonts-inter fonts-jetbrains-mono
-  python3-dev python3-numpy python3-protobuf pybind11-dev
+  python3-dev python3-numpy python3-protobuf python3-h5py pybind11-dev
 )
-TEST_PACKAGES=(doctest-dev python3-pytest graphviz xvfb xdotool)
+TEST_PACKAGES=(doctest-dev python3-pytest graphviz python3-graphviz xvfb xdotool)
 LINT_PACKAGES=(git clang-format clang-tidy flake8 black isort mypy)
 
 install_missing() {

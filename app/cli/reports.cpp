@@ -79,6 +79,8 @@ std::string history_text(const Document& document, const FunctionHistory& histor
     return document.file.kind == FileKind::kTrace ? ", " + counted(count, "call") : "";
   };
   text += fmt::format(": {}{}\n", counted(std::ssize(history.traces), "trace"), calls_text(std::ssize(history.calls)));
+  if (history.function.jit_compile)
+    text += "  jit_compile: these are the graphs before XLA, which is a separate step\n";
   int number = 0;
   for (const TraceHistory& entry : history.traces) {
     const TraceRecord& trace = log.traces[entry.trace];

@@ -37,7 +37,8 @@ void bind_gradients(py::module_& module) {
     return gradients(targets, sources, {optional_tensors(seeds), constants, zeros_if_unconnected, name});
   });
   module.def("with_custom_gradient", [](const Tensors& results, const Tensors& arguments, const py::function& rule) {
-    return with_custom_gradient(results, arguments, [rule](const Tensors& incoming) { return optional_tensors(rule(incoming)); });
+    return with_custom_gradient(results, arguments,
+                                [rule](const Tensors& incoming) { return optional_tensors(rule(incoming)); });
   });
 }
 

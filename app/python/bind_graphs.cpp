@@ -35,7 +35,7 @@ void bind_graph(py::module_& module) {
       .def_property_readonly("label", &OpGraph::label)
       .def_property_readonly("function_name", &OpGraph::function_name)
       .def_property_readonly("captured_tensors", captured_tensors)
-.def_property_readonly("scope", [](const OpGraph& self) { return self.scope; })
+      .def_property_readonly("scope", [](const OpGraph& self) { return self.scope; })
       .def_readonly("variable_initializers", &OpGraph::variable_initializers)
       .def_readwrite("random_seed", &OpGraph::random_seed)
       .def("find", &OpGraph::find)
@@ -68,10 +68,13 @@ void bind_graph(py::module_& module) {
   module.def("tensor_place", [](const Tensor& tensor) {
     return std::tuple(tensor.graph(), tensor.endpoint().node, tensor.endpoint().port);
   });
-  module.def("import_graph", [](const py::bytes& graph_def, const std::string& name, const std::map<std::string, Tensor>& input_map) {
-    return import_graph(Module(Bytes(std::string(graph_def))), name, input_map);
+  module.def("import_graph",
+             [](const py::bytes& graph_def, const std::string& name, const std::map<std::string, Tensor>& input_map) {
+               return import_graph(Module(Bytes(std::string(graph_def))), name, input_map);
+             });
+  module.def("event_log_of", [](const std::string& graph_def, double wall_time) {
+    return py::bytes(event_log_of(graph_def, wall_time));
   });
-  module.def("event_log_of", [](const std::string& graph_def, double wall_time) { return py::bytes(event_log_of(graph_def, wall_time)); });
   module.def("write_file", [](const std::string& path, std::string_view content) { write_file(path, content); });
   module.def("graph_schema", [] { return py::bytes(graph_schema()); });
 }
@@ -83,7 +86,9 @@ void bind_context(py::module_& module) {
   module.def("enter_graph", [](std::shared_ptr<OpGraph> graph) {
     return Guard{std::make_shared<GraphGuard>(std::move(graph)), {}};
   });
-  module.def("enter_scratch_graph", [] { return Guard{std::make_shared<GraphGuard>(new_function_body("scratch")), {}}; });
+  module.def("enter_scratch_graph", [] {
+    return Guard{std::make_shared<GraphGuard>(new_function_body("scratch")), {}};
+  });
   module.def("pause_tapes", [] { return Guard{std::make_shared<TapePause>(), {}}; });
   module.def("enter_op_scope", [](const std::optional<std::string>& name, const std::string& default_name) {
     const auto scope = std::make_shared<NameScope>(name.value_or(""), default_name);

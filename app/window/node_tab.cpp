@@ -126,9 +126,11 @@ void NodeTab::describe_op(OpId op) {
   Section forward{"Gradient of"};
   Section backward{"Its gradient"};
   for (const auto& [section, ops] : {std::pair(&forward, &links.forward), std::pair(&backward, &links.backward)}) {
-    for (const OpId linked : *ops) section->lines.push_back({shown(flat.path(linked)), shown(flat.node(linked).op), linked});
+    for (const OpId linked : *ops)
+      section->lines.push_back({shown(flat.path(linked)), shown(flat.node(linked).op), linked});
   }
-  sections_ = {std::move(forward), std::move(inputs), std::move(outputs), std::move(users), std::move(backward), std::move(attributes)};
+  sections_ = {std::move(forward), std::move(inputs),   std::move(outputs),
+               std::move(users),   std::move(backward), std::move(attributes)};
 }
 
 void NodeTab::draw_section(const Ui& ui, const Section& section) {

@@ -18,9 +18,7 @@ constexpr auto kSigmoid = []<typename T>(T x) { return static_cast<T>(1 / (1 + s
 constexpr auto kRelu = []<typename T>(T x) { return x > 0 || std::isnan(x) ? x : T(0); };
 constexpr auto kRelu6 = []<typename T>(T x) { return x > 6 ? T(6) : kRelu(x); };
 constexpr auto kElu = [](auto x) { return x > 0 ? x : std::expm1(x); };
-constexpr auto kSelu = []<typename T>(T x) {
-  return x > 0 ? T(kSeluScale) * x : T(kSeluDepth) * std::expm1(x);
-};
+constexpr auto kSelu = []<typename T>(T x) { return x > 0 ? T(kSeluScale) * x : T(kSeluDepth) * std::expm1(x); };
 constexpr auto kSoftplus = []<typename T>(T x) { return kRelu(x) + std::log1p(std::exp(-std::abs(x))); };
 
 Arrays leaky_relu_kernel(const KernelContext& context) {
@@ -37,7 +35,8 @@ Arrays leaky_relu_backward_kernel(const KernelContext& context) {
   Array result = context.allocate();
   visit_float_type(result.dtype(), [&]<typename T>() {
     const T alpha = context.attrs.get<float>("alpha");
-    broadcast_apply<T, T>(context.inputs[0], context.inputs[1], result, [=](T dy, T x) { return x > 0 ? dy : alpha * dy; });
+    broadcast_apply<T, T>(context.inputs[0], context.inputs[1], result,
+                          [=](T dy, T x) { return x > 0 ? dy : alpha * dy; });
   });
   return {result};
 }
@@ -106,21 +105,28 @@ void register_activation_ops(OpRegistry& ops) {
   ops["Relu"] = {same_as_first_input, number_map_kernel<kRelu>, by_backward_op<"ReluGrad", false>};
   ops["ReluGrad"] = backward_op<[](auto dy, auto y) { return dy * (y > 0); }>(straight_backward_gradient<"ReluGrad">);
   ops["Relu6"] = {same_as_first_input, number_map_kernel<kRelu6>, by_backward_op<"Relu6Grad", false>};
-  ops["Relu6Grad"] = backward_op<[](auto dy, auto y) { return dy * (y > 0 && y < 6); }>(straight_backward_gradient<"Relu6Grad">);
+  ops["Relu6Grad"] =
+      backward_op<[](auto dy, auto y) { return dy * (y > 0 && y < 6); }>(straight_backward_gradient<"Relu6Grad">);
   ops["LeakyRelu"] = {same_as_first_input, leaky_relu_kernel, by_backward_op<"LeakyReluGrad", true>};
   ops["LeakyReluGrad"] = {same_for_all_inputs, leaky_relu_backward_kernel, straight_backward_gradient<"LeakyReluGrad">};
   ops["Elu"] = {same_as_first_input, float_kernel<kElu>, by_backward_op<"EluGrad", false>};
-  ops["EluGrad"] = backward_op<[](auto dy, auto y) { return y < 0 ? dy * (y + 1) : dy; }>(exponential_backward_gradient<"EluGrad">);
+  ops["EluGrad"] =
+      backward_op<[](auto dy, auto y) { return y < 0 ? dy * (y + 1) : dy; }>(exponential_backward_gradient<"EluGrad">);
   ops["Selu"] = {same_as_first_input, float_kernel<kSelu>, by_backward_op<"SeluGrad", false>};
-  ops["SeluGrad"] = backward_op<[](auto dy, auto y) { return dy * (y < 0 ? y + kSeluDepth : kSeluScale); }>(exponential_backward_gradient<"SeluGrad">);
-  ops["Tanh"] = {same_as_first_input, eigen_kernel<[](const auto& x) { return x.tanh(); }>, squashing_gradient<"TanhGrad">};
+  ops["SeluGrad"] = backward_op<[](auto dy, auto y) { return dy * (y < 0 ? y + kSeluDepth : kSeluScale); }>(
+      exponential_backward_gradient<"SeluGrad">);
+  ops["Tanh"] = {same_as_first_input, eigen_kernel<[](const auto& x) { return x.tanh(); }>,
+                 squashing_gradient<"TanhGrad">};
   ops["TanhGrad"] = backward_op<[](auto y, auto dy) { return dy * (1 - y * y); }>(tanh_backward_gradient);
   ops["Sigmoid"] = {same_as_first_input, float_kernel<kSigmoid>, squashing_gradient<"SigmoidGrad">};
   ops["SigmoidGrad"] = backward_op<[](auto y, auto dy) { return dy * y * (1 - y); }>(sigmoid_backward_gradient);
-  ops["Softplus"] = {same_as_first_input, float_kernel<kSoftplus>,
-                     [](const GradientContext& context) { return Tensors{context.gradient() * op("Sigmoid", {context.inputs[0]})}; }};
-  ops["Softsign"] = {same_as_first_input, float_kernel<[](auto x) { return x / (1 + std::abs(x)); }>, by_backward_op<"SoftsignGrad", true>};
-  ops["SoftsignGrad"] = backward_op<[](auto dy, auto x) { return dy / (1 + std::abs(x)) / (1 + std::abs(x)); }>(missing_gradient);
+  ops["Softplus"] = {same_as_first_input, float_kernel<kSoftplus>, [](const GradientContext& context) {
+                       return Tensors{context.gradient() * op("Sigmoid", {context.inputs[0]})};
+                     }};
+  ops["Softsign"] = {same_as_first_input, float_kernel<[](auto x) { return x / (1 + std::abs(x)); }>,
+                     by_backward_op<"SoftsignGrad", true>};
+  ops["SoftsignGrad"] =
+      backward_op<[](auto dy, auto x) { return dy / (1 + std::abs(x)) / (1 + std::abs(x)); }>(missing_gradient);
 }
 
 Tensor gelu(const Operand& features, bool approximate, Name name) {

@@ -116,7 +116,8 @@ Tensors sum_gradient(const GradientContext& context) {
   const auto for_y = [&] { return kSubtracts ? -gradient : gradient; };
   if (is_by_plain_scalar(context)) return {gradient};
   if (needs_no_broadcast(context)) return {gradient, for_y()};
-  return both_gradients(context, [&] { return gradient; }, for_y);
+  return both_gradients(
+      context, [&] { return gradient; }, for_y);
 }
 
 Tensors product_gradient(const GradientContext& context) {
@@ -182,7 +183,8 @@ Tensors squared_difference_gradient(const GradientContext& context) {
     return doubled * (context.inputs[0] - context.inputs[1]);
   }();
   if (needs_no_broadcast(context)) return {slope, -slope};
-  return both_gradients(context, [&] { return Tensor(slope); }, [&] { return -slope; });
+  return both_gradients(
+      context, [&] { return Tensor(slope); }, [&] { return -slope; });
 }
 
 Tensors angle_gradient(const GradientContext& context) {

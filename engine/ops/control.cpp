@@ -28,7 +28,8 @@ Arrays assert_kernel(const KernelContext& context) {
   std::string shown;
   for (const Array& value : context.inputs.subspan(1)) {
     const bool is_text = value.dtype() == DType::kString && value.rank() == 0;
-    shown += " " + (is_text ? "[" + value.elements<std::string>()[0] + "]" : array_text(value, context.attrs.get<int64_t>("summarize")));
+    shown += " " + (is_text ? "[" + value.elements<std::string>()[0] + "]"
+                            : array_text(value, context.attrs.get<int64_t>("summarize")));
   }
   fail(ErrorKind::kInvalidArgument, "assertion failed:{}", shown);
 }
@@ -38,7 +39,8 @@ Arrays python_kernel(const KernelContext& context) {
     fail(ErrorKind::kFailedPrecondition, "it calls a Python function, which exists only while its script is running");
   }
   Arrays results = context.runtime.call_python(context.attrs.get<std::string>("token"), context.inputs);
-  require(std::ranges::equal(results, context.outputs, {}, &Array::dtype, [](const ValueInfo& output) { return output.type.dtype; }),
+  require(std::ranges::equal(results, context.outputs, {}, &Array::dtype,
+                             [](const ValueInfo& output) { return output.type.dtype; }),
           "the Python function did not return what its `Tout` declares");
   return results;
 }
@@ -46,9 +48,8 @@ Arrays python_kernel(const KernelContext& context) {
 /// The function's gradient is another Python function, which remembers the latest call.
 Tensors python_gradient(const GradientContext& context) {
   Tensors arguments;
-  std::ranges::copy_if(context.gradients, std::back_inserter(arguments), [](const Tensor& gradient) {
-    return gradient.exists() && is_floating(gradient.dtype());
-  });
+  std::ranges::copy_if(context.gradients, std::back_inserter(arguments),
+                       [](const Tensor& gradient) { return gradient.exists() && is_floating(gradient.dtype()); });
   Attrs attrs;
   attrs.set("token", context.attrs.get<std::string>("token") + "_grad").set("Tout", context.attrs.list<DType>("Tin"));
   return apply_op("EagerPyFunc", {arguments}, std::move(attrs)).outputs;
@@ -83,13 +84,15 @@ void register_control_ops(OpRegistry& ops) {
   ops["Assert"] = {no_outputs, assert_kernel};
   ops["PartitionedCall"] = ops["StatefulPartitionedCall"] = {result_shapes, nullptr, call_gradient};
   ops["If"] = ops["StatelessIf"] = {result_shapes, nullptr, if_gradient};
-  ops["While"] = ops["StatelessWhile"] = {[](const ShapeContext& context) { return declared_shapes(context.attrs, "T"); }, nullptr, while_gradient};
+  ops["While"] = ops["StatelessWhile"] = {
+      [](const ShapeContext& context) { return declared_shapes(context.attrs, "T"); }, nullptr, while_gradient};
   ops["EagerPyFunc"] = {result_shapes, python_kernel, python_gradient};
   ops["PyFunc"] = {result_shapes, python_kernel};
   ops["OptionalNone"] = {scalar_output, wrap_kernel};
   ops["OptionalFromValue"] = {scalar_output, wrap_kernel, wrap_gradient};
-  ops["OptionalGetValue"] = {[](const ShapeContext& context) { return declared_shapes(context.attrs, "output_types"); }, unwrap_kernel,
-                             [](const GradientContext& context) { return Tensors{op("OptionalFromValue", {context.gradients})}; }};
+  ops["OptionalGetValue"] = {
+      [](const ShapeContext& context) { return declared_shapes(context.attrs, "output_types"); }, unwrap_kernel,
+      [](const GradientContext& context) { return Tensors{op("OptionalFromValue", {context.gradients})}; }};
 }
 
 }  // namespace tracescope

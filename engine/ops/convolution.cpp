@@ -16,7 +16,8 @@ constexpr int64_t kPatchBlock = 1 << 19;
 Windows windows_of(const Attrs& attrs, const Shape& image, const Shape& filter) {
   merge_shapes(filter, Shape::of_rank(4));
   const int64_t depth = filter.dim(2);
-  if (depth > 0 && image.dim(3) > depth && image.dim(3) % depth == 0) fail(ErrorKind::kUnsupported, "grouped convolutions");
+  if (depth > 0 && image.dim(3) > depth && image.dim(3) % depth == 0)
+    fail(ErrorKind::kUnsupported, "grouped convolutions");
   merge_dims(image.dim(3), depth);
   return {attrs, image, filter.dim(0), filter.dim(1)};
 }
@@ -51,7 +52,8 @@ template <typename T, typename Move>
 void for_each_pixel(const Windows& windows, int64_t first, Array& patches, Move move) {
   for (int64_t row = 0; row < patches.dims()[0]; ++row) {
     T* patch = patches.elements<T>().data() + row * patches.dims()[1];
-    windows.for_each_tap(first + row, [&](int64_t tap, int64_t offset) { move(patch + tap * windows.channels, offset); });
+    windows.for_each_tap(first + row,
+                         [&](int64_t tap, int64_t offset) { move(patch + tap * windows.channels, offset); });
   }
 }
 
@@ -71,8 +73,8 @@ Arrays convolution_kernel(const KernelContext& context) {
   visit_float_type(result.dtype(), [&]<typename T>() {
     for_each_block(windows, result.dtype(), [&](int64_t first, Array& patches) {
       fill_patches<T>(windows, context.inputs[0], first, patches);
-      add_product(patches.elements<T>().data(), filter.elements<T>().data(), result.elements<T>().data() + first * features,
-                  {patches.dims()[0], patches.dims()[1], features});
+      add_product(patches.elements<T>().data(), filter.elements<T>().data(),
+                  result.elements<T>().data() + first * features, {patches.dims()[0], patches.dims()[1], features});
     });
   });
   return {result};
@@ -89,7 +91,8 @@ Arrays image_gradient_kernel(const KernelContext& context) {
       add_product(context.inputs[2].elements<T>().data() + first * features, filter.elements<T>().data(),
                   patches.elements<T>().data(), {patches.dims()[0], features, patches.dims()[1]});
       for_each_pixel<T>(windows, first, patches, [&](const T* pixel, int64_t offset) {
-        for (int64_t channel = 0; channel < windows.channels; ++channel) result.elements<T>()[offset + channel] += pixel[channel];
+        for (int64_t channel = 0; channel < windows.channels; ++channel)
+          result.elements<T>()[offset + channel] += pixel[channel];
       });
     });
   });
@@ -124,14 +127,15 @@ Tensors convolution_gradient(const GradientContext& context) {
 
 Tensors image_gradient_gradient(const GradientContext& context) {
   const Tensor& filter = context.inputs[1];
-  return {Tensor(), with_window(context, "Conv2DBackpropFilter", {context.gradient(), shape_of(filter), context.inputs[2]}),
+  return {Tensor(),
+          with_window(context, "Conv2DBackpropFilter", {context.gradient(), shape_of(filter), context.inputs[2]}),
           with_window(context, "Conv2D", {context.gradient(), filter})};
 }
 
 Tensors filter_gradient_gradient(const GradientContext& context) {
   const Tensor& image = context.inputs[0];
-  return {with_window(context, "Conv2DBackpropInput", {shape_of(image), context.gradient(), context.inputs[2]}), Tensor(),
-          with_window(context, "Conv2D", {image, context.gradient()})};
+  return {with_window(context, "Conv2DBackpropInput", {shape_of(image), context.gradient(), context.inputs[2]}),
+          Tensor(), with_window(context, "Conv2D", {image, context.gradient()})};
 }
 
 }  // namespace

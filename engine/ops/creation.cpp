@@ -171,9 +171,11 @@ void register_creation_ops(OpRegistry& ops) {
   ops["Const"] = {const_shape, const_kernel};
   ops["Placeholder"] = {declared_shape, nullptr};
   ops["PlaceholderWithDefault"] = {declared_shape, pass_through, same_gradient};
-  ops["Fill"] = {fill_shape, fill_kernel, [](const GradientContext& context) { return Tensors{Tensor(), reduce_sum(context.gradient())}; }};
+  ops["Fill"] = {fill_shape, fill_kernel, [](const GradientContext& context) {
+                   return Tensors{Tensor(), reduce_sum(context.gradient())};
+                 }};
   ops["ZerosLike"] = {[](const ShapeContext& context) -> ValueInfos { return {context.passed_on(0)}; },
-   [](const KernelContext& context) -> Arrays { return {zeroed(context.inputs[0])}; }};
+                      [](const KernelContext& context) -> Arrays { return {zeroed(context.inputs[0])}; }};
   ops["OnesLike"] = {same_as_first_input, [](const KernelContext& context) -> Arrays {
                        return {filled_with(zero_or_one(true, context.inputs[0].dtype()), context.output_dims())};
                      }};
@@ -235,8 +237,11 @@ Tensor ones_like(const Operand& x, DType dtype, Name name) {
 
 Tensor filled_with_ones(const Tensor& x, DType dtype) {
   const NameScope scope({}, "ones_like");
-  const Tensor dims = x.shape().is_fully_defined() ? constant(x.shape().dims(), DType::kInt32, {}, "Shape/shape_as_tensor") : shape_of(x);
-  Tensor filled = op("Fill", {dims, constant(zero_or_one(true, dtype == DType::kInvalid ? x.dtype() : dtype))}, {}, scope.name());
+  const Tensor dims = x.shape().is_fully_defined()
+                          ? constant(x.shape().dims(), DType::kInt32, {}, "Shape/shape_as_tensor")
+                          : shape_of(x);
+  Tensor filled =
+      op("Fill", {dims, constant(zero_or_one(true, dtype == DType::kInvalid ? x.dtype() : dtype))}, {}, scope.name());
   filled.refine_shape(x.shape());
   return filled;
 }
@@ -278,7 +283,8 @@ Tensor linspace(const Operand& start, const Operand& stop, const Operand& count,
   const NameScope scope(name, "linspace");
   Tensor first = convert(start, {.name = "start"});
   Tensor last = convert(stop, {.dtype = first.dtype(), .name = "stop"});
-  const Tensor total = op("Cast", {convert(count, {.hint = DType::kInt32, .name = "num"})}, Attrs().set("DstT", DType::kInt32));
+  const Tensor total =
+      op("Cast", {convert(count, {.hint = DType::kInt32, .name = "num"})}, Attrs().set("DstT", DType::kInt32));
   // This result goes unused in TensorFlow too, but its graphs have the node.
   cast(total, first.dtype());
   const Tensor common = op("BroadcastArgs", {shape_of(first), shape_of(last)});

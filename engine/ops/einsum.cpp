@@ -60,7 +60,8 @@ struct Labelling {
 /// Nothing if a rank that matters is unknown.
 std::optional<Labelling> label_axes(const ShapeContext& context) {
   const Equation equation(context.attrs.get<std::string>("equation"));
-  require(equation.inputs.size() == context.size() && context.size() <= 2, "the equation does not have {} inputs", context.size());
+  require(equation.inputs.size() == context.size() && context.size() <= 2, "the equation does not have {} inputs",
+          context.size());
   Labelling result;
   int widest_ellipsis = 0;
   for (size_t input = 0; input < context.size(); ++input) {
@@ -78,7 +79,8 @@ std::optional<Labelling> label_axes(const ShapeContext& context) {
   }
   require(widest_ellipsis == 0 || has(equation.output, '.'), "the output needs a '...' for the broadcast axes");
   result.output = axis_labels(equation.output, widest_ellipsis);
-  for (const int label : result.output) require(result.sizes.contains(label), "the output has a subscript that no input has");
+  for (const int label : result.output)
+    require(result.sizes.contains(label), "the output has a subscript that no input has");
   return result;
 }
 
@@ -92,7 +94,8 @@ View labelled_view(const Dims& dims, const std::vector<int>& labels, const std::
   const Dims strides = broadcast_view(dims, dims.size()).strides;
   View view{0, Dims(order.size())};
   for (size_t place = 0; place < order.size(); ++place) {
-    for (size_t axis = 0; axis < labels.size(); ++axis) view.strides[place] += labels[axis] == order[place] ? strides[axis] : 0;
+    for (size_t axis = 0; axis < labels.size(); ++axis)
+      view.strides[place] += labels[axis] == order[place] ? strides[axis] : 0;
   }
   return view;
 }
@@ -121,13 +124,15 @@ Arrays einsum_kernel(const KernelContext& context) {
   };
   const auto arranged = [&](const Array& x, size_t input, Role second, Role third) {
     const std::vector<int> axes = order(second, third);
-    return extract_box(x, labelled_view(x.dims(), labels.inputs[input], axes), labels.dims_of(axes)).reshaped(matrices(second, third));
+    return extract_box(x, labelled_view(x.dims(), labels.inputs[input], axes), labels.dims_of(axes))
+        .reshaped(matrices(second, third));
   };
   Array product(left.dtype(), matrices(kRow, kColumn));
   multiply_matrices(arranged(left, 0, kRow, kSummed), arranged(right, 1, kSummed, kColumn), false, false, product);
   Array result = context.allocate();
   const std::vector<int> axes = order(kRow, kColumn);
-  copy_box(result, labelled_view(result.dims(), labels.output, axes), product, dense_view(labels.dims_of(axes)), labels.dims_of(axes));
+  copy_box(result, labelled_view(result.dims(), labels.output, axes), product, dense_view(labels.dims_of(axes)),
+           labels.dims_of(axes));
   return {result};
 }
 
@@ -150,8 +155,10 @@ Tensor spread(const Tensor& gradient, const std::string& present, const std::str
   const Tensor summed_dims = stack(Operand::list(sizes));
   std::string remaining = subscripts;
   std::erase_if(remaining, [&](char label) { return has(summed, label); });
-  const bool repeats = std::ranges::any_of(subscripts, [&](char label) { return std::ranges::count(subscripts, label) > 1; });
-  if (!repeats && remaining == present) return op("BroadcastTo", {reshape(gradient, kept_shape(dims, convert(axes))), dims});
+  const bool repeats =
+      std::ranges::any_of(subscripts, [&](char label) { return std::ranges::count(subscripts, label) > 1; });
+  if (!repeats && remaining == present)
+    return op("BroadcastTo", {reshape(gradient, kept_shape(dims, convert(axes))), dims});
   const Tensor wide = concat({summed_dims, shape_of(gradient)}, 0);
   const Tensor narrow = concat({ones(Dims{std::ssize(summed)}, DType::kInt32), shape_of(gradient)}, 0);
   return einsum_op(summed + present + "->" + subscripts, {op("BroadcastTo", {reshape(gradient, narrow), wide})});
@@ -177,7 +184,8 @@ Tensors einsum_gradient(const GradientContext& context) {
                            : spread(context.gradient(), output, equation.inputs[0], dims[0], summed)};
   }
 
-  for (std::string& subscripts : equation.inputs) subscripts += has(output, '.') && !has(subscripts, '.') ? kEllipsis : "";
+  for (std::string& subscripts : equation.inputs)
+    subscripts += has(output, '.') && !has(subscripts, '.') ? kEllipsis : "";
   Tensors gradients;
   for (size_t input = 0; input < 2; ++input) {
     const std::string& own = equation.inputs[input];
@@ -185,11 +193,13 @@ Tensors einsum_gradient(const GradientContext& context) {
     const std::string summed = only_in(own, output + other);
     std::string kept = own;
     std::erase_if(kept, [&](char label) { return has(summed, label); });
-    const Tensor product = einsum_op(output + "," + other + "->" + kept, {context.gradient(), context.inputs[1 - input]});
+    const Tensor product =
+        einsum_op(output + "," + other + "->" + kept, {context.gradient(), context.inputs[1 - input]});
     gradients.push_back(summed.empty() ? product : spread(product, kept, own, dims[input], summed));
   }
   const auto fits = [&](size_t input) {
-    return context.inputs[input].shape().is_fully_defined() && gradients[input].shape() == context.inputs[input].shape();
+    return context.inputs[input].shape().is_fully_defined() &&
+           gradients[input].shape() == context.inputs[input].shape();
   };
   if (!has(output, '.') || (fits(0) && fits(1))) return gradients;
 
@@ -227,7 +237,8 @@ Tensor einsum(const std::string& equation, const std::vector<Operand>& inputs, N
   text = with_output(text);
   const Equation parts(text);
   if (parts.inputs.size() != inputs.size()) {
-    fail(ErrorKind::kValue, "The equation '{}' has {} inputs, but {} were given", equation, parts.inputs.size(), inputs.size());
+    fail(ErrorKind::kValue, "The equation '{}' has {} inputs, but {} were given", equation, parts.inputs.size(),
+         inputs.size());
   }
   if (inputs.size() <= 2) return op("Einsum", {Operand::list(inputs)}, Attrs().set("equation", text));
 
@@ -238,7 +249,8 @@ Tensor einsum(const std::string& equation, const std::vector<Operand>& inputs, N
     std::string needed = parts.output;
     for (size_t later = next + 1; later < inputs.size(); ++later) needed += parts.inputs[later];
     const std::string both = axes + parts.inputs[next];
-    const std::string kept = next + 1 == inputs.size() ? parts.output : (has(both, '.') ? "..." : "") + only_in(both, only_in(both, needed));
+    const std::string kept =
+        next + 1 == inputs.size() ? parts.output : (has(both, '.') ? "..." : "") + only_in(both, only_in(both, needed));
     product = einsum_op(axes + "," + parts.inputs[next] + "->" + kept, {product, convert(inputs[next])});
     axes = kept;
   }

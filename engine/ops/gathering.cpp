@@ -205,7 +205,9 @@ Tensor boolean_mask(const Operand& x, const Operand& mask, int64_t axis, Name na
          shape.to_string());
   }
 
-  const auto some_dims = [&](const Operand& start, const Operand& stop) { return elements(shape_of(values), start, stop); };
+  const auto some_dims = [&](const Operand& start, const Operand& stop) {
+    return elements(shape_of(values), start, stop);
+  };
   const Tensor masked_size = op("Prod", {some_dims(axis, end), Dims{0}});
   const Tensor flat =
       reshape(values, concat({some_dims({}, axis), Operand::list({masked_size}), some_dims(end, {})}, 0));

@@ -211,15 +211,23 @@ void register_joining_ops(OpRegistry& ops) {
   ops["ConcatV2"] = {concat_shape, concat_kernel, concat_gradient};
   ops["ConcatOffset"] = {concat_offset_shape, concat_offset_kernel};
   ops["Pack"] = {pack_shape, pack_kernel, pack_gradient};
-  ops["Unpack"] = {unpack_shape, [](const KernelContext& context) {
+  ops["Unpack"] = {unpack_shape,
+                   [](const KernelContext& context) {
                      return deal_out(context, context.inputs[0], context.attrs.get<int64_t>("axis"));
-                   }, unpack_gradient};
-  ops["Split"] = {split_shape, [](const KernelContext& context) {
+                   },
+                   unpack_gradient};
+  ops["Split"] = {split_shape,
+                  [](const KernelContext& context) {
                     return deal_out(context, context.inputs[1], context.inputs[0].to_integers()[0]);
-                  }, [](const GradientContext& context) { return Tensors{Tensor(), rejoined(context, context.inputs[0])}; }};
-  ops["SplitV"] = {split_sizes_shape, [](const KernelContext& context) {
+                  },
+                  [](const GradientContext& context) {
+                    return Tensors{Tensor(), rejoined(context, context.inputs[0])};
+                  }};
+  ops["SplitV"] = {split_sizes_shape,
+                   [](const KernelContext& context) {
                      return deal_out(context, context.inputs[0], context.inputs[2].to_integers()[0]);
-                   }, [](const GradientContext& context) { return Tensors{rejoined(context, context.inputs[2])}; }};
+                   },
+                   [](const GradientContext& context) { return Tensors{rejoined(context, context.inputs[2])}; }};
 }
 
 Tensor concat(const std::vector<Operand>& parts, const Operand& axis, Name name) {

@@ -31,7 +31,9 @@ Shape item_shape(const ShapeContext& context, size_t input) {
   return merge_shapes(own, described_shape(context, input));
 }
 
-Shape with_leading(int64_t dim, const Shape& rest) { return rest.has_rank() ? Shape(joined({dim}, rest.dims())) : rest; }
+Shape with_leading(int64_t dim, const Shape& rest) {
+  return rest.has_rank() ? Shape(joined({dim}, rest.dims())) : rest;
+}
 
 ValueInfos new_list_shape(const ShapeContext& context) { return list_of(context, described_shape(context, 0)); }
 ValueInfos same_list(const ShapeContext& context) { return {context.passed_on(0)}; }
@@ -55,8 +57,8 @@ int64_t scalar_input(const KernelContext& context, size_t input) {
 
 const TensorList& list_input(const KernelContext& context) {
   const TensorList& list = TensorList::of(context.inputs[0]);
-  require(list.element.dtype == element_dtype(context.attrs), "the list holds {}, not {}", dtype_name(list.element.dtype),
-          dtype_name(element_dtype(context.attrs)));
+  require(list.element.dtype == element_dtype(context.attrs), "the list holds {}, not {}",
+          dtype_name(list.element.dtype), dtype_name(element_dtype(context.attrs)));
   return list;
 }
 
@@ -79,7 +81,8 @@ Array read_item(const TensorList& list, int64_t index, Shape shape) {
   for (int64_t other = 0; other < list.size() && !shape.is_fully_defined(); ++other) {
     if (list.at(other).has_value()) shape = merge_shapes(shape, list.at(other).shape());
   }
-  require(shape.is_fully_defined(), "item {} was never written, and its shape is not known; pass `element_shape`", index);
+  require(shape.is_fully_defined(), "item {} was never written, and its shape is not known; pass `element_shape`",
+          index);
   return {list.element.dtype, shape};
 }
 
@@ -132,8 +135,8 @@ Arrays set_item_kernel(const KernelContext& context) {
   TensorList list = list_input(context);
   const int64_t index = scalar_input(context, 1);
   if (context.attrs.get<bool>("resize_if_index_out_of_bounds")) list.resize(std::max(list.size(), index + 1));
-  require(index < list.size(), "item {} cannot be written in a list of {}; pass dynamic_size=True to let it grow", index,
-          list.size());
+  require(index < list.size(), "item {} cannot be written in a list of {}; pass dynamic_size=True to let it grow",
+          index, list.size());
   list.set(index, checked_item(list, context.inputs[2]));
   return {list.to_variant()};
 }
@@ -170,7 +173,9 @@ Tensor element_shape_of(const Tensor& list) {
 Tensor row_shape_of(const Tensor& whole) { return op("Slice", {shape_of(whole), Dims{1}, Dims{-1}}); }
 
 Tensors push_gradient(const GradientContext& context) {
-  return apply_op("TensorListPopBack", {context.gradient(), shape_of(context.inputs[1])}, of_dtype(element_dtype(context.attrs))).outputs;
+  return apply_op("TensorListPopBack", {context.gradient(), shape_of(context.inputs[1])},
+                  of_dtype(element_dtype(context.attrs)))
+      .outputs;
 }
 
 Tensors pop_gradient(const GradientContext& context) {
@@ -192,7 +197,8 @@ Tensors from_tensor_gradient(const GradientContext& context) {
 
 Tensors get_item_gradient(const GradientContext& context) {
   const Tensor size = op("TensorListLength", {context.inputs[0]});
-  const Tensor blank = op("TensorListReserve", {element_shape_of(context.inputs[0]), size}, of_dtype(context.gradient().dtype()));
+  const Tensor blank =
+      op("TensorListReserve", {element_shape_of(context.inputs[0]), size}, of_dtype(context.gradient().dtype()));
   return {op("TensorListSetItem", {blank, context.inputs[1], context.gradient()})};
 }
 
@@ -210,8 +216,9 @@ Tensors set_item_gradient(const GradientContext& context) {
 }
 
 Tensors gather_gradient(const GradientContext& context) {
-  const Tensor blank = op("TensorListReserve", {element_shape_of(context.inputs[0]), op("TensorListLength", {context.inputs[0]})},
-                          of_dtype(context.gradient().dtype()));
+  const Tensor blank =
+      op("TensorListReserve", {element_shape_of(context.inputs[0]), op("TensorListLength", {context.inputs[0]})},
+         of_dtype(context.gradient().dtype()));
   return {op("TensorListScatterIntoExistingList", {blank, context.gradient(), context.inputs[1]})};
 }
 
@@ -225,7 +232,8 @@ Tensors scatter_gradient(const GradientContext& context) {
 }  // namespace
 
 void register_list_ops(OpRegistry& ops) {
-  ops["EmptyTensorList"] = {new_list_shape, [](const KernelContext& context) { return Arrays{new_list(context, 0).to_variant()}; }};
+  ops["EmptyTensorList"] = {new_list_shape,
+                            [](const KernelContext& context) { return Arrays{new_list(context, 0).to_variant()}; }};
   ops["TensorListReserve"] = {new_list_shape, [](const KernelContext& context) {
                                 return Arrays{new_list(context, scalar_input(context, 1)).to_variant()};
                               }};
@@ -233,25 +241,34 @@ void register_list_ops(OpRegistry& ops) {
   ops["TensorListSetItem"] = {same_list, set_item_kernel, set_item_gradient};
   ops["TensorListPushBack"] = {same_list, push_kernel, push_gradient};
   ops["TensorListScatterIntoExistingList"] = {same_list, scatter_kernel, scatter_gradient};
-  ops["TensorListResize"] = {same_list, resize_kernel, [](const GradientContext& context) { return resize_gradient(context, context.gradient()); }};
-  ops["TensorListGetItem"] = {[](const ShapeContext& context) { return ValueInfos{item_shape(context, 2)}; },
-                              [](const KernelContext& context) {
-                                return Arrays{read_item(list_input(context), scalar_input(context, 1), context.outputs[0].type.shape)};
+  ops["TensorListResize"] = {same_list, resize_kernel, [](const GradientContext& context) {
+                               return resize_gradient(context, context.gradient());
+                             }};
+  ops["TensorListGetItem"] = {
+      [](const ShapeContext& context) { return ValueInfos{item_shape(context, 2)}; },
+      [](const KernelContext& context) {
+        return Arrays{read_item(list_input(context), scalar_input(context, 1), context.outputs[0].type.shape)};
+      },
+      get_item_gradient};
+  ops["TensorListPopBack"] = {[](const ShapeContext& context) {
+                                return ValueInfos{context.passed_on(0), item_shape(context, 1)};
                               },
-                              get_item_gradient};
-  ops["TensorListPopBack"] = {[](const ShapeContext& context) { return ValueInfos{context.passed_on(0), item_shape(context, 1)}; },
                               pop_kernel, pop_gradient};
   ops["TensorListStack"] = {[](const ShapeContext& context) {
                               const int64_t count = std::max(context.attrs.get<int64_t>("num_elements"), kNone);
                               return ValueInfos{with_leading(count, item_shape(context, 1))};
                             },
                             stack_kernel, stack_gradient};
-  ops["TensorListGather"] = {[](const ShapeContext& context) { return ValueInfos{with_leading(context.with_rank(1, 1).dim(0), item_shape(context, 2))}; },
-                             [](const KernelContext& context) { return stacked_items(context, context.inputs[1].to_integers(), 2); },
-                             gather_gradient};
-  ops["TensorListLength"] = {scalar_output, [](const KernelContext& context) {
-                               return Arrays{Array::scalar(static_cast<int32_t>(TensorList::of(context.inputs[0]).size()))};
-                             }};
+  ops["TensorListGather"] = {
+      [](const ShapeContext& context) {
+        return ValueInfos{with_leading(context.with_rank(1, 1).dim(0), item_shape(context, 2))};
+      },
+      [](const KernelContext& context) { return stacked_items(context, context.inputs[1].to_integers(), 2); },
+      gather_gradient};
+  ops["TensorListLength"] = {
+      scalar_output, [](const KernelContext& context) {
+        return Arrays{Array::scalar(static_cast<int32_t>(TensorList::of(context.inputs[0]).size()))};
+      }};
   ops["TensorListElementShape"] = {element_shape_shape, element_shape_kernel};
 }
 

@@ -46,7 +46,9 @@ Arrays cross_entropy(const KernelContext& context, const Array& logits, const Ar
 }
 
 Arrays dense_kernel(const KernelContext& context) {
-  const auto widened = [&](const Array& x) { return extract_box(x, broadcast_view(x.dims(), 2), context.output_dims(1)); };
+  const auto widened = [&](const Array& x) {
+    return extract_box(x, broadcast_view(x.dims(), 2), context.output_dims(1));
+  };
   return cross_entropy(context, widened(context.inputs[0]), widened(context.inputs[1]));
 }
 
@@ -105,8 +107,10 @@ Shape without_classes(const Shape& logits) {
 
 void register_loss_ops(OpRegistry& ops) {
   ops["SoftmaxCrossEntropyWithLogits"] = {dense_shape, dense_kernel, dense_gradient};
-  ops["SparseSoftmaxCrossEntropyWithLogits"] = {sparse_shape, sparse_kernel, [](const GradientContext& context) { return Tensors{logits_gradient(context)}; }};
-  ops["L2Loss"] = {scalar_output, l2_kernel, [](const GradientContext& context) { return Tensors{context.inputs[0] * context.gradient()}; }};
+  ops["SparseSoftmaxCrossEntropyWithLogits"] = {
+      sparse_shape, sparse_kernel, [](const GradientContext& context) { return Tensors{logits_gradient(context)}; }};
+  ops["L2Loss"] = {scalar_output, l2_kernel,
+                   [](const GradientContext& context) { return Tensors{context.inputs[0] * context.gradient()}; }};
 }
 
 Tensor softmax_cross_entropy(const Operand& labels, const Operand& logits, Name name) {

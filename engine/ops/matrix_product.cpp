@@ -52,8 +52,8 @@ void multiply_matrices(const Array& a, const Array& b, bool transpose_a, bool tr
     for (Runs run(batch, {batch_view(left), batch_view(right)}); run; run.next()) {
       for (int64_t index = 0; index < run.length(); ++index, out += sizes.rows * sizes.columns) {
         add_product(left.elements<T>().data() + (run.offset(0) + index * run.stride(0)) * sizes.rows * sizes.depth,
-                 right.elements<T>().data() + (run.offset(1) + index * run.stride(1)) * sizes.depth * sizes.columns,
-                 out, sizes);
+                    right.elements<T>().data() + (run.offset(1) + index * run.stride(1)) * sizes.depth * sizes.columns,
+                    out, sizes);
       }
     }
   });

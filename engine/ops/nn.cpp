@@ -127,10 +127,12 @@ Tensor bias_add(const Operand& x, const Operand& bias, Name name) {
   return op("BiasAdd", {value, convert(bias, {.dtype = value.dtype(), .name = "bias"})}, {}, scope.name());
 }
 
-Tensor dropout(const Operand& x, const Operand& rate, const Operand& noise_shape, std::optional<int64_t> seed, Name name) {
+Tensor dropout(const Operand& x, const Operand& rate, const Operand& noise_shape, std::optional<int64_t> seed,
+               Name name) {
   const NameScope scope(name, "dropout");
   const double fixed_rate = rate.is_literal() ? rate.literal().number_at(0) : 0;
-  if (fixed_rate < 0 || fixed_rate >= 1) fail(ErrorKind::kValue, "The dropout rate must be in [0, 1), not {}", fixed_rate);
+  if (fixed_rate < 0 || fixed_rate >= 1)
+    fail(ErrorKind::kValue, "The dropout rate must be in [0, 1), not {}", fixed_rate);
   Tensor values = convert(x, {.name = "x"});
   const DType dtype = values.dtype();
   if (!is_floating(dtype)) fail(ErrorKind::kValue, "Dropout needs floats, not {}", dtype_name(dtype));

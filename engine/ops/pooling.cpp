@@ -16,7 +16,9 @@ Windows windows_of(const Attrs& attrs, const Shape& image) {
   return {attrs, image, size[0], size[1]};
 }
 
-Shape pooled_shape(const Attrs& attrs, const Shape& image) { return windows_of(attrs, image).output_shape(image.dim(3)); }
+Shape pooled_shape(const Attrs& attrs, const Shape& image) {
+  return windows_of(attrs, image).output_shape(image.dim(3));
+}
 
 ValueInfos pool_shape(const ShapeContext& context) { return {pooled_shape(context.attrs, context.shape(0))}; }
 
@@ -44,7 +46,8 @@ void for_each_largest(const KernelContext& context, Visit visit) {
       }
     });
     require(best[0] != kNone, "a window lies wholly on the padding");
-    for (int64_t channel = 0; channel < windows.channels; ++channel) visit(window * windows.channels + channel, best[channel]);
+    for (int64_t channel = 0; channel < windows.channels; ++channel)
+      visit(window * windows.channels + channel, best[channel]);
   }
 }
 
@@ -90,7 +93,8 @@ Arrays mean_pool_kernel(const KernelContext& context) {
 }
 
 Tensors max_pool_gradient(const GradientContext& context) {
-  return {op("MaxPoolGrad", {context.inputs[0], context.output(), context.gradient()}, attrs_for("MaxPoolGrad", context.attrs))};
+  return {op("MaxPoolGrad", {context.inputs[0], context.output(), context.gradient()},
+             attrs_for("MaxPoolGrad", context.attrs))};
 }
 
 /// MaxPoolGrad and MaxPoolGradGrad are each the other's gradient.
@@ -102,21 +106,25 @@ Tensors routing_gradient(const GradientContext& context) {
 }
 
 Tensors mean_pool_gradient(const GradientContext& context) {
-  return {op("AvgPoolGrad", {shape_of(context.inputs[0]), context.gradient()}, attrs_for("AvgPoolGrad", context.attrs))};
+  return {
+      op("AvgPoolGrad", {shape_of(context.inputs[0]), context.gradient()}, attrs_for("AvgPoolGrad", context.attrs))};
 }
 
 Tensors mean_unpool_gradient(const GradientContext& context) {
-  return {op("StopGradient", {context.inputs[0]}), op("AvgPool", {context.gradient()}, attrs_for("AvgPool", context.attrs))};
+  return {op("StopGradient", {context.inputs[0]}),
+          op("AvgPool", {context.gradient()}, attrs_for("AvgPool", context.attrs))};
 }
 
 }  // namespace
 
 void register_pooling_ops(OpRegistry& ops) {
   ops["MaxPool"] = {pool_shape, max_pool_kernel<0>, max_pool_gradient};
-  ops["MaxPoolGrad"] = {[](const ShapeContext& context) { return unpool_shape(context, context.shape(0)); }, max_unpool_kernel, routing_gradient<true>};
+  ops["MaxPoolGrad"] = {[](const ShapeContext& context) { return unpool_shape(context, context.shape(0)); },
+                        max_unpool_kernel, routing_gradient<true>};
   ops["MaxPoolGradGrad"] = {repool_shape, max_pool_kernel<2>, routing_gradient<false>};
   ops["AvgPool"] = {pool_shape, mean_pool_kernel<false>, mean_pool_gradient};
-  ops["AvgPoolGrad"] = {[](const ShapeContext& context) { return unpool_shape(context, context.as_shape(0)); }, mean_pool_kernel<true>, mean_unpool_gradient};
+  ops["AvgPoolGrad"] = {[](const ShapeContext& context) { return unpool_shape(context, context.as_shape(0)); },
+                        mean_pool_kernel<true>, mean_unpool_gradient};
 }
 
 }  // namespace tracescope

@@ -175,13 +175,15 @@ Tensors sum_gradient(const GradientContext& context) {
     std::iota(every_axis.begin(), every_axis.end(), 0);
     if (axes->rank() == 1 && axes->to_integers() == every_axis) {
       const Tensor single = reshape(context.gradient(), Dims(shape.rank(), 1));
-      return {op("Tile", {single, shape.is_fully_defined() ? constant(shape.dims(), DType::kInt32) : shape_of(context.inputs[0])})};
+      return {op("Tile", {single, shape.is_fully_defined() ? constant(shape.dims(), DType::kInt32)
+                                                           : shape_of(context.inputs[0])})};
     }
     if (shape.is_fully_defined()) {
       const Dims kept = with_reduced_axes(shape.dims(), axes->to_integers(), true);
       Dims repeats = shape.dims();
       for (size_t axis = 0; axis < kept.size(); ++axis) repeats[axis] /= std::max<int64_t>(kept[axis], 1);
-      if (!executing_eagerly() && current_graph()->differentiated_sums.emplace(shape.dims(), axes->to_integers()).second) {
+      if (!executing_eagerly() &&
+          current_graph()->differentiated_sums.emplace(shape.dims(), axes->to_integers()).second) {
         // TensorFlow works out the repeats with ops, once per graph, and leaves them there unused.
         apply_operator(Operator::kFloorDiv, shape.dims(), op("Maximum", {kept, 1}));
       }
@@ -190,7 +192,9 @@ Tensors sum_gradient(const GradientContext& context) {
   }
   const Tensor dims = shape_of(context.inputs[0]);
   const bool keeps_axes = context.attrs.get<bool>("keep_dims");
-  return {op("BroadcastTo", {keeps_axes ? context.gradient() : reshape(context.gradient(), kept_shape(dims, context.inputs[1])), dims})};
+  return {
+      op("BroadcastTo",
+         {keeps_axes ? context.gradient() : reshape(context.gradient(), kept_shape(dims, context.inputs[1])), dims})};
 }
 
 Tensors mean_gradient(const GradientContext& context) {

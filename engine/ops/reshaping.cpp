@@ -188,18 +188,22 @@ Tensors tile_gradient(const GradientContext& context) {
 
 void register_reshaping_ops(OpRegistry& ops) {
   ops["Identity"] = {identity_shape, pass_through, same_gradient};
-  ops["IdentityN"] = {identities_shape, [](const KernelContext& context) { return Arrays(context.inputs.begin(), context.inputs.end()); },
-   [](const GradientContext& context) { return context.gradients; }};
+  ops["IdentityN"] = {identities_shape,
+                      [](const KernelContext& context) { return Arrays(context.inputs.begin(), context.inputs.end()); },
+                      [](const GradientContext& context) { return context.gradients; }};
   ops["StopGradient"] = {same_as_first_input, pass_through};
   ops["EnsureShape"] = {ensure_shape_shape, pass_through, same_gradient};
   ops["Reshape"] = {reshape_shape, reshape_kernel, reshape_gradient};
   ops["ExpandDims"] = {expand_dims_shape, reshape_kernel, input_shaped_gradient};
   ops["Squeeze"] = {squeeze_shape, reshape_kernel, input_shaped_gradient};
   ops["Transpose"] = {transpose_shape, transpose_kernel, transpose_gradient};
-  ops["InvertPermutation"] = {[](const ShapeContext& context) { return ValueInfos{context.with_rank(0, 1)}; }, invert_permutation_kernel};
+  ops["InvertPermutation"] = {[](const ShapeContext& context) { return ValueInfos{context.with_rank(0, 1)}; },
+                              invert_permutation_kernel};
   ops["BroadcastTo"] = {broadcast_to_shape, broadcast_to_kernel, broadcast_to_gradient};
   ops["Tile"] = {tile_shape, tile_kernel, tile_gradient};
-  ops["ReverseV2"] = {same_as_first_input, reverse_kernel, [](const GradientContext& context) { return Tensors{op("ReverseV2", {context.gradient(), context.inputs[1]})}; }};
+  ops["ReverseV2"] = {same_as_first_input, reverse_kernel, [](const GradientContext& context) {
+                        return Tensors{op("ReverseV2", {context.gradient(), context.inputs[1]})};
+                      }};
 }
 
 Tensor transpose(const Operand& x, const Operand& permutation, Name name) {

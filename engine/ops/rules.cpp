@@ -9,7 +9,8 @@ int64_t resolve_axis(int64_t axis, int64_t rank) {
 
 int64_t row_at(const Dims& dims, std::span<const int64_t> coordinates) {
   int64_t row = 0;
-  for (size_t axis = 0; axis < coordinates.size(); ++axis) row = row * dims[axis] + checked_index(coordinates[axis], dims[axis]);
+  for (size_t axis = 0; axis < coordinates.size(); ++axis)
+    row = row * dims[axis] + checked_index(coordinates[axis], dims[axis]);
   return row;
 }
 
@@ -119,7 +120,6 @@ int64_t checked_index(int64_t index, int64_t size) {
   require(index >= 0 && index < size, "the index {} is not in [0, {})", index, size);
   return index;
 }
-
 
 void require_channels_last(const Attrs& attrs) {
   if (attrs.get<std::string>("data_format") != "NHWC") fail(ErrorKind::kUnsupported, "data formats other than NHWC");

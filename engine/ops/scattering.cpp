@@ -24,7 +24,8 @@ Shape checked_scatter(const Shape& whole, const Shape& indices, const Shape& upd
   const int64_t depth = indices.dim(-1);
   if (!whole.has_rank() || depth == kNone) return whole;
   require(depth <= whole.rank(), "an index of length {} is too long for rank {}", depth, whole.rank());
-  merge_shapes(updates, joined(dims_between(indices.dims(), 0, indices.rank() - 1), dims_between(whole.dims(), depth, whole.rank())));
+  merge_shapes(updates, joined(dims_between(indices.dims(), 0, indices.rank() - 1),
+                               dims_between(whole.dims(), depth, whole.rank())));
   return whole;
 }
 
@@ -34,7 +35,8 @@ Array scattered(Array whole, const Array& index_array, const Array& updates) {
   const int64_t depth = index_array.shape().dim(-1);
   const int64_t inner = count_between(whole.dims(), depth, whole.rank());
   for (int64_t pick = 0; pick * inner < updates.size(); ++pick) {
-    kPlace(whole, row_at(whole.dims(), std::span(indices).subspan(pick * depth, depth)) * inner, updates, pick * inner, inner);
+    kPlace(whole, row_at(whole.dims(), std::span(indices).subspan(pick * depth, depth)) * inner, updates, pick * inner,
+           inner);
   }
   return whole;
 }
@@ -106,7 +108,8 @@ Arrays stitch_kernel(const KernelContext& context) {
   const int64_t inner = count_between(result.dims(), 1, result.rank());
   for (size_t part = 0; part < count; ++part) {
     for (int64_t row = 0; const int64_t index : context.inputs[part].to_integers()) {
-      copy_run(result, checked_index(index, result.dims()[0]) * inner, context.inputs[count + part], row++ * inner, inner);
+      copy_run(result, checked_index(index, result.dims()[0]) * inner, context.inputs[count + part], row++ * inner,
+               inner);
     }
   }
   return {result};
@@ -132,10 +135,15 @@ Tensors update_gradient(const GradientContext& context) {
 }  // namespace
 
 void register_scattering_ops(OpRegistry& ops) {
-  ops["ScatterNd"] = {
-      [](const ShapeContext& context) { return ValueInfos{checked_scatter(context.as_shape(2), context.shape(0), context.shape(1))}; },
-      [](const KernelContext& context) { return Arrays{scattered<add_run>(context.allocate(), context.inputs[0], context.inputs[1])}; },
-      [](const GradientContext& context) { return Tensors{Tensor(), op("GatherNd", {context.gradient(), context.inputs[0]})}; }};
+  ops["ScatterNd"] = {[](const ShapeContext& context) {
+                        return ValueInfos{checked_scatter(context.as_shape(2), context.shape(0), context.shape(1))};
+                      },
+                      [](const KernelContext& context) {
+                        return Arrays{scattered<add_run>(context.allocate(), context.inputs[0], context.inputs[1])};
+                      },
+                      [](const GradientContext& context) {
+                        return Tensors{Tensor(), op("GatherNd", {context.gradient(), context.inputs[0]})};
+                      }};
   ops["TensorScatterUpdate"] = {update_shape, update_kernel<copy_run>, update_gradient<true>};
   ops["TensorScatterAdd"] = {update_shape, update_kernel<add_run>, update_gradient<false>};
   ops["UnsortedSegmentSum"] = {segment_sum_shape, segment_sum_kernel, segment_sum_gradient};

@@ -62,12 +62,14 @@ Arrays stretched_axes_kernel(const KernelContext& context) {
 
 void register_shape_ops(OpRegistry& ops) {
   ops["Shape"] = ops["ShapeN"] = {shapes_shape, partial_kernel};
-  ops["VariableShape"] = {[](const ShapeContext& context) { return ValueInfos{sizes_of(context.held(0).shape)}; }, partial_kernel};
+  ops["VariableShape"] = {[](const ShapeContext& context) { return ValueInfos{sizes_of(context.held(0).shape)}; },
+                          partial_kernel};
   ops["Size"] = {[](const ShapeContext& context) { return known_scalar(context.shape(0).element_count()); },
                  partial_kernel};
   ops["Rank"] = {[](const ShapeContext& context) { return known_scalar(context.shape(0).rank()); }, partial_kernel};
   ops["BroadcastArgs"] = {broadcast_shape, partial_kernel};
-  ops["BroadcastGradientArgs"] = {[](const ShapeContext& /*context*/) { return ValueInfos(2, Shape{kNone}); }, stretched_axes_kernel};
+  ops["BroadcastGradientArgs"] = {[](const ShapeContext& /*context*/) { return ValueInfos(2, Shape{kNone}); },
+                                  stretched_axes_kernel};
 }
 
 Tensor shape_of(const Operand& x, DType dtype, Name name) {

@@ -212,8 +212,10 @@ Tensors slice_gradient(const GradientContext& context) {
 
 void register_slicing_ops(OpRegistry& ops) {
   ops["StridedSlice"] = {strided_slice_shape, strided_slice_kernel, strided_slice_gradient};
-  ops["StridedSliceGrad"] = {[](const ShapeContext& context) { return ValueInfos{context.as_shape(0)}; },
-    [](const KernelContext& context) { return Arrays{with_slice(context, context.allocate(), context.inputs[4])}; }, placed_slice_gradient};
+  ops["StridedSliceGrad"] = {
+      [](const ShapeContext& context) { return ValueInfos{context.as_shape(0)}; },
+      [](const KernelContext& context) { return Arrays{with_slice(context, context.allocate(), context.inputs[4])}; },
+      placed_slice_gradient};
   ops["ResourceStridedSliceAssign"] = {no_outputs, assign_slice_kernel};
   ops["Slice"] = {slice_shape, slice_kernel, slice_gradient};
 }

@@ -34,9 +34,8 @@ Arrays top_kernel(const KernelContext& context) {
     for (const T* row = input.elements<T>().data(); std::ssize(chosen) < values.size(); row += length) {
       std::iota(order.begin(), order.end(), 0);
       // A NaN counts as the largest, which keeps the order strict.
-      std::ranges::stable_sort(order, [&](int64_t a, int64_t b) {
-        return row[a] > row[b] || (std::isnan(row[a]) && !std::isnan(row[b]));
-      });
+      std::ranges::stable_sort(
+          order, [&](int64_t a, int64_t b) { return row[a] > row[b] || (std::isnan(row[a]) && !std::isnan(row[b])); });
       for (int64_t place = 0; place < count; ++place) {
         values.elements<T>()[chosen.size()] = row[order[place]];
         chosen.push_back(order[place]);
@@ -81,7 +80,8 @@ Arrays difference_kernel(const KernelContext& context) {
     }
     ++place;
   }
-  return {Array::of(kept).converted(context.inputs[0].dtype()), Array::of(places).converted(context.outputs[1].type.dtype)};
+  return {Array::of(kept).converted(context.inputs[0].dtype()),
+          Array::of(places).converted(context.outputs[1].type.dtype)};
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ Tensor norm(const Operand& x, double order, const std::optional<Dims>& axes, boo
 Tensor reduce_variance(const Operand& x, const Operand& axis, bool keepdims, Name name) {
   const NameScope scope(name, "reduce_variance");
   const Tensor values = convert(x);
-  if (!is_floating(values.dtype())) fail(ErrorKind::kType, "A variance needs floats, not {}", dtype_name(values.dtype()));
+  if (!is_floating(values.dtype()))
+    fail(ErrorKind::kType, "A variance needs floats, not {}", dtype_name(values.dtype()));
   return reduce("Mean", op("Square", {values - reduce("Mean", values, axis, true)}), axis, keepdims);
 }
 

@@ -16,13 +16,14 @@ Arrays as_string_kernel(const KernelContext& context) {
   const int precision = given < 0 ? 6 : static_cast<int>(given);
   Array result = context.allocate();
   visit_element_type(context.inputs[0].dtype(), [&]<typename T>() {
-    std::ranges::transform(context.inputs[0].elements<T>(), result.elements<std::string>().begin(), [&](const T& value) {
-      if constexpr (std::is_floating_point_v<T>) {
-        return fmt::format("{:.{}f}", value, precision);
-      } else {
-        return fmt::format("{}", value);
-      }
-    });
+    std::ranges::transform(context.inputs[0].elements<T>(), result.elements<std::string>().begin(),
+                           [&](const T& value) {
+                             if constexpr (std::is_floating_point_v<T>) {
+                               return fmt::format("{:.{}f}", value, precision);
+                             } else {
+                               return fmt::format("{}", value);
+                             }
+                           });
   });
   return {result};
 }
@@ -40,7 +41,7 @@ Arrays join_kernel(const KernelContext& context) {
   Array result = context.allocate();
   const auto& separator = context.attrs.get<std::string>("separator");
   for (const Array& part : context.inputs) {
-    for (int64_t index = 0; std::string& text : result.elements<std::string>()) {
+    for (int64_t index = 0; std::string & text : result.elements<std::string>()) {
       if (&part != &context.inputs.front()) text += separator;
       text += part.elements<std::string>()[part.rank() == 0 ? 0 : index++];
     }
@@ -51,10 +52,11 @@ Arrays join_kernel(const KernelContext& context) {
 Arrays length_kernel(const KernelContext& context) {
   const bool counts_bytes = context.attrs.get<std::string>("unit") == "BYTE";
   Array result = context.allocate();
-  std::ranges::transform(context.inputs[0].elements<std::string>(), result.elements<int32_t>().begin(), [&](const std::string& text) {
-    const auto counts = [&](char byte) { return counts_bytes || (byte & 0xc0) != 0x80; };
-    return static_cast<int32_t>(std::ranges::count_if(text, counts));
-  });
+  std::ranges::transform(context.inputs[0].elements<std::string>(), result.elements<int32_t>().begin(),
+                         [&](const std::string& text) {
+                           const auto counts = [&](char byte) { return counts_bytes || (byte & 0xc0) != 0x80; };
+                           return static_cast<int32_t>(std::ranges::count_if(text, counts));
+                         });
   return {result};
 }
 

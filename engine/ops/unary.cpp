@@ -101,7 +101,8 @@ Tensors error_function_gradient(const GradientContext& context) {
 
 Tensors cast_gradient(const GradientContext& context) {
   const DType source = context.inputs[0].dtype();
-  return is_floating(source) && is_floating(context.output().dtype()) ? Tensors{cast(context.gradient(), source)} : Tensors();
+  return is_floating(source) && is_floating(context.output().dtype()) ? Tensors{cast(context.gradient(), source)}
+                                                                      : Tensors();
 }
 
 // Each of the next ops takes the output `y` of a forward op and its gradient `dy`, and gives the input's gradient.
@@ -132,34 +133,45 @@ OpDef backward_op(Rule gradient) {
 
 void register_power_ops(OpRegistry& ops) {
   ops["Square"] = number_op<kSquare>(square_gradient);
-  ops["Reciprocal"] = eigen_op<[](const auto& x) { return x.inverse(); }>(
-      [](const GradientContext& context) { return Tensors{op("ReciprocalGrad", {context.output(), context.gradient()})}; });
+  ops["Reciprocal"] = eigen_op<[](const auto& x) { return x.inverse(); }>([](const GradientContext& context) {
+    return Tensors{op("ReciprocalGrad", {context.output(), context.gradient()})};
+  });
   ops["ReciprocalGrad"] = backward_op<[](auto y, auto dy) { return -dy * y * y; }>(reciprocal_backward_gradient);
   // Eigen's vectorised exp never reaches zero and its sqrt is inexact, which would show in printed results.
-  ops["Sqrt"] = float_op<[](auto x) { return std::sqrt(x); }>(
-      [](const GradientContext& context) { return Tensors{op("SqrtGrad", {context.output(), context.gradient()})}; });
+  ops["Sqrt"] = float_op<[](auto x) { return std::sqrt(x); }>([](const GradientContext& context) {
+    return Tensors{op("SqrtGrad", {context.output(), context.gradient()})};
+  });
   ops["SqrtGrad"] = backward_op<[](auto y, auto dy) { return dy / 2 / y; }>(root_backward_gradient);
-  ops["Rsqrt"] = float_op<[](auto x) { return 1 / std::sqrt(x); }>(
-      [](const GradientContext& context) { return Tensors{op("RsqrtGrad", {context.output(), context.gradient()})}; });
+  ops["Rsqrt"] = float_op<[](auto x) { return 1 / std::sqrt(x); }>([](const GradientContext& context) {
+    return Tensors{op("RsqrtGrad", {context.output(), context.gradient()})};
+  });
   ops["RsqrtGrad"] = backward_op<[](auto y, auto dy) { return -dy / 2 * y * y * y; }>(inverse_root_backward_gradient);
   ops["Exp"] = float_op<[](auto x) { return std::exp(x); }>(
       chain<[](const Tensor& gradient, const Tensor& /*x*/, const Tensor& y) { return gradient * y; }>);
-  ops["Expm1"] = float_op<[](auto x) { return std::expm1(x); }>(times_slope<[](const Tensor& x) { return op("Exp", {x}); }>);
-  ops["Log"] = eigen_op<[](const auto& x) { return x.log(); }>(times_slope<[](const Tensor& x) { return op("Reciprocal", {x}); }>);
-  ops["Log1p"] = float_op<[](auto x) { return std::log1p(x); }>(times_slope<[](const Tensor& x) { return op("Reciprocal", {1 + x}); }>);
+  ops["Expm1"] =
+      float_op<[](auto x) { return std::expm1(x); }>(times_slope<[](const Tensor& x) { return op("Exp", {x}); }>);
+  ops["Log"] = eigen_op<[](const auto& x) { return x.log(); }>(
+      times_slope<[](const Tensor& x) { return op("Reciprocal", {x}); }>);
+  ops["Log1p"] = float_op<[](auto x) { return std::log1p(x); }>(
+      times_slope<[](const Tensor& x) { return op("Reciprocal", {1 + x}); }>);
 }
 
 void register_angle_ops(OpRegistry& ops) {
-  ops["Sin"] = float_op<[](auto x) { return std::sin(x); }>(times_slope<[](const Tensor& x) { return op("Cos", {x}); }>);
-  ops["Cos"] = float_op<[](auto x) { return std::cos(x); }>(against_slope<[](const Tensor& x) { return op("Sin", {x}); }, true>);
-  ops["Tan"] = float_op<[](auto x) { return std::tan(x); }>(chain<[](const Tensor& gradient, const Tensor& x, const Tensor& /*y*/) {
-    return op("Square", {op("Reciprocal", {op("Cos", {x})})}) * gradient;
-  }>);
+  ops["Sin"] =
+      float_op<[](auto x) { return std::sin(x); }>(times_slope<[](const Tensor& x) { return op("Cos", {x}); }>);
+  ops["Cos"] =
+      float_op<[](auto x) { return std::cos(x); }>(against_slope<[](const Tensor& x) { return op("Sin", {x}); }, true>);
+  ops["Tan"] = float_op<[](auto x) { return std::tan(x); }>(
+      chain<[](const Tensor& gradient, const Tensor& x, const Tensor& /*y*/) {
+        return op("Square", {op("Reciprocal", {op("Cos", {x})})}) * gradient;
+      }>);
   ops["Asin"] = float_op<[](auto x) { return std::asin(x); }>(times_slope<arcsine_slope>);
   ops["Acos"] = float_op<[](auto x) { return std::acos(x); }>(against_slope<arcsine_slope, false>);
   ops["Atan"] = float_op<[](auto x) { return std::atan(x); }>(times_slope<arctangent_slope>);
-  ops["Sinh"] = float_op<[](auto x) { return std::sinh(x); }>(times_slope<[](const Tensor& x) { return op("Cosh", {x}); }>);
-  ops["Cosh"] = float_op<[](auto x) { return std::cosh(x); }>(times_slope<[](const Tensor& x) { return op("Sinh", {x}); }>);
+  ops["Sinh"] =
+      float_op<[](auto x) { return std::sinh(x); }>(times_slope<[](const Tensor& x) { return op("Cosh", {x}); }>);
+  ops["Cosh"] =
+      float_op<[](auto x) { return std::cosh(x); }>(times_slope<[](const Tensor& x) { return op("Sinh", {x}); }>);
 }
 
 Arrays check_numerics_kernel(const KernelContext& context) {
@@ -173,7 +185,8 @@ Arrays check_numerics_kernel(const KernelContext& context) {
 }
 
 Tensors check_numerics_gradient(const GradientContext& context) {
-  return {op("CheckNumerics", {context.gradient()}, Attrs().set("message", "In the gradient of: " + context.attrs.get<std::string>("message")))};
+  return {op("CheckNumerics", {context.gradient()},
+             Attrs().set("message", "In the gradient of: " + context.attrs.get<std::string>("message")))};
 }
 
 }  // namespace
@@ -182,7 +195,8 @@ void register_unary_ops(OpRegistry& ops) {
   register_power_ops(ops);
   register_angle_ops(ops);
   ops["Neg"] = number_op<kNegate>([](const GradientContext& context) { return Tensors{-context.gradient()}; });
-  ops["Abs"] = number_op<kAbs>([](const GradientContext& context) { return Tensors{context.gradient() * op("Sign", {context.inputs[0]})}; });
+  ops["Abs"] = number_op<kAbs>(
+      [](const GradientContext& context) { return Tensors{context.gradient() * op("Sign", {context.inputs[0]})}; });
   ops["Sign"] = number_op<kSign>([](const GradientContext& context) { return Tensors{zeros_like(context.inputs[0])}; });
   ops["Round"] = number_op<kRound>();
   ops["Floor"] = float_op<[](auto x) { return std::floor(x); }>();

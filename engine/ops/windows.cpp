@@ -40,11 +40,14 @@ Windows::Windows(const Attrs& attrs, const Shape& image, int64_t height, int64_t
   require_channels_last(attrs);
   merge_shapes(image, Shape::of_rank(4));
   const auto strides = spatial_attr(attrs, "strides");
-  const auto dilations = attrs.find("dilations") != nullptr ? spatial_attr(attrs, "dilations") : std::array<int64_t, 2>{1, 1};
+  const auto dilations =
+      attrs.find("dilations") != nullptr ? spatial_attr(attrs, "dilations") : std::array<int64_t, 2>{1, 1};
   const auto& padding = attrs.get<std::string>("padding");
   const Dims borders = padding == "EXPLICIT" ? attrs.list<int64_t>("explicit_paddings") : Dims(8);
-  require(padding == "SAME" || padding == "VALID" || padding == "EXPLICIT", "the padding must be SAME or VALID, not '{}'", padding);
-  require(borders.size() == 8 && std::ranges::min(borders) >= 0, "explicit paddings must be eight numbers, none negative");
+  require(padding == "SAME" || padding == "VALID" || padding == "EXPLICIT",
+          "the padding must be SAME or VALID, not '{}'", padding);
+  require(borders.size() == 8 && std::ranges::min(borders) >= 0,
+          "explicit paddings must be eight numbers, none negative");
   rows = {image.dim(1), height, strides[0], dilations[0]};
   columns = {image.dim(2), width, strides[1], dilations[1]};
   place(rows, padding, borders[2], borders[3]);

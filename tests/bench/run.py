@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 
+import beside_tensorflow
 import graphs
 from window_driver import Window, virtual_display
 
@@ -126,7 +127,13 @@ def main():
     parser.add_argument(
         "--tensorboard", nargs=2, type=pathlib.Path, metavar=("HARNESS", "PYTHON"), help="also time TensorBoard"
     )
+    parser.add_argument("--tensorflow", metavar="PYTHON", help="instead, time the engine beside real TensorFlow")
+    parser.add_argument(
+        "--script", type=pathlib.Path, help="with --tensorflow, the script to time from start to finish"
+    )
     arguments = parser.parse_args()
+    if arguments.tensorflow:
+        return beside_tensorflow.measure(PROGRAM, arguments.tensorflow, arguments.script)
     with tempfile.TemporaryDirectory(dir=BUILD) as scratch, virtual_display() as display:
         folder = pathlib.Path(scratch)
         paths = [path.resolve() for path in arguments.graphs] or [write(folder / "scoped.pb", graphs.scoped(50_000))]

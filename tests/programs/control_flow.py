@@ -193,14 +193,21 @@ def explicit_forms(n):
         shape_invariants=[tf.TensorShape([]), tf.TensorShape([None])],
         maximum_iterations=3,
     )
-    return chosen, grown, tf.while_loop(lambda i: i < n, lambda i: (i + 2,), [0]), tf.map_fn(lambda x: x * n, tf.range(3))
+    return (
+        chosen,
+        grown,
+        tf.while_loop(lambda i: i < n, lambda i: (i + 2,), [0]),
+        tf.map_fn(lambda x: x * n, tf.range(3)),
+    )
 
 
 @case
 def loop_options(n):
     grown = tf.zeros([0], tf.int32)
     while n > 0:
-        tf.autograph.experimental.set_loop_options(maximum_iterations=4, shape_invariants=[(grown, tf.TensorShape([None]))])
+        tf.autograph.experimental.set_loop_options(
+            maximum_iterations=4, shape_invariants=[(grown, tf.TensorShape([None]))]
+        )
         grown, n = tf.concat([grown, [n]], 0), n - 1
     return grown
 
@@ -303,4 +310,6 @@ print("== eager arrays")
 array = tf.TensorArray(tf.float32, 2).write(0, 1.0)
 print(values([array.stack(), array.read(0)]), attempt(lambda: array.read(0)), attempt(lambda: array.write(2, 1.0)))
 print(values(tf.TensorArray(tf.float32, 0, dynamic_size=True).stack()), attempt(lambda: array.write(1, [1.0])))
-print(values(tf.while_loop(lambda i: i < 3, lambda i: (i + 1,), [0])), tf.cond(tf.constant(False), lambda: 1, lambda: [2]))
+print(
+    values(tf.while_loop(lambda i: i < 3, lambda i: (i + 1,), [0])), tf.cond(tf.constant(False), lambda: 1, lambda: [2])
+)

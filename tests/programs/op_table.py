@@ -64,7 +64,11 @@ ON_FLOATS = {
     "variable reads": lambda x: (weights.read_value(), weights.value(), weights, tf.gather(weights, [2])),
     "strings": lambda x: tf.where(x[0] > 0, "a", "b") + "c",
     "text": lambda x: (tf.strings.join([tf.as_string(x, 2), "m"], " "), tf.strings.format("{}!", x)),
-    "text lengths": lambda x: (tf.strings.length(["é", "ab"]), tf.strings.length("é", "UTF8_CHAR"), tf.as_string(x > 0)),
+    "text lengths": lambda x: (
+        tf.strings.length(["é", "ab"]),
+        tf.strings.length("é", "UTF8_CHAR"),
+        tf.as_string(x > 0),
+    ),
     "linspace": lambda x: (tf.linspace(0.0, 1.0, 5), tf.linspace(x[0], x[1], 3, axis=-1), tf.linspace(0, 1, 1)),
     "counts": lambda x: (tf.math.count_nonzero(x - 2), tf.math.count_nonzero(x > 0, 1, dtype=tf.int32)),
     "old where": lambda x: tf.compat.v1.where(x[:, 0] > 1, x, -x),

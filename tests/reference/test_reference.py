@@ -1,6 +1,7 @@
 """Live comparisons with real TensorFlow. Run them through scripts/test-reference."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -17,6 +18,26 @@ def tensorflow(*arguments, **options):
 @pytest.mark.parametrize("program", [*PROGRAMS, EXAMPLE], ids=lambda path: path.stem)
 def test_both_engines_print_the_same(tracescope, program):
     assert_same_output(tracescope("trace", program, "-o", "run").stdout, tensorflow(program))
+
+
+def test_thousands_of_random_programs_agree(tracescope):
+    program, seeds = ROOT / "tests/programs/random_programs.py", ("100", os.environ.get("RANDOM_PROGRAMS", "2000"))
+    assert_same_output(tracescope("trace", program, "-o", "run", "--", *seeds).stdout, tensorflow(program, *seeds))
+
+
+def test_tensorflow_has_every_listed_name():
+    sections = (ROOT / "docs/subset.md").read_text().split("\n## ")
+    names = [
+        f"{text.split()[0]}.{name}"
+        for text in sections
+        if text.startswith("tf")
+        for name in re.findall(r"`(\w+)`", text)
+    ]
+    check = f"""
+import tensorflow as tf
+print(*(name for name in {names} if not hasattr(eval(name.rpartition(".")[0]), name.split(".")[-1])))
+"""
+    assert len(names) > 300 and tensorflow("-c", check).split() == []
 
 
 def test_the_op_table_is_current():
@@ -68,3 +89,59 @@ with tf.Graph().as_default() as graph:
 print(graph.get_tensor_by_name("Const:0").shape, graph.get_operation_by_name("x").type)
 """
     assert tensorflow("-c", load, cwd=tmp_path) == "(500,) Placeholder\n"
+
+
+def test_tensorflow_runs_our_loops_and_gradients(tracescope, tmp_path):
+    ours = f"""
+import sys, numpy
+sys.path.insert(0, {str(ROOT / "tests/programs")!r})
+import tensorflow as tf
+from support.gradient_rows import ROWS, X, derivative
+for number, label in enumerate(label for label in ROWS if label != "python"):
+    traced = tf.function(derivative(ROWS[label]), autograph=False)
+    concrete = traced.get_concrete_function(tf.TensorSpec([2, 3], name="x"))
+    tf.io.write_graph(concrete.graph, "graphs", f"{{number:03}}.pb", as_text=False)
+    print(concrete(tf.constant(X, tf.float32)).numpy().tolist())
+numpy.save("x.npy", X)
+"""
+    (tmp_path / "ours.py").write_text(ours)
+    expected = tracescope("trace", "ours.py", "-o", "run").stdout
+    theirs = """
+import glob, numpy, tensorflow.compat.v1 as tf
+for path in sorted(glob.glob("graphs/*.pb")):
+    with tf.Session(graph=tf.Graph()) as session:
+        tf.import_graph_def(tf.GraphDef.FromString(open(path, "rb").read()), name="")
+        print(session.run("Identity:0", {"x:0": numpy.load("x.npy")}).tolist())
+"""
+    assert expected.count("\n") > 50
+    assert_same_output(expected, tensorflow("-c", theirs, cwd=tmp_path))
+
+
+def test_tensorboard_reads_our_event_log(tracescope, tmp_path):
+    source = "import tensorflow as tf\ntf.constant(1) + 2\ntf.summary.FileWriter('log', tf.get_default_graph()).close()"
+    (tmp_path / "ours.py").write_text(source)
+    tracescope("trace", "ours.py", "--v1", "-o", "run")
+    theirs = """
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+print(*(node.name for node in EventAccumulator("log").Reload().Graph().node))
+"""
+    assert tensorflow("-c", theirs, cwd=tmp_path) == "Const add/y add\n"
+
+
+def test_weight_files_pass_between_keras_and_us(tracescope, tmp_path):
+    (tmp_path / "model.py").write_text(
+        """
+import sys
+import tensorflow as tf
+model = tf.keras.Sequential([tf.keras.layers.Dense(3, "tanh"), tf.keras.layers.Dense(2)])
+model(tf.ones([1, 4]))
+getattr(model, sys.argv[1])("model.weights.h5")
+print(model(tf.ones([1, 4])).numpy().tolist())
+"""
+    )
+    engines = [
+        lambda action: tracescope("trace", "model.py", "-o", "run", "--", action).stdout,
+        lambda action: tensorflow("model.py", action, cwd=tmp_path),
+    ]
+    for writer, reader in (engines, engines[::-1]):
+        assert_same_output(writer("save_weights"), reader("load_weights"))

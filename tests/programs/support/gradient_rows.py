@@ -87,7 +87,8 @@ ROWS = {
     "gathers": lambda x: tf.gather(x, [2, 2, 0], axis=1) * tf.gather(x, [[1], [0]], batch_dims=1),
     "gather_nd": lambda x: tf.gather_nd(x, [[0, 1], [1, 2], [0, 1]]) ** 2,
     "scatters": lambda x: tf.scatter_nd([[1, 0], [0, 2], [1, 0]], x[0], [2, 3]) * x,
-    "updates": lambda x: tf.tensor_scatter_nd_update(x, [[0, 1]], x[1, :1]) * tf.tensor_scatter_nd_add(x, [[0, 0]], x[1, 2:]),
+    "updates": lambda x: tf.tensor_scatter_nd_update(x, [[0, 1]], x[1, :1])
+    * tf.tensor_scatter_nd_add(x, [[0, 0]], x[1, 2:]),
     "top_k": lambda x: tf.math.top_k(x, 2).values ** 2,
     "diagonals": lambda x: tf.linalg.diag(x[0]) ** 2 + tf.linalg.diag_part(tf.matmul(x, x, True)),
     "cross-entropies": lambda x: tf.nn.softmax_cross_entropy_with_logits(tf.nn.softmax(x * x), x),
@@ -119,7 +120,9 @@ def derivative(function):
         with tf.GradientTape() as tape:
             tape.watch(x)
             y = function(x)
-            total = tf.reduce_sum(y * tf.cos(tf.stop_gradient(tf.reshape(tf.cast(tf.range(tf.size(y)), y.dtype), tf.shape(y)))))
+            total = tf.reduce_sum(
+                y * tf.cos(tf.stop_gradient(tf.reshape(tf.cast(tf.range(tf.size(y)), y.dtype), tf.shape(y))))
+            )
         return tape.gradient(total, x)
 
     return gradient

@@ -46,7 +46,9 @@ def describe(graph, with_types=True):
 
 
 def values(structure):
-    return [None if leaf is None else np.asarray(tf.convert_to_tensor(leaf)).tolist() for leaf in tf.nest.flatten(structure)]
+    return [
+        None if leaf is None else np.asarray(tf.convert_to_tensor(leaf)).tolist() for leaf in tf.nest.flatten(structure)
+    ]
 
 
 def attempt(action):

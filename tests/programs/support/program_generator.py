@@ -109,7 +109,11 @@ class Writer:
         options = self.random.choice(["", "", "reduce_retracing=True"])
         body = ["    y, t, m = x * 2, s + 1, n + 1", *self.block(2, False)]
         if self.has_tape:
-            body = ["    with tf.GradientTape() as tape:", "        tape.watch([x, s])", *("    " + line for line in body)]
+            body = [
+                "    with tf.GradientTape() as tape:",
+                "        tape.watch([x, s])",
+                *("    " + line for line in body),
+            ]
             body += ["        loss = tf.reduce_sum(y) * t + s", "    return loss, tape.gradient(loss, [x, s, weight])"]
         else:
             body += ["    return x + y, s + t, m + n"]
@@ -122,7 +126,8 @@ class Writer:
         vector = [round(self.random.uniform(-2, 2), 2) for _ in range(self.random.choice([2, 2, 3]))]
         count = tensor_or_python(self.random.randint(0, 3))
         flag = self.random.choice(["", ", False", ", flag=tf.constant(True)"])
-        return f"f(tf.constant({vector}), tf.constant({self.random.choice([0.3, -0.7])}), {count}, {self.random.choice([1, 2])}{flag})"
+        scalar, number = self.random.choice([0.3, -0.7]), self.random.choice([1, 2])
+        return f"f(tf.constant({vector}), tf.constant({scalar}), {count}, {number}{flag})"
 
 
 def program(seed):

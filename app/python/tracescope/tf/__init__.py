@@ -3,20 +3,38 @@
 from importlib import import_module as _import_module
 from typing import Any as _Any
 
-from tracescope.tf import autograph, compat, config, debugging, dtypes, errors, io, linalg, math, nest, nn, random, strings
+from tracescope.tf import (
+    autograph,
+    compat,
+    config,
+    debugging,
+    dtypes,
+    errors,
+    io,
+    linalg,
+    math,
+    nest,
+    nn,
+    random,
+    strings,
+)
 from tracescope.tf._array_ops import (
     boolean_mask,
     broadcast_to,
     cast,
-    clip_by_norm, clip_by_value, dynamic_stitch, identity_n, linspace, scatter_nd, tensor_scatter_nd_add, tensor_scatter_nd_update,
+    clip_by_norm,
+    clip_by_value,
     concat,
     constant,
+    dynamic_stitch,
     ensure_shape,
     expand_dims,
     fill,
     gather,
     gather_nd,
     identity,
+    identity_n,
+    linspace,
     one_hot,
     ones,
     ones_like,
@@ -25,6 +43,7 @@ from tracescope.tf._array_ops import (
     rank,
     reshape,
     reverse,
+    scatter_nd,
     shape,
     size,
     slice,
@@ -32,6 +51,8 @@ from tracescope.tf._array_ops import (
     squeeze,
     stack,
     stop_gradient,
+    tensor_scatter_nd_add,
+    tensor_scatter_nd_update,
     tile,
     transpose,
     unstack,
@@ -40,20 +61,14 @@ from tracescope.tf._array_ops import (
     zeros_like,
 )
 from tracescope.tf._control_flow import cond, map_fn, while_loop
-from tracescope.tf._gradients import GradientTape, UnconnectedGradients, custom_gradient, gradients
-from tracescope.tf._import import import_graph_def
-from tracescope.tf._module import Module
-from tracescope.tf._py_function import numpy_function, py_function
-from tracescope.tf._tensor_array import TensorArray
-from tracescope.tf._unsupported import namespace as _namespace
-from tracescope.tf.debugging import Assert, assert_equal, assert_greater, assert_less
-from tracescope.tf.strings import as_string
 from tracescope.tf._function import function
+from tracescope.tf._gradients import GradientTape, UnconnectedGradients, custom_gradient, gradients
 from tracescope.tf._graph import (
     Graph,
     Operation,
     control_dependencies,
-    device, executing_eagerly,
+    device,
+    executing_eagerly,
     get_current_name_scope,
     group,
     init_scope,
@@ -61,11 +76,17 @@ from tracescope.tf._graph import (
     name_scope,
     no_op,
 )
+from tracescope.tf._import import import_graph_def
+from tracescope.tf._module import Module
 from tracescope.tf._print import print
+from tracescope.tf._py_function import numpy_function, py_function
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import Tensor, convert_to_tensor, get_static_value, is_symbolic_tensor, is_tensor
+from tracescope.tf._tensor_array import TensorArray
 from tracescope.tf._unsupported import missing_names as _missing_names
+from tracescope.tf._unsupported import namespace as _namespace
 from tracescope.tf._variable import Variable
+from tracescope.tf.debugging import Assert, assert_equal, assert_greater, assert_less
 from tracescope.tf.dtypes import (
     DType,
     as_dtype,
@@ -91,13 +112,17 @@ from tracescope.tf.dtypes import (
 )
 from tracescope.tf.linalg import einsum, eye, matmul, norm, tensordot
 from tracescope.tf.math import (
-    abs, acos, asin, atan2, cosh, sinh, realdiv, reduce_logsumexp,
+    abs,
+    acos,
     add,
     add_n,
     argmax,
     argmin,
+    asin,
     atan,
+    atan2,
     cos,
+    cosh,
     cumsum,
     divide,
     equal,
@@ -116,8 +141,10 @@ from tracescope.tf.math import (
     negative,
     not_equal,
     pow,
+    realdiv,
     reduce_all,
     reduce_any,
+    reduce_logsumexp,
     reduce_max,
     reduce_mean,
     reduce_min,
@@ -127,6 +154,7 @@ from tracescope.tf.math import (
     sigmoid,
     sign,
     sin,
+    sinh,
     sqrt,
     square,
     subtract,
@@ -134,6 +162,7 @@ from tracescope.tf.math import (
     tanh,
     truediv,
 )
+from tracescope.tf.strings import as_string
 
 # The release whose behaviour the engine follows.
 __version__ = "2.19.1"
@@ -156,10 +185,17 @@ types = _namespace("tf.types", experimental=_namespace("tf.types.experimental", 
 version = _namespace("tf.version", VERSION=__version__)
 
 # Few scripts need these, so they are imported on first use.
-_LAZY_MODULES = {"keras": "keras", "initializers": "keras.initializers", "losses": "keras.losses", "optimizers": "keras.optimizers"}
+_LAZY_MODULES = {
+    "keras": "keras",
+    "initializers": "keras.initializers",
+    "losses": "keras.losses",
+    "optimizers": "keras.optimizers",
+}
 
 
 def __getattr__(name: str) -> _Any:
+    if name in ("placeholder", "Session", "get_default_graph", "global_variables_initializer", "get_variable"):
+        raise AttributeError(f"tf.{name} is TensorFlow 1's. Say tf.compat.v1.{name}, or use `tracescope trace --v1`.")
     if name not in _LAZY_MODULES:
         _missing_names("tf")(name)
     return _import_module(f"{__name__}.{_LAZY_MODULES[name]}")

@@ -146,7 +146,7 @@ class Arguments:
             if isinstance(leaf, Variable):
                 key = _engine.tensor_id(leaf.handle)
                 if key not in variables:
-                    variables[key] = Variable._viewing(leaf._native.with_handle(next(remaining)))
+                    variables[key] = leaf._viewing(leaf._native.with_handle(next(remaining)))
                 return variables[key]
             if hasattr(type(leaf), "__tf_tracing_type__"):
                 return leaf.__tf_tracing_type__(None).placeholder_value(None)

@@ -14,7 +14,15 @@ from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf._variable import Variable
 from tracescope.tf.dtypes import as_dtype
 
-__all__ = ["EagerTensor", "SymbolicTensor", "Variable", "call_registered", "is_own_file", "read_source", "write_run_time_output"]
+__all__ = [
+    "EagerTensor",
+    "SymbolicTensor",
+    "Variable",
+    "call_registered",
+    "is_own_file",
+    "read_source",
+    "write_run_time_output",
+]
 
 DTYPES_BY_NUMBER = dtypes._BY_NUMBER
 

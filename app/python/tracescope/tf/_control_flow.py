@@ -12,7 +12,9 @@ from tracescope.tf._unsupported import refuse_options
 
 def to_operands(structure: Any) -> list[Any]:
     """The leaves that the engine carries: not None, and for a TensorArray its flow."""
-    return [leaf.flow if isinstance(leaf, TensorArray) else leaf for leaf in nest.flatten(structure) if leaf is not None]
+    return [
+        leaf.flow if isinstance(leaf, TensorArray) else leaf for leaf in nest.flatten(structure) if leaf is not None
+    ]
 
 
 def from_tensors(model: Any, tensors: Sequence[Any]) -> Any:
@@ -140,7 +142,10 @@ def map_fn(
         rows = [array.unstack(tensor) for array, tensor in zip(rows, inputs)]
         start = _array_ops.constant(0)
         specs = [tensor.dtype for tensor in inputs] if signature is None else nest.flatten(signature)
-        blanks = [TensorArray(getattr(spec, "dtype", spec), count, element_shape=getattr(spec, "shape", None)) for spec in specs]
+        blanks = [
+            TensorArray(getattr(spec, "dtype", spec), count, element_shape=getattr(spec, "shape", None))
+            for spec in specs
+        ]
 
         def step(index: Any, arrays: list[TensorArray]) -> Any:
             results = function(nest.pack_sequence_as(elems, [array.read(index) for array in rows]))
@@ -148,7 +153,9 @@ def map_fn(
             written = [array.write(index, value) for array, value in zip(arrays, nest.flatten(results))]
             return index + 1, written
 
-        _, filled = while_loop(lambda index, _: index < count, step, (start, blanks), back_prop=back_prop, maximum_iterations=count)
+        _, filled = while_loop(
+            lambda index, _: index < count, step, (start, blanks), back_prop=back_prop, maximum_iterations=count
+        )
         outputs = [array.stack() for array in filled]
         for output in outputs:
             output.set_shape([known_count] + output.shape[1:])

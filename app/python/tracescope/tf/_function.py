@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _graph, nest
+from tracescope.tf import nest
 from tracescope.tf._arguments import (
     Arguments,
     Description,
@@ -61,7 +61,11 @@ _PLAIN_ERRORS = (AssertionError, AttributeError, KeyError, NameError, NotImpleme
 def _keeps_its_type(error: Exception) -> bool:
     kind = type(error)
     is_ours = kind.__module__.startswith("tracescope.")
-    return is_ours or kind in (*_PLAIN_ERRORS, TypeError, UnboundLocalError, ValueError) or kind.__init__ is Exception.__init__
+    return (
+        is_ours
+        or kind in (*_PLAIN_ERRORS, TypeError, UnboundLocalError, ValueError)
+        or kind.__init__ is Exception.__init__
+    )
 
 
 class Function:
@@ -193,9 +197,13 @@ def _without_tensor(leaf: Any) -> Any:
 
 
 def _checked_result(leaf: Any) -> Any:
-    if leaf is None or isinstance(leaf, _graph.Operation):
+    if leaf is None:
         return None
-    if isinstance(leaf, (TensorArray, int, float, str, bytes, range)) or hasattr(leaf, "__array__") or hasattr(leaf, "as_list"):
+    if (
+        isinstance(leaf, (TensorArray, int, float, str, bytes, range))
+        or hasattr(leaf, "__array__")
+        or hasattr(leaf, "as_list")
+    ):
         return leaf
     raise TypeError(
         f"A tf.function must return tensors, values that can become tensors, or None, not a {type(leaf).__name__}."

@@ -30,7 +30,11 @@ def _handles(structure: Any, role: str) -> list[Any]:
 
 
 def _optional_tensors(structure: Any) -> list[Any]:
-    return [] if structure is None else [None if leaf is None else convert_to_tensor(leaf) for leaf in nest.flatten(structure)]
+    return (
+        []
+        if structure is None
+        else [None if leaf is None else convert_to_tensor(leaf) for leaf in nest.flatten(structure)]
+    )
 
 
 class GradientTape:
@@ -63,10 +67,16 @@ class GradientTape:
         self._native.reset()
 
     def watched_variables(self) -> tuple[Variable, ...]:
-        return tuple(variable for variable in map(variable_of, self._native.watched_variables()) if variable is not None)
+        return tuple(
+            variable for variable in map(variable_of, self._native.watched_variables()) if variable is not None
+        )
 
     def gradient(
-        self, target: Any, sources: Any, output_gradients: Any = None, unconnected_gradients: Any = UnconnectedGradients.NONE
+        self,
+        target: Any,
+        sources: Any,
+        output_gradients: Any = None,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
     ) -> Any:
         wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         handles = _handles(sources, "sources of a gradient")
@@ -96,7 +106,9 @@ def gradients(
     wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
     constants = [] if stop_gradients is None else _handles(stop_gradients, "held constant")
     sources = _handles(xs, "sources of a gradient")
-    return list(_engine.gradients(_optional_tensors(ys), sources, _optional_tensors(grad_ys), constants, wants_zeros, name))
+    return list(
+        _engine.gradients(_optional_tensors(ys), sources, _optional_tensors(grad_ys), constants, wants_zeros, name)
+    )
 
 
 def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:

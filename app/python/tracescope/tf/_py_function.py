@@ -57,7 +57,9 @@ def _register_eager(token: bytes, function: Callable[..., Any], output_dtypes: l
     def backward(values: list[Any]) -> list[Any]:
         tape, inputs, outputs = latest
         found = tape.gradient(outputs, inputs, values, UnconnectedGradients.ZERO)
-        return [value if value.dtype is given.dtype else _array_ops.zeros_like(given) for value, given in zip(found, inputs)]
+        return [
+            value if value.dtype is given.dtype else _array_ops.zeros_like(given) for value, given in zip(found, inputs)
+        ]
 
     _callbacks[token], _callbacks[token + b"_grad"] = forward, backward
 
@@ -87,5 +89,7 @@ def py_function(func: Any = None, inp: Any = None, Tout: Any = None, name: str |
     return _apply("EagerPyFunc", func, inp, Tout, name)
 
 
-def numpy_function(func: Any = None, inp: Any = None, Tout: Any = None, stateful: bool = True, name: str | None = None) -> Any:
+def numpy_function(
+    func: Any = None, inp: Any = None, Tout: Any = None, stateful: bool = True, name: str | None = None
+) -> Any:
     return _apply("PyFunc", func, inp, Tout, name)

@@ -140,8 +140,8 @@ class SymbolicTensor(Tensor):
         raise errors.OperatorNotAllowedInGraphError(
             f"{action} is not allowed: '{self.name}' has no value while its graph is being built. "
             "AutoGraph converts `if`, `while` and `for` statements in the functions that a tf.function calls, unless "
-            "autograph=False, but not comprehensions, `assert`, or a Keras layer's `call`. "
-            "Use a statement, tf.cond, tf.where or tf.map_fn."
+            "autograph=False, but not comprehensions, `assert`, nested conditional expressions, or a Keras layer's "
+            "`call`. Use a statement, tf.cond, tf.where or tf.map_fn."
         )
 
     def __bool__(self) -> bool:

@@ -64,17 +64,23 @@ class TensorArray:
     def _checked(self, value: Any, leading_axes: int) -> Any:
         value = convert_to_tensor(value, dtype_hint=self.dtype, name="value")
         if value.dtype is not self.dtype and self._is_eager:
-            raise errors.InvalidArgumentError(None, None, f"The TensorArray holds {self.dtype.name}, not {value.dtype.name}.")
+            raise errors.InvalidArgumentError(
+                None, None, f"The TensorArray holds {self.dtype.name}, not {value.dtype.name}."
+            )
         shape = value.shape[leading_axes:]
         if not shape.is_compatible_with(self.element_shape):
-            raise ValueError(f"Inconsistent shapes: saw {shape} but expected {self.element_shape}. Pass infer_shape=False.")
+            raise ValueError(
+                f"Inconsistent shapes: saw {shape} but expected {self.element_shape}. Pass infer_shape=False."
+            )
         if self._infers_shape:
             self._element_shape[0] = self.element_shape.merge_with(shape)
         return value
 
     def _check_eager_index(self, index: Any, may_grow: bool) -> None:
         if self._is_eager and _engine.executing_eagerly() and (index < 0 or (not may_grow and index >= self.size())):
-            raise errors.OutOfRangeError(None, None, f"The index {index} is outside a TensorArray of size {self.size()}.")
+            raise errors.OutOfRangeError(
+                None, None, f"The index {index} is outside a TensorArray of size {self.size()}."
+            )
 
     def _items(self, op: str, inputs: tuple[Any, ...], name: str | None, **attrs: Any) -> Any:
         inputs = (self.flow, *inputs, _as_operand(self.element_shape))
@@ -95,10 +101,17 @@ class TensorArray:
         self._check_eager_index(index, self.dynamic_size)
         with _graph.op_scope(name, "TensorArrayV2Write"):
             inputs = self.flow, index, self._checked(value, 0)
-            return self._with_flow(_engine.op("TensorListSetItem", inputs, name, {"resize_if_index_out_of_bounds": self.dynamic_size}))
+            return self._with_flow(
+                _engine.op("TensorListSetItem", inputs, name, {"resize_if_index_out_of_bounds": self.dynamic_size})
+            )
 
     def stack(self, name: str | None = None) -> Any:
-        if self._is_eager and _engine.executing_eagerly() and self.size() == 0 and not self.element_shape.is_fully_defined():
+        if (
+            self._is_eager
+            and _engine.executing_eagerly()
+            and self.size() == 0
+            and not self.element_shape.is_fully_defined()
+        ):
             return _array_ops.zeros([0], self.dtype)
         with _graph.op_scope(name, "TensorArrayV2Stack"):
             count = None if self.dynamic_size or self._is_eager else get_static_value(self._size)

@@ -44,14 +44,15 @@ class Variable(Operators):
         if callable(initial_value):
             initial_value = initial_value()
         self._native = _engine.Variable(initial_value, name, dtype, shape, trainable is None or bool(trainable))
-        _by_handle[_engine.tensor_id(self.handle)] = self
+        # A view that stands for this variable in a trace has another handle, but the same number.
+        self._number: int = _engine.tensor_id(self.handle)
+        _by_handle[self._number] = self
         if not isinstance(self.handle, EagerTensor):
             self.graph._variables.append(self)
 
-    @classmethod
-    def _viewing(cls, native: Any) -> Variable:
-        variable = cls.__new__(cls)
-        variable._native = native
+    def _viewing(self, native: Any) -> Variable:
+        variable = Variable.__new__(Variable)
+        variable._native, variable._number = native, self._number
         return variable
 
     @property
@@ -114,7 +115,9 @@ class Variable(Operators):
         part = super().__getitem__(key)
         # Eagerly the slice itself is not needed, and holding it would keep its values alive in a cycle.
         read = self.handle if isinstance(part, EagerTensor) else part
-        part.assign = lambda value: self._after(_engine.assign_slice(self._native, read, parse_indices(key), value), True)
+        part.assign = lambda value: self._after(
+            _engine.assign_slice(self._native, read, parse_indices(key), value), True
+        )
         return part
 
     def assign(self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:

@@ -20,7 +20,11 @@ def _open(name: Any, mode: str = "r") -> Any:
 
 
 gfile = namespace(
-    "tf.io.gfile", GFile=_open, exists=os.path.exists, listdir=os.listdir, makedirs=lambda path: os.makedirs(path, exist_ok=True)
+    "tf.io.gfile",
+    GFile=_open,
+    exists=os.path.exists,
+    listdir=os.listdir,
+    makedirs=lambda path: os.makedirs(path, exist_ok=True),
 )
 
 __getattr__ = missing_names("tf.io")

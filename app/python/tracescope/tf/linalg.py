@@ -50,7 +50,9 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Any:
     return _engine.tensordot(a, b, first, second, name)
 
 
-def norm(tensor: Any, ord: Any = "euclidean", axis: Any = None, keepdims: bool | None = None, name: str | None = None) -> Any:
+def norm(
+    tensor: Any, ord: Any = "euclidean", axis: Any = None, keepdims: bool | None = None, name: str | None = None
+) -> Any:
     axes = [axis] if isinstance(axis, int) else axis
     is_matrix = axes is not None and len(axes) == 2
     if is_matrix and ord == 2:

@@ -115,7 +115,9 @@ def reduce_logsumexp(input_tensor: Any, axis: Any = None, keepdims: bool = False
     return _engine.reduce_logsumexp(input_tensor, axis, bool(keepdims), name)
 
 
-def count_nonzero(input: Any, axis: Any = None, keepdims: bool = False, dtype: Any = dtypes.int64, name: str | None = None) -> Any:
+def count_nonzero(
+    input: Any, axis: Any = None, keepdims: bool = False, dtype: Any = dtypes.int64, name: str | None = None
+) -> Any:
     return _engine.count_nonzero(input, axis, bool(keepdims), dtype, name)
 
 

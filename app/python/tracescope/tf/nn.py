@@ -78,18 +78,34 @@ def _window(strides: Any, padding: Any, data_format: str | None) -> dict[str, An
     _require_channels_last(data_format)
     if isinstance(padding, str):
         return {"strides": _per_axis(strides), "padding": padding}
-    return {"strides": _per_axis(strides), "padding": "EXPLICIT", "explicit_paddings": [size for pair in padding for size in pair]}
+    return {
+        "strides": _per_axis(strides),
+        "padding": "EXPLICIT",
+        "explicit_paddings": [size for pair in padding for size in pair],
+    }
 
 
 def conv2d(
-    input: Any, filters: Any, strides: Any, padding: Any, data_format: str = "NHWC", dilations: Any = None, name: str | None = None
+    input: Any,
+    filters: Any,
+    strides: Any,
+    padding: Any,
+    data_format: str = "NHWC",
+    dilations: Any = None,
+    name: str | None = None,
 ) -> Any:
-    return _engine.op("Conv2D", (input, filters), name, {**_window(strides, padding, data_format), "dilations": _per_axis(dilations)})
+    return _engine.op(
+        "Conv2D", (input, filters), name, {**_window(strides, padding, data_format), "dilations": _per_axis(dilations)}
+    )
 
 
 def _pooling(op: str, default_name: str) -> Callable[..., Any]:
-    def pool(input: Any, ksize: Any, strides: Any, padding: Any, data_format: str | None = "NHWC", name: str | None = None) -> Any:
-        return _engine.op(op, (input,), name or default_name, {**_window(strides, padding, data_format), "ksize": _per_axis(ksize)})
+    def pool(
+        input: Any, ksize: Any, strides: Any, padding: Any, data_format: str | None = "NHWC", name: str | None = None
+    ) -> Any:
+        return _engine.op(
+            op, (input,), name or default_name, {**_window(strides, padding, data_format), "ksize": _per_axis(ksize)}
+        )
 
     return pool
 

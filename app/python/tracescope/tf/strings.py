@@ -23,7 +23,9 @@ def format(template: str, inputs: Any, placeholder: str = "{}", summarize: int =
     values = [inputs] if is_tensor(inputs) else list(inputs)
     if template.count(placeholder) != len(values):
         raise ValueError(f"The template has {template.count(placeholder)} placeholders for {len(values)} tensors.")
-    return _engine.op("StringFormat", (values,), name, {"template": template, "placeholder": placeholder, "summarize": summarize})
+    return _engine.op(
+        "StringFormat", (values,), name, {"template": template, "placeholder": placeholder, "summarize": summarize}
+    )
 
 
 __getattr__ = missing_names("tf.strings")

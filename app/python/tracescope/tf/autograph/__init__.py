@@ -17,8 +17,8 @@ def to_code(entity: Any, recursive: bool = True, experimental_optional_features:
     found = _conversion.rewritten_definition(function) if inspect.isfunction(function) else None
     if found is None:
         raise ValueError(
-            f"{entity!r} cannot be converted. It must be a Python function whose source can be found; for a tf.function, "
-            "pass its `python_function`."
+            f"{entity!r} cannot be converted. It must be a Python function whose source can be found; for a "
+            "tf.function, pass its `python_function`."
         )
     return ast.unparse(found) + "\n"
 

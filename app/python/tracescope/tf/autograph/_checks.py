@@ -67,13 +67,13 @@ def check_defined_in_branch(names: Sequence[str], values: Sequence[Any], branch:
     for name, value in zip(names, values):
         if isinstance(value, Undefined):
             raise ValueError(
-                f"'{name}' must also be initialized in the {branch} branch: the condition is a tensor, so both branches "
-                f"are in the graph. Give '{name}' a value there, or before the `if`."
+                f"'{name}' must also be initialized in the {branch} branch: the condition is a tensor, so both "
+                f"branches are in the graph. Give '{name}' a value there, or before the `if`."
             )
         if isinstance(value, UndefinedReturnValue):
             raise ValueError(
-                f"The {branch} branch must also have a return statement: the condition is a tensor, so both branches are "
-                "in the graph. Return a value on every path."
+                f"The {branch} branch must also have a return statement: the condition is a tensor, so both branches "
+                "are in the graph. Return a value on every path."
             )
 
 
@@ -97,12 +97,15 @@ def check_branches(names: Sequence[str], main: Sequence[Any], other: Sequence[An
             check_branch_value(name, *leaves)
 
 
-def check_defined_before_loop(names: Sequence[str], values: Sequence[Any], note: str) -> None:
+def check_defined_before_loop(names: Sequence[str], values: Sequence[Any], note: str, body_failed: bool) -> None:
     for name, value in zip(names, values):
         if isinstance(value, UndefinedReturnValue):
-            raise NotImplementedError(f"This return statement cannot be inside a tensor loop. Set a variable and `break`.{note}")
+            error = NotImplementedError if body_failed else ValueError
+            raise error(f"This return statement cannot be inside a tensor loop. Set a variable and `break`.{note}")
         if is_missing(value):
-            raise ValueError(f"'{name}' must be defined before the loop, as a tensor of the dtype and shape it gets there.{note}")
+            raise ValueError(
+                f"'{name}' must be defined before the loop, as a tensor of the dtype and shape it gets there.{note}"
+            )
 
 
 def _check_loop_leaf(name: str, first: Any, entering: Any, leaving: Any, invariant: Any) -> None:
@@ -111,20 +114,22 @@ def _check_loop_leaf(name: str, first: Any, entering: Any, leaving: Any, invaria
     first, entering, leaving = _as_tensor(first), _as_tensor(entering), _as_tensor(leaving)
     if _has_dtype(entering) and _has_dtype(leaving) and entering.dtype != leaving.dtype:
         raise TypeError(
-            f"{_subject(name)} has dtype {entering.dtype.name} before the loop, but dtype {leaving.dtype.name} after one "
-            f"iteration. Start it as {leaving.dtype.name}, or use tf.cast."
+            f"{_subject(name)} has dtype {entering.dtype.name} before the loop, but dtype {leaving.dtype.name} after "
+            f"one iteration. Start it as {leaving.dtype.name}, or use tf.cast."
         )
     if not is_tensor(entering) or not is_tensor(leaving):
         return
     if invariant is None and not leaving.shape.is_subtype_of(entering.shape):
         raise ValueError(
-            f"{_subject(name)} has shape {entering.shape} before the loop, but shape {leaving.shape} after one iteration. "
-            "Collect values in a tf.TensorArray, or start the loop's body with "
+            f"{_subject(name)} has shape {entering.shape} before the loop, but shape {leaving.shape} after one "
+            "iteration. Collect values in a tf.TensorArray, or start the loop's body with "
             f"tf.autograph.experimental.set_loop_options(shape_invariants=[({name}, tf.TensorShape([None]))])."
         )
     for value in (first, leaving) if invariant is not None else ():
         if not value.shape.is_subtype_of(TensorShape(invariant)):
-            raise ValueError(f"{_subject(name)} has shape {value.shape}, which does not fit its shape invariant {invariant}.")
+            raise ValueError(
+                f"{_subject(name)} has shape {value.shape}, which does not fit its shape invariant {invariant}."
+            )
 
 
 def check_iteration(names: Sequence[str], *moments: Sequence[Any]) -> None:

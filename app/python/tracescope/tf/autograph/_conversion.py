@@ -38,7 +38,9 @@ def _definitions(source: str) -> dict[int, list[Definition]]:
 def _encloses(outer: Any, code: types.CodeType) -> bool:
     start, end = (outer.lineno, outer.col_offset), (outer.end_lineno, outer.end_col_offset)
     spans = [span for span in code.co_positions() if span[3]]
-    return all(start <= (line, column) and (end_line, end_column) <= end for line, end_line, column, end_column in spans)
+    return all(
+        start <= (line, column) and (end_line, end_column) <= end for line, end_line, column, end_column in spans
+    )
 
 
 def _find_definition(function: types.FunctionType) -> Definition | None:
@@ -52,7 +54,7 @@ def _find_definition(function: types.FunctionType) -> Definition | None:
     if code.co_name == "<lambda>":
         # Several may share a line. The right one is the innermost whose body spans all of the code.
         candidates = [entry for entry in candidates if _encloses(entry.body, code)]
-    return max(candidates, key=lambda entry: entry.col_offset, default=None)
+    return max(candidates, key=lambda entry: entry.col_offset) if candidates else None
 
 
 def rewritten_definition(function: types.FunctionType) -> Definition | None:
@@ -74,7 +76,9 @@ def _compile(function: types.FunctionType) -> types.CodeType | None:
     # This wrapper never runs. It makes the compiler treat closed-over names as in the original.
     inner: Any = definition if isinstance(definition, ast.FunctionDef) else ast.Expr(definition)
     outer = define("tf__scope", [*(assign(name, None) for name in (*original.co_freevars, RUNTIME)), inner])
-    code = compile(ast.Module([at(definition, outer)], []), original.co_filename, "exec", dont_inherit=True)
+    code: types.CodeType = compile(
+        ast.Module([at(definition, outer)], []), original.co_filename, "exec", dont_inherit=True
+    )
     for _ in range(2):
         code = [constant for constant in code.co_consts if isinstance(constant, types.CodeType)][-1]
     if not {*original.co_freevars, RUNTIME}.issuperset(code.co_freevars):
@@ -112,7 +116,11 @@ def _converted_function(function: types.FunctionType) -> Callable[..., Any]:
         return function
     cells = {RUNTIME: _runtime_cell(), **dict(zip(original.co_freevars, function.__closure__ or ()))}
     result = types.FunctionType(
-        code, function.__globals__, function.__name__, function.__defaults__, tuple(map(cells.__getitem__, code.co_freevars))
+        code,
+        function.__globals__,
+        function.__name__,
+        function.__defaults__,
+        tuple(map(cells.__getitem__, code.co_freevars)),
     )
     result.__kwdefaults__ = function.__kwdefaults__
     return result
@@ -121,16 +129,16 @@ def _converted_function(function: types.FunctionType) -> Callable[..., Any]:
 def converted_call(callee: Any) -> Any:
     """What to call in place of `callee`: the same, unless it is the user's own code or a builtin that takes tensors."""
     kind = type(callee)
-    if kind is types.FunctionType:
+    if isinstance(callee, types.FunctionType):
         return _converted_function(callee)
-    if kind is types.MethodType:
+    if isinstance(callee, types.MethodType):
         function = converted_call(callee.__func__)
         return callee if function is callee.__func__ else types.MethodType(function, callee.__self__)
-    if kind is types.BuiltinFunctionType or isinstance(callee, type):
+    if isinstance(callee, (types.BuiltinFunctionType, type)):
         return _builtins.OVERLOADS.get(id(callee), callee)
     if kind is functools.partial:
         return functools.partial(converted_call(callee.func), *callee.args, **callee.keywords)
     method = getattr(kind, "__call__", None)
-    if type(method) is types.FunctionType and (function := _converted_function(method)) is not method:
+    if isinstance(method, types.FunctionType) and (function := _converted_function(method)) is not method:
         return types.MethodType(function, callee)
     return callee

@@ -39,7 +39,8 @@ def _replace(block: Block, kind: type, replacement: Callable[[Any], Block], flag
             block.append(statement)
             if kind is ast.Return or not isinstance(statement, LOOPS):
                 jumps = any([_replace(inner, kind, replacement, flag) for inner in blocks_of(statement)])
-            if jumps and flag and isinstance(statement, LOOPS):
+            # TensorFlow adds the test to every later loop too, where it does nothing.
+            if (jumps or (found and kind is ast.Return)) and flag and isinstance(statement, LOOPS):
                 _stop_on(statement, flag)
         found |= jumps
         if jumps and flag and remaining:

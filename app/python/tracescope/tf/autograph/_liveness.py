@@ -12,7 +12,8 @@ Names = frozenset[str]
 
 
 def declared(function: ast.FunctionDef, kind: type[ast.Global | ast.Nonlocal]) -> set[str]:
-    return {name for node in own_nodes(function.body) if isinstance(node, kind) for name in node.names}
+    statements = [node for node in own_nodes(function.body) if isinstance(node, (ast.Global, ast.Nonlocal))]
+    return {name for node in statements if isinstance(node, kind) for name in node.names}
 
 
 def assigned(nodes: Iterable[ast.AST]) -> set[str]:
@@ -76,7 +77,9 @@ class Liveness:
     def __init__(self, function: ast.FunctionDef) -> None:
         self._nonlocals = declared(function, ast.Nonlocal)
         # A nested function may be called at any later time, so what it reads stays alive.
-        self._closures = [(node.lineno, read(node)) for node in own_nodes(function.body) if isinstance(node, ast.FunctionDef)]
+        self._closures = [
+            (node.lineno, read(node)) for node in own_nodes(function.body) if isinstance(node, ast.FunctionDef)
+        ]
         self._live_in: dict[ast.stmt, Names] = {}
         self._live_out: dict[ast.stmt, Names] = {}
         self._block(function.body, frozenset())
@@ -113,7 +116,9 @@ class Liveness:
             return inside.union(*map(read, statement.items))
         if isinstance(statement, ast.Try):
             after = self._block(statement.finalbody, after)
-            handled = frozenset().union(*(self._block(case.body, after) | read(case.type) for case in statement.handlers))
+            handled = frozenset().union(
+                *(self._block(case.body, after) | read(case.type) for case in statement.handlers)
+            )
             return self._block(statement.body, self._block(statement.orelse, after) | handled) | handled
         if blocks_of(statement):
             return after.union(read(statement), *(self._block(block, after) for block in blocks_of(statement)))

@@ -45,7 +45,10 @@ def _blank_like(value: Any) -> tuple[Any, Any]:
         return value if _checks.is_missing(value) else type(value)(0), None
     if is_tensor(value):
         shape = value.shape
-        return _array_ops.zeros([size or 0 for size in shape or ()], value.dtype), None if shape.is_fully_defined() else shape
+        return (
+            _array_ops.zeros([size or 0 for size in shape or ()], value.dtype),
+            None if shape.is_fully_defined() else shape,
+        )
     if not nest.is_nested(value):
         raise TypeError(f"it is a {type(value).__name__}")
     blanks, invariants = zip(*map(_blank_like, nest.flatten(value)))
@@ -61,7 +64,7 @@ def _fill_missing(body: Action, variables: Variables, first: list[Any], invarian
         tensor = convert_to_tensor(value)
         return _engine.placeholder(tensor.dtype, tensor.shape, None)
 
-    note = ""
+    note, after = "", None
     try:
         with _graph.scratch_graph():
             variables.set(nest.map_structure(to_placeholder, first))
@@ -73,7 +76,7 @@ def _fill_missing(body: Action, variables: Variables, first: list[Any], invarian
     except (UnboundLocalError, TypeError, ValueError, KeyError) as error:
         note = f" It could not be given a first value automatically: {error}"
     variables.set(first)
-    _checks.check_defined_before_loop(variables.names, first, note)
+    _checks.check_defined_before_loop(variables.names, first, note, body_failed=after is None)
 
 
 def _graph_loop(test: Action, body: Action, variables: Variables, options: dict[str, Any]) -> None:
@@ -97,12 +100,16 @@ def _graph_loop(test: Action, body: Action, variables: Variables, options: dict[
         _checks.check_iteration(variables.names, first, values[own_count:], after, invariants)
         return [True] * own_count + list(after)
 
-    shapes = [nest.map_structure(lambda _: None, value) if shape is None else shape for value, shape in zip(first, invariants)]
-    settings = {**options, "shape_invariants": [None] * own_count + shapes}
+    shapes = [
+        nest.map_structure(lambda _: None, value) if shape is None else shape for value, shape in zip(first, invariants)
+    ]
+    settings: dict[str, Any] = {**options, "shape_invariants": [None] * own_count + shapes}
     last = while_loop(traced_test, traced_body, [False] * own_count + first, **settings)
     if missing:
         names = ", ".join("the function return value" if name.startswith("retval_") else name for name in missing)
-        with _graph.control_dependencies([debugging.Assert(last[0], [f"loop must iterate at least once to initialize {names}"])]):
+        with _graph.control_dependencies(
+            [debugging.Assert(last[0], [f"loop must iterate at least once to initialize {names}"])]
+        ):
             last = nest.map_structure(lambda value: _array_ops.identity(value) if is_tensor(value) else value, last[1:])
     variables.set(last)
 
@@ -133,7 +140,9 @@ class _Counter:
     def _get(self) -> tuple[Any, ...]:
         values = zip(self._inner.names, self._inner.get())
         is_blank = _checks.Undefined
-        return self.position, *(self.position if name == self._target and isinstance(v, is_blank) else v for name, v in values)
+        return self.position, *(
+            self.position if name == self._target and isinstance(v, is_blank) else v for name, v in values
+        )
 
     def _set(self, values: Sequence[Any]) -> None:
         self.position = values[0]
@@ -182,12 +191,21 @@ def _row_loop(items: Any, body: Any, variables: Variables) -> tuple[Action, Acti
 
 
 def for_stmt(
-    items: Any, extra_test: Action | None, body: Any, target: str, get: Any, set: Any, names: tuple[str, ...], options: Any
+    items: Any,
+    extra_test: Action | None,
+    body: Any,
+    target: str,
+    get: Any,
+    set: Any,
+    names: tuple[str, ...],
+    options: Any,
 ) -> None:
     if needs_graph(items):
         variables = Variables(get, set, names)
         is_range = isinstance(items, SymbolicTensor) and items.op.type == "Range"
-        has_next, advance, counter = _range_loop(items, body, variables, target) if is_range else _row_loop(items, body, variables)
+        has_next, advance, counter = (
+            _range_loop(items, body, variables, target) if is_range else _row_loop(items, body, variables)
+        )
         test = has_next if extra_test is None else lambda: cond(has_next(), extra_test, lambda: False)
         return _graph_loop(test, advance, counter.variables, options)
     if extra_test is not None and not _holds(extra_test):

@@ -24,10 +24,12 @@ from tracescope.tf.autograph._syntax import (
 
 def is_convertible(function: ast.FunctionDef | ast.Lambda) -> bool:
     """TensorFlow leaves generators, loops with an `else`, and functions that use `x.__private` as they are."""
+    body: list[Any] = [function.body] if isinstance(function, ast.Lambda) else function.body
     return not any(
-        isinstance(node, (ast.Yield, ast.YieldFrom)) or (isinstance(node, LOOPS) and node.orelse)
+        isinstance(node, (ast.Yield, ast.YieldFrom))
+        or (isinstance(node, LOOPS) and node.orelse)
         or (isinstance(node, ast.Attribute) and node.attr.startswith("__") and not node.attr.endswith("__"))
-        for node in own_nodes([function.body] if isinstance(function, ast.Lambda) else function.body)
+        for node in own_nodes(body)
     )
 
 
@@ -106,7 +108,9 @@ class _Rewriter(ast.NodeTransformer):
 
     def _accessors(self, state: State) -> list[ast.FunctionDef]:
         values = [
-            load(text) if text.isidentifier() else runtime_call("ldu", deferred(_place(text, ast.Load())), ast.Constant(text))
+            load(text)
+            if text.isidentifier()
+            else runtime_call("ldu", deferred(_place(text, ast.Load())), ast.Constant(text))
             for text in state.places
         ]
         given = self._namer.fresh("vars_")
@@ -168,7 +172,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         # Python does not let a `nonlocal` name be annotated.
-        return self.visit(at(node, ast.Pass() if node.value is None else ast.Assign([node.target], node.value)))  # type: ignore
+        plain = ast.Pass() if node.value is None else ast.Assign([node.target], node.value)
+        return self.visit(at(node, plain))  # type: ignore
 
     def visit_AugAssign(self, node: ast.AugAssign) -> Block:
         self.generic_visit(node)
@@ -185,7 +190,9 @@ class _Rewriter(ast.NodeTransformer):
         ]
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        return at(node, runtime_call("ld", node)) if isinstance(node.ctx, ast.Load) and node.id in self._doubtful else node
+        return (
+            at(node, runtime_call("ld", node)) if isinstance(node.ctx, ast.Load) and node.id in self._doubtful else node
+        )
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
@@ -213,7 +220,10 @@ class _Rewriter(ast.NodeTransformer):
         return at(node, result)
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
-        can_defer, text = _can_defer(node), ast.Constant(ast.unparse(node))
+        can_defer, text = _can_defer(node) and not hasattr(node, "is_nested"), ast.Constant(ast.unparse(node))
+        # TensorFlow does not convert one conditional expression inside another.
+        for inner in ast.walk(node):
+            setattr(inner, "is_nested", True)
         self.generic_visit(node)
         if not can_defer:
             return node

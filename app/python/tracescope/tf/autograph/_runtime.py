@@ -33,7 +33,9 @@ def returned(value: Any, has_returned: Any) -> Any:
     return None if isinstance(value, UndefinedReturnValue) else value
 
 
-def if_stmt(test: Any, body: Action, orelse: Action, get: Any, set: Any, names: tuple[str, ...], output_count: int) -> None:
+def if_stmt(
+    test: Any, body: Action, orelse: Action, get: Any, set: Any, names: tuple[str, ...], output_count: int
+) -> None:
     if not needs_graph(test):
         body() if test else orelse()
         return

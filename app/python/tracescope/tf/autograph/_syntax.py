@@ -48,7 +48,9 @@ def deferred(value: ast.expr) -> ast.Lambda:
 
 
 def define(name: str, body: Block, *parameter_names: str) -> ast.FunctionDef:
-    definition = ast.FunctionDef(name=name, args=parameters(*parameter_names), body=body or [ast.Pass()], decorator_list=[])
+    definition = ast.FunctionDef(
+        name=name, args=parameters(*parameter_names), body=body or [ast.Pass()], decorator_list=[]
+    )
     setattr(definition, "type_params", [])
     return definition
 
@@ -63,7 +65,12 @@ def blocks_of(statement: ast.stmt) -> list[Block]:
     if isinstance(statement, SCOPES):
         return []
     holders = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
-    return [getattr(holder, field) for holder in holders for field in ("body", "orelse", "finalbody") if hasattr(holder, field)]
+    return [
+        getattr(holder, field)
+        for holder in holders
+        for field in ("body", "orelse", "finalbody")
+        if hasattr(holder, field)
+    ]
 
 
 def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:

@@ -14,9 +14,13 @@ from tracescope.tf._unsupported import missing_names
 class FileWriter:
     """Each graph goes to an event file of its own, which appears whole or not at all."""
 
-    def __init__(self, logdir: Any, graph: Any = None, graph_def: Any = None, filename_suffix: str | None = None) -> None:
+    def __init__(
+        self, logdir: Any, graph: Any = None, graph_def: Any = None, filename_suffix: str | None = None
+    ) -> None:
         if _engine.executing_eagerly():
-            raise RuntimeError("v1.summary.FileWriter is not compatible with eager execution. Create it inside a graph's `as_default`.")
+            raise RuntimeError(
+                "v1.summary.FileWriter is not compatible with eager execution. Create it inside a graph's `as_default`."
+            )
         self._folder = os.fspath(logdir)
         self._suffix = filename_suffix or ""
         os.makedirs(self._folder, exist_ok=True)

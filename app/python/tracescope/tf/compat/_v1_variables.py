@@ -78,7 +78,9 @@ def _glorot_uniform(shape: list[int], dtype: Any) -> Any:
     return random.uniform(shape, -limit, limit, dtype)
 
 
-def get_variable(name: str, shape: Any = None, dtype: Any = None, initializer: Any = None, trainable: bool | None = None) -> Any:
+def get_variable(
+    name: str, shape: Any = None, dtype: Any = None, initializer: Any = None, trainable: bool | None = None
+) -> Any:
     prefix, reuse = _scopes[-1]
     shared = _graph.get_default_graph()._shared_variables
     full_name = prefix + name

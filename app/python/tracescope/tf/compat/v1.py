@@ -47,7 +47,9 @@ truncated_normal = random.truncated_normal
 set_random_seed = random.set_seed
 gfile = io.gfile
 summary = namespace("tf.compat.v1.summary", FileWriter=_v1_summary.FileWriter)
-train = namespace("tf.compat.v1.train", GradientDescentOptimizer=_v1_variables.GradientDescentOptimizer, write_graph=io.write_graph)
+train = namespace(
+    "tf.compat.v1.train", GradientDescentOptimizer=_v1_variables.GradientDescentOptimizer, write_graph=io.write_graph
+)
 
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Any:
@@ -68,7 +70,9 @@ def name_scope(name: str | None, default_name: str | None = None, values: Any = 
 
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Any:
     """Unlike TensorFlow 2's, it does not broadcast."""
-    return _engine.op("Where", (condition,), name, {}) if x is None else _engine.op("Select", (condition, x, y), name, {})
+    return (
+        _engine.op("Where", (condition,), name, {}) if x is None else _engine.op("Select", (condition, x, y), name, {})
+    )
 
 
 def _with_old_names(reduce: Callable[..., Any]) -> Callable[..., Any]:

@@ -82,7 +82,7 @@ class Weight(Variable):
 
     __add__, __sub__, __mul__, __truediv__ = _math.add, _math.subtract, _math.multiply, _math.divide
 
-    def __matmul__(self, other: Any) -> Any:
+    def __matmul__(self, other: Any) -> Any:  # type: ignore[override]
         return _engine.matmul(_math.cast(self, self.dtype), other, False, False, None)
 
     def __repr__(self) -> str:
@@ -109,7 +109,7 @@ class Layer:
                 build(*args, **kwargs)
             layer.built = True
 
-        layer.build = scoped_build  # type: ignore[method-assign]
+        layer.build = scoped_build  # type: ignore[assignment]
         return layer
 
     def __init__(self, *, name: str | None = None, trainable: bool = True, dtype: Any = None, **kwargs: Any) -> None:
@@ -193,7 +193,9 @@ class Layer:
         own = self.weights
         shapes = [tuple(weight.shape) for weight in own]
         if shapes != [np.shape(value) for value in weights]:
-            raise ValueError(f"The layer '{self.name}' has weights of the shapes {shapes}, not {list(map(np.shape, weights))}.")
+            raise ValueError(
+                f"The layer '{self.name}' has weights of the shapes {shapes}, not {list(map(np.shape, weights))}."
+            )
         for weight, value in zip(own, weights):
             weight.assign(value)
 
@@ -220,7 +222,9 @@ class Layer:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if "_added_weights" not in vars(self):
-            raise RuntimeError(f"In the layer '{type(self).__name__}', `__init__` must first call `super().__init__()`.")
+            raise RuntimeError(
+                f"In the layer '{type(self).__name__}', `__init__` must first call `super().__init__()`."
+            )
         args = nest.map_structure(self._as_input, args or (kwargs.pop("inputs"),))
         if not all(leaf is None or is_tensor(leaf) for leaf in nest.flatten(args)):
             raise ValueError("Only input tensors may be passed as positional arguments. Pass other values by keyword.")
@@ -248,4 +252,15 @@ class Layer:
         return f"<{type(self).__name__} name={self.name}, built={self.built}>"
 
 
-_UNSUPPORTED_METHODS = {"add_loss", "compile", "evaluate", "export", "fit", "get_config", "losses", "save", "summary", "train_on_batch"}
+_UNSUPPORTED_METHODS = {
+    "add_loss",
+    "compile",
+    "evaluate",
+    "export",
+    "fit",
+    "get_config",
+    "losses",
+    "save",
+    "summary",
+    "train_on_batch",
+}

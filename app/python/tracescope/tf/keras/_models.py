@@ -18,7 +18,9 @@ from tracescope.tf.keras._layer import Layer
 class Input:
     """The shape of one example, as the first entry of a Sequential."""
 
-    def __init__(self, shape: Any, batch_size: int | None = None, dtype: Any = "float32", name: str | None = None) -> None:
+    def __init__(
+        self, shape: Any, batch_size: int | None = None, dtype: Any = "float32", name: str | None = None
+    ) -> None:
         self.shape = (batch_size, *shape)
         self.dtype = dtype
 
@@ -55,7 +57,9 @@ class Model(Layer):
         if self._predict_step is None:
             self._predict_step = function(self.predict_step, autograph=False, reduce_retracing=True)
         starts = range(0, max(len(nest.flatten(arrays)[0]), 1), size)
-        batches = [self._predict_step(nest.map_structure(lambda leaf: leaf[start : start + size], arrays)) for start in starts]
+        batches = [
+            self._predict_step(nest.map_structure(lambda leaf: leaf[start : start + size], arrays)) for start in starts
+        ]
         return nest.map_structure(lambda *parts: np.concatenate([part.numpy() for part in parts]), *batches)
 
     def save_weights(self, filepath: Any, overwrite: bool = True) -> None:

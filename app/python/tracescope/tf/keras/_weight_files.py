@@ -75,7 +75,9 @@ def load(model: Layer, path: Any) -> None:
             shapes = [getattr(dataset, "shape", None) for dataset in stored]
             if shapes != [tuple(weight.shape) for weight in weights]:
                 wanted = [tuple(weight.shape) for weight in weights]
-                raise ValueError(f"{path}: the layer '{layer.name}' has weights of the shapes {wanted}, but the file has {shapes}.")
+                raise ValueError(
+                    f"{path}: the layer '{layer.name}' has weights of the shapes {wanted}, but the file has {shapes}."
+                )
             if any(dataset.external or dataset.is_virtual for dataset in stored):
                 raise ValueError(f"{path}: the weights of '{layer.name}' lie in other files, which are not opened.")
             assignments += [(weight, dataset[()]) for weight, dataset in zip(weights, stored)]

@@ -116,7 +116,9 @@ class HeNormal(_Scaled):
 
 def get(identifier: Any) -> Any:
     if isinstance(identifier, str):
-        identifier = globals().get(identifier.title().replace("_", "")) or globals().get(identifier) or __getattr__(identifier)
+        identifier = (
+            globals().get(identifier.title().replace("_", "")) or globals().get(identifier) or __getattr__(identifier)
+        )
     return identifier() if isinstance(identifier, type) else identifier
 
 

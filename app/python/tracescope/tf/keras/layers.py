@@ -52,7 +52,9 @@ class Dense(_Linear):
 
     def build(self, input_shape: Any) -> None:
         if len(input_shape) < 2:
-            raise ValueError(f"The layer '{self.name}' needs an input with at least 2 axes, but got the shape {input_shape}.")
+            raise ValueError(
+                f"The layer '{self.name}' needs an input with at least 2 axes, but got the shape {input_shape}."
+            )
         self._add_weights((input_shape[-1], self.units))
 
     def call(self, inputs: Any) -> Any:
@@ -64,7 +66,12 @@ class Dense(_Linear):
 class Conv2D(_Linear):
     def __init__(self, filters: int, kernel_size: Any, strides: Any = 1, padding: str = "valid", **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.filters, self.kernel_size, self.strides, self.padding = filters, _pair(kernel_size), _pair(strides), padding
+        self.filters, self.kernel_size, self.strides, self.padding = (
+            filters,
+            _pair(kernel_size),
+            _pair(strides),
+            padding,
+        )
 
     def build(self, input_shape: Any) -> None:
         self._add_weights((*self.kernel_size, input_shape[-1], self.filters))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _array_ops, dtypes, math
+from tracescope.tf import dtypes, math
 from tracescope.tf._unsupported import UnsupportedError, missing_names, refuse_options
 from tracescope.tf._variable import Variable
 from tracescope.tf.keras import initializers
@@ -25,8 +25,10 @@ class Optimizer:
         self.built = False
         with own_scope(self):
             self.iterations = Weight(initializers.Zeros(), (), dtypes.int64, False, "iteration")
-            self._learning_rate = Weight(initializers.Constant(learning_rate), (), dtypes.float32, False, "learning_rate")
-        # By the id of each trained variable's handle.
+            self._learning_rate = Weight(
+                initializers.Constant(learning_rate), (), dtypes.float32, False, "learning_rate"
+            )
+        # By the number of each trained variable.
         self._slots: dict[int, list[Variable]] = {}
 
     @property
@@ -47,8 +49,9 @@ class Optimizer:
         with own_scope(self):
             for variable in variables:
                 stem = getattr(variable, "path", variable.name).replace("/", "_").replace(":", "_")
-                self._slots[_engine.tensor_id(variable.handle)] = [
-                    Weight(initializers.Zeros(), variable.shape, variable.dtype, False, f"{stem}_{name}") for name in self._slot_names
+                self._slots[variable._number] = [
+                    Weight(initializers.Zeros(), variable.shape, variable.dtype, False, f"{stem}_{name}")
+                    for name in self._slot_names
                 ]
         self.built = True
 
@@ -62,8 +65,10 @@ class Optimizer:
     def apply(self, grads: Iterable[Any], trainable_variables: list[Variable]) -> Variable:
         self.build(trainable_variables)
         for variable in trainable_variables:
-            if _engine.tensor_id(variable.handle) not in self._slots:
-                raise ValueError(f"Unknown variable: {variable.name}. An optimizer serves only the variables it was built with.")
+            if variable._number not in self._slots:
+                raise ValueError(
+                    f"Unknown variable: {variable.name}. An optimizer serves only the variables it was built with."
+                )
         pairs = [pair for pair in zip(grads, trainable_variables) if pair[0] is not None]
         if not pairs:
             raise ValueError("No gradients provided for any variable.")
@@ -73,14 +78,19 @@ class Optimizer:
             gradients = _engine.with_custom_gradient(gradients, gradients, list)
             for gradient, (_, variable) in zip(gradients, pairs):
                 rate = cast(self._learning_rate, variable.dtype)
-                self.update_step(cast(gradient, variable.dtype), variable, rate, *self._slots[_engine.tensor_id(variable.handle)])
+                self.update_step(cast(gradient, variable.dtype), variable, rate, *self._slots[variable._number])
         self.iterations.assign(self.iterations + 1)
         return self.iterations
 
 
 class SGD(Optimizer):
     def __init__(
-        self, learning_rate: float = 0.01, momentum: float = 0.0, nesterov: bool = False, name: str | None = None, **options: Any
+        self,
+        learning_rate: float = 0.01,
+        momentum: float = 0.0,
+        nesterov: bool = False,
+        name: str | None = None,
+        **options: Any,
     ) -> None:
         super().__init__(learning_rate, name, options)
         if not isinstance(momentum, float) or not 0 <= momentum <= 1:
