@@ -22,3 +22,12 @@ for function in (draw, draw, traced, traced):
     for values in function():
         print(values.numpy().tolist())
 print([(op.name, op.type) for op in traced.get_concrete_function().graph.get_operations()])
+
+for kind in ("RandomUniform", "RandomNormal", "TruncatedNormal"):
+    initializer = tf.function(lambda: getattr(tf.keras.initializers, kind)(seed=3)([4]))
+    types = [op.type for op in initializer.get_concrete_function().graph.get_operations()]
+    # TensorFlow makes the second version of each op, which gives the same numbers.
+    print(
+        initializer().numpy().tolist(),
+        [name.removesuffix("V2") for name in types if name.endswith(("Uniform", "Normal", "UniformV2", "NormalV2"))],
+    )

@@ -46,3 +46,14 @@ with tf.Graph().as_default() as other, tf.Session() as session:
     print(results, again.name, [float(value) for value in session.run(results)])
     print(float(session.run("import_1/slope:0", {"import_1/n:0": 0.5})))
     print(attempt(lambda: tf.import_graph_def(graph.as_graph_def(), return_elements=["absent:0"])))
+
+print("== descent on a variable of unknown shape")
+with tf.Graph().as_default() as graph, tf.Session() as session:
+    rows = tf.Variable([1.0, 2.0], shape=[None], use_resource=True)
+    slope = tf.convert_to_tensor(tf.gradients(tf.gather(rows, [1, 1]), rows)[0])
+    weight = tf.Variable(3.0, use_resource=True)
+    descend = tf.train.GradientDescentOptimizer(0.25).minimize(weight * weight, var_list=[weight])
+    session.run(tf.global_variables_initializer())
+    session.run(descend)
+    print(session.run(slope).tolist(), float(session.run(weight)))
+    print(sorted({op.type for op in graph.get_operations()} & {"VariableShape", "ResourceApplyGradientDescent"}))
