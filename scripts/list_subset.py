@@ -20,7 +20,9 @@ HELPERS = {
     "Weight",
     "reset_names",
 }
-HELPERS_BELOW_TF = {"cond", "convert_to_tensor", "is_tensor", "Variable"}
+HELPERS_BELOW_TF = {"cond", "convert_to_tensor", "is_tensor", "Variable", "realdiv"}
+# TensorFlow has these too, but does not export them.
+HELPERS |= {"InaccessibleTensorError", "mean_absolute_error", "mean_squared_error"}
 
 
 def paragraph(names: Iterable[str]) -> str:

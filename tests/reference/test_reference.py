@@ -37,7 +37,7 @@ def test_tensorflow_has_every_listed_name():
 import tensorflow as tf
 print(*(name for name in {names} if not hasattr(eval(name.rpartition(".")[0]), name.split(".")[-1])))
 """
-    assert len(names) > 300 and tensorflow("-c", check).split() == []
+    assert len(names) > 300 and tensorflow("-c", check).strip() == ""
 
 
 def test_the_op_table_is_current():
@@ -100,7 +100,7 @@ from support.gradient_rows import ROWS, X, derivative
 for number, label in enumerate(label for label in ROWS if label != "python"):
     traced = tf.function(derivative(ROWS[label]), autograph=False)
     concrete = traced.get_concrete_function(tf.TensorSpec([2, 3], name="x"))
-    tf.io.write_graph(concrete.graph, "graphs", f"{{number:03}}.pb", as_text=False)
+    tf.io.write_graph(concrete.graph, "graphs", f"{{number:03}} {{concrete.outputs[0].name}}", as_text=False)
     print(concrete(tf.constant(X, tf.float32)).numpy().tolist())
 numpy.save("x.npy", X)
 """
@@ -108,10 +108,10 @@ numpy.save("x.npy", X)
     expected = tracescope("trace", "ours.py", "-o", "run").stdout
     theirs = """
 import glob, numpy, tensorflow.compat.v1 as tf
-for path in sorted(glob.glob("graphs/*.pb")):
+for path in sorted(glob.glob("graphs/*")):
     with tf.Session(graph=tf.Graph()) as session:
         tf.import_graph_def(tf.GraphDef.FromString(open(path, "rb").read()), name="")
-        print(session.run("Identity:0", {"x:0": numpy.load("x.npy")}).tolist())
+        print(session.run(path.split()[1], {"x:0": numpy.load("x.npy")}).tolist())
 """
     assert expected.count("\n") > 50
     assert_same_output(expected, tensorflow("-c", theirs, cwd=tmp_path))

@@ -37,6 +37,7 @@ class Variable(Operators):
         import_scope: Any = None,
         constraint: Any = None,
         shape: Any = None,
+        use_resource: bool | None = None,
     ) -> None:
         refuse_options("tf.Variable", caching_device=caching_device, variable_def=variable_def, constraint=constraint)
         if initial_value is None:
