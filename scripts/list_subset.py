@@ -26,7 +26,7 @@ HELPERS |= {"InaccessibleTensorError", "mean_absolute_error", "mean_squared_erro
 
 
 def paragraph(names: Iterable[str]) -> str:
-    return textwrap.fill(", ".join(f"`{name}`" for name in sorted(names, key=str.lower)), 120)
+    return textwrap.fill(", ".join(f"`{name}`" for name in sorted(names, key=lambda name: (name.lower(), name))), 120)
 
 
 def is_ours(value: object) -> bool:
