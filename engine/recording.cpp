@@ -72,11 +72,14 @@ std::string Recording::describe(SourceLine place) const {
   return fmt::format("{}:{}", source_paths_[place.source], place.line);
 }
 
+int32_t Recording::ensure_function(uint64_t owner_id, const FunctionRecord& owner) {
+  if (!functions_.contains(owner_id)) functions_[owner_id] = writer_->add(owner);
+  return functions_[owner_id];
+}
+
 Recording::RecordedTrace& Recording::ensure_trace(const ConcreteFunction& function) {
   if (const auto known = traces_.find(function.graph->id()); known != traces_.end()) return known->second;
-  if (!functions_.contains(function.owner_id)) functions_[function.owner_id] = writer_->add(function.owner);
-
-  TraceRecord record = graph_record(*function.graph, functions_[function.owner_id]);
+  TraceRecord record = graph_record(*function.graph, ensure_function(function.owner_id, function.owner));
   record.signature = function.signature;
   record.called_at = function.traced_at;
   record.seconds = function.seconds;
@@ -117,6 +120,11 @@ void Recording::call(const ConcreteFunction& function, bool traced, std::span<co
     if (values) ++trace.calls_with_values;
     writer_->add(CallRecord{trace.index, traced, !executing_eagerly(), called_at}, values ? &*values : nullptr);
   });
+}
+
+void Recording::rejection(uint64_t owner_id, const FunctionRecord& owner, std::string reason) {
+  const SourceLine called_at = current_source_line();
+  write([&] { writer_->add(RejectionRecord{ensure_function(owner_id, owner), called_at, std::move(reason)}); });
 }
 
 void Recording::explicit_graph(const OpGraph& graph, const std::string& name, SourceLine defined_at) {

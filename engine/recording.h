@@ -43,6 +43,8 @@ class Recording {
   void trace(const ConcreteFunction& function);
   /// `inputs` are those of the function's graph, captures included.
   void call(const ConcreteFunction& function, bool traced, std::span<const Tensor> inputs);
+  /// A call that the input signature of the `tf.function` with this id refused.
+  void rejection(uint64_t owner_id, const FunctionRecord& owner, std::string reason);
   /// Records an explicit graph as it is now.
   void explicit_graph(const OpGraph& graph, const std::string& name, SourceLine defined_at);
   void output(OutputPhase phase, std::string_view text, bool to_stderr);
@@ -56,6 +58,7 @@ class Recording {
 
   template <typename Write>
   void write(Write write_records);
+  int32_t ensure_function(uint64_t owner_id, const FunctionRecord& owner);
   RecordedTrace& ensure_trace(const ConcreteFunction& function);
   std::optional<std::vector<InputValue>> snapshot(std::span<const Tensor> inputs);
 

@@ -7,7 +7,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "engine/retrace_cures.h"
 #include "engine/signature_match.h"
+#include "engine/trace_findings.h"
 #include "formats/text.h"
 
 namespace tracescope {
@@ -83,6 +85,9 @@ class Comparison {
     if (old_type.shape != new_type.shape) {
       add(CauseKind::kShape, path, old_type.shape.to_string(), new_type.shape.to_string());
       causes.back().detail = shape_detail(old_type.shape, new_type.shape);
+      for (int axis = 0; old_type.shape.rank() == new_type.shape.rank() && axis < new_type.shape.rank(); ++axis) {
+        if (old_type.shape.dim(axis) != new_type.shape.dim(axis)) causes.back().axes.push_back(axis);
+      }
     }
     if (before.identity != after.identity) {
       add(CauseKind::kObject, path, "variable " + printable(before.identity), "variable " + printable(after.identity));
@@ -100,8 +105,7 @@ class Comparison {
     for (size_t index = 0; index < after.children.size(); ++index) {
       const ArgumentType& child = after.children[index];
       if (accepts(before.children[index], child) && accepts(child, before.children[index])) continue;
-      const std::string key = after.kind == Kind::kSequence ? std::to_string(index) : child.name;
-      compare(before.children[index], child, after.kind == Kind::kRecord ? path + "." + key : path + "[" + key + "]");
+      compare(before.children[index], child, after.child_path(path, index));
     }
   }
 
@@ -192,7 +196,16 @@ std::vector<FunctionHistory> explain_traces(const TraceLog& log) {
     history.calls.push_back(index);
     ++history.traces[position_of_trace[trace]].calls;
   }
-  std::erase_if(histories, [](const FunctionHistory& history) { return history.traces.empty(); });
+  for (int32_t index = 0; index < std::ssize(log.rejections); ++index)
+    histories[history_of_function[log.rejections[index].function]].rejections.push_back(index);
+  std::erase_if(histories, [](const FunctionHistory& history) {
+    return history.traces.empty() && (history.rejections.empty() || history.function.explicit_graph);
+  });
+  const SourceLoops loops(log);
+  for (FunctionHistory& history : histories) {
+    prescribe_cures(log, loops, history);
+    add_findings(log, loops, history);
+  }
   return histories;
 }
 

@@ -162,4 +162,8 @@ std::shared_ptr<ConcreteFunction> TraceCache::trace(const Signature& signature, 
   return function;
 }
 
+void TraceCache::record_rejection(std::string reason) const {
+  if (Recording* recording = Recording::active()) recording->rejection(id_, description_, std::move(reason));
+}
+
 }  // namespace tracescope

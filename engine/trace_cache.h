@@ -43,6 +43,9 @@ class TraceCache {
   /// Throws EngineError, and whatever `body` throws.
   Lookup find_or_trace(const CallArguments& arguments, const Body& body);
 
+  /// Notes in the active recording, if there is one, that a call did not fit the input signature.
+  void record_rejection(std::string reason) const;
+
   const std::vector<std::shared_ptr<ConcreteFunction>>& traces() const { return traces_; }
 
  private:

@@ -24,6 +24,11 @@ std::string children_text(const ArgumentType& type, std::string_view after_name)
 
 }  // namespace
 
+std::string ArgumentType::child_path(const std::string& path, size_t index) const {
+  const std::string key = kind == Kind::kSequence ? std::to_string(index) : children[index].name;
+  return kind == Kind::kRecord ? path + "." + key : path + "[" + key + "]";
+}
+
 std::string ArgumentType::to_string() const {
   switch (kind) {
     case Kind::kTensor: return tensor.to_string();

@@ -37,6 +37,8 @@ struct ArgumentType {
   bool is_container() const { return kind == Kind::kSequence || kind == Kind::kMapping || kind == Kind::kRecord; }
   bool is_graph_input() const { return kind == Kind::kTensor || kind == Kind::kVariable; }
 
+  /// The way to a child, given the way to this: "batch['ids']", "pair[0]" or "point.x".
+  std::string child_path(const std::string& path, size_t index) const;
   /// "float32[32,4]", "Variable float32[]", "2.5", "[int32[], 7]" or "{'ids': float32[2,5]}".
   std::string to_string() const;
 };

@@ -22,6 +22,11 @@ inline constexpr uint32_t kNodeInput = 3;
 inline constexpr uint32_t kNodeDevice = 4;
 inline constexpr uint32_t kNodeAttr = 5;
 
+inline constexpr uint32_t kAttrList = 1;
+inline constexpr uint32_t kAttrString = 2;
+inline constexpr uint32_t kAttrFunction = 10;
+inline constexpr uint32_t kListFunction = 9;
+
 inline constexpr uint32_t kFunctionSignature = 1;
 inline constexpr uint32_t kFunctionNode = 3;
 inline constexpr uint32_t kFunctionResult = 4;

@@ -33,14 +33,6 @@ std::string strip_tensor(std::string_view tensor) {
   return header;
 }
 
-std::string strip_node(std::string_view node) {
-  return with_rewritten(node, fields::kNodeAttr, [](std::string_view entry) {
-    return with_rewritten(entry, fields::kMapValue, [](std::string_view value) {
-      return with_rewritten(value, proto::AttrValue::kTensorFieldNumber, strip_tensor);
-    });
-  });
-}
-
 std::string strip_library(std::string_view library) {
   return with_rewritten(library, fields::kLibraryFunction, [](std::string_view function) {
     return with_rewritten(function, fields::kFunctionNode, strip_node);
@@ -107,6 +99,14 @@ class NodeWriter {
 };
 
 }  // namespace
+
+std::string strip_node(std::string_view node) {
+  return with_rewritten(node, fields::kNodeAttr, [](std::string_view entry) {
+    return with_rewritten(entry, fields::kMapValue, [](std::string_view value) {
+      return with_rewritten(value, proto::AttrValue::kTensorFieldNumber, strip_tensor);
+    });
+  });
+}
 
 std::string write_graph_def(const Module& module, const Graph& graph, const std::vector<bool>& kept,
                             bool strip_constants) {

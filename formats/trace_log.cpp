@@ -48,6 +48,8 @@ class LogBuilder {
         log.errors.push_back(
             {record_.error().summary(), record_.error().traceback(), line(record_.error().raised_at())});
         break;
+      case proto::TraceRecord::kRejection: add_rejection(record_.rejection()); break;
+      case proto::TraceRecord::kWarning: log.warnings.push_back(record_.warning().text()); break;
       default: break;  // A kind of record from a later release.
     }
   }
@@ -63,6 +65,14 @@ class LogBuilder {
   void add_function(const proto::FunctionDefined& message) {
     log.functions.push_back({message.name(), line(message.defined_at()), message.explicit_graph(),
                              message.has_input_signature(), message.reduce_retracing(), message.jit_compile()});
+    if (proto::FunctionDefined::Origin_IsValid(message.origin()))
+      log.functions.back().origin = static_cast<FunctionOrigin>(message.origin());
+  }
+
+  void add_rejection(const proto::CallRejected& message) {
+    if (message.function() < 0 || message.function() >= std::ssize(log.functions))
+      throw FormatError("a rejected call belongs to no function");
+    log.rejections.push_back({message.function(), line(message.called_at()), message.reason()});
   }
 
   void add_trace(proto::TraceMade& message) {

@@ -29,6 +29,9 @@ struct SourceLine {
   bool operator==(const SourceLine&) const = default;
 };
 
+/// Who wrapped a function: the program itself, a library such as Keras, or TensorFlow for its own purposes.
+enum class FunctionOrigin { kOwn, kLibrary, kInternal };
+
 /// One `tf.function` object, or one explicit `tf.Graph`.
 struct FunctionRecord {
   std::string name;
@@ -37,6 +40,7 @@ struct FunctionRecord {
   bool has_input_signature = false;
   bool reduce_retracing = false;
   bool jit_compile = false;
+  FunctionOrigin origin = FunctionOrigin::kOwn;
 };
 
 struct TraceRecord {
@@ -68,6 +72,13 @@ struct CallRecord {
   int32_t values = -1;  ///< Index into TraceLog::call_values, if the call's inputs were kept.
 };
 
+/// A call that did not fit the function's `input_signature`.
+struct RejectionRecord {
+  int32_t function = 0;
+  SourceLine called_at;
+  std::string reason;
+};
+
 enum class OutputPhase { kEager, kTraceTime, kRunTime };
 
 struct OutputRecord {
@@ -91,6 +102,7 @@ struct TraceLog {
   std::vector<TraceRecord> traces;
   std::vector<CallRecord> calls;
   std::vector<Bytes> call_values;  ///< Still encoded; see `load_call_values`.
+  std::vector<RejectionRecord> rejections;
   std::vector<OutputRecord> outputs;
   std::vector<ErrorRecord> errors;
   std::vector<std::string> warnings;

@@ -62,6 +62,7 @@ int32_t TraceWriter::add(const FunctionRecord& function) {
   message.set_has_input_signature(function.has_input_signature);
   message.set_reduce_retracing(function.reduce_retracing);
   message.set_jit_compile(function.jit_compile);
+  message.set_origin(static_cast<proto::FunctionDefined::Origin>(function.origin));
   append(serialize(record));
   return function_count_++;
 }
@@ -104,6 +105,15 @@ void TraceWriter::add(const CallRecord& call, const std::vector<InputValue>* val
       stored.set_variable(value.variable);
     }
   }
+  append(serialize(record));
+}
+
+void TraceWriter::add(const RejectionRecord& rejection) {
+  proto::TraceRecord record;
+  auto& message = *record.mutable_rejection();
+  message.set_function(rejection.function);
+  to_proto(rejection.called_at, *message.mutable_called_at());
+  message.set_reason(rejection.reason);
   append(serialize(record));
 }
 

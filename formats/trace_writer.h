@@ -23,6 +23,7 @@ class TraceWriter {
 
   /// `values`, if not null, has one entry per input of the call's trace.
   void add(const CallRecord& call, const std::vector<InputValue>* values);
+  void add(const RejectionRecord& rejection);
   void add(const OutputRecord& output);
   void add(const ErrorRecord& error);
 

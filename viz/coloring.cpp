@@ -5,6 +5,7 @@
 #include <set>
 
 #include "formats/text.h"
+#include "viz/change_marks.h"
 
 namespace tracescope {
 namespace {
@@ -53,6 +54,7 @@ std::map<std::string_view, Color> assign_hues(const FlatGraph& flat, ColorBy mod
 }  // namespace
 
 Coloring color_boxes(const Scene& scene, ColorBy mode) {
+  if (mode == ColorBy::kChange) return mark_changes(scene);
   Coloring coloring;
   std::map<std::string, Color> legend;
   if (mode == ColorBy::kFamily) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "viz/palette.h"
@@ -8,11 +9,13 @@
 
 namespace tracescope {
 
-enum class ColorBy { kFamily, kDevice, kDType };
+/// kChange is for the merged graph of a diff.
+enum class ColorBy { kFamily, kDevice, kDType, kChange };
 
 struct Coloring {
   std::vector<Color> hues;  ///< Per box; empty where boxes keep their family's.
   std::vector<std::pair<std::string, Color>> legend;
+  std::unordered_map<BoxId, std::string> badges;
 };
 
 /// A closed group takes the commonest colour among a sample of its ops.

@@ -15,25 +15,6 @@ bool is_branching(std::string_view op) {
 }
 bool is_looping(std::string_view op) { return op == "While" || op == "StatelessWhile"; }
 
-/// The functions that a node runs, each with its role.
-std::vector<std::pair<std::string, std::string>> callees(const Module& module, const Graph& graph, NodeId id) {
-  const std::string_view op = graph.node(id).op;
-  if (module.find_function(op) != nullptr) return {{std::string(op), ""}};
-  std::vector<std::pair<std::string, std::string>> found;
-  const OpSignature* signature = find_op_signature(op);
-  if (signature == nullptr) return found;
-  for (const AttrSignature& attr : signature->attrs) {
-    if (attr.kind != "func" && attr.kind != "list(func)") continue;
-    const AttrValue value = graph.attr(id, attr.name);
-    if (const auto* one = std::get_if<FunctionName>(&value)) {
-      found.emplace_back(one->name, op.ends_with("PartitionedCall") ? "" : attr.name);
-    } else if (const auto* many = std::get_if<std::vector<FunctionName>>(&value)) {
-      for (const FunctionName& each : *many) found.emplace_back(each.name, "branch_" + std::to_string(found.size()));
-    }
-  }
-  return found;
-}
-
 /// Which of the caller's inputs feeds a body's first parameter, or -1 if that is not known for the op.
 int first_passed_input(std::string_view caller_op, const FlatGraph::Instance& body) {
   if (body.role.empty() || is_looping(caller_op)) return 0;
@@ -41,6 +22,24 @@ int first_passed_input(std::string_view caller_op, const FlatGraph::Instance& bo
 }
 
 }  // namespace
+
+std::vector<Callee> callees(const Module& module, const Graph& graph, NodeId id) {
+  const std::string_view op = graph.node(id).op;
+  if (module.find_function(op) != nullptr) return {{std::string(op), ""}};
+  std::vector<Callee> found;
+  const OpSignature* signature = find_op_signature(op);
+  if (signature == nullptr) return found;
+  for (const AttrSignature& attr : signature->attrs) {
+    if (attr.kind != "func" && attr.kind != "list(func)") continue;
+    const AttrValue value = graph.attr(id, attr.name);
+    if (const auto* one = std::get_if<FunctionName>(&value)) {
+      found.push_back({one->name, op.ends_with("PartitionedCall") ? "" : attr.name});
+    } else if (const auto* many = std::get_if<std::vector<FunctionName>>(&value)) {
+      for (const FunctionName& each : *many) found.push_back({each.name, "branch_" + std::to_string(found.size())});
+    }
+  }
+  return found;
+}
 
 FlatGraph::FlatGraph(std::shared_ptr<const Module> module, const Graph& root, bool open_calls)
     : module_(std::move(module)) {

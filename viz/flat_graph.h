@@ -17,6 +17,14 @@ inline constexpr OpId kNoOp = -1;
 /// Calls nested deeper than this stay closed.
 inline constexpr int kMaxOpenCallDepth = 16;
 
+/// A function that a node runs.
+struct Callee {
+  std::string function;
+  std::string role;  ///< The attribute that names it, such as "then_branch"; empty for a plain call.
+};
+
+std::vector<Callee> callees(const Module& module, const Graph& graph, NodeId id);
+
 /// A graph with a copy of each function body at each place that calls it, and edges that run through the calls.
 /// Recursive calls, and calls beyond a budget of a few times the module's size, stay plain ops.
 /// Immutable, so any thread may read it. It keeps its module alive.
@@ -27,7 +35,7 @@ class FlatGraph {
     const Graph* graph = nullptr;
     OpId first_op = 0;
     OpId caller = kNoOp;
-    std::string role;  ///< The attribute that names the body, such as "then_branch"; empty for a plain call.
+    std::string role;  ///< As in Callee.
     int depth = 0;
   };
 

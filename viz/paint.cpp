@@ -175,6 +175,7 @@ class ScenePainter {
     const double centre = rect.centre().x - (is_group ? kToggleWidth / 2 - 3 : 0);
     const double title_y = rect.top + (is_group ? 17 : 14);
     const bool has_small_text = options_.scale >= kScaleForSmallText;
+    paint_badge(id, rect, hue);
     painter_.text({centre, has_small_text ? title_y : rect.centre().y}, box.title,
                   {kTitleSize, faded(palette_.text), true, true});
     if (!has_small_text) return;
@@ -189,6 +190,15 @@ class ScenePainter {
       painter_.text(place.centre(), chip.text, {kSmallTextSize, faded(palette_.text), false, true});
     }
     paint_hidden_marks(box, rect);
+  }
+
+  void paint_badge(BoxId id, const Rect& box, Color hue) {
+    const auto badge = overlay_.badges.find(id);
+    if (badge == overlay_.badges.end()) return;
+    const double width = text_width(badge->second, kSubtitleSize) + 12;
+    const Rect place = Rect::at({box.right + 7 - width, box.top - 11}, {width, 16});
+    painter_.rectangle(place, 8, palette_.background.mixed_with(hue, 0.4), {hue, 1});
+    painter_.text(place.centre(), badge->second, {kSubtitleSize, palette_.text, true, true});
   }
 
   /// A short arrow and a count, above the box for what comes in and below it for what goes out.

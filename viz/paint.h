@@ -45,6 +45,8 @@ struct Overlay {
   std::vector<std::pair<BoxId, BoxId>> hidden_edges;
   /// Per box, a colour in place of its family's.
   std::vector<Color> hues;
+  /// A few characters to pin on a box's corner, in its colour.
+  std::unordered_map<BoxId, std::string> badges;
   /// A value to show beside a box.
   std::unordered_map<BoxId, std::string> values;
 };

@@ -5,8 +5,11 @@
 
 #include <cerrno>
 #include <cstring>
+#include <future>
 
+#include "app/cli/diff_report.h"
 #include "app/cli/reports.h"
+#include "app/workspace/comparison.h"
 #include "formats/error.h"
 #include "formats/file_io.h"
 #include "formats/text.h"
@@ -34,6 +37,34 @@ int print(std::string_view text) {
   return 0;
 }
 
+/// The earlier and the later graph of a diff within one file.
+std::array<int32_t, 2> graphs_within(const Document& document, const std::vector<std::string>& names) {
+  if (names.size() == 2) return {document.find_graph(names[0]), document.find_graph(names[1])};
+  const int32_t later =
+      document.find_graph(names.empty() ? document.graphs[document.find_graph("")].heading : names[0]);
+  const int32_t earlier = closest_earlier_graph(document, later);
+  if (earlier < 0) {
+    throw UsageError(fmt::format("{}: '{}' has no earlier trace to compare with; give a second file, or --graph twice",
+                                 document.path.string(), document.graphs[later].name));
+  }
+  return {earlier, later};
+}
+
+std::array<int32_t, 2> graphs_across(const Document& before, const Document& after,
+                                     const std::vector<std::string>& names) {
+  const int32_t later = after.find_graph(names.empty() ? "" : names.back());
+  return {counterpart_in(before, names.empty() ? "" : names[0], after.graphs[later].name), later};
+}
+
+void draw_comparison(const Comparison& comparison, const fs::path& output) {
+  ViewRequest request;
+  ExportOptions options;
+  request.presentation.color_by = options.color_by = ColorBy::kChange;
+  const auto outline = outline_of(comparison.entry, request.presentation);
+  Placer placer;
+  export_file(output, outline, requested_view(*outline, request), options, placer);
+}
+
 }  // namespace
 
 void complain(std::string_view message) {
@@ -49,15 +80,40 @@ void run_trace(ScriptRun run) {
   become_script(run);
 }
 
-int run_history(const fs::path& path, bool as_json, std::optional<int64_t> max_traces) {
+int run_history(const fs::path& path, const HistoryOptions& options, std::optional<int64_t> max_traces) {
   const auto document = open_and_warn(path);
-  int status = print(history_report(*document, as_json));
+  int status = print(history_report(*document, options));
   for (const FunctionHistory& history : document->histories) {
+    if (!options.includes(history)) continue;
     if (!max_traces || history.function.explicit_graph || std::ssize(history.traces) <= *max_traces) continue;
     complain(fmt::format("{} was traced {} times, more than --max-traces {}", history.function.name,
                          history.traces.size(), *max_traces));
     status = kCheckFailed;
   }
+  return status;
+}
+
+int run_diff(const std::vector<std::string>& paths, const std::vector<std::string>& graphs, bool as_json,
+             const fs::path& picture) {
+  if (graphs.size() > 2) throw UsageError("--graph may be given once, or once for each side");
+  if (!picture.empty()) {
+    const std::string extension = lowercased(picture.extension().string());
+    if (extension != ".svg" && extension != ".png" && extension != ".pdf")
+      throw UsageError(picture.string() + ": a diff is drawn as .svg, .png or .pdf");
+    for (const std::string& path : paths) check_export_target(picture, path);
+  }
+  auto second = paths.size() == 2 ? std::async(std::launch::async, open_and_warn, paths[1])
+                                  : std::future<std::shared_ptr<const Document>>();
+  const auto before = open_and_warn(paths[0]);
+  const auto after = second.valid() ? second.get() : before;
+  const auto [earlier, later] =
+      before == after ? graphs_within(*before, graphs) : graphs_across(*before, *after, graphs);
+
+  GraphDiff diff = diff_graphs(before->graphs[earlier], after->graphs[later]);
+  const auto labels = comparison_labels(*before, earlier, *after, later);
+  const int status = diff.changes().empty() ? 0 : kCheckFailed;
+  print(diff_report(diff, labels, as_json));
+  if (!picture.empty()) draw_comparison(Comparison(std::move(diff), labels), picture);
   return status;
 }
 

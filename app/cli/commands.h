@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "app/cli/history_report.h"
 #include "app/workspace/export_file.h"
 #include "app/workspace/script_runner.h"
 #include "app/workspace/view_request.h"
@@ -17,7 +18,10 @@ inline constexpr int kCheckFailed = 1;
 inline constexpr int kBadInput = 2;
 
 [[noreturn]] void run_trace(ScriptRun run);
-int run_history(const std::filesystem::path& path, bool as_json, std::optional<int64_t> max_traces);
+int run_history(const std::filesystem::path& path, const HistoryOptions& options, std::optional<int64_t> max_traces);
+/// With one path, both graphs are in it, and the earlier one defaults to the later one's closest earlier trace.
+int run_diff(const std::vector<std::string>& paths, const std::vector<std::string>& graphs, bool as_json,
+             const std::filesystem::path& picture);
 int run_info(const std::filesystem::path& path, const std::string& graph, bool as_json);
 int run_ops(const std::filesystem::path& path, const std::string& graph, bool as_json);
 int run_export(const std::filesystem::path& path, const std::filesystem::path& output, ViewRequest request,

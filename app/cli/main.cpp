@@ -21,11 +21,14 @@ struct Flags {
   std::string theme;
   std::string color;
   std::string scope;
+  std::string second_path;
+  std::vector<std::string> diff_graphs;
+  Baseline baseline;
   bool raw = false;
-  bool uses_v1 = false;
   bool as_json = false;
   std::optional<int64_t> max_traces;
-  std::vector<std::string> script_arguments;
+  ScriptRun run;
+  HistoryOptions history;
   ViewRequest view;
   ExportOptions export_options;
 };
@@ -64,6 +67,7 @@ ViewRequest view_request(const Flags& flags) {
   if (flags.raw) request.presentation.simplifications = Simplifications::none();
   if (flags.color == "device") request.presentation.color_by = ColorBy::kDevice;
   if (flags.color == "dtype") request.presentation.color_by = ColorBy::kDType;
+  if (flags.baseline != Baseline()) request.baseline = flags.baseline;
   if (request.presentation.focus.size() > 2) throw UsageError("--focus takes one op, or two");
   return request;
 }
@@ -84,19 +88,32 @@ void add_commands(CLI::App& app, Flags& flags) {
       add_command(app, flags, "view", "Open the window. A .py file is traced first", "model.pb --expand Layer1");
   view.add_option("--screenshot", flags.output, "Save the settled window as a PNG and exit")->type_name("OUT.png");
   add_view_flags(view, flags);
+  view.add_option("--compare", flags.baseline.path, "Show what changed since this earlier file")->type_name("PATH");
+  view.add_option("--compare-graph", flags.baseline.graph, "Show what changed since this earlier graph")
+      ->type_name("NAME");
 
-  CLI::App& trace = add_command(app, flags, "trace", "Run a script on the built-in engine and record it",
-                                "train.py -o run.tftrace -- --epochs 2");
+  CLI::App& trace =
+      add_command(app, flags, "trace", "Run a script and record it", "train.py -o run.tftrace -- --epochs 2");
   trace.add_option("-o,--output", flags.output, "The trace file; by default SCRIPT.tftrace in this folder")
       ->type_name("OUT.tftrace");
-  trace.add_flag("--v1", flags.uses_v1, "For scripts that say tf.placeholder and tf.Session: TensorFlow 1's API");
-  trace.add_option("ARGS", flags.script_arguments, "After --, the script's own arguments");
+  CLI::Option* const real = trace
+                                .add_option("--tensorflow", flags.run.tensorflow_python,
+                                            "Run it on real TensorFlow in this interpreter, not on the built-in engine")
+                                ->type_name("PYTHON");
+  trace.add_flag("--v1", flags.run.uses_v1, "For scripts that say tf.placeholder and tf.Session: TensorFlow 1's API")
+      ->excludes(real);
+  trace.add_flag("--no-values", flags.run.omits_values,
+                 "Keep no tensor's or variable's value; calls cannot be stepped through");
+  trace.add_option("ARGS", flags.run.arguments, "After --, the script's own arguments");
 
-  CLI::App& history = add_command(app, flags, "history", "List each function's traces and why they were made",
-                                  "run.tftrace --max-traces 2");
+  CLI::App& history =
+      add_command(app, flags, "history", "List each function's traces with their causes, costs and cures",
+                  "run.tftrace --max-traces 2");
   history.add_option("--max-traces", flags.max_traces, "Exit with 1 if a function was traced more often")
       ->type_name("N")
       ->check(CLI::NonNegativeNumber);
+  history.add_flag("--all", flags.history.unfolded, "List like traces one by one");
+  history.add_flag("--internal", flags.history.with_internal, "Also list, and count, TensorFlow's own functions");
 
   CLI::App& info =
       add_command(app, flags, "info", "Describe a file: inputs, outputs, parameters and op counts", "model.pb");
@@ -104,7 +121,17 @@ void add_commands(CLI::App& app, Flags& flags) {
                               "run.tftrace --graph 'step#2'");
   for (CLI::App* command : {&info, &ops})
     command->add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
-  for (CLI::App* command : {&history, &info, &ops}) command->add_flag("--json", flags.as_json, "Print JSON");
+  CLI::App& diff =
+      add_command(app, flags, "diff", "List the ops that were added, removed or changed. Exits with 1 if any were",
+                  "old.pb new.pb -o changes.svg");
+  diff.add_option("LATER", flags.second_path, "The later file; without it, two graphs of PATH are compared");
+  diff.add_option("--graph", flags.diff_graphs,
+                  "Twice, the earlier and the later graph. Once, that of both files, or the trace to compare with its "
+                  "closest earlier one")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  diff.add_option("-o,--output", flags.output, "Also draw the merged graph: .svg .png .pdf")->type_name("OUT");
+  for (CLI::App* command : {&history, &info, &ops, &diff}) command->add_flag("--json", flags.as_json, "Print JSON");
 
   CLI::App& exporter = add_command(app, flags, "export", "Write a picture of a graph, or the graph itself",
                                    "model.pb -o model.svg --depth 2");
@@ -121,8 +148,16 @@ void add_commands(CLI::App& app, Flags& flags) {
 }
 
 int dispatch(const std::string& command, Flags& flags) {
-  if (command == "trace") run_trace({flags.path, flags.output, flags.script_arguments, flags.uses_v1});
-  if (command == "history") return run_history(flags.path, flags.as_json, flags.max_traces);
+  flags.run.script = flags.path;
+  flags.run.trace = flags.output;
+  flags.history.as_json = flags.as_json;
+  if (command == "trace") run_trace(flags.run);
+  if (command == "history") return run_history(flags.path, flags.history, flags.max_traces);
+  if (command == "diff") {
+    std::vector<std::string> paths = {flags.path};
+    if (!flags.second_path.empty()) paths.push_back(flags.second_path);
+    return run_diff(paths, flags.diff_graphs, flags.as_json, flags.output);
+  }
   if (command == "info") return run_info(flags.path, flags.view.graph, flags.as_json);
   if (command == "ops") return run_ops(flags.path, flags.view.graph, flags.as_json);
   if (flags.theme == "dark") flags.export_options.palette = &dark_palette();
@@ -168,7 +203,7 @@ int run(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadInput;
   }
-  flags.script_arguments.insert(flags.script_arguments.end(), passed_on.begin(), passed_on.end());
+  flags.run.arguments.insert(flags.run.arguments.end(), passed_on.begin(), passed_on.end());
   return dispatch(app.get_subcommands().at(0)->get_name(), flags);
 }
 

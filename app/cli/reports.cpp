@@ -1,21 +1,15 @@
 #include "app/cli/reports.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
+#include "app/cli/json.h"
 #include "app/workspace/graph_summary.h"
-#include "formats/error.h"
 #include "formats/text.h"
 
 namespace tracescope {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr size_t kMostRowsShown = 20;
-
-/// Names may hold any bytes, and JSON only valid text.
-std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
 
 Json type_json(const TensorType& type) {
   Json shape = type.shape.has_rank() ? Json::array() : Json();
@@ -43,78 +37,7 @@ std::string tensors_text(std::string_view heading, const std::vector<NamedTensor
   return text;
 }
 
-Json cause_json(const Cause& cause) {
-  Json json = {{"kind", cause_name(cause.kind)}};
-  if (!cause.argument.empty())
-    json.update({{"argument", cause.argument}, {"path", cause.path}, {"before", cause.before}, {"after", cause.after}});
-  return json;
-}
-
-Json history_json(const Document& document, const FunctionHistory& history) {
-  const TraceLog& log = *document.log();
-  Json traces = Json::array();
-  for (const TraceHistory& entry : history.traces) {
-    const TraceRecord& trace = log.traces[entry.trace];
-    Json causes = Json::array();
-    for (const Cause& cause : entry.causes) causes.push_back(cause_json(cause));
-    traces.push_back({{"graph", document.graphs[document.graph_of_trace[entry.trace]].name},
-                      {"signature", to_string(trace.signature)},
-                      {"calls", entry.calls},
-                      {"ops", document.op_count_of_trace[entry.trace]},
-                      {"causes", std::move(causes)}});
-  }
-  return {{"name", history.function.name}, {"calls", history.calls.size()}, {"traces", std::move(traces)}};
-}
-
-std::string history_text(const Document& document, const FunctionHistory& history) {
-  const TraceLog& log = *document.log();
-  const std::string place = log.describe(history.function.defined_at);
-  std::string text = printable(history.function.name) + (place.empty() ? "" : " (" + place + ")");
-  if (history.function.explicit_graph) {
-    return text + fmt::format(": an explicit graph of {}\n",
-                              counted(document.op_count_of_trace[history.traces[0].trace], "op"));
-  }
-  // A saved model keeps its traces, but not the calls that made them.
-  const auto calls_text = [&](int64_t count) {
-    return document.file.kind == FileKind::kTrace ? ", " + counted(count, "call") : "";
-  };
-  text += fmt::format(": {}{}\n", counted(std::ssize(history.traces), "trace"), calls_text(std::ssize(history.calls)));
-  if (history.function.jit_compile)
-    text += "  jit_compile: these are the graphs before XLA, which is a separate step\n";
-  int number = 0;
-  for (const TraceHistory& entry : history.traces) {
-    const TraceRecord& trace = log.traces[entry.trace];
-    const std::string caller = log.describe(trace.called_at);
-    text += fmt::format("  #{} ({})\n     {}{}{}\n", ++number, to_string(trace.signature),
-                        counted(document.op_count_of_trace[entry.trace], "op"), calls_text(entry.calls),
-                        caller.empty() ? "" : ", traced at " + caller);
-    for (const Cause& cause : entry.causes) {
-      text += "     " + (cause.path.empty() ? "" : fmt::format("unlike #{}, ", entry.closest + 1)) + cause.to_string() +
-              "\n";
-    }
-  }
-  return text;
-}
-
 }  // namespace
-
-std::string history_report(const Document& document, bool as_json) {
-  if (document.log() == nullptr) {
-    throw FileError(document.path.string(),
-                    "it holds a graph but no history; `tracescope trace SCRIPT.py` records one");
-  }
-  Json functions = Json::array();
-  std::string text;
-  for (const FunctionHistory& history : document.histories) {
-    if (!as_json) text += history_text(document, history);
-    if (as_json && !history.function.explicit_graph) functions.push_back(history_json(document, history));
-  }
-  if (as_json) return dump({{"functions", std::move(functions)}}, 2) + "\n";
-  if (text.empty()) text = "No function was traced.\n";
-  for (const ErrorRecord& error : document.log()->errors)
-    text += "The script failed: " + printable(error.summary, true) + "\n";
-  return text;
-}
 
 std::string info_report(const Document& document, const std::string& graph_name, bool as_json) {
   const FileSummary summary = summarize_file(document, graph_name);

@@ -8,7 +8,6 @@
 
 namespace tracescope {
 
-std::string history_report(const Document& document, bool as_json);
 /// With a graph's name, that graph is described in place of the file's stored one. Also throws UsageError.
 std::string info_report(const Document& document, const std::string& graph_name, bool as_json);
 std::string ops_report(const GraphEntry& entry, bool as_json);

@@ -60,6 +60,8 @@ void bind_functions(py::module_& module) {
                           has_signature ? to_signature(input_signature) : Signature());
       }))
       .def("find_or_trace", find_or_trace)
+      .def("record_rejection",
+           [](const TraceCache& self, py::handle reason) { self.record_rejection(to_bytes(reason)); })
       .def("tracing_count", [](const TraceCache& self) { return self.traces().size(); });
 
   module.def("run_functions_eagerly", run_functions_eagerly);

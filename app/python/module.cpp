@@ -82,8 +82,8 @@ void bind_recording(py::module_& module) {
   module.def("locate", locate);
   module.def("current_source_line", current_source_line);
   module.def("is_recording", [] { return recording != nullptr; });
-  module.def("start_recording", [](const std::string& path, py::handle script) {
-    recording = std::make_unique<Recording>(path, to_bytes(script));
+  module.def("start_recording", [](const std::string& path, py::handle script, bool keeps_values) {
+    recording = std::make_unique<Recording>(path, to_bytes(script), keeps_values ? ValueBudget() : ValueBudget{0});
     source_indices.clear();
   });
   module.def("stop_recording", [] { recording.reset(); });

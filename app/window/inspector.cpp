@@ -5,7 +5,10 @@
 namespace tracescope {
 
 bool Inspector::begin_tab(const Ui& ui, Tab tab, const char* label) {
-  const bool is_open = ImGui::BeginTabItem(label, nullptr, wanted_ == tab ? ImGuiTabItemFlags_SetSelected : 0);
+  // A tab keeps its place when its label changes.
+  const std::string with_id = label + ("###" + std::to_string(static_cast<int>(tab)));
+  const bool is_open =
+      ImGui::BeginTabItem(with_id.c_str(), nullptr, wanted_ == tab ? ImGuiTabItemFlags_SetSelected : 0);
   ui.probe.last_item(std::string("tab:") + label);
   if (is_open) ui.probe.fact("tab", label);
   return is_open;
@@ -16,9 +19,14 @@ void Inspector::draw(const Ui& ui) {
   if (std::exchange(path_, ui.workspace.document()->path) != ui.workspace.document()->path) {
     wanted_ = has_history && ui.workspace.document()->file.kind == FileKind::kTrace ? Tab::kHistory : Tab::kNode;
   }
+  const bool is_comparing = ui.workspace.comparison() != nullptr;
+  if (std::exchange(was_comparing_, is_comparing) != is_comparing && (is_comparing || has_history))
+    wanted_ = Tab::kHistory;
   if (!ImGui::BeginTabBar("inspector")) return;
-  if (begin_tab(ui, Tab::kHistory, "History")) {
-    if (has_history) {
+  if (begin_tab(ui, Tab::kHistory, is_comparing ? "Changes" : "History")) {
+    if (is_comparing) {
+      changes_.draw(ui);
+    } else if (has_history) {
       history_.draw(ui);
     } else {
       ui.wrapped("This graph has no history: the file does not say which calls it was traced for.",

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "app/window/changes_tab.h"
 #include "app/window/history_tab.h"
 #include "app/window/node_tab.h"
 #include "app/window/ops_tab.h"
@@ -21,10 +22,12 @@ class Inspector {
   bool begin_tab(const Ui& ui, Tab tab, const char* label);
 
   HistoryTab history_;
+  ChangesTab changes_;
   OpsTab ops_;
   NodeTab node_;
   std::optional<Tab> wanted_;
   std::filesystem::path path_;
+  bool was_comparing_ = false;
 };
 
 }  // namespace tracescope

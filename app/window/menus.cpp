@@ -45,7 +45,9 @@ void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
       changed.color_by = mode;
       workspace.set_presentation(changed);
     };
-    return Command{"View", label, "", has_scene, choose, workspace.presentation().color_by == mode};
+    return Command{"View", label,
+                   "",     has_scene && workspace.comparison() == nullptr,
+                   choose, workspace.presentation().color_by == mode};
   };
   const auto simplification = [&](const char* label, bool Simplifications::*flag) {
     const auto flip = [&workspace, flag] {
@@ -108,6 +110,25 @@ void Menus::add_find_commands(const Ui& ui, std::vector<Command>& all) {
       });
 }
 
+void Menus::add_compare_commands(const Ui& ui, std::vector<Command>& all) {
+  Workspace& workspace = ui.workspace;
+  const int32_t graph = workspace.graph_index();
+  const bool is_comparing = workspace.comparison() != nullptr;
+  const bool has_changes = is_comparing && !workspace.comparison()->diff.changes().empty();
+  const bool has_earlier = graph >= 0 && closest_earlier_graph(*workspace.document(), graph) >= 0;
+  all.insert(all.end(),
+             {
+                 {"Compare", "With the closest earlier trace", is_comparing ? "" : "D", has_earlier,
+                  [&workspace, graph] { workspace.compare_with_closest(graph); }},
+                 {"Compare", "With an earlier file…", "Ctrl+D", graph >= 0,
+                  [this, &workspace] { compare_dialog_.show(workspace.document()->path.parent_path()); }, false, true},
+                 {"Compare", "Next change", "J", has_changes, [&workspace] { workspace.go_to_change(1); }},
+                 {"Compare", "Previous change", "K", has_changes, [&workspace] { workspace.go_to_change(-1); }},
+                 {"Compare", "Leave the comparison", is_comparing ? "D" : "", is_comparing,
+                  [&workspace, graph] { workspace.show_graph(graph); }},
+             });
+}
+
 void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
   Workspace& workspace = ui.workspace;
   const bool can_step = !workspace.replayable().empty();
@@ -117,7 +138,7 @@ void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
       action();
     };
   };
-  const int64_t graph = workspace.entry() != nullptr ? workspace.entry() - workspace.document()->graphs.data() : -1;
+  const int64_t graph = workspace.graph_index();
   const auto show = [&workspace](int64_t index) {
     return [&workspace, index] { workspace.show_graph(static_cast<int32_t>(index)); };
   };
@@ -156,6 +177,7 @@ std::vector<Menus::Command> Menus::commands(const Ui& ui) {
   };
   add_view_commands(ui, all);
   add_find_commands(ui, all);
+  add_compare_commands(ui, all);
   add_run_commands(ui, all);
   return all;
 }
@@ -178,6 +200,7 @@ void Menus::draw_export_choices(const Ui& ui, std::string& name) {
 
 void Menus::draw_dialogs(const Ui& ui) {
   if (const auto path = open_dialog_.draw(ui)) ui.workspace.open(*path);
+  if (const auto path = compare_dialog_.draw(ui)) ui.workspace.compare_with({*path, ""});
   if (const auto path = export_dialog_.draw(ui, [&](std::string& name) { draw_export_choices(ui, name); })) {
     ui.workspace.export_view(
         *path, {&ui.palette, ui.workspace.presentation().color_by,
@@ -193,7 +216,7 @@ void Menus::draw(const Ui& ui) {
     if (listens && command.is_enabled && is_pressed(command.shortcut)) command.run();
   }
   if (ImGui::BeginMainMenuBar()) {
-    for (const char* menu : {"File", "View", "Find", "Run", "Help"}) {
+    for (const char* menu : {"File", "View", "Find", "Compare", "Run", "Help"}) {
       const bool is_open = ImGui::BeginMenu(menu);
       if (!is_open) {
         ui.probe.last_item(std::string("menu:") + menu);

@@ -32,6 +32,7 @@ class Menus {
   std::vector<Command> commands(const Ui& ui);
   void add_view_commands(const Ui& ui, std::vector<Command>& all);
   void add_find_commands(const Ui& ui, std::vector<Command>& all);
+  void add_compare_commands(const Ui& ui, std::vector<Command>& all);
   void draw_export_choices(const Ui& ui, std::string& name);
   void add_run_commands(const Ui& ui, std::vector<Command>& all);
   void draw_dialogs(const Ui& ui);
@@ -42,6 +43,7 @@ class Menus {
   Toolbar& toolbar_;
   Inspector& inspector_;
   FileDialog open_dialog_{"Open a script, trace or graph", FileDialog::Purpose::kOpen};
+  FileDialog compare_dialog_{"Compare with an earlier file", FileDialog::Purpose::kOpen};
   FileDialog export_dialog_{"Export this view", FileDialog::Purpose::kSave};
   bool shows_help_ = false;
   float export_scale_ = 2;

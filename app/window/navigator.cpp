@@ -23,44 +23,65 @@ std::string brief_signature(const Signature& signature) {
 
 }  // namespace
 
+void Navigator::list_traces(const Document& document, const FunctionHistory& history) {
+  for (const std::vector<int32_t>& row : history.rows) {
+    const int32_t trace = history.traces[row[0]].trace;
+    rows_.push_back({fmt::format("#{}  {}", row[0] + 1, brief_signature(document.log()->traces[trace].signature)),
+                     row.size() > 1 ? fmt::format("+{} like it", with_commas(std::ssize(row) - 1)) : "",
+                     document.graph_of_trace[trace], row});
+  }
+}
+
 void Navigator::list_graphs(const Document& document) {
   rows_.clear();
   const std::string wanted = lowercased(filter_);
   const std::string* heading = nullptr;
+  bool has_internal = false;
   for (int32_t index = 0; index < std::ssize(document.graphs); ++index) {
     const GraphEntry& entry = document.graphs[index];
     if (lowercased(entry.name).find(wanted) == std::string::npos) continue;
     const FunctionHistory* history = entry.history >= 0 ? &document.histories[entry.history] : nullptr;
+    const bool is_traced = history != nullptr && !history->function.explicit_graph;
+    if (is_traced && history->function.origin == FunctionOrigin::kInternal && wanted.empty()) {
+      if (!std::exchange(has_internal, true))
+        rows_.push_back({shows_internal_ ? "Hide TensorFlow's own" : "Show TensorFlow's own", "", -1, {}, true});
+      if (!shows_internal_) continue;
+    }
     if (heading == nullptr || *heading != entry.heading) {
-      rows_.push_back({entry.heading, history != nullptr && !history->function.explicit_graph
-                                          ? counted(std::ssize(history->traces), "trace")
-                                          : ""});
+      rows_.push_back({entry.heading, is_traced ? counted(std::ssize(history->traces), "trace") : ""});
+      if (is_traced && wanted.empty()) list_traces(document, *history);
     }
     heading = &entry.heading;
-    std::string text = entry.name;
-    if (history != nullptr && !history->function.explicit_graph) {
-      text = fmt::format("{}  {}", entry.name.substr(entry.name.rfind('#')),
-                         brief_signature(document.log()->traces[entry.trace].signature));
-    }
-    rows_.push_back({std::move(text), "", index});
+    if (!is_traced || !wanted.empty()) rows_.push_back({entry.name, "", index});
   }
 }
 
 void Navigator::draw_graphs(const Ui& ui) {
-  const GraphEntry* entry = ui.workspace.entry();
-  const auto is_shown = [&](const Row& row) { return row.graph >= 0 && &document_->graphs[row.graph] == entry; };
-  if (std::exchange(shown_entry_, entry) != entry) {
+  const int32_t graph = ui.workspace.graph_index();
+  const auto is_shown = [&](const Row& row) {
+    // A function's traces are consecutive among the graphs.
+    const bool is_same_function =
+        row.graph >= 0 && document_->graphs[row.graph].history == document_->graphs[graph].history;
+    return row.graph == graph || (is_same_function && !row.positions.empty() &&
+                                  std::ranges::binary_search(row.positions, graph - row.graph + row.positions[0]));
+  };
+  if (std::exchange(shown_graph_, graph) != graph) {
     scroll_to_row(std::ranges::find_if(rows_, is_shown) - rows_.begin(), ImGui::GetTextLineHeightWithSpacing());
   }
+  const bool showed_internal = shows_internal_;
   for_visible_rows(rows_.size(), [&](int index) {
     const Row& row = rows_[index];
-    if (row.graph < 0) {
+    if (row.is_internal_switch) {
+      shows_internal_ ^= ui.link(row.text);
+    } else if (row.graph < 0) {
       ui.text(ui.fitted(row.text, ImGui::GetContentRegionAvail().x - em(0.5F)), {}, Face::kStrong);
-      return ui.aside(row.detail);
+      ui.aside(row.detail);
+    } else {
+      if (ui.row(index, row.text, row.detail, is_shown(row), em(0.6F))) ui.workspace.show_graph(row.graph);
+      ui.probe.last_item("graph:" + document_->graphs[row.graph].name);
     }
-    if (ui.row(index, row.text, "", is_shown(row), em(0.6F))) ui.workspace.show_graph(row.graph);
-    ui.probe.last_item("graph:" + document_->graphs[row.graph].name);
   });
+  if (shows_internal_ != showed_internal) list_graphs(*document_);
 }
 
 void Navigator::draw_scopes(const Ui& ui) {
@@ -94,8 +115,8 @@ void Navigator::draw_scopes(const Ui& ui) {
 
 void Navigator::draw(const Ui& ui) {
   if (document_ != ui.workspace.document()) {
+    if (!document_ || document_->path != ui.workspace.document()->path) filter_.clear();
     document_ = ui.workspace.document();
-    filter_.clear();
     list_graphs(*document_);
   }
   if (scene_ != ui.workspace.scene()) {

@@ -116,11 +116,18 @@ void NodeTab::describe_op(OpId op) {
   Attrs attrs = graph.attrs(id);
   const size_t stored_count = attrs.entries().size();
   if (const OpSignature* signature = find_op_signature(node.op)) signature->fill_defaults(attrs);
+  Section change{"Since the earlier graph", {}, true};
   Section attributes{"Attributes", {}, true};
   for (size_t index = 0; index < attrs.entries().size(); ++index) {
     const auto& [name, value] = attrs.entries()[index];
-    if (name != "_output_shapes" && name != kForwardOpAttr && name != kForwardFunctionAttr)
+    if (name == kChangeAttr || name == kEarlierNameAttr) {
+      const auto* text = std::get_if<std::string>(&value);
+      change.lines.push_back({name == kChangeAttr ? "" : "was", text != nullptr ? shown(*text) : ""});
+    } else if (name == kDifferencesAttr) {
+      for (const std::string& line : attrs.list<std::string>(name)) change.lines.push_back({"", printable(line)});
+    } else if (name != "_output_shapes" && name != kForwardOpAttr && name != kForwardFunctionAttr) {
       attributes.lines.push_back({shown(name), attr_text(value) + (index < stored_count ? "" : " (default)")});
+    }
   }
   const GradientLinks links = gradient_links(flat, op);
   Section forward{"Gradient of"};
@@ -129,8 +136,8 @@ void NodeTab::describe_op(OpId op) {
     for (const OpId linked : *ops)
       section->lines.push_back({shown(flat.path(linked)), shown(flat.node(linked).op), linked});
   }
-  sections_ = {std::move(forward), std::move(inputs),   std::move(outputs),
-               std::move(users),   std::move(backward), std::move(attributes)};
+  sections_ = {std::move(change), std::move(forward),  std::move(inputs),    std::move(outputs),
+               std::move(users),  std::move(backward), std::move(attributes)};
 }
 
 void NodeTab::draw_section(const Ui& ui, const Section& section) {
@@ -184,9 +191,7 @@ void NodeTab::draw(const Ui& ui) {
   ui.probe.fact("node", title_);
   ui.wrapped(subtitle_, ui.palette.muted_text);
   if (selection_.op != kNoOp && workspace.document()->log() != nullptr) {
-    const FlatGraph& flat = outline_->flat();
-    const SourceLine line =
-        workspace.document()->line_of(*workspace.entry(), flat.graph(selection_.op), flat.node_id(selection_.op));
+    const SourceLine line = workspace.line_of(selection_.op);
     if (line.is_known() && ui.link("made at " + workspace.document()->log()->describe(line)))
       ui.workspace.show_line(line);
   }

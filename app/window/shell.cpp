@@ -89,8 +89,13 @@ void draw_status(const Ui& ui) {
 
 void Shell::draw_centre(const Ui& ui, const Rect& area) {
   if (!ui.workspace.scene()) {
-    return pane("empty", area,
-                [&] { ui.wrapped("No function was traced, so there is no graph to show.", ui.palette.muted_text); });
+    return pane("empty", area, [&] {
+      ui.wrapped("No function was traced, so there is no graph to show.", ui.palette.muted_text);
+      for (const FunctionHistory& history : ui.workspace.document()->histories) {
+        for (const Finding& finding : history.findings)
+          ui.wrapped(printable(history.function.name) + ": " + finding.text);
+      }
+    });
   }
   const double toolbar_bottom =
       area.top + std::round(ImGui::GetFrameHeight() + 2 * ImGui::GetStyle().WindowPadding.y - em(0.2F));

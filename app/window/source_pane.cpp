@@ -37,9 +37,10 @@ void SourcePane::go_to_next_op(const Ui& ui, int32_t line) const {
 void SourcePane::draw(const Ui& ui) {
   const SourceLine lit = ui.workspace.shown_line();
   const auto outline = ui.workspace.scene() ? ui.workspace.scene()->outline : nullptr;
-  const bool is_new_document = document_ != ui.workspace.document();
-  const int32_t source = lit.is_known() ? lit.source : (is_new_document ? 0 : source_);
-  if (is_new_document || source != source_ || outline != outline_) {
+  const bool is_new_document = !document_ || document_->path != ui.workspace.document()->path;
+  const bool has_source = source_ < std::ssize(ui.workspace.document()->log()->sources);
+  const int32_t source = lit.is_known() ? lit.source : (is_new_document || !has_source ? 0 : source_);
+  if (document_ != ui.workspace.document() || source != source_ || outline != outline_) {
     document_ = ui.workspace.document();
     source_ = source;
     outline_ = outline;
@@ -48,8 +49,7 @@ void SourcePane::draw(const Ui& ui) {
       lines_.push_back(printable(shortened(line, kLongestLine), true));
     ops_by_line_.assign(lines_.size() + 1, {});
     for (OpId op = 0; outline && op < outline->flat().size(); ++op) {
-      const SourceLine made_at =
-          document_->line_of(*ui.workspace.entry(), outline->flat().graph(op), outline->flat().node_id(op));
+      const SourceLine made_at = ui.workspace.line_of(op);
       if (made_at.is_known() && made_at.source == source && made_at.line <= std::ssize(lines_))
         ops_by_line_[made_at.line].push_back(op);
     }

@@ -11,6 +11,7 @@ namespace {
 std::string why_not_replayable(const Document& document, const GraphEntry& entry) {
   if (document.file.kind != FileKind::kTrace)
     return "Stepping replays a recorded call, and this file has none. Open a script, or a trace of one.";
+  if (entry.history < 0) return "A comparison cannot be run. Leave it to step through the later graph.";
   const FunctionHistory& history = document.histories[entry.history];
   if (history.function.explicit_graph)
     return "Stepping replays a call of a tf.function, and this is an explicit graph.";
@@ -18,7 +19,8 @@ std::string why_not_replayable(const Document& document, const GraphEntry& entry
     return document.log()->calls[index].trace == entry.trace && !document.log()->calls[index].while_tracing;
   };
   if (std::ranges::any_of(history.calls, ran))
-    return "The inputs of this trace's calls were too large to keep, so they cannot be replayed.";
+    return "The inputs of this trace's calls were not kept, because they were too large or values were turned off, so "
+           "they cannot be replayed.";
   return "This trace was never run by itself. If another function calls it, step through that one.";
 }
 

@@ -11,6 +11,8 @@
 namespace tracescope {
 namespace {
 
+bool is_internal(const FunctionHistory& history) { return history.function.origin == FunctionOrigin::kInternal; }
+
 class Cataloguer {
  public:
   explicit Cataloguer(Document& document) : document_(document), stored_(document.file.graphs) {}
@@ -85,6 +87,7 @@ class Cataloguer {
 
   void add_traces(const TraceLog& log) {
     document_.histories = explain_traces(log);
+    std::ranges::stable_sort(document_.histories, {}, is_internal);
     document_.graph_of_trace.resize(log.traces.size());
     document_.op_count_of_trace.resize(log.traces.size());
     for (int32_t index = 0; index < std::ssize(document_.histories); ++index) {
@@ -105,10 +108,11 @@ class Cataloguer {
     }
     // The function that was retraced most is the likeliest reason for looking. Among equals, the larger graph.
     const auto interest = [&](const FunctionHistory& history) {
-      return std::pair(history.traces.size(), document_.op_count_of_trace[history.traces[0].trace]);
+      const int64_t op_count = history.traces.empty() ? 0 : document_.op_count_of_trace[history.traces[0].trace];
+      return std::tuple(!history.traces.empty(), !is_internal(history), history.traces.size(), op_count);
     };
     const auto chosen = std::ranges::max_element(document_.histories, {}, interest);
-    if (document_.first_graph < 0 && chosen != document_.histories.end())
+    if (document_.first_graph < 0 && chosen != document_.histories.end() && !chosen->traces.empty())
       document_.first_graph = document_.graph_of_trace[chosen->traces[0].trace];
   }
 

@@ -23,6 +23,19 @@ std::shared_ptr<const Module> part_for(const Module& whole, const ServingSignatu
       whole, outputs.empty() ? whole.main() : whole.main().needed_for(outputs, nodes_of(signature.inputs)));
 }
 
+std::shared_ptr<Document> read_document(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
+  auto document = std::make_shared<Document>();
+  document->path = shown_as.empty() ? path : shown_as;
+  document->file = read_graph_file(path);
+  document->warnings = document->file.warnings;
+  try {
+    catalogue_graphs(*document);
+  } catch (const FormatError& error) {
+    throw FileError(document->path.string(), error.what());
+  }
+  return document;
+}
+
 }  // namespace
 
 std::shared_ptr<const Module> LazyModule::get() const {
@@ -65,14 +78,16 @@ SourceLine Document::line_of(const GraphEntry& entry, const Graph& graph, NodeId
 
 std::shared_ptr<const Document> open_document(const std::filesystem::path& path,
                                               const std::filesystem::path& shown_as) {
-  auto document = std::make_shared<Document>();
-  document->path = shown_as.empty() ? path : shown_as;
-  document->file = read_graph_file(path);
-  document->warnings = document->file.warnings;
-  try {
-    catalogue_graphs(*document);
-  } catch (const FormatError& error) {
-    throw FileError(document->path.string(), error.what());
+  return read_document(path, shown_as);
+}
+
+std::shared_ptr<const Document> reopen_trace(const Document& earlier) {
+  const std::shared_ptr<Document> document = read_document(earlier.path, {});
+  if (document->file.kind != FileKind::kTrace) return document;
+  const auto& traces = document->log()->traces;
+  for (size_t trace = 0; trace < std::min(traces.size(), earlier.log()->traces.size()); ++trace) {
+    if (traces[trace].graph_def.view() == earlier.log()->traces[trace].graph_def.view())
+      document->graphs[document->graph_of_trace[trace]].module = earlier.graphs[earlier.graph_of_trace[trace]].module;
   }
   return document;
 }

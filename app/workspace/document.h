@@ -79,5 +79,7 @@ struct Document {
 /// `shown_as` replaces the path in the document and in messages. Throws FileError.
 [[nodiscard]] std::shared_ptr<const Document> open_document(const std::filesystem::path& path,
                                                             const std::filesystem::path& shown_as = {});
+/// Opens a trace file anew. Traces that are as they were share their modules with `earlier`. Throws FileError.
+[[nodiscard]] std::shared_ptr<const Document> reopen_trace(const Document& earlier);
 
 }  // namespace tracescope

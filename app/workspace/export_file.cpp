@@ -29,7 +29,9 @@ template <typename Encode>
 std::string draw(const Job& job, Encode encode) {
   const Scene scene = build_scene(job.outline, job.view, job.placer, job.stop);
   Overlay overlay;
-  overlay.hues = color_boxes(scene, job.options.color_by).hues;
+  Coloring coloring = color_boxes(scene, job.options.color_by);
+  overlay.hues = std::move(coloring.hues);
+  overlay.badges = std::move(coloring.badges);
   PaintOptions options{job.options.palette};
   options.overlay = &overlay;
   options.root = scene.box_of_item[job.options.scope];

@@ -22,17 +22,23 @@ namespace fs = std::filesystem;
 
 constexpr const char* kPython = TRACESCOPE_PYTHON;
 constexpr const char* kBootstrap =
-    "import sys; sys.path[0] = sys.argv.pop(1); from tracescope._run import main; sys.exit(main())";
+    "import sys\n"
+    "if sys.version_info < (3, 9):\n"
+    "  sys.stderr.write('tracescope: recording needs Python 3.9 or later\\n'); sys.exit(2)\n"
+    "sys.path[0] = sys.argv.pop(1); from tracescope._run import main; sys.exit(main())";
+
+std::string python_of(const ScriptRun& run) { return run.tensorflow_python.empty() ? kPython : run.tensorflow_python; }
 
 /// An argv that owns its strings.
 class Command {
  public:
   explicit Command(const ScriptRun& run)
-      : words_{kPython,
+      : words_{python_of(run),
                "-c",
                kBootstrap,
                (program_folder() / "python").string(),
-               run.uses_v1 ? "1" : "2",
+               fmt::format("{} {} {}", run.uses_v1 ? "v1" : "", run.tensorflow_python.empty() ? "" : "tensorflow",
+                           run.omits_values ? "no-values" : ""),
                run.trace.string(),
                run.script.string()} {
     words_.insert(words_.end(), run.arguments.begin(), run.arguments.end());
@@ -72,8 +78,8 @@ void check_script(const ScriptRun& run) {
     throw UsageError(run.trace.string() + ": the trace would overwrite the script");
 }
 
-[[noreturn]] void fail_to_start(int cause) {
-  throw FileError(kPython, std::string("cannot start Python: ") + std::strerror(cause));
+[[noreturn]] void fail_to_start(const ScriptRun& run, int cause) {
+  throw FileError(python_of(run), std::string("cannot start Python: ") + std::strerror(cause));
 }
 
 /// The script leads a process group, so that stopping it stops whatever it started.
@@ -90,7 +96,7 @@ pid_t spawn(const ScriptRun& run, const fs::path& error_log) {
   const int failure = ::posix_spawn(&process, kPython, &actions, &attributes, Command(run).argv(), environ);
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) fail_to_start(failure);
+  if (failure != 0) fail_to_start(run, failure);
   return process;
 }
 
@@ -105,8 +111,8 @@ fs::path program_folder() {
 
 void become_script(const ScriptRun& run) {
   check_script(run);
-  ::execv(kPython, Command(run).argv());
-  fail_to_start(errno);
+  ::execvp(python_of(run).c_str(), Command(run).argv());
+  fail_to_start(run, errno);
 }
 
 std::shared_ptr<const Document> trace_and_open(const fs::path& script, const std::stop_token& stop) {

@@ -16,7 +16,9 @@ struct ScriptRun {
   std::filesystem::path script;
   std::filesystem::path trace;
   std::vector<std::string> arguments;
-  bool uses_v1 = false;  ///< `import tensorflow` gives the TensorFlow 1 API, with eager execution off.
+  bool uses_v1 = false;           ///< `import tensorflow` gives the TensorFlow 1 API, with eager execution off.
+  std::string tensorflow_python;  ///< If set, the script runs on real TensorFlow in this interpreter.
+  bool omits_values = false;
 };
 
 bool is_script(const std::filesystem::path& path);

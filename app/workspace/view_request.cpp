@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "formats/text.h"
+#include "viz/change_marks.h"
 #include "viz/focus.h"
 
 namespace tracescope {
@@ -45,6 +46,7 @@ std::vector<ItemId> require_groups(const Outline& outline, const std::string& na
 
 ViewState requested_view(const Outline& outline, const ViewRequest& request) {
   ViewState view = request.depth ? ViewState::to_depth(outline, *request.depth) : ViewState::first_picture(outline);
+  if (!request.depth && request.presentation.color_by == ColorBy::kChange) reveal_changes(outline, view);
   for (const std::string& name : request.expand) {
     for (const ItemId group : require_groups(outline, name)) {
       view.reveal(outline, group);

@@ -22,12 +22,21 @@ struct Presentation {
   int focus_distance = 2;
 };
 
+/// The earlier of two graphs to compare.
+struct Baseline {
+  std::filesystem::path path;  ///< Empty for the same document.
+  std::string graph;           ///< If empty, the one of the same name, or else the file's first.
+
+  bool operator==(const Baseline&) const = default;
+};
+
 /// What to show of a document.
 struct ViewRequest {
   std::string graph;
   std::optional<int> depth;  ///< Without it, the first picture.
   std::vector<std::string> expand;
   Presentation presentation;
+  std::optional<Baseline> baseline;  ///< With it, the differences from that graph are shown.
 };
 
 /// All of these throw UsageError, with the nearest names, for an op or scope that does not exist.

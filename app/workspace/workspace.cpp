@@ -16,6 +16,18 @@ std::string loading_activity(const std::filesystem::path& path) {
   return (is_script(path) ? "Running " : "Opening ") + printable(path.filename().string());
 }
 
+/// A trace file may be still growing. A script's trace is complete when it is opened.
+bool may_grow(const Document& document) { return document.file.kind == FileKind::kTrace && !is_script(document.path); }
+
+std::shared_ptr<const Comparison> compare(const Document& later, int32_t graph, const Baseline& baseline,
+                                          const std::stop_token& stop) {
+  const auto other = baseline.path.empty() ? nullptr : load_any(baseline.path, stop);
+  const Document& earlier = other ? *other : later;
+  const int32_t earlier_graph = counterpart_in(earlier, baseline.graph, later.graphs[graph].name);
+  return std::make_shared<Comparison>(diff_graphs(earlier.graphs[earlier_graph], later.graphs[graph]),
+                                      comparison_labels(earlier, earlier_graph, later, graph));
+}
+
 /// A focus names ops, which another graph or a reloaded file may not have.
 Presentation without_focus(const Presentation& presentation) {
   return {presentation.simplifications, presentation.color_by, {}};
@@ -24,7 +36,18 @@ Presentation without_focus(const Presentation& presentation) {
 }  // namespace
 
 Workspace::Workspace(std::function<void()> wake)
-    : wake_(std::move(wake)), search_(wake_), worker_(wake_), exporter_(wake_) {}
+    : wake_(std::move(wake)), search_(wake_), worker_(wake_), exporter_(wake_), follower_(wake_) {}
+
+const GraphEntry* Workspace::entry() const {
+  if (!scene_) return nullptr;
+  return comparison_ ? &comparison_->entry : &document_->graphs[graph_];
+}
+
+SourceLine Workspace::line_of(OpId op) const {
+  const FlatGraph& flat = comparison_ ? comparison_->diff.side(kAfter).flat() : scene_->outline->flat();
+  if (comparison_) op = comparison_->merged.later_ops[op];
+  return op == kNoOp ? SourceLine{} : document_->line_of(document_->graphs[graph_], flat.graph(op), flat.node_id(op));
+}
 
 std::string Workspace::activity() const {
   if (!worker_.activity().empty()) return worker_.activity() + (is_changing_graph_ ? stage_.load() : "");
@@ -32,7 +55,7 @@ std::string Workspace::activity() const {
 }
 
 void Workspace::update() {
-  for (BackgroundWorker* worker : {&worker_, &exporter_}) {
+  for (BackgroundWorker* worker : {&worker_, &exporter_, &follower_}) {
     try {
       worker->finish_pending();
     } catch (const std::exception& failure) {
@@ -41,7 +64,7 @@ void Workspace::update() {
     }
   }
   if (search_.update() && scene_) refresh_overlay();
-  if (watcher_ && !is_changing_graph_ && watcher_->take_change()) reload();
+  if (watcher_ && !is_changing_graph_ && follower_.activity().empty() && watcher_->take_change()) follow_file();
   if (is_running_) {
     steps_->run_for(kRunTimePerUpdate);
     is_running_ = !steps_->stepper().at_end();
@@ -59,8 +82,11 @@ void Workspace::draw(std::string activity, Load load, ViewRequest request, bool 
   is_changing_graph_ = true;
   stage_ = "";
   const auto earlier = keep_view ? scene_ : nullptr;
-  worker_.submit(std::move(activity), [this, load = std::move(load), request = std::move(request),
-                                       earlier](const std::stop_token& stop) {
+  ColorBy& color_by = request.presentation.color_by;
+  color_by = request.baseline ? ColorBy::kChange : (color_by == ColorBy::kChange ? ColorBy::kFamily : color_by);
+  const Picture shown{document_, graph_, nullptr, {}, {}, kNoItem, comparison_, baseline_};
+  worker_.submit(std::move(activity), [this, load = std::move(load), request = std::move(request), earlier,
+                                       shown](const std::stop_token& stop) {
     placer_.warm_up();
     Picture picture{load(stop), -1, nullptr, request.presentation, {}};
     stage_ = ": grouping";
@@ -68,7 +94,14 @@ void Workspace::draw(std::string activity, Load load, ViewRequest request, bool 
     if (!graphs.empty()) {
       const bool is_gone = earlier && std::ranges::find(graphs, request.graph, &GraphEntry::name) == graphs.end();
       picture.graph = picture.document->find_graph(is_gone ? "" : request.graph);
-      const auto outline = outline_of(graphs[picture.graph], request.presentation);
+      picture.baseline = request.baseline;
+      const bool is_as_shown =
+          picture.document == shown.document && picture.graph == shown.graph && picture.baseline == shown.baseline;
+      if (request.baseline)
+        picture.comparison =
+            is_as_shown ? shown.comparison : compare(*picture.document, picture.graph, *request.baseline, stop);
+      const auto outline =
+          outline_of(picture.comparison ? picture.comparison->entry : graphs[picture.graph], request.presentation);
       const ViewState view = earlier ? ViewState::carried_over(*outline, *earlier->outline, earlier->view)
                                      : requested_view(*outline, request);
       if (!request.expand.empty()) picture.item_to_show = require_groups(*outline, request.expand.back())[0];
@@ -80,18 +113,56 @@ void Workspace::draw(std::string activity, Load load, ViewRequest request, bool 
   });
 }
 
+void Workspace::redraw(ViewRequest request, bool keep_view) {
+  draw(
+      "Drawing", [document = document_](const std::stop_token&) { return document; }, std::move(request), keep_view);
+}
+
+void Workspace::follow_file() {
+  if (!may_grow(*document_)) return reload();
+  follower_.submit("Following", [this, earlier = document_](const std::stop_token&) {
+    return [this, earlier, grown = reopen_trace(*earlier)] {
+      if (document_->path == earlier->path) adopt_grown(grown);
+    };
+  });
+}
+
+/// If the shown graph is still there as it was, the picture, the selection and the stepping all stay.
+void Workspace::adopt_grown(const std::shared_ptr<const Document>& document) {
+  if (is_changing_graph_) return follow_file();
+  const auto& graphs = document->graphs;
+  const auto same =
+      scene_ ? std::ranges::find(graphs, document_->graphs[graph_].module, &GraphEntry::module) : graphs.end();
+  const bool has_only_grown = same != graphs.end() && document->log()->calls.size() >= document_->log()->calls.size() &&
+                              document->log()->sources.size() >= document_->log()->sources.size();
+  if (!has_only_grown) return reload();
+  const size_t known_errors = document_->log()->errors.size();
+  document_ = document;
+  graph_ = static_cast<int32_t>(same - graphs.begin());
+  replayable_ = replayable_calls(*document_, *entry());
+  if (steps_ && std::ranges::count(replayable_, steps_->call()) == 0) stop_stepping();
+  if (document_->log()->errors.size() != known_errors) note_script_error();
+  refresh_overlay();
+}
+
+void Workspace::note_script_error() {
+  const TraceLog* log = document_->log();
+  const bool script_failed = log != nullptr && !log->errors.empty();
+  error_ = script_failed ? "The script failed: " + printable(log->errors.back().summary, true) : "";
+  shown_line_ = script_failed ? log->errors.back().raised_at : SourceLine{};
+}
+
 void Workspace::adopt(const Picture& picture) {
-  if (!document_ || document_->path != picture.document->path)
-    watcher_ = std::make_unique<FileWatcher>(picture.document->path, wake_);
-  const bool is_same_graph = document_ == picture.document && graph_ == picture.graph;
-  if (document_ != picture.document) {
-    const TraceLog* log = picture.document->log();
-    const bool script_failed = log != nullptr && !log->errors.empty();
-    error_ = script_failed ? "The script failed: " + printable(log->errors.back().summary, true) : "";
-    shown_line_ = script_failed ? log->errors.back().raised_at : SourceLine{};
-  }
-  document_ = picture.document;
+  const bool is_new_file =
+      !document_ || document_->path != picture.document->path || may_grow(*document_) != may_grow(*picture.document);
+  if (is_new_file) watcher_ = std::make_unique<FileWatcher>(picture.document->path, may_grow(*picture.document), wake_);
+  const bool is_same_graph =
+      document_ == picture.document && graph_ == picture.graph && comparison_ == picture.comparison;
+  if (std::exchange(document_, picture.document) != picture.document) note_script_error();
   graph_ = picture.graph;
+  comparison_ = picture.comparison;
+  baseline_ = picture.comparison ? picture.baseline : std::nullopt;
+  selected_change_ = -1;
   scene_ = picture.scene;
   presentation_ = picture.presentation;
   search_.set_outline(scene_ ? scene_->outline : nullptr);
@@ -100,15 +171,15 @@ void Workspace::adopt(const Picture& picture) {
   item_to_show_ = picture.item_to_show;
   notice_.clear();
   if (!is_same_graph) {
-    steps_.reset();
-    is_running_ = false;
+    stop_stepping();
     replayable_ = scene_ ? replayable_calls(*document_, *entry()) : std::vector<int32_t>();
   }
   if (!scene_) return;
   view_ = scene_->view;
   if (entry()->trace >= 0 && error_.empty()) {
     const TraceRecord& trace = document_->log()->traces[entry()->trace];
-    shown_line_ = document_->log()->functions[trace.function].defined_at;
+    const SourceLine defined_at = document_->log()->functions[trace.function].defined_at;
+    shown_line_ = defined_at.is_known() ? defined_at : trace.called_at;
   }
   show(scene_, picture.coloring);
   if (!presentation_.focus.empty()) go_to_op(require_op(scene_->outline->flat(), presentation_.focus[0]));
@@ -117,6 +188,7 @@ void Workspace::adopt(const Picture& picture) {
 void Workspace::show(std::shared_ptr<const Scene> scene, const Coloring& coloring) {
   scene_ = std::move(scene);
   overlay_.hues = coloring.hues;
+  overlay_.badges = coloring.badges;
   legend_ = coloring.legend;
   refresh_overlay();
 }
@@ -131,23 +203,43 @@ void Workspace::reload() {
   draw(
       loading_activity(document_->path),
       [path = document_->path](const std::stop_token& stop) { return load_any(path, stop); },
-      {scene_ ? entry()->name : "", {}, {}, without_focus(presentation_)}, true);
+      {scene_ ? document_->graphs[graph_].name : "", {}, {}, without_focus(presentation_), baseline_}, true);
 }
 
 void Workspace::show_graph(int32_t graph) {
   const GraphEntry& wanted = document_->graphs[graph];
   // Traces of one function have much the same scopes, so the view carries over from one to the next.
   const bool is_sibling = scene_ && wanted.history >= 0 && wanted.history == entry()->history;
-  draw(
-      "Drawing", [document = document_](const std::stop_token&) { return document; },
-      {wanted.name, {}, {}, without_focus(presentation_)}, is_sibling);
+  redraw({wanted.name, {}, {}, without_focus(presentation_)}, is_sibling);
 }
 
 void Workspace::set_presentation(const Presentation& presentation) {
   if (!scene_) return;
-  draw(
-      "Drawing", [document = document_](const std::stop_token&) { return document; },
-      {entry()->name, {}, {}, presentation}, presentation.focus.empty() && presentation_.focus.empty());
+  redraw({document_->graphs[graph_].name, {}, {}, presentation, baseline_},
+         presentation.focus.empty() && presentation_.focus.empty());
+}
+
+void Workspace::compare_with(const Baseline& baseline) {
+  if (scene_) redraw({document_->graphs[graph_].name, {}, {}, without_focus(presentation_), baseline}, false);
+}
+
+void Workspace::compare_with_closest(int32_t graph) {
+  const int32_t earlier = closest_earlier_graph(*document_, graph);
+  if (earlier < 0) return;
+  redraw({document_->graphs[graph].name,
+          {},
+          {},
+          without_focus(presentation_),
+          Baseline{"", document_->graphs[earlier].name}},
+         false);
+}
+
+void Workspace::go_to_change(int direction) {
+  const int64_t count = comparison_ ? std::ssize(comparison_->diff.changes()) : 0;
+  if (count == 0) return;
+  const int64_t change =
+      selected_change_ < 0 && direction < 0 ? count - 1 : (selected_change_ + direction + count) % count;
+  go_to_op(comparison_->merged.changed_nodes[change]);
 }
 
 void Workspace::focus_on(const std::vector<OpId>& ops) {
@@ -196,9 +288,12 @@ void Workspace::open_to_depth(int depth) {
 void Workspace::select(const Selection& selection) {
   selection_ = selection;
   if (!scene_) return;
-  const FlatGraph& flat = scene_->outline->flat();
-  if (selection.op != kNoOp)
-    shown_line_ = document_->line_of(*entry(), flat.graph(selection.op), flat.node_id(selection.op));
+  if (selection.op != kNoOp) shown_line_ = line_of(selection.op);
+  if (comparison_) {
+    const std::vector<NodeId>& changed = comparison_->merged.changed_nodes;
+    const auto found = std::ranges::find(changed, selection.op);
+    selected_change_ = found != changed.end() ? found - changed.begin() : -1;
+  }
   refresh_overlay();
 }
 
@@ -237,6 +332,11 @@ void Workspace::start_stepping(int32_t call) {
     error_ = "This call cannot be replayed: " + printable(failure.what());
   }
   select({});
+}
+
+void Workspace::stop_stepping() {
+  steps_.reset();
+  is_running_ = false;
 }
 
 bool Workspace::ensure_stepping() {

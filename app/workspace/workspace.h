@@ -7,6 +7,7 @@
 #include <string>
 
 #include "app/workspace/background_worker.h"
+#include "app/workspace/comparison.h"
 #include "app/workspace/export_file.h"
 #include "app/workspace/file_watcher.h"
 #include "app/workspace/highlights.h"
@@ -28,8 +29,14 @@ class Workspace {
 
   /// Null until a file is open.
   const std::shared_ptr<const Document>& document() const { return document_; }
-  /// Null if no graph is shown.
-  const GraphEntry* entry() const { return scene_ ? &document_->graphs[graph_] : nullptr; }
+  /// Null if no graph is shown. In a comparison, the merged graph.
+  const GraphEntry* entry() const;
+  /// Among the document's graphs; -1 if none is shown. In a comparison, the later graph.
+  int32_t graph_index() const { return graph_; }
+  /// Null unless the picture is one.
+  const Comparison* comparison() const { return comparison_.get(); }
+  /// The line that made an op of the picture.
+  SourceLine line_of(OpId op) const;
   const std::shared_ptr<const Scene>& scene() const { return scene_; }
   const Presentation& presentation() const { return presentation_; }
   const std::vector<std::pair<std::string, Color>>& legend() const { return legend_; }
@@ -56,6 +63,14 @@ class Workspace {
   /// One op for its neighbourhood, two for the paths between them, or none to see everything again.
   void focus_on(const std::vector<OpId>& ops);
   void export_view(const std::filesystem::path& path, const ExportOptions& options);
+
+  /// `show_graph` leaves a comparison.
+  void compare_with(const Baseline& baseline);
+  void compare_with_closest(int32_t graph);
+  /// Index into the comparison's changes; -1 unless a changed op is selected.
+  int64_t selected_change() const { return selected_change_; }
+  /// To the next change, or with -1 the previous, around the ends.
+  void go_to_change(int direction);
 
   void toggle(ItemId group);
   void open_to_depth(int depth);
@@ -85,21 +100,31 @@ class Workspace {
     Presentation presentation;
     Coloring coloring;
     ItemId item_to_show = kNoItem;
+    std::shared_ptr<const Comparison> comparison;
+    std::optional<Baseline> baseline;
   };
   using Load = std::function<std::shared_ptr<const Document>(const std::stop_token&)>;
 
   /// With `keep_view`, the scopes that are open now stay open, by name, and the graph is the one of the same name.
   void draw(std::string activity, Load load, ViewRequest request, bool keep_view);
+  void redraw(ViewRequest request, bool keep_view);
   void adopt(const Picture& picture);
+  void note_script_error();
+  void follow_file();
+  void adopt_grown(const std::shared_ptr<const Document>& document);
   void show(std::shared_ptr<const Scene> scene, const Coloring& coloring);
   void set_view(const ViewState& view);
   void refresh_overlay();
+  void stop_stepping();
   bool ensure_stepping();
   void follow_step();
 
   std::function<void()> wake_;
   std::shared_ptr<const Document> document_;
   int32_t graph_ = -1;
+  std::shared_ptr<const Comparison> comparison_;
+  std::optional<Baseline> baseline_;
+  int64_t selected_change_ = -1;
   std::shared_ptr<const Scene> scene_;
   /// The view that the user has asked for, which the scene catches up with.
   ViewState view_;
@@ -122,6 +147,7 @@ class Workspace {
   SearchSession search_;
   BackgroundWorker worker_;
   BackgroundWorker exporter_;
+  BackgroundWorker follower_;
 };
 
 }  // namespace tracescope

@@ -11,13 +11,16 @@ def op(name, op_type, *inputs):
     return node(name, op_type, *inputs, T=FLOAT, _output_shapes=SHAPES)
 
 
-def scoped(op_count):
-    """Residual blocks of varying depth in nested scopes, with variables."""
+def scoped(op_count, edited=None, first=0):
+    """Residual blocks of varying depth in nested scopes, with variables.
+
+    The block numbered `edited` gets one more op, and the blocks' names count from `first`.
+    """
     chooser = random.Random(1)
     yield node("x", "Placeholder", dtype=FLOAT)
     last, made, block = "x", 1, 0
     while made < op_count:
-        scope, skip = f"model/stage{block // 20}/block{block}", last
+        scope, skip = f"model/stage{block // 20}/block{block + first}", last
         for layer in range(chooser.randint(2, 5)):
             name = f"{scope}/dense{layer}"
             yield node(f"{name}/kernel", "VarHandleOp", dtype=FLOAT)
@@ -26,6 +29,9 @@ def scoped(op_count):
             yield op(f"{name}/gate", chooser.choice(["Sigmoid", "Tanh", "Relu"]), f"{name}/MatMul")
             yield op(f"{name}/mul", "Mul", f"{name}/gate", f"{name}/MatMul")
             last, made = f"{name}/mul", made + 5
+        if block == edited:
+            yield op(f"{scope}/extra", "Softmax", last)
+            last = f"{scope}/extra"
         yield op(f"{scope}/add", "AddV2", skip, last)
         last, made, block = f"{scope}/add", made + 1, block + 1
 

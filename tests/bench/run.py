@@ -11,6 +11,7 @@ import time
 
 import beside_tensorflow
 import graphs
+import recorder
 from window_driver import Window, virtual_display
 
 BUILD = pathlib.Path(__file__).resolve().parents[2] / "build"
@@ -18,13 +19,14 @@ PROGRAM, HELPER = BUILD / "tracescope", BUILD / "tracescope_bench"
 RUNS = 5
 
 
-def run_once(*command, stdin=os.devnull):
+def run_once(*command, stdin=os.devnull, status=0):
     """Seconds, and the peak resident MiB of the largest process."""
     with open(stdin) as source, tempfile.NamedTemporaryFile("r") as peak:
         start = time.perf_counter()
-        subprocess.run(
-            ["/usr/bin/time", "-f%M", "-o", peak.name, *command], stdin=source, stdout=subprocess.DEVNULL, check=True
+        done = subprocess.run(
+            ["/usr/bin/time", "-qf%M", "-o", peak.name, *command], stdin=source, stdout=subprocess.DEVNULL
         )
+        assert done.returncode == status, command
         return time.perf_counter() - start, int(peak.read()) / 1024
 
 
@@ -109,6 +111,21 @@ def measure_growth(folder):
     print(f"frozen graph with 1 GiB of weights, export: {seconds:.2f} s and {memory:.0f} MiB")
 
 
+def measure_diff(folder):
+    """Against the same graph, then one with an op put in, and then one in which every name has shifted as well."""
+    plain = write(folder / "plain.pb", graphs.scoped(50_000))
+    opening = fastest(PROGRAM, "export", plain, "-o", folder / "out.svg")[0]
+    print(f"50,000 ops: info {fastest(PROGRAM, 'info', plain)[0]:.3f} s, export {opening:.3f} s")
+    for label, options in (("equal", {}), ("edited", {"edited": 700}), ("renamed", {"edited": 700, "first": 1})):
+        other = write(folder / "other.pb", graphs.scoped(50_000, **options))
+        for flags in ([], ["-o", folder / "out.svg"]):
+            seconds = fastest(PROGRAM, "diff", plain, other, *flags, status=int(bool(options)))[0]
+            print(
+                f"  diff{' -o' if flags else ''}, {label}: {seconds:.3f} s ({seconds / opening:.1f}x export)",
+                flush=True,
+            )
+
+
 def measure_tensorboard(harness, python, paths):
     command = ["node", harness / "bench.mjs", "tensorboard", python, *paths, "--chromium", shutil.which("chromium")]
     for line in subprocess.check_output(command, text=True).splitlines():
@@ -133,7 +150,8 @@ def main():
     )
     arguments = parser.parse_args()
     if arguments.tensorflow:
-        return beside_tensorflow.measure(PROGRAM, arguments.tensorflow, arguments.script)
+        beside_tensorflow.measure(PROGRAM, arguments.tensorflow, arguments.script)
+        return recorder.measure(PROGRAM, arguments.tensorflow)
     with tempfile.TemporaryDirectory(dir=BUILD) as scratch, virtual_display() as display:
         folder = pathlib.Path(scratch)
         paths = [path.resolve() for path in arguments.graphs] or [write(folder / "scoped.pb", graphs.scoped(50_000))]
@@ -142,6 +160,7 @@ def main():
         for path in paths:
             measure_file(display, folder, path, empty)
         measure_growth(folder)
+        measure_diff(folder)
         if arguments.tensorboard:
             measure_tensorboard(*arguments.tensorboard, paths)
 

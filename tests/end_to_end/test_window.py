@@ -1,6 +1,7 @@
 """The real window under Xvfb, with real mouse and key events."""
 
 import os
+import subprocess
 import time
 
 import pytest
@@ -146,3 +147,44 @@ def test_the_minimap_moves_the_view(window):
     window.drag("minimap", 0, 500)
     facts = window.until(lambda facts: "box:Identity" in facts)
     assert "box:x" not in facts
+
+
+def test_one_click_compares_a_trace_with_its_closest(window):
+    window.click("link:compare #2 with #1")
+    window.expect("graph", "network#1 → network#2")
+    window.expect("tab", "Changes")
+    assert window.get("changes").startswith("0 added, 0 removed")
+    window.click("button:Next")
+    window.expect("selected", "x")
+    window.expect("difference", "shape: (3, 4) → (1, 4)")
+    window.press("j")
+    window.get("open:Layer1")
+    window.press("k")
+    window.expect("selected", "x")
+    window.press("4", "d")
+    window.expect("graph", "network#2")
+    window.expect("tab", "History")
+
+
+def test_a_running_program_is_followed_without_losing_the_view(display, tmp_path):
+    script = "import sys, tensorflow as tf\nf = tf.function(lambda x, n: x * n + 1)\n"
+    script += "for line in sys.stdin:\n    print(f(tf.ones([]), int(line)), flush=True)\n"
+    (tmp_path / "live.py").write_text(script)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([PROGRAM, "trace", "live.py", "-o", "run"], cwd=tmp_path, **pipes) as running:
+
+        def call_with(*numbers):
+            for number in numbers:
+                print(number, file=running.stdin, flush=True)
+                assert running.stdout.readline()
+
+        call_with(1)
+        with Window(PROGRAM, display, tmp_path, tmp_path / "run") as window:
+            window.expect("history", "Traced once for 1 call")
+            window.click("box:mul")
+            call_with(*range(2, 31))
+            window.expect("history", "Traced 30 times for 30 calls")
+            assert window.get("selected") == "mul" and "Pass `n` as a tensor" in window.get("cure:1")
+            assert "trace:3" not in window.facts()
+            window.click("link:list them one by one")
+            window.get("trace:3")

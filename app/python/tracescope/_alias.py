@@ -1,5 +1,7 @@
 """Makes `import tensorflow` and `import keras` give the built-in engine, in this process only."""
 
+from __future__ import annotations
+
 import importlib
 import sys
 from collections.abc import Sequence

@@ -1,10 +1,12 @@
 """Copies what a script prints into its trace, marked with the moment at which it was printed."""
 
+from __future__ import annotations
+
 import io
 import sys
 from typing import TextIO
 
-from tracescope import _engine
+from tracescope._record import Recorder
 
 # The values of the engine's OutputPhase.
 _EAGER, _TRACE_TIME, _RUN_TIME = range(3)
@@ -13,7 +15,7 @@ _EAGER, _TRACE_TIME, _RUN_TIME = range(3)
 class RecordingStream(io.TextIOWrapper):
     """Stands in for stdout or stderr, and writes to the same buffer."""
 
-    def __init__(self, original: TextIO, is_stderr: bool) -> None:
+    def __init__(self, original: TextIO, is_stderr: bool, recorder: Recorder) -> None:
         super().__init__(
             original.buffer,
             encoding=original.encoding,
@@ -23,11 +25,12 @@ class RecordingStream(io.TextIOWrapper):
         )
         self.mode = "w"  # type: ignore[misc]
         self._is_stderr = is_stderr
+        self._recorder = recorder
         self._pending: list[str] = []
         self._pending_phase = _EAGER
 
     def write(self, text: str, /) -> int:
-        return self.write_in_phase(text, _EAGER if _engine.executing_eagerly() else _TRACE_TIME)
+        return self.write_in_phase(text, _TRACE_TIME if self._recorder.is_tracing() else _EAGER)
 
     def write_in_phase(self, text: str, phase: int) -> int:
         count = super().write(text)
@@ -42,7 +45,7 @@ class RecordingStream(io.TextIOWrapper):
 
     def record_pending(self) -> None:
         if self._pending:
-            _engine.record_output(self._pending_phase, "".join(self._pending), self._is_stderr)
+            self._recorder.output(self._pending_phase, "".join(self._pending), self._is_stderr)
             self._pending.clear()
 
     def close(self) -> None:
@@ -53,9 +56,9 @@ class RecordingStream(io.TextIOWrapper):
 _streams: dict[bool, RecordingStream] = {}
 
 
-def record_standard_streams() -> None:
-    sys.stdout = _streams[False] = RecordingStream(sys.stdout, is_stderr=False)
-    sys.stderr = _streams[True] = RecordingStream(sys.stderr, is_stderr=True)
+def record_standard_streams(recorder: Recorder) -> None:
+    sys.stdout = _streams[False] = RecordingStream(sys.stdout, False, recorder)
+    sys.stderr = _streams[True] = RecordingStream(sys.stderr, True, recorder)
 
 
 def finish_recording_streams() -> None:

@@ -1,4 +1,6 @@
-"""Runs one script on the built-in engine, as `python SCRIPT` would, and records it."""
+"""Runs one script on either engine, as `python SCRIPT` would, and records it."""
+
+from __future__ import annotations
 
 import atexit
 import builtins
@@ -8,7 +10,7 @@ import sys
 import traceback
 from types import ModuleType, TracebackType
 
-from tracescope import _alias, _engine, _output, _sources
+from tracescope import _alias, _output, _record, _sources
 
 _SCRIPT_FAILED = 1
 _BAD_INPUT = 2
@@ -26,7 +28,7 @@ def _without_own_frames(frames: TracebackType | None) -> TracebackType | None:
     return result
 
 
-def _report(error: BaseException) -> None:
+def _report(error: BaseException, recorder: _record.Recorder) -> None:
     """Prints and records the traceback, with only the user's own lines in it."""
     seen: set[int] = set()
     linked: BaseException | None = error
@@ -39,24 +41,23 @@ def _report(error: BaseException) -> None:
     path, line = (frames[-1].filename, frames[-1].lineno) if frames else ("<string>", 0)
     if isinstance(error, SyntaxError) and error.filename:
         path, line = error.filename, error.lineno
-    text = "".join(traceback.format_exception(error))
+    text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
     _output.finish_recording_streams()
-    _engine.record_error(f"{type(error).__name__}: {error}", text, _engine.locate(path, line or 0))
+    recorder.error(f"{type(error).__name__}: {error}", text, path, line or 0)
     sys.stdout.flush()
     print(text, end="", file=sys.__stderr__)
 
 
 def _finish() -> None:
-    graphs = sys.modules.get("tracescope.tf._graph")
-    if graphs is not None:
-        graphs.record_explicit_graphs()
     _output.finish_recording_streams()
-    _engine.stop_recording()
+    _record.stop()
 
 
 def main() -> int:
-    """The arguments are TensorFlow's major version, the trace file, the script, and then the script's own."""
-    major_version, trace_path, script, *script_arguments = sys.argv[1:]
+    """The arguments are a list of switches, the trace file, the script, and then the script's own."""
+    switch_list, trace_path, script, *script_arguments = sys.argv[1:]
+    switches = switch_list.split()
+    is_real, values = "tensorflow" in switches, "no-values" not in switches
     path = os.path.abspath(script)
     try:
         text = _sources.load_script(path)
@@ -64,17 +65,21 @@ def main() -> int:
         print(f"tracescope: {script}: cannot be read as a Python script: {error}", file=sys.stderr)
         return _BAD_INPUT
     try:
-        _engine.start_recording(os.fsencode(trace_path), path)
+        recorder = _record.start(trace_path, path, real_tensorflow=is_real, values=values)
     except OSError as error:
         print(f"tracescope: {error}", file=sys.stderr)
         return _BAD_INPUT
-    _engine.locate(path, 1)
+    recorder.note_source(path)
     # Registered first, so it runs after the script's own exit handlers.
     atexit.register(_finish)
-    _output.record_standard_streams()
-    _alias.alias_tensorflow("tracescope.tf.compat.v1" if major_version == "1" else "tracescope.tf")
-    if major_version == "1":
-        importlib.import_module("tracescope.tf.compat.v1").disable_eager_execution()
+    _output.record_standard_streams(recorder)
+    if is_real:
+        importlib.import_module("tracescope._recorder.session").include_new_interpreters(trace_path, values)
+    else:
+        is_v1 = "v1" in switches
+        _alias.alias_tensorflow("tracescope.tf.compat.v1" if is_v1 else "tracescope.tf")
+        if is_v1:
+            importlib.import_module("tracescope.tf.compat.v1").disable_eager_execution()
 
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__dict__.update(__file__=path, __builtins__=builtins)
@@ -85,6 +90,6 @@ def main() -> int:
     except SystemExit:
         raise
     except BaseException as error:
-        _report(error)
+        _report(error, recorder)
         return _SCRIPT_FAILED
     return 0

@@ -1,39 +1,34 @@
 """Describes Python arguments to the engine's trace cache, and swaps their tensors for placeholders.
 
-An argument's description is the tuple (kind, name, text, identity, content), whose fields are those of the engine's
-ArgumentType. `content` is the list of a container's children, or whatever has a tensor's dtype and shape.
-An input is the tuple (tensor or None, placeholder name, creation order).
+`_signatures.py` says what a description is. An input is the tuple (tensor or None, placeholder name, creation order).
 """
 
-import itertools
-import math
 import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tracescope import _engine
+from tracescope._parameters import BoundArguments
+from tracescope._signatures import (
+    MAPPING,
+    MAX_NESTING,
+    RECORD,
+    SEQUENCE,
+    TENSOR,
+    VALUE,
+    VARIABLE,
+    Description,
+    describe_object,
+    next_object_number,
+    value_identity,
+)
 from tracescope.tf import nest
-from tracescope.tf._parameters import BoundArguments
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import SymbolicTensor, Tensor
 from tracescope.tf._tensor_array import TensorArray
 from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf._variable import Variable
 from tracescope.tf.dtypes import DType
-
-_VALUE, _TENSOR, _VARIABLE, _OBJECT, _SEQUENCE, _MAPPING, _RECORD = range(7)
-_MAX_NESTING = 64
-_object_numbers = itertools.count(1)
-
-Description = tuple[int, str, str, str, Any]
-
-
-def describe_object(name: str, value: Any, number: int) -> Description:
-    return _OBJECT, name, f"<{getattr(value, '__name__', None) or type(value).__name__} #{number}>", str(number), None
-
-
-def next_object_number() -> int:
-    return next(_object_numbers)
 
 
 class ObjectNumbers:
@@ -52,16 +47,6 @@ class ObjectNumbers:
             ) from None
         table = self._weak if type(value).__weakrefoffset__ and not keeps_alive else self._strong
         return table.get(value) or table.setdefault(value, next_object_number())
-
-
-def _value_identity(value: Any) -> str | None:
-    """One string for Python values that are equal, such as 1, 1.0 and True. None for other objects."""
-    kind = type(value)
-    if kind is int or kind is bool or (kind is float and math.isfinite(value) and value.is_integer()):
-        return hex(int(value))
-    if value is None or kind in (float, str, bytes, complex, range, DType, TensorShape):
-        return repr(value)
-    return None
 
 
 def _is_array(value: Any) -> bool:
@@ -87,19 +72,19 @@ class Arguments:
     def _describe(self, name: str, value: Any, parameter: str, depth: int) -> Description:
         if isinstance(value, Tensor):
             self.inputs.append((value, parameter, len(self.inputs)))
-            return _TENSOR, name, "", "", value
-        identity = _value_identity(value)
+            return TENSOR, name, "", "", value
+        identity = value_identity(value, (DType, TensorShape))
         if identity is not None:
-            return _VALUE, name, repr(value), identity, None
+            return VALUE, name, repr(value), identity, None
         if isinstance(value, TensorSpec):
             self.inputs.append((None, value.name or parameter, len(self.inputs)))
-            return _TENSOR, name, "", "", value
+            return TENSOR, name, "", "", value
         if isinstance(value, Variable):
             key = _engine.tensor_id(value.handle)
             if key not in self._aliases:
                 self._aliases[key] = len(self._aliases)
                 self.inputs.append((value.handle, parameter, len(self.inputs)))
-            return _VARIABLE, name, "", str(self._aliases[key]) + ("" if value.trainable else " (not trainable)"), value
+            return VARIABLE, name, "", str(self._aliases[key]) + ("" if value.trainable else " (not trainable)"), value
         if hasattr(type(value), "__tf_tracing_type__"):
             return describe_object(name, value, self._objects.number(value.__tf_tracing_type__(None), keeps_alive=True))
         children = nest._children(value)
@@ -114,19 +99,19 @@ class Arguments:
     def _describe_container(
         self, name: str, value: Any, children: tuple[Sequence[Any], Sequence[Any]], parameter: str, depth: int
     ) -> Description:
-        if depth >= _MAX_NESTING:
-            raise ValueError(f"The argument '{parameter}' nests containers more than {_MAX_NESTING} deep.")
+        if depth >= MAX_NESTING:
+            raise ValueError(f"The argument '{parameter}' nests containers more than {MAX_NESTING} deep.")
         keys, values = children
-        kind = _SEQUENCE if isinstance(keys, range) else _MAPPING if isinstance(value, Mapping) else _RECORD
+        kind = SEQUENCE if isinstance(keys, range) else MAPPING if isinstance(value, Mapping) else RECORD
         described, starts = [], []
         for key, child in zip(keys, values):
             starts.append(len(self.inputs))
-            child_name = "" if kind == _SEQUENCE else repr(key) if kind == _MAPPING else key
+            child_name = "" if kind == SEQUENCE else repr(key) if kind == MAPPING else key
             described.append(self._describe(child_name, child, parameter, depth + 1))
-        if kind == _MAPPING and keys != list(value):
+        if kind == MAPPING and keys != list(value):
             self._order_by_insertion(value, dict(zip(keys, zip(starts, [*starts[1:], len(self.inputs)]))), starts[0])
-        label = ("list" if isinstance(value, list) else "tuple") if kind == _SEQUENCE else type(value).__name__
-        return kind, name, label, "dict" if kind == _MAPPING else label, described
+        label = ("list" if isinstance(value, list) else "tuple") if kind == SEQUENCE else type(value).__name__
+        return kind, name, label, "dict" if kind == MAPPING else label, described
 
     def _order_by_insertion(self, mapping: Any, spans: dict[Any, tuple[int, int]], first: int) -> None:
         """A dict's inputs are sorted by key, but TensorFlow creates, and so names, them in the dict's own order."""

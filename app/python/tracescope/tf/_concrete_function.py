@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from tracescope._parameters import BoundArguments
+from tracescope._signatures import Description
 from tracescope.tf import _graph, nest
-from tracescope.tf._arguments import Arguments, Description, ObjectNumbers, convert_to_spec
+from tracescope.tf._arguments import Arguments, ObjectNumbers, convert_to_spec
 from tracescope.tf._control_flow import from_tensors
 from tracescope.tf._function_type import FunctionType
-from tracescope.tf._parameters import BoundArguments
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import Tensor
 from tracescope.tf._variable import Variable, variable_of

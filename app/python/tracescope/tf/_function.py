@@ -10,32 +10,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tracescope import _engine
+from tracescope._parameters import BoundArguments, Parameters
+from tracescope._signatures import Description, definition, describe_object, next_object_number, rejection_reason
 from tracescope.tf import nest
-from tracescope.tf._arguments import (
-    Arguments,
-    Description,
-    ObjectNumbers,
-    convert_to_spec,
-    describe_object,
-    next_object_number,
-)
+from tracescope.tf._arguments import Arguments, ObjectNumbers, convert_to_spec
 from tracescope.tf._concrete_function import ConcreteFunction, signature_of
 from tracescope.tf._control_flow import to_operands
-from tracescope.tf._parameters import BoundArguments, Parameters
 from tracescope.tf._shapes import TensorSpec
 from tracescope.tf._tensor_array import TensorArray
 from tracescope.tf._unsupported import refuse_options
 from tracescope.tf.autograph._conversion import converted_call
-
-
-def _definition(function: Any) -> tuple[str, Any]:
-    """The name and source line by which the history groups a function's traces."""
-    while isinstance(function, functools.partial):
-        function = function.func
-    function = inspect.unwrap(function)
-    name = getattr(function, "__qualname__", type(function).__name__).rpartition("<locals>.")[2]
-    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
-    return name, _engine.locate(code.co_filename, code.co_firstlineno) if code else _engine.current_source_line()
 
 
 def _weakly_bound(function: Callable[..., Any], instance: Any) -> Callable[..., Any]:
@@ -83,6 +67,7 @@ class Function:
         self._concrete: dict[int, ConcreteFunction] = {}
         self._methods: dict[int, Function] = {}
         self._cache: Any = None
+        self._bodies_run = 0
 
     def _make_cache(self) -> Any:
         """Waits for the first use, when a method's `self` is out of the way of its input signature."""
@@ -90,9 +75,10 @@ class Function:
         if self.input_signature is not None:
             bound = self._parameters.bind(self.input_signature, {})
             declared = Arguments(bound, self._objects).described[: len(self.input_signature)]
-        options = self._options
+        name, code = definition(self.python_function)
+        place = _engine.locate(code.co_filename, code.co_firstlineno) if code else _engine.current_source_line()
         return _engine.TraceCache(
-            *_definition(self.python_function), declared, options["reduce_retracing"], options["jit_compile"]
+            name, place, declared, self._options["reduce_retracing"], self._options["jit_compile"]
         )
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
@@ -137,6 +123,7 @@ class Function:
         latest: list[Any] = []
 
         def run_body(placeholders: list[Any]) -> list[Any]:
+            self._bodies_run += 1
             bound = arguments.bound
             values = arguments.with_placeholders(placeholders)
             signature = BoundArguments(
@@ -155,9 +142,17 @@ class Function:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if _engine.functions_run_eagerly():
             return self.python_function(*args, **kwargs)
-        arguments = self._describe(args, kwargs)
-        tensors = arguments.tensors()
-        concrete, traced = self._find_or_trace(arguments)
+        bodies_run = self._bodies_run
+        try:
+            arguments = self._describe(args, kwargs)
+            tensors = arguments.tensors()
+            concrete, traced = self._find_or_trace(arguments)
+        except (TypeError, ValueError) as error:
+            if self.input_signature is not None and self._cache is not None and self._bodies_run == bodies_run:
+                self._cache.record_rejection(
+                    rejection_reason(self._parameters, self.input_signature, args, kwargs, error)
+                )
+            raise
         return concrete._call_flat(tensors, traced)
 
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:

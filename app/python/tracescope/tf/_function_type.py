@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tracescope._parameters import BoundArguments
 from tracescope.tf import nest
-from tracescope.tf._parameters import BoundArguments
 from tracescope.tf._shapes import TensorSpec
 from tracescope.tf._tensor import Tensor
 

@@ -1,0 +1,59 @@
+#include "app/cli/diff_report.h"
+
+#include <fmt/core.h>
+
+#include "app/cli/json.h"
+#include "formats/text.h"
+
+namespace tracescope {
+namespace {
+
+Json change_json(const GraphDiff& diff, const OpChange& change) {
+  const FlatGraph& flat = diff.side(change.side()).flat();
+  Json json = {{"name", flat.path(change.ops[change.side()])}, {"op", flat.node(change.ops[change.side()]).op}};
+  if (change.differences.empty()) return json;
+  json["earlier_name"] = diff.side(kBefore).flat().path(change.ops[kBefore]);
+  for (const Difference& difference : change.differences) {
+    Json entry = {{"kind", difference.kind}, {"before", difference.before}, {"after", difference.after}};
+    if (!difference.name.empty()) entry["name"] = difference.name;
+    json["differences"].push_back(std::move(entry));
+  }
+  return json;
+}
+
+/// One op per line, which for a large diff is much quicker to write than a whole tree.
+std::string diff_json(const GraphDiff& diff, const std::array<std::string, 2>& labels) {
+  std::string text =
+      fmt::format("{{\"before\": {}, \"after\": {}, \"unchanged\": {}, \"renamed\": {}", dump(labels[kBefore], -1),
+                  dump(labels[kAfter], -1), diff.unchanged_count(), diff.renamed_count());
+  for (const Change listed : {Change::kAdded, Change::kRemoved, Change::kChanged}) {
+    text += fmt::format(",\n\"{}\": [", change_name(listed));
+    for (const OpChange& change : diff.changes()) {
+      if (change_sign(change.change) == change_sign(listed))
+        text += (text.back() == '[' ? "\n" : ",\n") + dump(change_json(diff, change), -1);
+    }
+    text += "]";
+  }
+  return text + "}\n";
+}
+
+}  // namespace
+
+std::string diff_report(const GraphDiff& diff, const std::array<std::string, 2>& labels, bool as_json) {
+  if (as_json) return diff_json(diff, labels);
+  std::string text;
+  for (const OpChange& change : diff.changes()) {
+    const FlatGraph& flat = diff.side(change.side()).flat();
+    const OpId op = change.ops[change.side()];
+    const bool is_renamed =
+        !change.differences.empty() && diff.side(kBefore).name(change.ops[kBefore]) != diff.side(kAfter).name(op);
+    text +=
+        fmt::format("{} {} ({}){}\n", change_sign(change.change), printable(flat.path(op)), printable(flat.node(op).op),
+                    is_renamed ? ", was " + printable(diff.side(kBefore).flat().path(change.ops[kBefore])) : "");
+    for (const Difference& difference : change.differences)
+      text.append("    ").append(difference.to_string()).push_back('\n');
+  }
+  return text + fmt::format("{} → {}: {}\n", labels[kBefore], labels[kAfter], diff.summary());
+}
+
+}  // namespace tracescope

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "viz/graph_diff.h"
+
+namespace tracescope {
+
+/// What the `diff` command prints. `labels` name the two graphs.
+std::string diff_report(const GraphDiff& diff, const std::array<std::string, 2>& labels, bool as_json);
+
+}  // namespace tracescope

@@ -1,0 +1,134 @@
+#include "app/cli/history_report.h"
+
+#include <fmt/core.h>
+
+#include "app/cli/json.h"
+#include "app/workspace/history_text.h"
+#include "formats/error.h"
+#include "formats/text.h"
+
+namespace tracescope {
+namespace {
+
+Json place_json(const TraceLog& log, SourceLine place) {
+  return place.is_known() ? Json{{"file", log.sources[place.source].path}, {"line", place.line}} : Json();
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json cause_json(const Cause& cause) {
+  Json json = {{"kind", cause_name(cause.kind)}};
+  if (!cause.argument.empty())
+    json.update({{"argument", cause.argument}, {"path", cause.path}, {"before", cause.before}, {"after", cause.after}});
+  if (cause.kind == CauseKind::kShape) json["axes"] = cause.axes;
+  return json;
+}
+
+Json trace_json(const Document& document, const FunctionHistory& history, const TraceHistory& entry) {
+  const TraceRecord& trace = document.log()->traces[entry.trace];
+  const auto name_at = [&](int32_t position) {
+    return position < 0 ? Json() : Json(document.graphs[document.graph_of_trace[history.traces[position].trace]].name);
+  };
+  Json causes = Json::array();
+  for (const Cause& cause : entry.causes) causes.push_back(cause_json(cause));
+  return {{"graph", document.graphs[document.graph_of_trace[entry.trace]].name},
+          {"signature", to_string(trace.signature)},
+          {"calls", entry.calls},
+          {"ops", document.op_count_of_trace[entry.trace]},
+          {"seconds", trace.seconds},
+          {"called_at", place_json(*document.log(), trace.called_at)},
+          {"closest", name_at(entry.closest)},
+          {"causes", std::move(causes)},
+          {"harmless", entry.is_harmless()},
+          {"cures", entry.cures},
+          {"same_graph_as", name_at(entry.differs_in_constants ? -1 : entry.like)},
+          {"only_constants_differ_from", name_at(entry.differs_in_constants ? entry.like : -1)}};
+}
+
+Json history_json(const Document& document, const FunctionHistory& history) {
+  const TraceLog& log = *document.log();
+  Json traces = Json::array();
+  for (const TraceHistory& entry : history.traces) traces.push_back(trace_json(document, history, entry));
+  Json cures = Json::array();
+  for (const Cure& cure : history.cures) {
+    cures.push_back({{"kind", cure.kind},
+                     {"path", text_or_null(cure.path)},
+                     {"text", cure.text},
+                     {"code", text_or_null(cure.code)},
+                     {"at", place_json(log, cure.place)}});
+  }
+  Json findings = Json::array();
+  for (const Finding& finding : history.findings)
+    findings.push_back({{"kind", finding.kind}, {"text", finding.text}, {"at", place_json(log, finding.place)}});
+  const TraceCost cost = retracing_cost(document, history);
+  return {{"name", history.function.name}, {"internal", history.function.origin == FunctionOrigin::kInternal},
+          {"calls", history.calls.size()}, {"retracing", {{"seconds", cost.seconds}, {"ops", cost.ops}}},
+          {"cures", std::move(cures)},     {"findings", std::move(findings)},
+          {"traces", std::move(traces)}};
+}
+
+std::string in_brackets(const std::string& text) { return text.empty() ? "" : " (" + text + ")"; }
+
+std::string row_text(const TraceLog& log, HistoryRow row) {
+  std::string text = fmt::format("  {} ({})\n     {}{}\n", row.numbers, row.signature, row.cost,
+                                 row.called_at.is_known() ? " · traced at " + log.describe(row.called_at) : "");
+  row.causes.insert(row.causes.end(), {row.likeness, row.harmless, row.cures});
+  for (const std::string& line : row.causes) text += line.empty() ? "" : "     " + line + "\n";
+  return text;
+}
+
+std::string history_text(const Document& document, const FunctionHistory& history, bool unfolded) {
+  const TraceLog& log = *document.log();
+  std::string text = printable(history.function.name) + in_brackets(log.describe(history.function.defined_at));
+  if (history.function.explicit_graph) {
+    return text + fmt::format(": an explicit graph of {}\n",
+                              counted(document.op_count_of_trace[history.traces[0].trace], "op"));
+  }
+  text += ": " + counted(std::ssize(history.traces), "trace");
+  if (document.file.kind == FileKind::kTrace) text += ", " + counted(std::ssize(history.calls), "call");
+  const std::string cost = retracing_cost_text(document, history);
+  text += cost.empty() ? "\n" : ". " + cost + "\n";
+  if (history.function.jit_compile)
+    text += "  jit_compile: these are the graphs before XLA, which is a separate step\n";
+  for (int32_t position = 0; unfolded && position < std::ssize(history.traces); ++position)
+    text += row_text(log, describe_row(document, history, std::span(&position, 1)));
+  for (size_t row = 0; !unfolded && row < history.rows.size(); ++row)
+    text += row_text(log, describe_row(document, history, history.rows[row]));
+  for (const Finding& finding : history.findings)
+    text += fmt::format("  Note{}: {}\n", in_brackets(log.describe(finding.place)), finding.text);
+  int number = 0;
+  for (const Cure& cure : history.cures) {
+    text += fmt::format("  Cure {}{}: {}\n", ++number, in_brackets(log.describe(cure.place)), cure.text);
+    if (!cure.code.empty()) text += "     " + cure.code + "\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string history_report(const Document& document, const HistoryOptions& options) {
+  if (document.log() == nullptr) {
+    throw FileError(document.path.string(),
+                    "it holds a graph but no history; `tracescope trace SCRIPT.py` records one");
+  }
+  Json functions = Json::array();
+  std::string text;
+  int64_t hidden = 0;
+  for (const FunctionHistory& history : document.histories) {
+    if (!options.includes(history)) {
+      ++hidden;
+    } else if (!options.as_json) {
+      text += history_text(document, history, options.unfolded);
+    } else if (!history.function.explicit_graph) {
+      functions.push_back(history_json(document, history));
+    }
+  }
+  if (options.as_json) return dump({{"functions", std::move(functions)}}, 2) + "\n";
+  if (text.empty()) text = hidden > 0 ? "None of the program's functions was traced.\n" : "No function was traced.\n";
+  if (hidden > 0) text += fmt::format("--internal also lists {} of TensorFlow's own.\n", counted(hidden, "function"));
+  for (const ErrorRecord& error : document.log()->errors)
+    text += "The script failed: " + printable(error.summary, true) + "\n";
+  return text;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,31 @@
+"""The built-in engine's recording, as a `Recorder`."""
+
+import os
+import sys
+
+from tracescope import _engine
+
+
+class _EngineRecorder:
+    def is_tracing(self) -> bool:
+        return not _engine.executing_eagerly()
+
+    def note_source(self, path: str) -> None:
+        _engine.locate(path, 1)
+
+    def output(self, phase: int, text: str, to_stderr: bool) -> None:
+        _engine.record_output(phase, text, to_stderr)
+
+    def error(self, summary: str, traceback: str, path: str, line: int) -> None:
+        _engine.record_error(summary, traceback, _engine.locate(path, line))
+
+    def stop(self) -> None:
+        graphs = sys.modules.get("tracescope.tf._graph")
+        if graphs is not None:
+            graphs.record_explicit_graphs()
+        _engine.stop_recording()
+
+
+def start(path: str, script: str, values: bool) -> _EngineRecorder:
+    _engine.start_recording(os.fsencode(path), script, values)
+    return _EngineRecorder()

@@ -1,0 +1,63 @@
+"""Finds the user's own line among the frames of TensorFlow, Keras and other libraries."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from types import FrameType
+from typing import Any
+
+from tracescope import _sources
+from tracescope._recorder.trace_file import NOWHERE, Place
+
+# Whose code a file is. MACHINERY only passes calls on.
+USER, LIBRARY, TENSORFLOW, MACHINERY = range(4)
+
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_CALL_MACHINERY = ("/python/autograph/", "/python/eager/", "/python/util/", "/python/framework/func_graph.py")
+
+
+@functools.lru_cache(4096)
+def owner_of(path: str) -> int:
+    if path == "<string>":
+        return USER
+    if _sources.is_own_file(path) or "__autograph_generated_file" in path:
+        return MACHINERY
+    if path == getattr(sys.modules.get("__main__"), "__file__", None) and "ipykernel" not in path:
+        return USER
+    if "/tensorflow/python/" in path and "/keras/" not in path:
+        return MACHINERY if any(part in path for part in _CALL_MACHINERY) else TENSORFLOW
+    is_installed = "/site-packages/" in path or "/dist-packages/" in path or path.startswith(_STANDARD_LIBRARY)
+    return LIBRARY if is_installed else USER
+
+
+def running_places() -> Iterator[Place]:
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        yield frame.f_code.co_filename, frame.f_lineno or 0
+        frame = frame.f_back
+
+
+def running_user_place() -> Place:
+    """As `user_place(running_places())`, but quick enough for every call."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and owner_of(frame.f_code.co_filename) != USER:
+        frame = frame.f_back
+    return NOWHERE if frame is None else (frame.f_code.co_filename, frame.f_lineno or 0)
+
+
+def places_in(stack: Any) -> Iterator[Place]:
+    """Of one of TensorFlow's stack traces, in which AutoGraph's generated lines are mapped back. Innermost first."""
+    for index in reversed(range(len(stack or ()))):
+        frame = stack[index]
+        yield frame.filename, frame.lineno
+
+
+def user_place(places: Iterable[Place]) -> Place:
+    return next((place for place in places if owner_of(place[0]) == USER), NOWHERE)
+
+
+def caller_owner(places: Iterable[Place]) -> int:
+    return next((owner_of(path) for path, _ in places if owner_of(path) != MACHINERY), MACHINERY)

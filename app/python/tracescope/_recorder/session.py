@@ -1,0 +1,150 @@
+"""One recording of real TensorFlow: its file, its hooks, its worker processes, and what happens when any fails."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from tracescope._recorder.trace_file import TraceFile, worker_path
+
+TESTED_VERSIONS = "2.11 to 2.19"
+_WORKER_VARIABLE = "TRACESCOPE_WORKER_RECORDING"
+
+Result = TypeVar("Result")
+
+
+class _AfterImport:
+    """Importing TensorFlow ourselves would come before the settings that a script makes in its first lines."""
+
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._action = action
+        self._is_searching = False
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        if name != "tensorflow" or self._is_searching:
+            return None
+        self._is_searching = True
+        try:
+            spec: Any = importlib.util.find_spec(name)
+        finally:
+            self._is_searching = False
+        if spec is not None and spec.loader is not None:
+            execute = spec.loader.exec_module
+
+            def execute_then_act(module: Any) -> None:
+                del spec.loader.exec_module
+                execute(module)
+                self._action()
+
+            spec.loader.exec_module = execute_then_act
+        return spec
+
+
+class Session:
+    """Thread-safe. A worker's file is made only when it has something to record."""
+
+    def __init__(self, path: str, script: str, values: bool, is_worker: bool) -> None:
+        self._path, self._script, self._values = os.path.abspath(path), script, values
+        self._lock = threading.RLock()
+        self._file = None if is_worker else TraceFile(path, script)
+        self._hooks: Any = None
+        self._engine = "TensorFlow"
+        self._has_stopped = False
+        self._finder: Any = _AfterImport(self._install_hooks)
+        os.register_at_fork(after_in_child=self._become_worker)
+        if "tensorflow" in sys.modules:
+            self._install_hooks()
+        else:
+            sys.meta_path.insert(0, self._finder)
+
+    def _install_hooks(self) -> None:
+        self._engine = f"TensorFlow {getattr(sys.modules['tensorflow'], '__version__', 'of unknown version')}"
+        if self._hooks is None:
+            self.attempt(self._make_hooks)
+
+    def _make_hooks(self) -> None:
+        if self._file is not None:
+            self._file.engine(self._engine)
+        self._hooks = importlib.import_module("tracescope._recorder.hooks").Hooks(self, self._values)
+
+    def _become_worker(self) -> None:
+        self._lock = threading.RLock()
+        self._close_file()
+        if self._hooks is not None:
+            self._hooks.forget()
+
+    def _close_file(self) -> None:
+        if self._file is not None:
+            self._file.close()
+        self._file = None
+
+    def file(self) -> TraceFile:
+        """Only within `attempt`."""
+        if self._file is None:
+            self._file = TraceFile(worker_path(self._path), self._script)
+            self._file.engine(self._engine)
+        return self._file
+
+    def attempt(self, action: Callable[..., Result], *arguments: Any) -> Result | None:
+        """No fault of the recorder may reach the program. The first one ends the recording, and says so."""
+        with self._lock:
+            if self._has_stopped:
+                return None
+            try:
+                return action(*arguments)
+            except Exception as error:
+                self._give_up(error)
+                return None
+
+    def _give_up(self, error: Exception) -> None:
+        self._has_stopped = True
+        if isinstance(error, OSError):
+            problem = f"{self._file.path}: cannot write: {error.strerror}" if self._file else str(error)
+        else:
+            problem = f"the recorder, made for TensorFlow {TESTED_VERSIONS}, does not fit {self._engine} ({error!r})"
+            try:
+                self.file().warning("recording stopped: " + problem)
+            except OSError:
+                pass
+        print(f"tracescope: warning: recording stopped: {problem}. The program runs on.", file=sys.__stderr__)
+
+    def is_tracing(self) -> bool:
+        return self._hooks is not None and bool(self._hooks.is_tracing())
+
+    def note_source(self, path: str) -> None:
+        self.attempt(lambda: self.file().source(path))
+
+    def output(self, phase: int, text: str, to_stderr: bool) -> None:
+        self.attempt(lambda: self._file.output(phase, text, to_stderr) if self._file else None)
+
+    def error(self, summary: str, traceback: str, path: str, line: int) -> None:
+        self.attempt(lambda: self.file().error(summary, traceback, (path, line)))
+
+    def stop(self) -> None:
+        with self._lock:
+            self._has_stopped = True
+            if self._finder in sys.meta_path:
+                sys.meta_path.remove(self._finder)
+            if self._hooks is not None:
+                self._hooks.remove()
+            self._close_file()
+
+
+def start(path: str, script: str, values: bool) -> Session:
+    return Session(path, script, values, is_worker=False)
+
+
+def include_new_interpreters(path: str, values: bool) -> None:
+    """Makes every Python that this process starts record itself, as a forked one does anyway."""
+    startup = os.path.join(os.path.dirname(__file__), "startup")
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [startup, os.environ.get("PYTHONPATH")]))
+    os.environ[_WORKER_VARIABLE] = f"{int(values)}{os.path.abspath(path)}"
+
+
+def start_as_worker() -> Session | None:
+    setting = os.environ.get(_WORKER_VARIABLE)
+    return Session(setting[1:], "", setting[0] == "1", is_worker=True) if setting else None

@@ -1,0 +1,75 @@
+"""What both engines' recorders say about arguments, so that one program gets one history on either.
+
+An argument's description is the tuple (kind, name, text, identity, content), whose fields are those of the trace
+format's ArgumentType. `content` is the list of a container's children, or whatever has a tensor's dtype and shape.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+VALUE, TENSOR, VARIABLE, OBJECT, SEQUENCE, MAPPING, RECORD = range(7)
+MAX_NESTING = 64
+
+Description = tuple[int, str, str, str, Any]
+
+next_object_number = itertools.count(1).__next__
+
+
+def describe_object(name: str, value: Any, number: int) -> Description:
+    return OBJECT, name, f"<{getattr(value, '__name__', None) or type(value).__name__} #{number}>", str(number), None
+
+
+def value_identity(value: Any, more_types: tuple[type, ...]) -> str | None:
+    """One string for Python values that are equal, such as 1, 1.0 and True. None for other objects."""
+    kind = type(value)
+    if kind is int or kind is bool or (kind is float and math.isfinite(value) and value.is_integer()):
+        return hex(int(value))
+    if value is None or kind in (float, str, bytes, complex, range) or kind in more_types:
+        return repr(value)
+    return None
+
+
+def definition(function: Any) -> tuple[str, Any]:
+    """The name and the code object, if there is one, by which the history groups a function's traces."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    function = inspect.unwrap(function)
+    name = getattr(function, "__qualname__", type(function).__name__).rpartition("<locals>.")[2]
+    return name, getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+
+
+def _misfit(path: str, spec: Any, value: Any) -> str | None:
+    if isinstance(spec, Mapping) and isinstance(value, Mapping) and spec.keys() == value.keys():
+        return _first_misfit([f"{path}[{key!r}]" for key in spec], list(spec.values()), [value[key] for key in spec])
+    if isinstance(spec, (list, tuple)) and isinstance(value, (list, tuple)) and len(spec) == len(value):
+        return _first_misfit([f"{path}[{index}]" for index in range(len(spec))], spec, value)
+    if isinstance(spec, (Mapping, list, tuple)):
+        return f"{path} does not have the structure that the signature declares"
+    if not hasattr(value, "dtype") or not hasattr(value, "shape") or not hasattr(spec, "shape"):
+        return None
+    if not spec.shape.is_compatible_with(value.shape):
+        return f"{path} has shape {value.shape}, and the signature wants {spec.shape}"
+    # An array is converted to the declared dtype; a tensor is not.
+    if hasattr(value.dtype, "as_numpy_dtype") and value.dtype != spec.dtype:
+        return f"{path} has dtype {value.dtype.name}, and the signature wants {spec.dtype.name}"
+    return None
+
+
+def _first_misfit(paths: Sequence[str], specs: Sequence[Any], values: Sequence[Any]) -> str | None:
+    return next(filter(None, map(_misfit, paths, specs, values)), None)
+
+
+def rejection_reason(parameters: Any, specs: Sequence[Any], args: Any, kwargs: Any, error: Exception) -> str:
+    """Why an input_signature refused a call. Where no shape or dtype is at fault, the error's own first line."""
+    try:
+        bound = parameters.bind(args, kwargs)
+        reason = _first_misfit(bound.names, specs, bound.values)
+    except TypeError:
+        reason = None
+    return reason or str(error).strip().partition("\n")[0][:300]

@@ -1,0 +1,38 @@
+"""Causes, cures and findings on the built-in engine, and the parts of the recorder that need no TensorFlow."""
+
+import os
+import subprocess
+import sys
+
+from conftest import ROOT
+from retracing_checks import RetracingChecks
+
+
+class TestBuiltInEngine(RetracingChecks):
+    pass
+
+
+def test_a_tensorflow_that_the_hooks_do_not_fit_is_named(tracescope, tmp_path):
+    (tmp_path / "tensorflow.py").write_text("__version__ = '9.1'\n")
+    (tmp_path / "script.py").write_text("import tensorflow\nprint('ran')\nraise SystemExit(3)\n")
+    done = tracescope("trace", "script.py", "-o", "run", "--tensorflow", sys.executable, status=3)
+    assert done.stdout == "ran\n" and "does not fit TensorFlow 9.1" in done.stderr
+    assert "does not fit TensorFlow 9.1" in tracescope("history", "run").stderr
+
+
+def test_a_missing_interpreter_is_named(tracescope, tmp_path):
+    (tmp_path / "script.py").write_text("pass\n")
+    assert "./nowhere: cannot start" in tracescope("trace", "script.py", "--tensorflow", "./nowhere", status=2).stderr
+
+
+def test_record_covers_only_its_block(tracescope, tmp_path):
+    source = """
+import tracescope, tracescope.tf as tf
+f = tf.function(lambda x: x)
+with tracescope.record("run"):
+    f(1), f(2)
+f(3)
+"""
+    environment = {**os.environ, "PYTHONPATH": str(ROOT / "build/python")}
+    subprocess.run([sys.executable, "-c", source], cwd=tmp_path, env=environment, check=True)
+    assert "2 traces, 2 calls" in tracescope("history", "run").stdout

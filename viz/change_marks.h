@@ -1,0 +1,16 @@
+#pragma once
+
+#include "viz/coloring.h"
+#include "viz/graph_diff.h"
+
+namespace tracescope {
+
+Color hue_of(Change change);
+
+/// For a picture of a MergedGraph. A box is marked with all the changes that it hides, those of its chips too.
+Coloring mark_changes(const Scene& scene);
+
+/// Opens the scopes around changed ops, level by level, for as long as the picture stays small.
+void reveal_changes(const Outline& outline, ViewState& view);
+
+}  // namespace tracescope
