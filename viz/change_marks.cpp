@@ -29,7 +29,7 @@ struct Tally {
     std::string text;
     for (const Change change : {Change::kAdded, Change::kRemoved, Change::kChanged}) {
       const int64_t count = (*this)[change] + (change == Change::kChanged ? (*this)[Change::kReshaped] : 0);
-      if (count > 0) text += (text.empty() ? "" : " ") + std::string(change_sign(change)) + with_commas(count);
+      if (count > 0) text += (text.empty() ? "" : " ") + drawn_sign(change) + with_commas(count);
     }
     return text;
   }
@@ -53,6 +53,8 @@ Color hue_of(Change change) {
   return kHues[static_cast<size_t>(change)];
 }
 
+std::string drawn_sign(Change change) { return std::string(change_sign(change) == "~" ? "Δ" : change_sign(change)); }
+
 Coloring mark_changes(const Scene& scene) {
   const Outline& outline = *scene.outline;
   const std::vector<Tally> tallies = tally_items(outline);
@@ -66,8 +68,8 @@ Coloring mark_changes(const Scene& scene) {
   }
   coloring.legend = {{"+ added", hue_of(Change::kAdded)},
                      {"- removed", hue_of(Change::kRemoved)},
-                     {"~ changed", hue_of(Change::kChanged)},
-                     {"~ only shapes changed", hue_of(Change::kReshaped)},
+                     {"Δ changed", hue_of(Change::kChanged)},
+                     {"Δ only shapes changed", hue_of(Change::kReshaped)},
                      {"unchanged", hue_of(Change::kNone)}};
   return coloring;
 }

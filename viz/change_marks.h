@@ -6,6 +6,8 @@
 namespace tracescope {
 
 Color hue_of(Change change);
+/// As change_sign, but a small tilde looks like a minus.
+std::string drawn_sign(Change change);
 
 /// For a picture of a MergedGraph. A box is marked with all the changes that it hides, those of its chips too.
 Coloring mark_changes(const Scene& scene);

@@ -91,7 +91,9 @@ class PairComparer {
       size_t listed = 0;
       for (const auto& [key, input] : keyed[side]) {
         if ((is_long && uses[key] == 3) || listed++ >= kMostInputsListed) continue;
-        texts[side] += (listed > 1 ? ", " : "") + printable(shortened(flat(side).path(input.op), 200)) +
+        const bool is_beside = flat(side).instance_index(input.op) == flat(side).instance_index(ops_[side]);
+        const std::string name = is_beside ? std::string(flat(side).node(input.op).name) : flat(side).path(input.op);
+        texts[side] += (listed > 1 ? ", " : "") + printable(shortened(name, 200)) +
                        (input.port > 0 ? ":" + std::to_string(input.port) : "");
       }
       if (is_long) texts[side] += fmt::format("{}… {} in all", listed > 0 ? ", " : "", keyed[side].size());

@@ -50,7 +50,8 @@ void ChangesTab::draw(const Ui& ui) {
     ImDrawList& list = *ImGui::GetWindowDrawList();
     list.AddRectFilled(corner, {corner.x + em(), corner.y + em()},
                        packed(ui.palette.background.mixed_with(hue_of(change.change), 0.45)), em(0.2F));
-    const std::string sign(change_sign(change.change));
+    const std::string sign = drawn_sign(change.change);
+    ui.fonts.require(sign);
     list.AddText({corner.x + (em() - ImGui::CalcTextSize(sign.c_str()).x) / 2, corner.y}, packed(ui.palette.text),
                  sign.c_str());
   });

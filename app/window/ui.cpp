@@ -29,7 +29,7 @@ void Ui::text(std::string_view text, Color color, Face face) const {
 }
 
 void Ui::wrapped(std::string_view text, Color color, Face face) const {
-  ImGui::PushTextWrapPos(0);
+  ImGui::PushTextWrapPos(ImGui::GetContentRegionMax().x - em(0.35F));
   this->text(text, color, face);
   ImGui::PopTextWrapPos();
 }

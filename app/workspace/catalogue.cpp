@@ -87,7 +87,7 @@ class Cataloguer {
 
   void add_traces(const TraceLog& log) {
     document_.histories = explain_traces(log);
-    std::ranges::stable_sort(document_.histories, {}, is_internal);
+    std::ranges::stable_sort(document_.histories, {}, [](const FunctionHistory& each) { return each.function.origin; });
     document_.graph_of_trace.resize(log.traces.size());
     document_.op_count_of_trace.resize(log.traces.size());
     for (int32_t index = 0; index < std::ssize(document_.histories); ++index) {

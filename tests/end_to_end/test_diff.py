@@ -31,7 +31,7 @@ def test_two_files_as_text_json_and_a_picture(tracescope, tmp_path):
         "inputs",
     ]
     texts = {element.text for element in ElementTree.parse(tmp_path / "diff.svg").iter()}
-    assert "~1" in texts and texts & {"-1", "-2"}
+    assert "Δ1" in texts and texts & {"-1", "-2"}
 
 
 def test_traces_of_one_file(tracescope):
