@@ -27,6 +27,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 
 add_library(tracescope_options INTERFACE)
 target_include_directories(tracescope_options INTERFACE "${PROJECT_SOURCE_DIR}")

@@ -2,6 +2,7 @@
 
 #include "engine/runtime.h"
 #include "formats/error.h"
+#include "formats/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -17,7 +18,9 @@ void check_inputs(const OpNode& node, const ShapeContext& context) {
     require(arg.count_attr.empty() || !dtypes.empty(), "its input '{}' is empty", arg.name);
     for (const DType dtype : dtypes) {
       require(index < context.size(), "it has too few inputs");
-      require(context.dtype(index) == dtype, "its input '{}' must be {}", arg.name, dtype_name(dtype));
+      const bool is_reference = context.dtype(index) == DType::kReference;
+      require((is_reference ? context.held(index).dtype : context.dtype(index)) == dtype, "its input '{}' must be {}",
+              arg.name, dtype_name(dtype));
       ++index;
     }
   }
@@ -39,6 +42,34 @@ std::string explain(const OpNode& node, const ShapeContext& context, std::string
     inputs += (index > 0 ? ", " : " with inputs ") + TensorType{context.dtype(index), context.shape(index)}.to_string();
   }
   return fmt::format("{}{}{}: {}", node.type, node.name.empty() ? "" : " '" + node.name + "'", inputs, problem);
+}
+
+/// Ops that only make or move values, and those that put them into or take them out of variables and lists, work on
+/// narrow types as they are.
+bool computes_in_wide_types(const OpNode& node, std::span<const Array> inputs, const ValueInfos& outputs) {
+  bool has_narrow = false;
+  bool has_handle = false;
+  const auto note = [&](DType dtype) {
+    has_narrow |= is_narrow(dtype);
+    has_handle |= !is_storable(dtype);
+  };
+  for (const Array& input : inputs) note(input.dtype());
+  for (const ValueInfo& output : outputs) note(output.type.dtype);
+  constexpr auto kOnlyMoving =
+      std::to_array<std::string_view>({"Const", "Cast", "Bitcast", "Identity", "Switch", "VariableV2", "RestoreV2"});
+  return has_narrow && !has_handle && std::ranges::count(kOnlyMoving, node.type) == 0;
+}
+
+Arrays run_widened(const OpNode& node, std::span<const Array> inputs, const ValueInfos& outputs, Runtime& runtime) {
+  Arrays wide_inputs;
+  for (const Array& input : inputs) wide_inputs.push_back(widened(input));
+  ValueInfos wide_outputs = outputs;
+  for (ValueInfo& output : wide_outputs) output.type.dtype = wide_type(output.type.dtype);
+  Arrays results = node.def->kernel({node.attrs, wide_inputs, wide_outputs, runtime, node.first_id});
+  for (size_t port = 0; port < std::min(results.size(), outputs.size()); ++port) {
+    if (results[port].has_value()) results[port] = results[port].converted(outputs[port].type.dtype);
+  }
+  return results;
 }
 
 void fold_constants(const OpNode& node, const ShapeContext& context, ValueInfos& outputs) {
@@ -105,16 +136,28 @@ Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& ru
   if (node.def == nullptr || node.def->kernel == nullptr || node.signature == nullptr) {
     fail(ErrorKind::kUnsupported, "running the op {}", node.type);
   }
+  Arrays with_values;
+  for (size_t index = node.def->reference_inputs; index < inputs.size(); ++index) {
+    if (inputs[index].dtype() != DType::kReference) continue;
+    if (with_values.empty()) with_values.assign(inputs.begin(), inputs.end());
+    with_values[index] = variable_value(inputs[index], state_of(inputs[index]).type.dtype);
+  }
+  if (!with_values.empty()) inputs = with_values;
   const ShapeContext context(node.attrs, inputs);
   try {
     check_inputs(node, context);
     const ValueInfos outputs = apply_shape_rule(node, context);
+    if (computes_in_wide_types(node, inputs, outputs)) return run_widened(node, inputs, outputs, runtime);
     return node.def->kernel({node.attrs, inputs, outputs, runtime, node.first_id});
   } catch (const EngineError& error) {
     if (error.kind() == ErrorKind::kUnsupported) throw;
     throw EngineError(error.kind(), explain(node, context, error.what()));
   } catch (const FormatError& error) {
     throw EngineError(ErrorKind::kInvalidArgument, explain(node, context, error.what()));
+  } catch (const std::bad_alloc&) {
+    throw EngineError(ErrorKind::kInvalidArgument, explain(node, context, "there is not enough memory"));
+  } catch (const std::length_error&) {
+    throw EngineError(ErrorKind::kInvalidArgument, explain(node, context, "there is not enough memory"));
   }
 }
 

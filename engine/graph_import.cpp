@@ -11,23 +11,8 @@
 namespace tracescope {
 namespace {
 
-void load_nodes(const Graph& source, OpGraph& graph) {
-  for (NodeId id = 0; id < source.size(); ++id) {
-    OpNode node;
-    node.name = source.node(id).name;
-    node.type = source.node(id).op;
-    node.is_foreign = true;
-    node.signature = find_op_signature(node.type);
-    node.def = find_op(node.type);
-    node.attrs = source.attrs(id);
-    if (node.signature != nullptr) node.signature->fill_defaults(node.attrs);
-    for (const Endpoint input : source.inputs(id)) {
-      if (!input.is_control()) node.inputs.push_back(input);
-      if (input.is_control() && input.node != kNoNode) node.control_inputs.push_back(input.node);
-    }
-    for (TensorType& type : source.output_types(id)) node.outputs.emplace_back().type = std::move(type);
-    graph.append(std::move(node));
-  }
+void load_nodes(const Module& module, const Graph& source, OpGraph& graph) {
+  for (NodeId id = 0; id < source.size(); ++id) graph.append(load_node(module, source, id));
   for (NodeId id = 0; id < source.argument_count(); ++id) graph.parameters.push_back(id);
   graph.control_outputs.assign(source.control_results().begin(), source.control_results().end());
   for (int index = 0; index < source.result_count(); ++index) {
@@ -42,7 +27,10 @@ std::vector<std::string> callees_of(const OpGraph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     for (const auto& attr : graph.node(id).attrs.entries()) {
       if (const auto* function = std::get_if<FunctionName>(&attr.value)) names.push_back(function->name);
+      if (!std::holds_alternative<std::vector<FunctionName>>(attr.value)) continue;
+      for (const FunctionName& each : std::get<std::vector<FunctionName>>(attr.value)) names.push_back(each.name);
     }
+    if (graph.node(id).signature == nullptr) names.push_back(graph.node(id).type);
   }
   return names;
 }
@@ -56,7 +44,12 @@ class FunctionRenamer {
       for (const auto& [attr, value] : attrs.entries()) {
         const auto* function = std::get_if<FunctionName>(&value);
         if (function != nullptr) attrs.set(attr, FunctionName{name_for(function->name)});
+        std::vector<FunctionName> branches = attrs.list<FunctionName>(attr);
+        for (FunctionName& branch : branches) branch.name = name_for(branch.name);
+        if (!branches.empty()) attrs.set(attr, std::move(branches));
       }
+      if (const auto called = names_.find(graph.node(id).type); called != names_.end())
+        graph.mutable_node(id).type = called->second;
     }
   }
   const std::string& name_for(const std::string& stored) {
@@ -69,13 +62,13 @@ class FunctionRenamer {
   std::unordered_map<std::string, std::string> names_;
 };
 
-std::shared_ptr<OpGraph> load_with_functions(const Module& module, FunctionRenamer* renamer) {
+std::shared_ptr<OpGraph> load_with_functions(const Module& module, const Graph& root, FunctionRenamer* renamer) {
   struct Visit {
     std::shared_ptr<OpGraph> graph;
     std::vector<std::string> callees;
   };
   auto main = std::make_shared<OpGraph>();
-  load_nodes(module.main(), *main);
+  load_nodes(module, root, *main);
 
   std::unordered_map<std::string, std::shared_ptr<OpGraph>> loaded;
   // A caller owns its callees, so a call back into the path would make a cycle of owners.
@@ -96,7 +89,7 @@ std::shared_ptr<OpGraph> load_with_functions(const Module& module, FunctionRenam
     if (is_new) callee = std::make_shared<OpGraph>(name, renamer != nullptr ? renamer->name_for(name) : name);
     if (!on_path.contains(callee.get())) path.back().graph->add_function(callee);
     if (!is_new) continue;
-    load_nodes(*source, *callee);
+    load_nodes(module, *source, *callee);
     on_path.insert(callee.get());
     path.push_back({callee, callees_of(*callee)});
   }
@@ -159,12 +152,38 @@ void check_inputs_exist(const OpGraph& graph) {
 
 }  // namespace
 
-std::shared_ptr<OpGraph> load_graph(const Module& module) { return load_with_functions(module, nullptr); }
+OpNode load_node(const Module& module, const Graph& source, NodeId id) {
+  OpNode node;
+  node.name = source.node(id).name;
+  node.type = source.node(id).op;
+  node.is_foreign = true;
+  node.attrs = source.attrs(id);
+  for (const Endpoint input : source.inputs(id)) {
+    if (!input.is_control()) node.inputs.push_back(input);
+    if (input.is_control() && input.node != kNoNode) node.control_inputs.push_back(input.node);
+  }
+  for (TensorType& type : source.output_types(id)) node.outputs.emplace_back().type = std::move(type);
+  if (const Graph* called = module.find_function(node.type)) {
+    node.outputs.resize(called->result_count());
+    return node;
+  }
+  if (node.type == "Variable") node.type = "VariableV2";
+  node.signature = find_op_signature(node.type);
+  node.def = find_op(node.type);
+  if (node.signature != nullptr) node.signature->fill_defaults(node.attrs);
+  const auto* shared_name = node.attrs.find_as<std::string>("shared_name");
+  if (shared_name != nullptr && shared_name->empty()) node.attrs.set("shared_name", node.name);
+  return node;
+}
+
+std::shared_ptr<OpGraph> load_graph(const Module& module, const Graph& root) {
+  return load_with_functions(module, root, nullptr);
+}
 
 std::vector<NodeId> import_graph(const Module& module, std::string_view name,
                                  const std::map<std::string, Tensor>& input_map) {
   FunctionRenamer renamer;
-  const auto source = load_with_functions(module, &renamer);
+  const auto source = load_with_functions(module, module.main(), &renamer);
   check_inputs_exist(*source);
   OpGraph& graph = *current_graph();
   std::map<std::pair<NodeId, int32_t>, Endpoint> replaced;

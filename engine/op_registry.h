@@ -79,16 +79,20 @@ struct KernelContext {
   const Dims& output_dims(size_t port = 0) const { return outputs[port].type.shape.dims(); }
   /// Zeros of the output's type.
   Array allocate(size_t port = 0) const { return {outputs[port].type.dtype, outputs[port].type.shape}; }
+  /// The same, for a kernel that writes every element.
+  Array allocate_unset() const { return Array::uninitialized(outputs[0].type.dtype, outputs[0].type.shape); }
 };
 
 /// How to infer, compute and differentiate one op type. Its inputs, attributes and statefulness are in its
 /// OpSignature. All three functions throw EngineError.
 struct OpDef {
   ValueInfos (*shapes)(const ShapeContext&) = nullptr;
-  /// Null for ops that the executor itself carries out: placeholders, calls, branches and loops.
+  /// Null for ops that the executor itself carries out: placeholders, calls, branches, loops and Merge.
   Arrays (*kernel)(const KernelContext&) = nullptr;
   /// One tensor per input; absent or left off the end where there is no gradient. Null if there never is one.
   std::vector<Tensor> (*gradient)(const GradientContext&) = nullptr;
+  /// This many leading inputs may be TensorFlow 1 variables themselves. Every other input gets a variable's value.
+  uint8_t reference_inputs = 0;
 };
 
 using OpRegistry = std::map<std::string, OpDef, std::less<>>;

@@ -7,16 +7,26 @@
 
 namespace tracescope {
 
-/// The nodes that one run needs, in the order in which they run: program order, except where a node must wait.
-/// It refers to its graph, which must outlive it. Values live in numbered slots.
+/// A Schedule as instructions whose values live in numbered slots. It refers to its graph, which must outlive it.
 class Plan {
  public:
+  enum class Kind : uint8_t { kKernel, kFed, kResult, kCall, kIf, kCase, kWhile, kMerge, kNextIteration, kLoopEnd };
+
   struct Instruction {
-    NodeId node = kNoNode;
-    bool is_fed = false;             ///< The caller supplies its outputs.
+    NodeId node = kNoNode;  ///< kNoNode only for kLoopEnd.
+    Kind kind = Kind::kKernel;
+    int32_t loop = -1;  ///< The innermost TensorFlow 1 loop around it.
+    int32_t first_output = 0;
     std::vector<int32_t> inputs;     ///< Slots.
     std::vector<int32_t> last_uses;  ///< Slots that nothing needs after this instruction.
-    int32_t first_output = 0;
+  };
+
+  /// Of TensorFlow 1. Its instructions run again for as long as a NextIteration gets a live value.
+  struct Loop {
+    size_t start = 0;
+    std::vector<int32_t> first_round_slots;  ///< Of the Enters that are not constant.
+    /// The positions of its NextIterations, whose slots are filled only when a round ends.
+    std::vector<size_t> carriers;
   };
 
   /// Throws EngineError if the needed nodes form a cycle or read an output that does not exist.
@@ -25,9 +35,16 @@ class Plan {
 
   const OpGraph& graph;
   std::vector<Instruction> instructions;
+  std::vector<Loop> loops;
   std::vector<int32_t> feed_slots;
   std::vector<int32_t> fetch_slots;
-  int32_t slot_count = 0;
+  std::vector<bool> is_fed;  ///< Per slot.
+
+ private:
+  void find_last_uses();
 };
+
+/// The functions that a call, branch or loop may run, each with the role by which a picture names it.
+std::vector<std::pair<std::string, std::string>> bodies_of(const OpGraph& graph, const OpNode& node);
 
 }  // namespace tracescope

@@ -31,6 +31,7 @@ ValueInfos infer_within(const OpGraph& body, const ValueInfos& inputs, int depth
   if (depth > kDeepestCall) changed.clear();
   for (size_t step = 0; !changed.empty() && step < body.plan().instructions.size() && --budget > 0; ++step) {
     const NodeId id = body.plan().instructions[step].node;
+    if (id == kNoNode) continue;
     const OpNode& node = body.node(id);
     const auto is_changed = [&](Endpoint input) { return changed.contains(input.node); };
     if (node.def == nullptr || std::ranges::none_of(node.inputs, is_changed)) continue;

@@ -58,8 +58,9 @@ Array compute_initial_value(const Tensor& initial, const OpGraph& body, std::spa
 
   const Plan plan(graph, feeds, std::vector{initial.endpoint()}, {});
   for (const Plan::Instruction& instruction : plan.instructions) {
+    if (instruction.node == kNoNode) continue;
     const OpNode& node = graph.node(instruction.node);
-    if (node.type != "Placeholder" || instruction.is_fed) continue;
+    if (node.type != "Placeholder" || (instruction.kind == Plan::Kind::kFed)) continue;
     fail(ErrorKind::kValue, "A tf.Variable's initial value depends on '{}', which has no value while tracing",
          node.name);
   }

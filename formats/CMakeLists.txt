@@ -1,3 +1,5 @@
+pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
+
 set(generated "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated}")
 
@@ -24,4 +26,4 @@ set_source_files_properties("${generated}/op_signature_table.cpp" PROPERTIES COM
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tracescope_formats STATIC ${sources} "${generated}/op_signature_table.cpp")
-target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto)
+target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto Eigen3::Eigen PkgConfig::ZIP)

@@ -35,8 +35,13 @@ class Array {
   /// No value at all.
   Array() = default;
   /// Zeros, or empty strings. Throws FormatError for an unsupported dtype, a shape with unknown parts, or more than
-  /// kMaxArrayBytes.
-  Array(DType dtype, Shape shape);
+  /// kMaxArrayBytes or the free memory.
+  Array(DType dtype, Shape shape) : Array(dtype, std::move(shape), true) {}
+
+  /// For a caller that goes on to write every element. Throws as the constructor does.
+  static Array uninitialized(DType dtype, Shape shape) { return {dtype, std::move(shape), false}; }
+  /// From packed little-endian elements. Throws FormatError unless they fill the shape exactly.
+  static Array from_bytes(DType dtype, Shape shape, std::string_view packed);
 
   template <typename T>
   static Array scalar(T value) {
@@ -95,6 +100,7 @@ class Array {
   double number_at(int64_t index) const;
 
  private:
+  Array(DType dtype, Shape shape, bool is_zeroed);
   void require_size(int64_t count) const;
 
   DType dtype_ = DType::kInvalid;
@@ -132,7 +138,7 @@ decltype(auto) visit_element_type(DType dtype, Visitor&& visit) {
   return visit_plain_type(dtype, visit);
 }
 
-/// Whether an Array can hold elements of this type.
+/// Whether kernels compute in this type.
 inline bool is_element_type(DType dtype) {
   return is_floating(dtype) || is_integer(dtype) || dtype == DType::kBool || dtype == DType::kString;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "formats/narrow_types.h"
 #include "formats/text.h"
 
 namespace tracescope {
@@ -32,6 +33,8 @@ void append_axis(std::string& text, const Array& array, int axis, int64_t offset
 }  // namespace
 
 std::string element_text(const Array& array, int64_t index) {
+  if (is_narrow(array.dtype()))
+    return fmt::format("{:.{}g}", array.number_at(index), is_floating(wide_type(array.dtype())) ? 6 : 20);
   if (!is_element_type(array.dtype())) return fmt::format("<{}>", dtype_name(array.dtype()));
   return visit_element_type(array.dtype(), [&]<typename T>() {
     const T& value = array.elements<T>()[index];
@@ -55,7 +58,8 @@ std::string array_text(const Array& array, int64_t edge_items) {
 std::string array_preview(const Array& array, size_t width) {
   const auto element = [&](int64_t index) -> std::string {
     if (array.dtype() == DType::kBool) return array.elements<bool>()[index] ? "True" : "False";
-    return shortened(element_text(array, index), width);
+    const std::string text = element_text(array, index);
+    return text == "-nan" ? "nan" : shortened(text, width);
   };
   if (array.rank() == 0) return element(0);
   std::string text = "[";

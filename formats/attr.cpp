@@ -4,6 +4,7 @@
 
 #include "formats/array_text.h"
 #include "formats/error.h"
+#include "formats/narrow_types.h"
 #include "formats/proto_convert.h"
 #include "formats/text.h"
 #include "formats/wire.h"
@@ -25,7 +26,7 @@ std::string item_text(const FunctionName& value) { return printable(value.name);
 
 std::string item_text(const StoredTensor& tensor) {
   const TensorType& type = tensor.type();
-  if (!is_element_type(type.dtype) || type.shape.element_count() > kPreviewedElements) return type.to_string();
+  if (!is_storable(type.dtype) || type.shape.element_count() > kPreviewedElements) return type.to_string();
   try {
     return type.to_string() + " " + array_preview(tensor.load(), 80);
   } catch (const FormatError&) {
@@ -55,7 +56,11 @@ StoredTensor::StoredTensor(Bytes tensor_proto) : type_{DType::kInvalid, Shape()}
 }
 
 Array StoredTensor::load() const {
-  return value_.has_value() ? value_ : from_proto(parse_message<proto::TensorProto>(encoded_.view()));
+  if (value_.has_value()) return value_;
+  // Parsing the message would copy the weights once more.
+  const auto packed = find_bytes_field(encoded_.view(), proto::TensorProto::kTensorContentFieldNumber);
+  if (packed && !packed->empty()) return Array::from_bytes(type_.dtype, type_.shape, *packed);
+  return from_proto(parse_message<proto::TensorProto>(encoded_.view()));
 }
 
 AttrValue decode_attr(const Bytes& attr_value) {

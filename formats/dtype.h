@@ -13,11 +13,19 @@ enum class DType : int {
   kFloat64 = 2,
   kInt32 = 3,
   kUInt8 = 4,
+  kInt16 = 5,
+  kInt8 = 6,
   kString = 7,
   kInt64 = 9,
   kBool = 10,
+  kBFloat16 = 14,
+  kUInt16 = 17,
+  kFloat16 = 19,
   kResource = 20,
   kVariant = 21,
+  kUInt32 = 22,
+  kUInt64 = 23,
+  kReference = 100,  ///< Only while running: a TensorFlow 1 variable itself, as opposed to its value.
 };
 
 /// The type that a stored number stands for. TensorFlow 1's reference types read as their plain type.

@@ -35,6 +35,8 @@ struct StoredGraph {
   std::string run;   ///< In a log folder, the subfolder that it came from.
   bool is_for_serving = false;
   std::vector<ServingSignature> signatures;  ///< Sorted by name.
+  std::string restore_op;                    ///< What loads the variables from a checkpoint; may be empty.
+  std::string restore_filename;              ///< The tensor that tells it the checkpoint's path.
 };
 
 /// A file taken apart, with its graphs not yet indexed.

@@ -48,6 +48,10 @@ void add_meta_graph(const Bytes& meta_graph_def, GraphFile& file) {
       const auto info = parse_message<proto::MetaGraphDef::Info>(field->bytes);
       for (const std::string& tag : info.tags()) graph.name += (graph.name.empty() ? "" : ",") + tag;
       graph.is_for_serving = std::ranges::count(info.tags(), "serve") > 0;
+    } else if (field->holds_bytes(proto::MetaGraphDef::kSaverDefFieldNumber)) {
+      const auto saver = parse_message<proto::MetaGraphDef::Saver>(field->bytes);
+      graph.restore_op = saver.restore_op_name();
+      graph.restore_filename = saver.filename_tensor_name();
     } else if (field->holds_bytes(proto::MetaGraphDef::kSignatureDefFieldNumber)) {
       const fields::MapEntry entry(field->bytes);
       // This names the op to run when loading, and is no way to call the model.

@@ -5,9 +5,9 @@
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include <climits>
-#include <cstring>
 
 #include "formats/error.h"
+#include "formats/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -31,17 +31,23 @@ const auto& listed_elements(const proto::TensorProto& tensor) {
   }
 }
 
-Array unpack_content(DType dtype, const Shape& shape, const std::string& content) {
-  const size_t element_size = dtype_size(dtype);
-  if (element_size == 0 || content.size() % element_size != 0 ||
-      static_cast<int64_t>(content.size() / element_size) != shape.element_count()) {
-    throw FormatError(fmt::format("a constant of {} holds {} bytes, so its values were stripped or damaged",
-                                  TensorType{dtype, shape}.to_string(), content.size()));
+/// The last listed element stands for all that follow it.
+template <typename T, typename Listed>
+void fill_from(const Listed& listed, Array& array) {
+  for (int64_t index = 0; index < array.size() && !listed.empty(); ++index)
+    array.elements<T>()[index] = static_cast<T>(listed[static_cast<int>(std::min<int64_t>(index, listed.size() - 1))]);
+}
+
+Array narrow_from_lists(const proto::TensorProto& tensor, Array array) {
+  switch (array.dtype()) {
+    case DType::kFloat16:
+    case DType::kBFloat16: fill_from<uint16_t>(tensor.half_val(), array); break;
+    case DType::kUInt32: fill_from<uint32_t>(tensor.uint32_val(), array); break;
+    case DType::kUInt64: fill_from<uint64_t>(tensor.uint64_val(), array); break;
+    case DType::kInt8: fill_from<int8_t>(tensor.int_val(), array); break;
+    default: fill_from<uint16_t>(tensor.int_val(), array);
   }
-  // A byte other than 0 or 1 is not a valid bool, so bools go through a conversion.
-  Array array(dtype == DType::kBool ? DType::kUInt8 : dtype, shape);
-  std::memcpy(array.data(), content.data(), content.size());
-  return array.converted(dtype);
+  return array;
 }
 
 template <typename T, typename Items, typename Convert>
@@ -127,17 +133,11 @@ Shape from_proto(const proto::TensorShapeProto& shape) {
 Array from_proto(const proto::TensorProto& tensor) {
   const DType dtype = dtype_from_number(tensor.dtype());
   const Shape shape = from_proto(tensor.tensor_shape());
-  if (!tensor.tensor_content().empty()) return unpack_content(dtype, shape, tensor.tensor_content());
+  if (!tensor.tensor_content().empty()) return Array::from_bytes(dtype, shape, tensor.tensor_content());
 
   Array array(dtype, shape);
-  visit_element_type(dtype, [&]<typename T>() {
-    const auto& listed = listed_elements<T>(tensor);
-    if (listed.empty()) return;
-    const auto elements = array.elements<T>();
-    for (int64_t index = 0; index < array.size(); ++index) {
-      elements[index] = static_cast<T>(listed[static_cast<int>(std::min<int64_t>(index, listed.size() - 1))]);
-    }
-  });
+  if (is_narrow(dtype)) return narrow_from_lists(tensor, array);
+  visit_element_type(dtype, [&]<typename T>() { fill_from<T>(listed_elements<T>(tensor), array); });
   return array;
 }
 
@@ -165,6 +165,7 @@ void to_proto(const Shape& shape, proto::TensorShapeProto& message) {
 void to_proto(const Array& array, proto::TensorProto& message) {
   message.set_dtype(to_proto(array.dtype()));
   to_proto(array.shape(), *message.mutable_tensor_shape());
+  if (is_narrow(array.dtype())) return message.set_tensor_content(array.data(), array.byte_size());
   // TensorFlow lists strings, bools and lone numbers, and packs the rest.
   visit_element_type(array.dtype(), [&]<typename T>() {
     if (array.size() > 1 && !std::is_same_v<T, std::string> && !std::is_same_v<T, bool>) {

@@ -40,7 +40,9 @@ void append(std::string& bytes, T value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
 }
 
-uint32_t checksum(std::string_view bytes) {
+}  // namespace
+
+uint32_t masked_checksum(std::string_view bytes) {
   uint32_t crc = ~0U;
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
     const uint64_t word = load<uint64_t>(bytes) ^ crc;
@@ -52,21 +54,19 @@ uint32_t checksum(std::string_view bytes) {
   return std::rotr(~crc, 15) + 0xa282ead8;
 }
 
-}  // namespace
-
 std::string frame_record(std::string_view payload) {
   std::string record;
   record.reserve(kHeaderSize + payload.size() + kChecksumSize);
   append<uint64_t>(record, payload.size());
-  append(record, checksum(record));
+  append(record, masked_checksum(record));
   record += payload;
-  append(record, checksum(payload));
+  append(record, masked_checksum(payload));
   return record;
 }
 
 bool RecordReader::starts_with_record(std::string_view stream) {
   return stream.size() >= kHeaderSize &&
-         checksum(stream.substr(0, kLengthSize)) == load<uint32_t>(stream.substr(kLengthSize));
+         masked_checksum(stream.substr(0, kLengthSize)) == load<uint32_t>(stream.substr(kLengthSize));
 }
 
 std::optional<std::string_view> RecordReader::next() {
@@ -80,7 +80,7 @@ std::optional<std::string_view> RecordReader::next() {
   const auto length = load<uint64_t>(rest_);
   if (length > rest_.size() - kHeaderSize - kChecksumSize) return stop(Ending::kCutShort);
   const std::string_view payload = rest_.substr(kHeaderSize, length);
-  if (checksum(payload) != load<uint32_t>(rest_.substr(kHeaderSize + length))) return stop(Ending::kDamaged);
+  if (masked_checksum(payload) != load<uint32_t>(rest_.substr(kHeaderSize + length))) return stop(Ending::kDamaged);
   rest_.remove_prefix(kHeaderSize + length + kChecksumSize);
   return payload;
 }

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace tracescope {
+
+/// The CRC-32C, scrambled as in all of TensorFlow's files.
+uint32_t masked_checksum(std::string_view bytes);
 
 /// Frames one record as TensorFlow's event logs do: length, checksum of the length, payload, checksum of the payload.
 std::string frame_record(std::string_view payload);

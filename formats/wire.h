@@ -28,10 +28,12 @@ class WireReader {
   /// The next field, or nothing at the end. Throws FormatError if the encoding is broken.
   std::optional<WireField> next();
 
- private:
+  /// For formats that use protobuf's varints without its fields. These two throw FormatError.
   uint64_t read_varint();
   std::string_view take(uint64_t count);
+  bool at_end() const { return rest_.empty(); }
 
+ private:
   std::string_view rest_;
 };
 

@@ -3,11 +3,13 @@ import pathlib
 import re
 import subprocess
 
+import numpy as np
 import pytest
 
 ROOT = pathlib.Path(__file__).parent.parent
 PROGRAM = ROOT / "build/tracescope"
 PROGRAMS = sorted((ROOT / "tests/programs").glob("*.py"))
+MODELS = ROOT / "tests/data/models"
 EXAMPLE = ROOT / "assets/examples/three_layers.py"
 DECIMAL = re.compile(r"(-?\d+\.\d*(?:e[-+]?\d+)?|-?\d+e[-+]?\d+)")
 
@@ -34,3 +36,24 @@ def assert_same_output(actual, expected):
         if not are_close or "".join(our_parts[::2]).split() != "".join(their_parts[::2]).split():
             assert ours == theirs
     assert len(actual.splitlines()) == len(expected.splitlines())
+
+
+def assert_runs_as_expected(tracescope, tmp_path, case, tolerance=1e-4):
+    """`case` is a folder that tests/models/make.py wrote."""
+    expected = np.load(case / "expected.npz")
+    fetches = [f"--fetch={name}={index}.npy" for index, name in enumerate(expected)]
+    tracescope(
+        "run",
+        next(path for path in (case / "model", case / "model.meta") if path.exists()),
+        "--feed",
+        case / "feeds.npz",
+        *fetches,
+    )
+    for index, (name, theirs) in enumerate(expected.items()):
+        ours = np.load(tmp_path / f"{index}.npy")
+        assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape), name
+        if theirs.dtype.kind == "f":
+            slack = 1e-2 if case.name == "narrow_types" else tolerance
+            np.testing.assert_allclose(ours, theirs, rtol=slack, atol=slack / 5, err_msg=name)
+        else:
+            np.testing.assert_array_equal(ours, theirs, err_msg=name)

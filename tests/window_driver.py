@@ -5,7 +5,7 @@ import os
 import subprocess
 import time
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = float(os.environ.get("WINDOW_PATIENCE", 60))
 
 
 @contextlib.contextmanager
@@ -68,8 +68,8 @@ class Window:
     def place(self, name):
         return [int(part) for part in self.get(name).split()]
 
-    def send(self, *events):
-        frame = int(self.get("frame"))
+    def send(self, *events, settled=True):
+        frame = int(self.until(lambda facts: True, settled)["frame"])
         subprocess.run(["xdotool", *map(str, events)], env=self._environment, check=True)
         return frame
 

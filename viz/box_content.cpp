@@ -142,6 +142,7 @@ std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges) 
   if (distinct > 1) return counted(distinct, "tensor");
   const TensorType type = flat.output_type(tensors[0].first, tensors[0].second);
   std::string shape = type.dtype == DType::kResource ? "" : shortened(type.shape.to_label(), kLabelLength);
+  if (!shape.empty() && flat.is_inferred(tensors[0].first, tensors[0].second)) shape += "*";
   if (edges.size() == 1) return shape;
   return shape + (shape.empty() ? "" : " · ") + counted(std::ssize(edges), "use");
 }

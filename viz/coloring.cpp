@@ -57,7 +57,7 @@ Coloring color_boxes(const Scene& scene, ColorBy mode) {
   if (mode == ColorBy::kChange) return mark_changes(scene);
   Coloring coloring;
   std::map<std::string, Color> legend;
-  if (mode == ColorBy::kFamily) {
+  if (mode != ColorBy::kDevice && mode != ColorBy::kDType) {
     std::set<OpFamily> families;
     for (const Box& box : scene.boxes) {
       if (!box.is_open) families.insert(box.family);

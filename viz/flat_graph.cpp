@@ -147,6 +147,26 @@ std::string FlatGraph::path(OpId op) const {
 }
 
 TensorType FlatGraph::output_type(OpId op, int32_t port) const {
+  TensorType type = stored_type(op, port);
+  if (inferred_.starts.empty() || port < 0) return type;
+  // A result is whatever feeds it.
+  for (int hops = 0; hops <= kMaxOpenCallDepth && node(op).op == kResultOp && !inputs(op).empty(); ++hops) {
+    port = std::max(inputs(op)[0].port, 0);
+    op = inputs(op)[0].from;
+  }
+  const size_t index = inferred_.starts[op] + port;
+  if (index < inferred_.starts[op + 1] && (inferred_.replaces_stored || inferred_.shapes[index].has_rank()))
+    type.shape = inferred_.shapes[index];
+  return type;
+}
+
+bool FlatGraph::is_inferred(OpId op, int32_t port) const {
+  if (inferred_.starts.empty()) return false;
+  const Shape shape = output_type(op, port).shape;
+  return shape.has_rank() && shape != stored_type(op, port).shape;
+}
+
+TensorType FlatGraph::stored_type(OpId op, int32_t port) const {
   // A result, and often a parameter, says nothing itself and is what feeds it. The bound stops a cycle of them.
   TensorType type;
   for (int hops = 0; hops <= 2 * kMaxOpenCallDepth && port >= 0; ++hops) {

@@ -25,6 +25,15 @@ struct Callee {
 
 std::vector<Callee> callees(const Module& module, const Graph& graph, NodeId id);
 
+/// The shapes that someone has worked out for the ops of a FlatGraph.
+struct InferredShapes {
+  std::vector<Shape> shapes;
+  std::vector<uint32_t> starts;  ///< Per op and one more: where its outputs' shapes are.
+  bool replaces_stored = false;
+  OpId failed_op = kNoOp;  ///< The first whose inputs cannot fit it.
+  std::string failure;     ///< Printable.
+};
+
 /// A graph with a copy of each function body at each place that calls it, and edges that run through the calls.
 /// Recursive calls, and calls beyond a budget of a few times the module's size, stay plain ops.
 /// Immutable, so any thread may read it. It keeps its module alive.
@@ -77,10 +86,16 @@ class FlatGraph {
     return {outputs_.data() + output_starts_[op], outputs_.data() + output_starts_[op + 1]};
   }
   EdgeId id_of(const Edge& edge) const { return static_cast<EdgeId>(&edge - edges_.data()); }
-  /// What the file says about the tensor that leaves `op` at `port`.
+  /// What the file says, or what was inferred, about the tensor that leaves `op` at `port`.
   TensorType output_type(OpId op, int32_t port) const;
+  /// Whether that shape is not the one that the file has.
+  bool is_inferred(OpId op, int32_t port) const;
+  /// Only before anyone else has the graph.
+  void set_inferred(InferredShapes inferred) { inferred_ = std::move(inferred); }
+  const InferredShapes& inferred() const { return inferred_; }
 
  private:
+  TensorType stored_type(OpId op, int32_t port) const;
   void add_instance(Instance instance);
   void open_bodies(OpId op, int64_t budget);
   Edge source_of(OpId first_op, Endpoint input) const;
@@ -95,6 +110,7 @@ class FlatGraph {
   std::vector<EdgeId> input_starts_;
   std::vector<EdgeId> outputs_;
   std::vector<EdgeId> output_starts_;
+  InferredShapes inferred_;
 };
 
 }  // namespace tracescope

@@ -5,6 +5,7 @@
 
 #include "formats/array_text.h"
 #include "formats/error.h"
+#include "formats/narrow_types.h"
 #include "formats/text.h"
 
 namespace tracescope {
@@ -33,7 +34,7 @@ std::string constant_text(const FlatGraph& flat, OpId op) {
   const auto* tensor = std::get_if<StoredTensor>(&value);
   if (tensor == nullptr) return "const";
   const Shape& shape = tensor->type().shape;
-  if (is_element_type(tensor->type().dtype) && shape.rank() <= 1 && shape.element_count() <= kLargestValueShown) {
+  if (is_storable(tensor->type().dtype) && shape.rank() <= 1 && shape.element_count() <= kLargestValueShown) {
     try {
       return shortened(array_preview(tensor->load(), kChipWidth + 4), kChipWidth + 4);
     } catch (const FormatError&) {

@@ -99,8 +99,8 @@ class ScenePainter {
     const Mark progress = entry_or_default(overlay_.progress, id);
     const Mark mark =
         progress == Mark::kCurrent || progress == Mark::kFailed ? progress : entry_or_default(overlay_.boxes, id);
-    if (mark == Mark::kNone)
-      return {id == options_.hovered ? palette_.text : plain, 1.2, is_invented && options_.scale >= kScaleForArrows};
+    const bool is_dashed = is_invented && options_.scale >= kScaleForArrows;
+    if (mark == Mark::kNone) return {id == options_.hovered ? palette_.text : plain, 1.2, is_dashed};
     const bool is_neighbour = mark == Mark::kIncoming || mark == Mark::kOutgoing;
     return {mark_color(mark), std::max(is_neighbour ? 2.0 : 3.0, 2 / options_.scale), false};
   }
@@ -152,9 +152,11 @@ class ScenePainter {
     const Box& box = scene_.boxes[id];
     const Rect rect = rect_of(id);
     const Color own_hue = entry_or_default(overlay_.hues, id);
-    const double fade = entry_or_default(overlay_.progress, id) == Mark::kWaiting ? 0.62 : 0;
+    const Mark progress = entry_or_default(overlay_.progress, id);
+    const double fade = progress == Mark::kWaiting || progress == Mark::kSkipped ? 0.55 : 0;
     const auto faded = [&](Color color) { return color.mixed_with(palette_.background, fade); };
-    const Color hue = faded(own_hue.alpha > 0 ? own_hue : palette_.hues[static_cast<size_t>(box.family)]);
+    const Color plain_hue = own_hue.alpha > 0 ? own_hue : palette_.hues[static_cast<size_t>(box.family)];
+    const Color hue = faded(progress == Mark::kSkipped ? palette_.line : plain_hue);
     const Stroke outline = outline_of(id, hue);
     if (options_.scale < kScaleForArrows) {
       const bool is_marked = outline.width > 1.5;
@@ -252,8 +254,9 @@ class ScenePainter {
     if (value == overlay_.values.end()) return;
     const Rect box = rect_of(id);
     const Color color = mark_color(entry_or_default(overlay_.progress, id));
-    const Rect place =
-        Rect::at({box.right + 6, box.centre().y - 10}, {text_width(value->second, kSubtitleSize) + 12, 20});
+    // The shape is to the right of the line.
+    const double width = text_width(value->second, kSubtitleSize) + 12;
+    const Rect place = Rect::at({box.centre().x - width - 5, box.bottom + 5}, {width, 17});
     painter_.rectangle(place, 4, palette_.background.mixed_with(color, 0.1), {color, 1});
     painter_.text(place.centre(), value->second, {kSubtitleSize, palette_.text, false, true});
   }

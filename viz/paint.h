@@ -34,7 +34,18 @@ class Painter {
   virtual void text(Point at, std::string_view text, const TextStyle& style) = 0;
 };
 
-enum class Mark : uint8_t { kNone, kSelected, kIncoming, kOutgoing, kMatch, kCurrent, kDone, kWaiting, kFailed };
+enum class Mark : uint8_t {
+  kNone,
+  kSelected,
+  kIncoming,
+  kOutgoing,
+  kMatch,
+  kCurrent,
+  kDone,
+  kWaiting,
+  kSkipped,
+  kFailed
+};
 
 /// What is shown on top of a scene. Changing it never needs a layout. The vectors may be empty.
 struct Overlay {
@@ -47,7 +58,7 @@ struct Overlay {
   std::vector<Color> hues;
   /// A few characters to pin on a box's corner, in its colour.
   std::unordered_map<BoxId, std::string> badges;
-  /// A value to show beside a box.
+  /// A value to show on the line that leaves a box.
   std::unordered_map<BoxId, std::string> values;
 };
 

@@ -31,10 +31,13 @@ std::shared_ptr<const Document> open_and_warn(const fs::path& path) {
   return document;
 }
 
-int print(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text))
-    throw FileError("standard output", std::string("cannot write: ") + std::strerror(errno));
-  return 0;
+/// It counts as a failed check only if the user gave the shapes.
+int report_shape_failure(const FlatGraph& flat) {
+  const InferredShapes& inferred = flat.inferred();
+  if (inferred.failed_op == kNoOp) return 0;
+  complain(fmt::format("{}the shapes first fail at '{}': {}",
+                       inferred.replaces_stored ? "" : "warning: ", flat.path(inferred.failed_op), inferred.failure));
+  return inferred.replaces_stored ? kCheckFailed : 0;
 }
 
 /// The earlier and the later graph of a diff within one file.
@@ -66,6 +69,12 @@ void draw_comparison(const Comparison& comparison, const fs::path& output) {
 }
 
 }  // namespace
+
+int print(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text))
+    throw FileError("standard output", std::string("cannot write: ") + std::strerror(errno));
+  return 0;
+}
 
 void complain(std::string_view message) {
   std::fputs(("tracescope: " + printable(message, true) + "\n").c_str(), stderr);
@@ -121,9 +130,19 @@ int run_info(const fs::path& path, const std::string& graph, bool as_json) {
   return print(info_report(*open_and_warn(path), graph, as_json));
 }
 
-int run_ops(const fs::path& path, const std::string& graph, bool as_json) {
+int run_ops(const fs::path& path, const ViewRequest& request, bool as_json) {
   const auto document = open_and_warn(path);
-  return print(ops_report(document->graphs[document->find_graph(graph)], as_json));
+  const auto flat =
+      flat_graph_of(document->graphs[document->find_graph(request.graph)], true, request.presentation.input_shapes);
+  print(ops_report(*flat, as_json));
+  return report_shape_failure(*flat);
+}
+
+int run_run(const fs::path& path, const RunOptions& options) {
+  const RunOutcome outcome = run_graph(*open_and_warn(path), options);
+  if (!outcome.failure.empty()) complain(outcome.failure);
+  print(outcome.report);
+  return outcome.has_passed ? 0 : kCheckFailed;
 }
 
 int run_export(const fs::path& path, const fs::path& output, ViewRequest request, const std::string& scope,
@@ -140,7 +159,7 @@ int run_export(const fs::path& path, const fs::path& output, ViewRequest request
   options.color_by = request.presentation.color_by;
   if (!scope.empty()) options.scope = require_groups(*outline, scope)[0];
   export_file(output, outline, requested_view(*outline, request), options, placer);
-  return 0;
+  return outline->flat().inferred().replaces_stored ? report_shape_failure(outline->flat()) : 0;
 }
 
 }  // namespace tracescope

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "app/cli/history_report.h"
+#include "app/cli/run_command.h"
 #include "app/workspace/export_file.h"
 #include "app/workspace/script_runner.h"
 #include "app/workspace/view_request.h"
@@ -23,11 +24,15 @@ int run_history(const std::filesystem::path& path, const HistoryOptions& options
 int run_diff(const std::vector<std::string>& paths, const std::vector<std::string>& graphs, bool as_json,
              const std::filesystem::path& picture);
 int run_info(const std::filesystem::path& path, const std::string& graph, bool as_json);
-int run_ops(const std::filesystem::path& path, const std::string& graph, bool as_json);
+int run_ops(const std::filesystem::path& path, const ViewRequest& request, bool as_json);
+int run_run(const std::filesystem::path& path, const RunOptions& options);
 int run_export(const std::filesystem::path& path, const std::filesystem::path& output, ViewRequest request,
                const std::string& scope, ExportOptions options);
 
 /// Writes "tracescope: <message>" to stderr.
 void complain(std::string_view message);
+
+/// To stdout. Returns 0, or throws FileError.
+int print(std::string_view text);
 
 }  // namespace tracescope

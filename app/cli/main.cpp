@@ -27,7 +27,9 @@ struct Flags {
   bool raw = false;
   bool as_json = false;
   std::optional<int64_t> max_traces;
+  std::vector<std::string> shapes;
   ScriptRun run;
+  RunOptions execution;
   HistoryOptions history;
   ViewRequest view;
   ExportOptions export_options;
@@ -43,7 +45,18 @@ std::optional<int> parse_depth(const std::string& text) {
   return depth;
 }
 
+CLI::Option* add_list(CLI::App& command, const char* name, std::vector<std::string>& values, const char* type,
+                      const char* help) {
+  return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+void add_shape_flag(CLI::App& command, Flags& flags) {
+  add_list(command, "--shape", flags.shapes, "INPUT=SHAPE",
+           "Give an input this shape, such as 8x224x224x3, and infer the others");
+}
+
 void add_view_flags(CLI::App& command, Flags& flags) {
+  add_shape_flag(command, flags);
   command.add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
   command.add_option("--depth", flags.depth, "Open scopes down to this depth: 0 closes all, 'all' opens all")
       ->type_name("N|all");
@@ -67,6 +80,11 @@ ViewRequest view_request(const Flags& flags) {
   if (flags.raw) request.presentation.simplifications = Simplifications::none();
   if (flags.color == "device") request.presentation.color_by = ColorBy::kDevice;
   if (flags.color == "dtype") request.presentation.color_by = ColorBy::kDType;
+  for (const std::string& shape : flags.shapes) {
+    const size_t equals = shape.rfind('=');
+    if (equals == std::string::npos) throw UsageError("--shape takes INPUT=SHAPE, not '" + shape + "'");
+    request.presentation.input_shapes[shape.substr(0, equals)] = shape.substr(equals + 1);
+  }
   if (flags.baseline != Baseline()) request.baseline = flags.baseline;
   if (request.presentation.focus.size() > 2) throw UsageError("--focus takes one op, or two");
   return request;
@@ -81,6 +99,40 @@ CLI::App& add_command(CLI::App& app, Flags& flags, const char* name, const char*
     command.add_option("PATH", flags.path, kPathHelp)->required(command.get_name() != "view");
   }
   return command;
+}
+
+void add_run_command(CLI::App& app, Flags& flags) {
+  RunOptions& options = flags.execution;
+  CLI::App& run = add_command(app, flags, "run", "Execute a saved graph or a recorded call",
+                              "model --feed image=cat.npy --fetch scores=out.npy");
+  CLI::Option* const graph = run.add_option("--graph", options.graph, kGraphHelp)->type_name("NAME");
+  run.add_option("--signature", options.signature, "Run this signature, whose keys then name tensors")
+      ->type_name("NAME")
+      ->excludes(graph);
+  add_list(run, "--feed", options.feeds, "NAME=VALUE",
+           "A .npy or .npz file, a number or list, or zeros, ones or random[:SHAPE]. An .npz file alone feeds all that "
+           "it holds");
+  add_list(run, "--fetch", options.fetches, "NAME[=OUT.npy]",
+           "A tensor or op to compute; by default, the graph's outputs");
+  run.add_option("--fill", options.request.fill, "The value of every input that is not fed")
+      ->check(CLI::IsMember({"zeros", "ones", "random"}));
+  run.add_option("--seed", options.request.seed, "For random inputs, and ops without a seed")->type_name("N");
+  run.add_option("--checkpoint", options.request.checkpoint, "Take the variables from here, not from beside the file")
+      ->type_name("PREFIX");
+  run.add_option("--call", options.call, "In a trace, replay the function's Nth call")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber.description(""));
+  run.add_flag("--steps", options.lists_steps, "List each op as it runs");
+  run.add_option("--max-steps", options.max_steps, "Fail after this many ops")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber.description(""));
+  CLI::Option* const nonfinite = run.add_flag("--stop-on-nonfinite", options.stops_on_nonfinite,
+                                              "Exit with 1 at the first op that makes a NaN or infinity");
+  add_list(run, "--skip", options.excused, "OPS", "Let this op, type or scope make them")->needs(nonfinite);
+  run.add_flag("--allow-inf", options.allows_infinity, "Stop only for NaN")->needs(nonfinite);
+  add_list(run, "--break", options.breakpoints, "WHERE", "Stop after an op, type or scope, as in 'Relu if max > 10'")
+      ->excludes(nonfinite);
+  run.add_flag("--json", options.as_json, "Print JSON");
 }
 
 void add_commands(CLI::App& app, Flags& flags) {
@@ -121,6 +173,8 @@ void add_commands(CLI::App& app, Flags& flags) {
                               "run.tftrace --graph 'step#2'");
   for (CLI::App* command : {&info, &ops})
     command->add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
+  add_shape_flag(ops, flags);
+  add_run_command(app, flags);
   CLI::App& diff =
       add_command(app, flags, "diff", "List the ops that were added, removed or changed. Exits with 1 if any were",
                   "old.pb new.pb -o changes.svg");
@@ -159,7 +213,8 @@ int dispatch(const std::string& command, Flags& flags) {
     return run_diff(paths, flags.diff_graphs, flags.as_json, flags.output);
   }
   if (command == "info") return run_info(flags.path, flags.view.graph, flags.as_json);
-  if (command == "ops") return run_ops(flags.path, flags.view.graph, flags.as_json);
+  if (command == "ops") return run_ops(flags.path, view_request(flags), flags.as_json);
+  if (command == "run") return run_run(flags.path, flags.execution);
   if (flags.theme == "dark") flags.export_options.palette = &dark_palette();
   if (command == "export")
     return run_export(flags.path, flags.output, view_request(flags), flags.scope, flags.export_options);

@@ -82,9 +82,9 @@ std::string info_report(const Document& document, const std::string& graph_name,
   return text;
 }
 
-std::string ops_report(const GraphEntry& entry, bool as_json) {
+std::string ops_report(const FlatGraph& flat, bool as_json) {
   constexpr size_t kWidestColumn = 48;
-  const Graph& graph = entry.graph();
+  const Graph& graph = *flat.instances()[0].graph;
   const NodeId first = graph.argument_count();
   const NodeId end = first + graph.stored_count();
   size_t name_width = 0;
@@ -97,9 +97,18 @@ std::string ops_report(const GraphEntry& entry, bool as_json) {
   std::string text = as_json ? "[" : "";
   for (NodeId id = first; id < end; ++id) {
     const Node& node = graph.node(id);
+    std::vector<std::pair<TensorType, bool>> types;
+    for (const TensorType& stored : graph.output_types(id)) {
+      const TensorType known =
+          flat.inferred().starts.empty() ? stored : flat.output_type(id, static_cast<int32_t>(types.size()));
+      types.emplace_back(known, known.shape.has_rank() && known.shape != stored.shape);
+    }
     if (as_json) {
       Json outputs = Json::array();
-      for (const TensorType& type : graph.output_types(id)) outputs.push_back(type_json(type));
+      for (const auto& [type, is_inferred] : types) {
+        outputs.push_back(type_json(type));
+        if (is_inferred) outputs.back()["inferred"] = true;
+      }
       text += (id > first ? ",\n " : "\n ") + dump({{"name", node.name},
                                                     {"op", node.op},
                                                     {"inputs", graph.stored_inputs(id)},
@@ -111,8 +120,8 @@ std::string ops_report(const GraphEntry& entry, bool as_json) {
     std::string outputs;
     for (const std::string_view input : graph.stored_inputs(id))
       inputs += (inputs.empty() ? "" : ", ") + printable(input);
-    for (const TensorType& type : graph.output_types(id))
-      outputs += (outputs.empty() ? " -> " : ", ") + type.to_string();
+    for (const auto& [type, is_inferred] : types)
+      outputs += (outputs.empty() ? " -> " : ", ") + type.to_string() + (is_inferred ? "*" : "");
     text += fmt::format("{:{}}  {:{}}  ({}){}\n", printable(node.name), name_width, printable(node.op), type_width,
                         inputs, outputs);
   }

@@ -5,11 +5,13 @@
 #include <string>
 
 #include "app/workspace/document.h"
+#include "viz/flat_graph.h"
 
 namespace tracescope {
 
 /// With a graph's name, that graph is described in place of the file's stored one. Also throws UsageError.
 std::string info_report(const Document& document, const std::string& graph_name, bool as_json);
-std::string ops_report(const GraphEntry& entry, bool as_json);
+/// Of the top-level graph.
+std::string ops_report(const FlatGraph& flat, bool as_json);
 
 }  // namespace tracescope

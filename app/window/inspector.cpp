@@ -1,7 +1,5 @@
 #include "app/window/inspector.h"
 
-#include "app/window/step_tab.h"
-
 namespace tracescope {
 
 bool Inspector::begin_tab(const Ui& ui, Tab tab, const char* label) {
@@ -43,7 +41,7 @@ void Inspector::draw(const Ui& ui) {
     ImGui::EndTabItem();
   }
   if (begin_tab(ui, Tab::kStep, "Step")) {
-    draw_step_tab(ui);
+    step_.draw(ui);
     ImGui::EndTabItem();
   }
   ImGui::EndTabBar();

@@ -6,6 +6,7 @@
 #include "app/window/history_tab.h"
 #include "app/window/node_tab.h"
 #include "app/window/ops_tab.h"
+#include "app/window/step_tab.h"
 
 namespace tracescope {
 
@@ -25,6 +26,7 @@ class Inspector {
   ChangesTab changes_;
   OpsTab ops_;
   NodeTab node_;
+  StepTab step_;
   std::optional<Tab> wanted_;
   std::filesystem::path path_;
   bool was_comparing_ = false;

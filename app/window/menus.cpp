@@ -77,6 +77,8 @@ void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
           coloring("Colour by op family", ColorBy::kFamily),
           coloring("Colour by device", ColorBy::kDevice),
           coloring("Colour by dtype", ColorBy::kDType),
+          coloring("Colour by time in the run", ColorBy::kTime),
+          coloring("Colour by output size in the run", ColorBy::kSize),
           {"View", "Always show the legend", "L", has_scene, [this] { canvas_.shows_legend = !canvas_.shows_legend; },
            canvas_.shows_legend, true},
           {"View", "Dark theme", "T", true, [this] { settings_.dark = !settings_.dark; }, settings_.dark},
@@ -131,32 +133,47 @@ void Menus::add_compare_commands(const Ui& ui, std::vector<Command>& all) {
 
 void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
   Workspace& workspace = ui.workspace;
-  const bool can_step = !workspace.replayable().empty();
+  const bool can_step = workspace.scene() && workspace.steps().can_run();
   const auto stepping = [this](auto action) {
     return [this, action] {
       inspector_.show(Inspector::Tab::kStep);
       action();
     };
   };
+  const auto debugging = [&](const StepSession::Command& command) {
+    return stepping([&workspace, command] { workspace.debug(command); });
+  };
+  const OpId op = workspace.selection().op;
+  const ItemId item = workspace.selection().item;
+  const auto toggle_breakpoint = [&workspace, op, item] {
+    const Outline& outline = *workspace.scene()->outline;
+    workspace.toggle_breakpoint(op != kNoOp ? outline.flat().path(op) : outline.path(item));
+  };
   const int64_t graph = workspace.graph_index();
   const auto show = [&workspace](int64_t index) {
     return [&workspace, index] { workspace.show_graph(static_cast<int32_t>(index)); };
   };
-  const auto forward = stepping([&workspace] { workspace.step_forward(); });
-  const auto back = stepping([&workspace] { workspace.step_back(); });
-  all.insert(all.end(), {
-                            {"Run", "Step", "F10", can_step, forward},
-                            {"Run", "Step back", "Shift+F10", can_step, back},
-                            {"Run", "Continue or pause", "F5", can_step,
-                             stepping([&workspace] { workspace.set_running(!workspace.is_running()); })},
-                            {"Run", "Restart", "Shift+F5", can_step, stepping([&workspace] { workspace.seek_step(0); }),
-                             false, true},
-                            {"Run", "Next trace or graph", "]",
-                             graph >= 0 && graph + 1 < std::ssize(workspace.document()->graphs), show(graph + 1)},
-                            {"Run", "Previous trace or graph", "[", graph > 0, show(graph - 1)},
-                            {"", "", ".", can_step, forward},
-                            {"", "", ",", can_step, back},
-                        });
+  all.insert(
+      all.end(),
+      {
+          {"Run", "Step", "F10", can_step, debugging(&Debugger::step)},
+          {"Run", "Step back", "Shift+F10", can_step, debugging(&Debugger::back)},
+          {"Run", "Step over the next box", "O", can_step, stepping([&workspace] { workspace.step_over(); })},
+          {"Run", "Step out of this scope", "X", can_step, stepping([&workspace] { workspace.step_out(); })},
+          {"Run", "Next iteration", "I", can_step, debugging(&Debugger::run_to_next_iteration), false, true},
+          {"Run", "Continue or pause", "F5", can_step,
+           debugging(workspace.is_running() ? &Debugger::pause : &Debugger::resume)},
+          {"Run", "Restart", "Shift+F5", can_step, debugging([](Debugger& run) { run.seek(0); })},
+          {"Run", "Run to the selected op", "G", can_step && op != kNoOp,
+           stepping([&workspace] { workspace.run_to_selection(); })},
+          {"Run", "Run to the first NaN", "M", can_step, debugging([](Debugger& run) { run.run_to_nonfinite(true); })},
+          {"Run", "Breakpoint on the selection", "B", can_step && item != kNoItem, toggle_breakpoint, false, true},
+          {"Run", "Next trace or graph", "]", graph >= 0 && graph + 1 < std::ssize(workspace.document()->graphs),
+           show(graph + 1)},
+          {"Run", "Previous trace or graph", "[", graph > 0, show(graph - 1)},
+          {"", "", ".", can_step, debugging(&Debugger::step)},
+          {"", "", ",", can_step, debugging(&Debugger::back)},
+      });
   constexpr std::array kTabKeys = {"1", "2", "3", "4"};
   for (size_t tab = 0; tab < kTabKeys.size(); ++tab) {
     all.push_back({"", "", kTabKeys[tab], true, [this, tab] { inspector_.show(static_cast<Inspector::Tab>(tab)); }});

@@ -110,8 +110,9 @@ void NodeTab::describe_op(OpId op) {
     users.lines.push_back({shown(flat.path(flat.edges()[edge].to)), "in the caller", flat.edges()[edge].to});
   }
   Section outputs{"Outputs"};
-  for (const TensorType& type : graph.output_types(id))
-    outputs.lines.push_back({std::to_string(outputs.lines.size()), type_text(type)});
+  for (int32_t port = 0, count = static_cast<int32_t>(graph.output_types(id).size()); port < count; ++port)
+    outputs.lines.push_back({std::to_string(port),
+                             type_text(flat.output_type(op, port)) + (flat.is_inferred(op, port) ? ", inferred" : "")});
 
   Attrs attrs = graph.attrs(id);
   const size_t stored_count = attrs.entries().size();
@@ -164,11 +165,30 @@ void NodeTab::draw_section(const Ui& ui, const Section& section) {
     } else if (ui.link(text)) {
       ui.workspace.go_to_op(line.op);
     }
+    if (section.heading == "Outputs") ui.probe.fact("output:" + line.text, line.detail);
     if (text != line.text) ui.tooltip(line.text);
     ui.aside(ui.fitted(line.detail, detail_width + 1));
   });
   if (scrolls) ImGui::EndChild();
   ImGui::PopID();
+}
+
+void NodeTab::draw_shape_setting(const Ui& ui) {
+  const FlatGraph& flat = outline_->flat();
+  if (const OpId failed = flat.inferred().failed_op; failed != kNoOp) {
+    if (ui.link("The shapes first fail at " + shown(flat.path(failed)))) ui.workspace.go_to_op(failed);
+    ui.wrapped(shortened(flat.inferred().failure, 600), ui.palette.error);
+    ui.probe.fact("shape-failure", flat.path(failed));
+  }
+  const OpId op = selection_.op;
+  const bool is_input = op != kNoOp && flat.instance(op).caller == kNoOp &&
+                        (flat.node(op).op.starts_with("Placeholder") || flat.node(op).op == kArgumentOp);
+  if (!is_input || ui.workspace.comparison() != nullptr) return;
+  if (!ui.field("shape", shape_draft_, "Try a shape, such as 8x224x224x3", -1)) return;
+  Presentation changed = ui.workspace.presentation();
+  changed.input_shapes[flat.path(op)] = shape_draft_;
+  if (shape_draft_.empty()) changed.input_shapes.erase(flat.path(op));
+  ui.workspace.set_presentation(changed);
 }
 
 void NodeTab::draw(const Ui& ui) {
@@ -179,6 +199,8 @@ void NodeTab::draw(const Ui& ui) {
     sections_.clear();
     if (selection_.op != kNoOp) {
       describe_op(selection_.op);
+      const auto given = workspace.presentation().input_shapes.find(outline_->flat().path(selection_.op));
+      shape_draft_ = given != workspace.presentation().input_shapes.end() ? given->second : "";
     } else if (selection_.item != kNoItem) {
       describe_group(selection_.item);
     } else {
@@ -195,6 +217,7 @@ void NodeTab::draw(const Ui& ui) {
     if (line.is_known() && ui.link("made at " + workspace.document()->log()->describe(line)))
       ui.workspace.show_line(line);
   }
+  draw_shape_setting(ui);
   for (const Section& section : sections_) draw_section(ui, section);
   ImGui::EndChild();
 }

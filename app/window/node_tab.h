@@ -29,6 +29,7 @@ class NodeTab {
   void describe_graph(const Workspace& workspace);
   void describe_group(ItemId group);
   void describe_op(OpId op);
+  void draw_shape_setting(const Ui& ui);
   static void draw_section(const Ui& ui, const Section& section);
 
   // What is shown is worked out once per selection, since an op can have thousands of neighbours.
@@ -36,6 +37,7 @@ class NodeTab {
   Selection selection_;
   std::string title_;
   std::string subtitle_;
+  std::string shape_draft_;
   std::vector<Section> sections_;
 };
 

@@ -99,7 +99,8 @@ void OpsTab::draw_table(const Ui& ui) {
     ui.tooltip(name + (type.dtype == DType::kInvalid ? "" : "\n" + type.to_string()));
     ImGui::SameLine(0, 0);
     ui.muted(std::to_string(op + 1 - flat.instances()[0].graph->argument_count()));
-    for (const std::string& cell : {name, printable(flat.node(op).op), type.shape.to_label()}) {
+    for (const std::string& cell :
+         {name, printable(flat.node(op).op), type.shape.to_label() + (flat.is_inferred(op, 0) ? "*" : "")}) {
       ImGui::TableNextColumn();
       ui.text(ui.fitted(cell, ImGui::GetContentRegionAvail().x),
               ImGui::TableGetColumnIndex() == kNameColumn ? ui.palette.text : ui.palette.muted_text);

@@ -62,6 +62,8 @@ void draw_status(const Ui& ui) {
                                                    : std::string(kind_name(document->file.kind));
     if (workspace.scene()) text += " · " + counted(workspace.scene()->outline->item(kRootItem).op_count, "op");
     if (workspace.scene() && workspace.scene()->outline->flat().instances().size() > 1) text += " with calls opened";
+    if (workspace.scene() && !workspace.scene()->outline->flat().inferred().starts.empty())
+      text += " · shapes with * are inferred";
     if (workspace.scene() && workspace.scene()->plain_layout_count > 0) {
       text += " · " + counted(workspace.scene()->plain_layout_count, "scope") + " placed without Graphviz";
     }

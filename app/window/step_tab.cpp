@@ -2,134 +2,174 @@
 
 #include <fmt/core.h>
 
-#include "app/window/tensor_view.h"
+#include "app/workspace/gradient_links.h"
+#include "app/workspace/run_marks.h"
+#include "formats/array_text.h"
+#include "formats/narrow_types.h"
 #include "formats/text.h"
 
 namespace tracescope {
 namespace {
 
-std::string why_not_replayable(const Document& document, const GraphEntry& entry) {
-  if (document.file.kind != FileKind::kTrace)
-    return "Stepping replays a recorded call, and this file has none. Open a script, or a trace of one.";
-  if (entry.history < 0) return "A comparison cannot be run. Leave it to step through the later graph.";
-  const FunctionHistory& history = document.histories[entry.history];
-  if (history.function.explicit_graph)
-    return "Stepping replays a call of a tf.function, and this is an explicit graph.";
-  const auto ran = [&](int32_t index) {
-    return document.log()->calls[index].trace == entry.trace && !document.log()->calls[index].while_tracing;
-  };
-  if (std::ranges::any_of(history.calls, ran))
-    return "The inputs of this trace's calls were not kept, because they were too large or values were turned off, so "
-           "they cannot be replayed.";
-  return "This trace was never run by itself. If another function calls it, step through that one.";
-}
-
-std::string call_label(const Ui& ui, int32_t call) {
-  const Document& document = *ui.workspace.document();
-  const auto& calls = document.histories[ui.workspace.entry()->history].calls;
-  const std::string place = document.log()->describe(document.log()->calls[call].called_at);
-  return fmt::format("Call {}{}", std::ranges::lower_bound(calls, call) - calls.begin() + 1,
-                     place.empty() ? "" : " at " + place);
-}
-
-void draw_call_choice(const Ui& ui) {
-  const int32_t chosen = ui.workspace.steps() != nullptr ? ui.workspace.steps()->call() : ui.workspace.replayable()[0];
-  const ImVec2 corner = ImGui::GetCursorScreenPos();
-  const std::string label = ui.fitted(call_label(ui, chosen), ImGui::GetContentRegionAvail().x - em(2.5F));
-  ImDrawList& list = *ImGui::GetWindowDrawList();
-  ImGui::SetNextItemWidth(-1);
-  if (ImGui::BeginCombo("##call", nullptr)) {
-    for (const int32_t call : ui.workspace.replayable()) {
-      if (ui.row(call, call_label(ui, call), "", call == chosen)) ui.workspace.start_stepping(call);
-    }
-    ImGui::EndCombo();
-  }
-  // Drawn by hand, because a combo would read "##" in a file's name as its own syntax.
-  list.AddText({corner.x + ImGui::GetStyle().FramePadding.x, corner.y + ImGui::GetStyle().FramePadding.y},
-               packed(ui.palette.text), label.c_str());
+/// Buttons flow onto the next line when the pane is narrow.
+bool flowing_button(const Ui& ui, const char* label, bool enabled, std::string_view hint) {
+  ImGui::SameLine(0, em(0.25F));
+  if (ImGui::GetContentRegionAvail().x < ImGui::CalcTextSize(label).x + 2 * ImGui::GetStyle().FramePadding.x)
+    ImGui::NewLine();
+  return ui.button(label, enabled, hint);
 }
 
 void draw_controls(const Ui& ui) {
   Workspace& workspace = ui.workspace;
-  const auto position = [&] { return workspace.steps() != nullptr ? workspace.steps()->stepper().position() : 0; };
-  const bool at_end = workspace.steps() != nullptr && workspace.steps()->stepper().at_end();
-  if (ui.button("Restart", position() > 0, "Shift+F5")) workspace.seek_step(0);
-  ImGui::SameLine();
-  if (ui.button("Back", position() > 0, "Shift+F10, or ,")) workspace.step_back();
-  ImGui::SameLine();
-  if (ui.button("Step", !at_end, "F10, or .")) workspace.step_forward();
-  ImGui::SameLine();
-  if (ui.button(workspace.is_running() ? "Pause" : "Continue", !at_end, "F5"))
-    workspace.set_running(!workspace.is_running());
-  ui.probe.fact("step", std::to_string(position()));
-  if (workspace.steps() == nullptr || workspace.steps()->stepper().history().empty()) return;
+  const Debugger* debugger = workspace.steps().debugger();
+  const int64_t position = debugger != nullptr ? debugger->stepper().position() : 0;
+  const bool can_go_on = debugger == nullptr || !debugger->stepper().at_end();
+  const bool is_in_loop =
+      debugger != nullptr && debugger->current() != nullptr && debugger->current()->step.iteration >= 0;
+  if (ui.button("Back", position > 0, "Undo one op (Shift+F10, or ,)")) workspace.debug(&Debugger::back);
+  if (flowing_button(ui, "Step", can_go_on, "Run one op, into scopes, calls and loops (F10, or .)"))
+    workspace.debug(&Debugger::step);
+  if (flowing_button(ui, "Over", can_go_on, "Run the next box, even a closed scope (O)")) workspace.step_over();
+  if (flowing_button(ui, "Out", can_go_on, "Run the rest of this scope, call or loop (X)")) workspace.step_out();
+  if (flowing_button(ui, workspace.is_running() ? "Pause" : "Continue", can_go_on, "F5"))
+    workspace.debug(workspace.is_running() ? &Debugger::pause : &Debugger::resume);
+  if (flowing_button(ui, "Restart", position > 0, "Shift+F5")) workspace.debug([](Debugger& run) { run.seek(0); });
+  if (flowing_button(ui, "To selection", workspace.selection().op != kNoOp, "Run to the selected op (G)"))
+    workspace.run_to_selection();
+  if (flowing_button(ui, "First NaN", true, "Run to the op that first makes a NaN or an infinity (M)"))
+    workspace.debug([](Debugger& run) { run.run_to_nonfinite(true); });
+  if (is_in_loop && flowing_button(ui, "Next iteration", can_go_on, "I"))
+    workspace.debug(&Debugger::run_to_next_iteration);
+  ui.probe.fact("step", std::to_string(position));
+  if (debugger == nullptr) return;
 
-  auto scrubbed = static_cast<int>(position());
+  const int64_t first = 0;
+  const int64_t last = debugger->expected_length();
+  int64_t scrubbed = position;
+  const std::string format = fmt::format("step %lld of {}{}", debugger->stepper().has_seen_end() ? "" : "about ", last);
   ImGui::SetNextItemWidth(-1);
-  const auto known = static_cast<int>(workspace.steps()->stepper().history().size());
-  if (ImGui::SliderInt("##position", &scrubbed, 0, known, "step %d", ImGuiSliderFlags_AlwaysClamp))
-    workspace.seek_step(scrubbed);
+  if (ImGui::SliderScalar("##position", ImGuiDataType_S64, &scrubbed, &first, &last, format.c_str(),
+                          ImGuiSliderFlags_AlwaysClamp))
+    workspace.debug([scrubbed](Debugger& run) { run.seek(scrubbed); });
+  ui.probe.last_item("scrubber");
 }
 
-void draw_values(const Ui& ui, const Stepper::Entry& entry) {
+void draw_warnings(const Ui& ui) {
+  const StepSession& steps = ui.workspace.steps();
+  if (!steps.problem().empty()) ui.wrapped(shortened(steps.problem(), 700), ui.palette.error);
+  ui.probe.fact("problem", steps.problem());
+  if (steps.debugger() == nullptr) return;
+  const std::string missing = describe_missing_kernels(steps.debugger()->setup().missing_kernels);
+  if (!missing.empty()) ui.wrapped(shortened(missing, 700), ui.palette.outgoing);
+  ui.probe.fact("missing", missing);
+  if (steps.debugger()->current() != nullptr) return;
+  for (const std::string& warning : steps.debugger()->setup().warnings)
+    ui.wrapped("Note: " + shortened(printable(warning), 700), ui.palette.outgoing);
+}
+
+void draw_heading(const Ui& ui, const Debugger& debugger) {
+  const Stepper::Entry& entry = *debugger.current();
   const OpNode& node = entry.step.graph->node(entry.step.node);
-  int id = 0;
-  const auto show = [&](const std::string& name, const Array& value) {
-    ImGui::PushID(id++);
-    draw_tensor(ui, printable(name), value);
-    ImGui::PopID();
-  };
-  if (!entry.step.outputs.empty()) ui.heading(entry.step.outputs.size() == 1 ? "Output" : "Outputs");
-  for (int32_t port = 0; port < std::ssize(entry.step.outputs); ++port)
-    show(fmt::format("{}:{}", node.name, port), entry.step.outputs[port]);
-  if (!entry.changed_variables.empty()) ui.heading("The variable is now");
-  for (const auto& [name, value] : entry.changed_variables) show(name, value);
-  if (!entry.step.inputs.empty()) ui.heading("Inputs");
-  constexpr size_t kMostInputsShown = 32;
-  for (size_t index = 0; index < std::min(entry.step.inputs.size(), kMostInputsShown); ++index) {
-    show(entry.step.graph->tensor_name(node.inputs[index]), entry.step.inputs[index]);
-  }
-}
-
-void draw_current(const Ui& ui, const StepSession& steps) {
-  const Stepper::Entry& entry = *steps.current();
-  if (entry.step.graph != nullptr) {
-    const OpNode& node = entry.step.graph->node(entry.step.node);
-    ui.wrapped(printable(node.name), {}, Face::kStrong);
-    ui.probe.fact("current", node.name);
-    std::string place = printable(node.type);
-    if (!entry.step.path.empty()) place += " in " + printable(entry.step.path.back().body->function_name());
-    if (!entry.step.path.empty() && entry.step.path.back().iteration > 0)
-      place += fmt::format(", iteration {}", entry.step.path.back().iteration + 1);
-    ui.wrapped(place, ui.palette.muted_text);
-  }
-  if (!entry.error.empty()) ui.wrapped(printable(entry.error, true), ui.palette.error);
-  if (entry.error.empty() && steps.stepper().at_end()) ui.wrapped("The call has finished.", ui.palette.incoming);
-  ui.probe.fact("finished", steps.stepper().at_end() ? "yes" : "no");
-  if (!entry.printed.empty()) {
-    ui.heading("Printed");
-    ui.wrapped(printable(shortened(entry.printed, 4000), true), ui.palette.accent, Face::kMono);
-  }
-  if (entry.step.graph != nullptr) draw_values(ui, entry);
+  ui.wrapped(printable(shortened(node.name, 400)), {}, Face::kStrong);
+  ui.probe.fact("current", node.name);
+  std::string place = printable(shortened(node.type, 100));
+  if (!entry.step.path.empty())
+    place += " in " + printable(shortened(entry.step.path.back().body->function_name(), 100));
+  if (entry.step.iteration >= 0) place += fmt::format(", iteration {}", entry.step.iteration);
+  ui.probe.fact("iteration", std::to_string(entry.step.iteration));
+  ui.wrapped(fmt::format("{} · {:.3g} ms", place, entry.seconds * 1000), ui.palette.muted_text);
+  if (!entry.error.empty()) ui.wrapped(printable(shortened(entry.error, 2000), true), ui.palette.error);
+  ui.probe.fact("failure", entry.error);
+  if (!debugger.stop_reason().empty()) ui.wrapped(debugger.stop_reason(), ui.palette.outgoing);
+  if (entry.error.empty() && debugger.stepper().at_end()) ui.wrapped("The run has finished.", ui.palette.incoming);
+  ui.probe.fact("finished", debugger.stepper().at_end() ? "yes" : "no");
+  if (entry.printed.empty()) return;
+  ui.heading("Printed");
+  ui.wrapped(printable(shortened(entry.printed, 4000), true), ui.palette.accent, Face::kMono);
 }
 
 }  // namespace
 
-void draw_step_tab(const Ui& ui) {
-  if (ui.workspace.replayable().empty()) {
-    return ui.wrapped(why_not_replayable(*ui.workspace.document(), *ui.workspace.entry()), ui.palette.muted_text);
+void StepTab::draw_nonfinite(const Ui& ui, const Debugger& debugger, const NonFinite& found) {
+  const OpId op = debugger.current_op();
+  const FlatGraph& pictured = ui.workspace.scene()->outline->flat();
+  ui.wrapped("This op made " + found.to_string(), ui.palette.error);
+  ui.probe.fact("nonfinite", found.to_string());
+  for (const NonFinite::Source& source : found.sources) ui.wrapped("from " + source.name + ": " + source.value);
+  const SourceLine line = ui.workspace.line_of(op_in_picture(debugger, pictured, op));
+  if (line.is_known() && ui.link("made at " + ui.workspace.document()->log()->describe(line)))
+    ui.workspace.show_line(line);
+  if (!forward_ops_) forward_ops_ = gradient_links(debugger.flat(), op).forward;
+  if (!forward_ops_->empty() && ui.link("in the gradient of " + printable(debugger.flat().path(forward_ops_->front()))))
+    ui.workspace.go_to_op(op_in_picture(debugger, pictured, forward_ops_->front()));
+  if (!ui.button("That is on purpose: go on")) return;
+  ui.workspace.debug([op](Debugger& run) {
+    run.is_excused[op] = true;
+    run.run_to_nonfinite(false);
+  });
+}
+
+void StepTab::draw_values(const Ui& ui, const Stepper::Entry& entry) {
+  constexpr size_t kMostListed = 32;
+  const OpNode& node = entry.step.graph->node(entry.step.node);
+  size_t index = 0;
+  const auto show = [&](const std::string& name, const Array& value) {
+    const bool has_elements = is_storable(value.dtype()) && value.size() > 0;
+    const std::string type =
+        !value.has_value() ? "dead" : (is_variable_handle(value) ? "a variable" : value.type().to_string());
+    const size_t own = has_elements ? index++ : kMostListed * 4 + std::hash<std::string>()(name) % 1'000'000;
+    if (ui.row(static_cast<int>(own), printable(name), type, own == opened_value_) && has_elements) opened_value_ = own;
+    if (!has_elements) return;
+    ui.probe.last_item("tensor:" + name);
+    ui.probe.fact("value:" + name, array_preview(value, 60));
+    if (own != opened_value_)
+      return ui.text(ui.fitted(array_preview(value, 36), ImGui::GetContentRegionAvail().x), ui.palette.muted_text,
+                     Face::kMono);
+    tensor_view_.draw(ui, value);
+    if (!ui.link("Save as .npy")) return;
+    saved_value_ = value;
+    save_dialog_.show("", node.name.substr(node.name.rfind('/') + 1) + ".npy");
+  };
+  if (!entry.step.outputs.empty()) ui.heading(entry.step.outputs.size() == 1 ? "Output" : "Outputs");
+  for (size_t port = 0; port < std::min(entry.step.outputs.size(), kMostListed); ++port)
+    show(fmt::format("{}:{}", node.name, port), entry.step.outputs[port]);
+  if (std::ranges::any_of(entry.variables, &Stepper::VariableUse::has_changed)) ui.heading("The variable is now");
+  for (const Stepper::VariableUse& use : entry.variables) {
+    if (use.has_changed()) show(use.name, use.after);
   }
-  draw_call_choice(ui);
+  if (!entry.step.inputs.empty()) ui.heading("Inputs");
+  for (size_t input = 0; input < std::min(entry.step.inputs.size(), kMostListed); ++input)
+    show(entry.step.graph->tensor_name(node.inputs[input]), entry.step.inputs[input]);
+  if (const auto path = save_dialog_.draw(ui)) ui.workspace.save_tensor(*path, saved_value_);
+}
+
+void StepTab::draw(const Ui& ui) {
+  StepSession& steps = ui.workspace.steps();
+  if (!steps.can_run())
+    return ui.wrapped("A comparison cannot be run. Leave it to step through the later graph.", ui.palette.muted_text);
+  steps.prepare();
   draw_controls(ui);
-  const StepSession* steps = ui.workspace.steps();
-  if (steps == nullptr || steps->current() == nullptr) {
-    return ui.wrapped(
-        "Step runs the graph one op at a time, on the arguments and variables that this call really had. No Python "
-        "runs.",
-        ui.palette.muted_text);
-  }
   ImGui::BeginChild("values");
-  draw_current(ui, *steps);
+  draw_warnings(ui);
+  settings_.draw(ui);
+  ImGui::Separator();
+  const Debugger* debugger = steps.debugger();
+  if (debugger == nullptr || debugger->current() == nullptr) {
+    ui.wrapped(steps.request().call >= 0
+                   ? "Step runs the graph one op at a time, on the arguments and variables that this call really had. "
+                     "No Python runs."
+                   : "Step runs the graph one op at a time. An input that you give no value gets a random one.",
+               ui.palette.muted_text);
+  } else if (!debugger->is_running()) {
+    if (std::exchange(shown_position_, debugger->stepper().position()) != debugger->stepper().position()) {
+      opened_value_ = 0;
+      forward_ops_.reset();
+    }
+    draw_heading(ui, *debugger);
+    if (const auto& found = debugger->nonfinite()) draw_nonfinite(ui, *debugger, *found);
+    draw_values(ui, *debugger->current());
+  }
+  if (debugger == nullptr) shown_position_ = -1;
   ImGui::EndChild();
 }
 

@@ -1,5 +1,7 @@
 #include "app/window/ui.h"
 
+#include <imgui_stdlib.h>
+
 #include "formats/text.h"
 
 namespace tracescope {
@@ -62,6 +64,17 @@ bool Ui::button(const char* label, bool enabled, std::string_view hint) const {
   probe.last_item(std::string("button:") + label);
   tooltip(hint);
   return clicked;
+}
+
+bool Ui::field(const std::string& name, std::string& text, const std::string& hint, float width) const {
+  fonts.require(text);
+  ImGui::PushID(name.data(), name.data() + name.size());
+  ImGui::SetNextItemWidth(width);
+  const bool was_entered = ImGui::InputTextWithHint(
+      "##field", hint.c_str(), &text, ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
+  ImGui::PopID();
+  probe.last_item(name);
+  return was_entered;
 }
 
 bool Ui::link(std::string_view text) const {

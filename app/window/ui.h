@@ -38,6 +38,8 @@ class Ui {
   /// These return whether they were clicked. `label` is the program's own text, not the user's.
   bool button(const char* label, bool enabled = true, std::string_view hint = {}) const;
   bool link(std::string_view text) const;
+  /// One line of text to edit. Returns whether Enter was pressed in it. A negative width leaves that much room.
+  bool field(const std::string& name, std::string& text, const std::string& hint, float width) const;
   /// A full-width line with `detail` at its right. `id` tells it from the other rows of its list.
   bool row(int id, std::string_view text, std::string_view detail, bool is_selected, float indent = 0) const;
 

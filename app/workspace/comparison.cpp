@@ -51,6 +51,7 @@ std::array<std::string, 2> comparison_labels(const Document& before, int32_t bef
 Comparison::Comparison(GraphDiff differences, const std::array<std::string, 2>& labels)
     : diff(std::move(differences)), merged(diff) {
   entry.name = entry.heading = labels[kBefore] + " → " + labels[kAfter];
+  entry.infers_shapes = false;
   entry.module = std::make_shared<LazyModule>(merged.graph_def, entry.name);
 }
 

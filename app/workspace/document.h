@@ -30,6 +30,8 @@ class LazyModule {
 
   /// Throws FileError.
   std::shared_ptr<const Module> get() const;
+  /// The module that this one is a part of, or else this one. Throws FileError.
+  std::shared_ptr<const Module> whole() const { return whole_ ? whole_->get() : get(); }
   /// Null unless it is the part for one.
   const ServingSignature* signature() const { return whole_ ? &signature_ : nullptr; }
 
@@ -47,9 +49,10 @@ struct GraphEntry {
   std::string name;     ///< Unique and printable; what `--graph` takes.
   std::string heading;  ///< What the window lists it under.
   std::shared_ptr<const LazyModule> module;
-  std::string function;  ///< Which of the module's functions it is; empty for its top-level graph.
-  int32_t trace = -1;    ///< Index into the log's traces.
-  int32_t history = -1;  ///< Index into the document's histories.
+  std::string function;       ///< Which of the module's functions it is; empty for its top-level graph.
+  int32_t trace = -1;         ///< Index into the log's traces.
+  int32_t history = -1;       ///< Index into the document's histories.
+  bool infers_shapes = true;  ///< False for a graph that is only a picture, whose ops may have extra inputs.
 
   /// Lives as long as the module. Throws FileError.
   const Graph& graph() const;

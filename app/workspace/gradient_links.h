@@ -11,7 +11,7 @@ struct GradientLinks {
   std::vector<OpId> backward;  ///< The ops that differentiate this one.
 };
 
-/// As far as the graph records them, which only a trace of the built-in engine does.
+/// A trace of the built-in engine records them. In other graphs, only a forward op is found, by TensorFlow's naming.
 GradientLinks gradient_links(const FlatGraph& flat, OpId op);
 
 }  // namespace tracescope

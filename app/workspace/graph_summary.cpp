@@ -6,6 +6,7 @@
 #include <functional>
 #include <set>
 
+#include "app/workspace/view_request.h"
 #include "formats/text.h"
 #include "viz/folding.h"
 
@@ -189,7 +190,7 @@ FileSummary summarize_file(const Document& document, const std::string& graph_na
   summary.function_count = std::ssize(module->functions());
   for (const Graph& function : module->functions()) summary.function_node_count += function.stored_count();
   summary.graph_name = entry.name;
-  summary.interface = find_interface(document, entry, FlatGraph(entry.module->get(), entry.graph(), true));
+  summary.interface = find_interface(document, entry, *flat_graph_of(entry, true, {}));
   return summary;
 }
 

@@ -1,74 +1,126 @@
 #include "app/workspace/step_session.h"
 
-#include "formats/array_text.h"
+#include "formats/text.h"
 
 namespace tracescope {
 namespace {
 
-constexpr size_t kValueWidth = 26;
-// Only the latest steps show their values, which keeps a long run cheap to draw.
-constexpr size_t kMostValuesShown = 200;
+constexpr std::chrono::milliseconds kRunTimePerUpdate{20};
 
 }  // namespace
 
-std::vector<int32_t> replayable_calls(const Document& document, const GraphEntry& entry) {
-  std::vector<int32_t> calls;
-  if (entry.history < 0) return calls;
-  for (const int32_t index : document.histories[entry.history].calls) {
-    const CallRecord& call = document.log()->calls[index];
-    if (call.trace == entry.trace && call.values >= 0) calls.push_back(index);
-  }
-  return calls;
+void StepSession::set_graph(std::shared_ptr<const Document> document, int32_t graph) {
+  cancel();
+  debugger_.reset();
+  problem_.clear();
+  inputs_.clear();
+  breakpoints_.clear();
+  follow(std::move(document), graph);
+  request_ = {};
+  request_.keeps_outputs = true;
+  request_.fill = "random";
+  request_.call = replayable_.empty() ? -1 : replayable_[0];
 }
 
-StepSession::StepSession(const Document& document, const GraphEntry& entry, int32_t call)
-    : call_(call),
-      stepper_(*entry.module->get(), document.log()->traces[entry.trace],
-               load_call_values(*document.log(), document.log()->calls[call])) {}
-
-const Stepper::Entry* StepSession::current() const {
-  return stepper_.position() > 0 ? &stepper_.history()[stepper_.position() - 1] : nullptr;
+void StepSession::follow(std::shared_ptr<const Document> document, int32_t graph) {
+  document_ = std::move(document);
+  graph_ = graph;
+  replayable_ = can_run() ? replayable_calls(*document_, document_->graphs[graph]) : std::vector<int32_t>();
+  if (std::ranges::count(replayable_, request_.call) == 0) request_.call = -1;
 }
 
-void StepSession::run_for(std::chrono::milliseconds budget) {
-  const auto deadline = std::chrono::steady_clock::now() + budget;
-  while (stepper_.forward() && std::chrono::steady_clock::now() < deadline) {
+void StepSession::cancel() {
+  if (!activity().empty()) problem_ = "Loading was cancelled.";
+  loader_.cancel();
+  waiting_.clear();
+}
+
+void StepSession::set_request(RunRequest request) {
+  request_ = std::move(request);
+  cancel();
+  debugger_.reset();
+  problem_.clear();
+  has_moved_ = true;
+  prepare();
+}
+
+void StepSession::set_feed(const std::string& name, const std::string& text) {
+  RunRequest changed = request_;
+  std::erase_if(changed.feeds, [&](const auto& feed) { return feed.first == name; });
+  if (!text.empty()) changed.feeds.emplace_back(name, text);
+  set_request(std::move(changed));
+}
+
+void StepSession::prepare() {
+  if (!can_run() || debugger_ || !activity().empty() || !problem_.empty()) return;
+  loader_.submit("Loading the graph and its variables", [this, document = document_, graph = graph_,
+                                                         request = request_](const std::stop_token& stop) {
+    auto debugger = std::make_shared<Debugger>(PreparedRun(*document, document->graphs[graph], request, stop));
+    return [this, debugger] {
+      debugger_ = debugger;
+      inputs_ = debugger->setup().inputs;
+      apply_breakpoints();
+      has_moved_ = true;
+    };
+  });
+}
+
+void StepSession::run(Command command) {
+  problem_.clear();
+  waiting_.push_back(std::move(command));
+  prepare();
+}
+
+void StepSession::run_to(OpId op, const std::string& path) {
+  run([this, op, path](Debugger& debugger) {
+    if (debugger.setup().is_needed[op] || std::ranges::count(request_.fetches, path) > 0) return debugger.run_to(op);
+    RunRequest wider = request_;
+    wider.fetches.push_back(path);
+    set_request(std::move(wider));
+    run_to(op, path);
+  });
+}
+
+void StepSession::toggle_breakpoint(const std::string& text) {
+  if (std::erase(breakpoints_, text) == 0) breakpoints_.push_back(text);
+  problem_.clear();
+  if (debugger_) apply_breakpoints();
+  prepare();
+}
+
+void StepSession::apply_breakpoints() {
+  debugger_->breakpoints.clear();
+  for (const std::string& text : std::exchange(breakpoints_, {})) {
+    try {
+      debugger_->breakpoints.emplace_back(text, debugger_->flat());
+      breakpoints_.push_back(text);
+    } catch (const UsageError& error) {
+      problem_ = printable(error.what());
+    }
   }
 }
 
-OpId StepSession::op_of(const FlatGraph& flat, const Step& step) {
-  if (step.node == kNoNode) return kNoOp;
-  OpId first_op = 0;
-  for (const CallSite& site : step.path) {
-    const auto bodies = flat.bodies(first_op + site.node);
-    const auto body = std::ranges::find_if(
-        bodies, [&](const auto& each) { return each.graph->name() == site.body->function_name(); });
-    if (body == bodies.end()) return first_op + site.node;
-    first_op = body->first_op;
+bool StepSession::update() {
+  try {
+    loader_.finish_pending();
+    // Each command gets its moment, so that quick presses of a key all count.
+    while (debugger_ && (!waiting_.empty() || is_running())) {
+      const std::shared_ptr<Debugger> debugger = debugger_;
+      if (!waiting_.empty()) {
+        const Command command = std::move(waiting_.front());
+        waiting_.erase(waiting_.begin());
+        command(*debugger);
+      }
+      debugger->advance(std::chrono::steady_clock::now() + kRunTimePerUpdate);
+      has_moved_ = true;
+      if (waiting_.empty()) break;
+    }
+  } catch (const std::exception& failure) {
+    waiting_.clear();
+    debugger_.reset();
+    problem_ = printable(failure.what());
   }
-  return first_op + step.node;
-}
-
-void StepSession::annotate(const Scene& scene, Overlay& overlay) const {
-  const Outline& outline = *scene.outline;
-  overlay.progress.clear();
-  overlay.values.clear();
-  if (current() == nullptr) return;
-  overlay.progress.resize(scene.boxes.size(), Mark::kWaiting);
-  for (size_t index = 0; index < stepper_.position(); ++index) {
-    const Stepper::Entry& entry = stepper_.history()[index];
-    const OpId op = op_of(outline.flat(), entry.step);
-    const bool is_current = &entry == current();
-    const bool is_folded = op != kNoOp && outline.folding().is_folded(op);
-    if (op == kNoOp || (is_folded && !is_current)) continue;
-
-    const BoxId box = scene.box_of_op(op);
-    overlay.progress[box] = !is_current ? Mark::kDone : (entry.error.empty() ? Mark::kCurrent : Mark::kFailed);
-    if (entry.step.outputs.empty() || scene.boxes[box].is_open || stepper_.position() - index > kMostValuesShown)
-      continue;
-    // A folded op has no box, so its value shows on the op that is about to use it.
-    overlay.values[box] = (is_folded ? "input " : "") + array_preview(entry.step.outputs[0], kValueWidth);
-  }
+  return !is_running() && std::exchange(has_moved_, false);
 }
 
 }  // namespace tracescope

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "app/workspace/input_values.h"
+#include "app/workspace/shape_flow.h"
 #include "formats/text.h"
 #include "viz/change_marks.h"
 #include "viz/focus.h"
@@ -20,9 +22,34 @@ OpId require_op(const FlatGraph& flat, const std::string& path) {
   throw UsageError(fmt::format("there is no op '{}'; did you mean {}?", path, nearest_names(path, paths)));
 }
 
+std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool open_calls,
+                                               const std::map<std::string, std::string>& input_shapes) {
+  auto flat = std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), true);
+  std::map<OpId, Shape> given;
+  for (const auto& [name, text] : input_shapes) {
+    std::string path = name;
+    for (const ServingSignature::Tensor& input : entry.module->signature() != nullptr
+                                                     ? entry.module->signature()->inputs
+                                                     : std::vector<ServingSignature::Tensor>()) {
+      if (input.key == name) path = input.tensor_name;
+    }
+    given[require_op(*flat, path.ends_with(":0") ? path.substr(0, path.size() - 2) : path)] = parse_shape(text);
+  }
+  const bool needs_inference = !given.empty() || (entry.infers_shapes && lacks_shapes(*flat));
+  InferredShapes inferred = needs_inference ? infer_shapes(*flat, given) : InferredShapes();
+  if (!open_calls) {
+    // The top-level ops have the same numbers with calls opened or not.
+    while (inferred.failed_op != kNoOp && flat->instance(inferred.failed_op).caller != kNoOp)
+      inferred.failed_op = flat->instance(inferred.failed_op).caller;
+    flat = std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), false);
+  }
+  flat->set_inferred(std::move(inferred));
+  return flat;
+}
+
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation) {
   const Simplifications& simplifications = presentation.simplifications;
-  auto flat = std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), simplifications.open_calls);
+  auto flat = flat_graph_of(entry, simplifications.open_calls, presentation.input_shapes);
   std::vector<bool> focus;
   if (presentation.focus.size() == 1) {
     focus = neighbourhood(*flat, fold_constants_and_reads(*flat, simplifications.fold),

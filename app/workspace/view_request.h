@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,8 @@ struct Presentation {
   /// The path of one op, to see only its neighbourhood, or of two, to see only the paths between them.
   std::vector<std::string> focus;
   int focus_distance = 2;
+  /// Shapes, as `parse_shape` takes them, that replace those of the named inputs and flow through the graph.
+  std::map<std::string, std::string> input_shapes;
 };
 
 /// The earlier of two graphs to compare.
@@ -40,7 +43,9 @@ struct ViewRequest {
 };
 
 /// All of these throw UsageError, with the nearest names, for an op or scope that does not exist.
-/// This one also throws FileError.
+/// These two also throw FileError. Shapes are inferred if the file lacks them, or some are given.
+std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool open_calls,
+                                               const std::map<std::string, std::string>& input_shapes);
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation);
 ViewState requested_view(const Outline& outline, const ViewRequest& request);
 std::vector<ItemId> require_groups(const Outline& outline, const std::string& name);

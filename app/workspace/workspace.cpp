@@ -1,12 +1,11 @@
 #include "app/workspace/workspace.h"
 
 #include "app/workspace/script_runner.h"
+#include "formats/npy.h"
 #include "formats/text.h"
 
 namespace tracescope {
 namespace {
-
-constexpr std::chrono::milliseconds kRunTimePerUpdate{10};
 
 std::shared_ptr<const Document> load_any(const std::filesystem::path& path, const std::stop_token& stop) {
   return is_script(path) ? trace_and_open(path, stop) : open_document(path);
@@ -28,7 +27,7 @@ std::shared_ptr<const Comparison> compare(const Document& later, int32_t graph, 
                                       comparison_labels(earlier, earlier_graph, later, graph));
 }
 
-/// A focus names ops, which another graph or a reloaded file may not have.
+/// A focus and input shapes name ops, which another graph or a reloaded file may not have.
 Presentation without_focus(const Presentation& presentation) {
   return {presentation.simplifications, presentation.color_by, {}};
 }
@@ -36,7 +35,7 @@ Presentation without_focus(const Presentation& presentation) {
 }  // namespace
 
 Workspace::Workspace(std::function<void()> wake)
-    : wake_(std::move(wake)), search_(wake_), worker_(wake_), exporter_(wake_), follower_(wake_) {}
+    : wake_(std::move(wake)), search_(wake_), steps_(wake_), worker_(wake_), exporter_(wake_), follower_(wake_) {}
 
 const GraphEntry* Workspace::entry() const {
   if (!scene_) return nullptr;
@@ -51,6 +50,7 @@ SourceLine Workspace::line_of(OpId op) const {
 
 std::string Workspace::activity() const {
   if (!worker_.activity().empty()) return worker_.activity() + (is_changing_graph_ ? stage_.load() : "");
+  if (!steps_.activity().empty()) return steps_.activity();
   return search_.is_busy() && exporter_.activity().empty() ? "Searching" : exporter_.activity();
 }
 
@@ -65,14 +65,11 @@ void Workspace::update() {
   }
   if (search_.update() && scene_) refresh_overlay();
   if (watcher_ && !is_changing_graph_ && follower_.activity().empty() && watcher_->take_change()) follow_file();
-  if (is_running_) {
-    steps_->run_for(kRunTimePerUpdate);
-    is_running_ = !steps_->stepper().at_end();
-    if (!is_running_) follow_step();
-  }
+  if (steps_.update() && scene_) follow_step();
 }
 
 void Workspace::cancel() {
+  steps_.cancel();
   (worker_.activity().empty() && !is_changing_graph_ ? exporter_ : worker_).cancel();
   is_changing_graph_ = false;
   if (scene_) view_ = scene_->view;
@@ -139,8 +136,7 @@ void Workspace::adopt_grown(const std::shared_ptr<const Document>& document) {
   const size_t known_errors = document_->log()->errors.size();
   document_ = document;
   graph_ = static_cast<int32_t>(same - graphs.begin());
-  replayable_ = replayable_calls(*document_, *entry());
-  if (steps_ && std::ranges::count(replayable_, steps_->call()) == 0) stop_stepping();
+  steps_.follow(document_, comparison_ ? -1 : graph_);
   if (document_->log()->errors.size() != known_errors) note_script_error();
   refresh_overlay();
 }
@@ -170,10 +166,7 @@ void Workspace::adopt(const Picture& picture) {
   selection_ = {};
   item_to_show_ = picture.item_to_show;
   notice_.clear();
-  if (!is_same_graph) {
-    stop_stepping();
-    replayable_ = scene_ ? replayable_calls(*document_, *entry()) : std::vector<int32_t>();
-  }
+  if (!is_same_graph) steps_.set_graph(document_, comparison_ ? -1 : graph_);
   if (!scene_) return;
   view_ = scene_->view;
   if (entry()->trace >= 0 && error_.empty()) {
@@ -182,14 +175,14 @@ void Workspace::adopt(const Picture& picture) {
     shown_line_ = defined_at.is_known() ? defined_at : trace.called_at;
   }
   show(scene_, picture.coloring);
+  const InferredShapes& inferred = scene_->outline->flat().inferred();
+  if (inferred.replaces_stored && inferred.failed_op != kNoOp) go_to_op(inferred.failed_op);
   if (!presentation_.focus.empty()) go_to_op(require_op(scene_->outline->flat(), presentation_.focus[0]));
 }
 
 void Workspace::show(std::shared_ptr<const Scene> scene, const Coloring& coloring) {
   scene_ = std::move(scene);
-  overlay_.hues = coloring.hues;
-  overlay_.badges = coloring.badges;
-  legend_ = coloring.legend;
+  coloring_ = coloring;
   refresh_overlay();
 }
 
@@ -243,7 +236,8 @@ void Workspace::go_to_change(int direction) {
 }
 
 void Workspace::focus_on(const std::vector<OpId>& ops) {
-  Presentation focused = without_focus(presentation_);
+  Presentation focused = presentation_;
+  focused.focus.clear();
   for (const OpId op : ops) focused.focus.push_back(scene_->outline->flat().path(op));
   set_presentation(focused);
 }
@@ -258,6 +252,14 @@ void Workspace::export_view(const std::filesystem::path& path, const ExportOptio
                      export_file(path, scene->outline, scene->view, options, placer, stop);
                      return [this, path] { notice_ = "Wrote " + printable(path.string()); };
                    });
+}
+
+void Workspace::save_tensor(const std::filesystem::path& path, const Array& value) {
+  notice_.clear();
+  exporter_.submit("Saving", [this, path, value](const std::stop_token&) {
+    write_file(path, write_npy(value));
+    return [this, path] { notice_ = "Wrote " + printable(path.string()); };
+  });
 }
 
 void Workspace::set_view(const ViewState& view) {
@@ -318,61 +320,7 @@ ItemId Workspace::take_item_to_show() {
 void Workspace::refresh_overlay() {
   highlight_selection(*scene_, selection_, overlay_);
   search_.annotate(*scene_, overlay_);
-  overlay_.progress.clear();
-  overlay_.values.clear();
-  if (steps_) steps_->annotate(*scene_, overlay_);
-}
-
-void Workspace::start_stepping(int32_t call) {
-  is_running_ = false;
-  try {
-    steps_ = std::make_unique<StepSession>(*document_, *entry(), call);
-  } catch (const std::exception& failure) {
-    steps_.reset();
-    error_ = "This call cannot be replayed: " + printable(failure.what());
-  }
-  select({});
-}
-
-void Workspace::stop_stepping() {
-  steps_.reset();
-  is_running_ = false;
-}
-
-bool Workspace::ensure_stepping() {
-  if (!steps_ && !replayable_.empty()) start_stepping(replayable_[0]);
-  is_running_ = false;
-  return steps_ != nullptr;
-}
-
-void Workspace::follow_step() {
-  const OpId op =
-      steps_->current() != nullptr ? StepSession::op_of(scene_->outline->flat(), steps_->current()->step) : kNoOp;
-  if (op != kNoOp) {
-    go_to_op(op);
-  } else {
-    select({});
-  }
-}
-
-void Workspace::step_forward() {
-  if (ensure_stepping() && steps_->stepper().forward()) follow_step();
-}
-
-void Workspace::step_back() {
-  if (ensure_stepping() && steps_->stepper().back()) follow_step();
-}
-
-void Workspace::seek_step(size_t position) {
-  if (!ensure_stepping()) return;
-  steps_->stepper().seek(position);
-  follow_step();
-}
-
-void Workspace::set_running(bool running) {
-  if (!ensure_stepping()) return;
-  is_running_ = running;
-  if (!running) follow_step();
+  mark_run();
 }
 
 }  // namespace tracescope

@@ -80,16 +80,16 @@ class Workspace {
   void go_to_item(ItemId item);
   void show_line(SourceLine line) { shown_line_ = line; }
 
-  /// Null until stepping starts.
-  const StepSession* steps() const { return steps_.get(); }
-  const std::vector<int32_t>& replayable() const { return replayable_; }
-  bool is_running() const { return is_running_; }
-  void start_stepping(int32_t call);
-  /// These start with the first replayable call if need be.
-  void step_forward();
-  void step_back();
-  void seek_step(size_t position);
-  void set_running(bool running);
+  StepSession& steps() { return steps_; }
+  bool is_running() const { return steps_.is_running(); }
+  /// The picture follows the run to wherever the command leaves it, and opens the scopes there.
+  void debug(StepSession::Command command);
+  /// These two leave closed scopes closed.
+  void step_over();
+  void step_out();
+  void run_to_selection();
+  void toggle_breakpoint(const std::string& text);
+  void save_tensor(const std::filesystem::path& path, const Array& value);
 
  private:
   /// What a background job hands over. The scene is null for a document without graphs.
@@ -115,8 +115,7 @@ class Workspace {
   void show(std::shared_ptr<const Scene> scene, const Coloring& coloring);
   void set_view(const ViewState& view);
   void refresh_overlay();
-  void stop_stepping();
-  bool ensure_stepping();
+  void mark_run();
   void follow_step();
 
   std::function<void()> wake_;
@@ -131,20 +130,20 @@ class Workspace {
   bool is_changing_graph_ = false;
   Presentation presentation_;
   std::vector<std::pair<std::string, Color>> legend_;
+  Coloring coloring_;
   Selection selection_;
   SourceLine shown_line_;
   ItemId item_to_show_ = kNoItem;
   Overlay overlay_;
   std::string error_;
   std::string notice_;
-  std::vector<int32_t> replayable_;
-  std::unique_ptr<StepSession> steps_;
-  bool is_running_ = false;
+  bool reveals_step_ = true;
   std::unique_ptr<FileWatcher> watcher_;
   // The workers come last, so that their jobs end before what they use is destroyed.
   std::atomic<const char*> stage_ = "";
   Placer placer_;
   SearchSession search_;
+  StepSession steps_;
   BackgroundWorker worker_;
   BackgroundWorker exporter_;
   BackgroundWorker follower_;

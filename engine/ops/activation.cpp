@@ -15,7 +15,7 @@ constexpr double kSeluScale = 1.0507009873554805;
 constexpr double kSeluDepth = 1.7580993408473768;
 
 constexpr auto kSigmoid = []<typename T>(T x) { return static_cast<T>(1 / (1 + std::exp(-double{x}))); };
-constexpr auto kRelu = []<typename T>(T x) { return x > 0 || std::isnan(x) ? x : T(0); };
+constexpr auto kRelu = []<typename T>(T x) { return x <= 0 ? T(0) : x; };
 constexpr auto kRelu6 = []<typename T>(T x) { return x > 6 ? T(6) : kRelu(x); };
 constexpr auto kElu = [](auto x) { return x > 0 ? x : std::expm1(x); };
 constexpr auto kSelu = []<typename T>(T x) { return x > 0 ? T(kSeluScale) * x : T(kSeluDepth) * std::expm1(x); };
@@ -123,6 +123,7 @@ void register_activation_ops(OpRegistry& ops) {
   ops["Softplus"] = {same_as_first_input, float_kernel<kSoftplus>, [](const GradientContext& context) {
                        return Tensors{context.gradient() * op("Sigmoid", {context.inputs[0]})};
                      }};
+  ops["SoftplusGrad"] = backward_op<[](auto dy, auto x) { return dy * kSigmoid(x); }>(nullptr);
   ops["Softsign"] = {same_as_first_input, float_kernel<[](auto x) { return x / (1 + std::abs(x)); }>,
                      by_backward_op<"SoftsignGrad", true>};
   ops["SoftsignGrad"] =

@@ -14,7 +14,7 @@ namespace {
 
 template <auto kCombine>
 Arrays number_kernel(const KernelContext& context) {
-  Array result = context.allocate();
+  Array result = context.allocate_unset();
   visit_number_type(result.dtype(), [&]<typename T>() {
     broadcast_apply<T, T>(context.inputs[0], context.inputs[1], result,
                           [](T x, T y) { return static_cast<T>(kCombine(x, y)); });
@@ -40,13 +40,20 @@ constexpr auto kDivide = []<typename T>(T x, T y) -> T {
   return x / y;
 };
 
-constexpr auto kFloorMod = []<typename T>(T x, T y) -> T {
-  T remainder = 0;
+constexpr auto kRemainder = []<typename T>(T x, T y) -> T {
   if constexpr (std::is_integral_v<T>) {
-    remainder = static_cast<T>(Wrapping<T>(x) - Wrapping<T>(kDivide(x, y)) * Wrapping<T>(y));
+    return static_cast<T>(Wrapping<T>(x) - Wrapping<T>(kDivide(x, y)) * Wrapping<T>(y));
   } else {
-    remainder = std::fmod(x, y);
+    return std::fmod(x, y);
   }
+};
+
+constexpr auto kTruncatingDivide = []<typename T>(T x, T y) -> T {
+  return std::is_integral_v<T> ? kDivide(x, y) : static_cast<T>(std::trunc(kDivide(x, y)));
+};
+
+constexpr auto kFloorMod = []<typename T>(T x, T y) -> T {
+  const T remainder = kRemainder(x, y);
   return remainder != 0 && (remainder > 0) != (y > 0) ? remainder + y : remainder;
 };
 
@@ -83,6 +90,29 @@ Arrays add_kernel(const KernelContext& context) {
   Array result = context.allocate();
   broadcast_apply<std::string, std::string>(context.inputs[0], context.inputs[1], result, std::plus());
   return {result};
+}
+
+/// Zero wherever `x` is, whatever `y` makes of it.
+template <auto kOfY>
+Arrays scaled_by_x_kernel(const KernelContext& context) {
+  Array result = context.allocate_unset();
+  visit_float_type(result.dtype(), [&]<typename T>() {
+    broadcast_apply<T, T>(context.inputs[0], context.inputs[1], result,
+                          [](T x, T y) { return x == 0 ? 0 : x * kOfY(y); });
+  });
+  return {result};
+}
+
+Arrays clip_kernel(const KernelContext& context) {
+  Arrays operands = {context.inputs[0], context.inputs[2]};
+  const KernelContext step{context.attrs, operands, context.outputs, context.runtime, 0};
+  operands[0] = number_kernel<kMinimum>(step)[0];
+  operands[1] = context.inputs[1];
+  return number_kernel<kMaximum>(step);
+}
+
+ValueInfos clip_shape(const ShapeContext& context) {
+  return {merge_shapes(context.shape(0), broadcast_of_inputs(context)[0].type.shape)};
 }
 
 ValueInfos add_n_shape(const ShapeContext& context) {
@@ -209,6 +239,12 @@ void register_arithmetic_ops(OpRegistry& ops) {
   ops["DivNoNan"] = number_op<kDivideNoNan>(quotient_gradient<true>);
   ops["FloorDiv"] = number_op<kFloorDivide>(nullptr);
   ops["FloorMod"] = number_op<kFloorMod>(remainder_gradient);
+  ops["Mod"] = ops["TruncateMod"] = number_op<kRemainder>(nullptr);
+  ops["TruncateDiv"] = number_op<kTruncatingDivide>(nullptr);
+  ops["Xlogy"] = {broadcast_of_inputs, scaled_by_x_kernel<[](auto y) { return std::log(y); }>};
+  ops["Xlog1py"] = {broadcast_of_inputs, scaled_by_x_kernel<[](auto y) { return std::log1p(y); }>};
+  ops["Xdivy"] = {broadcast_of_inputs, scaled_by_x_kernel<[](auto y) { return 1 / y; }>};
+  ops["ClipByValue"] = {clip_shape, clip_kernel};
   ops["Pow"] = number_op<kPower>(power_gradient);
   ops["Maximum"] = number_op<kMaximum>(extreme_gradient<true>);
   ops["Minimum"] = number_op<kMinimum>(extreme_gradient<false>);

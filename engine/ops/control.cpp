@@ -84,11 +84,15 @@ void register_control_ops(OpRegistry& ops) {
   ops["Assert"] = {no_outputs, assert_kernel};
   ops["PartitionedCall"] = ops["StatefulPartitionedCall"] = {result_shapes, nullptr, call_gradient};
   ops["If"] = ops["StatelessIf"] = {result_shapes, nullptr, if_gradient};
+  ops["Case"] = ops["StatelessCase"] = {result_shapes, nullptr};
   ops["While"] = ops["StatelessWhile"] = {
       [](const ShapeContext& context) { return declared_shapes(context.attrs, "T"); }, nullptr, while_gradient};
   ops["EagerPyFunc"] = {result_shapes, python_kernel, python_gradient};
   ops["PyFunc"] = {result_shapes, python_kernel};
   ops["OptionalNone"] = {scalar_output, wrap_kernel};
+  ops["OptionalHasValue"] = {scalar_output, [](const KernelContext& context) {
+                               return Arrays{Array::scalar(TensorList::of(context.inputs[0]).size() > 0)};
+                             }};
   ops["OptionalFromValue"] = {scalar_output, wrap_kernel, wrap_gradient};
   ops["OptionalGetValue"] = {
       [](const ShapeContext& context) { return declared_shapes(context.attrs, "output_types"); }, unwrap_kernel,

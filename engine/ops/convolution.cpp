@@ -3,6 +3,7 @@
 #include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "engine/ops/layouts.h"
 #include "engine/ops/matrix_product.h"
 #include "engine/ops/rules.h"
 #include "engine/ops/windows.h"
@@ -11,14 +12,19 @@ namespace tracescope {
 namespace {
 
 // Patches are made a block at a time, of about this many elements.
-constexpr int64_t kPatchBlock = 1 << 19;
+constexpr int64_t kPatchBlock = 1 << 20;
+
+/// A filter may be shallower than the image. Each group of filters then sees only its own channels.
+int64_t group_count(const Shape& image, const Shape& filter) {
+  const int64_t depth = filter.dim(2);
+  return depth > 0 && image.dim(3) > depth && image.dim(3) % depth == 0 ? image.dim(3) / depth : 1;
+}
 
 Windows windows_of(const Attrs& attrs, const Shape& image, const Shape& filter) {
   merge_shapes(filter, Shape::of_rank(4));
-  const int64_t depth = filter.dim(2);
-  if (depth > 0 && image.dim(3) > depth && image.dim(3) % depth == 0)
-    fail(ErrorKind::kUnsupported, "grouped convolutions");
-  merge_dims(image.dim(3), depth);
+  if (group_count(image, filter) == 1) merge_dims(image.dim(3), filter.dim(2));
+  require(filter.dim(3) == kNone || filter.dim(3) % group_count(image, filter) == 0,
+          "the filters do not divide into groups");
   return {attrs, image, filter.dim(0), filter.dim(1)};
 }
 
@@ -33,6 +39,8 @@ ValueInfos backward_shape(const ShapeContext& context) {
   const Shape& filter = kSought == 1 ? sought : context.shape(1);
   const Windows windows = windows_of(context.attrs, kSought == 0 ? sought : context.shape(0), filter);
   merge_shapes(windows.output_shape(filter.dim(3)), context.shape(2));
+  if (context.is_running() && windows.channels != filter.dim(2))
+    fail(ErrorKind::kUnsupported, "the gradient of a grouped convolution");
   return {sought};
 }
 
@@ -59,8 +67,14 @@ void for_each_pixel(const Windows& windows, int64_t first, Array& patches, Move 
 
 template <typename T>
 void fill_patches(const Windows& windows, const Array& image, int64_t first, Array& patches) {
-  for_each_pixel<T>(windows, first, patches, [&](T* pixel, int64_t offset) {
-    std::copy_n(image.elements<T>().data() + offset, windows.channels, pixel);
+  const int64_t width = patches.dims()[1];
+  parallel_for(patches.dims()[0], kElementsPerTask / (width + 1), [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row) {
+      windows.for_each_tap(first + row, [&](int64_t tap, int64_t offset) {
+        std::copy_n(image.elements<T>().data() + offset, windows.channels,
+                    patches.elements<T>().data() + row * width + tap * windows.channels);
+      });
+    }
   });
 }
 
@@ -70,13 +84,43 @@ Arrays convolution_kernel(const KernelContext& context) {
   Array result = context.allocate();
   if (result.size() == 0) return {result};
   const int64_t features = filter.dims()[3];
+  const auto is_one_to_one = [](const WindowAxis& axis) {
+    return axis.size == 1 && axis.stride == 1 && axis.output == axis.input;
+  };
   visit_float_type(result.dtype(), [&]<typename T>() {
+    if (is_one_to_one(windows.rows) && is_one_to_one(windows.columns)) {
+      return add_product(context.inputs[0].elements<T>().data(), filter.elements<T>().data(),
+                         result.elements<T>().data(), {windows.count(), windows.channels, features});
+    }
     for_each_block(windows, result.dtype(), [&](int64_t first, Array& patches) {
       fill_patches<T>(windows, context.inputs[0], first, patches);
       add_product(patches.elements<T>().data(), filter.elements<T>().data(),
                   result.elements<T>().data() + first * features, {patches.dims()[0], patches.dims()[1], features});
     });
   });
+  return {result};
+}
+
+Arrays grouped_kernel(const KernelContext& context) {
+  const int64_t groups = group_count(context.inputs[0].shape(), context.inputs[1].shape());
+  if (groups == 1) return convolution_kernel(context);
+  const auto share_of = [&](const Array& whole, int64_t group) {
+    std::pair share(dense_view(whole.dims()), whole.dims());
+    share.second[3] /= groups;
+    share.first.offset = group * share.second[3];
+    return share;
+  };
+  Array result = context.allocate();
+  for (int64_t group = 0; group < groups; ++group) {
+    Arrays inputs;
+    for (const Array& input : context.inputs)
+      inputs.push_back(extract_box(input, share_of(input, group).first, share_of(input, group).second));
+    const auto [view, dims] = share_of(result, group);
+    ValueInfos outputs(1);
+    outputs[0].type = {result.dtype(), dims};
+    copy_box(result, view, convolution_kernel({context.attrs, inputs, outputs, context.runtime, 0})[0],
+             dense_view(dims), dims);
+  }
   return {result};
 }
 
@@ -141,7 +185,7 @@ Tensors filter_gradient_gradient(const GradientContext& context) {
 }  // namespace
 
 void register_convolution_ops(OpRegistry& ops) {
-  ops["Conv2D"] = {convolution_shape, convolution_kernel, convolution_gradient};
+  ops["Conv2D"] = in_either_layout<convolution_shape, grouped_kernel>(convolution_gradient);
   ops["Conv2DBackpropInput"] = {backward_shape<0>, image_gradient_kernel, image_gradient_gradient};
   ops["Conv2DBackpropFilter"] = {backward_shape<1>, filter_gradient_kernel, filter_gradient_gradient};
 }

@@ -69,6 +69,22 @@ Arrays range_kernel(const KernelContext& context) {
   return {result};
 }
 
+ValueInfos evenly_spaced_shape(const ShapeContext& context) {
+  context.with_rank(0, 0);
+  context.with_rank(1, 0);
+  require(context.integer(2).value_or(1) > 0, "there must be at least one value");
+  return {Shape{context.integer(2).value_or(kNone)}};
+}
+
+Arrays evenly_spaced_kernel(const KernelContext& context) {
+  Array values(DType::kFloat64, context.output_dims());
+  const auto last = static_cast<double>(std::max<int64_t>(values.size() - 1, 1));
+  for (int64_t index = 0; index < values.size(); ++index)
+    values.elements<double>()[index] =
+        std::lerp(context.inputs[0].number_at(0), context.inputs[1].number_at(0), static_cast<double>(index) / last);
+  return {values.converted(context.outputs[0].type.dtype)};
+}
+
 ValueInfos one_hot_shape(const ShapeContext& context) {
   for (size_t input = 1; input < 4; ++input) context.with_rank(input, 0);
   if (!context.shape(0).has_rank()) return {Shape::unknown()};
@@ -180,6 +196,7 @@ void register_creation_ops(OpRegistry& ops) {
                        return {filled_with(zero_or_one(true, context.inputs[0].dtype()), context.output_dims())};
                      }};
   ops["Range"] = {range_shape, range_kernel};
+  ops["LinSpace"] = {evenly_spaced_shape, evenly_spaced_kernel};
   ops["OneHot"] = {one_hot_shape, one_hot_kernel};
   ops["MatrixDiagV3"] = {diagonal_shape, diagonal_kernel, diagonal_gradient};
   ops["MatrixDiagPartV3"] = {diagonal_part_shape, diagonal_part_kernel, diagonal_part_gradient};

@@ -6,17 +6,23 @@ namespace tracescope {
 
 void register_activation_ops(OpRegistry& ops);
 void register_arithmetic_ops(OpRegistry& ops);
+void register_bit_ops(OpRegistry& ops);
 void register_comparison_ops(OpRegistry& ops);
 void register_control_ops(OpRegistry& ops);
 void register_convolution_ops(OpRegistry& ops);
 void register_creation_ops(OpRegistry& ops);
+void register_dataflow_ops(OpRegistry& ops);
+void register_depthwise_ops(OpRegistry& ops);
 void register_einsum_ops(OpRegistry& ops);
 void register_gathering_ops(OpRegistry& ops);
+void register_image_ops(OpRegistry& ops);
 void register_joining_ops(OpRegistry& ops);
 void register_list_ops(OpRegistry& ops);
 void register_loss_ops(OpRegistry& ops);
 void register_matmul_ops(OpRegistry& ops);
 void register_nn_ops(OpRegistry& ops);
+void register_normalization_ops(OpRegistry& ops);
+void register_optimizer_ops(OpRegistry& ops);
 void register_padding_ops(OpRegistry& ops);
 void register_pooling_ops(OpRegistry& ops);
 void register_printing_ops(OpRegistry& ops);
@@ -24,11 +30,15 @@ void register_random_ops(OpRegistry& ops);
 void register_reduction_ops(OpRegistry& ops);
 void register_reshaping_ops(OpRegistry& ops);
 void register_scattering_ops(OpRegistry& ops);
+void register_selection_ops(OpRegistry& ops);
 void register_shape_ops(OpRegistry& ops);
 void register_slicing_ops(OpRegistry& ops);
 void register_sorting_ops(OpRegistry& ops);
 void register_string_ops(OpRegistry& ops);
+void register_tensor_array_ops(OpRegistry& ops);
 void register_unary_ops(OpRegistry& ops);
 void register_variable_ops(OpRegistry& ops);
+/// After all the others.
+void register_older_forms(OpRegistry& ops);
 
 }  // namespace tracescope

@@ -5,6 +5,7 @@
 #include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "engine/ops/list_items.h"
 #include "engine/ops/rules.h"
 #include "engine/tensor_list.h"
 
@@ -31,10 +32,6 @@ Shape item_shape(const ShapeContext& context, size_t input) {
   return merge_shapes(own, described_shape(context, input));
 }
 
-Shape with_leading(int64_t dim, const Shape& rest) {
-  return rest.has_rank() ? Shape(joined({dim}, rest.dims())) : rest;
-}
-
 ValueInfos new_list_shape(const ShapeContext& context) { return list_of(context, described_shape(context, 0)); }
 ValueInfos same_list(const ShapeContext& context) { return {context.passed_on(0)}; }
 
@@ -48,11 +45,6 @@ ValueInfos from_tensor_shape(const ShapeContext& context) {
 ValueInfos element_shape_shape(const ShapeContext& context) {
   const Shape held = context.held(0).shape;
   return {held.has_rank() ? Shape{held.rank()} : held};
-}
-
-int64_t scalar_input(const KernelContext& context, size_t input) {
-  require(context.inputs[input].size() == 1, "input {} must be a single number", input);
-  return context.inputs[input].to_integers()[0];
 }
 
 const TensorList& list_input(const KernelContext& context) {
@@ -75,35 +67,9 @@ const Array& checked_item(const TensorList& list, const Array& item) {
   return item;
 }
 
-/// An item that was never written reads as zeros, of the declared shape or else that of the others.
-Array read_item(const TensorList& list, int64_t index, Shape shape) {
-  if (const Array& item = list.at(checked_index(index, list.size())); item.has_value()) return item;
-  for (int64_t other = 0; other < list.size() && !shape.is_fully_defined(); ++other) {
-    if (list.at(other).has_value()) shape = merge_shapes(shape, list.at(other).shape());
-  }
-  require(shape.is_fully_defined(), "item {} was never written, and its shape is not known; pass `element_shape`",
-          index);
-  return {list.element.dtype, shape};
-}
-
-Array row_of(const Array& whole, int64_t row) {
-  Array part(whole.dtype(), dims_between(whole.dims(), 1, whole.rank()));
-  copy_run(part, 0, whole, row * part.size(), part.size());
-  return part;
-}
-
-Arrays stacked_items(const KernelContext& context, const Dims& indices, size_t shape_input) {
-  const TensorList& list = list_input(context);
-  Shape shape = item_shape(ShapeContext(context.attrs, context.inputs), shape_input);
-  if (!indices.empty()) shape = merge_shapes(shape, read_item(list, indices[0], shape).shape());
-  require(shape.is_fully_defined(), "an empty list cannot be stacked unless its `element_shape` is fully known");
-  Array result(list.element.dtype, with_leading(std::ssize(indices), shape));
-  for (int64_t row = 0; row < std::ssize(indices); ++row) {
-    const Array item = read_item(list, indices[row], shape);
-    merge_shapes(shape, item.shape());
-    copy_run(result, row * item.size(), item, 0, item.size());
-  }
-  return {result};
+Arrays stack_of(const KernelContext& context, const Dims& indices, size_t shape_input) {
+  return {stacked_items(list_input(context), indices,
+                        item_shape(ShapeContext(context.attrs, context.inputs), shape_input))};
 }
 
 Arrays stack_kernel(const KernelContext& context) {
@@ -111,7 +77,7 @@ Arrays stack_kernel(const KernelContext& context) {
   const int64_t promised = context.attrs.get<int64_t>("num_elements");
   require(promised < 0 || promised == std::ssize(all), "the list has {} items, not {}", all.size(), promised);
   std::iota(all.begin(), all.end(), 0);
-  return stacked_items(context, all, 1);
+  return stack_of(context, all, 1);
 }
 
 Arrays from_tensor_kernel(const KernelContext& context) {
@@ -127,6 +93,26 @@ Arrays scatter_kernel(const KernelContext& context) {
   for (int64_t row = 0; row < std::ssize(indices); ++row) {
     list.resize(std::max(list.size(), indices[row] + 1));
     list.set(indices[row], checked_item(list, row_of(context.inputs[1], row)));
+  }
+  return {list.to_variant()};
+}
+
+Arrays scatter_into_new_kernel(const KernelContext& context) {
+  const Arrays inputs = {new_list(context, std::max<int64_t>(scalar_input(context, 3), 0)).to_variant(),
+                         context.inputs[0], context.inputs[1]};
+  return scatter_kernel({context.attrs, inputs, context.outputs, context.runtime, context.node_id});
+}
+
+Arrays split_kernel(const KernelContext& context) {
+  const Array& whole = context.inputs[0];
+  require(whole.rank() > 0, "a scalar cannot be split");
+  TensorList list = new_list(context, 0);
+  int64_t offset = 0;
+  for (const int64_t length : context.inputs[2].to_integers()) {
+    Array item(whole.dtype(), joined({length}, dims_between(whole.dims(), 1, whole.rank())));
+    require(item.size() <= whole.size() - offset, "the lengths add up to more than the tensor has");
+    copy_run(item, 0, whole, std::exchange(offset, offset + item.size()), item.size());
+    list.push_back(item);
   }
   return {list.to_variant()};
 }
@@ -263,8 +249,17 @@ void register_list_ops(OpRegistry& ops) {
       [](const ShapeContext& context) {
         return ValueInfos{with_leading(context.with_rank(1, 1).dim(0), item_shape(context, 2))};
       },
-      [](const KernelContext& context) { return stacked_items(context, context.inputs[1].to_integers(), 2); },
+      [](const KernelContext& context) { return stack_of(context, context.inputs[1].to_integers(), 2); },
       gather_gradient};
+  ops["TensorListScatterV2"] = {
+      [](const ShapeContext& context) { return list_of(context, described_shape(context, 2)); },
+      scatter_into_new_kernel};
+  ops["TensorListSplit"] = {[](const ShapeContext& context) { return list_of(context, described_shape(context, 1)); },
+                            split_kernel};
+  ops["TensorListConcatV2"] = {[](const ShapeContext& /*context*/) {
+                                 return ValueInfos{Shape::unknown(), Shape{kNone}};
+                               },
+                               [](const KernelContext& context) { return concatenated_items(list_input(context)); }};
   ops["TensorListLength"] = {
       scalar_output, [](const KernelContext& context) {
         return Arrays{Array::scalar(static_cast<int32_t>(TensorList::of(context.inputs[0]).size()))};

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 
 #include "engine/ops/rules.h"
+#include "engine/ops/wide_product.h"
 
 namespace tracescope {
 namespace {
@@ -19,6 +20,11 @@ Array with_last_axes_swapped(const Array& array) {
 
 template <typename T>
 void add_product(const T* a, const T* b, T* result, ProductSizes sizes) {
+  if constexpr (std::is_same_v<T, float>) {
+    constexpr int64_t kSmallestWideProduct = 4096;
+    if (sizes.rows * sizes.depth * sizes.columns >= kSmallestWideProduct && add_wide_product(a, b, result, sizes))
+      return;
+  }
   if constexpr (std::is_floating_point_v<T>) {
     using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
     Eigen::Map<Matrix>(result, sizes.rows, sizes.columns).noalias() +=
@@ -39,6 +45,8 @@ template void add_product(const float*, const float*, float*, ProductSizes);
 template void add_product(const double*, const double*, double*, ProductSizes);
 
 void multiply_matrices(const Array& a, const Array& b, bool transpose_a, bool transpose_b, Array& result) {
+  require(a.dtype() == result.dtype() && b.dtype() == result.dtype(),
+          "the factors and the product must have one dtype");
   if (result.size() == 0) return;
   const Array left = transpose_a ? with_last_axes_swapped(a) : a;
   const Array right = transpose_b ? with_last_axes_swapped(b) : b;

@@ -6,6 +6,7 @@
 #include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "engine/ops/layouts.h"
 #include "engine/ops/rules.h"
 
 namespace tracescope {
@@ -44,6 +45,8 @@ ValueInfos bias_add_shape(const ShapeContext& context) {
   dims.back() = merge_dims(dims.back(), channels);
   return {Shape(dims)};
 }
+
+Arrays bias_add_kernel(const KernelContext& context) { return find_op("AddV2")->kernel(context); }
 
 Tensor swap_with_last_axis(const Tensor& x, const Operand& axis, const Tensor& last, Name name) {
   const Tensor before = range(0, axis);
@@ -99,7 +102,7 @@ Tensors bias_sum_gradient(const GradientContext& context) {
 void register_nn_ops(OpRegistry& ops) {
   ops["Softmax"] = {softmax_shape, softmax_kernel<false>, softmax_gradient};
   ops["LogSoftmax"] = {softmax_shape, softmax_kernel<true>, log_softmax_gradient};
-  ops["BiasAdd"] = {bias_add_shape, ops.at("AddV2").kernel, bias_add_gradient};
+  ops["BiasAdd"] = in_either_layout<bias_add_shape, bias_add_kernel>(bias_add_gradient);
   ops["BiasAddGrad"] = {bias_sum_shape, bias_sum_kernel, bias_sum_gradient};
 }
 

@@ -5,6 +5,7 @@
 #include "engine/gradient_rule.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "engine/ops/layouts.h"
 #include "engine/ops/rules.h"
 #include "engine/ops/windows.h"
 
@@ -51,13 +52,32 @@ void for_each_largest(const KernelContext& context, Visit visit) {
   }
 }
 
-/// Picks from the input `kSource`, at the places where the first input is largest.
-template <size_t kSource>
 Arrays max_pool_kernel(const KernelContext& context) {
+  Array result = context.allocate_unset();
+  if (result.size() == 0) return {result};
+  const Windows windows = windows_of(context.attrs, context.inputs[0].shape());
+  visit_number_type(result.dtype(), [&]<typename T>() {
+    parallel_for(windows.count(), kElementsPerTask / windows.channels, [&](int64_t begin, int64_t end) {
+      for (int64_t window = begin; window < end; ++window) {
+        const auto largest = result.elements<T>().subspan(window * windows.channels, windows.channels);
+        std::ranges::fill(
+            largest, std::is_integral_v<T> ? std::numeric_limits<T>::lowest() : -std::numeric_limits<T>::infinity());
+        windows.for_each_tap(window, [&](int64_t /*tap*/, int64_t offset) {
+          std::transform(largest.begin(), largest.end(), context.inputs[0].elements<T>().data() + offset,
+                         largest.begin(), [](T best, T each) { return each > best || std::isnan(each) ? each : best; });
+        });
+      }
+    });
+  });
+  return {result};
+}
+
+/// Picks from the third input, at the places where the first is largest.
+Arrays max_repool_kernel(const KernelContext& context) {
   Array result = context.allocate();
   visit_number_type(result.dtype(), [&]<typename T>() {
     for_each_largest<T>(context, [&](int64_t pooled, int64_t place) {
-      result.elements<T>()[pooled] = context.inputs[kSource].elements<T>()[place];
+      result.elements<T>()[pooled] = context.inputs[2].elements<T>()[place];
     });
   });
   return {result};
@@ -118,11 +138,11 @@ Tensors mean_unpool_gradient(const GradientContext& context) {
 }  // namespace
 
 void register_pooling_ops(OpRegistry& ops) {
-  ops["MaxPool"] = {pool_shape, max_pool_kernel<0>, max_pool_gradient};
+  ops["MaxPool"] = in_either_layout<pool_shape, max_pool_kernel>(max_pool_gradient);
   ops["MaxPoolGrad"] = {[](const ShapeContext& context) { return unpool_shape(context, context.shape(0)); },
                         max_unpool_kernel, routing_gradient<true>};
-  ops["MaxPoolGradGrad"] = {repool_shape, max_pool_kernel<2>, routing_gradient<false>};
-  ops["AvgPool"] = {pool_shape, mean_pool_kernel<false>, mean_pool_gradient};
+  ops["MaxPoolGradGrad"] = {repool_shape, max_repool_kernel, routing_gradient<false>};
+  ops["AvgPool"] = in_either_layout<pool_shape, mean_pool_kernel<false>>(mean_pool_gradient);
   ops["AvgPoolGrad"] = {[](const ShapeContext& context) { return unpool_shape(context, context.as_shape(0)); },
                         mean_pool_kernel<true>, mean_unpool_gradient};
 }

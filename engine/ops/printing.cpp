@@ -34,9 +34,18 @@ Arrays print_kernel(const KernelContext& context) {
   return {};
 }
 
+Arrays print_in_passing_kernel(const KernelContext& context) {
+  std::string text = context.attrs.get<std::string>("message");
+  for (const Array& value : context.inputs.subspan(1))
+    text += array_text(value, context.attrs.get<int64_t>("summarize"));
+  if (context.runtime.print) context.runtime.print(text + "\n", true);
+  return {context.inputs[0]};
+}
+
 }  // namespace
 
 void register_printing_ops(OpRegistry& ops) {
+  ops["Print"] = {same_as_first_input, print_in_passing_kernel};
   ops["StringFormat"] = {scalar_output, format_kernel};
   ops["PrintV2"] = {no_outputs, print_kernel};
 }

@@ -22,21 +22,35 @@ constexpr int64_t kDefaultGraphSeed = 87654321;
 // Each run reserves this many blocks of the stream per element, whether it uses them or not.
 constexpr uint64_t kBlocksPerElement = 256;
 
+/// A stateless op scrambles its two seeds, so that neighbouring seeds give unrelated streams.
+std::array<int64_t, 2> key_and_stream(const Dims& seeds) {
+  Philox scrambler(0x02461e293ec8f720, seeds[1], seeds[0]);
+  std::array<int64_t, 2> words{};
+  for (int64_t& word : words) {
+    const uint64_t low = scrambler.next();
+    word = static_cast<int64_t>(low | uint64_t{scrambler.next()} << 32);
+  }
+  return words;
+}
+
 Philox reserve_stream(const KernelContext& context, int64_t elements, int64_t op_kind) {
-  if (context.attrs.find("Tseed") != nullptr) {
-    // A stateless op scrambles its two seeds, so that neighbouring seeds give unrelated streams.
-    const Dims seeds = context.inputs[1].to_integers();
-    Philox scrambler(0x02461e293ec8f720, seeds[1], seeds[0]);
-    const auto next_wide = [&] {
-      const uint64_t low = scrambler.next();
-      return low | uint64_t{scrambler.next()} << 32;
-    };
-    const uint64_t key = next_wide();
-    return {key, next_wide(), 0};
+  if (context.attrs.find("Tshape") != nullptr && context.inputs.size() == 4) {
+    constexpr int64_t kThreefry = 2;
+    if (scalar_input(context, 3) == kThreefry) fail(ErrorKind::kUnsupported, "the ThreeFry generator");
+    require(context.inputs[2].size() >= 2, "the counter is too short");
+    const Dims counter = context.inputs[2].to_integers();
+    return {static_cast<uint64_t>(scalar_input(context, 1)), static_cast<uint64_t>(counter[1]),
+            static_cast<uint64_t>(counter[0])};
+  }
+  if (context.attrs.find("seed") == nullptr) {
+    require(context.inputs.size() == 2, "it has no seed");
+    const auto [key, stream] = key_and_stream(context.inputs[1].to_integers());
+    return {static_cast<uint64_t>(key), static_cast<uint64_t>(stream), 0};
   }
   const int64_t seed = context.attrs.get<int64_t>("seed");
   const int64_t seed2 = context.attrs.get<int64_t>("seed2");
   if (seed == 0 && seed2 == 0) {
+    if (context.runtime.replay_seed) return {*context.runtime.replay_seed, context.runtime.unseeded_draws++, 0};
     thread_local std::mt19937_64 entropy{std::random_device()()};
     return {entropy(), entropy(), 0};
   }
@@ -156,6 +170,18 @@ void register_random_ops(OpRegistry& ops) {
   ops["RandomUniformInt"] = {random_shape, uniform_int_kernel};
   ops["RandomStandardNormal"] = {random_shape, normal_kernel};
   ops["TruncatedNormal"] = {random_shape, truncated_normal_kernel};
+  const auto keyed_shape = [](const ShapeContext& context) { return ValueInfos{context.as_shape(0)}; };
+  ops["StatelessRandomUniformV2"] = {keyed_shape, uniform_kernel};
+  ops["StatelessRandomNormalV2"] = {keyed_shape, normal_kernel};
+  ops["StatelessTruncatedNormalV2"] = {keyed_shape, truncated_normal_kernel};
+  ops["StatelessRandomGetKeyCounter"] = {[](const ShapeContext& context) {
+                                           merge_shapes(context.shape(0), {2});
+                                           return ValueInfos{Shape{1}, Shape{2}};
+                                         },
+                                         [](const KernelContext& context) {
+                                           const auto [key, stream] = key_and_stream(context.inputs[0].to_integers());
+                                           return Arrays{Array::of(Dims{key}), Array::of(Dims{0, stream})};
+                                         }};
   ops["StatelessRandomUniform"] = {stateless_shape, uniform_kernel};
   ops["StatelessRandomNormal"] = {stateless_shape, normal_kernel};
   ops["StatelessTruncatedNormal"] = {stateless_shape, truncated_normal_kernel};

@@ -1,5 +1,7 @@
 #include "engine/ops/rules.h"
 
+#include "formats/narrow_types.h"
+
 namespace tracescope {
 
 int64_t resolve_axis(int64_t axis, int64_t rank) {
@@ -109,6 +111,7 @@ Arrays pass_through(const KernelContext& context) { return {context.inputs[0]}; 
 
 Array summed(const Array& x, const Array& y) {
   require(x.type() == y.type(), "{} and {} cannot be added", x.type().to_string(), y.type().to_string());
+  if (is_narrow(x.dtype())) return narrowed(summed(widened(x), widened(y)), x.dtype());
   Array sum(x.dtype(), x.shape());
   visit_number_type(x.dtype(), [&]<typename T>() {
     broadcast_apply<T, T>(x, y, sum, [](T a, T b) { return static_cast<T>(Wrapping<T>(a) + Wrapping<T>(b)); });
@@ -123,6 +126,59 @@ int64_t checked_index(int64_t index, int64_t size) {
 
 void require_channels_last(const Attrs& attrs) {
   if (attrs.get<std::string>("data_format") != "NHWC") fail(ErrorKind::kUnsupported, "data formats other than NHWC");
+}
+
+int64_t scalar_input(const KernelContext& context, size_t input) {
+  require(context.inputs[input].size() == 1, "input {} must be a single number", input);
+  return context.inputs[input].to_integers()[0];
+}
+
+void add_run(Array& to, int64_t to_offset, const Array& from, int64_t from_offset, int64_t count) {
+  visit_number_type(to.dtype(), [&]<typename T>() {
+    T* target = to.elements<T>().data() + to_offset;
+    const T* source = from.elements<T>().data() + from_offset;
+    for (int64_t index = 0; index < count; ++index) {
+      target[index] = static_cast<T>(Wrapping<T>(target[index]) + Wrapping<T>(source[index]));
+    }
+  });
+}
+
+ValueInfos same_variable(const ShapeContext& context) {
+  ValueInfo output = context.held(0).shape;
+  output.held = context.held(0);
+  return {output};
+}
+
+Arrays variable_if_wanted(const KernelContext& context) {
+  return context.outputs.empty() ? Arrays() : Arrays{context.inputs[0]};
+}
+
+void for_each_broadcast_run(const Array& x, const Array& y, const Array& result, bool in_parallel,
+                            const BroadcastRun& apply) {
+  const auto is_simple = [&](const Array& input) { return input.size() == result.size() || input.size() == 1; };
+  const std::array<int64_t, 2> steps = {x.size() == 1 ? 0 : 1, y.size() == 1 ? 0 : 1};
+  const int64_t grain = in_parallel ? kElementsPerTask : result.size();
+  if (result.size() == 0) return;
+  if (is_simple(x) && is_simple(y)) {
+    if (result.size() <= grain) return apply(0, result.size(), {0, 0}, steps);
+    return parallel_for(result.size(), grain, [&](int64_t begin, int64_t end) {
+      apply(begin, end - begin, {begin * steps[0], begin * steps[1]}, steps);
+    });
+  }
+  // Threads share out the first axis that is longer than 1.
+  const Dims& dims = result.dims();
+  const auto axis = std::ranges::find_if(dims, [](int64_t dim) { return dim > 1; }) - dims.begin();
+  const int64_t row_size = result.size() / dims[axis];
+  const std::array whole = {broadcast_view(x.dims(), dims.size()), broadcast_view(y.dims(), dims.size())};
+  parallel_for(dims[axis], grain / row_size, [&](int64_t begin, int64_t end) {
+    std::array views = whole;
+    for (View& view : views) view.offset = begin * view.strides[axis];
+    Dims part = dims;
+    part[axis] = end - begin;
+    int64_t offset = begin * row_size;
+    for (Runs run(part, {views[0], views[1]}); run; offset += run.length(), run.next())
+      apply(offset, run.length(), {run.offset(0), run.offset(1)}, {run.stride(0), run.stride(1)});
+  });
 }
 
 }  // namespace tracescope

@@ -3,6 +3,7 @@
 // Pieces that the shape rules and kernels of several op families share. All throw EngineError.
 
 #include "engine/op_registry.h"
+#include "engine/ops/parallel.h"
 #include "engine/ops/strided.h"
 
 namespace tracescope {
@@ -28,11 +29,18 @@ int64_t count_between(const Dims& dims, int64_t begin, int64_t end);
 Dims joined(Dims first, const Dims& second);
 void require_channels_last(const Attrs& attrs);
 
+/// An input that must hold one integer.
+int64_t scalar_input(const KernelContext& context, size_t input);
+
 ValueInfos same_as_first_input(const ShapeContext& context);
 ValueInfos broadcast_of_inputs(const ShapeContext& context);
 ValueInfos same_for_all_inputs(const ShapeContext& context);
 ValueInfos no_outputs(const ShapeContext& context);
 ValueInfos scalar_output(const ShapeContext& context);
+
+/// An op that changes a TensorFlow 1 variable hands it on. Its twin for resource variables has no output.
+ValueInfos same_variable(const ShapeContext& context);
+Arrays variable_if_wanted(const KernelContext& context);
 
 /// The first input, unchanged.
 Arrays pass_through(const KernelContext& context);
@@ -46,26 +54,42 @@ decltype(auto) visit_float_type(DType dtype, Visitor&& visit) {
   return visit.template operator()<float>();
 }
 
-/// `combine(x, y)` for each pair of elements, broadcasting to the shape of `result`.
+/// Calls `apply(offset in the result, length, offsets in x and y, strides in x and y)` for runs that cover a result to
+/// which `x` and `y` broadcast. A stride is 0 or 1. With `in_parallel`, `apply` must not throw.
+using BroadcastRun = std::function<void(int64_t, int64_t, std::array<int64_t, 2>, std::array<int64_t, 2>)>;
+void for_each_broadcast_run(const Array& x, const Array& y, const Array& result, bool in_parallel,
+                            const BroadcastRun& apply);
+
+/// `combine(x, y)` for each pair of elements, broadcasting to the shape of `result`. For floats it must not throw.
 template <typename In, typename Out, typename Combine>
 void broadcast_apply(const Array& x, const Array& y, Array& result, Combine combine) {
-  const size_t rank = result.dims().size();
-  Out* out = result.elements<Out>().data();
-  const auto apply_run = [&](const In* left, int64_t left_stride, const In* right, int64_t right_stride,
-                             int64_t length) {
-    for (int64_t index = 0; index < length; ++index)
-      out[index] = combine(left[index * left_stride], right[index * right_stride]);
-    out += length;
+  const auto apply_run = [&](int64_t offset, int64_t length, std::array<int64_t, 2> starts,
+                             std::array<int64_t, 2> strides) {
+    Out* const out = result.elements<Out>().data() + offset;
+    const In* const left = x.elements<In>().data() + starts[0];
+    const In* const right = y.elements<In>().data() + starts[1];
+    // The compiler can use vector instructions only where it knows the strides.
+    if (std::is_same_v<In, float> && strides == std::array<int64_t, 2>{1, 1}) {
+      for (int64_t index = 0; index < length; ++index) out[index] = combine(left[index], right[index]);
+    } else if (std::is_same_v<In, float> && strides == std::array<int64_t, 2>{1, 0}) {
+      std::transform(left, left + length, out,
+                     [&combine, fixed = *right](const In& each) { return combine(each, fixed); });
+    } else {
+      for (int64_t index = 0; index < length; ++index)
+        out[index] = combine(left[index * strides[0]], right[index * strides[1]]);
+    }
   };
-  const auto is_simple = [&](const Array& input) { return input.size() == result.size() || input.size() == 1; };
-  if (is_simple(x) && is_simple(y)) {
-    return apply_run(x.elements<In>().data(), x.size() == 1 ? 0 : 1, y.elements<In>().data(), y.size() == 1 ? 0 : 1,
-                     result.size());
-  }
-  for (Runs run(result.dims(), {broadcast_view(x.dims(), rank), broadcast_view(y.dims(), rank)}); run; run.next()) {
-    apply_run(x.elements<In>().data() + run.offset(0), run.stride(0), y.elements<In>().data() + run.offset(1),
-              run.stride(1), run.length());
-  }
+  for_each_broadcast_run(x, y, result, std::is_floating_point_v<In>, std::cref(apply_run));
+}
+
+/// `map(x)` for each element of the first input. It must not throw.
+template <typename In, typename Out, typename Map>
+void map_elements(const Array& x, Array& result, Map map) {
+  const auto map_stretch = [&](int64_t begin, int64_t end) {
+    std::transform(x.elements<In>().data() + begin, x.elements<In>().data() + end,
+                   result.elements<Out>().data() + begin, [&](In each) { return static_cast<Out>(map(each)); });
+  };
+  parallel_for(x.size(), kElementsPerTask, std::cref(map_stretch));
 }
 
 /// The kernel of an element-wise op on two floats of one shape.
@@ -82,24 +106,22 @@ Arrays paired_float_kernel(const KernelContext& context) {
 /// The kernel of an element-wise op on one float, whose result may be a bool.
 template <auto kMap>
 Arrays float_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  visit_float_type(context.inputs[0].dtype(), [&]<typename T>() {
-    std::ranges::transform(context.inputs[0].elements<T>(), result.elements<decltype(kMap(T()))>().begin(), kMap);
-  });
+  Array result = context.allocate_unset();
+  visit_float_type(context.inputs[0].dtype(),
+                   [&]<typename T>() { map_elements<T, decltype(kMap(T()))>(context.inputs[0], result, kMap); });
   return {result};
 }
 
 /// The kernel of an element-wise op on one number of any type.
 template <auto kMap>
 Arrays number_map_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  visit_number_type(result.dtype(), [&]<typename T>() {
-    std::ranges::transform(context.inputs[0].elements<T>(), result.elements<T>().begin(),
-                           [](T x) { return static_cast<T>(kMap(x)); });
-  });
+  Array result = context.allocate_unset();
+  visit_number_type(result.dtype(), [&]<typename T>() { map_elements<T, T>(context.inputs[0], result, kMap); });
   return {result};
 }
 
+/// Adds `count` elements of one numeric array to another's.
+void add_run(Array& to, int64_t to_offset, const Array& from, int64_t from_offset, int64_t count);
 /// The element-wise sum of two numeric arrays of one shape and dtype.
 Array summed(const Array& x, const Array& y);
 

@@ -8,16 +8,6 @@
 namespace tracescope {
 namespace {
 
-void add_run(Array& to, int64_t to_offset, const Array& from, int64_t from_offset, int64_t count) {
-  visit_number_type(to.dtype(), [&]<typename T>() {
-    T* target = to.elements<T>().data() + to_offset;
-    const T* source = from.elements<T>().data() + from_offset;
-    for (int64_t index = 0; index < count; ++index) {
-      target[index] = static_cast<T>(Wrapping<T>(target[index]) + Wrapping<T>(source[index]));
-    }
-  });
-}
-
 /// The last axis of `indices` holds the leading coordinates of a box of `whole`; `updates` has one such box for each.
 Shape checked_scatter(const Shape& whole, const Shape& indices, const Shape& updates) {
   require(indices.rank() != 0, "the indices must have at least one axis");

@@ -1,5 +1,7 @@
 #include "engine/ops/strided.h"
 
+#include <cstring>
+
 namespace tracescope {
 
 View dense_view(const Dims& dims) {
@@ -51,6 +53,11 @@ void Runs::next() {
 }
 
 void copy_run(Array& to, int64_t to_offset, const Array& from, int64_t from_offset, int64_t count) {
+  if (const size_t size = dtype_size(to.dtype()); size > 0 && count > 0) {
+    std::memcpy(static_cast<char*>(to.data()) + to_offset * size,
+                static_cast<const char*>(from.data()) + from_offset * size, count * size);
+    return;
+  }
   visit_element_type(to.dtype(), [&]<typename T>() {
     std::copy_n(from.elements<T>().data() + from_offset, count, to.elements<T>().data() + to_offset);
   });
@@ -80,7 +87,11 @@ Array extract_box(const Array& from, const View& view, const Dims& dims) {
   return result;
 }
 
-Array copied(const Array& from) { return extract_box(from, dense_view(from.dims()), from.dims()); }
+Array copied(const Array& from) {
+  Array copy = Array::uninitialized(from.dtype(), from.shape());
+  copy_run(copy, 0, from, 0, from.size());
+  return copy;
+}
 
 Array filled_with(const Array& scalar, const Dims& dims) { return extract_box(scalar, {0, Dims(dims.size())}, dims); }
 

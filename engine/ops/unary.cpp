@@ -201,6 +201,14 @@ void register_unary_ops(OpRegistry& ops) {
   ops["Round"] = number_op<kRound>();
   ops["Floor"] = float_op<[](auto x) { return std::floor(x); }>();
   ops["Ceil"] = float_op<[](auto x) { return std::ceil(x); }>();
+  ops["Asinh"] = float_op<[](auto x) { return std::asinh(x); }>();
+  ops["Acosh"] = float_op<[](auto x) { return std::acosh(x); }>();
+  ops["Atanh"] = float_op<[](auto x) { return std::atanh(x); }>();
+  // Plain lgamma writes its sign to a global.
+  ops["Lgamma"] = float_op<[]<typename T>(T x) {
+    int sign = 0;
+    return static_cast<T>(::lgamma_r(x, &sign));
+  }>();
   ops["Erf"] = float_op<[](auto x) { return std::erf(x); }>(error_function_gradient<1>);
   ops["Erfc"] = float_op<[](auto x) { return std::erfc(x); }>(error_function_gradient<-1>);
   ops["IsNan"] = float_op<[](auto x) { return std::isnan(x); }>();

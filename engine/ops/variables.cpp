@@ -5,6 +5,7 @@
 #include "engine/ops/families.h"
 #include "engine/ops/rules.h"
 #include "engine/runtime.h"
+#include "formats/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -15,15 +16,23 @@ ValueInfos handle_shape(const ShapeContext& context) {
   return {output};
 }
 
+/// A TensorFlow 1 variable stands for its value.
+ValueInfos reference_shape(const ShapeContext& context) {
+  ValueInfos outputs = handle_shape(context);
+  outputs[0].type.shape = outputs[0].held.shape;
+  return outputs;
+}
+
+template <DType kHandleType>
 Arrays handle_kernel(const KernelContext& context) {
   const auto& name = context.attrs.get<std::string>("shared_name");
   Array& handle = context.runtime.named_variables[name];
-  if (!handle.has_value()) handle = make_variable_handle({name, context.outputs[0].held, {}});
-  return {handle};
+  if (!handle.has_value()) handle = context.runtime.add_variable({name, context.outputs[0].held, {}});
+  return {Array::handle(kHandleType, handle.target<VariableState>())};
 }
 
 Arrays is_initialized_kernel(const KernelContext& context) {
-  return {Array::scalar(context.inputs[0].target<VariableState>()->value.has_value())};
+  return {Array::scalar(state_of(context.inputs[0]).value.has_value())};
 }
 
 Arrays read_kernel(const KernelContext& context) {
@@ -36,53 +45,91 @@ ValueInfos assign_shape(const ShapeContext& context) {
   return {};
 }
 
+ValueInfos assign_reference_shape(const ShapeContext& context) {
+  assign_shape(context);
+  ValueInfos outputs = same_variable(context);
+  outputs[0].type.shape = context.shape(1);
+  return outputs;
+}
+
 Arrays assign_kernel(const KernelContext& context) {
-  const auto variable = context.inputs[0].target<VariableState>();
-  require(variable->type.dtype == context.inputs[1].dtype(), "the variable is {}", dtype_name(variable->type.dtype));
-  variable->value = context.inputs[1];
-  return {};
+  VariableState& variable = state_of(context.inputs[0]);
+  require(variable.type.dtype == context.inputs[1].dtype(), "the variable is {}", dtype_name(variable.type.dtype));
+  variable.value = context.inputs[1];
+  return variable_if_wanted(context);
 }
 
-Arrays combine_and_assign(const KernelContext& context, std::string_view combining_op) {
+Array negated(const KernelContext& context, const Array& value) {
+  const std::array operands = {widened(value)};
+  ValueInfos outputs(1);
+  outputs[0].type = operands[0].type();
+  return narrowed(find_op("Neg")->kernel({context.attrs, operands, outputs, context.runtime, 0})[0], value.dtype());
+}
+
+template <bool kSubtracts>
+Arrays add_to_kernel(const KernelContext& context) {
   const Array& delta = context.inputs[1];
-  const std::array operands = {variable_value(context.inputs[0], delta.dtype()), delta};
-  std::array<ValueInfo, 1> output;
-  output[0].type = delta.type();
-  context.inputs[0].target<VariableState>()->value =
-      find_op(combining_op)->kernel({context.attrs, operands, output, context.runtime, 0})[0];
-  return {};
+  state_of(context.inputs[0]).value =
+      summed(variable_value(context.inputs[0], delta.dtype()), kSubtracts ? negated(context, delta) : delta);
+  return variable_if_wanted(context);
 }
 
-ValueInfos descent_shape(const ShapeContext& context) {
-  context.with_rank(1, 0);
-  merge_shapes(context.held(0).shape, context.shape(2));
-  return {};
+/// Replaces the given rows if `kSign` is 0, and otherwise adds to them or subtracts from them.
+template <int kSign>
+Arrays scatter_kernel(const KernelContext& context) {
+  const DType dtype = context.inputs[2].dtype();
+  Array whole = copied(widened(variable_value(context.inputs[0], dtype)));
+  require(whole.rank() > 0, "the variable is a scalar");
+  const Dims row = dims_between(whole.dims(), 1, whole.rank());
+  const Dims expected = joined(context.inputs[1].dims(), row);
+  Array updates = widened(kSign < 0 ? negated(context, context.inputs[2]) : context.inputs[2]);
+  if (updates.rank() == 0) updates = filled_with(updates, expected);
+  merge_shapes(updates.shape(), expected);
+  const int64_t size = Shape(row).element_count();
+  for (int64_t source = 0; const int64_t index : context.inputs[1].to_integers())
+    (kSign == 0 ? copy_run : add_run)(whole, checked_index(index, whole.dims()[0]) * size, updates, source++ * size,
+                                      size);
+  state_of(context.inputs[0]).value = narrowed(whole, dtype);
+  return variable_if_wanted(context);
 }
 
-Arrays descent_kernel(const KernelContext& context) {
-  const Array before = variable_value(context.inputs[0], context.inputs[2].dtype());
-  Array after(before.dtype(), before.shape());
-  visit_float_type(before.dtype(), [&]<typename T>() {
-    const T rate = context.inputs[1].elements<T>()[0];
-    broadcast_apply<T, T>(before, context.inputs[2], after, [=](T value, T slope) { return value - rate * slope; });
-  });
-  context.inputs[0].target<VariableState>()->value = after;
-  return {};
+ValueInfos restore_shape(const ShapeContext& context) { return ValueInfos(context.attrs.list<DType>("dtypes").size()); }
+
+/// The path among its inputs is ignored.
+Arrays restore_kernel(const KernelContext& context) {
+  if (!context.runtime.read_checkpoint)
+    fail(ErrorKind::kFailedPrecondition, "it reads a file, which a graph is never allowed to do");
+  const auto keys = context.inputs[1].elements<std::string>();
+  require(keys.size() == context.outputs.size(), "it must have one key for each output");
+  Arrays values;
+  for (const std::string& key : keys) values.push_back(context.runtime.read_checkpoint(key));
+  return values;
 }
 
 }  // namespace
 
 void register_variable_ops(OpRegistry& ops) {
-  ops["VarHandleOp"] = {handle_shape, handle_kernel};
+  ops["VarHandleOp"] = {handle_shape, handle_kernel<DType::kResource>};
   ops["VarIsInitializedOp"] = {scalar_output, is_initialized_kernel};
   ops["ReadVariableOp"] = {[](const ShapeContext& context) -> ValueInfos { return {context.held(0).shape}; },
                            read_kernel, same_gradient};
-  ops["ResourceApplyGradientDescent"] = {descent_shape, descent_kernel};
   ops["AssignVariableOp"] = {assign_shape, assign_kernel};
-  ops["AssignAddVariableOp"] = {assign_shape,
-                                [](const KernelContext& context) { return combine_and_assign(context, "AddV2"); }};
-  ops["AssignSubVariableOp"] = {assign_shape,
-                                [](const KernelContext& context) { return combine_and_assign(context, "Sub"); }};
+  ops["AssignAddVariableOp"] = {assign_shape, add_to_kernel<false>};
+  ops["AssignSubVariableOp"] = {assign_shape, add_to_kernel<true>};
+  ops["DisableCopyOnRead"] = ops.at("NoOp");
+  ops["RestoreV2"] = {restore_shape, restore_kernel};
+
+  ops["VariableV2"] = {reference_shape, handle_kernel<DType::kReference>};
+  ops["IsVariableInitialized"] = {scalar_output, is_initialized_kernel, nullptr, 1};
+  ops["Assign"] = {assign_reference_shape, assign_kernel, nullptr, 1};
+  ops["AssignAdd"] = {assign_reference_shape, add_to_kernel<false>, nullptr, 1};
+  ops["AssignSub"] = {assign_reference_shape, add_to_kernel<true>, nullptr, 1};
+  for (const auto& [name, kernel] : {std::pair(std::string("Update"), &scatter_kernel<0>),
+                                     {"Add", scatter_kernel<1>},
+                                     {"Sub", scatter_kernel<-1>}}) {
+    ops["ResourceScatter" + name] = {no_outputs, kernel};
+    ops["Scatter" + name] = {same_variable, kernel, nullptr, 1};
+  }
 }
 
 }  // namespace tracescope

@@ -10,6 +10,7 @@ import tempfile
 import time
 
 import beside_tensorflow
+import execution
 import graphs
 import recorder
 from window_driver import Window, virtual_display
@@ -151,6 +152,7 @@ def main():
     arguments = parser.parse_args()
     if arguments.tensorflow:
         beside_tensorflow.measure(PROGRAM, arguments.tensorflow, arguments.script)
+        execution.measure(PROGRAM, HELPER, arguments.tensorflow)
         return recorder.measure(PROGRAM, arguments.tensorflow)
     with tempfile.TemporaryDirectory(dir=BUILD) as scratch, virtual_display() as display:
         folder = pathlib.Path(scratch)

@@ -5,7 +5,8 @@ import signal
 import subprocess
 
 import pytest
-from conftest import PROGRAMS, ROOT, assert_same_output
+from conftest import MODELS, PROGRAMS, ROOT, assert_same_output
+from wire_format import field
 
 TRACED = "import tensorflow as tf\n\n@tf.function\ndef f(x):\n    return x + 1\n\nprint(int(f(1)))\n"
 
@@ -30,10 +31,15 @@ def test_prints_what_tensorflow_printed(tracescope, program):
     assert_same_output(tracescope("trace", program, "-o", "run").stdout, program.with_suffix(".out").read_text())
 
 
-def test_every_registered_op_is_in_a_recorded_program(tracescope, tmp_path):
+def test_every_registered_op_is_in_a_recorded_program_or_model(tracescope, tmp_path):
     listing = "from tracescope import _engine\nprint(*_engine.registered_ops())"
     recorded = " ".join(program.with_suffix(".out").read_text() for program in PROGRAMS).replace("'", " ").split()
-    assert set(trace(tracescope, tmp_path, listing).stdout.split()) - set(recorded) == set()
+    models = [
+        path for pattern in ("*/model", "*/*.meta", "*/*/*.pb") for path in MODELS.glob(pattern) if path.is_file()
+    ]
+    stored = b"".join(path.read_bytes() for path in models)
+    unrecorded = set(trace(tracescope, tmp_path, listing).stdout.split()) - set(recorded)
+    assert {op for op in unrecorded if field(2, op) not in stored} == set()
 
 
 def test_arguments_and_exit_status_pass_through(tracescope, tmp_path):

@@ -4,9 +4,11 @@ import os
 import subprocess
 import time
 
+import numpy as np
 import pytest
 from conftest import EXAMPLE, PROGRAM
 from window_driver import Window, virtual_display
+from wire_format import FLOAT, node
 
 
 @pytest.fixture(scope="module")
@@ -188,3 +190,61 @@ def test_a_running_program_is_followed_without_losing_the_view(display, tmp_path
             assert "trace:3" not in window.facts()
             window.click("link:list them one by one")
             window.get("trace:3")
+
+
+def test_step_over_and_out_of_scopes(window):
+    window.press("4", "o", "o", "o", "o")
+    window.until(lambda facts: facts.get("current", "").startswith("Layer1/"))
+    window.get("box:Layer1")
+    window.press("F10", "F10")
+    window.get("open:Layer2")
+    window.press("x")
+    assert not window.get("current").startswith("Layer2/")
+
+
+def test_debug_a_saved_graph_to_its_first_nan(display, tmp_path):
+    graph = node("x", "Placeholder", dtype=FLOAT) + node("neg", "Neg", "x", T=FLOAT)
+    graph += node("log", "Log", "neg", T=FLOAT) + node("odd", "Unheard", "log") + node("end", "Neg", "odd", T=FLOAT)
+    (tmp_path / "graph.pb").write_bytes(graph)
+    with Window(PROGRAM, display, tmp_path, "graph.pb") as window:
+        window.click("box:x")
+        window.click("shape")
+        window.type("5x7")
+        window.press("Return")
+        window.click("box:neg")
+        window.expect("output:0", "float32[5,7], inferred")
+        window.click("tab:Step")
+        assert "Unheard" in window.get("missing")
+        window.click("feed:x")
+        window.type("[[[-1, -2], [-3, -4]], [[-5, 6], [-7, -8]]]")
+        window.press("Return")
+        window.click("button:First NaN")
+        window.expect("nonfinite", "NaN at [1, 0, 1] of log:0")
+        window.click("tensor:neg:0")
+        window.expect("first-cell", "1")
+        window.drag("axis:0", 80, 0)
+        window.expect("first-cell", "5")
+        for mode, widget in (("Picture", "heat-map"), ("Histogram", "histogram")):
+            window.click("mode:" + mode)
+            window.get(widget)
+        window.click("link:Save as .npy")
+        window.press("Return")
+        window.until(lambda facts: facts["notice"].startswith("Wrote"))
+        assert np.load(tmp_path / "log.npy")[1, 0, 1] == -6
+        window.press("F5")
+        assert "Unheard" in window.get("failure") and window.get("value:log:0")
+        window.click("box:log")
+        window.press("b", "shift+F5", "F5")
+        window.expect("current", "log")
+
+
+def test_an_endless_loop_can_be_paused_and_stepped_back(display, tmp_path):
+    source = "import tensorflow as tf\nloop = lambda: tf.while_loop(lambda i: i >= 0, lambda i: [i + 0], [0])\n"
+    (tmp_path / "loop.py").write_text(source + "tf.function(loop).get_concrete_function()\n")
+    with Window(PROGRAM, display, tmp_path, "loop.py") as window:
+        window.send("key", "F5")
+        window.until(lambda facts: int(facts.get("step", 0)) > 20_000, settled=False)
+        window.send("key", "F5", settled=False)
+        position = int(window.get("step"))
+        window.press("comma")
+        window.expect("step", str(position - 1))

@@ -2,8 +2,6 @@
 
 #include "engine/function.h"
 #include "engine/ops.h"
-#include "engine/recording.h"
-#include "engine/stepper.h"
 #include "engine/tape.h"
 #include "tests/support.h"
 
@@ -56,23 +54,6 @@ TEST_CASE("a loop's gradient follows the number of iterations, eagerly and trace
     CHECK((eager == expected && in_graph == expected) == true);
   }
   CHECK(traced.tracing_count() == 1);
-}
-
-TEST_CASE("a replay steps through every iteration of a loop") {
-  const TemporaryFolder folder;
-  {
-    const Recording recording(folder / "run");
-    function("grow", {"x"}, [](const Tensor& x) { return square_up(x); })(constant(2.0));
-  }
-  const TraceLog log = read_trace_log(read_file(folder / "run"));
-  const Module module(log.traces[0].graph_def);
-  Stepper stepper(module, log.traces[0], load_call_values(log, log.calls[0]));
-  std::vector<double> squares;
-  while (stepper.forward()) {
-    const Step& step = stepper.history().back().step;
-    if (step.graph->node(step.node).type == "Mul") squares.push_back(step.outputs[0].number_at(0));
-  }
-  CHECK(squares == std::vector<double>{4, 16, 256});
 }
 
 }  // namespace tracescope::testing

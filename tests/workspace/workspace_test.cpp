@@ -36,7 +36,7 @@ TEST_CASE("a script is traced, and its open scopes carry over from trace to trac
   CHECK(workspace.entry()->name == "network#3");
   CHECK(workspace.scene()->view.is_open(group_named(*workspace.scene()->outline, "Layer2")));
 
-  workspace.set_running(true);
+  workspace.debug(&Debugger::resume);
   settle(workspace);
   CHECK(workspace.scene()->outline->flat().node(workspace.selection().op).name == "Identity");
   CHECK(!workspace.overlay().values.empty());

@@ -1,0 +1,136 @@
+"""The `run` command, and shape inference."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from conftest import MODELS, assert_runs_as_expected
+from wire_format import FLOAT, constant, field, node, shape
+
+CASES = sorted(MODELS.iterdir())
+INT32 = field(6, 3)
+X = node("x", "Placeholder", dtype=FLOAT, shape=field(7, shape(2, 3)))
+NEGATED = X + node("y", "Neg", "x", T=FLOAT)
+
+
+@pytest.fixture
+def run(tracescope, tmp_path):
+    def run_graph(graph, *arguments, status=0):
+        (tmp_path / "graph.pb").write_bytes(graph)
+        return tracescope("run", "graph.pb", *arguments, status=status)
+
+    return run_graph
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda path: path.name)
+def test_a_saved_model_gives_what_tensorflow_gave(tracescope, tmp_path, case):
+    assert_runs_as_expected(tracescope, tmp_path, case)
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if (case / "shapes.json").exists()], ids=lambda path: path.name
+)
+def test_inferred_shapes_are_at_least_tensorflows(tracescope, case):
+    done = tracescope("ops", case / "model", "--json")
+    outputs = {op["name"] + ":0": op["outputs"][0] for op in json.loads(done.stdout) if op["outputs"]}
+    assert done.stderr == ""
+    for name, theirs in json.loads((case / "shapes.json").read_text()).items():
+        ours = outputs[name]["shape"]
+        assert outputs[name].get("inferred") and len(ours) == len(theirs), name
+        assert all(size in (own, None) for own, size in zip(ours, theirs)), name
+
+
+def test_a_given_shape_flows_until_it_fails(tracescope, tmp_path):
+    (tmp_path / "g.pb").write_bytes(NEGATED + constant("c", 3) + node("sum", "AddV2", "y", "c", T=FLOAT))
+    assert "(y, c) -> float32[7,3]*" in tracescope("ops", "g.pb", "--shape", "x=7x3").stdout
+    assert "first fail at 'sum'" in tracescope("ops", "g.pb", "--shape", "x=7x4", status=1).stderr
+
+
+def test_each_way_to_give_an_input(run, tmp_path):
+    values = np.arange(6, dtype=np.float32).reshape(2, 3)
+    np.save(tmp_path / "columns.npy", np.asfortranarray(values.astype(">f4")))
+    np.savez(tmp_path / "all.npz", x=values, other=values.T)
+    np.savez_compressed(tmp_path / "one.npz", x=values)
+
+    def negated(*arguments):
+        return json.loads(run(NEGATED, "--json", *arguments).stdout)["outputs"][0]["values"]
+
+    for feed in ("x=columns.npy", "x:0=all.npz:x", "x=all.npz", "one.npz", "x=[[0, 1, 2], [3, 4, 5.0]]"):
+        assert negated("--feed", feed) == [0, -1, -2, -3, -4, -5]
+    assert negated("--feed", "x=ones") == [-1] * 6
+    assert negated("--fill", "random") == negated("--feed", "x=random:2x3") != negated("--fill", "random", "--seed", 1)
+
+
+def test_a_wrong_input_names_itself_and_what_was_expected(run, tmp_path):
+    np.save(tmp_path / "wide.npy", np.zeros([2, 3]))
+    np.save(tmp_path / "pickled.npy", np.array([{}]), allow_pickle=True)
+    assert (
+        "'x' must be float32[2,3], but the value given is float64[2,3]"
+        in run(NEGATED, "--feed", "x=wide.npy", status=2).stderr
+    )
+    assert "'x' must be float32[2,3]" in run(NEGATED, "--feed", "x=zeros:4", status=2).stderr
+    assert "pickled.npy: it holds pickled" in run(NEGATED, "--feed", "x=pickled.npy", status=2).stderr
+    assert "no value was given for 'x' (float32[2,3])" in run(NEGATED, status=2).stderr
+
+
+def test_an_op_without_a_kernel_is_listed_and_can_be_fed(run):
+    graph = NEGATED + node("odd", "Unheard", "y") + node("z", "Neg", "odd", T=FLOAT)
+    stopped = run(graph, "--fill", "ones", "--steps", status=1)
+    assert "No kernel for Unheard" in stopped.stderr and "input y:0: float32[2,3] [-1 -1" in stopped.stdout
+    assert run(graph, "--feed", "odd=2.5").stdout == "z: float32[] -2.5\n"
+
+
+def test_files_are_never_touched(run, tmp_path):
+    def text(name, value):
+        return node(name, "Const", dtype=field(6, 7), value=field(8, field(1, 7), field(8, value)))
+
+    graph = text("path", str(tmp_path / "written")) + node("write", "WriteFile", "path", "path")
+    assert "Never run" in run(graph, "--fetch", "write", status=1).stderr
+    assert not (tmp_path / "written").exists()
+
+
+def test_a_huge_tensor_is_an_error(run):
+    graph = node("dims", "Placeholder", dtype=INT32) + node("v", "Placeholder", dtype=FLOAT)
+    graph += node("big", "Fill", "dims", "v", T=FLOAT)
+    assert "larger than the limit" in run(graph, "--feed=dims=[100000,100000,100]", "--feed=v=1", status=1).stderr
+
+
+def test_a_damaged_checkpoint_is_named(tracescope, tmp_path):
+    folder = shutil.copytree(MODELS / "version1_checkpoint", tmp_path / "copy")
+    data = folder / "model.data-00000-of-00001"
+    data.write_bytes(b"\xff" + data.read_bytes()[1:])
+    assert f"{data}: 'another name'" in tracescope("run", folder / "model.meta", "--fill", "ones", status=2).stderr
+    (folder / "model.index").unlink()
+    assert "initial values" in tracescope("run", folder / "model.meta", "--fill", "ones").stderr
+
+
+NAN_SCRIPT = """import tensorflow as tf
+@tf.function
+def f(x):
+    mask = tf.math.log(tf.cast(x < 9, tf.float32), name="mask")
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = tf.sqrt(x, name="root")
+    return tf.nn.softmax(x + mask), tape.gradient(y, x)
+f(tf.constant([4.0, 0.0, 16.0]))
+"""
+
+
+def test_the_first_nonfinite_value_and_its_forward_op(tracescope, tmp_path):
+    (tmp_path / "nan.py").write_text(NAN_SCRIPT)
+    tracescope("trace", "nan.py", "-o", "run")
+    first = tracescope("run", "run", "--stop-on-nonfinite", status=1).stdout
+    assert "mask (Log), made at nan.py:4" in first and "-inf at [2] of mask:0" in first and "from Cast:0: 0" in first
+    second = json.loads(tracescope("run", "run", "--stop-on-nonfinite", "--skip", "mask", "--json", status=1).stdout)
+    assert second["first_nonfinite"] == "gradient_tape/SqrtGrad"
+    assert (second["nonfinite"]["index"], second["nonfinite"]["forward_op"]) == ([1], "root")
+    assert "No op made" in tracescope("run", "run", "--stop-on-nonfinite", "--allow-inf").stdout
+
+
+def test_an_endless_loop_meets_its_limit_or_a_breakpoint(tracescope, tmp_path):
+    source = "import tensorflow as tf\nloop = lambda: tf.while_loop(lambda i: i >= 0, lambda i: [i + 0], [0])\n"
+    (tmp_path / "loop.py").write_text(source + "tf.function(loop).get_concrete_function()\n")
+    tracescope("trace", "loop.py", "-o", "run")
+    assert "5,000 steps" in tracescope("run", "run", "--max-steps", 5000, status=1).stderr
+    assert "in iteration 77" in tracescope("run", "run", "--break", "if iteration == 77").stdout
