@@ -7,7 +7,12 @@ find_package(OpenGL REQUIRED)
 pkg_check_modules(WINDOW REQUIRED IMPORTED_TARGET imgui stb fontconfig freetype2)
 
 file(GLOB sources CONFIGURE_DEPENDS workspace/*.cpp)
-add_library(tracescope_workspace STATIC ${sources})
+set(page "${PROJECT_SOURCE_DIR}/assets/page")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}/page.html" "${page}/page.js")
+file(READ "${page}/page.html" PAGE_MARKUP)
+file(READ "${page}/page.js" PAGE_SCRIPT)
+configure_file(workspace/page_template.cpp.in page_template.cpp @ONLY)
+add_library(tracescope_workspace STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp")
 target_link_libraries(tracescope_workspace PUBLIC tracescope_engine tracescope_viz PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(workspace/script_runner.cpp PROPERTIES COMPILE_DEFINITIONS
                                                                    "TRACESCOPE_PYTHON=\"${Python_EXECUTABLE}\"")
@@ -24,8 +29,10 @@ add_dependencies(tracescope tracescope_python)
 # Parsing flags takes no time to run, and far longer to compile when optimised.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-configure_file("${PROJECT_SOURCE_DIR}/assets/examples/three_layers.py" "${PROJECT_BINARY_DIR}/examples/three_layers.py"
-               COPYONLY)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/assets" ../assets/lessons/*.py ../assets/examples/*.py)
+foreach(script IN LISTS scripts)
+  configure_file("../assets/${script}" "${PROJECT_BINARY_DIR}/${script}" COPYONLY)
+endforeach()
 add_executable(three_layers "${PROJECT_SOURCE_DIR}/assets/examples/three_layers.cpp")
 target_link_libraries(three_layers PRIVATE tracescope_engine)
 set_target_properties(three_layers PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples")

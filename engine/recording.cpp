@@ -22,10 +22,26 @@ TraceRecord graph_record(const OpGraph& graph, int32_t function) {
   for (const NodeId input : graph.inputs()) record.inputs.push_back(graph.node(input).name);
   for (const Endpoint output : graph.outputs) record.outputs.push_back(graph.tensor_name(output));
   record.lines = source_lines(graph);
+  record.name = graph.function_name();
+  return record;
+}
+
+TraceRecord trace_record(const ConcreteFunction& function, int32_t owner) {
+  TraceRecord record = graph_record(*function.graph, owner);
+  record.signature = function.signature;
+  record.called_at = function.traced_at;
+  record.seconds = function.seconds;
+  record.created_variables = function.created_variables;
   return record;
 }
 
 }  // namespace
+
+void write_history(const std::filesystem::path& path, std::span<const std::shared_ptr<ConcreteFunction>> traces) {
+  TraceWriter writer(path, "built-in engine", "");
+  if (!traces.empty()) writer.add(traces[0]->owner);
+  for (const auto& trace : traces) writer.add(trace_record(*trace, 0));
+}
 
 Recording::Recording(const std::filesystem::path& path, std::string_view script, ValueBudget budget)
     : budget_(budget), process_id_(::getpid()) {
@@ -79,11 +95,7 @@ int32_t Recording::ensure_function(uint64_t owner_id, const FunctionRecord& owne
 
 Recording::RecordedTrace& Recording::ensure_trace(const ConcreteFunction& function) {
   if (const auto known = traces_.find(function.graph->id()); known != traces_.end()) return known->second;
-  TraceRecord record = graph_record(*function.graph, ensure_function(function.owner_id, function.owner));
-  record.signature = function.signature;
-  record.called_at = function.traced_at;
-  record.seconds = function.seconds;
-  record.created_variables = function.created_variables;
+  const TraceRecord record = trace_record(function, ensure_function(function.owner_id, function.owner));
   return traces_[function.graph->id()] = {writer_->add(record), 0};
 }
 
@@ -132,7 +144,16 @@ void Recording::explicit_graph(const OpGraph& graph, const std::string& name, So
 }
 
 void Recording::output(OutputPhase phase, std::string_view text, bool to_stderr) {
-  write([&] { writer_->add(OutputRecord{phase, std::string(text), to_stderr}); });
+  OutputRecord record{phase, std::string(text), to_stderr, current_source_line()};
+  if (const auto graph = phase == OutputPhase::kTraceTime ? current_graph() : nullptr) {
+    record.graph = graph->function_name();
+    record.ops_before = graph->size() - static_cast<int32_t>(graph->parameters.size() + graph->captures().size());
+  }
+  write([&] { writer_->add(record); });
+}
+
+void Recording::conversion(const ConversionRecord& conversion) {
+  write([&] { writer_->add(conversion); });
 }
 
 void Recording::error(const ErrorRecord& error) {

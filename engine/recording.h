@@ -48,6 +48,7 @@ class Recording {
   /// Records an explicit graph as it is now.
   void explicit_graph(const OpGraph& graph, const std::string& name, SourceLine defined_at);
   void output(OutputPhase phase, std::string_view text, bool to_stderr);
+  void conversion(const ConversionRecord& conversion);
   void error(const ErrorRecord& error);
 
  private:
@@ -70,5 +71,8 @@ class Recording {
   std::unordered_map<uint64_t, int32_t> functions_;
   std::unordered_map<uint64_t, RecordedTrace> traces_;
 };
+
+/// A trace file with just these traces of one function, whether or not a recording is active. Throws FileError.
+void write_history(const std::filesystem::path& path, std::span<const std::shared_ptr<ConcreteFunction>> traces);
 
 }  // namespace tracescope

@@ -6,6 +6,8 @@ namespace tracescope {
 namespace {
 
 constexpr double kFirstSecondsBetweenSnapshots = 0.002;
+// Dropping many more at once, on a jump, would take longer than a frame.
+constexpr size_t kMostEntries = 10'000;
 constexpr size_t kMostSnapshots = 1024;
 constexpr int64_t kBytesPerArray = sizeof(Array) + 96;
 
@@ -103,7 +105,7 @@ void Stepper::compute_next() {
     if (!has_seen_end_ && !snapshots_.empty() && seconds_since_snapshot_ >= seconds_between_snapshots_) take_snapshot();
   }
   // Two always stay, so that a look at the next step can be undone.
-  for (; entry_bytes_ > budget_.step_bytes && entries_.size() > 2; ++first_entry_) {
+  for (; (entry_bytes_ > budget_.step_bytes || entries_.size() > kMostEntries) && entries_.size() > 2; ++first_entry_) {
     entry_bytes_ -= size_of(entries_.front());
     entries_.pop_front();
   }

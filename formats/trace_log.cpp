@@ -49,6 +49,9 @@ class LogBuilder {
             {record_.error().summary(), record_.error().traceback(), line(record_.error().raised_at())});
         break;
       case proto::TraceRecord::kRejection: add_rejection(record_.rejection()); break;
+      case proto::TraceRecord::kConversion:
+        log.conversions.push_back({line(record_.conversion().defined_at()), record_.conversion().code()});
+        break;
       case proto::TraceRecord::kWarning: log.warnings.push_back(record_.warning().text()); break;
       default: break;  // A kind of record from a later release.
     }
@@ -94,7 +97,9 @@ class LogBuilder {
     trace.called_at = line(message.called_at());
     trace.seconds = message.seconds();
     trace.created_variables = message.created_variables();
+    trace.name = message.name();
     log.traces.push_back(std::move(trace));
+    log.events.push_back(EventKind::kTrace);
   }
 
   void add_call(const proto::CallMade& message, const Bytes& payload) {
@@ -105,12 +110,14 @@ class LogBuilder {
       log.call_values.push_back(payload);
     }
     log.calls.push_back(call);
+    log.events.push_back(EventKind::kCall);
   }
 
   void add_output(const proto::OutputWritten& message) {
     const bool is_known = proto::OutputWritten::Phase_IsValid(message.phase());
     log.outputs.push_back({is_known ? static_cast<OutputPhase>(message.phase()) : OutputPhase::kEager, message.text(),
-                           message.to_stderr()});
+                           message.to_stderr(), line(message.written_at()), message.graph(), message.ops_before()});
+    log.events.push_back(EventKind::kOutput);
   }
 
   proto::TraceRecord record_;

@@ -56,6 +56,7 @@ struct TraceRecord {
   SourceLine called_at;
   double seconds = 0;
   bool created_variables = false;
+  std::string name;  ///< That its graph has as a function; may be empty.
 };
 
 /// What one of a trace's inputs held when a call began.
@@ -85,7 +86,19 @@ struct OutputRecord {
   OutputPhase phase = OutputPhase::kEager;
   std::string text;
   bool to_stderr = false;
+  SourceLine written_at;
+  /// At trace time, if known: the function that was being built, and how many ops it had beside its inputs.
+  std::string graph;
+  int32_t ops_before = 0;
 };
+
+/// What AutoGraph made of a function.
+struct ConversionRecord {
+  SourceLine defined_at;
+  std::string code;
+};
+
+enum class EventKind : uint8_t { kTrace, kCall, kOutput };
 
 struct ErrorRecord {
   std::string summary;
@@ -104,6 +117,8 @@ struct TraceLog {
   std::vector<Bytes> call_values;  ///< Still encoded; see `load_call_values`.
   std::vector<RejectionRecord> rejections;
   std::vector<OutputRecord> outputs;
+  std::vector<EventKind> events;  ///< How the traces, calls and outputs were interleaved.
+  std::vector<ConversionRecord> conversions;
   std::vector<ErrorRecord> errors;
   std::vector<std::string> warnings;
 

@@ -85,6 +85,7 @@ int32_t TraceWriter::add(const TraceRecord& trace) {
   }
   to_proto(trace.called_at, *message.mutable_called_at());
   message.set_seconds(trace.seconds);
+  message.set_name(trace.name);
   message.set_created_variables(trace.created_variables);
   append(serialize(record));
   return trace_count_++;
@@ -123,6 +124,16 @@ void TraceWriter::add(const OutputRecord& output) {
   message.set_phase(static_cast<proto::OutputWritten::Phase>(output.phase));
   message.set_text(output.text);
   message.set_to_stderr(output.to_stderr);
+  to_proto(output.written_at, *message.mutable_written_at());
+  message.set_graph(output.graph);
+  message.set_ops_before(output.ops_before);
+  append(serialize(record));
+}
+
+void TraceWriter::add(const ConversionRecord& conversion) {
+  proto::TraceRecord record;
+  to_proto(conversion.defined_at, *record.mutable_conversion()->mutable_defined_at());
+  record.mutable_conversion()->set_code(conversion.code);
   append(serialize(record));
 }
 

@@ -25,6 +25,7 @@ class TraceWriter {
   void add(const CallRecord& call, const std::vector<InputValue>* values);
   void add(const RejectionRecord& rejection);
   void add(const OutputRecord& output);
+  void add(const ConversionRecord& conversion);
   void add(const ErrorRecord& error);
 
  private:

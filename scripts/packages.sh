@@ -8,7 +8,8 @@ BUILD_PACKAGES=(
   fonts-inter fonts-jetbrains-mono
   python3-dev python3-numpy python3-protobuf python3-h5py pybind11-dev
 )
-TEST_PACKAGES=(doctest-dev python3-pytest graphviz python3-graphviz xvfb xdotool)
+TEST_PACKAGES=(doctest-dev python3-pytest graphviz python3-graphviz xvfb xdotool chromium chromium-driver python3-selenium
+  python3-ipykernel python3-nbclient)
 LINT_PACKAGES=(git clang-format clang-tidy flake8 black isort mypy)
 
 install_missing() {

@@ -5,13 +5,21 @@ import subprocess
 
 import numpy as np
 import pytest
+from window_driver import virtual_display
 
 ROOT = pathlib.Path(__file__).parent.parent
 PROGRAM = ROOT / "build/tracescope"
 PROGRAMS = sorted((ROOT / "tests/programs").glob("*.py"))
+LESSONS = sorted((ROOT / "assets/lessons").glob("*.py"))
 MODELS = ROOT / "tests/data/models"
 EXAMPLE = ROOT / "assets/examples/three_layers.py"
 DECIMAL = re.compile(r"(-?\d+\.\d*(?:e[-+]?\d+)?|-?\d+e[-+]?\d+)")
+
+
+@pytest.fixture(scope="session")
+def display():
+    with virtual_display() as name:
+        yield name
 
 
 @pytest.fixture

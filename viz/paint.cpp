@@ -64,7 +64,7 @@ class ScenePainter {
     const Rect reach = options_.visible.grown(overlay_.values.empty() ? kBoxPadding * 4 : kOverhang);
     std::vector<BoxId> visible;
     for (BoxId id = options_.root; id < scene_.boxes[options_.root].end;) {
-      const bool is_visible = rect_of(id).overlaps(reach);
+      const bool is_visible = rect_of(id).overlaps(reach) && entry_or_default(overlay_.progress, id) != Mark::kAbsent;
       if (is_visible) visible.push_back(id);
       id = is_visible && shows_contents(id) ? id + 1 : scene_.boxes[id].end;
     }
@@ -225,6 +225,7 @@ class ScenePainter {
       for (int32_t index = group.first_wire; index < group.first_wire + group.wire_count; ++index) {
         const Wire& wire = scene_.wires[index];
         const Mark mark = entry_or_default(overlay_.wires, index);
+        if (mark == Mark::kAbsent) continue;
         if ((mark != Mark::kNone) != marked || !wire.bounds.grown(kBoxPadding).overlaps(options_.visible)) continue;
         if (std::max(wire.bounds.width(), wire.bounds.height()) * options_.scale < kShortestWire) continue;
         const double width = std::min(5.0, 1.2 + 0.4 * std::log2(wire.edge_count)) + (marked ? 0.8 : 0);

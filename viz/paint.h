@@ -44,7 +44,8 @@ enum class Mark : uint8_t {
   kDone,
   kWaiting,
   kSkipped,
-  kFailed
+  kFailed,
+  kAbsent
 };
 
 /// What is shown on top of a scene. Changing it never needs a layout. The vectors may be empty.

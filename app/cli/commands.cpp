@@ -10,6 +10,7 @@
 #include "app/cli/diff_report.h"
 #include "app/cli/reports.h"
 #include "app/workspace/comparison.h"
+#include "app/workspace/script_buffer.h"
 #include "formats/error.h"
 #include "formats/file_io.h"
 #include "formats/text.h"
@@ -145,6 +146,20 @@ int run_run(const fs::path& path, const RunOptions& options) {
   return outcome.has_passed ? 0 : kCheckFailed;
 }
 
+int run_lesson(const fs::path& path, bool uses_solution) {
+  ScriptRun run{path};
+  const auto lesson = parse_lesson(read_script(path));
+  if (!lesson || lesson->checks.empty())
+    throw FileError(path.string(), "it has no '# lesson:' line, or no '# check:' line");
+  if (uses_solution) run.text = with_solution(ScriptBuffer(path).text, *lesson);
+  int status = 0;
+  for (const CheckResult& result : check_exercise(*lesson, *trace_and_open(run, {}))) {
+    print(fmt::format("{}: {}\n", result.has_passed ? "passed" : "failed", result.text));
+    if (!result.has_passed) status = kCheckFailed;
+  }
+  return status;
+}
+
 int run_export(const fs::path& path, const fs::path& output, ViewRequest request, const std::string& scope,
                ExportOptions options) {
   check_export_target(output, path);
@@ -157,6 +172,8 @@ int run_export(const fs::path& path, const fs::path& output, ViewRequest request
   const auto document = open_and_warn(path);
   const auto outline = outline_of(document->graphs[document->find_graph(request.graph)], request.presentation);
   options.color_by = request.presentation.color_by;
+  options.document = document;
+  options.title = document->title_of(document->graphs[document->find_graph(request.graph)]);
   if (!scope.empty()) options.scope = require_groups(*outline, scope)[0];
   export_file(output, outline, requested_view(*outline, request), options, placer);
   return outline->flat().inferred().replaces_stored ? report_shape_failure(outline->flat()) : 0;

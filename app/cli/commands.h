@@ -25,6 +25,7 @@ int run_diff(const std::vector<std::string>& paths, const std::vector<std::strin
              const std::filesystem::path& picture);
 int run_info(const std::filesystem::path& path, const std::string& graph, bool as_json);
 int run_ops(const std::filesystem::path& path, const ViewRequest& request, bool as_json);
+int run_lesson(const std::filesystem::path& path, bool uses_solution);
 int run_run(const std::filesystem::path& path, const RunOptions& options);
 int run_export(const std::filesystem::path& path, const std::filesystem::path& output, ViewRequest request,
                const std::string& scope, ExportOptions options);

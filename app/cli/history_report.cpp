@@ -85,7 +85,7 @@ std::string history_text(const Document& document, const FunctionHistory& histor
                               counted(document.op_count_of_trace[history.traces[0].trace], "op"));
   }
   text += ": " + counted(std::ssize(history.traces), "trace");
-  if (document.file.kind == FileKind::kTrace) text += ", " + counted(std::ssize(history.calls), "call");
+  if (document.has_calls()) text += ", " + counted(std::ssize(history.calls), "call");
   const std::string cost = retracing_cost_text(document, history);
   text += cost.empty() ? "\n" : ". " + cost + "\n";
   if (history.function.jit_compile)

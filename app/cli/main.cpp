@@ -24,6 +24,7 @@ struct Flags {
   std::string second_path;
   std::vector<std::string> diff_graphs;
   Baseline baseline;
+  bool uses_solution = false;
   bool raw = false;
   bool as_json = false;
   std::optional<int64_t> max_traces;
@@ -93,7 +94,7 @@ ViewRequest view_request(const Flags& flags) {
 CLI::App& add_command(CLI::App& app, Flags& flags, const char* name, const char* description, const char* example) {
   CLI::App& command = *app.add_subcommand(name, description);
   command.footer(std::string("Example:\n  tracescope ") + name + " " + example);
-  if (command.get_name() == "trace") {
+  if (command.get_name() == "trace" || command.get_name() == "lesson") {
     command.add_option("SCRIPT", flags.path, "A Python file that says `import tensorflow as tf`")->required();
   } else {
     command.add_option("PATH", flags.path, kPathHelp)->required(command.get_name() != "view");
@@ -175,6 +176,9 @@ void add_commands(CLI::App& app, Flags& flags) {
     command->add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
   add_shape_flag(ops, flags);
   add_run_command(app, flags);
+  add_command(app, flags, "lesson", "Run a lesson and check its exercise. Exits with 1 unless it is solved",
+              "mine.py --solution")
+      .add_flag("--solution", flags.uses_solution, "Put in the lesson's own solution first");
   CLI::App& diff =
       add_command(app, flags, "diff", "List the ops that were added, removed or changed. Exits with 1 if any were",
                   "old.pb new.pb -o changes.svg");
@@ -189,7 +193,8 @@ void add_commands(CLI::App& app, Flags& flags) {
 
   CLI::App& exporter = add_command(app, flags, "export", "Write a picture of a graph, or the graph itself",
                                    "model.pb -o model.svg --depth 2");
-  exporter.add_option("-o,--output", flags.output, "Its extension gives the format: .svg .png .pdf .dot .pb .pbtxt")
+  exporter
+      .add_option("-o,--output", flags.output, "Its extension gives the format: .svg .png .pdf .html .dot .pb .pbtxt")
       ->type_name("OUT")
       ->required();
   exporter.add_option("--scope", flags.scope, "Write only this scope")->type_name("SCOPE");
@@ -214,6 +219,7 @@ int dispatch(const std::string& command, Flags& flags) {
   }
   if (command == "info") return run_info(flags.path, flags.view.graph, flags.as_json);
   if (command == "ops") return run_ops(flags.path, view_request(flags), flags.as_json);
+  if (command == "lesson") return run_lesson(flags.path, flags.uses_solution);
   if (command == "run") return run_run(flags.path, flags.execution);
   if (flags.theme == "dark") flags.export_options.palette = &dark_palette();
   if (command == "export")

@@ -1,6 +1,7 @@
 // The trace cache. Python describes arguments as the nested tuples that `_arguments.py` documents.
 
 #include "app/python/convert.h"
+#include "engine/recording.h"
 #include "engine/signature_match.h"
 #include "engine/trace_cache.h"
 
@@ -62,6 +63,11 @@ void bind_functions(py::module_& module) {
       .def("find_or_trace", find_or_trace)
       .def("record_rejection",
            [](const TraceCache& self, py::handle reason) { self.record_rejection(to_bytes(reason)); })
+      .def("write_history",
+           [](const TraceCache& self, const std::string& path) {
+             write_history(path, self.traces());
+             return self.traces().size();
+           })
       .def("tracing_count", [](const TraceCache& self) { return self.traces().size(); });
 
   module.def("run_functions_eagerly", run_functions_eagerly);

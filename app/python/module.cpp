@@ -90,6 +90,9 @@ void bind_recording(py::module_& module) {
   module.def("record_output", [](int phase, py::handle text, bool to_stderr) {
     if (recording) recording->output(static_cast<OutputPhase>(phase), to_bytes(text), to_stderr);
   });
+  module.def("record_conversion", [](SourceLine place, py::handle code) {
+    if (recording) recording->conversion({place, to_bytes(code)});
+  });
   module.def("record_error", [](py::handle summary, py::handle traceback, SourceLine place) {
     if (recording) recording->error({to_bytes(summary), to_bytes(traceback), place});
   });

@@ -14,7 +14,7 @@ constexpr auto kKeys = std::to_array<Entry>({
     {"Shift+Enter", "Close the scope around the selection"},
     {"Click, or arrows", "Select; Esc selects nothing"},
     {"Home", "Back to the start of the graph"},
-    {"1, 2, 3, 4", "History, Ops, Node, Step"},
+    {"1 to 5", "History, Ops, Node, Step, Replay"},
 });
 
 constexpr auto kMarks = std::to_array<Entry>({

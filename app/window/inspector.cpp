@@ -16,6 +16,7 @@ void Inspector::draw(const Ui& ui) {
   const bool has_history = ui.workspace.entry()->history >= 0;
   if (std::exchange(path_, ui.workspace.document()->path) != ui.workspace.document()->path) {
     wanted_ = has_history && ui.workspace.document()->file.kind == FileKind::kTrace ? Tab::kHistory : Tab::kNode;
+    if (ui.workspace.lesson()) wanted_ = Tab::kReplay;
   }
   const bool is_comparing = ui.workspace.comparison() != nullptr;
   if (std::exchange(was_comparing_, is_comparing) != is_comparing && (is_comparing || has_history))
@@ -43,6 +44,12 @@ void Inspector::draw(const Ui& ui) {
   if (begin_tab(ui, Tab::kStep, "Step")) {
     step_.draw(ui);
     ImGui::EndTabItem();
+  }
+  if (ui.workspace.document()->file.kind == FileKind::kTrace && begin_tab(ui, Tab::kReplay, "Replay")) {
+    replay_.draw(ui);
+    ImGui::EndTabItem();
+  } else {
+    replay_.stop();
   }
   ImGui::EndTabBar();
   wanted_.reset();

@@ -6,18 +6,20 @@
 #include "app/window/history_tab.h"
 #include "app/window/node_tab.h"
 #include "app/window/ops_tab.h"
+#include "app/window/replay_tab.h"
 #include "app/window/step_tab.h"
 
 namespace tracescope {
 
-/// The right pane, with its four tabs.
+/// The right pane, with its tabs.
 class Inspector {
  public:
-  enum class Tab { kHistory, kOps, kNode, kStep };
+  enum class Tab { kHistory, kOps, kNode, kStep, kReplay };
 
   /// The workspace must have a scene.
   void draw(const Ui& ui);
   void show(Tab tab) { wanted_ = tab; }
+  bool is_playing() const { return replay_.is_playing(); }
 
  private:
   bool begin_tab(const Ui& ui, Tab tab, const char* label);
@@ -27,6 +29,7 @@ class Inspector {
   OpsTab ops_;
   NodeTab node_;
   StepTab step_;
+  ReplayTab replay_;
   std::optional<Tab> wanted_;
   std::filesystem::path path_;
   bool was_comparing_ = false;

@@ -15,8 +15,12 @@ bool is_pressed(std::string_view shortcut) {
   if (shortcut.starts_with("Ctrl+")) return Platform::pressed_with_control(last);
   if (shortcut.size() == 1) return Platform::typed(last);
   if (shortcut.starts_with("Shift+") != ImGui::GetIO().KeyShift) return false;
-  constexpr std::array<std::pair<std::string_view, Key>, 4> kFunctionKeys = {
-      {{"F1", Key::kF1}, {"F3", Key::kF3}, {"F5", Key::kF5}, {"F10", Key::kF10}}};
+  constexpr std::array<std::pair<std::string_view, Key>, 6> kFunctionKeys = {{{"F1", Key::kF1},
+                                                                              {"F3", Key::kF3},
+                                                                              {"F5", Key::kF5},
+                                                                              {"F10", Key::kF10},
+                                                                              {"Page Up", Key::kPageUp},
+                                                                              {"Page Down", Key::kPageDown}}};
   return std::ranges::any_of(
       kFunctionKeys, [&](const auto& key) { return shortcut.ends_with(key.first) && Platform::pressed(key.second); });
 }
@@ -174,10 +178,56 @@ void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
           {"", "", ".", can_step, debugging(&Debugger::step)},
           {"", "", ",", can_step, debugging(&Debugger::back)},
       });
-  constexpr std::array kTabKeys = {"1", "2", "3", "4"};
+  constexpr std::array kTabKeys = {"1", "2", "3", "4", "5"};
   for (size_t tab = 0; tab < kTabKeys.size(); ++tab) {
     all.push_back({"", "", kTabKeys[tab], true, [this, tab] { inspector_.show(static_cast<Inspector::Tab>(tab)); }});
   }
+}
+
+void Menus::add_teaching_commands(const Ui& ui, std::vector<Command>& all) {
+  Workspace& workspace = ui.workspace;
+  const bool can_replay =
+      workspace.scene() && workspace.document()->file.kind == FileKind::kTrace && !ImGui::GetIO().WantTextInput;
+  const auto replaying = [this, &workspace](int direction) {
+    return [this, &workspace, direction] {
+      inspector_.show(Inspector::Tab::kReplay);
+      workspace.go_to_moment(workspace.moment_index() + direction);
+    };
+  };
+  all.insert(all.end(),
+             {
+                 {"Lessons", "Replay: next", "Page Down", can_replay, replaying(1)},
+                 {"Lessons", "Replay: previous", "Page Up", can_replay, replaying(-1)},
+                 {"Lessons", "Presentation mode", "Z", true,
+                  [this] { settings_.is_presenting = !settings_.is_presenting; }, settings_.is_presenting, true},
+             });
+  for (const ListedLesson& lesson : lessons_)
+    all.push_back(
+        {"Lessons", lesson.title.c_str(), "", true, [&workspace, &lesson] { workspace.show_script(lesson.path); }});
+}
+
+void Menus::save_script(const Ui& ui) {
+  const std::filesystem::path path = ui.workspace.script()->path();
+  if (is_bundled(path)) return save_dialog_.show("", path.filename().string());
+  ui.workspace.save_script(path);
+}
+
+void Menus::draw_save_question(const Ui& ui) {
+  constexpr const char* kTitle = "The script has edits";
+  if (ui.workspace.has_save_question() && !ImGui::IsPopupOpen(kTitle)) ImGui::OpenPopup(kTitle);
+  ImGui::SetNextWindowPos(ImGui::GetMainViewport()->GetCenter(), ImGuiCond_Always, {0.5F, 0.5F});
+  if (!ImGui::BeginPopupModal(kTitle, nullptr, ImGuiWindowFlags_AlwaysAutoResize)) return;
+  const bool saves = ui.button("Save them");
+  ImGui::SameLine();
+  const bool discards = ui.button("Discard them");
+  ImGui::SameLine();
+  if (ui.button("Cancel") || Platform::pressed(Key::kEscape) || saves || discards) {
+    ImGui::CloseCurrentPopup();
+    if (saves && ui.workspace.script() != nullptr) save_script(ui);
+    ui.workspace.answer_save_question(
+        discards || (saves && (ui.workspace.script() == nullptr || !ui.workspace.script()->is_modified())));
+  }
+  ImGui::EndPopup();
 }
 
 std::vector<Menus::Command> Menus::commands(const Ui& ui) {
@@ -187,7 +237,11 @@ std::vector<Menus::Command> Menus::commands(const Ui& ui) {
   };
   std::vector<Command> all = {
       {"File", "Open…", "Ctrl+O", true, [this, &ui] { show_open_dialog(ui); }},
-      {"File", "Reload", "Ctrl+R", workspace.document() != nullptr, [&workspace] { workspace.reload(); }},
+      {"File", workspace.script() != nullptr ? "Run the script" : "Reload", "Ctrl+R", workspace.document() != nullptr,
+       [&workspace] { workspace.reload(); }},
+      {"File", "Save the script", "Ctrl+S", workspace.script() != nullptr, [this, &ui] { save_script(ui); }},
+      {"File", "Save the script as…", "", workspace.script() != nullptr,
+       [this, &workspace] { save_dialog_.show("", workspace.script()->path().filename().string()); }},
       {"File", "Export…", "Ctrl+E", workspace.scene() != nullptr, show_export, false, true},
       {"File", "Quit", "Ctrl+Q", true, [this] { platform_.close(); }},
       {"Help", "Keys and marks", "F1", true, [this] { shows_help_ = true; }},
@@ -196,6 +250,7 @@ std::vector<Menus::Command> Menus::commands(const Ui& ui) {
   add_find_commands(ui, all);
   add_compare_commands(ui, all);
   add_run_commands(ui, all);
+  add_teaching_commands(ui, all);
   return all;
 }
 
@@ -223,6 +278,9 @@ void Menus::draw_dialogs(const Ui& ui) {
         *path, {&ui.palette, ui.workspace.presentation().color_by,
                 exports_selection_ ? selected_group(ui.workspace) : kRootItem, export_scale_, strips_constants_});
   }
+  if (const auto path = save_dialog_.draw(ui); path && ui.workspace.script() != nullptr)
+    ui.workspace.save_script(*path);
+  draw_save_question(ui);
   draw_help_dialog(ui, std::exchange(shows_help_, false));
 }
 
@@ -233,7 +291,7 @@ void Menus::draw(const Ui& ui) {
     if (listens && command.is_enabled && is_pressed(command.shortcut)) command.run();
   }
   if (ImGui::BeginMainMenuBar()) {
-    for (const char* menu : {"File", "View", "Find", "Compare", "Run", "Help"}) {
+    for (const char* menu : {"File", "View", "Find", "Compare", "Run", "Lessons", "Help"}) {
       const bool is_open = ImGui::BeginMenu(menu);
       if (!is_open) {
         ui.probe.last_item(std::string("menu:") + menu);

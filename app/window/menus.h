@@ -17,6 +17,9 @@ class Menus {
 
   void draw(const Ui& ui);
   void show_open_dialog(const Ui& ui);
+  /// A bundled script needs another place first.
+  void save_script(const Ui& ui);
+  const std::vector<ListedLesson>& lessons() const { return lessons_; }
 
  private:
   struct Command {
@@ -35,6 +38,8 @@ class Menus {
   void add_compare_commands(const Ui& ui, std::vector<Command>& all);
   void draw_export_choices(const Ui& ui, std::string& name);
   void add_run_commands(const Ui& ui, std::vector<Command>& all);
+  void add_teaching_commands(const Ui& ui, std::vector<Command>& all);
+  void draw_save_question(const Ui& ui);
   void draw_dialogs(const Ui& ui);
 
   Platform& platform_;
@@ -45,6 +50,8 @@ class Menus {
   FileDialog open_dialog_{"Open a script, trace or graph", FileDialog::Purpose::kOpen};
   FileDialog compare_dialog_{"Compare with an earlier file", FileDialog::Purpose::kOpen};
   FileDialog export_dialog_{"Export this view", FileDialog::Purpose::kSave};
+  FileDialog save_dialog_{"Save the script", FileDialog::Purpose::kSave};
+  std::vector<ListedLesson> lessons_ = list_lessons();
   bool shows_help_ = false;
   float export_scale_ = 2;
   bool exports_selection_ = false;

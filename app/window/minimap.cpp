@@ -68,6 +68,7 @@ void Minimap::draw(const Ui& ui, const Rect& canvas, const Camera& camera) {
 
   const Overlay& overlay = ui.workspace.overlay();
   for (const BoxId id : std::span(boxes_).subspan(1)) {
+    if (!overlay.progress.empty() && overlay.progress[id] == Mark::kAbsent) continue;
     const Box& box = scene_->boxes[id];
     const Color hue = overlay.hues.empty() ? ui.palette.hues[static_cast<size_t>(box.family)] : overlay.hues[id];
     Color shade = ui.palette.line;

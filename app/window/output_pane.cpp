@@ -4,22 +4,28 @@
 
 namespace tracescope {
 
-void OutputPane::draw(const Ui& ui) {
-  if (document_ != ui.workspace.document()) {
-    document_ = ui.workspace.document();
+void OutputPane::draw(const Ui& ui, const std::shared_ptr<const Document>& document,
+                      std::optional<int32_t> output_count) {
+  if (document_ != document || output_count_ != output_count) {
+    document_ = document;
+    output_count_ = output_count;
+    const std::span<const OutputRecord> outputs = document->log()->outputs;
     lines_.clear();
     const auto add = [&](std::string_view text, OutputPhase phase, bool is_error) {
       if (text.ends_with('\n')) text.remove_suffix(1);
       if (text.empty()) lines_.push_back({text, phase, is_error});
       for (const std::string_view line : split(text, '\n')) lines_.push_back({line, phase, is_error});
     };
-    for (const OutputRecord& output : document_->log()->outputs) add(output.text, output.phase, false);
-    for (const ErrorRecord& error : document_->log()->errors) add(error.traceback, OutputPhase::kEager, true);
+    for (const OutputRecord& output : outputs.first(output_count.value_or(outputs.size())))
+      add(output.text, output.phase, false);
+    for (const ErrorRecord& error : document_->log()->errors) {
+      if (!output_count) add(error.traceback, OutputPhase::kEager, true);
+    }
     // A traceback is at the end, and the list knows its length only from its second frame on.
-    frames_to_scroll_ = document_->log()->errors.empty() ? 0 : 2;
+    frames_to_scroll_ = document_->log()->errors.empty() && !output_count ? 0 : 2;
   }
 
-  ui.heading("Output");
+  ui.probe.fact(document == ui.workspace.document() ? "output-lines" : "eager-lines", std::to_string(lines_.size()));
   if (lines_.empty()) return ui.muted("Nothing was printed.");
   ImGui::BeginChild("lines", {}, false, ImGuiWindowFlags_HorizontalScrollbar);
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, em(0.12F)});

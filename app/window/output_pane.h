@@ -12,8 +12,8 @@ namespace tracescope {
 /// traceback.
 class OutputPane {
  public:
-  /// The document must have a log.
-  void draw(const Ui& ui);
+  /// The document must have a log. With `output_count`, only that many of its outputs are shown.
+  void draw(const Ui& ui, const std::shared_ptr<const Document>& document, std::optional<int32_t> output_count = {});
 
  private:
   struct Line {
@@ -24,6 +24,7 @@ class OutputPane {
 
   std::shared_ptr<const Document> document_;
   std::vector<Line> lines_;
+  std::optional<int32_t> output_count_;
   int frames_to_scroll_ = 0;
 };
 

@@ -195,6 +195,8 @@ bool Platform::should_close() const { return glfwWindowShouldClose(window_) == G
 
 void Platform::close() { glfwSetWindowShouldClose(window_, GLFW_TRUE); }
 
+void Platform::stay_open() { glfwSetWindowShouldClose(window_, GLFW_FALSE); }
+
 void Platform::set_title(const std::string& title) {
   if (std::exchange(title_, title) != title) glfwSetWindowTitle(window_, title.c_str());
 }
@@ -211,9 +213,9 @@ float Platform::display_scale() const {
 }
 
 bool Platform::pressed(Key key) {
-  constexpr std::array kCodes = {GLFW_KEY_ENTER, GLFW_KEY_ESCAPE, GLFW_KEY_LEFT, GLFW_KEY_RIGHT,
-                                 GLFW_KEY_UP,    GLFW_KEY_DOWN,   GLFW_KEY_HOME, GLFW_KEY_F1,
-                                 GLFW_KEY_F3,    GLFW_KEY_F5,     GLFW_KEY_F10};
+  constexpr std::array kCodes = {GLFW_KEY_ENTER, GLFW_KEY_ESCAPE,  GLFW_KEY_LEFT,     GLFW_KEY_RIGHT, GLFW_KEY_UP,
+                                 GLFW_KEY_DOWN,  GLFW_KEY_HOME,    GLFW_KEY_F1,       GLFW_KEY_F3,    GLFW_KEY_F5,
+                                 GLFW_KEY_F10,   GLFW_KEY_PAGE_UP, GLFW_KEY_PAGE_DOWN};
   return ImGui::IsKeyPressed(kCodes[static_cast<size_t>(key)], false);
 }
 

@@ -13,7 +13,7 @@ struct GLFWwindow;
 namespace tracescope {
 
 /// The keys with a shortcut that type no character.
-enum class Key { kEnter, kEscape, kLeft, kRight, kUp, kDown, kHome, kF1, kF3, kF5, kF10 };
+enum class Key { kEnter, kEscape, kLeft, kRight, kUp, kDown, kHome, kF1, kF3, kF5, kF10, kPageUp, kPageDown };
 
 /// The operating system's window, with OpenGL and an ImGui context. It also holds the calls about keys and textures
 /// that later versions of ImGui changed. At most one may exist, on the main thread.
@@ -39,6 +39,8 @@ class Platform {
 
   bool should_close() const;
   void close();
+  /// Takes back a request to close.
+  void stay_open();
   /// For screenshots, which should not depend on where the pointer happens to be.
   void ignore_input() { ignores_input_ = true; }
   void set_title(const std::string& title);

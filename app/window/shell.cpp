@@ -92,6 +92,8 @@ void draw_status(const Ui& ui) {
 void Shell::draw_centre(const Ui& ui, const Rect& area) {
   if (!ui.workspace.scene()) {
     return pane("empty", area, [&] {
+      if (ui.workspace.document()->waits_for_run)
+        return ui.wrapped("This script has not run yet. Read it, and press Run.", ui.palette.muted_text);
       ui.wrapped("No function was traced, so there is no graph to show.", ui.palette.muted_text);
       for (const FunctionHistory& history : ui.workspace.document()->histories) {
         for (const Finding& finding : history.findings)
@@ -107,6 +109,26 @@ void Shell::draw_centre(const Ui& ui, const Rect& area) {
       "canvas", {area.left, toolbar_bottom + 1, area.right, area.bottom}, [&] { canvas_.draw(ui); }, 0);
 }
 
+void Shell::draw_outputs(const Ui& ui) {
+  Workspace& workspace = ui.workspace;
+  ImGui::AlignTextToFramePadding();
+  ui.text("Output", ui.palette.muted_text, Face::kStrong);
+  bool compares = workspace.compares_eagerly();
+  if (workspace.script() != nullptr) {
+    ImGui::SameLine();
+    if (ImGui::Checkbox("Compare with eager", &compares)) workspace.compare_eagerly(compares);
+    ui.probe.last_item("eager");
+    ui.tooltip("Also run the script with every tf.function as plain Python");
+  }
+  const Moment* moment = workspace.moment();
+  ImGui::BeginChild("traced", {0, workspace.eager_run() ? ImGui::GetContentRegionAvail().y * 0.45F : 0});
+  output_.draw(ui, workspace.document(), moment != nullptr ? std::optional(moment->output_count) : std::nullopt);
+  ImGui::EndChild();
+  if (!workspace.eager_run()) return;
+  ui.heading("Run eagerly");
+  eager_output_.draw(ui, workspace.eager_run());
+}
+
 void Shell::draw_panes(const Ui& ui, const Rect& area) {
   const Document& document = *ui.workspace.document();
   const double grip = std::round(em(0.3F));
@@ -116,26 +138,33 @@ void Shell::draw_panes(const Ui& ui, const Rect& area) {
   };
   Rect centre = area;
   if (ui.workspace.scene()) {
-    centre.right -= clamp_size(settings_.right_width, area.width() * 0.45);
+    centre.right -= clamp_size(settings_.right_width, area.width() * (settings_.is_presenting ? 0.3 : 0.45));
     pane("inspector", {centre.right + grip, area.top, area.right, area.bottom}, [&] { inspector_.draw(ui); });
     settings_.right_width -= splitter(ui, "splitter:right", {centre.right, area.top, centre.right + grip, area.bottom});
     rule(ui, {centre.right, area.top, centre.right + 1, area.bottom});
   }
   if (document.file.kind == FileKind::kTrace &&
       (!document.log()->sources.empty() || !document.log()->outputs.empty())) {
-    centre.bottom -= clamp_size(settings_.bottom_height, area.height() * 0.7);
+    const double for_editing = ui.workspace.lesson() ? std::round(em(4)) : 0;
+    centre.bottom -= std::min(clamp_size(settings_.bottom_height, area.height() * 0.7) + for_editing,
+                              std::round(area.height() * (settings_.is_presenting ? 0.42 : 0.7)));
     const double split = std::round(area.left + (document.log()->sources.empty() ? 0 : centre.width() * kSourceShare));
     if (split > area.left)
-      pane("source", {area.left, centre.bottom + grip, split, area.bottom}, [&] { source_.draw(ui); });
-    pane("output", {split + 1, centre.bottom + grip, centre.right, area.bottom}, [&] { output_.draw(ui); });
+      pane("source", {area.left, centre.bottom + grip, split, area.bottom}, [&] {
+        if (source_.draw(ui)) menus_.save_script(ui);
+      });
+    pane("output", {split + 1, centre.bottom + grip, centre.right, area.bottom}, [&] { draw_outputs(ui); });
     settings_.bottom_height -=
         splitter(ui, "splitter:bottom", {area.left, centre.bottom, centre.right, centre.bottom + grip});
     rule(ui, {area.left, centre.bottom, centre.right, centre.bottom + 1});
     rule(ui, {split, centre.bottom, split + 1, area.bottom});
   }
-  if (ui.workspace.scene()) {
-    centre.left += clamp_size(settings_.left_width, area.width() * 0.3);
-    pane("navigator", {area.left, area.top, centre.left - grip, centre.bottom}, [&] { navigator_.draw(ui); });
+  if (ui.workspace.lesson() || (ui.workspace.scene() && !settings_.is_presenting)) {
+    const double for_prose = ui.workspace.lesson() ? std::round(em(9)) : 0;
+    centre.left +=
+        std::min(clamp_size(settings_.left_width, area.width() * 0.3) + for_prose, std::round(area.width() * 0.3));
+    pane("navigator", {area.left, area.top, centre.left - grip, centre.bottom},
+         [&] { ui.workspace.lesson() ? lesson_.draw(ui, menus_.lessons()) : navigator_.draw(ui); });
     settings_.left_width += splitter(ui, "splitter:left", {centre.left - grip, area.top, centre.left, centre.bottom});
     rule(ui, {centre.left - 1, area.top, centre.left, centre.bottom});
   }
@@ -165,7 +194,7 @@ void Shell::draw(const Ui& ui) {
     draw_panes(ui, area);
   } else if (ui.workspace.activity().empty()) {
     pane("start", area, [&] {
-      if (draw_start_page(ui, settings_)) menus_.show_open_dialog(ui);
+      if (draw_start_page(ui, settings_, menus_.lessons())) menus_.show_open_dialog(ui);
     });
   }
   ImGui::SetCursorScreenPos({em(0.6F), static_cast<float>(area.bottom) + em(0.3F)});

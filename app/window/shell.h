@@ -2,6 +2,7 @@
 
 #include "app/window/canvas.h"
 #include "app/window/inspector.h"
+#include "app/window/lesson_pane.h"
 #include "app/window/menus.h"
 #include "app/window/navigator.h"
 #include "app/window/output_pane.h"
@@ -19,9 +20,11 @@ class Shell {
 
   void draw(const Ui& ui);
   bool is_moving() const { return canvas_.is_moving(); }
+  bool is_playing() const { return inspector_.is_playing(); }
 
  private:
   void draw_panes(const Ui& ui, const Rect& area);
+  void draw_outputs(const Ui& ui);
   void draw_centre(const Ui& ui, const Rect& area);
 
   Settings& settings_;
@@ -31,6 +34,8 @@ class Shell {
   Inspector inspector_;
   SourcePane source_;
   OutputPane output_;
+  OutputPane eager_output_;
+  LessonPane lesson_;
   Menus menus_;
 };
 

@@ -4,25 +4,30 @@
 #include <string>
 #include <vector>
 
-#include "app/window/ui.h"
+#include "app/window/code_view.h"
 
 namespace tracescope {
 
-/// The script as the trace recorded it, with the selection's line lit. A click on a line goes to the ops that it made.
+/// The script, to edit and run, or the source that a trace recorded; and what AutoGraph made of it.
+/// The selection's line is lit, and a click on a line's number goes to the ops that it made.
 class SourcePane {
  public:
-  /// The document must have a log with sources.
-  void draw(const Ui& ui);
+  /// The document must have a log with sources. Returns whether Save was pressed.
+  bool draw(const Ui& ui);
 
  private:
-  void go_to_next_op(const Ui& ui, int32_t line) const;
+  void refresh(const Ui& ui);
+  bool draw_toolbar(const Ui& ui);
+  CodeView::Marks marks(const Ui& ui) const;
 
   std::shared_ptr<const Document> document_;
   int32_t source_ = -1;
-  std::vector<std::string> lines_;
-  SourceLine shown_line_;
   std::shared_ptr<const Outline> outline_;
-  std::vector<std::vector<OpId>> ops_by_line_;
+  std::string recorded_text_;
+  std::string converted_text_;
+  std::map<int32_t, std::vector<OpId>> ops_by_line_;
+  bool shows_autograph_ = false;
+  CodeView code_;
 };
 
 }  // namespace tracescope

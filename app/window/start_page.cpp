@@ -5,10 +5,10 @@
 
 namespace tracescope {
 
-bool draw_start_page(const Ui& ui, const Settings& settings) {
+bool draw_start_page(const Ui& ui, const Settings& settings, const std::vector<ListedLesson>& lessons) {
   const ImVec2 room = ImGui::GetContentRegionAvail();
   const float width = std::min(em(34), room.x);
-  ImGui::SetCursorPos({(room.x - width) / 2, room.y / 6});
+  ImGui::SetCursorPos({(room.x - width) / 2, room.y / 12});
   ImGui::BeginChild("start", {width, 0});
   ImGui::PushFont(ui.fonts.get(Face::kStrong, em(2)));
   ImGui::TextUnformatted("tracescope");
@@ -19,10 +19,16 @@ bool draw_start_page(const Ui& ui, const Settings& settings) {
   const bool wants_dialog = ui.button("Open…", true, "Ctrl+O");
   ImGui::SameLine();
   if (ui.button("Try the example")) ui.workspace.open(program_folder() / "examples/three_layers.py");
-  if (!settings.recent_files.empty()) ui.heading("Recent");
   int id = 0;
+  if (!lessons.empty()) ui.heading("Lessons");
+  for (const ListedLesson& lesson : lessons) {
+    ++id;
+    if (ui.row(id, std::to_string(id) + ". " + lesson.title, "", false)) ui.workspace.show_script(lesson.path);
+    ui.probe.last_item("lesson:" + lesson.title);
+  }
+  if (!settings.recent_files.empty()) ui.heading("Recent");
   for (const std::string& path : settings.recent_files) {
-    if (ui.row(id++, printable(path), is_script(path) ? "runs the script" : "", false)) ui.workspace.open(path);
+    if (ui.row(++id, printable(path), is_script(path) ? "runs the script" : "", false)) ui.workspace.open(path);
   }
   ImGui::EndChild();
   return wants_dialog;

@@ -13,6 +13,7 @@ namespace tracescope {
 namespace {
 
 constexpr float kFontPixels = 16;
+constexpr float kPresentationScale = 1.5;
 // ImGui needs a few frames after a change to size and place everything.
 constexpr int kFramesToSettle = 3;
 constexpr double kSecondsBetweenProgressFrames = 0.25;
@@ -65,15 +66,20 @@ class Window {
   Window& operator=(const Window&) = delete;
 
   void run() {
-    while (!platform_.should_close()) {
+    while (!is_closing_) {
       wait();
-      if (const auto dropped = platform_.take_dropped_file()) workspace_.open(*dropped);
+      if (const auto dropped = platform_.take_dropped_file())
+        is_script(*dropped) ? workspace_.show_script(*dropped) : workspace_.open(*dropped);
       workspace_.update();
       // If the file on the command line cannot be shown, the error belongs where the command was typed.
       if (!options_.path.empty() && !workspace_.document() && !workspace_.error().empty() && is_first_load_)
         throw UsageError(workspace_.error());
       is_first_load_ &= !workspace_.activity().empty();
       draw_frame();
+      if (!platform_.should_close()) continue;
+      platform_.stay_open();
+      frames_owed_ = kFramesToSettle;
+      workspace_.after_saving([this] { is_closing_ = true; });
     }
     remember_settings();
   }
@@ -81,14 +87,15 @@ class Window {
  private:
   void wait() {
     std::optional<double> patience;
-    if (!workspace_.activity().empty()) patience = kSecondsBetweenProgressFrames;
+    if (!workspace_.activity().empty() || shell_.is_playing()) patience = kSecondsBetweenProgressFrames;
     platform_.wait(frames_owed_ > 0 ? 0 : patience);
     const bool had_input = platform_.take_activity();
     if (waker_.take() || had_input) frames_owed_ = kFramesToSettle;
   }
 
   void prepare_style() {
-    const float scale = platform_.display_scale() * settings_.text_scale;
+    const float scale =
+        platform_.display_scale() * settings_.text_scale * (settings_.is_presenting ? kPresentationScale : 1);
     const Palette* palette = settings_.dark ? &dark_palette() : &light_palette();
     const bool is_rescaled = std::exchange(scale_, scale) != scale;
     if (std::exchange(palette_, palette) != palette || is_rescaled) apply_theme(*palette, scale);
@@ -134,6 +141,7 @@ class Window {
     probe_.fact("notice", workspace_.notice());
     if (workspace_.scene()) {
       probe_.fact("graph", workspace_.entry()->name);
+      probe_.fact("absent-boxes", std::to_string(std::ranges::count(workspace_.overlay().progress, Mark::kAbsent)));
       probe_.fact("boxes", std::to_string(workspace_.scene()->boxes.size() - 1));
       const OpId selected = workspace_.selection().op;
       probe_.fact("selected", selected != kNoOp ? workspace_.scene()->outline->flat().path(selected) : "");
@@ -142,6 +150,7 @@ class Window {
   }
 
   void remember_settings() {
+    settings_.is_presenting = false;
     if (options_.dark == settings_.dark) settings_.dark = stored_settings_.dark;
     if (!options_.screenshot.empty() || settings_ == stored_settings_ || settings_path().empty()) return;
     try {
@@ -163,6 +172,7 @@ class Window {
   Settings stored_settings_;
   Shell shell_;
   const Palette* palette_ = nullptr;
+  bool is_closing_ = false;
   bool is_first_load_ = true;
   bool was_settled_ = false;
   // CPU time, since the window last settled.

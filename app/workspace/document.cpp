@@ -68,6 +68,10 @@ int32_t Document::find_graph(const std::string& name) const {
       fmt::format("{}: there is no graph '{}'; did you mean {}?", path.string(), name, nearest_names(name, names)));
 }
 
+std::string Document::title_of(const GraphEntry& entry) const {
+  return entry.name == "main" ? printable(path.filename().string()) : entry.name;
+}
+
 SourceLine Document::line_of(const GraphEntry& entry, const Graph& graph, NodeId node) const {
   if (entry.trace < 0) return {};
   const auto& all = log()->traces[entry.trace].lines;

@@ -69,12 +69,17 @@ struct Document {
   std::vector<int32_t> graph_of_trace;
   std::vector<int64_t> op_count_of_trace;
   std::vector<std::string> warnings;
+  bool waits_for_run = false;  ///< It is a script that is only shown.
 
   /// Null unless the file has traces.
   const TraceLog* log() const { return file.log ? &*file.log : nullptr; }
+  /// False for a saved model, and for the traces that a function in a notebook holds.
+  bool has_calls() const { return file.kind == FileKind::kTrace && !(log()->calls.empty() && log()->script.empty()); }
   /// The graph of that name, or with an empty name the first one to show. The name of a function or run means its last.
   /// Throws UsageError, with the nearest names, or FileError if there is no graph at all.
   int32_t find_graph(const std::string& name) const;
+  /// Printable: a trace's name, or else the file's.
+  std::string title_of(const GraphEntry& entry) const;
   /// The line that made a node of one of the entry's graphs.
   SourceLine line_of(const GraphEntry& entry, const Graph& graph, NodeId node) const;
 };

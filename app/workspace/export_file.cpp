@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "app/workspace/document.h"
+#include "app/workspace/html_export.h"
 #include "formats/error.h"
 #include "formats/file_io.h"
 #include "formats/graph_writer.h"
@@ -86,6 +86,7 @@ constexpr auto kFormats = std::to_array<Format>({
     {".svg", [](const Job& job) { return draw(job, to_svg); }},
     {".png", write_png},
     {".pdf", [](const Job& job) { return draw(job, to_pdf); }},
+    {".html", [](const Job& job) { return to_html(job.outline, job.view, job.options, job.placer, job.stop); }},
     {".dot", [](const Job& job) { return to_dot(*job.outline, job.view, job.options.scope); }},
     {".pb", write_binary},
     {".pbtxt", [](const Job& job) { return binary_to_text(write_binary(job), "GraphDef"); }},

@@ -4,6 +4,7 @@
 #include <memory>
 #include <stop_token>
 
+#include "app/workspace/document.h"
 #include "viz/coloring.h"
 #include "viz/placer.h"
 #include "viz/view_state.h"
@@ -16,6 +17,9 @@ struct ExportOptions {
   ItemId scope = kRootItem;  ///< Only this group is written, opened.
   double scale = 1;          ///< Pixels per unit, for PNG.
   bool strip_constants = false;
+  // For HTML: its heading, and whose history it shows, if anyone's.
+  std::string title;
+  std::shared_ptr<const Document> document;
 };
 
 /// ".svg" and the others that `export_file` writes.

@@ -52,7 +52,7 @@ HistoryRow describe_row(const Document& document, const FunctionHistory& history
   const TraceCost cost = cost_of(document, history, positions);
   HistoryRow row{fmt::format("#{}", positions.front() + 1), counted(cost.ops, "op"), to_string(trace.signature)};
   // A saved model keeps its traces, but not the calls that made them.
-  if (document.file.kind == FileKind::kTrace)
+  if (document.has_calls())
     row.cost = fmt::format("{} · {} · {}", counted(cost.calls, "call"), row.cost, duration_text(cost.seconds));
   for (const Cause& cause : first.causes)
     row.causes.push_back((cause.path.empty() ? "" : fmt::format("Unlike #{}, ", first.closest + 1)) +

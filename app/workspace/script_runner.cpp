@@ -12,6 +12,7 @@
 
 #include "formats/error.h"
 #include "formats/file_io.h"
+#include "formats/proto_text.h"
 #include "formats/text.h"
 #include "viz/placer.h"
 
@@ -29,6 +30,8 @@ constexpr const char* kBootstrap =
 
 std::string python_of(const ScriptRun& run) { return run.tensorflow_python.empty() ? kPython : run.tensorflow_python; }
 
+fs::path edited_copy(const ScriptRun& run) { return run.trace.parent_path() / "edited.py"; }
+
 /// An argv that owns its strings.
 class Command {
  public:
@@ -37,9 +40,10 @@ class Command {
                "-c",
                kBootstrap,
                (program_folder() / "python").string(),
-               fmt::format("{} {} {}", run.uses_v1 ? "v1" : "", run.tensorflow_python.empty() ? "" : "tensorflow",
-                           run.omits_values ? "no-values" : ""),
+               fmt::format("{} {} {} {}", run.is_eager ? "eager" : "", run.uses_v1 ? "v1" : "",
+                           run.tensorflow_python.empty() ? "" : "tensorflow", run.omits_values ? "no-values" : ""),
                run.trace.string(),
+               run.text ? edited_copy(run).string() : "",
                run.script.string()} {
     words_.insert(words_.end(), run.arguments.begin(), run.arguments.end());
     for (std::string& word : words_) pointers_.push_back(word.data());
@@ -72,7 +76,7 @@ class ScratchFolder {
 };
 
 void check_script(const ScriptRun& run) {
-  if (read_file(run.script).empty()) throw FileError(run.script.string(), "the file is empty");
+  if (!run.text && read_file(run.script).empty()) throw FileError(run.script.string(), "the file is empty");
   std::error_code absent;
   if (fs::equivalent(run.script, run.trace, absent))
     throw UsageError(run.trace.string() + ": the trace would overwrite the script");
@@ -109,16 +113,32 @@ fs::path program_folder() {
   return fs::read_symlink("/proc/self/exe", unknown).parent_path();
 }
 
+std::string read_script(const fs::path& path) {
+  const Bytes content = read_file(path);
+  return decode_text(content.view()).value_or(std::string(content.view()));
+}
+
+std::shared_ptr<const Document> unrun_script(const fs::path& path) {
+  auto document = std::make_shared<Document>();
+  document->path = path;
+  document->file.kind = FileKind::kTrace;
+  document->file.log.emplace().sources.push_back({path.string(), read_script(path)});
+  document->waits_for_run = true;
+  return document;
+}
+
 void become_script(const ScriptRun& run) {
   check_script(run);
   ::execvp(python_of(run).c_str(), Command(run).argv());
   fail_to_start(run, errno);
 }
 
-std::shared_ptr<const Document> trace_and_open(const fs::path& script, const std::stop_token& stop) {
+std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_token& stop) {
   const ScratchFolder scratch;
-  const ScriptRun run{script, scratch.path / "run.tftrace", {}};
+  const fs::path& script = run.script;
+  run.trace = scratch.path / "run.tftrace";
   check_script(run);
+  if (run.text) write_file(edited_copy(run), *run.text);
   const pid_t process = spawn(run, scratch.path / "stderr");
   {
     // The process is reaped only after the callback is gone, so its id cannot have passed to another by then.

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -19,6 +20,8 @@ struct ScriptRun {
   bool uses_v1 = false;           ///< `import tensorflow` gives the TensorFlow 1 API, with eager execution off.
   std::string tensorflow_python;  ///< If set, the script runs on real TensorFlow in this interpreter.
   bool omits_values = false;
+  bool is_eager = false;            ///< Every tf.function runs as plain Python.
+  std::optional<std::string> text;  ///< What to run in place of the file's content.
 };
 
 bool is_script(const std::filesystem::path& path);
@@ -30,8 +33,13 @@ std::filesystem::path program_folder();
 /// Throws FileError or UsageError if it cannot.
 [[noreturn]] void become_script(const ScriptRun& run);
 
-/// Runs the script to its end and opens what it recorded, even if it failed. Throws FileError or Cancelled.
-[[nodiscard]] std::shared_ptr<const Document> trace_and_open(const std::filesystem::path& script,
-                                                             const std::stop_token& stop);
+/// As UTF-8, if it is in any Unicode encoding. Throws FileError.
+std::string read_script(const std::filesystem::path& path);
+/// A document that only shows the script. Throws FileError.
+[[nodiscard]] std::shared_ptr<const Document> unrun_script(const std::filesystem::path& path);
+
+/// Runs the script on the built-in engine to its end and opens what it recorded, even if it failed. Throws FileError or
+/// Cancelled.
+[[nodiscard]] std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_token& stop);
 
 }  // namespace tracescope

@@ -8,7 +8,7 @@ namespace tracescope {
 namespace {
 
 std::shared_ptr<const Document> load_any(const std::filesystem::path& path, const std::stop_token& stop) {
-  return is_script(path) ? trace_and_open(path, stop) : open_document(path);
+  return is_script(path) ? trace_and_open({path}, stop) : open_document(path);
 }
 
 std::string loading_activity(const std::filesystem::path& path) {
@@ -35,7 +35,13 @@ Presentation without_focus(const Presentation& presentation) {
 }  // namespace
 
 Workspace::Workspace(std::function<void()> wake)
-    : wake_(std::move(wake)), search_(wake_), steps_(wake_), worker_(wake_), exporter_(wake_), follower_(wake_) {}
+    : wake_(std::move(wake)),
+      search_(wake_),
+      steps_(wake_),
+      worker_(wake_),
+      exporter_(wake_),
+      follower_(wake_),
+      eager_runner_(wake_) {}
 
 const GraphEntry* Workspace::entry() const {
   if (!scene_) return nullptr;
@@ -50,12 +56,13 @@ SourceLine Workspace::line_of(OpId op) const {
 
 std::string Workspace::activity() const {
   if (!worker_.activity().empty()) return worker_.activity() + (is_changing_graph_ ? stage_.load() : "");
+  if (!eager_runner_.activity().empty()) return eager_runner_.activity();
   if (!steps_.activity().empty()) return steps_.activity();
   return search_.is_busy() && exporter_.activity().empty() ? "Searching" : exporter_.activity();
 }
 
 void Workspace::update() {
-  for (BackgroundWorker* worker : {&worker_, &exporter_, &follower_}) {
+  for (BackgroundWorker* worker : {&worker_, &exporter_, &follower_, &eager_runner_}) {
     try {
       worker->finish_pending();
     } catch (const std::exception& failure) {
@@ -70,6 +77,7 @@ void Workspace::update() {
 
 void Workspace::cancel() {
   steps_.cancel();
+  eager_runner_.cancel();
   (worker_.activity().empty() && !is_changing_graph_ ? exporter_ : worker_).cancel();
   is_changing_graph_ = false;
   if (scene_) view_ = scene_->view;
@@ -78,18 +86,19 @@ void Workspace::cancel() {
 void Workspace::draw(std::string activity, Load load, ViewRequest request, bool keep_view) {
   is_changing_graph_ = true;
   stage_ = "";
-  const auto earlier = keep_view ? scene_ : nullptr;
+  const auto earlier = keep_view ? last_scene_ : nullptr;
   ColorBy& color_by = request.presentation.color_by;
   color_by = request.baseline ? ColorBy::kChange : (color_by == ColorBy::kChange ? ColorBy::kFamily : color_by);
   const Picture shown{document_, graph_, nullptr, {}, {}, kNoItem, comparison_, baseline_};
-  worker_.submit(std::move(activity), [this, load = std::move(load), request = std::move(request), earlier,
-                                       shown](const std::stop_token& stop) {
+  worker_.submit(std::move(activity), [this, load = std::move(load), request = std::move(request), earlier, shown,
+                                       keep_view](const std::stop_token& stop) {
     placer_.warm_up();
     Picture picture{load(stop), -1, nullptr, request.presentation, {}};
+    picture.is_reload = keep_view;
     stage_ = ": grouping";
     const auto& graphs = picture.document->graphs;
     if (!graphs.empty()) {
-      const bool is_gone = earlier && std::ranges::find(graphs, request.graph, &GraphEntry::name) == graphs.end();
+      const bool is_gone = keep_view && std::ranges::find(graphs, request.graph, &GraphEntry::name) == graphs.end();
       picture.graph = picture.document->find_graph(is_gone ? "" : request.graph);
       picture.baseline = request.baseline;
       const bool is_as_shown =
@@ -116,6 +125,7 @@ void Workspace::redraw(ViewRequest request, bool keep_view) {
 }
 
 void Workspace::follow_file() {
+  if (script_) return follow_script();
   if (!may_grow(*document_)) return reload();
   follower_.submit("Following", [this, earlier = document_](const std::stop_token&) {
     return [this, earlier, grown = reopen_trace(*earlier)] {
@@ -135,6 +145,8 @@ void Workspace::adopt_grown(const std::shared_ptr<const Document>& document) {
   if (!has_only_grown) return reload();
   const size_t known_errors = document_->log()->errors.size();
   document_ = document;
+  timeline_.reset();
+  moment_ = -1;
   graph_ = static_cast<int32_t>(same - graphs.begin());
   steps_.follow(document_, comparison_ ? -1 : graph_);
   if (document_->log()->errors.size() != known_errors) note_script_error();
@@ -154,7 +166,8 @@ void Workspace::adopt(const Picture& picture) {
   if (is_new_file) watcher_ = std::make_unique<FileWatcher>(picture.document->path, may_grow(*picture.document), wake_);
   const bool is_same_graph =
       document_ == picture.document && graph_ == picture.graph && comparison_ == picture.comparison;
-  if (std::exchange(document_, picture.document) != picture.document) note_script_error();
+  const bool is_new_document = std::exchange(document_, picture.document) != picture.document;
+  if (is_new_document) note_script_error();
   graph_ = picture.graph;
   comparison_ = picture.comparison;
   baseline_ = picture.comparison ? picture.baseline : std::nullopt;
@@ -167,7 +180,20 @@ void Workspace::adopt(const Picture& picture) {
   item_to_show_ = picture.item_to_show;
   notice_.clear();
   if (!is_same_graph) steps_.set_graph(document_, comparison_ ? -1 : graph_);
-  if (!scene_) return;
+  if (!picture.is_reload) {
+    last_scene_.reset();
+    last_graph_name_.clear();
+  }
+  if (is_new_document) {
+    timeline_.reset();
+    moment_ = -1;
+  }
+  if (scene_) adopt_scene(picture);
+  if (is_new_document) adopt_script(picture.is_reload);
+}
+
+void Workspace::adopt_scene(const Picture& picture) {
+  last_graph_name_ = document_->graphs[graph_].name;
   view_ = scene_->view;
   if (entry()->trace >= 0 && error_.empty()) {
     const TraceRecord& trace = document_->log()->traces[entry()->trace];
@@ -177,26 +203,31 @@ void Workspace::adopt(const Picture& picture) {
   show(scene_, picture.coloring);
   const InferredShapes& inferred = scene_->outline->flat().inferred();
   if (inferred.replaces_stored && inferred.failed_op != kNoOp) go_to_op(inferred.failed_op);
+  if (moment() != nullptr) follow_moment();
   if (!presentation_.focus.empty()) go_to_op(require_op(scene_->outline->flat(), presentation_.focus[0]));
 }
 
 void Workspace::show(std::shared_ptr<const Scene> scene, const Coloring& coloring) {
-  scene_ = std::move(scene);
+  last_scene_ = scene_ = std::move(scene);
   coloring_ = coloring;
   refresh_overlay();
 }
 
 void Workspace::open(const std::filesystem::path& path, const ViewRequest& request) {
-  draw(
-      loading_activity(path), [path](const std::stop_token& stop) { return load_any(path, stop); }, request, false);
+  after_saving([this, path, request] {
+    draw(
+        loading_activity(path), [path](const std::stop_token& stop) { return load_any(path, stop); }, request, false);
+  });
+}
+
+void Workspace::reload_with(Load load) {
+  draw(loading_activity(document_->path), std::move(load),
+       {last_graph_name_, {}, {}, without_focus(presentation_), baseline_}, true);
 }
 
 void Workspace::reload() {
-  if (!document_) return;
-  draw(
-      loading_activity(document_->path),
-      [path = document_->path](const std::stop_token& stop) { return load_any(path, stop); },
-      {scene_ ? document_->graphs[graph_].name : "", {}, {}, without_focus(presentation_), baseline_}, true);
+  if (script_) return run_script();
+  if (document_) reload_with([path = document_->path](const std::stop_token&) { return open_document(path); });
 }
 
 void Workspace::show_graph(int32_t graph) {
@@ -242,16 +273,18 @@ void Workspace::focus_on(const std::vector<OpId>& ops) {
   set_presentation(focused);
 }
 
-void Workspace::export_view(const std::filesystem::path& path, const ExportOptions& options) {
+void Workspace::export_view(const std::filesystem::path& path, ExportOptions options) {
   if (!scene_) return;
+  options.document = document_;
+  options.title = document_->title_of(*entry());
   notice_.clear();
-  exporter_.submit("Exporting",
-                   [this, path, options, scene = scene_, source = document_->path](const std::stop_token& stop) {
-                     check_export_target(path, source);
-                     Placer placer;
-                     export_file(path, scene->outline, scene->view, options, placer, stop);
-                     return [this, path] { notice_ = "Wrote " + printable(path.string()); };
-                   });
+  exporter_.submit("Exporting", [this, path, options = std::move(options), scene = scene_,
+                                 source = document_->path](const std::stop_token& stop) {
+    check_export_target(path, source);
+    Placer placer;
+    export_file(path, scene->outline, scene->view, options, placer, stop);
+    return [this, path] { notice_ = "Wrote " + printable(path.string()); };
+  });
 }
 
 void Workspace::save_tensor(const std::filesystem::path& path, const Array& value) {
@@ -321,6 +354,7 @@ void Workspace::refresh_overlay() {
   highlight_selection(*scene_, selection_, overlay_);
   search_.annotate(*scene_, overlay_);
   mark_run();
+  mark_moment();
 }
 
 }  // namespace tracescope

@@ -11,8 +11,10 @@
 #include "app/workspace/export_file.h"
 #include "app/workspace/file_watcher.h"
 #include "app/workspace/highlights.h"
+#include "app/workspace/script_buffer.h"
 #include "app/workspace/search_session.h"
 #include "app/workspace/step_session.h"
+#include "app/workspace/timeline.h"
 #include "app/workspace/view_request.h"
 
 namespace tracescope {
@@ -62,7 +64,7 @@ class Workspace {
   void set_presentation(const Presentation& presentation);
   /// One op for its neighbourhood, two for the paths between them, or none to see everything again.
   void focus_on(const std::vector<OpId>& ops);
-  void export_view(const std::filesystem::path& path, const ExportOptions& options);
+  void export_view(const std::filesystem::path& path, ExportOptions options);
 
   /// `show_graph` leaves a comparison.
   void compare_with(const Baseline& baseline);
@@ -79,6 +81,33 @@ class Workspace {
   void go_to_op(OpId op);
   void go_to_item(ItemId item);
   void show_line(SourceLine line) { shown_line_ = line; }
+
+  /// Null unless the open file is a script.
+  ScriptBuffer* script() { return script_.get(); }
+  /// Opens a script without running it.
+  void show_script(const std::filesystem::path& path);
+  /// As it is in the editor.
+  void run_script();
+  /// Returns whether it worked.
+  bool save_script(const std::filesystem::path& path);
+  /// Does it now, or if the script has edits, once the question of saving them is answered.
+  void after_saving(std::function<void()> action);
+  bool has_save_question() const { return static_cast<bool>(waiting_for_save_); }
+  void answer_save_question(bool goes_on);
+  /// While on, each run is followed by one in which no function is traced.
+  void compare_eagerly(bool is_on);
+  bool compares_eagerly() const { return compares_eagerly_; }
+  const std::shared_ptr<const Document>& eager_run() const { return eager_run_; }
+  const std::optional<Lesson>& lesson() const { return lesson_; }
+  const std::vector<CheckResult>& exercise() const { return exercise_; }
+  void show_solution();
+
+  /// Null unless the document is a trace. Made on first use.
+  const Timeline* timeline();
+  /// Null, and -1, unless the program is being replayed.
+  const Moment* moment() const;
+  int64_t moment_index() const { return moment_; }
+  void go_to_moment(int64_t index);
 
   StepSession& steps() { return steps_; }
   bool is_running() const { return steps_.is_running(); }
@@ -102,6 +131,7 @@ class Workspace {
     ItemId item_to_show = kNoItem;
     std::shared_ptr<const Comparison> comparison;
     std::optional<Baseline> baseline;
+    bool is_reload = false;
   };
   using Load = std::function<std::shared_ptr<const Document>(const std::stop_token&)>;
 
@@ -109,12 +139,18 @@ class Workspace {
   void draw(std::string activity, Load load, ViewRequest request, bool keep_view);
   void redraw(ViewRequest request, bool keep_view);
   void adopt(const Picture& picture);
+  void adopt_scene(const Picture& picture);
   void note_script_error();
   void follow_file();
   void adopt_grown(const std::shared_ptr<const Document>& document);
   void show(std::shared_ptr<const Scene> scene, const Coloring& coloring);
   void set_view(const ViewState& view);
   void refresh_overlay();
+  void reload_with(Load load);
+  void follow_script();
+  void adopt_script(bool is_rerun);
+  void follow_moment();
+  void mark_moment();
   void mark_run();
   void follow_step();
 
@@ -137,6 +173,17 @@ class Workspace {
   Overlay overlay_;
   std::string error_;
   std::string notice_;
+  /// The last scene and its graph's name, which outlast a run that made no graph.
+  std::shared_ptr<const Scene> last_scene_;
+  std::string last_graph_name_;
+  std::unique_ptr<ScriptBuffer> script_;
+  std::function<void()> waiting_for_save_;
+  std::optional<Lesson> lesson_;
+  std::vector<CheckResult> exercise_;
+  bool compares_eagerly_ = false;
+  std::shared_ptr<const Document> eager_run_;
+  std::unique_ptr<Timeline> timeline_;
+  int64_t moment_ = -1;
   bool reveals_step_ = true;
   std::unique_ptr<FileWatcher> watcher_;
   // The workers come last, so that their jobs end before what they use is destroyed.
@@ -147,6 +194,7 @@ class Workspace {
   BackgroundWorker worker_;
   BackgroundWorker exporter_;
   BackgroundWorker follower_;
+  BackgroundWorker eager_runner_;
 };
 
 }  // namespace tracescope

@@ -19,6 +19,7 @@ std::function<bool(OpId)> inside(const Debugger& debugger, const std::shared_ptr
 
 void Workspace::debug(StepSession::Command command) {
   reveals_step_ = true;
+  moment_ = -1;
   steps_.run(std::move(command));
   wake_();
 }

@@ -7,14 +7,8 @@ import time
 import numpy as np
 import pytest
 from conftest import EXAMPLE, PROGRAM
-from window_driver import Window, virtual_display
+from window_driver import Window
 from wire_format import FLOAT, node
-
-
-@pytest.fixture(scope="module")
-def display():
-    with virtual_display() as name:
-        yield name
 
 
 @pytest.fixture

@@ -97,3 +97,8 @@ class TestRealTensorFlow(RetracingChecks):
         environment = {**os.environ, "PYTHONPATH": str(ROOT / "app/python")}
         subprocess.run([PYTHON, "-c", program(source)], cwd=tmp_path, env=environment, check=True)
         assert "2 traces, 2 calls" in tracescope("history", "run").stdout
+
+
+def test_notebook_functions_take_real_tensorflows_objects():
+    environment = {**os.environ, "PYTHONPATH": str(ROOT / "build/python")}
+    subprocess.run([PYTHON, ROOT / "tests/programs/support/subjects.py", "tensorflow"], env=environment, check=True)

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import EXAMPLE, PROGRAMS, ROOT, assert_same_output
+from conftest import EXAMPLE, LESSONS, PROGRAMS, ROOT, assert_same_output
 
 
 def tensorflow(*arguments, **options):
@@ -15,7 +15,7 @@ def tensorflow(*arguments, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("program", [*PROGRAMS, EXAMPLE], ids=lambda path: path.stem)
+@pytest.mark.parametrize("program", [*PROGRAMS, EXAMPLE, *LESSONS], ids=lambda path: path.stem)
 def test_both_engines_print_the_same(tracescope, program):
     assert_same_output(tracescope("trace", program, "-o", "run").stdout, tensorflow(program))
 

@@ -1,8 +1,23 @@
 """Shows what `tf.function` tracing does.
 
-`tracescope.record` records a stretch of a program. `tracescope.tf` is the TensorFlow-shaped API of the built-in engine.
+`record` records a stretch of a program. `show`, `to_dot` and `history` are for notebooks.
+`tracescope.tf` is the TensorFlow-shaped API of the built-in engine.
 """
+
+from typing import TYPE_CHECKING, Any
 
 from tracescope._record import record
 
-__all__ = ["record"]
+if TYPE_CHECKING:
+    from tracescope._notebook import history, show, to_dot
+
+__all__ = ["history", "record", "show", "to_dot"]
+
+
+def __getattr__(name: str) -> Any:
+    """What the notebook functions import would slow the start of every traced script."""
+    if name not in __all__:
+        raise AttributeError(f"module 'tracescope' has no attribute '{name}'")
+    import tracescope._notebook
+
+    return getattr(tracescope._notebook, name)

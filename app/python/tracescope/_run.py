@@ -54,13 +54,13 @@ def _finish() -> None:
 
 
 def main() -> int:
-    """The arguments are a list of switches, the trace file, the script, and then the script's own."""
-    switch_list, trace_path, script, *script_arguments = sys.argv[1:]
+    """The arguments are a list of switches, the trace file, any unsaved text, the script and its own."""
+    switch_list, trace_path, edited_copy, script, *script_arguments = sys.argv[1:]
     switches = switch_list.split()
     is_real, values = "tensorflow" in switches, "no-values" not in switches
     path = os.path.abspath(script)
     try:
-        text = _sources.load_script(path)
+        text = _sources.load_script(path, edited_copy)
     except (OSError, SyntaxError, UnicodeError) as error:
         print(f"tracescope: {script}: cannot be read as a Python script: {error}", file=sys.stderr)
         return _BAD_INPUT
@@ -80,6 +80,8 @@ def main() -> int:
         _alias.alias_tensorflow("tracescope.tf.compat.v1" if is_v1 else "tracescope.tf")
         if is_v1:
             importlib.import_module("tracescope.tf.compat.v1").disable_eager_execution()
+        if "eager" in switches:
+            importlib.import_module("tracescope.tf").config.run_functions_eagerly(True)
 
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__dict__.update(__file__=path, __builtins__=builtins)

@@ -16,9 +16,9 @@ def read_source(path: str) -> str:
     return "".join(linecache.getlines(path))
 
 
-def load_script(path: str) -> str:
+def load_script(path: str, edited_copy: str = "") -> str:
     """The script's text, also from the UTF-16 that some Windows tools save and Python itself refuses."""
-    with open(path, "rb") as file:
+    with open(edited_copy or path, "rb") as file:
         content = file.read()
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = content.decode("utf-16")

@@ -216,7 +216,7 @@ class Hooks:
         self._traces[concrete] = self._by_name[own_name] = trace
         return trace
 
-    def _record_earlier_trace(self, concrete: Any, function: Any) -> _Trace:
+    def record_earlier_trace(self, concrete: Any, function: Any) -> _Trace:
         """One that was made before the recording, or before this process was forked."""
         tracing = _Tracing(function)
         tracing.parameters = self._describer.encode(function, *(concrete.structured_input_signature or ((), {})))
@@ -228,7 +228,7 @@ class Hooks:
         if trace is None and (request is None or request.has_run):
             return
         if request is not None:
-            trace = trace or self._record_earlier_trace(concrete, request.function)
+            trace = trace or self.record_earlier_trace(concrete, request.function)
             request.has_run = True
         assert trace is not None
         place = places.user_place(self._places()) if thread.tracings else places.running_user_place()

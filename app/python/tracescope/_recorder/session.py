@@ -138,6 +138,17 @@ def start(path: str, script: str, values: bool) -> Session:
     return Session(path, script, values, is_worker=False)
 
 
+def write_history(function: Any, path: str) -> int:
+    """A file with the traces that a tf.function holds now. Returns how many there are."""
+    traces = function._list_all_concrete_functions()
+    session = Session(path, "", False, is_worker=False)
+    for concrete in traces:
+        if session._hooks is not None:
+            session.attempt(session._hooks.record_earlier_trace, concrete, function)
+    session.stop()
+    return len(traces)
+
+
 def include_new_interpreters(path: str, values: bool) -> None:
     """Makes every Python that this process starts record itself, as a forked one does anyway."""
     startup = os.path.join(os.path.dirname(__file__), "startup")

@@ -10,6 +10,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from tracescope import _engine
 from tracescope._sources import is_own_file
 from tracescope.tf.autograph import _builtins
 from tracescope.tf.autograph._rewrite import is_convertible, rewrite
@@ -73,6 +74,10 @@ def _compile(function: types.FunctionType) -> types.CodeType | None:
     if definition is None:
         return None
     original = function.__code__
+    if _engine.is_recording():
+        _engine.record_conversion(
+            _engine.locate(original.co_filename, original.co_firstlineno), ast.unparse(definition)
+        )
     # This wrapper never runs. It makes the compiler treat closed-over names as in the original.
     inner: Any = definition if isinstance(definition, ast.FunctionDef) else ast.Expr(definition)
     outer = define("tf__scope", [*(assign(name, None) for name in (*original.co_freevars, RUNTIME)), inner])
