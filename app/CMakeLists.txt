@@ -4,7 +4,19 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(glfw3 REQUIRED)
 find_package(OpenGL REQUIRED)
-pkg_check_modules(WINDOW REQUIRED IMPORTED_TARGET imgui stb fontconfig freetype2)
+pkg_check_modules(FONTS REQUIRED IMPORTED_TARGET fontconfig freetype2)
+# Dear ImGui has no build system, so each distributor describes it in its own way. Debian uses pkg-config. The others'
+# CMake files demand SDL and Vulkan for back ends that we do not use, so there the library is looked up by name.
+pkg_check_modules(IMGUI QUIET IMPORTED_TARGET imgui stb)
+add_library(tracescope_imgui INTERFACE)
+if(IMGUI_FOUND)
+  target_link_libraries(tracescope_imgui INTERFACE PkgConfig::IMGUI)
+else()
+  find_path(IMGUI_HEADERS imgui.h PATH_SUFFIXES imgui REQUIRED)
+  find_library(IMGUI_LIBRARY imgui REQUIRED)
+  target_include_directories(tracescope_imgui SYSTEM INTERFACE "${IMGUI_HEADERS}")
+  target_link_libraries(tracescope_imgui INTERFACE "${IMGUI_LIBRARY}")
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS workspace/*.cpp)
 set(page "${PROJECT_SOURCE_DIR}/assets/page")
@@ -19,7 +31,7 @@ set_source_files_properties(workspace/script_runner.cpp PROPERTIES COMPILE_DEFIN
 
 file(GLOB sources CONFIGURE_DEPENDS window/*.cpp)
 add_library(tracescope_window STATIC ${sources})
-target_link_libraries(tracescope_window PUBLIC tracescope_workspace PRIVATE PkgConfig::WINDOW glfw OpenGL::GL)
+target_link_libraries(tracescope_window PUBLIC tracescope_workspace PRIVATE tracescope_imgui PkgConfig::FONTS glfw OpenGL::GL)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tracescope ${sources})
@@ -36,3 +48,5 @@ endforeach()
 add_executable(three_layers "${PROJECT_SOURCE_DIR}/assets/examples/three_layers.cpp")
 target_link_libraries(three_layers PRIVATE tracescope_engine)
 set_target_properties(three_layers PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples")
+
+include(install.cmake)

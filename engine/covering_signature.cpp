@@ -1,6 +1,7 @@
 #include "engine/covering_signature.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string>
@@ -32,15 +32,24 @@ class EngineError : public std::runtime_error {
 
 [[noreturn]] void throw_formatted(ErrorKind kind, fmt::string_view format, fmt::format_args args);
 
+template <typename FormatString>
+fmt::string_view text_of_format(const FormatString& format) {
+#if FMT_VERSION >= 100000
+  return format.get();
+#else
+  return format;
+#endif
+}
+
 template <typename... Args>
 [[noreturn]] void fail(ErrorKind kind, fmt::format_string<Args...> format, Args&&... args) {
-  throw_formatted(kind, format, fmt::make_format_args(args...));
+  throw_formatted(kind, text_of_format(format), fmt::make_format_args(args...));
 }
 
 /// For shape rules and kernels. The caller adds the op and its inputs to the message.
 template <typename... Args>
 void require(bool condition, fmt::format_string<Args...> format, Args&&... args) {
-  if (!condition) throw_formatted(ErrorKind::kInvalidArgument, format, fmt::make_format_args(args...));
+  if (!condition) throw_formatted(ErrorKind::kInvalidArgument, text_of_format(format), fmt::make_format_args(args...));
 }
 
 }  // namespace tracescope

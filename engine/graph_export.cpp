@@ -139,7 +139,7 @@ void write_function(const OpGraph& body, Annotations annotations, proto::Functio
 
 std::string to_graph_def(const OpGraph& graph, Annotations annotations) {
   google::protobuf::Arena arena;
-  auto& message = *google::protobuf::Arena::CreateMessage<proto::GraphDef>(&arena);
+  auto& message = *proto::GraphDef::default_instance().New(&arena);
   for (NodeId id = 0; id < graph.size(); ++id) write_top_level_node(graph, id, annotations, *message.add_node());
   for (const Capture& capture : graph.captures()) {
     if (annotations != Annotations::kAll || !capture.eager.exists() || capture.eager.dtype() != DType::kResource)

@@ -1,6 +1,7 @@
 #include "engine/nonfinite.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "engine/ops/rules.h"
 #include "formats/text.h"

@@ -1,6 +1,6 @@
 #include "engine/retrace_cures.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

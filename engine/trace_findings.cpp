@@ -1,6 +1,6 @@
 #include "engine/trace_findings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <map>

@@ -15,7 +15,8 @@ add_custom_command(
   DEPENDS ${schemas}
   COMMENT "Generating the protobuf messages")
 add_library(tracescope_proto STATIC ${schema_sources})
-target_include_directories(tracescope_proto SYSTEM PUBLIC "${generated}")
+target_include_directories(tracescope_proto SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
+target_compile_options(tracescope_proto PRIVATE -w)
 target_link_libraries(tracescope_proto PUBLIC protobuf::libprotobuf)
 
 set(table "${PROJECT_SOURCE_DIR}/assets/op_signatures.tsv")
@@ -26,4 +27,4 @@ set_source_files_properties("${generated}/op_signature_table.cpp" PROPERTIES COM
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tracescope_formats STATIC ${sources} "${generated}/op_signature_table.cpp")
-target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto Eigen3::Eigen PkgConfig::ZIP)
+target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen> PkgConfig::ZIP)

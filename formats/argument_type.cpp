@@ -1,6 +1,6 @@
 #include "formats/argument_type.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/text.h"
 

@@ -1,6 +1,6 @@
 #include "formats/array.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "formats/array_statistics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "formats/array_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/narrow_types.h"
 #include "formats/text.h"

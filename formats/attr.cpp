@@ -1,6 +1,6 @@
 #include "formats/attr.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/array_text.h"
 #include "formats/error.h"

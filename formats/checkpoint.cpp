@@ -2,7 +2,7 @@
 
 #include "formats/checkpoint.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

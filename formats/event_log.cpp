@@ -1,6 +1,6 @@
 #include "formats/event_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "formats/graph_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

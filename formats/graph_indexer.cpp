@@ -1,6 +1,6 @@
 #include "formats/graph_indexer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

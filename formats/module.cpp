@@ -1,6 +1,6 @@
 #include "formats/module.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/error.h"
 #include "formats/graph_fields.h"

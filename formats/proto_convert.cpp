@@ -1,6 +1,6 @@
 #include "formats/proto_convert.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 

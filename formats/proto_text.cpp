@@ -1,6 +1,6 @@
 #include "formats/proto_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
@@ -22,7 +22,11 @@ constexpr size_t kSniffedBytes = 4096;
 
 class FirstError : public pb::io::ErrorCollector {
  public:
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int line, pb::io::ColumnNumber column, absl::string_view problem) override {
+#else
   void AddError(int line, pb::io::ColumnNumber column, const std::string& problem) override {
+#endif
     if (!message.empty()) return;
     message = fmt::format("line {}, column {}: {}", line + 1, column + 1, shortened(printable(problem), 200));
   }

@@ -1,6 +1,6 @@
 #include "formats/saved_functions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

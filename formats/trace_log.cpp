@@ -1,6 +1,6 @@
 #include "formats/trace_log.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -1,6 +1,7 @@
 """Prints docs/subset.md from the built package. Usage: /usr/bin/python3 scripts/list_subset.py > docs/subset.md"""
 
 import importlib
+import os
 import pathlib
 import sys
 import textwrap
@@ -48,7 +49,8 @@ def namespaces(root: types.ModuleType) -> dict[str, list[str]]:
 
 
 def main() -> None:
-    sys.path.insert(0, str(pathlib.Path(__file__).resolve().parent.parent / "build/python"))
+    build = os.environ.get("TRACESCOPE_BUILD", pathlib.Path(__file__).resolve().parent.parent / "build")
+    sys.path.insert(0, f"{build}/python")
     engine = importlib.import_module("tracescope._engine")
     importlib.import_module(PACKAGE + ".keras")
     importlib.import_module(PACKAGE + ".compat.v1")

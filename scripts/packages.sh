@@ -12,9 +12,21 @@ TEST_PACKAGES=(doctest-dev python3-pytest graphviz python3-graphviz xvfb xdotool
   python3-ipykernel python3-nbclient)
 LINT_PACKAGES=(git clang-format clang-tidy flake8 black isort mypy)
 
+# Without apt, nothing is installed. CMake names any of the header-only libraries that it lacks.
+name_missing() {
+  local name missing=()
+  for name in c++ cmake ninja pkg-config protoc python3; do command -v $name > /dev/null || missing+=("$name"); done
+  for name in protobuf fmt libzip libgvc cairo libpng re2 glfw3 fontconfig freetype2; do
+    pkg-config --exists $name 2> /dev/null || missing+=("the $name library")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  printf 'Missing: %s\n' "${missing[@]}" >&2
+  echo "Install these, with Dear ImGui, Eigen, CLI11, nlohmann-json, pybind11 and numpy; or see docs/install.md." >&2
+  return 2
+}
+
 install_missing() {
-  # Elsewhere than on Debian and its kin, CMake names what it cannot find.
-  command -v dpkg-query > /dev/null || return 0
+  command -v apt-get > /dev/null || { name_missing; return; }
   local package missing=() as_root=()
   for package in "$@"; do
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null)" = installed ] || missing+=("$package")

@@ -1,4 +1,5 @@
 import math
+import os
 import pathlib
 import re
 import subprocess
@@ -8,7 +9,8 @@ import pytest
 from window_driver import virtual_display
 
 ROOT = pathlib.Path(__file__).parent.parent
-PROGRAM = ROOT / "build/tracescope"
+BUILD = pathlib.Path(os.environ.get("TRACESCOPE_BUILD", ROOT / "build"))
+PROGRAM = BUILD / "tracescope"
 PROGRAMS = sorted((ROOT / "tests/programs").glob("*.py"))
 LESSONS = sorted((ROOT / "assets/lessons").glob("*.py"))
 MODELS = ROOT / "tests/data/models"

@@ -2,7 +2,7 @@
 
 #include <cairo-pdf.h>
 #include <cairo.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

@@ -1,6 +1,6 @@
 #include "viz/dot_export.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <unordered_set>

@@ -1,6 +1,6 @@
 #include "viz/graph_diff.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>

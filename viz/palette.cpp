@@ -1,6 +1,6 @@
 #include "viz/palette.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tracescope {
 namespace {

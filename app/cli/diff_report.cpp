@@ -1,6 +1,6 @@
 #include "app/cli/diff_report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/cli/json.h"
 #include "formats/text.h"

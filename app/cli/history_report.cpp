@@ -1,6 +1,6 @@
 #include "app/cli/history_report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/cli/json.h"
 #include "app/workspace/history_text.h"

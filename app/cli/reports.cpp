@@ -1,6 +1,6 @@
 #include "app/cli/reports.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/cli/json.h"
 #include "app/workspace/graph_summary.h"

@@ -41,7 +41,7 @@ OpResult apply_by_signature(const std::string& type, const py::sequence& inputs,
                             const py::dict& attrs) {
   const OpSignature* signature = find_op_signature(type);
   std::vector<Operand> operands;
-  for (const py::handle input : inputs) {
+  for (const py::handle& input : inputs) {
     const bool is_list = signature != nullptr && operands.size() < signature->inputs.size() &&
                          signature->inputs[operands.size()].is_list();
     operands.push_back(is_list ? to_list(input) : to_operand(input));

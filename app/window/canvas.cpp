@@ -1,10 +1,10 @@
 #include "app/window/canvas.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
-#include "app/window/platform.h"
+#include "app/window/input.h"
 #include "formats/text.h"
 #include "viz/box_content.h"
 
@@ -180,14 +180,14 @@ void Canvas::handle_pointer(const Ui& ui, Point corner) {
 
 void Canvas::handle_keys(const Ui& ui) {
   if (ImGui::GetIO().WantTextInput || ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
-  if (Platform::typed('+') || Platform::typed('=')) zoom_by(kZoomStep);
-  if (Platform::typed('-')) zoom_by(1 / kZoomStep);
-  if (Platform::pressed(Key::kHome)) show_start();
-  if (Platform::pressed(Key::kEscape)) ui.workspace.select({});
+  if (Input::typed('+') || Input::typed('=')) zoom_by(kZoomStep);
+  if (Input::typed('-')) zoom_by(1 / kZoomStep);
+  if (Input::pressed(Key::kHome)) show_start();
+  if (Input::pressed(Key::kEscape)) ui.workspace.select({});
 
   const ItemId selected = ui.workspace.selection().item;
   const ItemId shown = selected != kNoItem ? scene_->boxes[scene_->box_of_item[selected]].item : kNoItem;
-  if (shown != kNoItem && Platform::pressed(Key::kEnter)) {
+  if (shown != kNoItem && Input::pressed(Key::kEnter)) {
     const bool closes_parent = ImGui::GetIO().KeyShift || !scene_->outline->item(shown).is_group();
     const ItemId group = closes_parent ? scene_->outline->item(shown).parent : shown;
     toggle(ui, group);
@@ -196,7 +196,7 @@ void Canvas::handle_keys(const Ui& ui) {
   constexpr std::array<std::pair<Key, Point>, 4> kArrows = {
       {{Key::kLeft, {-1, 0}}, {Key::kRight, {1, 0}}, {Key::kUp, {0, -1}}, {Key::kDown, {0, 1}}}};
   for (const auto& [key, direction] : kArrows) {
-    if (!Platform::pressed(key)) continue;
+    if (!Input::pressed(key)) continue;
     if (ImGui::GetIO().KeyShift || scene_->boxes.size() < 2) {
       camera_.origin = camera_.origin + direction * (size_.y / 4 / camera_.scale);
     } else {

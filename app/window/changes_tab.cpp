@@ -1,6 +1,6 @@
 #include "app/window/changes_tab.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/text.h"
 #include "viz/change_marks.h"

@@ -2,10 +2,10 @@
 
 #include "app/window/code_view.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <imgui_stdlib.h>
 
-#include "app/window/platform.h"
+#include "app/window/input.h"
 #include "formats/text.h"
 
 namespace tracescope {
@@ -119,7 +119,7 @@ void CodeView::draw_cursor(const Ui& ui, std::string_view text, ImVec2 corner) {
 }
 
 int32_t CodeView::draw(const Ui& ui, int id, std::string& text, bool is_editable, const Marks& marks) {
-  ImGui::PushFont(ui.fonts.get(Face::kMono, em()));
+  ui.fonts.push(Face::kMono, em());
   ImGui::BeginChild("code", {}, false, ImGuiWindowFlags_HorizontalScrollbar);
   const ImVec2 corner = ImGui::GetCursorScreenPos();
   const float gutter = width_of("0000  ");
@@ -138,7 +138,7 @@ int32_t CodeView::draw(const Ui& ui, int id, std::string& text, bool is_editable
   const ImGuiInputTextFlags flags = ImGuiInputTextFlags_CallbackAlways |
                                     (is_editable ? ImGuiInputTextFlags_AllowTabInput : ImGuiInputTextFlags_ReadOnly);
   // Escape would throw away everything typed since the box was entered.
-  const std::string before_escape = Platform::pressed(Key::kEscape) ? text : "";
+  const std::string before_escape = Input::pressed(Key::kEscape) ? text : "";
   ImGui::InputTextMultiline("##text", &text, size, flags, on_edit, this);
   if (!before_escape.empty()) text = before_escape;
   const bool is_active = ImGui::IsItemActive();

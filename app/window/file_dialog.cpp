@@ -2,7 +2,7 @@
 
 #include <imgui_stdlib.h>
 
-#include "app/window/platform.h"
+#include "app/window/input.h"
 #include "formats/text.h"
 
 namespace tracescope {
@@ -74,7 +74,7 @@ std::optional<fs::path> FileDialog::draw(const Ui& ui, const std::function<void(
   const bool is_allowed = purpose_ == Purpose::kOpen || !name_.empty();
   is_chosen |= ui.button(purpose_ == Purpose::kOpen ? "Open" : (replaces ? "Replace" : "Save"), is_allowed);
   ImGui::SameLine();
-  const bool is_cancelled = ui.button("Cancel") || Platform::pressed(Key::kEscape);
+  const bool is_cancelled = ui.button("Cancel") || Input::pressed(Key::kEscape);
   if (replaces) {
     ImGui::SameLine();
     ui.text("A file of that name exists.", ui.palette.outgoing);

@@ -1,7 +1,9 @@
 #include "app/window/fonts.h"
 
 #include <fontconfig/fontconfig.h>
+#if !TRACESCOPE_NEW_IMGUI
 #include <imgui_freetype.h>
+#endif
 
 #include <algorithm>
 #include <cmath>
@@ -70,6 +72,8 @@ void Fonts::require(std::string_view text) {
 void Fonts::begin_frame() { wanted_.clear(); }
 
 ImFont* Fonts::get(Face face, float pixels) {
+  // The newer ImGui renders each size by itself, as it is used.
+  if (TRACESCOPE_NEW_IMGUI) return built_.lower_bound({face, 0})->second;
   const Key key{face, std::clamp(static_cast<int>(std::lround(pixels)), 4, kLargestPixels)};
   wanted_.insert(key);
   auto nearest = built_.lower_bound(key);
@@ -114,9 +118,14 @@ void Fonts::add_font(Key key, const std::vector<const Bytes*>& fallbacks) {
 
 void Fonts::rebuild(float interface_pixels) {
   ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
+#if TRACESCOPE_NEW_IMGUI
+  atlas.ClearFonts();
+  ImGui::GetStyle().FontSizeBase = std::round(interface_pixels);
+#else
   atlas.Clear();
   atlas.FontBuilderIO = ImGuiFreeType::GetBuilderForFreeType();
   atlas.FontBuilderFlags = ImGuiFreeTypeBuilderFlags_LightHinting;
+#endif
   ranges_ = {0x20, 0x7e};
   for (const char32_t character : extra_characters_) ranges_.insert(ranges_.end(), 2, static_cast<ImWchar>(character));
   ranges_.push_back(0);
@@ -128,7 +137,6 @@ void Fonts::rebuild(float interface_pixels) {
   for (const Key& key : wanted_) {
     if (!built_.contains(key)) add_font(key, fallbacks);
   }
-  atlas.Build();
   Platform::upload_fonts();
   is_stale_ = false;
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <imgui.h>
-
 #include <array>
 #include <map>
 #include <set>
@@ -9,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "app/window/imgui_versions.h"
 #include "formats/bytes.h"
 
 namespace tracescope {
@@ -25,6 +24,8 @@ class Fonts {
   /// The font whose height is nearest to `pixels`, which should be drawn scaled until the exact one is there.
   /// Valid until the next `rebuild`.
   ImFont* get(Face face, float pixels);
+  /// To be undone with ImGui::PopFont.
+  void push(Face face, float pixels) { push_font(get(face, pixels), pixels); }
   /// Notes the characters of text that is about to be shown.
   void require(std::string_view text);
 

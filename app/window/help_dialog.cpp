@@ -1,6 +1,6 @@
 #include "app/window/help_dialog.h"
 
-#include "app/window/platform.h"
+#include "app/window/input.h"
 
 namespace tracescope {
 namespace {
@@ -44,7 +44,7 @@ void draw_help_dialog(const Ui& ui, bool should_open) {
   draw_entries(ui, "Keys", kKeys);
   draw_entries(ui, "Marks", kMarks);
   ImGui::Spacing();
-  if (ui.button("Close") || Platform::pressed(Key::kEscape)) ImGui::CloseCurrentPopup();
+  if (ui.button("Close") || Input::pressed(Key::kEscape)) ImGui::CloseCurrentPopup();
   ImGui::EndPopup();
 }
 

@@ -1,6 +1,6 @@
 #include "app/window/history_tab.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/workspace/history_text.h"
 #include "formats/text.h"
@@ -33,7 +33,7 @@ void draw_call_strip(const Ui& ui, const FunctionHistory& history) {
     list.AddRectFilled(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(),
                        packed(call.traced ? ui.palette.outgoing : ui.palette.background), 2);
     list.AddRect(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(),
-                 packed(is_served ? ui.palette.accent : ui.palette.line), 2, 0, is_served ? 2 : 1);
+                 packed(is_served ? ui.palette.accent : ui.palette.line), 2.0F, 0, is_served ? 2.0F : 1.0F);
     if (!ImGui::IsItemHovered()) continue;
     const std::string place = log.describe(call.called_at);
     ui.tooltip(fmt::format("Call {}{} {} {}{}", index + 1, place.empty() ? "" : " at " + place,

@@ -1,6 +1,6 @@
 #include "app/window/lesson_pane.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tracescope {
 namespace {

@@ -9,11 +9,11 @@ constexpr float kTextScaleStep = 1.125F;
 
 bool is_pressed(std::string_view shortcut) {
   if (shortcut.empty()) return false;
-  if (shortcut == "Ctrl++") return Platform::pressed_with_control('+') || Platform::pressed_with_control('=');
+  if (shortcut == "Ctrl++") return Input::pressed_with_control('+') || Input::pressed_with_control('=');
   const char last = shortcut.back() >= 'A' && shortcut.back() <= 'Z' ? static_cast<char>(shortcut.back() - 'A' + 'a')
                                                                      : shortcut.back();
-  if (shortcut.starts_with("Ctrl+")) return Platform::pressed_with_control(last);
-  if (shortcut.size() == 1) return Platform::typed(last);
+  if (shortcut.starts_with("Ctrl+")) return Input::pressed_with_control(last);
+  if (shortcut.size() == 1) return Input::typed(last);
   if (shortcut.starts_with("Shift+") != ImGui::GetIO().KeyShift) return false;
   constexpr std::array<std::pair<std::string_view, Key>, 6> kFunctionKeys = {{{"F1", Key::kF1},
                                                                               {"F3", Key::kF3},
@@ -22,7 +22,7 @@ bool is_pressed(std::string_view shortcut) {
                                                                               {"Page Up", Key::kPageUp},
                                                                               {"Page Down", Key::kPageDown}}};
   return std::ranges::any_of(
-      kFunctionKeys, [&](const auto& key) { return shortcut.ends_with(key.first) && Platform::pressed(key.second); });
+      kFunctionKeys, [&](const auto& key) { return shortcut.ends_with(key.first) && Input::pressed(key.second); });
 }
 
 /// The root if no group is selected.
@@ -221,7 +221,7 @@ void Menus::draw_save_question(const Ui& ui) {
   ImGui::SameLine();
   const bool discards = ui.button("Discard them");
   ImGui::SameLine();
-  if (ui.button("Cancel") || Platform::pressed(Key::kEscape) || saves || discards) {
+  if (ui.button("Cancel") || Input::pressed(Key::kEscape) || saves || discards) {
     ImGui::CloseCurrentPopup();
     if (saves && ui.workspace.script() != nullptr) save_script(ui);
     ui.workspace.answer_save_question(

@@ -1,6 +1,6 @@
 #include "app/window/node_tab.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

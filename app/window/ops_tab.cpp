@@ -1,6 +1,6 @@
 #include "app/window/ops_tab.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <imgui_stdlib.h>
 
 #include <map>

@@ -1,12 +1,16 @@
 #include "app/window/platform.h"
 
 #include <GLFW/glfw3.h>
+#include <imgui.h>
+#if __has_include(<backends/imgui_impl_glfw.h>) && IMGUI_VERSION_NUM < 19200
 #include <backends/imgui_impl_glfw.h>
 #include <backends/imgui_impl_opengl3.h>
-#include <imgui.h>
+#else
+#include <imgui_impl_glfw.h>
+#include <imgui_impl_opengl3.h>
+#endif
 
-#include <set>
-
+#include "app/window/imgui_versions.h"
 #include "app/workspace/document.h"
 #include "formats/file_io.h"
 #include "viz/png.h"
@@ -75,22 +79,22 @@ Platform& Platform::of(GLFWwindow* window) {
 }
 
 void Platform::install_callbacks() {
-  using Kind = Event::Kind;
+  using Kind = Input::Event::Kind;
   glfwSetWindowUserPointer(window_, this);
   glfwSetKeyCallback(window_, [](GLFWwindow* window, int key, int /*scancode*/, int action, int /*mods*/) {
-    if (key >= 0 && action != GLFW_REPEAT) of(window).events_.push_back({Kind::kKey, key, action == GLFW_PRESS});
+    if (key >= 0 && action != GLFW_REPEAT) of(window).input_.add({Kind::kKey, key, action == GLFW_PRESS});
   });
   glfwSetMouseButtonCallback(window_, [](GLFWwindow* window, int button, int action, int /*mods*/) {
-    if (button <= GLFW_MOUSE_BUTTON_MIDDLE) of(window).events_.push_back({Kind::kButton, button, action == GLFW_PRESS});
+    if (button <= GLFW_MOUSE_BUTTON_MIDDLE) of(window).input_.add({Kind::kButton, button, action == GLFW_PRESS});
   });
   glfwSetCursorPosCallback(window_, [](GLFWwindow* window, double x, double y) {
-    of(window).events_.push_back({Kind::kMove, 0, false, x, y});
+    of(window).input_.add({Kind::kMove, 0, false, x, y});
   });
   glfwSetScrollCallback(window_, [](GLFWwindow* window, double x, double y) {
-    of(window).events_.push_back({Kind::kScroll, 0, false, x, y});
+    of(window).input_.add({Kind::kScroll, 0, false, x, y});
   });
   glfwSetCharCallback(window_, [](GLFWwindow* window, unsigned code) {
-    of(window).events_.push_back({Kind::kCharacter, static_cast<int>(code)});
+    of(window).input_.add({Kind::kCharacter, static_cast<int>(code)});
   });
   glfwSetDropCallback(window_, [](GLFWwindow* window, int count, const char** paths) {
     if (count > 0) of(window).dropped_ = paths[0];
@@ -99,47 +103,20 @@ void Platform::install_callbacks() {
   glfwSetFramebufferSizeCallback(window_, [](GLFWwindow* window, int /*width*/, int /*height*/) { of(window); });
 }
 
-/// This ImGui samples keys and buttons once a frame, so it would miss a click that begins and ends within one.
-/// Events therefore wait in a queue, and each frame takes only as many as it can tell apart.
-void Platform::deliver_events() {
-  ImGuiIO& io = ImGui::GetIO();
-  if (ignores_input_) events_.clear();
-  std::set<int> changed_keys;
-  bool button_changed = false;
-  bool has_typed = false;
-  for (; !events_.empty() && !button_changed; events_.pop_front()) {
-    const Event& event = events_.front();
-    if (event.kind == Event::Kind::kKey) {
-      // Text that was typed goes in before any key that might edit or submit it.
-      if (has_typed || !changed_keys.insert(event.code).second || (!event.is_down && changed_keys.size() > 1)) break;
-      io.KeysDown[event.code] = event.is_down;
-    } else if (event.kind == Event::Kind::kButton) {
-      // A widget must be hovered for a frame before it takes a click.
-      if (event.is_down && !std::exchange(pointer_settled_, true)) break;
-      buttons_[event.code] = event.is_down;
-      button_changed = true;
-    } else if (event.kind == Event::Kind::kMove) {
-      pointer_ = {static_cast<float>(event.x), static_cast<float>(event.y)};
-      pointer_settled_ = false;
-    } else if (event.kind == Event::Kind::kScroll) {
-      io.MouseWheelH += static_cast<float>(event.x);
-      io.MouseWheel += static_cast<float>(event.y);
-    } else {
-      io.AddInputCharacter(event.code);
-      has_typed = true;
-    }
-  }
-  io.MousePos = {pointer_[0], pointer_[1]};
-  std::ranges::copy(buttons_, io.MouseDown);
-  io.KeyCtrl = io.KeysDown[GLFW_KEY_LEFT_CONTROL] || io.KeysDown[GLFW_KEY_RIGHT_CONTROL];
-  io.KeyShift = io.KeysDown[GLFW_KEY_LEFT_SHIFT] || io.KeysDown[GLFW_KEY_RIGHT_SHIFT];
-  io.KeyAlt = io.KeysDown[GLFW_KEY_LEFT_ALT];
+void Platform::upload_fonts() {
+#if !TRACESCOPE_NEW_IMGUI
+  ImGui::GetIO().Fonts->Build();
+  // Before the first frame there is nothing to replace: the back end makes the texture along with its shaders.
+  if (ImGui::GetFrameCount() == 0) return;
+  ImGui_ImplOpenGL3_DestroyFontsTexture();
+  ImGui_ImplOpenGL3_CreateFontsTexture();
+#endif
 }
 
 void Platform::wake() { glfwPostEmptyEvent(); }
 
 void Platform::wait(std::optional<double> seconds) {
-  if (!events_.empty() || seconds == 0.0) {
+  if (!input_.is_empty() || seconds == 0.0) {
     glfwPollEvents();
   } else if (seconds) {
     glfwWaitEventsTimeout(*seconds);
@@ -149,13 +126,14 @@ void Platform::wait(std::optional<double> seconds) {
 }
 
 bool Platform::take_activity() {
-  return std::exchange(has_activity_, false) || !events_.empty() || ImGui::IsAnyMouseDown();
+  return std::exchange(has_activity_, false) || !input_.is_empty() || ImGui::IsAnyMouseDown();
 }
 
 void Platform::begin_frame() {
   ImGui_ImplOpenGL3_NewFrame();
   ImGui_ImplGlfw_NewFrame();
-  deliver_events();
+  if (ignores_input_) input_.clear();
+  input_.deliver();
   ImGui::NewFrame();
 }
 
@@ -184,13 +162,6 @@ void Platform::save_frame(const std::filesystem::path& path) const {
              encode_png(width, height, [&](int y) { return &pixels[static_cast<size_t>(height - 1 - y) * width]; }));
 }
 
-void Platform::upload_fonts() {
-  // Before the first frame there is nothing to replace: the back end makes the texture along with its shaders.
-  if (ImGui::GetFrameCount() == 0) return;
-  ImGui_ImplOpenGL3_DestroyFontsTexture();
-  ImGui_ImplOpenGL3_CreateFontsTexture();
-}
-
 bool Platform::should_close() const { return glfwWindowShouldClose(window_) == GLFW_TRUE; }
 
 void Platform::close() { glfwSetWindowShouldClose(window_, GLFW_TRUE); }
@@ -210,27 +181,6 @@ float Platform::display_scale() const {
   glfwGetWindowSize(window_, &window_width, nullptr);
   glfwGetFramebufferSize(window_, &framebuffer_width, nullptr);
   return framebuffer_width > window_width ? 1 : std::clamp(scale, 1.0F, 4.0F);
-}
-
-bool Platform::pressed(Key key) {
-  constexpr std::array kCodes = {GLFW_KEY_ENTER, GLFW_KEY_ESCAPE,  GLFW_KEY_LEFT,     GLFW_KEY_RIGHT, GLFW_KEY_UP,
-                                 GLFW_KEY_DOWN,  GLFW_KEY_HOME,    GLFW_KEY_F1,       GLFW_KEY_F3,    GLFW_KEY_F5,
-                                 GLFW_KEY_F10,   GLFW_KEY_PAGE_UP, GLFW_KEY_PAGE_DOWN};
-  return ImGui::IsKeyPressed(kCodes[static_cast<size_t>(key)], false);
-}
-
-bool Platform::typed(char character) {
-  const ImGuiIO& io = ImGui::GetIO();
-  return !io.WantTextInput && io.InputQueueCharacters.contains(character);
-}
-
-bool Platform::pressed_with_control(char character) {
-  if (!ImGui::GetIO().KeyCtrl) return false;
-  for (int key = GLFW_KEY_SPACE; key <= GLFW_KEY_KP_EQUAL; ++key) {
-    const char* name = ImGui::IsKeyPressed(key, false) ? glfwGetKeyName(key, 0) : nullptr;
-    if (name != nullptr && name[0] == character) return true;
-  }
-  return false;
 }
 
 }  // namespace tracescope

@@ -1,22 +1,18 @@
 #pragma once
 
-#include <deque>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "app/window/input.h"
 #include "viz/palette.h"
 
 struct GLFWwindow;
 
 namespace tracescope {
 
-/// The keys with a shortcut that type no character.
-enum class Key { kEnter, kEscape, kLeft, kRight, kUp, kDown, kHome, kF1, kF3, kF5, kF10, kPageUp, kPageDown };
-
-/// The operating system's window, with OpenGL and an ImGui context. It also holds the calls about keys and textures
-/// that later versions of ImGui changed. At most one may exist, on the main thread.
+/// The operating system's window, with OpenGL and an ImGui context. At most one may exist, on the main thread.
 class Platform {
  public:
   /// Throws UsageError if there is no display or no OpenGL.
@@ -46,32 +42,16 @@ class Platform {
   void set_title(const std::string& title);
   float display_scale() const;
   std::optional<std::filesystem::path> take_dropped_file() { return std::exchange(dropped_, std::nullopt); }
-
-  static bool pressed(Key key);
-  /// Whether the character was typed, whatever the keyboard's layout.
-  static bool typed(char character);
-  static bool pressed_with_control(char character);
+  /// Whether some events have yet to reach ImGui.
+  bool has_waiting_input() const { return !input_.is_empty(); }
 
  private:
-  struct Event {
-    enum class Kind { kKey, kButton, kMove, kScroll, kCharacter };
-    Kind kind;
-    int code = 0;
-    bool is_down = false;
-    double x = 0;
-    double y = 0;
-  };
-
   static Platform& of(GLFWwindow* window);
   void install_callbacks();
-  void deliver_events();
   void save_frame(const std::filesystem::path& path) const;
 
   GLFWwindow* window_ = nullptr;
-  std::deque<Event> events_;
-  std::array<bool, 3> buttons_{};
-  std::array<float, 2> pointer_ = {-1e9F, -1e9F};
-  bool pointer_settled_ = true;
+  Input input_;
   bool has_activity_ = true;
   bool ignores_input_ = false;
   std::string title_;

@@ -1,6 +1,6 @@
 #include "app/window/probe.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "app/window/replay_tab.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/text.h"
 

@@ -1,6 +1,6 @@
 #include "app/window/run_settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/text.h"
 

@@ -109,9 +109,10 @@ void ScreenPainter::text(Point at, std::string_view text, const TextStyle& style
   if (width == natural_width)
     return list_.AddText(font, pixels, to_imgui(pen), packed(style.color), text.data(), text.data() + text.size());
   while (!text.empty()) {
+    const char* const start = text.data();
     const auto character = static_cast<ImWchar>(std::min<char32_t>(take_code_point(text), 0xfffd));
     font->RenderChar(&list_, pixels, to_imgui(pen + Point{0.5, 0}), packed(style.color), character);
-    pen.x += font->GetCharAdvance(character) * pixels / font->FontSize * width / natural_width;
+    pen.x += font->CalcTextSizeA(pixels, FLT_MAX, 0, start, text.data()).x * width / natural_width;
   }
 }
 

@@ -1,6 +1,6 @@
 #include "app/window/shell.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -13,11 +13,15 @@ namespace {
 constexpr double kSourceShare = 0.6;
 
 template <typename Draw>
-void pane(const char* name, const Rect& area, Draw draw,
-          ImGuiWindowFlags flags = ImGuiWindowFlags_AlwaysUseWindowPadding) {
+void pane(const char* name, const Rect& area, Draw draw, bool is_padded = true) {
+  constexpr ImGuiWindowFlags kFlags = ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
+  const ImVec2 size = to_imgui({std::max(area.width(), 1.0), std::max(area.height(), 1.0)});
   ImGui::SetCursorScreenPos(to_imgui(area.corner()));
-  ImGui::BeginChild(name, to_imgui({std::max(area.width(), 1.0), std::max(area.height(), 1.0)}), false,
-                    flags | ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+  if (is_padded) {
+    begin_padded_child(name, size, kFlags);
+  } else {
+    ImGui::BeginChild(name, size, false, kFlags);
+  }
   draw();
   ImGui::EndChild();
 }
@@ -45,8 +49,7 @@ void draw_error(const Ui& ui) {
   const float text_width = ImGui::GetContentRegionAvail().x - em(7);
   const float height =
       std::max(ImGui::CalcTextSize(text.c_str(), nullptr, false, text_width).y + em(0.5F), ImGui::GetFrameHeight());
-  ImGui::BeginChild("error", {0, height + 2 * ImGui::GetStyle().WindowPadding.y}, false,
-                    ImGuiWindowFlags_AlwaysUseWindowPadding | ImGuiWindowFlags_NoScrollbar);
+  begin_padded_child("error", {0, height + 2 * ImGui::GetStyle().WindowPadding.y}, ImGuiWindowFlags_NoScrollbar);
   if (ui.button("Dismiss")) ui.workspace.dismiss_error();
   ImGui::SameLine();
   ui.wrapped(text);
@@ -106,7 +109,7 @@ void Shell::draw_centre(const Ui& ui, const Rect& area) {
   pane("toolbar", {area.left, area.top, area.right, toolbar_bottom}, [&] { toolbar_.draw(ui); });
   rule(ui, {area.left, toolbar_bottom, area.right, toolbar_bottom + 1});
   pane(
-      "canvas", {area.left, toolbar_bottom + 1, area.right, area.bottom}, [&] { canvas_.draw(ui); }, 0);
+      "canvas", {area.left, toolbar_bottom + 1, area.right, area.bottom}, [&] { canvas_.draw(ui); }, false);
 }
 
 void Shell::draw_outputs(const Ui& ui) {

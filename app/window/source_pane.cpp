@@ -33,7 +33,8 @@ bool SourcePane::draw_toolbar(const Ui& ui) {
   const ScriptBuffer* script = workspace.script();
   const std::string& path = document_->log()->sources[source_].path;
   ImGui::AlignTextToFramePadding();
-  ui.text(ui.fitted(printable(path.substr(path.rfind('/') + 1)), em(11)) +
+  const float name_width = std::clamp(ImGui::GetContentRegionAvail().x - em(21), em(3), em(11));
+  ui.text(ui.fitted(printable(path.substr(path.rfind('/') + 1)), name_width) +
               (script != nullptr && script->is_modified() ? " (edited)" : ""),
           ui.palette.muted_text, Face::kStrong);
   ui.tooltip(printable(path));

@@ -10,7 +10,7 @@ bool draw_start_page(const Ui& ui, const Settings& settings, const std::vector<L
   const float width = std::min(em(34), room.x);
   ImGui::SetCursorPos({(room.x - width) / 2, room.y / 12});
   ImGui::BeginChild("start", {width, 0});
-  ImGui::PushFont(ui.fonts.get(Face::kStrong, em(2)));
+  ui.fonts.push(Face::kStrong, em(2));
   ImGui::TextUnformatted("tracescope");
   ImGui::PopFont();
   ui.wrapped("See what tf.function tracing does. Open a script, a trace or a saved graph, or drop one here.",

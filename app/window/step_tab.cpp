@@ -1,6 +1,6 @@
 #include "app/window/step_tab.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/workspace/gradient_links.h"
 #include "app/workspace/run_marks.h"

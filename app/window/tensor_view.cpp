@@ -1,6 +1,7 @@
 #include "app/window/tensor_view.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

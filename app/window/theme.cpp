@@ -5,7 +5,7 @@
 namespace tracescope {
 
 void apply_theme(const Palette& palette, float scale) {
-  ImGuiStyle& style = ImGui::GetStyle() = ImGuiStyle();
+  ImGuiStyle& style = reset_style();
   style.WindowPadding = {10, 8};
   style.FramePadding = {8, 4};
   style.ItemSpacing = {8, 5};
@@ -36,8 +36,9 @@ void apply_theme(const Palette& palette, float scale) {
                       ImGuiCol_TabUnfocusedActive});
   paint(tinted(0.32), {ImGuiCol_HeaderActive, ImGuiCol_ButtonActive, ImGuiCol_TextSelectedBg});
   paint(palette.line, {ImGuiCol_ScrollbarGrabHovered, ImGuiCol_ScrollbarGrabActive});
-  paint(palette.accent, {ImGuiCol_CheckMark, ImGuiCol_SliderGrab, ImGuiCol_SliderGrabActive, ImGuiCol_SeparatorHovered,
-                         ImGuiCol_SeparatorActive});
+  paint(palette.accent, {ImGuiCol_CheckMark, ImGuiCol_SeparatorHovered, ImGuiCol_SeparatorActive});
+  // A slider's text is drawn over its grab.
+  paint(tinted(0.5), {ImGuiCol_SliderGrab, ImGuiCol_SliderGrabActive});
   paint({0, 0, 0, 90}, {ImGuiCol_ModalWindowDimBg});
 }
 

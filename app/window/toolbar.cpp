@@ -1,9 +1,9 @@
 #include "app/window/toolbar.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <imgui_stdlib.h>
 
-#include "app/window/platform.h"
+#include "app/window/input.h"
 #include "formats/text.h"
 
 namespace tracescope {
@@ -99,7 +99,7 @@ void Toolbar::draw_search(const Ui& ui, float width) {
       "##search", "Search (Ctrl+F)", &query_, ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
   ui.probe.last_item("search");
   ui.probe.fact("hits", std::to_string(hits.size()));
-  shows_hits_ = (shows_hits_ || ImGui::IsItemActive()) && !was_entered && !Platform::pressed(Key::kEscape);
+  shows_hits_ = (shows_hits_ || ImGui::IsItemActive()) && !was_entered && !Input::pressed(Key::kEscape);
   if (was_entered) next_hit(1);
 
   ImGui::SameLine(0, em(0.3F));

@@ -23,7 +23,7 @@ std::string ending_of(std::string_view path, size_t limit) {
 void Ui::text(std::string_view text, Color color, Face face) const {
   if (text.empty()) text = "";
   fonts.require(text);
-  ImGui::PushFont(fonts.get(face, em()));
+  fonts.push(face, em());
   ImGui::PushStyleColor(ImGuiCol_Text, packed(color.alpha > 0 ? color : palette.text));
   ImGui::TextUnformatted(text.data(), text.data() + text.size());
   ImGui::PopStyleColor();

@@ -1,6 +1,6 @@
 #include "app/workspace/catalogue.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

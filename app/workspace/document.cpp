@@ -1,6 +1,6 @@
 #include "app/workspace/document.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/workspace/catalogue.h"
 #include "formats/error.h"

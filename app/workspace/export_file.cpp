@@ -1,6 +1,6 @@
 #include "app/workspace/export_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "app/workspace/graph_summary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

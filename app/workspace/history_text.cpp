@@ -1,6 +1,7 @@
 #include "app/workspace/history_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "app/workspace/input_values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <charconv>

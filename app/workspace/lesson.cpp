@@ -1,6 +1,6 @@
 #include "app/workspace/lesson.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <map>

@@ -1,6 +1,7 @@
 #include "app/workspace/prepared_run.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <set>

@@ -1,6 +1,6 @@
 #include "app/workspace/run_marks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "app/workspace/saved_variables.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/graph_import.h"
 #include "engine/run_setup.h"

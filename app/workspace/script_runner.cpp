@@ -1,7 +1,7 @@
 #include "app/workspace/script_runner.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,14 +21,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kPython = TRACESCOPE_PYTHON;
 constexpr const char* kBootstrap =
     "import sys\n"
     "if sys.version_info < (3, 9):\n"
     "  sys.stderr.write('tracescope: recording needs Python 3.9 or later\\n'); sys.exit(2)\n"
     "sys.path[0] = sys.argv.pop(1); from tracescope._run import main; sys.exit(main())";
 
-std::string python_of(const ScriptRun& run) { return run.tensorflow_python.empty() ? kPython : run.tensorflow_python; }
+std::string python_of(const ScriptRun& run) {
+  const char* const chosen = std::getenv("TRACESCOPE_PYTHON");
+  return run.tensorflow_python.empty() ? (chosen != nullptr ? chosen : TRACESCOPE_PYTHON) : run.tensorflow_python;
+}
+
+/// The folder that holds the package. In a wheel, the program is inside the package.
+fs::path python_folder() {
+  std::error_code absent;
+  return fs::exists(program_folder() / "python", absent) ? program_folder() / "python"
+                                                         : program_folder().parent_path().parent_path();
+}
 
 fs::path edited_copy(const ScriptRun& run) { return run.trace.parent_path() / "edited.py"; }
 
@@ -39,7 +48,7 @@ class Command {
       : words_{python_of(run),
                "-c",
                kBootstrap,
-               (program_folder() / "python").string(),
+               python_folder().string(),
                fmt::format("{} {} {} {}", run.is_eager ? "eager" : "", run.uses_v1 ? "v1" : "",
                            run.tensorflow_python.empty() ? "" : "tensorflow", run.omits_values ? "no-values" : ""),
                run.trace.string(),
@@ -97,7 +106,8 @@ pid_t spawn(const ScriptRun& run, const fs::path& error_log) {
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   pid_t process = 0;
-  const int failure = ::posix_spawn(&process, kPython, &actions, &attributes, Command(run).argv(), environ);
+  const int failure =
+      ::posix_spawn(&process, python_of(run).c_str(), &actions, &attributes, Command(run).argv(), environ);
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) fail_to_start(run, failure);

@@ -1,6 +1,6 @@
 #include "app/workspace/view_request.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/workspace/input_values.h"
 #include "app/workspace/shape_flow.h"

@@ -2,13 +2,9 @@
 //
 //   build/examples/three_layers run.tftrace && build/tracescope run.tftrace
 
-#include <iostream>
+#include <tracescope.h>
 
-#include "engine/context.h"
-#include "engine/function.h"
-#include "engine/ops.h"
-#include "engine/recording.h"
-#include "formats/array_text.h"
+#include <iostream>
 
 namespace ts = tracescope;
 

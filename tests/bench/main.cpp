@@ -6,7 +6,7 @@
 //   tracescope_bench steps FILE      runs to the end, and then steps all the way back
 
 #include <GLFW/glfw3.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstdio>

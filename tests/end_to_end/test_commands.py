@@ -23,7 +23,7 @@ def svg_texts(path):
 
 @pytest.mark.parametrize("command", ["view", "trace", "history", "info", "ops", "export"])
 def test_each_command_has_help_with_an_example(tracescope, command):
-    assert f"Example:\n  tracescope {command} " in tracescope(command, "--help").stdout
+    assert f"Example: tracescope {command} " in " ".join(tracescope(command, "--help").stdout.split())
 
 
 def test_version_and_bad_usage(tracescope):

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from conftest import ROOT
+from conftest import BUILD
 from retracing_checks import RetracingChecks
 
 
@@ -33,6 +33,6 @@ with tracescope.record("run"):
     f(1), f(2)
 f(3)
 """
-    environment = {**os.environ, "PYTHONPATH": str(ROOT / "build/python")}
+    environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
     subprocess.run([sys.executable, "-c", source], cwd=tmp_path, env=environment, check=True)
     assert "2 traces, 2 calls" in tracescope("history", "run").stdout

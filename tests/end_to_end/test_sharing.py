@@ -8,11 +8,11 @@ import nbclient
 import nbformat
 import pytest
 from browser import chromium
-from conftest import EXAMPLE, ROOT
+from conftest import BUILD, EXAMPLE, ROOT
 from wire_format import node
 
 ATTACK = "</script><img src=x onerror=\"document.title='broken'\">"
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT / "build/python")}
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
 
 
 @pytest.fixture(scope="module")

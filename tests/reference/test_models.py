@@ -45,7 +45,7 @@ def test_public_frozen_graphs_agree(tracescope, tmp_path, path, fetch, feeds):
     random = np.random.default_rng(0)
     np.savez(
         tmp_path / "feeds.npz",
-        **{name: np.float32(random.normal(size=dims) if dims else 1) for name, dims in feeds.items()}
+        **{name: np.float32(random.normal(size=dims) if dims else 1) for name, dims in feeds.items()},
     )
     subprocess.run([PYTHON, "-c", FROZEN, "model", fetch], cwd=tmp_path, check=True, capture_output=True)
     assert_runs_as_expected(tracescope, tmp_path, tmp_path)

@@ -18,7 +18,7 @@ from tracescope._signatures import definition
 _PACKAGE = pathlib.Path(__file__).resolve().parent
 
 
-def _program() -> str:
+def find_program() -> str:
     """A wheel has it inside the package; a build or an install, two folders up."""
     for candidate in (_PACKAGE / "bin/tracescope", _PACKAGE.parents[1] / "tracescope", shutil.which("tracescope")):
         if candidate and os.path.isfile(candidate):
@@ -27,7 +27,7 @@ def _program() -> str:
 
 
 def _run(*arguments: str) -> str:
-    done = subprocess.run([_program(), *arguments], capture_output=True, encoding="utf-8", errors="replace")
+    done = subprocess.run([find_program(), *arguments], capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode != 0:
         raise ValueError(done.stderr.strip().removeprefix("tracescope: "))
     return done.stdout

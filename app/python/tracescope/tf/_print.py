@@ -24,7 +24,7 @@ def print(
     summarize: int = 3,
     sep: str = " ",
     end: str = "\n",
-    name: str | None = None
+    name: str | None = None,
 ) -> Any:
     to_stderr = output_stream in (None, sys.stderr, sys.__stderr__)
     if not to_stderr and output_stream not in (sys.stdout, sys.__stdout__):

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <set>
+
+namespace tracescope {
+
+/// The keys with a shortcut that type no character.
+enum class Key { kEnter, kEscape, kLeft, kRight, kUp, kDown, kHome, kF1, kF3, kF5, kF10, kPageUp, kPageDown };
+
+/// Keys and mouse events on their way to ImGui. It samples them once a frame, so in a slow frame it would miss a
+/// click, or the Ctrl of a shortcut. They therefore wait here, and each frame takes only as many as it can tell apart.
+/// For the main thread.
+class Input {
+ public:
+  struct Event {
+    enum class Kind { kKey, kButton, kMove, kScroll, kCharacter };
+    Kind kind;
+    int code = 0;  ///< GLFW's.
+    bool is_down = false;
+    double x = 0;
+    double y = 0;
+  };
+
+  void add(const Event& event) { events_.push_back(event); }
+  void clear() { events_.clear(); }
+  bool is_empty() const { return events_.empty(); }
+  /// To be called just before ImGui::NewFrame.
+  void deliver();
+
+  /// These three are about the current frame.
+  static bool pressed(Key key);
+  /// Whether the character was typed, whatever the keyboard's layout.
+  static bool typed(char character);
+  static bool pressed_with_control(char character);
+
+ private:
+  void hand_over(const std::set<int>& changed_keys, std::array<float, 2> scroll) const;
+
+  std::deque<Event> events_;
+  std::set<int> held_keys_;
+  std::array<bool, 3> buttons_{};
+  std::array<float, 2> pointer_ = {-1e9F, -1e9F};
+  bool pointer_settled_ = true;
+};
+
+}  // namespace tracescope

@@ -1,0 +1,26 @@
+# The C++ library, with tracescope.h and the headers that it reaches.
+
+set(pending engine/include/tracescope.h)
+set(headers)
+while(pending)
+  list(POP_FRONT pending header)
+  file(STRINGS "${PROJECT_SOURCE_DIR}/${header}" includes REGEX "^#include \"")
+  foreach(line IN LISTS includes)
+    string(REGEX REPLACE "^#include \"(.*)\".*" "\\1" included "${line}")
+    if(NOT included IN_LIST headers)
+      list(APPEND headers "${included}")
+      list(APPEND pending "${included}")
+      get_filename_component(folder "${included}" DIRECTORY)
+      install(FILES "${PROJECT_SOURCE_DIR}/${included}" DESTINATION "include/tracescope/${folder}")
+    endif()
+  endforeach()
+endwhile()
+install(FILES include/tracescope.h DESTINATION include/tracescope)
+
+set_target_properties(tracescope_engine PROPERTIES EXPORT_NAME engine)
+install(TARGETS tracescope_engine tracescope_formats tracescope_proto tracescope_options EXPORT tracescope-targets
+        ARCHIVE DESTINATION lib/tracescope INCLUDES DESTINATION include/tracescope)
+install(EXPORT tracescope-targets NAMESPACE tracescope:: DESTINATION lib/cmake/tracescope)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(tracescope-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES tracescope-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/tracescope-config-version.cmake" DESTINATION lib/cmake/tracescope)
