@@ -10,7 +10,7 @@
 #include "formats/error.h"
 #include "viz/placer.h"
 #include "viz/png.h"
-#include "viz/svg_export.h"
+#include "viz/sheet.h"
 #include "viz/text_metrics.h"
 
 namespace tracescope {
@@ -45,7 +45,7 @@ class CairoPainter : public Painter {
   void draw(const Scene& scene, const PaintOptions& options) {
     use(options.palette->background);
     cairo_paint(cairo_);
-    paint_scene(scene, *this, options);
+    paint_sheet(scene, *this, options);
     if (cairo_status(cairo_) != CAIRO_STATUS_SUCCESS) throw FormatError(cairo_status_to_string(cairo_status(cairo_)));
   }
 
@@ -118,7 +118,7 @@ class CairoPainter : public Painter {
 }  // namespace
 
 std::string to_png(const Scene& scene, const PaintOptions& options, const std::stop_token& stop) {
-  const Rect bounds = export_bounds(scene, options);
+  const Rect bounds = sheet_bounds(scene, options);
   const Point size = bounds.size() * options.scale;
   const double room =
       std::min(kLongestPngSide / std::max(size.x, size.y), std::sqrt(kMostPngPixels / (size.x * size.y)));
@@ -148,7 +148,7 @@ std::string to_png(const Scene& scene, const PaintOptions& options, const std::s
 }
 
 std::string to_pdf(const Scene& scene, const PaintOptions& options) {
-  const Rect bounds = export_bounds(scene, options);
+  const Rect bounds = sheet_bounds(scene, options);
   const double scale = std::min(0.75, kLargestPdfPage / std::max(bounds.width(), bounds.height()));
   std::string pdf;
   const auto append = [](void* text, const unsigned char* data, unsigned size) {

@@ -57,6 +57,8 @@ struct Overlay {
   std::vector<std::pair<BoxId, BoxId>> hidden_edges;
   /// Per box, a colour in place of its family's.
   std::vector<Color> hues;
+  /// What the colours mean. `paint_scene` leaves it out, because its place is not in the scene.
+  std::vector<std::pair<std::string, Color>> legend;
   /// A few characters to pin on a box's corner, in its colour.
   std::unordered_map<BoxId, std::string> badges;
   /// A value to show on the line that leaves a box.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "viz/sheet.h"
 #include "viz/text_metrics.h"
 
 namespace tracescope {
@@ -135,16 +136,11 @@ class SvgPainter : public Painter {
 
 }  // namespace
 
-Rect export_bounds(const Scene& scene, const PaintOptions& options) {
-  constexpr double kMargin = 16;
-  return options.root == 0 ? scene.bounds() : scene.boxes[options.root].rect.grown(kMargin);
-}
-
 std::string to_svg(const Scene& scene, const PaintOptions& options) {
-  const Rect bounds = export_bounds(scene, options);
+  const Rect bounds = sheet_bounds(scene, options);
   SvgPainter painter(bounds.corner());
   painter.rectangle(bounds, 0, options.palette->background, {});
-  paint_scene(scene, painter, options);
+  paint_sheet(scene, painter, options);
   return painter.finish(bounds.size());
 }
 

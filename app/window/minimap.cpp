@@ -86,7 +86,7 @@ void Minimap::draw(const Ui& ui, const Rect& canvas, const Camera& camera) {
 }
 
 void draw_legend(const Ui& ui, const Rect& canvas) {
-  const auto& legend = ui.workspace.legend();
+  const auto& legend = ui.workspace.overlay().legend;
   ImDrawList& list = *ImGui::GetWindowDrawList();
   float width = 0;
   for (const auto& [name, hue] : legend) width = std::max(width, ImGui::CalcTextSize(name.c_str()).x);

@@ -30,6 +30,8 @@ std::string draw(const Job& job, Encode encode) {
   const Scene scene = build_scene(job.outline, job.view, job.placer, job.stop);
   Overlay overlay;
   Coloring coloring = color_boxes(scene, job.options.color_by);
+  // A family's colour only repeats the op type that is written in the box.
+  if (!coloring.hues.empty()) overlay.legend = std::move(coloring.legend);
   overlay.hues = std::move(coloring.hues);
   overlay.badges = std::move(coloring.badges);
   PaintOptions options{job.options.palette};

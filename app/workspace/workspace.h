@@ -41,7 +41,6 @@ class Workspace {
   SourceLine line_of(OpId op) const;
   const std::shared_ptr<const Scene>& scene() const { return scene_; }
   const Presentation& presentation() const { return presentation_; }
-  const std::vector<std::pair<std::string, Color>>& legend() const { return legend_; }
   SearchSession& search() { return search_; }
   const Overlay& overlay() const { return overlay_; }
   const Selection& selection() const { return selection_; }
@@ -165,7 +164,6 @@ class Workspace {
   ViewState view_;
   bool is_changing_graph_ = false;
   Presentation presentation_;
-  std::vector<std::pair<std::string, Color>> legend_;
   Coloring coloring_;
   Selection selection_;
   SourceLine shown_line_;

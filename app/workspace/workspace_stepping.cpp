@@ -76,7 +76,7 @@ void Workspace::mark_run() {
       debugger != nullptr && shows_cost ? color_by_cost(*debugger, *scene_, presentation_.color_by) : coloring_;
   overlay_.hues = coloring.hues;
   overlay_.badges = coloring.badges;
-  legend_ = coloring.legend;
+  overlay_.legend = coloring.legend;
   overlay_.progress.clear();
   overlay_.values.clear();
   if (debugger != nullptr) mark_progress(*debugger, *scene_, overlay_);

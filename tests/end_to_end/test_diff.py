@@ -32,6 +32,7 @@ def test_two_files_as_text_json_and_a_picture(tracescope, tmp_path):
     ]
     texts = {element.text for element in ElementTree.parse(tmp_path / "diff.svg").iter()}
     assert "Δ1" in texts and texts & {"-1", "-2"}
+    assert {"+ added", "- removed", "unchanged"} <= texts
 
 
 def test_traces_of_one_file(tracescope):
