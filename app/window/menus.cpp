@@ -1,7 +1,5 @@
 #include "app/window/menus.h"
 
-#include "app/window/help_dialog.h"
-
 namespace tracescope {
 namespace {
 
@@ -25,17 +23,7 @@ bool is_pressed(std::string_view shortcut) {
       kFunctionKeys, [&](const auto& key) { return shortcut.ends_with(key.first) && Input::pressed(key.second); });
 }
 
-/// The root if no group is selected.
-ItemId selected_group(const Workspace& workspace) {
-  const ItemId item = workspace.selection().item;
-  return item != kNoItem && workspace.scene()->outline->item(item).is_group() ? item : kRootItem;
-}
-
 }  // namespace
-
-void Menus::show_open_dialog(const Ui& ui) {
-  open_dialog_.show(ui.workspace.document() ? ui.workspace.document()->path.parent_path() : "");
-}
 
 void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
   Workspace& workspace = ui.workspace;
@@ -126,8 +114,8 @@ void Menus::add_compare_commands(const Ui& ui, std::vector<Command>& all) {
              {
                  {"Compare", "With the closest earlier trace", is_comparing ? "" : "D", has_earlier,
                   [&workspace, graph] { workspace.compare_with_closest(graph); }},
-                 {"Compare", "With an earlier file…", "Ctrl+D", graph >= 0,
-                  [this, &workspace] { compare_dialog_.show(workspace.document()->path.parent_path()); }, false, true},
+                 {"Compare", "With an earlier file…", "Ctrl+D", graph >= 0, [this, &ui] { dialogs_.show_compare(ui); },
+                  false, true},
                  {"Compare", "Next change", "J", has_changes, [&workspace] { workspace.go_to_change(1); }},
                  {"Compare", "Previous change", "K", has_changes, [&workspace] { workspace.go_to_change(-1); }},
                  {"Compare", "Leave the comparison", is_comparing ? "D" : "", is_comparing,
@@ -206,45 +194,18 @@ void Menus::add_teaching_commands(const Ui& ui, std::vector<Command>& all) {
         {"Lessons", lesson.title.c_str(), "", true, [&workspace, &lesson] { workspace.show_script(lesson.path); }});
 }
 
-void Menus::save_script(const Ui& ui) {
-  const std::filesystem::path path = ui.workspace.script()->path();
-  if (is_bundled(path)) return save_dialog_.show("", path.filename().string());
-  ui.workspace.save_script(path);
-}
-
-void Menus::draw_save_question(const Ui& ui) {
-  constexpr const char* kTitle = "The script has edits";
-  if (ui.workspace.has_save_question() && !ImGui::IsPopupOpen(kTitle)) ImGui::OpenPopup(kTitle);
-  ImGui::SetNextWindowPos(ImGui::GetMainViewport()->GetCenter(), ImGuiCond_Always, {0.5F, 0.5F});
-  if (!ImGui::BeginPopupModal(kTitle, nullptr, ImGuiWindowFlags_AlwaysAutoResize)) return;
-  const bool saves = ui.button("Save them");
-  ImGui::SameLine();
-  const bool discards = ui.button("Discard them");
-  ImGui::SameLine();
-  if (ui.button("Cancel") || Input::pressed(Key::kEscape) || saves || discards) {
-    ImGui::CloseCurrentPopup();
-    if (saves && ui.workspace.script() != nullptr) save_script(ui);
-    ui.workspace.answer_save_question(
-        discards || (saves && (ui.workspace.script() == nullptr || !ui.workspace.script()->is_modified())));
-  }
-  ImGui::EndPopup();
-}
-
 std::vector<Menus::Command> Menus::commands(const Ui& ui) {
   Workspace& workspace = ui.workspace;
-  const auto show_export = [this, &workspace] {
-    export_dialog_.show("", workspace.document()->path.stem().string() + ".svg");
-  };
   std::vector<Command> all = {
-      {"File", "Open…", "Ctrl+O", true, [this, &ui] { show_open_dialog(ui); }},
+      {"File", "Open…", "Ctrl+O", true, [this, &ui] { dialogs_.show_open(ui); }},
       {"File", workspace.script() != nullptr ? "Run the script" : "Reload", "Ctrl+R", workspace.document() != nullptr,
        [&workspace] { workspace.reload(); }},
-      {"File", "Save the script", "Ctrl+S", workspace.script() != nullptr, [this, &ui] { save_script(ui); }},
-      {"File", "Save the script as…", "", workspace.script() != nullptr,
-       [this, &workspace] { save_dialog_.show("", workspace.script()->path().filename().string()); }},
-      {"File", "Export…", "Ctrl+E", workspace.scene() != nullptr, show_export, false, true},
+      {"File", "Save the script", "Ctrl+S", workspace.script() != nullptr, [this, &ui] { dialogs_.save_script(ui); }},
+      {"File", "Save the script as…", "", workspace.script() != nullptr, [this, &ui] { dialogs_.show_save_as(ui); }},
+      {"File", "Export…", "Ctrl+E", workspace.scene() != nullptr, [this, &ui] { dialogs_.show_export(ui); }, false,
+       true},
       {"File", "Quit", "Ctrl+Q", true, [this] { platform_.close(); }},
-      {"Help", "Keys and marks", "F1", true, [this] { shows_help_ = true; }},
+      {"Help", "Keys and marks", "F1", true, [this] { dialogs_.show_help(); }},
   };
   add_view_commands(ui, all);
   add_find_commands(ui, all);
@@ -252,36 +213,6 @@ std::vector<Menus::Command> Menus::commands(const Ui& ui) {
   add_run_commands(ui, all);
   add_teaching_commands(ui, all);
   return all;
-}
-
-void Menus::draw_export_choices(const Ui& ui, std::string& name) {
-  for (const std::string& extension : export_extensions()) {
-    if (ImGui::RadioButton(extension.c_str(), name.ends_with(extension)))
-      name = std::filesystem::path(name).replace_extension(extension).string();
-    ImGui::SameLine();
-  }
-  ImGui::NewLine();
-  if (selected_group(ui.workspace) != kRootItem) ImGui::Checkbox("Only the selected scope", &exports_selection_);
-  ui.probe.last_item("export-selection");
-  if (name.ends_with(".png"))
-    ImGui::SliderFloat("Scale", &export_scale_, 0.05F, 16, "%.2f",
-                       ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_AlwaysClamp);
-  if (name.ends_with(".pb") || name.ends_with(".pbtxt"))
-    ImGui::Checkbox("Leave out the values of large constants", &strips_constants_);
-}
-
-void Menus::draw_dialogs(const Ui& ui) {
-  if (const auto path = open_dialog_.draw(ui)) ui.workspace.open(*path);
-  if (const auto path = compare_dialog_.draw(ui)) ui.workspace.compare_with({*path, ""});
-  if (const auto path = export_dialog_.draw(ui, [&](std::string& name) { draw_export_choices(ui, name); })) {
-    ui.workspace.export_view(
-        *path, {&ui.palette, ui.workspace.presentation().color_by,
-                exports_selection_ ? selected_group(ui.workspace) : kRootItem, export_scale_, strips_constants_});
-  }
-  if (const auto path = save_dialog_.draw(ui); path && ui.workspace.script() != nullptr)
-    ui.workspace.save_script(*path);
-  draw_save_question(ui);
-  draw_help_dialog(ui, std::exchange(shows_help_, false));
 }
 
 void Menus::draw(const Ui& ui) {
@@ -307,7 +238,6 @@ void Menus::draw(const Ui& ui) {
     }
     ImGui::EndMainMenuBar();
   }
-  draw_dialogs(ui);
 }
 
 }  // namespace tracescope

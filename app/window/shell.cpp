@@ -154,7 +154,7 @@ void Shell::draw_panes(const Ui& ui, const Rect& area) {
     const double split = std::round(area.left + (document.log()->sources.empty() ? 0 : centre.width() * kSourceShare));
     if (split > area.left)
       pane("source", {area.left, centre.bottom + grip, split, area.bottom}, [&] {
-        if (source_.draw(ui)) menus_.save_script(ui);
+        if (source_.draw(ui)) dialogs_.save_script(ui);
       });
     pane("output", {split + 1, centre.bottom + grip, centre.right, area.bottom}, [&] { draw_outputs(ui); });
     settings_.bottom_height -=
@@ -176,6 +176,7 @@ void Shell::draw_panes(const Ui& ui, const Rect& area) {
 
 void Shell::draw(const Ui& ui) {
   menus_.draw(ui);
+  dialogs_.draw(ui);
   const ImVec2 display = ImGui::GetIO().DisplaySize;
   const float menu_height = ImGui::GetFrameHeight();
   ImGui::SetNextWindowPos({0, menu_height});
@@ -197,7 +198,7 @@ void Shell::draw(const Ui& ui) {
     draw_panes(ui, area);
   } else if (ui.workspace.activity().empty()) {
     pane("start", area, [&] {
-      if (draw_start_page(ui, settings_, menus_.lessons())) menus_.show_open_dialog(ui);
+      if (draw_start_page(ui, settings_, menus_.lessons())) dialogs_.show_open(ui);
     });
   }
   ImGui::SetCursorScreenPos({em(0.6F), static_cast<float>(area.bottom) + em(0.3F)});

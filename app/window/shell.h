@@ -16,7 +16,7 @@ namespace tracescope {
 class Shell {
  public:
   Shell(Platform& platform, Settings& settings)
-      : settings_(settings), menus_(platform, settings, canvas_, toolbar_, inspector_) {}
+      : settings_(settings), menus_(platform, settings, canvas_, toolbar_, inspector_, dialogs_) {}
 
   void draw(const Ui& ui);
   bool is_moving() const { return canvas_.is_moving(); }
@@ -36,6 +36,7 @@ class Shell {
   OutputPane output_;
   OutputPane eager_output_;
   LessonPane lesson_;
+  Dialogs dialogs_;
   Menus menus_;
 };
 

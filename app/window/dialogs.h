@@ -1,0 +1,35 @@
+#pragma once
+
+#include "app/window/file_dialog.h"
+
+namespace tracescope {
+
+/// The modal dialogs. Each opens at the next `draw`, and gives its answer to the workspace.
+class Dialogs {
+ public:
+  void show_open(const Ui& ui);
+  void show_help() { shows_help_ = true; }
+  /// These two need an open document.
+  void show_compare(const Ui& ui);
+  void show_export(const Ui& ui);
+  /// These two need an open script. A bundled one is never overwritten, so saving it asks for another place.
+  void show_save_as(const Ui& ui);
+  void save_script(const Ui& ui);
+
+  void draw(const Ui& ui);
+
+ private:
+  void draw_export_choices(const Ui& ui, std::string& name);
+  void draw_save_question(const Ui& ui);
+
+  FileDialog open_dialog_{"Open a script, trace or graph", FileDialog::Purpose::kOpen};
+  FileDialog compare_dialog_{"Compare with an earlier file", FileDialog::Purpose::kOpen};
+  FileDialog export_dialog_{"Export this view", FileDialog::Purpose::kSave};
+  FileDialog save_dialog_{"Save the script", FileDialog::Purpose::kSave};
+  bool shows_help_ = false;
+  float export_scale_ = 2;
+  bool exports_selection_ = false;
+  bool strips_constants_ = false;
+};
+
+}  // namespace tracescope
