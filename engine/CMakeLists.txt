@@ -3,6 +3,8 @@ add_library(tracescope_engine STATIC ${sources})
 target_link_libraries(tracescope_engine PUBLIC tracescope_formats PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen>)
 # At -O2, GCC vectorises hardly any of the kernels' loops.
 target_compile_options(tracescope_engine PRIVATE -ftree-vectorize -fno-math-errno)
+# Integer kernels must wrap around, as TensorFlow's do.
+target_compile_options(tracescope_engine PRIVATE -fwrapv)
 target_include_directories(tracescope_engine INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 add_library(tracescope::engine ALIAS tracescope_engine)
 

@@ -75,7 +75,7 @@ std::shared_ptr<OpGraph> load_with_functions(const Module& module, const Graph& 
   std::unordered_set<const OpGraph*> on_path;
   std::vector<Visit> path = {{main, callees_of(*main)}};
   while (!path.empty()) {
-    if (path.back().callees.empty() || path.size() > kMaxCallDepth) {
+    if (path.back().callees.empty()) {
       on_path.erase(path.back().graph.get());
       path.pop_back();
       continue;
@@ -84,10 +84,18 @@ std::shared_ptr<OpGraph> load_with_functions(const Module& module, const Graph& 
     path.back().callees.pop_back();
     const Graph* source = module.find_function(name);
     if (source == nullptr) continue;
+    if (path.size() > kMaxCallDepth) {
+      path.back().graph->withheld_functions[name] = fmt::format("lies more than {} calls deep", kMaxCallDepth);
+      continue;
+    }
     auto& callee = loaded[name];
     const bool is_new = callee == nullptr;
     if (is_new) callee = std::make_shared<OpGraph>(name, renamer != nullptr ? renamer->name_for(name) : name);
-    if (!on_path.contains(callee.get())) path.back().graph->add_function(callee);
+    if (on_path.contains(callee.get())) {
+      path.back().graph->withheld_functions[name] = "calls itself, and such a function cannot be run";
+      continue;
+    }
+    path.back().graph->add_function(callee);
     if (!is_new) continue;
     load_nodes(module, *source, *callee);
     on_path.insert(callee.get());

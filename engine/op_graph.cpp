@@ -170,8 +170,10 @@ std::vector<NodeId> OpGraph::inputs() const {
 
 const std::shared_ptr<OpGraph>& OpGraph::function(std::string_view name) const {
   const auto found = functions_.find(name);
-  require(found != functions_.end(), "the function '{}' is not in the graph's library", name);
-  return found->second;
+  if (found != functions_.end()) return found->second;
+  const auto withheld = withheld_functions.find(name);
+  fail(ErrorKind::kInvalidArgument, "the function '{}' {}", name,
+       withheld != withheld_functions.end() ? withheld->second : "is not in the graph's library");
 }
 
 const Plan& OpGraph::plan() const {

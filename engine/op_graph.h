@@ -123,6 +123,10 @@ class OpGraph : public std::enable_shared_from_this<OpGraph> {
 
   /// Makes `body` available to this graph's call, branch and loop ops.
   void add_function(const std::shared_ptr<OpGraph>& body) { functions_.emplace(body->function_name(), body); }
+  /// Whether the name is that of a function, so that an op of that type is a call.
+  bool knows_function(std::string_view name) const {
+    return functions_.contains(name) || withheld_functions.contains(name);
+  }
   /// Throws EngineError if there is none.
   const std::shared_ptr<OpGraph>& function(std::string_view name) const;
   const std::map<std::string, std::shared_ptr<OpGraph>, std::less<>>& functions() const { return functions_; }
@@ -154,6 +158,8 @@ class OpGraph : public std::enable_shared_from_this<OpGraph> {
   ForwardAccess* forward_access = nullptr;
   /// Made when a call of this body is first differentiated.
   std::shared_ptr<CallGradients> call_gradients;
+  /// For a graph from a file: the functions that it calls but was loaded without, each with the reason.
+  std::map<std::string, std::string, std::less<>> withheld_functions;
   /// The assignments that initialise an explicit graph's variables.
   std::vector<NodeId> variable_initializers;
   std::optional<int64_t> random_seed;

@@ -10,8 +10,7 @@ Plan::Kind kind_of(const OpGraph& graph, const OpNode& node) {
   const std::string& type = node.type;
   if (type == "NextIteration") return Kind::kNextIteration;
   if (node.def != nullptr && node.def->kernel != nullptr) return Kind::kKernel;
-  if (type == "PartitionedCall" || type == "StatefulPartitionedCall" || graph.functions().contains(type))
-    return Kind::kCall;
+  if (type == "PartitionedCall" || type == "StatefulPartitionedCall" || graph.knows_function(type)) return Kind::kCall;
   if (type == "If" || type == "StatelessIf") return Kind::kIf;
   if (type == "Case" || type == "StatelessCase") return Kind::kCase;
   if (type == "While" || type == "StatelessWhile") return Kind::kWhile;

@@ -1,5 +1,6 @@
 #include "engine/run_setup.h"
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "engine/executor.h"
@@ -58,6 +59,23 @@ void for_each_needed_node(OpGraph& graph, const std::function<void(OpGraph&, Nod
   }
 }
 
+void check_run_length(const OpGraph& graph) {
+  constexpr double kMostOps = 1e9;
+  std::unordered_map<const OpGraph*, double> lengths;
+  for (const OpGraph* caller : reachable_graphs(graph)) {
+    double length = caller->size();
+    for (NodeId id = 0; id < caller->size() && !caller->functions().empty(); ++id) {
+      for (const auto& [function, role] : bodies_of(*caller, caller->node(id))) {
+        const auto body = caller->functions().find(function);
+        if (role.empty() && body != caller->functions().end()) length += lengths[body->second.get()];
+      }
+    }
+    lengths[caller] = length;
+  }
+  require(lengths[&graph] <= kMostOps, "its calls add up to {:.1e} ops, and the limit is {:.0e}", lengths[&graph],
+          kMostOps);
+}
+
 bool reaches_outside(std::string_view type) {
   constexpr auto kMarks =
       std::to_array<std::string_view>({"Save", "Restore", "File", "Checkpoint", "PyFunc", "Reader", "RecordDataset",
@@ -66,7 +84,7 @@ bool reaches_outside(std::string_view type) {
 }
 
 bool lacks_kernel(const OpGraph& graph, const OpNode& node) {
-  if (node.type == kArgumentOp || node.type == kResultOp || graph.functions().contains(node.type)) return false;
+  if (node.type == kArgumentOp || node.type == kResultOp || graph.knows_function(node.type)) return false;
   return node.def == nullptr || reaches_outside(node.signature != nullptr ? node.signature->name : node.type);
 }
 

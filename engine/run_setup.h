@@ -18,6 +18,9 @@ void feed_tensor(OpGraph& graph, Endpoint tensor, const Array& value);
 /// Calls `visit` once for each node that a run of `graph` needs, and for those of the functions that it may reach.
 void for_each_needed_node(OpGraph& graph, const std::function<void(OpGraph& owner, NodeId node)>& visit);
 
+/// Throws EngineError if the graph's calls multiply to more ops than any run could finish. Loops are not counted.
+void check_run_length(const OpGraph& graph);
+
 /// Whether the executor can do nothing with the node.
 bool lacks_kernel(const OpGraph& graph, const OpNode& node);
 /// Whether an op of this type uses files, the network or Python.

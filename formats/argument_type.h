@@ -7,10 +7,8 @@
 
 namespace tracescope {
 
-/// Containers in an argument may nest this deeply, which bounds the recursion over ArgumentType.
-inline constexpr int kMaxArgumentNesting = 64;
-
 /// What `tf.function` remembers of an argument: the part of it that decides whether a trace can be reused.
+/// Code may recurse over it: recorders nest it at most 64 deep, and protobuf reads at most 100 levels.
 struct ArgumentType {
   enum class Kind {
     kValue,  ///< A Python number, string, bool or None.

@@ -15,9 +15,15 @@ namespace tracescope {
 namespace {
 
 constexpr off_t kMapThreshold = off_t{64} << 20;
+constexpr off_t kLargestFile = off_t{64} << 30;
 
 [[noreturn]] void fail(const std::filesystem::path& path, const std::string& action) {
   throw FileError(path.string(), action + ": " + std::strerror(errno));
+}
+
+bool give_name(const Descriptor& unnamed, const std::filesystem::path& path) {
+  const std::string link = "/proc/self/fd/" + std::to_string(unnamed.get());
+  return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 }  // namespace
@@ -33,6 +39,8 @@ Bytes read_file(const std::filesystem::path& path) {
   if (!file.is_open() || ::fstat(file.get(), &status) != 0) fail(path, "cannot open");
   if (S_ISDIR(status.st_mode)) throw FileError(path.string(), "is a folder, not a file");
   if (!S_ISREG(status.st_mode)) throw FileError(path.string(), "is not a regular file");
+  if (status.st_size > kLargestFile)
+    throw FileError(path.string(), "is larger than the limit of " + std::to_string(kLargestFile >> 30) + " GiB");
 
   if (status.st_size >= kMapThreshold) {
     if (auto mapped = map_file(file.get(), status.st_size)) return *mapped;
@@ -71,11 +79,19 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
   static std::atomic<int> serial = 0;
   const auto temporary =
       target.parent_path() / (".tracescope-" + std::to_string(::getpid()) + "-" + std::to_string(serial++) + ".tmp");
-  const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file.is_open()) fail(path, "cannot write");
-  if (exists) ::fchmod(file.get(), existing.st_mode & 0777);
-  if (!write_all(file.get(), content) || ::fdatasync(file.get()) != 0 ||
-      ::rename(temporary.c_str(), target.c_str()) != 0) {
+  const auto fill = [&](const Descriptor& file) {
+    if (exists && file.is_open()) ::fchmod(file.get(), existing.st_mode & 0777);
+    return file.is_open() && write_all(file.get(), content) && ::fdatasync(file.get()) == 0;
+  };
+  // A file that gets its name only when it is whole leaves nothing behind if the program is killed. Not every file
+  // system can make one.
+  const auto write_unnamed = [&] {
+    const Descriptor file(::open((target.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+    return fill(file) && give_name(file, temporary);
+  };
+  const bool is_written =
+      write_unnamed() || fill(Descriptor(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)));
+  if (!is_written || ::rename(temporary.c_str(), target.c_str()) != 0) {
     const int cause = errno;
     ::unlink(temporary.c_str());
     errno = cause;

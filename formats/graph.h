@@ -49,6 +49,8 @@ class Graph {
   std::string_view name() const { return name_; }
 
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+  /// All inputs, and the outputs of ops that have a list of them: what a copy costs beyond its nodes.
+  int64_t port_count() const { return std::ssize(inputs_) + listed_output_count_; }
   const Node& node(NodeId id) const { return nodes_[id]; }
   /// The first node of that name.
   std::optional<NodeId> find(std::string_view node_name) const;
@@ -114,6 +116,7 @@ class Graph {
   std::vector<Endpoint> consumers_;
   std::vector<uint32_t> consumer_starts_;
   std::vector<TensorType> argument_types_;
+  int64_t listed_output_count_ = 0;
   NodeId result_count_ = 0;
   std::vector<NodeId> control_results_;
 };

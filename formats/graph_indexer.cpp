@@ -6,6 +6,7 @@
 
 #include "formats/error.h"
 #include "formats/graph_fields.h"
+#include "formats/module.h"
 #include "formats/op_signature.h"
 #include "formats/text.h"
 
@@ -130,7 +131,34 @@ void GraphIndexer::add_stored_nodes(Graph& graph, std::span<const std::string_vi
     }
     if (node.name.empty() && node.op.empty()) throw FormatError("a node in it has neither a name nor an op");
     add_node(graph, node);
+    count_outputs(graph, graph.size() - 1);
   }
+}
+
+void GraphIndexer::count_outputs(Graph& graph, NodeId id) {
+  const OpSignature* signature = find_op_signature(graph.node(id).op);
+  if (signature == nullptr) {
+    // An op that is named after a function has that function's results.
+    const auto callee = functions_.find(graph.node(id).op);
+    if (callee != functions_.end()) add_outputs(graph, id, std::ssize(callee->second->results));
+    return;
+  }
+  for (const ArgSignature& output : signature->outputs) {
+    if (output.count_attr.empty()) continue;
+    const AttrValue value = graph.attr(id, output.count_attr);
+    if (const auto* count = std::get_if<int64_t>(&value)) add_outputs(graph, id, std::max<int64_t>(*count, 0));
+  }
+}
+
+void GraphIndexer::add_outputs(Graph& graph, NodeId id, int64_t count) {
+  if (count > kMaxOutputsPerNode) {
+    throw FormatError(fmt::format("{} claims {} outputs, and the limit is {}", quoted(graph.node(id).name),
+                                  with_commas(count), with_commas(kMaxOutputsPerNode)));
+  }
+  graph.listed_output_count_ += count;
+  listed_output_count_ += count;
+  if (listed_output_count_ > kMaxListedOutputs)
+    throw FormatError(fmt::format("its ops claim more than {} outputs", with_commas(kMaxListedOutputs)));
 }
 
 void GraphIndexer::link(Graph& graph) {

@@ -41,6 +41,8 @@ class GraphIndexer {
  private:
   void add_node(Graph& graph, const Node& node);
   void add_stored_nodes(Graph& graph, std::span<const std::string_view> nodes);
+  void count_outputs(Graph& graph, NodeId id);
+  void add_outputs(Graph& graph, NodeId id, int64_t count);
   void link(Graph& graph);
   Endpoint resolve(const Graph& graph, std::string_view input) const;
   int32_t first_port_of(const Graph& graph, NodeId producer, std::string_view output_name) const;
@@ -51,6 +53,7 @@ class GraphIndexer {
   std::vector<std::string_view> input_names_;  ///< Of the graph in hand, until `link` resolves them.
   std::vector<std::string> warnings_;
   int64_t warning_count_ = 0;
+  int64_t listed_output_count_ = 0;
 };
 
 }  // namespace tracescope

@@ -12,6 +12,9 @@ namespace tracescope {
 
 /// No GraphDef may hold more nodes than this, functions included.
 inline constexpr int64_t kMaxNodes = 5'000'000;
+/// A few bytes can claim any number of outputs, as Unpack's `num` does. These bound one op's, and one GraphDef's.
+inline constexpr int64_t kMaxOutputsPerNode = 65'536;
+inline constexpr int64_t kMaxListedOutputs = 2'000'000;
 
 /// One GraphDef, indexed: its top-level graph and the functions of its library. Immutable, so any thread may read it.
 class Module {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "formats/module.h"
 #include "formats/text.h"
 
 namespace tracescope {
@@ -12,9 +13,6 @@ namespace tracescope {
 std::string_view op_signature_table();
 
 namespace {
-
-// A count comes from the file being read, so it must not size an allocation unchecked.
-constexpr int64_t kMaxListLength = 1 << 20;
 
 ArgSignature parse_arg(std::string_view text) {
   const auto parts = split(text, ':');
@@ -85,7 +83,8 @@ std::vector<DType> ArgSignature::dtypes(const Attrs& attrs) const {
   if (const auto* chosen = type_attr.empty() ? nullptr : attrs.find_as<DType>(type_attr)) element = *chosen;
   int64_t count = 1;
   if (const auto* chosen = count_attr.empty() ? nullptr : attrs.find_as<int64_t>(count_attr)) count = *chosen;
-  std::vector<DType> all(std::clamp<int64_t>(count, 0, kMaxListLength), element);
+  // A count may come from a file, so it must not size an allocation unchecked.
+  std::vector<DType> all(std::clamp<int64_t>(count, 0, kMaxNodes), element);
   return all;
 }
 

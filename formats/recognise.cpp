@@ -12,6 +12,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr size_t kFurthestFirstOp = size_t{64} << 20;
+
 /// The first such field before any damage.
 std::optional<std::string_view> first_field(std::optional<std::string_view> message, uint32_t number) {
   try {
@@ -78,8 +80,8 @@ std::string explain_archive(std::string_view content) {
 
 std::optional<FileKind> binary_message_kind(std::string_view content) {
   const auto inner = first_field(content, fields::kMetaGraphGraph);
-  // Text can happen to parse as fields, but a real node has the tag of its op, a control character, early on.
-  if (content.substr(0, 1 << 20).find('\x12') == std::string_view::npos) return std::nullopt;
+  // Text can happen to parse as fields, but a real node has the tag of its op, which is a control character.
+  if (content.substr(0, kFurthestFirstOp).find('\x12') == std::string_view::npos) return std::nullopt;
   if (is_graph_def(content)) return FileKind::kGraphDef;
   if (is_graph_def(inner)) return FileKind::kMetaGraph;
   if (is_graph_def(first_field(first_field(content, fields::kSavedModelMetaGraph), fields::kMetaGraphGraph)))

@@ -10,6 +10,7 @@ from window_driver import virtual_display
 
 ROOT = pathlib.Path(__file__).parent.parent
 BUILD = pathlib.Path(os.environ.get("TRACESCOPE_BUILD", ROOT / "build"))
+IS_SANITIZED = "TRACESCOPE_SANITIZED" in os.environ
 PROGRAM = BUILD / "tracescope"
 PROGRAMS = sorted((ROOT / "tests/programs").glob("*.py"))
 LESSONS = sorted((ROOT / "assets/lessons").glob("*.py"))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pathlib
 import subprocess
 import time
 
@@ -25,7 +26,7 @@ def virtual_display():
 
 
 class Window:
-    def __init__(self, program, display, folder, *arguments):
+    def __init__(self, program, display, folder, *arguments, **environment):
         self._probe = folder / "probe"
         self._probe.unlink(missing_ok=True)
         self._environment = {
@@ -33,6 +34,7 @@ class Window:
             "DISPLAY": display,
             "TRACESCOPE_PROBE": str(self._probe),
             "XDG_CONFIG_HOME": str(folder / "config"),
+            **environment,
         }
         self._environment.pop("WAYLAND_DISPLAY", None)
         self.process = subprocess.Popen([program, *map(str, arguments)], env=self._environment, cwd=folder)
@@ -92,6 +94,39 @@ class Window:
     def type(self, text):
         self.act("type", text)
 
+    def discard_edits_if_asked(self):
+        """For a window that was told to quit."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self.process.poll() is None and time.monotonic() < deadline:
+            if place := self.facts().get("button:Discard them"):
+                subprocess.run(["xdotool", "mousemove", *place.split(), "click", "1"], env=self._environment)
+            time.sleep(0.1)
+
     def quit(self):
         self.send("key", "ctrl+q")
         assert self.process.wait(PATIENCE_SECONDS) == 0
+
+
+def memory_mib(process_id, field):
+    """`field` is VmRSS for now, or VmHWM for the peak."""
+    status = pathlib.Path(f"/proc/{process_id}/status").read_text()
+    return int(status.split(f"{field}:")[1].split()[0]) / 1024
+
+
+def children_of(process_id):
+    found = []
+    for path in pathlib.Path(f"/proc/{process_id}").glob("task/*/children"):
+        with contextlib.suppress(OSError):
+            found += map(int, path.read_text().split())
+    return found
+
+
+def wait_until_gone(process_ids):
+    def is_running(process_id):
+        with contextlib.suppress(OSError):
+            return ") Z " not in pathlib.Path(f"/proc/{process_id}/stat").read_text()
+
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while left := list(filter(is_running, process_ids)):
+        assert time.monotonic() < deadline, f"the processes {left} were left behind"
+        time.sleep(0.01)

@@ -8,7 +8,9 @@
 namespace tracescope {
 namespace {
 
-constexpr int64_t kSmallestBudget = 200'000;
+constexpr int64_t kSmallestOpBudget = 200'000;
+constexpr int64_t kSmallestPortBudget = 2'000'000;
+constexpr size_t kManyOutputs = 16;
 
 bool is_branching(std::string_view op) {
   return op == "If" || op == "StatelessIf" || op == "Case" || op == "StatelessCase";
@@ -45,10 +47,12 @@ FlatGraph::FlatGraph(std::shared_ptr<const Module> module, const Graph& root, bo
     : module_(std::move(module)) {
   add_instance({&root});
   if (open_calls && !module_->functions().empty()) {
-    int64_t stored = module_->main().size();
-    for (const Graph& function : module_->functions()) stored += function.size();
+    Budget stored{module_->main().size(), 0};
+    for (const Graph& function : module_->functions())
+      stored = {stored.ops + function.size(), stored.ports + function.port_count()};
+    Budget left{std::max(kSmallestOpBudget, 3 * stored.ops) - size(), std::max(kSmallestPortBudget, 3 * stored.ports)};
     // New ops join the end of this loop, so shallow calls get the budget first.
-    for (OpId op = 0; op < size(); ++op) open_bodies(op, std::max(kSmallestBudget, 3 * stored));
+    for (OpId op = 0; op < size(); ++op) open_bodies(op, left);
   }
   input_starts_.reserve(size() + 1);
   for (OpId op = 0; op < size(); ++op) {
@@ -65,21 +69,22 @@ void FlatGraph::add_instance(Instance instance) {
   instances_.push_back(std::move(instance));
 }
 
-void FlatGraph::open_bodies(OpId op, int64_t budget) {
+void FlatGraph::open_bodies(OpId op, Budget& left) {
   const int depth = instance(op).depth + 1;
   if (depth > kMaxOpenCallDepth || !is_stored(op)) return;
   std::vector<Instance> opened;
-  int64_t total = size();
+  Budget after = left;
   for (auto& [name, role] : callees(*module_, graph(op), node_id(op))) {
     const Graph* body = module_->find_function(name);
     if (body == nullptr) return;
     for (OpId caller = op; caller != kNoOp; caller = instance(caller).caller) {
       if (&graph(caller) == body) return;
     }
-    total += body->size() + 1;
+    after = {after.ops - body->size(), after.ports - body->port_count()};
     if (body->size() > 0) opened.push_back({body, 0, op, std::move(role), depth});
   }
-  if (total > budget) return;
+  if (after.ops < 0 || after.ports < 0) return;
+  left = after;
   for (Instance& body : opened) add_instance(std::move(body));
 }
 
@@ -166,12 +171,22 @@ bool FlatGraph::is_inferred(OpId op, int32_t port) const {
   return shape.has_rank() && shape != stored_type(op, port).shape;
 }
 
+std::optional<TensorType> FlatGraph::declared_type(OpId op, int32_t port) const {
+  const auto at_port = [port](const std::vector<TensorType>& types) {
+    return port < std::ssize(types) ? std::optional(types[port]) : std::nullopt;
+  };
+  const std::lock_guard lock(wide_types_->mutex);
+  if (const auto kept = wide_types_->by_node.find(&node(op)); kept != wide_types_->by_node.end())
+    return at_port(kept->second);
+  std::vector<TensorType> types = graph(op).output_types(node_id(op));
+  return at_port(types.size() < kManyOutputs ? types : (wide_types_->by_node[&node(op)] = std::move(types)));
+}
+
 TensorType FlatGraph::stored_type(OpId op, int32_t port) const {
   // A result, and often a parameter, says nothing itself and is what feeds it. The bound stops a cycle of them.
   TensorType type;
   for (int hops = 0; hops <= 2 * kMaxOpenCallDepth && port >= 0; ++hops) {
-    auto types = graph(op).output_types(node_id(op));
-    if (port < std::ssize(types)) type = std::move(types[port]);
+    if (auto declared = declared_type(op, port)) type = std::move(*declared);
     if (is_stored(op) || type.shape.has_rank() || inputs(op).empty() ||
         is_looping(node(std::max(instance(op).caller, 0)).op))
       break;

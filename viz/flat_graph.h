@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "formats/module.h"
@@ -95,9 +97,21 @@ class FlatGraph {
   const InferredShapes& inferred() const { return inferred_; }
 
  private:
+  /// What the opened calls may add up to.
+  struct Budget {
+    int64_t ops = 0;
+    int64_t ports = 0;
+  };
+  /// An op's output types are decoded all together, so those of an op with many are kept.
+  struct WideTypes {
+    std::mutex mutex;
+    std::unordered_map<const Node*, std::vector<TensorType>> by_node;
+  };
+
   TensorType stored_type(OpId op, int32_t port) const;
+  std::optional<TensorType> declared_type(OpId op, int32_t port) const;
   void add_instance(Instance instance);
-  void open_bodies(OpId op, int64_t budget);
+  void open_bodies(OpId op, Budget& left);
   Edge source_of(OpId first_op, Endpoint input) const;
   void add_inputs(OpId op);
   void add_argument_input(OpId op);
@@ -111,6 +125,7 @@ class FlatGraph {
   std::vector<EdgeId> outputs_;
   std::vector<EdgeId> output_starts_;
   InferredShapes inferred_;
+  std::shared_ptr<WideTypes> wide_types_ = std::make_shared<WideTypes>();
 };
 
 }  // namespace tracescope

@@ -3,6 +3,7 @@
 #include <GLFW/glfw3.h>
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,12 @@ namespace {
 std::vector<int> pressed_in_frame;
 
 }  // namespace
+
+void Input::repeat(int code) {
+  constexpr std::array kRepeating = {GLFW_KEY_LEFT, GLFW_KEY_RIGHT, GLFW_KEY_UP,      GLFW_KEY_DOWN,
+                                     GLFW_KEY_F3,   GLFW_KEY_F10,   GLFW_KEY_PAGE_UP, GLFW_KEY_PAGE_DOWN};
+  if (events_.empty() && std::ranges::count(kRepeating, code) > 0) add({Event::Kind::kKey, code, true});
+}
 
 void Input::deliver() {
   pressed_in_frame.clear();
@@ -94,6 +101,8 @@ bool Input::typed(char character) {
 bool Input::pressed_with_control(char character) {
   return ImGui::GetIO().KeyCtrl && std::ranges::any_of(pressed_in_frame, [&](int code) {
            const char* const name = glfwGetKeyName(code, 0);
+           // A layout without Latin letters has its shortcuts where the US layout has them, as GLFW's codes do.
+           if (name != nullptr && (name[0] & 0x80) != 0) return code == std::toupper(character);
            return name != nullptr && name[0] == character;
          });
 }

@@ -24,6 +24,8 @@ class Input {
   };
 
   void add(const Event& event) { events_.push_back(event); }
+  /// For a key that is held down. Only those that move or step repeat, and never faster than frames take them.
+  void repeat(int code);
   void clear() { events_.clear(); }
   bool is_empty() const { return events_.empty(); }
   /// To be called just before ImGui::NewFrame.

@@ -48,6 +48,9 @@ Platform::Platform() {
     glfwGetMonitorContentScale(monitor, &scale, nullptr);
     glfwGetMonitorWorkarea(monitor, nullptr, nullptr, &room_width, &room_height);
   }
+  // GLFW reports zeros for a monitor that it cannot measure.
+  scale = std::max(scale, 1.0F);
+  if (room_width <= 0 || room_height <= 0) std::tie(room_width, room_height) = std::pair(kWidth, kHeight);
   window_ = glfwCreateWindow(std::min(static_cast<int>(kWidth * scale), room_width),
                              std::min(static_cast<int>(kHeight * scale), room_height), "tracescope", nullptr, nullptr);
   if (window_ == nullptr) fail("OpenGL 3.2 is not available");
@@ -82,7 +85,8 @@ void Platform::install_callbacks() {
   using Kind = Input::Event::Kind;
   glfwSetWindowUserPointer(window_, this);
   glfwSetKeyCallback(window_, [](GLFWwindow* window, int key, int /*scancode*/, int action, int /*mods*/) {
-    if (key >= 0 && action != GLFW_REPEAT) of(window).input_.add({Kind::kKey, key, action == GLFW_PRESS});
+    if (action == GLFW_REPEAT) return of(window).input_.repeat(key);
+    if (key != GLFW_KEY_UNKNOWN) of(window).input_.add({Kind::kKey, key, action == GLFW_PRESS});
   });
   glfwSetMouseButtonCallback(window_, [](GLFWwindow* window, int button, int action, int /*mods*/) {
     if (button <= GLFW_MOUSE_BUTTON_MIDDLE) of(window).input_.add({Kind::kButton, button, action == GLFW_PRESS});

@@ -137,6 +137,7 @@ class Window {
     probe_.fact("glyphs-ms", std::to_string(slowest_glyphs_));
     probe_.fact("settled", was_settled_ ? "yes" : "no");
     probe_.fact("input", platform_.has_waiting_input() ? "waiting" : "taken");
+    if (ImGui::IsMousePosValid()) probe_.place("pointer", ImGui::GetMousePos());
     probe_.fact("theme", settings_.dark ? "dark" : "light");
     probe_.fact("error", workspace_.error());
     probe_.fact("notice", workspace_.notice());

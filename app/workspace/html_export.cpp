@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "app/workspace/history_text.h"
+#include "formats/error.h"
 #include "formats/text.h"
 
 namespace tracescope {
@@ -12,6 +13,8 @@ namespace {
 
 using Json = nlohmann::json;
 
+// A page holds every op, at about 300 bytes each, and a browser must parse it whole.
+constexpr OpId kMostOps = 150'000;
 constexpr size_t kMostEdgesPerWire = 24;
 constexpr size_t kMostLinesPerOp = 40;
 
@@ -107,6 +110,11 @@ Json history_json(const Document& document) {
 
 std::string to_html(const std::shared_ptr<const Outline>& outline, const ViewState& view, const ExportOptions& options,
                     Placer& placer, const std::stop_token& stop) {
+  if (outline->flat().size() > kMostOps) {
+    throw FormatError("a page holds at most " + with_commas(kMostOps) + " ops, and this graph has " +
+                      with_commas(outline->flat().size()) + " with its calls opened. Export it as .svg, or export " +
+                      "one scope as .pb and make a page of that");
+  }
   Json data = {
       {"title", options.title}, {"dark", options.palette == &dark_palette()},
       {"root", options.scope},  {"ops", Json::array()},

@@ -253,6 +253,7 @@ class Preparer {
 PreparedRun::PreparedRun(const Document& document, const GraphEntry& entry, const RunRequest& request,
                          const std::stop_token& stop)
     : flat(flat_graph_of(entry, true, {})), graph(load_graph(flat->module(), entry.graph())) {
+  check_run_length(*graph);
   runtime.replay_seed = request.seed;
   Preparer preparer(document, entry, request, *this);
   preparer.choose_targets();

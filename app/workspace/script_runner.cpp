@@ -44,13 +44,15 @@ fs::path edited_copy(const ScriptRun& run) { return run.trace.parent_path() / "e
 /// An argv that owns its strings.
 class Command {
  public:
-  explicit Command(const ScriptRun& run)
+  /// A child is told its parent, so that it can end with it.
+  Command(const ScriptRun& run, bool is_child)
       : words_{python_of(run),
                "-c",
                kBootstrap,
                python_folder().string(),
-               fmt::format("{} {} {} {}", run.is_eager ? "eager" : "", run.uses_v1 ? "v1" : "",
-                           run.tensorflow_python.empty() ? "" : "tensorflow", run.omits_values ? "no-values" : ""),
+               fmt::format("{} {} {} {} {}", run.is_eager ? "eager" : "", run.uses_v1 ? "v1" : "",
+                           run.tensorflow_python.empty() ? "" : "tensorflow", run.omits_values ? "no-values" : "",
+                           is_child ? fmt::format("parent={}", ::getpid()) : ""),
                run.trace.string(),
                run.text ? edited_copy(run).string() : "",
                run.script.string()} {
@@ -107,7 +109,7 @@ pid_t spawn(const ScriptRun& run, const fs::path& error_log) {
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   pid_t process = 0;
   const int failure =
-      ::posix_spawn(&process, python_of(run).c_str(), &actions, &attributes, Command(run).argv(), environ);
+      ::posix_spawn(&process, python_of(run).c_str(), &actions, &attributes, Command(run, true).argv(), environ);
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) fail_to_start(run, failure);
@@ -139,7 +141,7 @@ std::shared_ptr<const Document> unrun_script(const fs::path& path) {
 
 void become_script(const ScriptRun& run) {
   check_script(run);
-  ::execvp(python_of(run).c_str(), Command(run).argv());
+  ::execvp(python_of(run).c_str(), Command(run, false).argv());
   fail_to_start(run, errno);
 }
 

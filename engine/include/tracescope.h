@@ -1,7 +1,7 @@
 #pragma once
 
 // The C++ API: tensors, ops, variables, control flow, gradients, traced functions and recording.
-// Only what these headers declare is promised; the others are installed because these need them.
+// Only the names that docs/api.md lists are promised. The rest is installed because those need it.
 
 #include "engine/context.h"
 #include "engine/control_flow.h"

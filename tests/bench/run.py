@@ -13,7 +13,7 @@ import beside_tensorflow
 import execution
 import graphs
 import recorder
-from window_driver import Window, virtual_display
+from window_driver import Window, children_of, memory_mib, virtual_display
 
 BUILD = pathlib.Path(__file__).resolve().parents[2] / "build"
 PROGRAM, HELPER = BUILD / "tracescope", BUILD / "tracescope_bench"
@@ -37,9 +37,7 @@ def fastest(*command, runs=RUNS, **options):
 
 def peak_mib(process_id):
     """Of the process and its children together."""
-    folder = pathlib.Path(f"/proc/{process_id}")
-    own = int((folder / "status").read_text().split("VmHWM:")[1].split()[0]) / 1024
-    return own + sum(peak_mib(child) for path in folder.glob("task/*/children") for child in path.read_text().split())
+    return memory_mib(process_id, "VmHWM") + sum(map(peak_mib, children_of(process_id)))
 
 
 def empty_window(display):
@@ -145,7 +143,7 @@ def main():
     parser.add_argument(
         "--tensorboard", nargs=2, type=pathlib.Path, metavar=("HARNESS", "PYTHON"), help="also time TensorBoard"
     )
-    parser.add_argument("--tensorflow", metavar="PYTHON", help="instead, time the engine beside real TensorFlow")
+    parser.add_argument("--tensorflow", metavar="PYTHON", help="also time the engine beside real TensorFlow")
     parser.add_argument(
         "--script", type=pathlib.Path, help="with --tensorflow, the script to time from start to finish"
     )
@@ -153,7 +151,7 @@ def main():
     if arguments.tensorflow:
         beside_tensorflow.measure(PROGRAM, arguments.tensorflow, arguments.script)
         execution.measure(PROGRAM, HELPER, arguments.tensorflow)
-        return recorder.measure(PROGRAM, arguments.tensorflow)
+        recorder.measure(PROGRAM, arguments.tensorflow)
     with tempfile.TemporaryDirectory(dir=BUILD) as scratch, virtual_display() as display:
         folder = pathlib.Path(scratch)
         paths = [path.resolve() for path in arguments.graphs] or [write(folder / "scoped.pb", graphs.scoped(50_000))]

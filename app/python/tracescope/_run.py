@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import atexit
 import builtins
+import ctypes
 import importlib
 import os
+import signal
 import sys
 import traceback
 from types import ModuleType, TracebackType
@@ -53,10 +55,23 @@ def _finish() -> None:
     _record.stop()
 
 
+def _end_with(parent: int) -> None:
+    """A window that is killed cannot stop its script, so the kernel is asked to."""
+    set_parent_death_signal = 1
+    ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
+    try:
+        os.kill(parent, 0)
+    except ProcessLookupError:
+        sys.exit(_SCRIPT_FAILED)
+
+
 def main() -> int:
     """The arguments are a list of switches, the trace file, any unsaved text, the script and its own."""
     switch_list, trace_path, edited_copy, script, *script_arguments = sys.argv[1:]
     switches = switch_list.split()
+    for switch in switches:
+        if switch.startswith("parent="):
+            _end_with(int(switch.partition("=")[2]))
     is_real, values = "tensorflow" in switches, "no-values" not in switches
     path = os.path.abspath(script)
     try:
