@@ -177,10 +177,11 @@ class Doctor {
     const TensorType type = known->second;
     prescribe("tensor " + path, [&] {
       if (type.dtype == DType::kInvalid) return same_type(path);
-      return Cure{
-          "pass-tensor", path,
-          fmt::format("Pass `{}` as a tensor: each new Python value, length or type needs a trace of its own.", path),
-          fmt::format("tf.convert_to_tensor({}, tf.{})", path, dtype_name(type.dtype))};
+      return Cure{"pass-tensor", path,
+                  fmt::format("Pass `{}` as a tensor: each new Python value, length or type needs a trace of its own. "
+                              "Where it meets another dtype, it then needs a tf.cast.",
+                              path),
+                  fmt::format("tf.convert_to_tensor({}, tf.{})", path, dtype_name(type.dtype))};
     });
     return type.dtype != DType::kInvalid && !type.shape.is_fully_defined();
   }

@@ -255,9 +255,15 @@ class ScenePainter {
     if (value == overlay_.values.end()) return;
     const Rect box = rect_of(id);
     const Color color = mark_color(entry_or_default(overlay_.progress, id));
-    // The shape is to the right of the line.
     const double width = text_width(value->second, kSubtitleSize) + 12;
-    const Rect place = Rect::at({box.centre().x - width - 5, box.bottom + 5}, {width, 17});
+    Rect place = Rect::at({box.centre().x - width - 5, box.bottom + 5}, {width, 17});
+    // The shape is to the right of the line, unless there was no room for it there.
+    const Box& group =
+        scene_.boxes[id == 0 ? 0 : scene_.box_of_item[scene_.outline->item(scene_.boxes[id].item).parent]];
+    for (const Wire& wire : std::span(scene_.wires).subspan(group.first_wire, group.wire_count)) {
+      const Rect label = Rect::at(wire.label_at, {text_width(wire.label, kSmallTextSize), 1});
+      if (!wire.label.empty() && label.overlaps(place)) place = place.moved({label.left - 4 - place.right, 0});
+    }
     painter_.rectangle(place, 4, palette_.background.mixed_with(color, 0.1), {color, 1});
     painter_.text(place.centre(), value->second, {kSubtitleSize, palette_.text, false, true});
   }

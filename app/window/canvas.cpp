@@ -104,7 +104,9 @@ void Canvas::bring_into_view(const Rect& rect) {
   constexpr double kMargin = 30;
   const Rect visible = Rect::at(camera_.origin, size_ * (1 / camera_.scale));
   if (visible.contains(rect.grown(kMargin / 3))) return;
-  const Rect wanted = rect.grown(kMargin);
+  // Once the picture has to move, it also shows the neighbours, as far as there is room.
+  const double room = std::min(visible.width() - rect.width(), visible.height() - rect.height());
+  const Rect wanted = rect.grown(std::max(kMargin, room / 4));
   if (!visible.overlaps(rect)) camera_.put(rect.centre(), size_ * 0.5);
   camera_.origin = {std::min(std::max(camera_.origin.x, wanted.right - visible.width()), wanted.left),
                     std::min(std::max(camera_.origin.y, wanted.bottom - visible.height()), wanted.top)};

@@ -19,18 +19,11 @@ void Inspector::draw(const Ui& ui) {
     if (ui.workspace.lesson()) wanted_ = Tab::kReplay;
   }
   const bool is_comparing = ui.workspace.comparison() != nullptr;
-  if (std::exchange(was_comparing_, is_comparing) != is_comparing && (is_comparing || has_history))
-    wanted_ = Tab::kHistory;
+  if (std::exchange(was_comparing_, is_comparing) != is_comparing)
+    wanted_ = is_comparing || has_history ? Tab::kHistory : Tab::kNode;
   if (!ImGui::BeginTabBar("inspector")) return;
-  if (begin_tab(ui, Tab::kHistory, is_comparing ? "Changes" : "History")) {
-    if (is_comparing) {
-      changes_.draw(ui);
-    } else if (has_history) {
-      history_.draw(ui);
-    } else {
-      ui.wrapped("This graph has no history: the file does not say which calls it was traced for.",
-                 ui.palette.muted_text);
-    }
+  if ((is_comparing || has_history) && begin_tab(ui, Tab::kHistory, is_comparing ? "Changes" : "History")) {
+    is_comparing ? changes_.draw(ui) : history_.draw(ui);
     ImGui::EndTabItem();
   }
   if (begin_tab(ui, Tab::kOps, "Ops")) {
@@ -41,7 +34,7 @@ void Inspector::draw(const Ui& ui) {
     node_.draw(ui);
     ImGui::EndTabItem();
   }
-  if (begin_tab(ui, Tab::kStep, "Step")) {
+  if (!is_comparing && begin_tab(ui, Tab::kStep, "Step")) {
     step_.draw(ui);
     ImGui::EndTabItem();
   }

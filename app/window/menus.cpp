@@ -1,5 +1,7 @@
 #include "app/window/menus.h"
 
+#include "app/workspace/script_runner.h"
+
 namespace tracescope {
 namespace {
 
@@ -192,6 +194,9 @@ void Menus::add_teaching_commands(const Ui& ui, std::vector<Command>& all) {
   for (const ListedLesson& lesson : lessons_)
     all.push_back(
         {"Lessons", lesson.title.c_str(), "", true, [&workspace, &lesson] { workspace.show_script(lesson.path); }});
+  all.back().ends_group = true;
+  all.push_back({"Lessons", "Write a new one", "", true,
+                 [&workspace] { workspace.show_script(program_folder() / "examples/new_lesson.py"); }});
 }
 
 std::vector<Menus::Command> Menus::commands(const Ui& ui) {
@@ -216,6 +221,10 @@ std::vector<Menus::Command> Menus::commands(const Ui& ui) {
 }
 
 void Menus::draw(const Ui& ui) {
+  // A lesson that was just saved under a new name joins the list.
+  if (ui.workspace.lesson() &&
+      std::exchange(lesson_path_, ui.workspace.document()->path) != ui.workspace.document()->path)
+    lessons_ = list_lessons();
   const std::vector<Command> all = commands(ui);
   const bool listens = !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
   for (const Command& command : all) {

@@ -49,6 +49,7 @@ class Menus {
   Inspector& inspector_;
   Dialogs& dialogs_;
   std::vector<ListedLesson> lessons_ = list_lessons();
+  std::filesystem::path lesson_path_;
   // The last two ops that were selected, for the paths between them.
   std::shared_ptr<const Outline> outline_;
   OpId selected_op_ = kNoOp;

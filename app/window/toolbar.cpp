@@ -121,11 +121,25 @@ void Toolbar::draw_search(const Ui& ui, float width) {
   ui.workspace.go_to_op(hits[hit_].op);
 }
 
+/// To the left of `right`. Returns where it begins.
+float Toolbar::draw_hit_number(const Ui& ui, float right) const {
+  const int64_t count = std::ssize(ui.workspace.search().result().hits);
+  if (hit_ < 0 || hit_ >= count) return right;
+  const std::string text = fmt::format("{} of {}", hit_ + 1, count);
+  const float left = right - ImGui::CalcTextSize(text.c_str()).x - em(0.6F);
+  ImGui::SetCursorPosX(left);
+  ImGui::AlignTextToFramePadding();
+  ui.muted(text);
+  ImGui::SameLine();
+  ui.probe.fact("hit", text);
+  return left;
+}
+
 void Toolbar::draw(const Ui& ui) {
   const ImVec2 start = ImGui::GetCursorPos();
   const float search_width = std::min(em(14), ImGui::GetContentRegionAvail().x / 2);
   const float search_left = ImGui::GetContentRegionMax().x - search_width;
-  const float taken_from = draw_focus_controls(ui, search_left);
+  const float taken_from = draw_focus_controls(ui, draw_hit_number(ui, search_left));
   ImGui::SetCursorPos({search_left, start.y});
   draw_search(ui, search_width);
   ImGui::SetCursorPos(start);

@@ -17,6 +17,7 @@ class Toolbar {
 
  private:
   void draw_search(const Ui& ui, float width);
+  float draw_hit_number(const Ui& ui, float right) const;
   void draw_hits(const Ui& ui, ImVec2 top_right);
 
   std::string query_;

@@ -25,6 +25,9 @@ void ScriptBuffer::save_as(const std::filesystem::path& path) {
   if (!is_script(path)) throw UsageError(path.string() + ": a script's name must end in .py");
   std::string content;
   for (const char letter : text) content += letter == '\n' && uses_carriage_returns_ ? "\r\n" : std::string(1, letter);
+  // The folder for one's own lessons does not exist at first. If this fails, writing says why.
+  std::error_code ignored;
+  std::filesystem::create_directories(path.parent_path(), ignored);
   write_file(path, content);
   path_ = path;
   saved_text_ = text;

@@ -112,3 +112,18 @@ def test_a_lesson_from_the_start_page_waits_for_run_and_is_never_overwritten(dis
         scale = float(window.get("scale"))
         window.press("z")
         assert float(window.get("scale")) > 1.3 * scale
+
+
+def test_a_new_lesson_joins_the_menu_once_it_is_saved(display, tmp_path):
+    with Window(PROGRAM, display, tmp_path, XDG_DATA_HOME=str(tmp_path / "data")) as window:
+        window.click("menu:Lessons")
+        window.click("item:Write a new one")
+        window.click("button:Run")
+        window.expect("solved", "no")
+        window.click("link:Put in the solution")
+        window.expect("solved", "yes")
+        window.press("ctrl+s")
+        window.type("data/tracescope/lessons/mine.py")
+        window.press("Return")
+        window.click("menu:Lessons")
+        assert window.get("item:Your title")

@@ -116,6 +116,7 @@ def test_a_search_hit_opens_its_way_there(window):
     window.press("Return")
     window.expect("selected", "Layer1/Relu")
     window.press("F3")
+    window.expect("hit", "2 of 2")
     window.get("box:Layer2/Relu")
     window.click("link:Layer2")
     window.press("3")
