@@ -60,6 +60,7 @@ std::optional<Dims> ShapeContext::partial(size_t input) const {
 Shape ShapeContext::as_shape(size_t input) const {
   require(shape(input).rank() <= 1, "input {} describes a shape, so it must be a vector", input);
   const auto dims = partial(input);
+  require(dims || !is_running(), "input {} describes a shape, so it must be a few integers", input);
   if (!dims) return Shape::unknown();
   for (const int64_t dim : *dims) require(dim >= kNone, "a dimension cannot be {}", dim);
   return *dims;

@@ -1,8 +1,18 @@
 find_package(doctest REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp formats/*.cpp engine/*.cpp viz/*.cpp workspace/*.cpp)
+add_library(tracescope_fuzz_targets STATIC fuzz/targets.cpp fuzz/op_chains.cpp)
+target_link_libraries(tracescope_fuzz_targets PUBLIC tracescope_workspace)
+# Any compiler can check the entry point, but only Clang has libFuzzer to link it with.
+add_library(tracescope_fuzz_entry OBJECT fuzz/main.cpp)
+target_link_libraries(tracescope_fuzz_entry PUBLIC tracescope_fuzz_targets)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(tracescope_fuzz)
+  target_link_libraries(tracescope_fuzz PRIVATE tracescope_fuzz_entry -fsanitize=fuzzer)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp formats/*.cpp engine/*.cpp viz/*.cpp workspace/*.cpp fuzz/*_test.cpp)
 add_executable(tracescope_tests ${sources})
-target_link_libraries(tracescope_tests PRIVATE tracescope_workspace doctest::doctest)
+target_link_libraries(tracescope_tests PRIVATE tracescope_fuzz_targets doctest::doctest)
 target_compile_definitions(tracescope_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # The code under test is optimised; the tests themselves compile much sooner without.
 target_compile_options(tracescope_tests PRIVATE -O0)

@@ -1,0 +1,186 @@
+#include "tests/fuzz/targets.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "app/workspace/comparison.h"
+#include "app/workspace/debugger.h"
+#include "app/workspace/graph_summary.h"
+#include "app/workspace/history_text.h"
+#include "app/workspace/timeline.h"
+#include "app/workspace/view_request.h"
+#include "formats/checkpoint.h"
+#include "formats/error.h"
+#include "formats/file_io.h"
+#include "formats/graph_writer.h"
+#include "formats/npy.h"
+#include "formats/proto_text.h"
+#include "formats/records.h"
+#include "formats/wire.h"
+#include "tests/fuzz/op_chains.h"
+#include "viz/dot_export.h"
+#include "viz/placer.h"
+#include "viz/search.h"
+#include "viz/svg_export.h"
+
+namespace tracescope::testing {
+namespace {
+
+constexpr size_t kMostGraphs = 3;
+constexpr int kMostSteps = 300;
+
+template <typename Action>
+void allowing_refusal(Action action) {
+  try {
+    action();
+  } catch (const FormatError&) {
+  } catch (const FileError&) {
+  } catch (const UsageError&) {
+  } catch (const EngineError&) {
+  } catch (const std::bad_alloc&) {
+  }
+}
+
+std::shared_ptr<const Document> open_bytes(std::string_view content) {
+  const Descriptor file(::memfd_create("input", MFD_CLOEXEC));
+  if (!write_all(file.get(), content)) throw std::logic_error("cannot write the input");
+  return open_document("/proc/self/fd/" + std::to_string(file.get()));
+}
+
+template <typename Visit>
+void for_each_graph(const Document& document, Visit visit) {
+  for (size_t index = 0; index < std::min(document.graphs.size(), kMostGraphs); ++index)
+    allowing_refusal([&] { visit(document.graphs[document.graphs.size() - 1 - index]); });
+}
+
+/// A changed byte would fail its record's checksum, and so never reach the parser behind it.
+std::string with_good_checksums(std::string_view stream) {
+  constexpr size_t kHeaderSize = 12;
+  constexpr size_t kFooterSize = 4;
+  std::string mended;
+  while (stream.size() >= kHeaderSize + kFooterSize) {
+    uint64_t length = 0;
+    std::memcpy(&length, stream.data(), sizeof(length));
+    if (length > stream.size() - kHeaderSize - kFooterSize) break;
+    mended += frame_record(stream.substr(kHeaderSize, length));
+    stream.remove_prefix(kHeaderSize + length + kFooterSize);
+  }
+  return mended.append(stream);
+}
+
+void any_file(std::string_view input) { summarize_file(*open_bytes(input), ""); }
+
+void text_graph(std::string_view input) {
+  const auto text = decode_text(input);
+  if (!text) return;
+  const Module module{Bytes(text_to_binary(*text, "GraphDef"))};
+  for (NodeId id = 0; id < module.main().size(); ++id) {
+    const Attrs attrs = module.main().attrs(id);
+    for (const auto& attr : attrs.entries()) attr_text(attr.value);
+  }
+  binary_to_text(write_graph_def(module, module.main(), {}, true), "GraphDef");
+}
+
+void event_log(std::string_view input) { any_file(with_good_checksums(input)); }
+
+void trace_file(std::string_view input) {
+  const size_t header_size = std::min(input.size(), kTraceMagic.size() + sizeof(kTraceVersion));
+  const auto document =
+      open_bytes(std::string(input.substr(0, header_size)) + with_good_checksums(input.substr(header_size)));
+  if (document->file.kind != FileKind::kTrace) return;
+  for (const FunctionHistory& history : document->histories) {
+    retracing_cost_text(*document, history);
+    for (int32_t position = 0; position < std::ssize(history.traces); ++position)
+      describe_row(*document, history, {&position, 1});
+  }
+  for (const CallRecord& call : document->log()->calls) {
+    if (call.values >= 0) allowing_refusal([&] { std::ignore = load_call_values(*document->log(), call); });
+  }
+  for (const Moment& moment : Timeline(*document).moments) {
+    if (moment.kind == Moment::Kind::kHit || moment.kind == Moment::Kind::kMiss) key_of(*document->log(), moment);
+    if (moment.line.is_known()) body_lines(*document->log(), moment.line);
+  }
+}
+
+/// Gives the block that `handle` names the checksum that it should have, and returns the block.
+std::string_view mend_block(std::string& table, WireReader& handle) {
+  const uint64_t offset = handle.read_varint();
+  const uint64_t size = handle.read_varint();
+  if (offset > table.size() || size > table.size() || offset + size + 5 > table.size()) return {};
+  const uint32_t checksum = masked_checksum(std::string_view(table).substr(offset, size + 1));
+  std::memcpy(&table[offset + size + 1], &checksum, sizeof(checksum));
+  return std::string_view(table).substr(offset, size);
+}
+
+/// The input is the index, and serves as the shard too.
+void checkpoint(std::string_view input) {
+  constexpr size_t kFooterSize = 48;
+  std::string table(input);
+  allowing_refusal([&] {
+    WireReader footer(input.substr(input.size() - std::min(input.size(), kFooterSize)));
+    mend_block(table, footer);
+    WireReader first_entry(mend_block(table, footer));
+    first_entry.read_varint();
+    const uint64_t key_size = first_entry.read_varint();
+    first_entry.read_varint();
+    first_entry.take(key_size);
+    mend_block(table, first_entry);
+  });
+  for (const auto& entry : read_checkpoint_index(table))
+    allowing_refusal([&] { read_checkpoint_tensor(entry.second, input); });
+}
+
+void numpy_file(std::string_view input) {
+  if (is_npz(input)) return void(read_npz(input));
+  const Array array = read_npy(input);
+  if (read_npy(write_npy(array)).shape() != array.shape()) throw std::logic_error("writing changed the shape");
+}
+
+void picture(std::string_view input) {
+  // Graphviz is in another process, where nothing is watched, so this takes the plain placement.
+  static Placer placer("/nonexistent");
+  const auto document = open_bytes(input);
+  for_each_graph(*document, [&](const GraphEntry& entry) {
+    Presentation presentation;
+    if (input.size() % 4 == 1) presentation.simplifications = Simplifications::none();
+    const auto outline = outline_of(entry, presentation);
+    const ViewState view =
+        input.size() % 2 == 1 ? ViewState::to_depth(*outline, kAllDepths) : ViewState::first_picture(*outline);
+    to_svg(build_scene(outline, view, placer));
+    to_dot(*outline, view);
+    search(outline->flat(), "a", false);
+    if (document->graphs.size() > 1)
+      outline_of(Comparison(diff_graphs(document->graphs[0], entry), {"before", "after"}).entry, presentation);
+  });
+}
+
+void execution(std::string_view input) {
+  const auto document = open_bytes(input);
+  for_each_graph(*document, [&](const GraphEntry& entry) {
+    Debugger debugger(PreparedRun(*document, entry, {.fill = "ones"}));
+    debugger.run_to_nonfinite(true);
+    for (int step = 0; step < kMostSteps && debugger.is_running(); ++step) debugger.advance({});
+    debugger.seek(debugger.stepper().position() / 2);
+    for (int step = 0; step < kMostSteps && debugger.is_running(); ++step) debugger.advance({});
+  });
+}
+
+template <FuzzTarget Target>
+void guarded(std::string_view input) {
+  allowing_refusal([&] { Target(input); });
+}
+
+}  // namespace
+
+const std::map<std::string_view, FuzzTarget>& fuzz_targets() {
+  static const std::map<std::string_view, FuzzTarget> targets = {
+      {"format", guarded<any_file>},  {"text", guarded<text_graph>},       {"events", guarded<event_log>},
+      {"trace", guarded<trace_file>}, {"checkpoint", guarded<checkpoint>}, {"npy", guarded<numpy_file>},
+      {"picture", guarded<picture>},  {"execution", guarded<execution>},   {"kernels", guarded<run_op_chain>},
+  };
+  return targets;
+}
+
+}  // namespace tracescope::testing
