@@ -1,5 +1,6 @@
 """Random mouse and key events for the real window, while its files change and vanish."""
 
+import collections
 import random
 import re
 import shutil
@@ -21,6 +22,7 @@ class Monkey:
     def __init__(self, build, originals, display, folder, seed):
         self.random = random.Random(seed)
         self.seen_children = set()
+        self.seen_views = collections.Counter()
         # A dialog is answered after each batch, so clicks on ".." cannot climb out of this many folders.
         self.home = folder.joinpath(*["deep"] * 2 * BATCH)
         self.scratch = self.home / "scratch"
@@ -34,7 +36,8 @@ class Monkey:
         for copy, original in self.files.items():
             shutil.copy(original, copy)
         self.current = next(iter(self.files))
-        environment = {"HOME": str(self.home), "TMPDIR": str(self.scratch)}
+        # Nobody looks at the pixels, and filling them is nine tenths of a frame's time in Mesa's software driver.
+        environment = {"HOME": str(self.home), "TMPDIR": str(self.scratch), "LP_NO_RAST": "1"}
         self.window = Window(self.home / "tracescope", display, self.home, self.current, **environment)
 
     def play(self, count):
@@ -42,6 +45,7 @@ class Monkey:
             facts = self.window.until(lambda facts: facts["input"] == "taken", settled=False)
             self.seen_children.update(children_of(self.window.process.pid))
             actions = self._choose(facts)
+            self.seen_views[facts.get("graph"), facts.get("tab")] += len(actions)
             count -= len(actions)
             self.send(*(event for action in actions for event in action))
             if self.random.random() < 0.06:
@@ -61,7 +65,9 @@ class Monkey:
             return [self._answer_dialog("button:Open" in places, places)]
         items = [name for name in places if name.startswith(("item:", "button:Discard"))]
         if items:
-            return [self._click(places[self.random.choice(items)])]
+            # All of a menu's items may be disabled.
+            is_left = self.random.random() < 0.15
+            return [["key", "Escape"] if is_left else self._click(places[self.random.choice(items)])]
         chance = self.random.random()
         if chance < 0.1:
             return [self._click(places[self.random.choice([name for name in places if name.startswith("menu:")])])]

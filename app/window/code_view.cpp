@@ -85,7 +85,8 @@ int32_t CodeView::draw_lines(const Ui& ui, std::span<const std::string_view> lin
     list.AddText(start, packed(op_count > 0 ? ui.palette.accent : ui.palette.muted_text),
                  fmt::format("{:4}", number).c_str());
     if (marks.op_count) ui.probe.place(fmt::format("source:{}", number), {start.x + gutter / 2, start.y + em(0.5F)});
-    if (op_count > 0 && ImGui::IsWindowHovered() && ImGui::IsMouseHoveringRect(start, {start.x + gutter, far_end.y})) {
+    const bool takes_pointer = ImGui::IsWindowHovered() && !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
+    if (op_count > 0 && takes_pointer && ImGui::IsMouseHoveringRect(start, {start.x + gutter, far_end.y})) {
       ImGui::SetTooltip("This line made %s. Click to go through them.", counted(op_count, "op").c_str());
       if (ImGui::IsMouseClicked(ImGuiMouseButton_Left)) clicked = number;
     }

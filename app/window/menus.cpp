@@ -243,6 +243,7 @@ void Menus::draw(const Ui& ui) {
         ui.probe.last_item(std::string("item:") + command.label);
         if (command.ends_group) ImGui::Separator();
       }
+      if (Input::pressed(Key::kEscape)) ImGui::CloseCurrentPopup();
       ImGui::EndMenu();
     }
     ImGui::EndMainMenuBar();

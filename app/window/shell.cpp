@@ -176,7 +176,6 @@ void Shell::draw_panes(const Ui& ui, const Rect& area) {
 
 void Shell::draw(const Ui& ui) {
   menus_.draw(ui);
-  dialogs_.draw(ui);
   const ImVec2 display = ImGui::GetIO().DisplaySize;
   const float menu_height = ImGui::GetFrameHeight();
   ImGui::SetNextWindowPos({0, menu_height});
@@ -204,6 +203,8 @@ void Shell::draw(const Ui& ui) {
   ImGui::SetCursorScreenPos({em(0.6F), static_cast<float>(area.bottom) + em(0.3F)});
   draw_status(ui);
   ImGui::End();
+  // Last, for the reason that `Ui::tooltip` gives.
+  dialogs_.draw(ui);
 }
 
 }  // namespace tracescope

@@ -50,6 +50,8 @@ void Ui::aside(std::string_view text) const {
 
 void Ui::tooltip(std::string_view text) const {
   if (text.empty() || !ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled)) return;
+  // ImGui 1.86 aborts if any other window appears in the frame in which a dialog has.
+  if (ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
   ImGui::BeginTooltip();
   ImGui::PushTextWrapPos(em(32));
   this->text(text);

@@ -23,6 +23,9 @@ def test_random_actions_leave_the_window_alive_and_nothing_behind(display, tmp_p
             monkey.play(ACTIONS // ROUNDS)
             memory.append(memory_mib(window.process.pid, "VmRSS"))
         print("resident MiB:", *map(round, memory))
+        print(len(monkey.seen_views), "pairs of graph and tab; most actions in", monkey.seen_views.most_common(3))
+        is_stuck = max(monkey.seen_views.values()) > max(ACTIONS / 3, 300)
+        assert len(monkey.seen_views) > 2 and not is_stuck
         # The first half is for caches to fill. AddressSanitizer holds on to freed memory.
         growth = statistics.median(memory[-5:]) - statistics.median(memory[ROUNDS // 2 :][:5])
         assert IS_SANITIZED or growth < MOST_GROWTH_MIB

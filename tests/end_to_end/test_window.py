@@ -1,6 +1,7 @@
 """The real window under Xvfb, with real mouse and key events."""
 
 import os
+import signal
 import subprocess
 import time
 
@@ -243,3 +244,19 @@ def test_an_endless_loop_can_be_paused_and_stepped_back(display, tmp_path):
         position = int(window.get("step"))
         window.press("comma")
         window.expect("step", str(position - 1))
+
+
+def test_a_dialog_and_a_tooltip_may_be_asked_for_in_one_frame(window):
+    window.act("mousemove", 1499, 939)
+    box = window.place("box:Layer1")
+    window.process.send_signal(signal.SIGSTOP)
+    window.send("mousemove", *box, "key", "ctrl+o")
+    window.process.send_signal(signal.SIGCONT)
+    assert window.get("dialog-name")
+
+
+def test_escape_closes_a_menu(window):
+    window.click("menu:File")
+    assert "item:Quit" in window.facts()
+    window.press("Escape")
+    assert "item:Quit" not in window.facts()
