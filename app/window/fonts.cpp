@@ -120,7 +120,6 @@ void Fonts::rebuild(float interface_pixels) {
   ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
 #if TRACESCOPE_NEW_IMGUI
   atlas.ClearFonts();
-  ImGui::GetStyle().FontSizeBase = std::round(interface_pixels);
 #else
   atlas.Clear();
   atlas.FontBuilderIO = ImGuiFreeType::GetBuilderForFreeType();
@@ -137,6 +136,10 @@ void Fonts::rebuild(float interface_pixels) {
   for (const Key& key : wanted_) {
     if (!built_.contains(key)) add_font(key, fallbacks);
   }
+#if TRACESCOPE_NEW_IMGUI
+  // Adding the first font puts the earlier size back, so this comes after.
+  ImGui::GetStyle().FontSizeBase = static_cast<float>(size);
+#endif
   Platform::upload_fonts();
   is_stale_ = false;
 }
