@@ -31,7 +31,8 @@ def tracescope(tmp_path):
 
     def run(*arguments, status=0, **options):
         command = [PROGRAM, *map(str, arguments)]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120, **options)
+        seconds = 900 if IS_SANITIZED else 120
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=seconds, **options)
         assert done.returncode == status, done.stderr
         return done
 

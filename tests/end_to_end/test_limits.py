@@ -31,7 +31,10 @@ def capped():
 
 @pytest.mark.parametrize("name", GRAPHS)
 def test_an_extreme_graph_draws_and_runs_or_is_refused(tracescope, display, tmp_path, name):
-    (tmp_path / "graph.pb").write_bytes(getattr(extreme_graphs, name)())
+    is_shortened = IS_SANITIZED and name == "chain"
+    (tmp_path / "graph.pb").write_bytes(
+        extreme_graphs.chain(30_000) if is_shortened else getattr(extreme_graphs, name)()
+    )
     tracescope("export", "graph.pb", "-o", "graph.svg", preexec_fn=capped)
     assert 500 < (tmp_path / "graph.svg").stat().st_size < 2_000_000
     with Window(PROGRAM, display, tmp_path, "graph.pb") as window:
