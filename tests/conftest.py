@@ -3,6 +3,7 @@ import os
 import pathlib
 import re
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from window_driver import virtual_display
 ROOT = pathlib.Path(__file__).parent.parent
 BUILD = pathlib.Path(os.environ.get("TRACESCOPE_BUILD", ROOT / "build"))
 IS_SANITIZED = "TRACESCOPE_SANITIZED" in os.environ
+# The one that can load the extension.
+OWN_PYTHON = os.environ.get("TRACESCOPE_PYTHON", sys.executable)
 PROGRAM = BUILD / "tracescope"
 PROGRAMS = sorted((ROOT / "tests/programs").glob("*.py"))
 LESSONS = sorted((ROOT / "assets/lessons").glob("*.py"))

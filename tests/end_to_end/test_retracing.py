@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from conftest import BUILD
+from conftest import BUILD, OWN_PYTHON
 from retracing_checks import RetracingChecks
 
 
@@ -34,5 +34,5 @@ with tracescope.record("run"):
 f(3)
 """
     environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
-    subprocess.run([sys.executable, "-c", source], cwd=tmp_path, env=environment, check=True)
+    subprocess.run([OWN_PYTHON, "-c", source], cwd=tmp_path, env=environment, check=True)
     assert "2 traces, 2 calls" in tracescope("history", "run").stdout

@@ -2,13 +2,12 @@
 
 import os
 import subprocess
-import sys
 
 import nbclient
 import nbformat
 import pytest
 from browser import chromium
-from conftest import BUILD, EXAMPLE, ROOT
+from conftest import BUILD, EXAMPLE, IS_SANITIZED, OWN_PYTHON, ROOT
 from wire_format import node
 
 ATTACK = "</script><img src=x onerror=\"document.title='broken'\">"
@@ -51,6 +50,7 @@ def test_a_name_stays_text(browser, tracescope, tmp_path):
     assert browser.title == "graph.pb" and browser.find_elements("tag name", "img") == []
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="Jupyter starts a Python without the sanitizers")
 def test_the_example_notebook_runs_and_its_picture_survives_saving(browser, tmp_path):
     notebook = nbformat.read(ROOT / "assets/examples/tracing.ipynb", 4)
     nbclient.NotebookClient(notebook, timeout=120).execute(env=ENVIRONMENT, cwd=str(tmp_path))
@@ -67,5 +67,5 @@ def test_the_example_notebook_runs_and_its_picture_survives_saving(browser, tmp_
 
 def test_every_kind_of_subject_can_be_drawn():
     subprocess.run(
-        [sys.executable, ROOT / "tests/programs/support/subjects.py", "tracescope.tf"], env=ENVIRONMENT, check=True
+        [OWN_PYTHON, ROOT / "tests/programs/support/subjects.py", "tracescope.tf"], env=ENVIRONMENT, check=True
     )
