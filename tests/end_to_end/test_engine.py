@@ -2,10 +2,9 @@
 
 import json
 import subprocess
-import sys
 
 import pytest
-from conftest import ROOT
+from conftest import OWN_PYTHON, ROOT
 
 HEADER = "import tensorflow as tf\n"
 
@@ -98,5 +97,5 @@ def test_history_says_that_xla_is_not_run(tracescope, tmp_path):
 
 
 def test_the_listed_subset_is_current():
-    listing = subprocess.check_output([sys.executable, ROOT / "scripts/list_subset.py"], text=True)
+    listing = subprocess.check_output([OWN_PYTHON, ROOT / "scripts/list_subset.py"], text=True)
     assert listing == (ROOT / "docs/subset.md").read_text(), "run scripts/list_subset.py > docs/subset.md"
