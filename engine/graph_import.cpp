@@ -175,6 +175,7 @@ OpNode load_node(const Module& module, const Graph& source, NodeId id) {
     node.outputs.resize(called->result_count());
     return node;
   }
+  if (const auto shape = source.declared_shape(id)) node.attrs.set("shape", *shape);
   if (node.type == "Variable") node.type = "VariableV2";
   node.signature = find_op_signature(node.type);
   node.def = find_op(node.type);

@@ -26,11 +26,6 @@ void for_each_field(const Node& node, uint32_t number, Visit visit) {
 
 uint32_t hash_of(std::string_view name) { return static_cast<uint32_t>(std::hash<std::string_view>()(name)); }
 
-bool has_declared_shape(std::string_view op) {
-  return op == "Placeholder" || op == "PlaceholderV2" || op == "PlaceholderWithDefault" || op == "VariableV2" ||
-         op == "Variable";
-}
-
 }  // namespace
 
 void Graph::reserve_names(size_t count) {
@@ -107,6 +102,7 @@ Graph Graph::needed_for(std::span<const NodeId> outputs, std::span<const NodeId>
 
   Graph part;
   part.bytes_ = bytes_;
+  part.producer_ = producer_;
   part.reserve_names(std::count(is_needed.begin(), is_needed.end(), true));
   std::vector<NodeId> new_ids(size(), kNoNode);
   for (NodeId id = 0; id < size(); ++id) {
@@ -180,11 +176,22 @@ std::vector<TensorType> Graph::output_types(NodeId id) const {
   } else if (op == "Const") {
     const AttrValue value = attr(id, "value");
     if (const auto* tensor = std::get_if<StoredTensor>(&value)) types[0] = tensor->type();
-  } else if (has_declared_shape(op)) {
-    const AttrValue declared = attr(id, "shape");
-    if (const auto* shape = std::get_if<Shape>(&declared)) types[0].shape = *shape;
+  } else if (const auto declared = declared_shape(id)) {
+    types[0].shape = *declared;
   }
   return types;
+}
+
+std::optional<Shape> Graph::declared_shape(NodeId id) const {
+  const std::string_view op = nodes_[id].op;
+  if (!op.starts_with("Placeholder") && op != "Variable" && op != "VariableV2") return std::nullopt;
+  const AttrValue declared = attr(id, "shape");
+  const auto* shape = std::get_if<Shape>(&declared);
+  if (shape == nullptr) return std::nullopt;
+  // Early TensorFlow wrote a scalar's shape for an unknown one too, and later releases still read it that way.
+  constexpr int32_t kLastAmbiguousProducer = 21;
+  const bool is_ambiguous = op == "Variable" || (op == "Placeholder" && producer_ <= kLastAmbiguousProducer);
+  return is_ambiguous && shape->rank() == 0 ? Shape::unknown() : *shape;
 }
 
 }  // namespace tracescope

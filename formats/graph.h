@@ -72,6 +72,8 @@ class Graph {
   AttrValue attr(NodeId id, std::string_view attr_name) const;
   /// Dtypes from the op's signature, and whatever shapes the file stores.
   std::vector<TensorType> output_types(NodeId id) const;
+  /// What a placeholder's or a TensorFlow 1 variable's `shape` attribute means; nothing for other ops.
+  std::optional<Shape> declared_shape(NodeId id) const;
 
   /// A function body starts with one kArgumentOp node per parameter and ends with one kResultOp node per result.
   NodeId argument_count() const { return static_cast<NodeId>(argument_types_.size()); }
@@ -118,6 +120,7 @@ class Graph {
   std::vector<TensorType> argument_types_;
   int64_t listed_output_count_ = 0;
   NodeId result_count_ = 0;
+  int32_t producer_ = 0;  ///< The version of the GraphDef format that its writer had.
   std::vector<NodeId> control_results_;
 };
 

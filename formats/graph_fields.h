@@ -14,6 +14,8 @@ inline constexpr uint32_t kMetaGraphGraph = 2;
 
 inline constexpr uint32_t kGraphNode = 1;
 inline constexpr uint32_t kGraphLibrary = 2;
+inline constexpr uint32_t kGraphVersions = 4;
+inline constexpr uint32_t kVersionsProducer = 1;
 inline constexpr uint32_t kLibraryFunction = 1;
 
 inline constexpr uint32_t kNodeName = 1;

@@ -75,8 +75,9 @@ GraphIndexer::GraphIndexer(Bytes graph_def, std::span<const StoredFunction> func
   for (const StoredFunction& function : functions) functions_.emplace(function.name, &function);
 }
 
-Graph GraphIndexer::index_top_level(std::span<const std::string_view> nodes) {
+Graph GraphIndexer::index_top_level(std::span<const std::string_view> nodes, int32_t producer) {
   Graph graph;
+  graph.producer_ = producer;
   graph.reserve_names(nodes.size());
   add_stored_nodes(graph, nodes);
   link(graph);

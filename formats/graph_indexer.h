@@ -34,7 +34,7 @@ class GraphIndexer {
  public:
   GraphIndexer(Bytes graph_def, std::span<const StoredFunction> functions);
 
-  Graph index_top_level(std::span<const std::string_view> nodes);
+  Graph index_top_level(std::span<const std::string_view> nodes, int32_t producer);
   Graph index_function(const StoredFunction& function);
   std::vector<std::string> take_warnings();
 

@@ -13,6 +13,7 @@ Module::Module(Bytes graph_def) : bytes_(std::move(graph_def)) {
   std::vector<std::string_view> nodes;
   std::vector<StoredFunction> functions;
   int64_t node_count = 0;
+  int32_t producer = 0;
   const auto count = [&node_count](int64_t more) {
     node_count += more;
     if (node_count > kMaxNodes) throw FormatError(fmt::format("it has more than {} ops", with_commas(kMaxNodes)));
@@ -21,6 +22,11 @@ Module::Module(Bytes graph_def) : bytes_(std::move(graph_def)) {
     if (field->holds_bytes(fields::kGraphNode)) {
       nodes.push_back(field->bytes);
       count(1);
+    }
+    if (field->holds_bytes(fields::kGraphVersions)) {
+      for (WireReader versions(field->bytes); const auto version = versions.next();) {
+        if (version->holds_integer(fields::kVersionsProducer)) producer = static_cast<int32_t>(version->integer);
+      }
     }
     if (!field->holds_bytes(fields::kGraphLibrary)) continue;
     for (WireReader library(field->bytes); const auto entry = library.next();) {
@@ -31,7 +37,7 @@ Module::Module(Bytes graph_def) : bytes_(std::move(graph_def)) {
   }
 
   GraphIndexer indexer(bytes_, functions);
-  main_ = indexer.index_top_level(nodes);
+  main_ = indexer.index_top_level(nodes, producer);
   library_->functions.reserve(functions.size());
   for (const StoredFunction& function : functions) {
     library_->indices.emplace(function.name, library_->functions.size());

@@ -173,6 +173,9 @@ MergedGraph::MergedGraph(const GraphDiff& diff) : changed_nodes(diff.changes().s
       append_bytes_field(nodes, fields::kGraphNode, merger.encode(side, op, changes[op]));
     }
   }
+  // The version decides what a placeholder's shape means.
+  if (const auto versions = find_bytes_field(diff.side(kAfter).flat().module().bytes().view(), fields::kGraphVersions))
+    append_bytes_field(nodes, fields::kGraphVersions, *versions);
   graph_def = Bytes(std::move(nodes));
 }
 

@@ -47,6 +47,13 @@ def test_a_given_shape_flows_until_it_fails(tracescope, tmp_path):
     assert "first fail at 'sum'" in tracescope("ops", "g.pb", "--shape", "x=7x4", status=1).stderr
 
 
+def test_an_old_graphs_scalar_placeholder_takes_any_shape(run):
+    graph = node("x", "Placeholder", dtype=FLOAT, shape=field(7, shape())) + node("y", "Neg", "x", T=FLOAT)
+    for versions in (b"", field(4, field(1, 21))):
+        assert "float32[2] [-1 -2]" in run(graph + versions, "--feed", "x=[1, 2]").stdout
+    assert "float32[]" in run(graph + field(4, field(1, 22)), "--feed", "x=[1, 2]", status=2).stderr
+
+
 def test_each_way_to_give_an_input(run, tmp_path):
     values = np.arange(6, dtype=np.float32).reshape(2, 3)
     np.save(tmp_path / "columns.npy", np.asfortranarray(values.astype(">f4")))
