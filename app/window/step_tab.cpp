@@ -21,11 +21,9 @@ bool flowing_button(const Ui& ui, const char* label, bool enabled, std::string_v
 
 void draw_controls(const Ui& ui) {
   Workspace& workspace = ui.workspace;
-  const Debugger* debugger = workspace.steps().debugger();
-  const int64_t position = debugger != nullptr ? debugger->stepper().position() : 0;
-  const bool can_go_on = debugger == nullptr || !debugger->stepper().at_end();
-  const bool is_in_loop =
-      debugger != nullptr && debugger->current() != nullptr && debugger->current()->step.iteration >= 0;
+  const StepSession::Progress progress = workspace.steps().progress();
+  const int64_t position = progress.position;
+  const bool can_go_on = !progress.is_at_end();
   if (ui.button("Back", position > 0, "Undo one op (Shift+F10, or ,)")) workspace.debug(&Debugger::back);
   if (flowing_button(ui, "Step", can_go_on, "Run one op, into scopes, calls and loops (F10, or .)"))
     workspace.debug(&Debugger::step);
@@ -38,15 +36,15 @@ void draw_controls(const Ui& ui) {
     workspace.run_to_selection();
   if (flowing_button(ui, "First NaN", true, "Run to the op that first makes a NaN or an infinity (M)"))
     workspace.debug([](Debugger& run) { run.run_to_nonfinite(true); });
-  if (is_in_loop && flowing_button(ui, "Next iteration", can_go_on, "I"))
+  if (progress.is_in_loop && flowing_button(ui, "Next iteration", can_go_on, "I"))
     workspace.debug(&Debugger::run_to_next_iteration);
   ui.probe.fact("step", std::to_string(position));
-  if (debugger == nullptr) return;
+  if (progress.length == 0) return;
 
   const int64_t first = 0;
-  const int64_t last = debugger->expected_length();
+  const int64_t last = progress.length;
   int64_t scrubbed = position;
-  const std::string format = fmt::format("step %lld of {}{}", debugger->stepper().has_seen_end() ? "" : "about ", last);
+  const std::string format = fmt::format("step %lld of {}{}", progress.is_length_known ? "" : "about ", last);
   ImGui::SetNextItemWidth(-1);
   if (ImGui::SliderScalar("##position", ImGuiDataType_S64, &scrubbed, &first, &last, format.c_str(),
                           ImGuiSliderFlags_AlwaysClamp))
@@ -58,11 +56,9 @@ void draw_warnings(const Ui& ui) {
   const StepSession& steps = ui.workspace.steps();
   if (!steps.problem().empty()) ui.wrapped(shortened(steps.problem(), 700), ui.palette.error);
   ui.probe.fact("problem", steps.problem());
-  if (steps.debugger() == nullptr) return;
-  const std::string missing = describe_missing_kernels(steps.debugger()->setup().missing_kernels);
-  if (!missing.empty()) ui.wrapped(shortened(missing, 700), ui.palette.outgoing);
-  ui.probe.fact("missing", missing);
-  if (steps.debugger()->current() != nullptr) return;
+  if (!steps.missing_kernels().empty()) ui.wrapped(shortened(steps.missing_kernels(), 700), ui.palette.outgoing);
+  ui.probe.fact("missing", steps.missing_kernels());
+  if (steps.debugger() == nullptr || steps.debugger()->current() != nullptr) return;
   for (const std::string& warning : steps.debugger()->setup().warnings)
     ui.wrapped("Note: " + shortened(printable(warning), 700), ui.palette.outgoing);
 }
@@ -154,13 +150,16 @@ void StepTab::draw(const Ui& ui) {
   settings_.draw(ui);
   ImGui::Separator();
   const Debugger* debugger = steps.debugger();
-  if (debugger == nullptr || debugger->current() == nullptr) {
+  if (steps.is_running()) {
+    ui.wrapped("Running. Pause waits for the end of an op; Cancel, in the status bar, gives a slow one up.",
+               ui.palette.muted_text);
+  } else if (debugger == nullptr || debugger->current() == nullptr) {
     ui.wrapped(steps.request().call >= 0
                    ? "Step runs the graph one op at a time, on the arguments and variables that this call really had. "
                      "No Python runs."
                    : "Step runs the graph one op at a time. An input that you give no value gets a random one.",
                ui.palette.muted_text);
-  } else if (!debugger->is_running()) {
+  } else {
     if (std::exchange(shown_position_, debugger->stepper().position()) != debugger->stepper().position()) {
       opened_value_ = 0;
       forward_ops_.reset();

@@ -115,7 +115,8 @@ class Window {
     slowest_frame_ = std::max(slowest_frame_, thread_milliseconds() - prepared);
 
     frames_owed_ = std::max(frames_owed_ - 1, 0);
-    if (shell_.is_moving() || workspace_.is_running() || fonts_.is_stale()) frames_owed_ = std::max(frames_owed_, 1);
+    // Each slice of a run wakes the window when it ends, so a run needs no frames of its own.
+    if (shell_.is_moving() || fonts_.is_stale()) frames_owed_ = std::max(frames_owed_, 1);
     const bool is_settled = frames_owed_ == 0 && workspace_.activity().empty();
     platform_.end_frame(palette_->panel, is_settled ? options_.screenshot : "");
     if (is_settled && !options_.screenshot.empty()) platform_.close();
@@ -141,6 +142,7 @@ class Window {
     probe_.fact("theme", settings_.dark ? "dark" : "light");
     probe_.fact("error", workspace_.error());
     probe_.fact("notice", workspace_.notice());
+    probe_.fact("activity", workspace_.activity());
     if (workspace_.scene()) {
       probe_.fact("graph", workspace_.entry()->name);
       probe_.fact("absent-boxes", std::to_string(std::ranges::count(workspace_.overlay().progress, Mark::kAbsent)));

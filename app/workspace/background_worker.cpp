@@ -25,8 +25,9 @@ void BackgroundWorker::submit(std::string activity, Job job) {
   changed_.notify_one();
 }
 
-void BackgroundWorker::finish_pending() {
+void BackgroundWorker::finish_pending(std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
+  if (patience.count() > 0) changed_.wait_for(lock, patience, [this] { return completed_ != nullptr; });
   const Completion completion = std::exchange(completed_, nullptr);
   lock.unlock();
   if (!completion) return;
@@ -50,6 +51,7 @@ void BackgroundWorker::serve(const std::stop_token& quit) {
     lock.lock();
     if (stop.stop_requested()) continue;
     completed_ = std::move(completion);
+    changed_.notify_one();
     wake_();
   }
 }

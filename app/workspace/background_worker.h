@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -24,8 +25,8 @@ class BackgroundWorker {
 
   void submit(std::string activity, Job job);
   void cancel();
-  /// Runs the completion of the latest job, if that has ended.
-  void finish_pending();
+  /// Runs the completion of the latest job, if that has ended or does so within `patience`.
+  void finish_pending(std::chrono::milliseconds patience = {});
 
   /// What the latest job does, until its completion has run; otherwise empty.
   const std::string& activity() const { return activity_; }

@@ -110,7 +110,7 @@ void Debugger::run_to_nonfinite(bool from_start) {
 void Debugger::pause() {
   goal_ = nullptr;
   // Just after a jump to a snapshot, there is no step to show.
-  if (current() == nullptr && stepper_.position() > 0) stepper_.forward();
+  if (current() == nullptr && stepper_.position() > 0) step();
 }
 
 void Debugger::note_new_step(OpId op, const Stepper::Entry& entry) {

@@ -1,18 +1,19 @@
 #include "app/workspace/step_session.h"
 
+#include "engine/ops/parallel.h"
 #include "formats/text.h"
 
 namespace tracescope {
 namespace {
 
 constexpr std::chrono::milliseconds kRunTimePerUpdate{20};
+// Up to this long, the window waits for an op instead of showing that it is busy.
+constexpr std::chrono::milliseconds kPatience{60};
 
 }  // namespace
 
 void StepSession::set_graph(std::shared_ptr<const Document> document, int32_t graph) {
-  cancel();
-  debugger_.reset();
-  problem_.clear();
+  unload();
   inputs_.clear();
   breakpoints_.clear();
   follow(std::move(document), graph);
@@ -30,17 +31,27 @@ void StepSession::follow(std::shared_ptr<const Document> document, int32_t graph
 }
 
 void StepSession::cancel() {
-  if (!activity().empty()) problem_ = "Loading was cancelled.";
-  loader_.cancel();
   waiting_.clear();
+  if (activity().empty()) return;
+  const bool was_computing = is_computing_;
+  unload();
+  problem_ = was_computing ? "The run was cancelled. The next step starts it anew." : "Loading was cancelled.";
+}
+
+void StepSession::unload() {
+  worker_.cancel();
+  is_computing_ = false;
+  debugger_.reset();
+  waiting_.clear();
+  problem_.clear();
+  missing_kernels_.clear();
+  progress_ = {};
+  has_moved_ = true;
 }
 
 void StepSession::set_request(RunRequest request) {
   request_ = std::move(request);
-  cancel();
-  debugger_.reset();
-  problem_.clear();
-  has_moved_ = true;
+  unload();
   prepare();
 }
 
@@ -53,14 +64,15 @@ void StepSession::set_feed(const std::string& name, const std::string& text) {
 
 void StepSession::prepare() {
   if (!can_run() || debugger_ || !activity().empty() || !problem_.empty()) return;
-  loader_.submit("Loading the graph and its variables", [this, document = document_, graph = graph_,
+  worker_.submit("Loading the graph and its variables", [this, document = document_, graph = graph_,
                                                          request = request_](const std::stop_token& stop) {
     auto debugger = std::make_shared<Debugger>(PreparedRun(*document, document->graphs[graph], request, stop));
     return [this, debugger] {
       debugger_ = debugger;
       inputs_ = debugger->setup().inputs;
+      missing_kernels_ = describe_missing_kernels(debugger->setup().missing_kernels);
       apply_breakpoints();
-      has_moved_ = true;
+      note_progress();
     };
   });
 }
@@ -84,11 +96,13 @@ void StepSession::run_to(OpId op, const std::string& path) {
 void StepSession::toggle_breakpoint(const std::string& text) {
   if (std::erase(breakpoints_, text) == 0) breakpoints_.push_back(text);
   problem_.clear();
+  has_new_breakpoints_ = true;
   if (debugger_) apply_breakpoints();
   prepare();
 }
 
 void StepSession::apply_breakpoints() {
+  has_new_breakpoints_ = false;
   debugger_->breakpoints.clear();
   for (const std::string& text : std::exchange(breakpoints_, {})) {
     try {
@@ -100,24 +114,46 @@ void StepSession::apply_breakpoints() {
   }
 }
 
+void StepSession::note_progress() {
+  const Stepper::Entry* current = debugger_->current();
+  progress_ = {debugger_->stepper().position(), debugger_->expected_length(), debugger_->stepper().has_seen_end(),
+               current != nullptr && current->step.iteration >= 0};
+  has_moved_ = true;
+}
+
+void StepSession::compute() {
+  is_computing_ = true;
+  worker_.submit("Running the graph", [this, debugger = std::move(debugger_)](const std::stop_token& stop) {
+    const KernelInterrupt interrupt(stop);
+    debugger->advance(std::chrono::steady_clock::now() + kRunTimePerUpdate);
+    return [this, debugger] {
+      is_computing_ = false;
+      debugger_ = debugger;
+      if (has_new_breakpoints_) apply_breakpoints();
+      note_progress();
+    };
+  });
+  worker_.finish_pending(kPatience);
+}
+
 bool StepSession::update() {
   try {
-    loader_.finish_pending();
+    worker_.finish_pending();
     // Each command gets its moment, so that quick presses of a key all count.
     while (debugger_ && (!waiting_.empty() || is_running())) {
-      const std::shared_ptr<Debugger> debugger = debugger_;
       if (!waiting_.empty()) {
+        // The command may load the graph anew.
+        const std::shared_ptr<Debugger> debugger = debugger_;
         const Command command = std::move(waiting_.front());
         waiting_.erase(waiting_.begin());
         command(*debugger);
+        if (debugger_) note_progress();
       }
-      debugger->advance(std::chrono::steady_clock::now() + kRunTimePerUpdate);
-      has_moved_ = true;
+      if (is_running()) compute();
       if (waiting_.empty()) break;
     }
   } catch (const std::exception& failure) {
-    waiting_.clear();
-    debugger_.reset();
+    unload();
     problem_ = printable(failure.what());
   }
   return !is_running() && std::exchange(has_moved_, false);

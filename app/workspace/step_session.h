@@ -8,14 +8,24 @@
 
 namespace tracescope {
 
-/// The window's debugging of one graph: what to feed it, where to stop, and the run itself. Loading happens in the
-/// background, and a command that comes before it has finished waits for it. For one thread.
+/// The window's debugging of one graph: what to feed it, where to stop, and the run itself. Loading and computing
+/// happen in the background, and a command that comes meanwhile waits its turn. For one thread.
 class StepSession {
  public:
   using Command = std::function<void(Debugger&)>;
 
+  /// Where the run was when it was last at hand.
+  struct Progress {
+    int64_t position = 0;
+    int64_t length = 0;  ///< 0 until the graph is loaded.
+    bool is_length_known = false;
+    bool is_in_loop = false;
+
+    bool is_at_end() const { return is_length_known && position == length; }
+  };
+
   /// `wake` is called from another thread when `update` has something to do.
-  explicit StepSession(std::function<void()> wake) : loader_(std::move(wake)) {}
+  explicit StepSession(std::function<void()> wake) : worker_(std::move(wake)) {}
 
   /// Forgets everything. With -1, there is nothing to run.
   void set_graph(std::shared_ptr<const Document> document, int32_t graph);
@@ -23,18 +33,22 @@ class StepSession {
   void follow(std::shared_ptr<const Document> document, int32_t graph);
   /// Loads or runs for a moment. Returns whether the run has come to rest at another place.
   bool update();
+  /// Gives up the loading, or a run that is in the middle of a slow op.
   void cancel();
 
   bool can_run() const { return graph_ >= 0; }
-  bool is_running() const { return debugger_ && debugger_->is_running(); }
-  const std::string& activity() const { return loader_.activity(); }
-  /// Null until it is loaded, and while it is loaded anew.
+  bool is_running() const { return is_computing_ || (debugger_ && debugger_->is_running()); }
+  const std::string& activity() const { return worker_.activity(); }
+  /// Null until it is loaded, while it is loaded anew, and while a slow op runs.
   const Debugger* debugger() const { return debugger_.get(); }
+  const Progress& progress() const { return progress_; }
   /// Why it could not be loaded, or a breakpoint not be set. Printable.
   const std::string& problem() const { return problem_; }
   const std::vector<int32_t>& replayable() const { return replayable_; }
   /// As of the last load that worked.
   const std::vector<PreparedRun::Input>& inputs() const { return inputs_; }
+  /// A warning about the loaded run; empty if all its ops have kernels.
+  const std::string& missing_kernels() const { return missing_kernels_; }
 
   const RunRequest& request() const { return request_; }
   /// Starts the run anew.
@@ -52,7 +66,10 @@ class StepSession {
   void toggle_breakpoint(const std::string& text);
 
  private:
+  void unload();
   void apply_breakpoints();
+  void compute();
+  void note_progress();
 
   std::shared_ptr<const Document> document_;
   int32_t graph_ = -1;
@@ -63,8 +80,13 @@ class StepSession {
   std::shared_ptr<Debugger> debugger_;
   std::vector<Command> waiting_;
   std::string problem_;
+  std::string missing_kernels_;
+  Progress progress_;
   bool has_moved_ = false;
-  BackgroundWorker loader_;
+  bool has_new_breakpoints_ = false;
+  /// The worker has the debugger.
+  bool is_computing_ = false;
+  BackgroundWorker worker_;
 };
 
 }  // namespace tracescope

@@ -16,15 +16,8 @@ Array with_last_axes_swapped(const Array& array) {
   return transposed(array, permutation);
 }
 
-}  // namespace
-
 template <typename T>
-void add_product(const T* a, const T* b, T* result, ProductSizes sizes) {
-  if constexpr (std::is_same_v<T, float>) {
-    constexpr int64_t kSmallestWideProduct = 4096;
-    if (sizes.rows * sizes.depth * sizes.columns >= kSmallestWideProduct && add_wide_product(a, b, result, sizes))
-      return;
-  }
+void add_plain_product(const T* a, const T* b, T* result, ProductSizes sizes) {
   if constexpr (std::is_floating_point_v<T>) {
     using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
     Eigen::Map<Matrix>(result, sizes.rows, sizes.columns).noalias() +=
@@ -39,6 +32,25 @@ void add_product(const T* a, const T* b, T* result, ProductSizes sizes) {
       }
     }
   }
+}
+
+}  // namespace
+
+template <typename T>
+void add_product(const T* a, const T* b, T* result, ProductSizes sizes) {
+  if constexpr (std::is_same_v<T, float>) {
+    constexpr int64_t kSmallestWideProduct = 4096;
+    if (sizes.rows * sizes.depth * sizes.columns >= kSmallestWideProduct && add_wide_product(a, b, result, sizes))
+      return;
+  }
+  // Eigen rearranges all of `b` for each product, which a task of fewer rows would not repay.
+  constexpr int64_t kFewestRows = 64;
+  constexpr int64_t kProductsPerTask = 1 << 22;
+  parallel_for(sizes.rows, std::max(kFewestRows, kProductsPerTask / (sizes.depth * sizes.columns + 1)),
+               [&](int64_t begin, int64_t end) {
+                 add_plain_product(a + begin * sizes.depth, b, result + begin * sizes.columns,
+                                   {end - begin, sizes.depth, sizes.columns});
+               });
 }
 
 template void add_product(const float*, const float*, float*, ProductSizes);

@@ -8,6 +8,9 @@
 #include <chrono>
 #include <mutex>
 #include <thread>
+#include <utility>
+
+#include "engine/error.h"
 
 namespace tracescope {
 namespace {
@@ -16,14 +19,18 @@ constexpr int kMostThreads = 16;
 // One op follows another within microseconds, and waking a sleeping thread takes far longer.
 constexpr std::chrono::microseconds kWakefulness{300};
 
+thread_local std::stop_token interrupt;
+
 struct Job {
   const std::function<void(int64_t, int64_t)>& work;
   int64_t count;
   int64_t grain;
+  const std::stop_token& stop;
   std::atomic<int64_t> next = 0;
 
   void take_part() {
-    for (int64_t begin = 0; (begin = next.fetch_add(grain)) < count;) work(begin, std::min(begin + grain, count));
+    for (int64_t begin = 0; !stop.stop_requested() && (begin = next.fetch_add(grain)) < count;)
+      work(begin, std::min(begin + grain, count));
   }
 };
 
@@ -70,11 +77,19 @@ class Helpers {
 }  // namespace
 
 void parallel_for(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& work) {
-  Job job{work, count, std::max<int64_t>(grain, 1)};
-  if (count <= job.grain) return job.take_part();
-  // Never destroyed, because its threads outlive main.
-  static Helpers& helpers = *new Helpers;
-  helpers.run(job);
+  Job job{work, count, std::max<int64_t>(grain, 1), interrupt};
+  if (count <= job.grain) {
+    job.take_part();
+  } else {
+    // Never destroyed, because its threads outlive main.
+    static Helpers& helpers = *new Helpers;
+    helpers.run(job);
+  }
+  if (interrupt.stop_requested()) fail(ErrorKind::kRuntime, "it was interrupted");
 }
+
+KernelInterrupt::KernelInterrupt(std::stop_token stop) : previous_(std::exchange(interrupt, std::move(stop))) {}
+
+KernelInterrupt::~KernelInterrupt() { interrupt = std::move(previous_); }
 
 }  // namespace tracescope

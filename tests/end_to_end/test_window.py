@@ -246,6 +246,33 @@ def test_an_endless_loop_can_be_paused_and_stepped_back(display, tmp_path):
         window.expect("step", str(position - 1))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_window_answers_during_a_slow_op_which_can_be_cancelled(display, tmp_path, dtype):
+    # Ten million million multiplications.
+    (tmp_path / "slow.py").write_text(
+        f"""
+import tensorflow as tf
+def slow():
+    return tf.nn.conv2d(tf.ones([1, 2000, 2000, 8], tf.{dtype}), tf.ones([200, 200, 8, 8], tf.{dtype}), 1, "SAME")
+tf.function(slow).get_concrete_function()
+"""
+    )
+    with Window(PROGRAM, display, tmp_path, "slow.py") as window:
+        # Six ops make the inputs.
+        window.press(*["period"] * 6)
+        window.expect("step", "6")
+        window.send("key", "F5")
+        window.until(lambda facts: facts["activity"], settled=False)
+        window.send("key", "t", settled=False)
+        window.until(lambda facts: facts["theme"] == "dark", settled=False)
+        assert window.facts()["step"] == "6"
+        window.send("mousemove", *window.facts()["link:Cancel"].split(), "click", 1, settled=False)
+        assert "cancelled" in window.get("problem")
+        # This step needs the thread that the slow op had.
+        window.press("period")
+        window.expect("step", "1")
+
+
 def test_a_dialog_and_a_tooltip_may_be_asked_for_in_one_frame(window):
     window.act("mousemove", 1499, 939)
     box = window.place("box:Layer1")
