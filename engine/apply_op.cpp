@@ -117,10 +117,10 @@ OpResult add_to_graph(OpGraph& graph, OpNode node, const Tensors& inputs) {
   for (const Tensor& input : inputs) node.inputs.push_back(graph.capture(input, {}).endpoint());
 
   // As in TensorFlow, an op need not wait again for what one of its inputs already waits for.
-  for (const OpGraph::Wait& wait : graph.active_control_inputs) {
+  for (const ControlWait& wait : graph.active_control_inputs) {
     const auto implies_it = [&](Endpoint input) {
       // A capture's placeholder is made without control inputs.
-      return input.node == wait.node || (input.node >= wait.since && graph.node(input.node).capture < 0);
+      return input.node == wait.node || (wait.covers(input.node) && graph.node(input.node).capture < 0);
     };
     if (std::ranges::none_of(node.inputs, implies_it) && std::ranges::count(node.control_inputs, wait.node) == 0) {
       node.control_inputs.push_back(wait.node);

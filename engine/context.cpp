@@ -84,8 +84,19 @@ ControlDependencies::ControlDependencies(const std::vector<NodeId>& nodes) : gra
   for (const NodeId node : nodes) active.push_back({node, graph_->size()});
 }
 
+ControlDependencies::ControlDependencies(std::nullopt_t /*none*/) : graph_(current_graph()) {
+  if (graph_) suspended_ = std::exchange(graph_->active_control_inputs, {});
+  for (ControlWait& wait : suspended_) wait.gaps.emplace_back(graph_->size(), kNoNode);
+}
+
 ControlDependencies::~ControlDependencies() {
-  if (graph_) graph_->active_control_inputs.resize(previous_count_);
+  if (!graph_) return;
+  auto& active = graph_->active_control_inputs;
+  active.resize(previous_count_);
+  for (ControlWait& wait : suspended_) {
+    wait.gaps.back().second = graph_->size();
+    active.push_back(std::move(wait));
+  }
 }
 
 BackwardOps::BackwardOps(const Tensor& forward_output) : graph_(current_graph()) {

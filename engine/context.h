@@ -3,8 +3,10 @@
 // Where the next op goes. Each thread has its own stack of graphs; with none, ops run eagerly.
 // The guards here must end in the reverse order of their creation.
 
+#include <algorithm>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -62,10 +64,23 @@ class NameScope {
 const std::string& current_name_scope();
 bool is_valid_op_name(std::string_view name, std::string_view scope);
 
+struct ControlWait {
+  NodeId node;
+  NodeId since;
+  std::vector<std::pair<NodeId, NodeId>> gaps;  ///< The nodes that were made while it was suspended.
+
+  /// Whether that node was made while this was in force, and so already waits.
+  bool covers(NodeId id) const {
+    return id >= since && std::ranges::none_of(gaps, [id](auto gap) { return id >= gap.first && id < gap.second; });
+  }
+};
+
 /// Makes the ops created during its lifetime wait for `nodes` of the current graph. No effect when eager.
 class ControlDependencies {
  public:
   explicit ControlDependencies(const std::vector<NodeId>& nodes);
+  /// Suspends those that are in force.
+  explicit ControlDependencies(std::nullopt_t none);
   ~ControlDependencies();
   ControlDependencies(const ControlDependencies&) = delete;
   ControlDependencies& operator=(const ControlDependencies&) = delete;
@@ -73,6 +88,7 @@ class ControlDependencies {
  private:
   std::shared_ptr<OpGraph> graph_;
   size_t previous_count_ = 0;
+  std::vector<ControlWait> suspended_;
 };
 
 /// Marks the nodes made during its lifetime as the backward ops of the node that made `forward_output`.

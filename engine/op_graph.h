@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/context.h"
 #include "engine/op_registry.h"
 #include "engine/tensor.h"
 #include "formats/op_signature.h"
@@ -136,12 +137,8 @@ class OpGraph : public std::enable_shared_from_this<OpGraph> {
 
   /// The current name scope, without its final slash.
   std::string scope;
-  struct Wait {
-    NodeId node;
-    NodeId since;  ///< The nodes from this one on already wait for it.
-  };
   /// New nodes wait for these.
-  std::vector<Wait> active_control_inputs;
+  std::vector<ControlWait> active_control_inputs;
   /// The shapes and axes of the sums that have been differentiated here.
   std::set<std::pair<Dims, Dims>> differentiated_sums;
   /// New nodes are backward ops of this one.

@@ -128,10 +128,9 @@ class LoopGradient : public ForwardAccess {
     {
       const GraphGuard outside(graph_.shared_from_this());
       // The forward loop takes this list, so it must not wait for anything of the backward pass.
-      const auto waits = std::exchange(graph_.active_control_inputs, {});
+      const ControlDependencies none(std::nullopt);
       empty = op("EmptyTensorList", {element_shape(tensor.shape()), graph_.tensor(graph_.node(node_).inputs[1])},
                  Attrs().set("element_dtype", tensor.dtype()), name);
-      graph_.active_control_inputs = waits;
     }
     graph_.mutable_node(node_).inputs.push_back(empty.endpoint());
     add_parameter(*forward_.condition, graph_.node(empty.endpoint().node).name, empty);

@@ -98,8 +98,10 @@ void bind_context(py::module_& module) {
     const auto scope = std::make_shared<NameScope>(name);
     return Guard{scope, scope->name()};
   });
-  module.def("enter_control_dependencies", [](const std::vector<NodeId>& nodes) {
-    return Guard{std::make_shared<ControlDependencies>(nodes), {}};
+  module.def("enter_control_dependencies", [](const std::optional<std::vector<NodeId>>& nodes) {
+    return Guard{
+        nodes ? std::make_shared<ControlDependencies>(*nodes) : std::make_shared<ControlDependencies>(std::nullopt),
+        {}};
   });
   module.def("current_graph", [] { return current_graph(); });
   module.def("current_explicit_graph", current_explicit_graph);

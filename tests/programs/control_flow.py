@@ -291,6 +291,51 @@ def unconverted(n):
 
 
 @case
+def chained_comparison(n):
+    return n + 1 if 0 < n <= n * 2 < 9 else n
+
+
+@case
+def chained_loop_condition(n):
+    while 0 < n < 10:
+        n += 4
+    return n
+
+
+@case
+def assignment_expression_is_not_converted(n):
+    if (doubled := n * 2) > 0:
+        n = doubled
+    return n
+
+
+@case
+def branch_after_match(n):
+    match n.shape.rank:
+        case 0:
+            n += 1
+    if n > 0:
+        n *= 2
+    return n
+
+
+@case
+def branch_after_nested_generator(n):
+    def numbers():
+        yield 1
+
+    return n + sum(numbers()) if n > 0 else n
+
+
+@case
+def control_dependencies_suspended(n):
+    with tf.control_dependencies([n + 1]):
+        with tf.control_dependencies(None):
+            free = tf.identity(n)
+        return tf.identity(free)
+
+
+@case
 def array_overflows(n):
     return tf.TensorArray(tf.int32, 3).write(n, 1).stack()
 

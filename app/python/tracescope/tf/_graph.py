@@ -250,7 +250,9 @@ def init_scope() -> Guarded:
 
 def control_dependencies(control_inputs: Iterable[Any] | None) -> Guarded:
     def enter() -> Any:
-        given = [] if _engine.executing_eagerly() else list(control_inputs or [])
+        if control_inputs is None:
+            return _engine.enter_control_dependencies(None)
+        given = [] if _engine.executing_eagerly() else list(control_inputs)
         operations = [item if isinstance(item, Operation) else getattr(item, "op", None) for item in given]
         graph = get_default_graph() if operations else None
         return _engine.enter_control_dependencies([op._node for op in operations if op and op.graph is graph])

@@ -12,6 +12,7 @@ from tracescope import _engine
 from tracescope.tf import _graph, dtypes, errors
 from tracescope.tf._operators import Operators
 from tracescope.tf._shapes import TensorShape, trusted_shape
+from tracescope.tf._unsupported import refuse_options
 
 CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
 
@@ -140,8 +141,9 @@ class SymbolicTensor(Tensor):
         raise errors.OperatorNotAllowedInGraphError(
             f"{action} is not allowed: '{self.name}' has no value while its graph is being built. "
             "AutoGraph converts `if`, `while` and `for` statements in the functions that a tf.function calls, unless "
-            "autograph=False, but not comprehensions, `assert`, nested conditional expressions, or a Keras layer's "
-            "`call`. Use a statement, tf.cond, tf.where or tf.map_fn."
+            "autograph=False, but not comprehensions, `assert`, nested conditional expressions, a Keras layer's "
+            "`call`, or a function with `yield`, `:=` or `match` in it. "
+            "Use a statement, tf.cond, tf.where or tf.map_fn."
         )
 
     def __bool__(self) -> bool:
@@ -181,4 +183,5 @@ def get_static_value(tensor: Any, partial: bool = False) -> Any:
     if not isinstance(tensor, Tensor):
         return None if is_tensor(tensor) else tensor
     value = _engine.static_value(tensor)
+    refuse_options("tf.get_static_value", partial=bool(partial) and value is None)
     return None if value is None else value[()]

@@ -47,10 +47,17 @@ def _range(*bounds: Any) -> Any:
     return _array_ops.range(bounds[0], math.maximum(*bounds)) if len(bounds) == 2 else _array_ops.range(*bounds)
 
 
+def _sorted(items: Any, /, **options: Any) -> Any:
+    if is_tensor(items):
+        raise UnsupportedError("sorted() on a tensor")
+    return sorted(items, **options)
+
+
 OVERLOADS: dict[int, Callable[..., Any]] = {
     id(abs): _abs,
     id(float): _converter(float, dtypes.float32),
     id(int): _converter(int, dtypes.int32),
     id(len): length,
     id(range): _range,
+    id(sorted): _sorted,
 }

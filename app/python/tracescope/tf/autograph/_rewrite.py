@@ -2,6 +2,7 @@
 each is Python's or the graph's. Every node keeps its line, so errors and ops point at the user's own source."""
 
 import ast
+import copy
 from typing import Any
 
 from tracescope.tf.autograph._jumps import extra_test, lower_jumps
@@ -22,19 +23,22 @@ from tracescope.tf.autograph._syntax import (
 )
 
 
-def is_convertible(function: ast.FunctionDef | ast.Lambda) -> bool:
-    """TensorFlow leaves generators, loops with an `else`, and functions that use `x.__private` as they are."""
-    body: list[Any] = [function.body] if isinstance(function, ast.Lambda) else function.body
-    return not any(
-        isinstance(node, (ast.Yield, ast.YieldFrom))
-        or (isinstance(node, LOOPS) and node.orelse)
-        or (isinstance(node, ast.Attribute) and node.attr.startswith("__") and not node.attr.endswith("__"))
-        for node in own_nodes(body)
+def _stops_conversion(node: ast.AST) -> bool:
+    if isinstance(node, ast.Match):
+        heads = [node.subject, *(case.pattern for case in node.cases)]
+        return any(isinstance(part, ast.Name) for head in heads for part in ast.walk(head))
+    if isinstance(node, ast.Attribute):
+        return node.attr.startswith("__") and not node.attr.endswith("__")
+    return isinstance(node, (ast.Yield, ast.YieldFrom, ast.NamedExpr)) or (
+        isinstance(node, LOOPS) and bool(node.orelse)
     )
 
 
-def _can_defer(node: ast.expr) -> bool:
-    return not any(isinstance(part, ast.NamedExpr) for part in own_nodes([node]))
+def is_convertible(function: ast.FunctionDef | ast.Lambda) -> bool:
+    """TensorFlow leaves a function as it is if it, or one defined inside it, has `yield`, `:=`, `x.__private`, a loop
+    with an `else`, or a `match` on a variable."""
+    body: list[Any] = [function.body] if isinstance(function, ast.Lambda) else function.body
+    return not any(_stops_conversion(node) for part in body for node in ast.walk(part))
 
 
 def _place(text: str, context: ast.expr_context) -> Any:
@@ -159,8 +163,7 @@ class _Rewriter(ast.NodeTransformer):
     visit_Global = visit_Nonlocal = _drop
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.Lambda) -> ast.AST:
-        if is_convertible(node):
-            _Rewriter(node, self._namer, self._doubtful).rewrite()
+        _Rewriter(node, self._namer, self._doubtful).rewrite()
         return node
 
     visit_Lambda = visit_FunctionDef
@@ -210,22 +213,27 @@ class _Rewriter(ast.NodeTransformer):
         return at(node, runtime_call("not_", node.operand)) if isinstance(node.op, ast.Not) else node
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
-        can_defer = _can_defer(node)
         self.generic_visit(node)
-        if not can_defer:
-            return node
         *others, result = node.values
         for value in reversed(others):
             result = runtime_call("and_" if isinstance(node.op, ast.And) else "or_", value, deferred(result))
         return at(node, result)
 
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        """`a < b < c` becomes `a < b and b < c`. As in TensorFlow, `b` is then evaluated twice."""
+        self.generic_visit(node)
+        result: ast.expr = ast.Compare(node.left, node.ops[:1], node.comparators[:1])
+        for left, operator, right in zip(node.comparators, node.ops[1:], node.comparators[1:]):
+            result = runtime_call("and_", result, deferred(ast.Compare(copy.deepcopy(left), [operator], [right])))
+        return at(node, result) if len(node.ops) > 1 else node
+
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
-        can_defer, text = _can_defer(node) and not hasattr(node, "is_nested"), ast.Constant(ast.unparse(node))
+        is_nested, text = hasattr(node, "is_nested"), ast.Constant(ast.unparse(node))
         # TensorFlow does not convert one conditional expression inside another.
         for inner in ast.walk(node):
             setattr(inner, "is_nested", True)
         self.generic_visit(node)
-        if not can_defer:
+        if is_nested:
             return node
         return at(node, runtime_call("if_exp", node.test, deferred(node.body), deferred(node.orelse), text))
 
