@@ -34,6 +34,7 @@ MISTAKES = {
         "tf.range",
         4,
     ),
+    "a value at trace time": ("return x.numpy()", "AttributeError", "tf.print", 4),
     "a variable on every call": ("return tf.Variable(1)", "ValueError", "first call", 4),
 }
 

@@ -68,6 +68,27 @@ def test_a_name_outside_the_subset_fails_by_name(tracescope, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    "line, named",
+    [
+        ("tf.Variable([1]).scatter_nd_update([[0]], [2])", "scatter_nd_update"),
+        ("tf.keras.layers.Dense(1).compute_output_shape([1, 1])", "compute_output_shape"),
+        ("tf.gather_nd([[1]], [[0]], batch_dims=1)", "batch_dims"),
+        ("tf.keras.losses.MeanSquaredError('sum')", "positional"),
+        ("tf.keras.activations.relu(1.0, max_value=6)", "max_value"),
+        ("tf.function(lambda x: sorted(x))(tf.ones([2]))", "sorted"),
+    ],
+)
+def test_a_method_or_argument_outside_the_subset_points_to_tensorflow(tracescope, tmp_path, line, named):
+    message = trace(tracescope, tmp_path, "import tensorflow as tf\n" + line, status=1).stderr.split("Error: ")[-1]
+    assert named in message and "--tensorflow" in message
+
+
+@pytest.mark.parametrize("line", ["[].nothing", "(lambda: 0)(x=1)", "len(1)"])
+def test_the_scripts_own_slip_does_not(tracescope, tmp_path, line):
+    assert "--tensorflow" not in trace(tracescope, tmp_path, "import tensorflow as tf\n" + line, status=1).stderr
+
+
 def test_submodules_can_be_imported(tracescope, tmp_path):
     source = """
 import tensorflow.compat.v1 as v1

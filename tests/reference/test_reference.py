@@ -1,5 +1,6 @@
 """Live comparisons with real TensorFlow. Run them through scripts/test-reference."""
 
+import json
 import os
 import re
 import subprocess
@@ -25,19 +26,42 @@ def test_thousands_of_random_programs_agree(tracescope):
     assert_same_output(tracescope("trace", program, "-o", "run", "--", *seeds).stdout, tensorflow(program, *seeds))
 
 
-def test_tensorflow_has_every_listed_name():
+def listed_names():
     sections = (ROOT / "docs/subset.md").read_text().split("\n## ")
-    names = [
+    return [
         f"{text.split()[0]}.{name}"
         for text in sections
         if text.startswith("tf")
         for name in re.findall(r"`(\w+)`", text)
     ]
+
+
+def test_tensorflow_has_every_listed_name():
+    names = listed_names()
     check = f"""
 import tensorflow as tf
 print(*(name for name in {names} if not hasattr(eval(name.rpartition(".")[0]), name.split(".")[-1])))
 """
     assert len(names) > 300 and tensorflow("-c", check).strip() == ""
+
+
+def test_a_positional_argument_means_what_it_does_in_tensorflow(tracescope, tmp_path):
+    source = f"""
+import inspect, json, tensorflow as tf
+def positional(function):
+    parameters = inspect.signature(function).parameters.values()
+    return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+def has_signature(value):
+    return inspect.isfunction(value.__init__ if inspect.isclass(value) else value)
+print(json.dumps({{name: positional(eval(name)) for name in {listed_names()} if has_signature(eval(name))}}))
+"""
+    (tmp_path / "parameters.py").write_text(source)
+    ours = json.loads(tracescope("trace", "parameters.py", "-o", "run").stdout)
+    theirs = json.loads(tensorflow(tmp_path / "parameters.py"))
+    # Scripts do not make dtypes of their own.
+    shared = {name for name in ours.keys() & theirs.keys() if not name.endswith("DType")}
+    assert len(shared) > 250
+    assert {name: ours[name] for name in shared if any(map(str.__ne__, ours[name], theirs[name]))} == {}
 
 
 def test_the_op_table_is_current():

@@ -12,7 +12,7 @@ import sys
 import traceback
 from types import ModuleType, TracebackType
 
-from tracescope import _alias, _output, _record, _sources
+from tracescope import _advice, _alias, _output, _record, _sources
 
 _SCRIPT_FAILED = 1
 _BAD_INPUT = 2
@@ -43,9 +43,12 @@ def _report(error: BaseException, recorder: _record.Recorder) -> None:
     path, line = (frames[-1].filename, frames[-1].lineno) if frames else ("<string>", 0)
     if isinstance(error, SyntaxError) and error.filename:
         path, line = error.filename, error.lineno
+    summary = f"{type(error).__name__}: {error}"
     text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+    if advice := _advice.advice_for(error):
+        summary, text = f"{summary}\n{advice}", f"{text}{advice}\n"
     _output.finish_recording_streams()
-    recorder.error(f"{type(error).__name__}: {error}", text, path, line or 0)
+    recorder.error(summary, text, path, line or 0)
     sys.stdout.flush()
     print(text, end="", file=sys.__stderr__)
 

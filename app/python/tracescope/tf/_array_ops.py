@@ -148,7 +148,7 @@ def gather(
     return _engine.gather(params, indices, axis, batch_dims, name)
 
 
-def gather_nd(params: Any, indices: Any, name: Name = None) -> Any:
+def gather_nd(params: Any, indices: Any, *, name: Name = None) -> Any:
     return _engine.op("GatherNd", (params, indices), name, {})
 
 
@@ -186,7 +186,7 @@ def dynamic_stitch(indices: Any, data: Any, name: Name = None) -> Any:
     return _engine.op("DynamicStitch", (indices, data), name, {})
 
 
-def scatter_nd(indices: Any, updates: Any, shape: Any, name: Name = None) -> Any:
+def scatter_nd(indices: Any, updates: Any, shape: Any, *, name: Name = None) -> Any:
     return _engine.op("ScatterNd", (indices, updates, shape), name, {})
 
 
@@ -194,5 +194,5 @@ def tensor_scatter_nd_update(tensor: Any, indices: Any, updates: Any, name: Name
     return _engine.op("TensorScatterUpdate", (tensor, indices, updates), name, {})
 
 
-def tensor_scatter_nd_add(tensor: Any, indices: Any, updates: Any, name: Name = None) -> Any:
+def tensor_scatter_nd_add(tensor: Any, indices: Any, updates: Any, *, name: Name = None) -> Any:
     return _engine.op("TensorScatterAdd", (tensor, indices, updates), name, {})

@@ -11,7 +11,7 @@ from tracescope import _engine
 from tracescope.tf import _array_ops, _graph, dtypes, errors
 from tracescope.tf._gradients import GradientTape, UnconnectedGradients
 from tracescope.tf._tensor import convert_to_tensor
-from tracescope.tf._unsupported import UnsupportedError
+from tracescope.tf._unsupported import UnsupportedError, refuse_options
 
 Callback = Callable[[list[Any]], list[Any]]
 
@@ -92,4 +92,5 @@ def py_function(func: Any = None, inp: Any = None, Tout: Any = None, name: str |
 def numpy_function(
     func: Any = None, inp: Any = None, Tout: Any = None, stateful: bool = True, name: str | None = None
 ) -> Any:
+    refuse_options("tf.numpy_function", stateful=not stateful)
     return _apply("PyFunc", func, inp, Tout, name)

@@ -14,12 +14,13 @@ def matmul(
     transpose_b: bool = False,
     adjoint_a: bool = False,
     adjoint_b: bool = False,
+    *,
     name: str | None = None,
 ) -> Any:
     return _engine.matmul(a, b, bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b), name)
 
 
-def matvec(a: Any, b: Any, transpose_a: bool = False, adjoint_a: bool = False, name: str | None = None) -> Any:
+def matvec(a: Any, b: Any, transpose_a: bool = False, adjoint_a: bool = False, *, name: str | None = None) -> Any:
     return _engine.matvec(a, b, bool(transpose_a or adjoint_a), name)
 
 

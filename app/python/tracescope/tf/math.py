@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from tracescope import _engine
 from tracescope.tf import dtypes
-from tracescope.tf._op_wrappers import binary, reduction, unary
+from tracescope.tf._op_wrappers import activation, binary, reduction, unary
 from tracescope.tf._tensor import is_tensor
 from tracescope.tf._unsupported import missing_names
 
@@ -33,7 +33,7 @@ sigmoid = unary("Sigmoid")
 sign = unary("Sign")
 sin = unary("Sin")
 sinh = unary("Sinh")
-softplus = unary("Softplus")
+softplus = activation("Softplus")
 sqrt = unary("Sqrt")
 square = unary("Square")
 tan = unary("Tan")
@@ -137,7 +137,7 @@ class _TopK(NamedTuple):
 _TopK.__name__ = "TopKV2"
 
 
-def top_k(input: Any, k: Any = 1, sorted: bool = True, name: str | None = None) -> _TopK:
+def top_k(input: Any, k: Any = 1, sorted: bool = True, *, name: str | None = None) -> _TopK:
     return _TopK(*_engine.apply_op("TopKV2", (input, k), name, {"sorted": sorted}).outputs)
 
 

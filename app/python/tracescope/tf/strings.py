@@ -7,7 +7,7 @@ from tracescope.tf._tensor import is_tensor
 from tracescope.tf._unsupported import missing_names
 
 
-def as_string(input: Any, precision: int = -1, name: str | None = None) -> Any:
+def as_string(input: Any, precision: int = -1, *, name: str | None = None) -> Any:
     return _engine.op("AsString", (input,), name, {"precision": precision})
 
 

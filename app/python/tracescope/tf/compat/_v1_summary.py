@@ -15,7 +15,7 @@ class FileWriter:
     """Each graph goes to an event file of its own, which appears whole or not at all."""
 
     def __init__(
-        self, logdir: Any, graph: Any = None, graph_def: Any = None, filename_suffix: str | None = None
+        self, logdir: Any, graph: Any = None, *, graph_def: Any = None, filename_suffix: str | None = None
     ) -> None:
         if _engine.executing_eagerly():
             raise RuntimeError(

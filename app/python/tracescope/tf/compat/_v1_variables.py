@@ -32,20 +32,20 @@ def global_variables_initializer() -> Any:
     return variables_initializer(global_variables())
 
 
-def assign(ref: Variable, value: Any, name: str | None = None) -> Any:
+def assign(ref: Variable, value: Any, *, name: str | None = None) -> Any:
     return ref.assign(value, name=name)
 
 
-def assign_add(ref: Variable, value: Any, name: str | None = None) -> Any:
+def assign_add(ref: Variable, value: Any, *, name: str | None = None) -> Any:
     return ref.assign_add(value)
 
 
-def assign_sub(ref: Variable, value: Any, name: str | None = None) -> Any:
+def assign_sub(ref: Variable, value: Any, *, name: str | None = None) -> Any:
     return ref.assign_sub(value)
 
 
 @contextlib.contextmanager
-def variable_scope(name_or_scope: str, reuse: Any = None) -> Iterator[str]:
+def variable_scope(name_or_scope: str, *, reuse: Any = None) -> Iterator[str]:
     prefix, inherited = _scopes[-1]
     _scopes.append((f"{prefix}{name_or_scope}/", reuse or inherited))
     try:
@@ -79,7 +79,7 @@ def _glorot_uniform(shape: list[int], dtype: Any) -> Any:
 
 
 def get_variable(
-    name: str, shape: Any = None, dtype: Any = None, initializer: Any = None, trainable: bool | None = None
+    name: str, shape: Any = None, dtype: Any = None, initializer: Any = None, *, trainable: bool | None = None
 ) -> Any:
     prefix, reuse = _scopes[-1]
     shared = _graph.get_default_graph()._shared_variables
@@ -104,7 +104,7 @@ def get_variable(
 
 
 class GradientDescentOptimizer:
-    def __init__(self, learning_rate: Any, name: str = "GradientDescent") -> None:
+    def __init__(self, learning_rate: Any, *, name: str = "GradientDescent") -> None:
         self._learning_rate = learning_rate
         self._name = name
 

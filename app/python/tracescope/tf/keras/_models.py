@@ -19,7 +19,7 @@ class Input:
     """The shape of one example, as the first entry of a Sequential."""
 
     def __init__(
-        self, shape: Any, batch_size: int | None = None, dtype: Any = "float32", name: str | None = None
+        self, shape: Any, batch_size: int | None = None, dtype: Any = "float32", *, name: str | None = None
     ) -> None:
         self.shape = (batch_size, *shape)
         self.dtype = dtype

@@ -1,23 +1,47 @@
 """`tf.keras.activations`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from tracescope.tf import math, nn
 from tracescope.tf._unsupported import missing_names
 
-elu = nn.elu
-exponential = math.exp
-gelu = nn.gelu
-leaky_relu = nn.leaky_relu
-log_softmax = nn.log_softmax
-relu = nn.relu
-relu6 = nn.relu6
-selu = nn.selu
-sigmoid = nn.sigmoid
-softmax = nn.softmax
-softplus = nn.softplus
-softsign = nn.softsign
-tanh = nn.tanh
+
+def _of_x(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Keras calls the input `x`, and its further parameters are not those of `tf.nn`."""
+
+    def apply(x: Any) -> Any:
+        return function(x)
+
+    apply.__name__ = apply.__qualname__ = function.__name__
+    return apply
+
+
+elu = _of_x(nn.elu)
+exponential = _of_x(math.exp)
+relu = _of_x(nn.relu)
+relu6 = _of_x(nn.relu6)
+selu = _of_x(nn.selu)
+sigmoid = _of_x(nn.sigmoid)
+softplus = _of_x(nn.softplus)
+softsign = _of_x(nn.softsign)
+tanh = _of_x(nn.tanh)
+
+
+def gelu(x: Any, approximate: bool = False) -> Any:
+    return nn.gelu(x, approximate)
+
+
+def leaky_relu(x: Any, negative_slope: float = 0.2) -> Any:
+    return nn.leaky_relu(x, negative_slope)
+
+
+def softmax(x: Any, axis: int = -1) -> Any:
+    return nn.softmax(x, axis)
+
+
+def log_softmax(x: Any, axis: int = -1) -> Any:
+    return nn.log_softmax(x, axis)
 
 
 def linear(x: Any) -> Any:

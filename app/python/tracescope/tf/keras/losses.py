@@ -66,18 +66,25 @@ class Loss:
             return math.divide_no_nan(total, _math.cast(math.reduce_prod(sizes), total.dtype))
 
 
-class MeanSquaredError(Loss):
+class _StandardLoss(Loss):
+    """Unlike the base class, these take `reduction` first."""
+
+    def __init__(self, *, name: str | None = None) -> None:
+        super().__init__(name)
+
+
+class MeanSquaredError(_StandardLoss):
     def call(self, y_true: Any, y_pred: Any) -> Any:
         return mean_squared_error(y_true, y_pred)
 
 
-class MeanAbsoluteError(Loss):
+class MeanAbsoluteError(_StandardLoss):
     def call(self, y_true: Any, y_pred: Any) -> Any:
         return mean_absolute_error(y_true, y_pred)
 
 
 class SparseCategoricalCrossentropy(Loss):
-    def __init__(self, from_logits: bool = False, name: str | None = None) -> None:
+    def __init__(self, from_logits: bool = False, *, name: str | None = None) -> None:
         super().__init__(name)
         self.from_logits = from_logits
 

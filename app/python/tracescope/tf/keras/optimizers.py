@@ -89,6 +89,7 @@ class SGD(Optimizer):
         learning_rate: float = 0.01,
         momentum: float = 0.0,
         nesterov: bool = False,
+        *,
         name: str | None = None,
         **options: Any,
     ) -> None:
@@ -120,6 +121,7 @@ class Adam(Optimizer):
         beta_1: float = 0.9,
         beta_2: float = 0.999,
         epsilon: float = 1e-7,
+        *,
         name: str | None = None,
         **options: Any,
     ) -> None:

@@ -1,0 +1,37 @@
+"""Advice for the errors that Python itself raises when a script asks the built-in engine for something it lacks."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+
+_PACKAGE = "tracescope.tf"
+_REFUSED_CALL = re.compile(r"(\S+)\(\) (got an unexpected keyword argument|takes .* positional argument)")
+_BEYOND_THE_SUBSET = (
+    "The built-in engine has only a part of TensorFlow's API. If TensorFlow accepts this, "
+    "run the script on it with `tracescope trace SCRIPT --tensorflow PYTHON`."
+)
+_NO_VALUE = (
+    "While a function is traced, its tensors have no values yet. Show one with tf.print, "
+    "or return it and call numpy() outside."
+)
+
+
+def _own_function_names() -> Iterator[str]:
+    for name, module in list(sys.modules.items()):
+        for member in vars(module).values() if name.startswith(_PACKAGE) else ():
+            for function in vars(member).values() if isinstance(member, type) else (member,):
+                if str(getattr(function, "__module__", "")).startswith(_PACKAGE):
+                    yield getattr(function, "__qualname__", "")
+
+
+def advice_for(error: BaseException) -> str:
+    """Empty if the error is not of that kind, or has advice of its own."""
+    if type(error) is AttributeError:
+        owner = type(getattr(error, "obj", None))
+        if any(base.__module__.startswith(_PACKAGE) for base in owner.__mro__):
+            asks_for_value = owner.__name__ == "SymbolicTensor" and getattr(error, "name", "") == "numpy"
+            return _NO_VALUE if asks_for_value else _BEYOND_THE_SUBSET
+    call = _REFUSED_CALL.match(str(error)) if type(error) is TypeError else None
+    return _BEYOND_THE_SUBSET if call and call[1] in _own_function_names() else ""
