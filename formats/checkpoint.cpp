@@ -18,7 +18,6 @@ namespace tracescope {
 namespace {
 
 constexpr size_t kFooterSize = 48;
-constexpr std::string_view kTableMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 // Keys share their starts, so a small file can spell a great many long ones.
 constexpr size_t kMostKeyBytes = size_t{256} << 20;
 
@@ -74,7 +73,7 @@ Array read_strings(const Shape& shape, std::string_view stored) {
 }  // namespace
 
 std::map<std::string, std::string, std::less<>> read_checkpoint_index(std::string_view content) {
-  if (content.size() < kFooterSize || !content.ends_with(kTableMagic))
+  if (content.size() < kFooterSize || !content.ends_with(kCheckpointIndexEnding))
     throw FormatError("it is not a checkpoint's index, or is cut short");
   WireReader footer(content.substr(content.size() - kFooterSize));
   footer.read_varint();

@@ -10,6 +10,8 @@
 
 namespace tracescope {
 
+inline constexpr std::string_view kCheckpointIndexEnding = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
+
 /// The entries of a checkpoint's `.index` file, still encoded, by key. Throws FormatError.
 std::map<std::string, std::string, std::less<>> read_checkpoint_index(std::string_view content);
 

@@ -14,6 +14,7 @@ namespace tracescope {
 namespace {
 
 // Field numbers of TensorFlow's Event, Summary and RunMetadata.
+constexpr uint32_t kEventFileVersion = 3;
 constexpr uint32_t kEventGraph = 4;
 constexpr uint32_t kEventSummary = 5;
 constexpr uint32_t kEventMetaGraph = 9;
@@ -98,15 +99,13 @@ void add_event_log(const Bytes& content, const std::string& run, GraphFile& file
 
 std::string event_log_of(std::string_view graph_def, double wall_time) {
   constexpr char kWallTimeTag = 1 << 3 | 1;
-  constexpr uint32_t kFileVersionField = 3;
-  constexpr uint32_t kGraphDefField = 4;
   const auto event = [&](uint32_t field, std::string_view content) {
     std::string message(1, kWallTimeTag);
     message.append(reinterpret_cast<const char*>(&wall_time), sizeof(wall_time));
     append_bytes_field(message, field, content);
     return frame_record(message);
   };
-  return event(kFileVersionField, "brain.Event:2") + (graph_def.empty() ? "" : event(kGraphDefField, graph_def));
+  return event(kEventFileVersion, "brain.Event:2") + (graph_def.empty() ? "" : event(kEventGraph, graph_def));
 }
 
 }  // namespace tracescope

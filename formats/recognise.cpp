@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/checkpoint.h"
 #include "formats/error.h"
 #include "formats/graph_fields.h"
 #include "formats/text.h"
@@ -111,8 +112,7 @@ std::optional<std::string> explain_foreign_file(std::string_view content, std::s
       return std::string(mark.explanation);
   }
   if (content.starts_with("PK\x03\x04")) return explain_archive(content);
-  constexpr std::string_view kTableFooter = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
-  if (content.ends_with(kTableFooter) || file_name.find(".data-0") != std::string_view::npos)
+  if (content.ends_with(kCheckpointIndexEnding) || file_name.find(".data-0") != std::string_view::npos)
     return std::string(kCheckpointExplanation);
   if (is_onnx(content))
     return "it is an ONNX model, not a TensorFlow graph. Open the SavedModel that it was converted from, or view it in "

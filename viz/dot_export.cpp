@@ -77,10 +77,9 @@ class DotWriter {
   void write_item(ItemId id, bool is_open, size_t indent) {
     const Box box = describe_box(outline_, id, is_open);
     text_.append(2 * indent, ' ');
-    const bool is_invented = box.kind == ItemKind::kSection || box.kind == ItemKind::kRepeat;
     if (is_open) {
       text_ += fmt::format("subgraph cluster_{} {{ label=\"{}\"; style=\"rounded{}\"; color=\"{}\";\n", id,
-                           label_text(box.title), is_invented ? ",dashed" : "", palette_.line.hex());
+                           label_text(box.title), is_invented(box.kind) ? ",dashed" : "", palette_.line.hex());
       return;
     }
     const Item& item = outline_.item(id);

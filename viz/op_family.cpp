@@ -25,8 +25,7 @@ constexpr std::array<FamilyWords, kOpFamilyCount> kFamilies = {{
     {OpFamily::kLinear, "matrix or convolution", "Einsum", "MatMul Conv LSTM GRU RNN"},
     {OpFamily::kArithmetic, "arithmetic",
      "Add AddN Sub Mul Div RealDiv DivNoNan FloorDiv FloorMod Pow Neg Abs Sign Square Sqrt Rsqrt Reciprocal Exp Expm1 "
-     "Log "
-     "Log1p Sin Cos Tan Erf Erfc Floor Ceil Round Maximum Minimum SquaredDifference Equal NotEqual Select",
+     "Log Log1p Sin Cos Tan Erf Erfc Floor Ceil Round Maximum Minimum SquaredDifference Equal NotEqual Select",
      "Bias Less Greater Logical"},
     {OpFamily::kActivation, "activation", "Elu Selu", "Relu Sigmoid Tanh Softmax Softplus Softsign"},
     {OpFamily::kReduction, "reduction, pooling or norm",

@@ -37,6 +37,9 @@ enum class ItemKind : uint8_t {
   kRepeat,   ///< Sections that are alike.
 };
 
+/// Whether it is a group that the graph itself does not have.
+inline bool is_invented(ItemKind kind) { return kind == ItemKind::kSection || kind == ItemKind::kRepeat; }
+
 /// Something that can be a box.
 struct Item {
   ItemKind kind = ItemKind::kOp;

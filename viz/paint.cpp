@@ -95,11 +95,10 @@ class ScenePainter {
   }
 
   Stroke outline_of(BoxId id, Color plain) const {
-    const bool is_invented = scene_.boxes[id].kind == ItemKind::kSection || scene_.boxes[id].kind == ItemKind::kRepeat;
     const Mark progress = entry_or_default(overlay_.progress, id);
     const Mark mark =
         progress == Mark::kCurrent || progress == Mark::kFailed ? progress : entry_or_default(overlay_.boxes, id);
-    const bool is_dashed = is_invented && options_.scale >= kScaleForArrows;
+    const bool is_dashed = is_invented(scene_.boxes[id].kind) && options_.scale >= kScaleForArrows;
     if (mark == Mark::kNone) return {id == options_.hovered ? palette_.text : plain, 1.2, is_dashed};
     const bool is_neighbour = mark == Mark::kIncoming || mark == Mark::kOutgoing;
     return {mark_color(mark), std::max(is_neighbour ? 2.0 : 3.0, 2 / options_.scale), false};

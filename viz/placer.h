@@ -30,7 +30,7 @@ class Placer {
   explicit Placer(std::filesystem::path worker_program = {},
                   std::chrono::milliseconds time_limit = std::chrono::seconds(3));
 
-  /// Starts the workers now, so that they load Graphviz while the caller reads its file.
+  /// Starts a worker now, so that it loads Graphviz while the caller reads its file.
   void warm_up();
   /// One answer per job, valid until the next call. Throws Cancelled.
   std::vector<const Answer*> place(const std::vector<const PlacementJob*>& jobs, const std::stop_token& stop);

@@ -16,7 +16,7 @@ std::string_view without_counter(std::string_view label) {
 }
 
 std::string_view outer_label(const DraftTree& tree, Id id, bool first) {
-  while (tree[id].kind == ItemKind::kSection || tree[id].kind == ItemKind::kRepeat) {
+  while (is_invented(tree[id].kind)) {
     id = first ? tree[id].children.front() : tree[id].children.back();
   }
   return tree[id].label;

@@ -61,15 +61,10 @@ void add_view_flags(CLI::App& command, Flags& flags) {
   command.add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
   command.add_option("--depth", flags.depth, "Open scopes down to this depth: 0 closes all, 'all' opens all")
       ->type_name("N|all");
-  command.add_option("--expand", flags.view.expand, "Also open this scope; may be repeated")
-      ->type_name("SCOPE")
-      ->allow_extra_args(false);
+  add_list(command, "--expand", flags.view.expand, "SCOPE", "Also open this scope; may be repeated");
   command.add_flag("--raw", flags.raw, "Turn every simplification off: one box per op, one line per input");
-  command
-      .add_option("--focus", flags.view.presentation.focus,
-                  "Show only this op's neighbourhood; twice, the paths between two ops")
-      ->type_name("OP")
-      ->allow_extra_args(false);
+  add_list(command, "--focus", flags.view.presentation.focus, "OP",
+           "Show only this op's neighbourhood; twice, the paths between two ops");
   command.add_option("--color", flags.color, "What the boxes' colours show")
       ->check(CLI::IsMember({"family", "device", "dtype"}));
   command.add_option("--theme", flags.theme, "The colours")->check(CLI::IsMember({"light", "dark"}));
@@ -183,11 +178,9 @@ void add_commands(CLI::App& app, Flags& flags) {
       add_command(app, flags, "diff", "List the ops that were added, removed or changed. Exits with 1 if any were",
                   "old.pb new.pb -o changes.svg");
   diff.add_option("LATER", flags.second_path, "The later file; without it, two graphs of PATH are compared");
-  diff.add_option("--graph", flags.diff_graphs,
-                  "Twice, the earlier and the later graph. Once, that of both files, or the trace to compare with its "
-                  "closest earlier one")
-      ->type_name("NAME")
-      ->allow_extra_args(false);
+  add_list(diff, "--graph", flags.diff_graphs, "NAME",
+           "Twice, the earlier and the later graph. Once, that of both files, or the trace to compare with its "
+           "closest earlier one");
   diff.add_option("-o,--output", flags.output, "Also draw the merged graph: .svg .png .pdf")->type_name("OUT");
   for (CLI::App* command : {&history, &info, &ops, &diff}) command->add_flag("--json", flags.as_json, "Print JSON");
 

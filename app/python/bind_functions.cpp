@@ -1,4 +1,4 @@
-// The trace cache. Python describes arguments as the nested tuples that `_arguments.py` documents.
+// The trace cache. Python describes arguments as the nested tuples that `_signatures.py` documents.
 
 #include "app/python/convert.h"
 #include "engine/recording.h"
