@@ -63,7 +63,7 @@ Array Array::from_bytes(DType dtype, Shape shape, std::string_view packed) {
   }
   // A byte other than 0 or 1 is not a valid bool, so bools go through a conversion.
   Array array = uninitialized(dtype == DType::kBool ? DType::kUInt8 : dtype, std::move(shape));
-  std::ranges::copy(packed, static_cast<char*>(array.data()));
+  packed.copy(static_cast<char*>(array.data()), packed.size());
   return array.converted(dtype);
 }
 

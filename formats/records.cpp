@@ -47,6 +47,7 @@ uint32_t masked_checksum(std::string_view bytes) {
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
     const uint64_t word = load<uint64_t>(bytes) ^ crc;
     crc = 0;
+#pragma GCC unroll 8
     for (int byte = 0; byte < 8; ++byte) crc ^= kCrcTables[7 - byte][(word >> (8 * byte)) & 0xff];
   }
   for (const char byte : bytes) crc = kCrcTables[0][(crc ^ static_cast<uint8_t>(byte)) & 0xff] ^ (crc >> 8);
