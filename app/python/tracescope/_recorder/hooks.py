@@ -58,6 +58,7 @@ class _Trace:
         self.index = index
         self.node_places = node_places
         self.calls_with_values = calls_with_values
+        self.call_site = places.CallSite()
 
 
 def _module(name: str) -> Any:
@@ -231,7 +232,7 @@ class Hooks:
             trace = trace or self.record_earlier_trace(concrete, request.function)
             request.has_run = True
         assert trace is not None
-        place = places.user_place(self._places()) if thread.tracings else places.running_user_place()
+        place = places.user_place(self._places()) if thread.tracings else trace.call_site.find()
         values = None
         if trace.calls_with_values > 0 and tf.executing_eagerly():
             values = self._take_values(trace, [*args[0], *(args[1] if len(args) > 1 else kwargs["captured_inputs"])])

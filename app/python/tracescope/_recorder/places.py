@@ -40,12 +40,25 @@ def running_places() -> Iterator[Place]:
         frame = frame.f_back
 
 
-def running_user_place() -> Place:
-    """As `user_place(running_places())`, but quick enough for every call."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None and owner_of(frame.f_code.co_filename) != USER:
-        frame = frame.f_back
-    return NOWHERE if frame is None else (frame.f_code.co_filename, frame.f_lineno or 0)
+class CallSite:
+    """The user's line that calls one trace. Walking the stack would be the larger part of recording a call, so the
+    frames in between are passed over while the last answer still stands at the same depth."""
+
+    def __init__(self) -> None:
+        self._depth, self._place = 0, NOWHERE
+
+    def find(self) -> Place:
+        try:
+            frame = sys._getframe(self._depth)
+            if (frame.f_code.co_filename, frame.f_lineno) == self._place:
+                return self._place
+        except ValueError:
+            pass
+        for depth, place in enumerate(running_places()):
+            if owner_of(place[0]) == USER:
+                self._depth, self._place = depth, place
+                return place
+        return NOWHERE
 
 
 def places_in(stack: Any) -> Iterator[Place]:
