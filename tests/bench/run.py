@@ -13,6 +13,7 @@ import beside_tensorflow
 import execution
 import graphs
 import recorder
+from browser import chromium
 from window_driver import Window, children_of, memory_mib, virtual_display
 
 BUILD = pathlib.Path(__file__).resolve().parents[2] / "build"
@@ -90,6 +91,23 @@ def measure_file(display, folder, path, empty):
     print(f"export --depth all {export_all:.3f} s ({export_all / decode:.2f}x)", flush=True)
 
 
+def measure_page(folder, path):
+    page = folder / "page.html"
+    subprocess.run([PROGRAM, "export", path, "-o", page], stdout=subprocess.DEVNULL, check=True)
+    with chromium() as browser:
+
+        def seconds_to_draw(action):
+            start = time.perf_counter()
+            action()
+            # The second callback comes once the first frame has been painted.
+            browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+            return time.perf_counter() - start
+
+        first = min(seconds_to_draw(lambda: browser.get(page.as_uri())) for _ in range(RUNS))
+        assert browser.find_elements("css selector", "[data-title]"), "the page drew nothing"
+    print(f"  HTML page {page.stat().st_size / 1e6:.1f} MB; loads and draws in {first:.2f} s", flush=True)
+
+
 def write(path, pieces):
     with open(path, "wb") as file:
         file.writelines(pieces)
@@ -159,6 +177,7 @@ def main():
         print(f"empty OpenGL window: {empty[0]:.3f} s and {empty[1]:.0f} MiB")
         for path in paths:
             measure_file(display, folder, path, empty)
+            measure_page(folder, path)
         measure_growth(folder)
         measure_diff(folder)
         if arguments.tensorboard:
