@@ -18,18 +18,18 @@ else()
   target_link_libraries(tracescope_imgui INTERFACE "${IMGUI_LIBRARY}")
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS workspace/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS workspace/*.cpp)
 set(page "${PROJECT_SOURCE_DIR}/assets/page")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}/page.html" "${page}/page.js")
 file(READ "${page}/page.html" PAGE_MARKUP)
 file(READ "${page}/page.js" PAGE_SCRIPT)
-configure_file(workspace/page_template.cpp.in page_template.cpp @ONLY)
+configure_file(workspace/export/page_template.cpp.in page_template.cpp @ONLY)
 add_library(tracescope_workspace STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp")
 target_link_libraries(tracescope_workspace PUBLIC tracescope_engine tracescope_viz PRIVATE nlohmann_json::nlohmann_json)
-set_source_files_properties(workspace/script_runner.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(workspace/script/script_runner.cpp PROPERTIES COMPILE_DEFINITIONS
                                                                    "TRACESCOPE_PYTHON=\"${Python_EXECUTABLE}\"")
 
-file(GLOB sources CONFIGURE_DEPENDS window/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS window/*.cpp)
 add_library(tracescope_window STATIC ${sources})
 target_link_libraries(tracescope_window PUBLIC tracescope_workspace PRIVATE tracescope_imgui PkgConfig::FONTS glfw OpenGL::GL)
 

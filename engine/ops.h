@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/apply_op.h"
+#include "engine/building/apply_op.h"
 
 namespace tracescope {
 

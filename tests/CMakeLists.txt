@@ -10,8 +10,8 @@ if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   target_link_libraries(tracescope_fuzz PRIVATE tracescope_fuzz_entry -fsanitize=fuzzer)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp formats/*.cpp engine/*.cpp viz/*.cpp workspace/*.cpp fuzz/*_test.cpp)
-add_executable(tracescope_tests ${sources})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(tracescope_tests main.cpp support.cpp viz/pictures.cpp ${sources})
 target_link_libraries(tracescope_tests PRIVATE tracescope_fuzz_targets doctest::doctest)
 target_compile_definitions(tracescope_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # The code under test is optimised; the tests themselves compile much sooner without.

@@ -1,9 +1,9 @@
 #include "tests/support.h"
 
-#include "app/workspace/script_runner.h"
-#include "formats/file_io.h"
-#include "formats/proto_text.h"
-#include "formats/text.h"
+#include "app/workspace/script/script_runner.h"
+#include "formats/graph/proto_text.h"
+#include "formats/support/file_io.h"
+#include "formats/support/text.h"
 
 namespace tracescope::testing {
 

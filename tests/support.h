@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/module.h"
+#include "formats/graph/module.h"
 
 namespace tracescope::testing {
 

@@ -9,11 +9,11 @@
 
 #include "app/cli/diff_report.h"
 #include "app/cli/reports.h"
-#include "app/workspace/comparison.h"
-#include "app/workspace/script_buffer.h"
-#include "formats/error.h"
-#include "formats/file_io.h"
-#include "formats/text.h"
+#include "app/workspace/document/comparison.h"
+#include "app/workspace/script/script_buffer.h"
+#include "formats/support/error.h"
+#include "formats/support/file_io.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "app/cli/history_report.h"
 #include "app/cli/run_command.h"
-#include "app/workspace/export_file.h"
-#include "app/workspace/script_runner.h"
-#include "app/workspace/view_request.h"
+#include "app/workspace/document/view_request.h"
+#include "app/workspace/export/export_file.h"
+#include "app/workspace/script/script_runner.h"
 
 namespace tracescope {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/cli/json.h"
-#include "formats/text.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {

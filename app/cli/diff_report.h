@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "viz/graph_diff.h"
+#include "viz/diff/graph_diff.h"
 
 namespace tracescope {
 

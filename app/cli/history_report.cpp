@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "app/cli/json.h"
-#include "app/workspace/history_text.h"
-#include "formats/error.h"
-#include "formats/text.h"
+#include "app/workspace/document/history_text.h"
+#include "formats/support/error.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {

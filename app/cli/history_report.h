@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "app/workspace/document.h"
+#include "app/workspace/document/document.h"
 
 namespace tracescope {
 

@@ -6,7 +6,7 @@
 
 #include "app/cli/commands.h"
 #include "app/window/window.h"
-#include "formats/text.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {

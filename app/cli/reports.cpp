@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "app/cli/json.h"
-#include "app/workspace/graph_summary.h"
-#include "formats/text.h"
+#include "app/workspace/document/graph_summary.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {

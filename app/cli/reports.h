@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "app/workspace/document.h"
-#include "viz/flat_graph.h"
+#include "app/workspace/document/document.h"
+#include "formats/graph/flat_graph.h"
 
 namespace tracescope {
 

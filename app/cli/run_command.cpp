@@ -6,14 +6,14 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/json.h"
-#include "app/workspace/debugger.h"
-#include "app/workspace/gradient_links.h"
-#include "formats/array_text.h"
-#include "formats/error.h"
-#include "formats/file_io.h"
-#include "formats/narrow_types.h"
-#include "formats/npy.h"
-#include "formats/text.h"
+#include "app/workspace/debug/debugger.h"
+#include "app/workspace/document/gradient_links.h"
+#include "formats/support/error.h"
+#include "formats/support/file_io.h"
+#include "formats/support/text.h"
+#include "formats/values/array_text.h"
+#include "formats/values/narrow_types.h"
+#include "formats/values/npy.h"
 
 namespace tracescope {
 namespace {

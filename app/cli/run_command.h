@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "app/workspace/prepared_run.h"
+#include "app/workspace/debug/prepared_run.h"
 
 namespace tracescope {
 

@@ -3,7 +3,7 @@
 #include <pybind11/functional.h>
 
 #include "app/python/convert.h"
-#include "engine/control_flow.h"
+#include "engine/building/control_flow.h"
 
 namespace tracescope::python {
 

@@ -1,9 +1,9 @@
 // The trace cache. Python describes arguments as the nested tuples that `_signatures.py` documents.
 
 #include "app/python/convert.h"
-#include "engine/recording.h"
-#include "engine/signature_match.h"
-#include "engine/trace_cache.h"
+#include "engine/tracing/recording.h"
+#include "engine/tracing/trace_cache.h"
+#include "formats/values/signature_match.h"
 
 namespace tracescope::python {
 namespace {

@@ -1,9 +1,9 @@
 // Tapes and symbolic gradients.
 
 #include "app/python/convert.h"
-#include "engine/gradient_rule.h"
-#include "engine/gradients.h"
-#include "engine/tape.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/autodiff/gradients.h"
+#include "engine/autodiff/tape.h"
 
 namespace tracescope::python {
 namespace {

@@ -1,16 +1,16 @@
 // Graphs, their nodes, the guards that steer new ops, and sessions.
 
 #include "app/python/convert.h"
-#include "engine/body.h"
-#include "engine/context.h"
-#include "engine/graph_export.h"
-#include "engine/graph_import.h"
-#include "engine/op_graph.h"
-#include "engine/session.h"
-#include "engine/tape.h"
-#include "formats/event_log.h"
-#include "formats/file_io.h"
-#include "formats/proto_text.h"
+#include "engine/autodiff/tape.h"
+#include "engine/building/body.h"
+#include "engine/core/context.h"
+#include "engine/core/op_graph.h"
+#include "engine/run/session.h"
+#include "engine/tracing/graph_export.h"
+#include "engine/tracing/graph_import.h"
+#include "formats/graph/proto_text.h"
+#include "formats/saved/event_log.h"
+#include "formats/support/file_io.h"
 
 namespace tracescope::python {
 namespace {

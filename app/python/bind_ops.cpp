@@ -1,9 +1,9 @@
 // Tensors, variables and ops.
 
 #include "app/python/convert.h"
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
 #include "engine/ops.h"
-#include "formats/op_signature.h"
+#include "formats/graph/op_signature.h"
 
 namespace tracescope::python {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "engine/error.h"
-#include "formats/op_signature.h"
+#include "engine/core/error.h"
+#include "formats/graph/op_signature.h"
 
 namespace tracescope::python {
 namespace {

@@ -5,8 +5,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "engine/operand.h"
-#include "formats/attr.h"
+#include "engine/building/operand.h"
+#include "formats/graph/attr.h"
 
 namespace tracescope::python {
 

@@ -3,12 +3,12 @@
 #include <unordered_map>
 
 #include "app/python/convert.h"
-#include "engine/context.h"
-#include "engine/op_graph.h"
-#include "engine/recording.h"
-#include "engine/runtime.h"
-#include "engine/tape.h"
-#include "formats/error.h"
+#include "engine/autodiff/tape.h"
+#include "engine/core/context.h"
+#include "engine/core/op_graph.h"
+#include "engine/core/runtime.h"
+#include "engine/tracing/recording.h"
+#include "formats/support/error.h"
 
 namespace tracescope::python {
 namespace {

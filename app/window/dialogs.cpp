@@ -1,7 +1,7 @@
 #include "app/window/dialogs.h"
 
-#include "app/window/help_dialog.h"
-#include "app/window/input.h"
+#include "app/window/platform/input.h"
+#include "app/window/widgets/help_dialog.h"
 
 namespace tracescope {
 namespace {

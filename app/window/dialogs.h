@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/window/file_dialog.h"
+#include "app/window/widgets/file_dialog.h"
 
 namespace tracescope {
 

@@ -1,6 +1,6 @@
 #include "app/window/menus.h"
 
-#include "app/workspace/script_runner.h"
+#include "app/workspace/script/script_runner.h"
 
 namespace tracescope {
 namespace {

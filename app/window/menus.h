@@ -1,10 +1,10 @@
 #pragma once
 
-#include "app/window/canvas.h"
+#include "app/window/canvas/canvas.h"
 #include "app/window/dialogs.h"
-#include "app/window/inspector.h"
-#include "app/window/platform.h"
-#include "app/window/toolbar.h"
+#include "app/window/inspector/inspector.h"
+#include "app/window/panes/toolbar.h"
+#include "app/window/platform/platform.h"
 #include "app/workspace/settings.h"
 
 namespace tracescope {

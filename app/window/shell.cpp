@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "app/window/start_page.h"
-#include "formats/text.h"
+#include "app/window/panes/start_page.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {

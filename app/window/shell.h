@@ -1,13 +1,13 @@
 #pragma once
 
-#include "app/window/canvas.h"
-#include "app/window/inspector.h"
-#include "app/window/lesson_pane.h"
+#include "app/window/canvas/canvas.h"
+#include "app/window/inspector/inspector.h"
 #include "app/window/menus.h"
-#include "app/window/navigator.h"
-#include "app/window/output_pane.h"
-#include "app/window/source_pane.h"
-#include "app/window/toolbar.h"
+#include "app/window/panes/lesson_pane.h"
+#include "app/window/panes/navigator.h"
+#include "app/window/panes/output_pane.h"
+#include "app/window/panes/source_pane.h"
+#include "app/window/panes/toolbar.h"
 
 namespace tracescope {
 

@@ -4,10 +4,10 @@
 #include <future>
 
 #include "app/window/shell.h"
-#include "app/window/theme.h"
-#include "app/workspace/script_runner.h"
-#include "formats/error.h"
-#include "formats/text.h"
+#include "app/window/widgets/theme.h"
+#include "app/workspace/script/script_runner.h"
+#include "formats/support/error.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "app/workspace/view_request.h"
+#include "app/workspace/document/view_request.h"
 
 namespace tracescope {
 

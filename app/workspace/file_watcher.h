@@ -5,7 +5,7 @@
 #include <functional>
 #include <thread>
 
-#include "formats/file_io.h"
+#include "formats/support/file_io.h"
 
 namespace tracescope {
 

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "app/workspace/background_worker.h"
-#include "viz/paint.h"
-#include "viz/search.h"
+#include "viz/graph/search.h"
+#include "viz/paint/paint.h"
 
 namespace tracescope {
 

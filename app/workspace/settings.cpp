@@ -4,9 +4,9 @@
 
 #include <cstdlib>
 
-#include "formats/error.h"
-#include "formats/file_io.h"
-#include "formats/text.h"
+#include "formats/support/error.h"
+#include "formats/support/file_io.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {

@@ -1,7 +1,7 @@
 #include "app/workspace/step_session.h"
 
-#include "engine/ops/parallel.h"
-#include "formats/text.h"
+#include "engine/kernels/parallel.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {

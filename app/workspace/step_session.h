@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "app/workspace/background_worker.h"
-#include "app/workspace/debugger.h"
+#include "app/workspace/debug/debugger.h"
 
 namespace tracescope {
 

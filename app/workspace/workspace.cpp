@@ -1,8 +1,8 @@
 #include "app/workspace/workspace.h"
 
-#include "app/workspace/script_runner.h"
-#include "formats/npy.h"
-#include "formats/text.h"
+#include "app/workspace/script/script_runner.h"
+#include "formats/support/text.h"
+#include "formats/values/npy.h"
 
 namespace tracescope {
 namespace {

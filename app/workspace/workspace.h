@@ -7,15 +7,15 @@
 #include <string>
 
 #include "app/workspace/background_worker.h"
-#include "app/workspace/comparison.h"
-#include "app/workspace/export_file.h"
+#include "app/workspace/document/comparison.h"
+#include "app/workspace/document/highlights.h"
+#include "app/workspace/document/view_request.h"
+#include "app/workspace/export/export_file.h"
 #include "app/workspace/file_watcher.h"
-#include "app/workspace/highlights.h"
-#include "app/workspace/script_buffer.h"
+#include "app/workspace/script/script_buffer.h"
+#include "app/workspace/script/timeline.h"
 #include "app/workspace/search_session.h"
 #include "app/workspace/step_session.h"
-#include "app/workspace/timeline.h"
-#include "app/workspace/view_request.h"
 
 namespace tracescope {
 

@@ -1,9 +1,9 @@
 // The commands of Workspace that edit, run and replay a script.
 
-#include "app/workspace/script_runner.h"
+#include "app/workspace/script/script_runner.h"
 #include "app/workspace/workspace.h"
-#include "formats/error.h"
-#include "formats/text.h"
+#include "formats/support/error.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 

@@ -1,6 +1,6 @@
 // The commands of Workspace that need both a run and the picture of it.
 
-#include "app/workspace/run_marks.h"
+#include "app/workspace/debug/run_marks.h"
 #include "app/workspace/workspace.h"
 
 namespace tracescope {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/kernels/eigen_kernel.h"
 #include "engine/ops.h"
-#include "engine/ops/eigen_kernel.h"
 #include "engine/ops/families.h"
 
 namespace tracescope {

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "engine/context.h"
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/core/context.h"
+#include "engine/core/tensor_list.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
-#include "engine/tensor_list.h"
 
 namespace tracescope {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {

@@ -1,14 +1,14 @@
 // Ops that order, check or call other ops. The executor itself runs those that have a body.
 
-#include "engine/call.h"
-#include "engine/control_ops.h"
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/building/control_ops.h"
+#include "engine/core/runtime.h"
+#include "engine/core/tensor_list.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
-#include "engine/runtime.h"
-#include "engine/tensor_list.h"
-#include "formats/array_text.h"
+#include "engine/tracing/call.h"
+#include "formats/values/array_text.h"
 
 namespace tracescope {
 namespace {

@@ -1,12 +1,12 @@
 // Two-dimensional convolution. Laying each window's pixels out as one row of "patches" makes it a matrix product.
 
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/kernels/layouts.h"
+#include "engine/kernels/matrix_product.h"
+#include "engine/kernels/rules.h"
+#include "engine/kernels/windows.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/layouts.h"
-#include "engine/ops/matrix_product.h"
-#include "engine/ops/rules.h"
-#include "engine/ops/windows.h"
 
 namespace tracescope {
 namespace {

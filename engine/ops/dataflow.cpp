@@ -1,7 +1,7 @@
 // TensorFlow 1's branches and loops. An Array without a value is a dead tensor, which the executor passes on.
 
+#include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {

@@ -1,10 +1,10 @@
 // Depthwise convolution, in which each channel has filters of its own.
 
+#include "engine/kernels/layouts.h"
+#include "engine/kernels/parallel.h"
+#include "engine/kernels/rules.h"
+#include "engine/kernels/windows.h"
 #include "engine/ops/families.h"
-#include "engine/ops/layouts.h"
-#include "engine/ops/parallel.h"
-#include "engine/ops/rules.h"
-#include "engine/ops/windows.h"
 
 namespace tracescope {
 namespace {

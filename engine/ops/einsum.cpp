@@ -1,10 +1,10 @@
 // Einstein summation.
 
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/kernels/matrix_product.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/matrix_product.h"
-#include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {

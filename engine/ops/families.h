@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/op_registry.h"
+#include "engine/core/op_registry.h"
 
 namespace tracescope {
 

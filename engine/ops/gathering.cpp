@@ -1,11 +1,11 @@
 // Ops that pick elements by index.
 
-#include "engine/context.h"
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/core/context.h"
+#include "engine/core/runtime.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
-#include "engine/runtime.h"
 
 namespace tracescope {
 namespace {

@@ -1,7 +1,7 @@
 // Python's `x[...]`.
 
-#include "engine/context.h"
-#include "engine/op_graph.h"
+#include "engine/core/context.h"
+#include "engine/core/op_graph.h"
 #include "engine/ops.h"
 
 namespace tracescope {

@@ -1,10 +1,10 @@
 // Ops that join tensors or split them.
 
-#include "engine/context.h"
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/core/context.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {

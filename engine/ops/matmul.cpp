@@ -1,11 +1,11 @@
 // Matrix products.
 
-#include "engine/context.h"
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/core/context.h"
+#include "engine/kernels/matrix_product.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/matrix_product.h"
-#include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "engine/kernels/layouts.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
-#include "engine/ops/layouts.h"
-#include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {

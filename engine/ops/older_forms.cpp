@@ -1,7 +1,7 @@
 // Ops that are another op under an older name, or with its inputs arranged differently.
 
+#include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {

@@ -1,6 +1,6 @@
 // Python's operators, and the arithmetic functions that are more than one op.
 
-#include "engine/context.h"
+#include "engine/core/context.h"
 #include "engine/ops.h"
 
 namespace tracescope {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "engine/core/runtime.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
-#include "engine/runtime.h"
 
 namespace tracescope {
 namespace {

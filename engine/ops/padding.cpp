@@ -1,9 +1,9 @@
 // Ops that put a border around a tensor.
 
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/kernels/layouts.h"
+#include "engine/kernels/rules.h"
+#include "engine/kernels/windows.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/layouts.h"
-#include "engine/ops/rules.h"
-#include "engine/ops/windows.h"
 
 namespace tracescope {
 namespace {

@@ -1,10 +1,10 @@
 // `tf.print`.
 
+#include "engine/core/runtime.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
-#include "engine/runtime.h"
-#include "formats/array_text.h"
+#include "formats/values/array_text.h"
 
 namespace tracescope {
 namespace {

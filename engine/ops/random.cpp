@@ -6,13 +6,13 @@
 #include <numbers>
 #include <random>
 
-#include "engine/context.h"
-#include "engine/op_graph.h"
+#include "engine/core/context.h"
+#include "engine/core/op_graph.h"
+#include "engine/core/runtime.h"
+#include "engine/kernels/philox.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/philox.h"
-#include "engine/ops/rules.h"
-#include "engine/runtime.h"
 
 namespace tracescope {
 namespace {

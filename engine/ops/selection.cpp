@@ -3,9 +3,9 @@
 #include <cmath>
 #include <map>
 
+#include "engine/core/tensor_list.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
-#include "engine/tensor_list.h"
 
 namespace tracescope {
 namespace {

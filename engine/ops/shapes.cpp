@@ -1,9 +1,9 @@
 // Ops that report shapes, or compute with them.
 
-#include "engine/context.h"
+#include "engine/core/context.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {

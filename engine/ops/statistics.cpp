@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "engine/context.h"
+#include "engine/core/context.h"
 #include "engine/ops.h"
 
 namespace tracescope {

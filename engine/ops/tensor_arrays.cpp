@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "engine/core/runtime.h"
+#include "engine/kernels/list_items.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
-#include "engine/ops/list_items.h"
-#include "engine/ops/rules.h"
-#include "engine/runtime.h"
 
 namespace tracescope {
 namespace {

@@ -3,12 +3,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/context.h"
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/core/context.h"
+#include "engine/kernels/eigen_kernel.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
-#include "engine/ops/eigen_kernel.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
 
 namespace tracescope {
 namespace {

@@ -1,11 +1,11 @@
 // Ops that create, read and change variables.
 
-#include "engine/gradient_rule.h"
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/core/runtime.h"
+#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "engine/ops/rules.h"
-#include "engine/runtime.h"
-#include "formats/narrow_types.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {

@@ -11,9 +11,9 @@
 #include <chrono>
 #include <cstdio>
 
-#include "app/workspace/debugger.h"
-#include "app/workspace/view_request.h"
-#include "viz/placer.h"
+#include "app/workspace/debug/debugger.h"
+#include "app/workspace/document/view_request.h"
+#include "viz/layout/placer.h"
 
 namespace tracescope {
 namespace {

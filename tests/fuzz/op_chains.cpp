@@ -3,11 +3,11 @@
 #include <array>
 #include <limits>
 
-#include "engine/evaluate.h"
-#include "engine/runtime.h"
-#include "formats/error.h"
-#include "formats/narrow_types.h"
-#include "formats/records.h"
+#include "engine/core/evaluate.h"
+#include "engine/core/runtime.h"
+#include "formats/support/error.h"
+#include "formats/values/narrow_types.h"
+#include "formats/wire/records.h"
 
 namespace tracescope::testing {
 namespace {

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "tests/support.h"
-#include "viz/placer.h"
-#include "viz/scene.h"
+#include "viz/layout/placer.h"
+#include "viz/scene/scene.h"
 
 namespace tracescope::testing {
 

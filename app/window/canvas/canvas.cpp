@@ -1,0 +1,270 @@
+#include "app/window/canvas/canvas.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "app/window/platform/input.h"
+#include "formats/support/text.h"
+#include "viz/scene/box_content.h"
+
+namespace tracescope {
+namespace {
+
+constexpr double kAnimationSeconds = 0.16;
+constexpr double kZoomSettleSeconds = 0.15;
+constexpr double kBaseFontPixels = 16;
+// In units of the scale at which the picture's text matches the interface's.
+constexpr double kLargestScale = 4;
+constexpr double kLargestStartScale = 1.15;
+constexpr double kSmallestLegibleScale = 0.72;
+constexpr double kZoomStep = 1.2;
+
+/// The closed box or op in `group` that lies highest, which is where its dataflow starts.
+const Box& first_box_in(const Scene& scene, BoxId group) {
+  while (scene.boxes[group].is_open && scene.boxes[group].end > group + 1) {
+    BoxId best = group + 1;
+    for (BoxId child = best; child < scene.boxes[group].end; child = scene.boxes[child].end) {
+      if (scene.boxes[child].rect.top < scene.boxes[best].rect.top) best = child;
+    }
+    group = best;
+  }
+  return scene.boxes[group];
+}
+
+/// The nearest box in a direction, preferring those straight ahead.
+BoxId box_towards(const Scene& scene, BoxId from, Point direction) {
+  const Point start = scene.boxes[from].is_open ? Point{scene.boxes[from].rect.centre().x, scene.boxes[from].rect.top}
+                                                : scene.boxes[from].rect.centre();
+  BoxId best = from;
+  double best_cost = PaintOptions::kFar;
+  for (BoxId id = 1; id < std::ssize(scene.boxes); ++id) {
+    const Point offset = scene.boxes[id].rect.centre() - start;
+    const double ahead = offset.x * direction.x + offset.y * direction.y;
+    const double cost = ahead + 2 * std::abs(offset.x * direction.y - offset.y * direction.x);
+    if (scene.boxes[id].is_open || ahead < kHeaderHeight / 2 || cost >= best_cost) continue;
+    best = id;
+    best_cost = cost;
+  }
+  return best;
+}
+
+}  // namespace
+
+bool Canvas::is_moving() const {
+  return earlier_ != nullptr || (zoomed_at_ >= 0 && ImGui::GetTime() - zoomed_at_ < kZoomSettleSeconds);
+}
+
+double Canvas::fitting_scale() const {
+  return std::min(size_.x / scene_->bounds().width(), size_.y / scene_->bounds().height());
+}
+
+void Canvas::zoom_at(Point offset, double factor) {
+  if (!scene_) return;
+  const Point fixed = camera_.to_scene(offset);
+  camera_.scale = std::clamp(camera_.scale * factor, std::min(fitting_scale(), unit_) / 2, kLargestScale * unit_);
+  camera_.put(fixed, offset);
+  zoomed_at_ = ImGui::GetTime();
+}
+
+/// A long chain starts at its inputs at a legible size, instead of being fitted as a sliver.
+void Canvas::show_start() {
+  const Rect bounds = scene_->bounds();
+  camera_.scale = std::min(fitting_scale(), kLargestStartScale * unit_);
+  camera_.put(bounds.centre(), size_ * 0.5);
+  if (camera_.scale >= kSmallestLegibleScale * unit_) return;
+  camera_.scale = std::clamp(size_.x / bounds.width(), kSmallestLegibleScale * unit_, 0.85 * unit_);
+  const Point room = size_ * (1 / camera_.scale);
+  const double first_x = first_box_in(*scene_, 0).rect.centre().x;
+  camera_.origin = {bounds.width() <= room.x ? (bounds.width() - room.x) / 2
+                                             : std::clamp(first_x - room.x / 2, 0.0, bounds.width() - room.x),
+                    std::min(0.0, (bounds.height() - room.y) / 2)};
+}
+
+/// The group that was opened or closed stays where it is on screen, and the rest moves around it.
+void Canvas::keep_in_place(const Scene& earlier) {
+  const ItemId anchor = std::exchange(anchor_, kNoItem);
+  const auto top_of = [&](const Scene& scene) {
+    const BoxId id = scene.box_of_item[anchor];
+    const Rect& rect = scene.boxes[id].rect;
+    // The middle of a very wide group may be empty, so its first box takes that place.
+    return Point{rect.width() * camera_.scale > size_.x ? first_box_in(scene, id).rect.centre().x : rect.centre().x,
+                 rect.top};
+  };
+  earlier_offset_ = top_of(*scene_) - top_of(earlier);
+  camera_.origin = camera_.origin + earlier_offset_;
+  const Box& box = scene_->boxes[scene_->box_of_item[anchor]];
+  if (!box.is_open) return bring_into_view(box.rect);
+  // Give way only if nothing of the new contents could be seen.
+  const Rect first = first_box_in(*scene_, scene_->box_of_item[anchor]).rect;
+  if (!Rect::at(camera_.origin, size_ * (1 / camera_.scale)).overlaps(first)) bring_into_view(first);
+}
+
+void Canvas::bring_into_view(const Rect& rect) {
+  constexpr double kMargin = 30;
+  const Rect visible = Rect::at(camera_.origin, size_ * (1 / camera_.scale));
+  if (visible.contains(rect.grown(kMargin / 3))) return;
+  // Once the picture has to move, it also shows the neighbours, as far as there is room.
+  const double room = std::min(visible.width() - rect.width(), visible.height() - rect.height());
+  const Rect wanted = rect.grown(std::max(kMargin, room / 4));
+  if (!visible.overlaps(rect)) camera_.put(rect.centre(), size_ * 0.5);
+  camera_.origin = {std::min(std::max(camera_.origin.x, wanted.right - visible.width()), wanted.left),
+                    std::min(std::max(camera_.origin.y, wanted.bottom - visible.height()), wanted.top)};
+}
+
+void Canvas::follow_scene(const Ui& ui) {
+  const ItemId to_show = ui.workspace.take_item_to_show();
+  if (scene_ != ui.workspace.scene()) {
+    const auto earlier = std::exchange(scene_, ui.workspace.scene());
+    const bool is_same_outline = earlier && earlier->outline == scene_->outline;
+    if (anchor_ == kNoItem && to_show != kNoItem)
+      anchor_ = is_same_outline ? earlier->boxes[earlier->box_of_item[to_show]].item : kNoItem;
+    earlier_ = is_same_outline && anchor_ != kNoItem ? earlier : nullptr;
+    changed_at_ = ImGui::GetTime();
+    if (earlier_) {
+      keep_in_place(*earlier);
+    } else if (!earlier || earlier->bounds() != scene_->bounds()) {
+      show_start();
+    }
+    anchor_ = kNoItem;
+  }
+  if (to_show != kNoItem) {
+    // The corner of a group that is too large to see whole may be empty.
+    Rect rect = scene_->boxes[scene_->box_of_item[to_show]].rect;
+    if (rect.width() * camera_.scale > size_.x) rect = first_box_in(*scene_, scene_->box_of_item[to_show]).rect;
+    if (camera_.scale < kSmallestLegibleScale * unit_ * 0.8) {
+      camera_.scale = 0.85 * unit_;
+      camera_.put(rect.centre(), size_ * 0.5);
+    }
+    bring_into_view(rect);
+  }
+  if (std::exchange(pending_fit_, false)) {
+    camera_.scale = std::min(fitting_scale(), kLargestStartScale * unit_);
+    camera_.put(scene_->bounds().centre(), size_ * 0.5);
+  }
+}
+
+void Canvas::toggle(const Ui& ui, ItemId group) {
+  if (group == kRootItem || !scene_->outline->item(group).is_group()) return;
+  anchor_ = group;
+  ui.workspace.toggle(group);
+}
+
+void Canvas::handle_pointer(const Ui& ui, Point corner) {
+  const ImGuiIO& io = ImGui::GetIO();
+  const Point offset = from_imgui(io.MousePos) - corner;
+  if (ImGui::IsItemActive() && !ImGui::IsItemActivated())
+    camera_.origin = camera_.origin - from_imgui(io.MouseDelta) * (1 / camera_.scale);
+  const Point point = camera_.to_scene(offset);
+  hovered_ = ImGui::IsItemHovered() ? scene_->box_at(point) : kNoBox;
+  if (!ImGui::IsItemHovered()) return;
+  if (io.MouseWheel != 0) zoom_at(offset, std::pow(kZoomStep, io.MouseWheel));
+  camera_.origin.x -= io.MouseWheelH * em(3) / camera_.scale;
+
+  const Box* box = hovered_ != kNoBox ? &scene_->boxes[hovered_] : nullptr;
+  const bool is_on_toggle = box != nullptr && box->kind != ItemKind::kOp &&
+                            point.x > box->rect.right - kToggleWidth - 4 &&
+                            (!box->is_open || point.y < box->rect.top + kHeaderHeight);
+  if (box != nullptr && !is_on_toggle && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) toggle(ui, box->item);
+  const bool was_dragged = io.MouseDragMaxDistanceSqr[ImGuiMouseButton_Left] > em(0.3F) * em(0.3F);
+  if (!ImGui::IsItemDeactivated() || !ImGui::IsMouseReleased(ImGuiMouseButton_Left) || was_dragged) return;
+  if (io.MouseClickedLastCount[ImGuiMouseButton_Left] > 1) return;
+  if (box == nullptr) return ui.workspace.select({});
+  if (is_on_toggle) toggle(ui, box->item);
+  Selection selection{box->item, scene_->outline->item(box->item).op};
+  for (const Chip& chip : box->chips) {
+    if (chip.op != kNoOp &&
+        Rect::at(box->rect.corner() + Point{chip.left, kChipTop}, {chip.width, kChipHeight}).contains(point))
+      selection.op = chip.op;
+  }
+  ui.workspace.select(selection);
+}
+
+void Canvas::handle_keys(const Ui& ui) {
+  if (ImGui::GetIO().WantTextInput || ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
+  if (Input::typed('+') || Input::typed('=')) zoom_by(kZoomStep);
+  if (Input::typed('-')) zoom_by(1 / kZoomStep);
+  if (Input::pressed(Key::kHome)) show_start();
+  if (Input::pressed(Key::kEscape)) ui.workspace.select({});
+
+  const ItemId selected = ui.workspace.selection().item;
+  const ItemId shown = selected != kNoItem ? scene_->boxes[scene_->box_of_item[selected]].item : kNoItem;
+  if (shown != kNoItem && Input::pressed(Key::kEnter)) {
+    const bool closes_parent = ImGui::GetIO().KeyShift || !scene_->outline->item(shown).is_group();
+    const ItemId group = closes_parent ? scene_->outline->item(shown).parent : shown;
+    toggle(ui, group);
+    if (group != kRootItem) ui.workspace.select({group, scene_->outline->item(group).op});
+  }
+  constexpr std::array<std::pair<Key, Point>, 4> kArrows = {
+      {{Key::kLeft, {-1, 0}}, {Key::kRight, {1, 0}}, {Key::kUp, {0, -1}}, {Key::kDown, {0, 1}}}};
+  for (const auto& [key, direction] : kArrows) {
+    if (!Input::pressed(key)) continue;
+    if (ImGui::GetIO().KeyShift || scene_->boxes.size() < 2) {
+      camera_.origin = camera_.origin + direction * (size_.y / 4 / camera_.scale);
+    } else {
+      ui.workspace.go_to_item(shown == kNoItem
+                                  ? first_box_in(*scene_, 0).item
+                                  : scene_->boxes[box_towards(*scene_, scene_->box_of_item[shown], direction)].item);
+    }
+  }
+}
+
+void Canvas::describe_hovered(const Ui& ui) const {
+  if (hovered_ == kNoBox || scene_->boxes[hovered_].is_open || ImGui::IsAnyMouseDown()) return;
+  const Box& box = scene_->boxes[hovered_];
+  const Item& item = scene_->outline->item(box.item);
+  std::string text = item.is_group() ? scene_->outline->path(box.item)
+                                     : shortened(printable(scene_->outline->flat().path(item.op)), 300);
+  text += "\n" + box.subtitle + (item.is_group() ? ". Double-click to open." : "");
+  if (box.hidden.incoming + box.hidden.outgoing > 0) {
+    text += fmt::format("\nNot drawn: {} in and {} out. Click to see them.", counted(box.hidden.incoming, "edge"),
+                        box.hidden.outgoing);
+  }
+  ui.tooltip(text);
+}
+
+void Canvas::report_boxes(const Ui& ui, Point corner) const {
+  constexpr BoxId kMostReported = 400;
+  ui.probe.last_item("canvas");
+  ui.probe.fact("scale", fmt::format("{}", camera_.scale));
+  for (BoxId id = 1; id < std::min(scene_->boxes[0].end, kMostReported); ++id) {
+    const Box& box = scene_->boxes[id];
+    const Point handle = camera_.to_offset({box.rect.centre().x, box.rect.top + kHeaderHeight / 2});
+    if (Rect::at({}, size_).contains(handle))
+      ui.probe.place((box.is_open ? "open:" : "box:") + scene_->outline->path(box.item), to_imgui(handle + corner));
+  }
+}
+
+void Canvas::draw(const Ui& ui) {
+  const Point corner = from_imgui(ImGui::GetCursorScreenPos());
+  size_ = {std::max(ImGui::GetContentRegionAvail().x, 1.0F), std::max(ImGui::GetContentRegionAvail().y, 1.0F)};
+  const double unit = em() / kBaseFontPixels;
+  camera_.scale *= unit / std::exchange(unit_, unit);
+  follow_scene(ui);
+  ImGui::InvisibleButton("canvas", to_imgui(size_),
+                         ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonMiddle);
+  hovered_ = kNoBox;
+  if (!minimap_.handle_pointer(ui, Rect::at(corner, size_), camera_)) handle_pointer(ui, corner);
+  handle_keys(ui);
+  describe_hovered(ui);
+  if (ui.probe.is_active()) report_boxes(ui, corner);
+
+  const double elapsed = (ImGui::GetTime() - changed_at_) / kAnimationSeconds;
+  if (elapsed >= 1) earlier_.reset();
+  PaintOptions options{&ui.palette, Rect::at(camera_.origin, size_ * (1 / camera_.scale)), camera_.scale,
+                       &ui.workspace.overlay()};
+  options.hovered = hovered_;
+  if (earlier_) options.transition = {earlier_.get(), earlier_offset_, 1 - (1 - elapsed) * (1 - elapsed)};
+
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  list.PushClipRect(to_imgui(corner), to_imgui(corner + size_), true);
+  list.AddRectFilled(to_imgui(corner), to_imgui(corner + size_), packed(ui.palette.background));
+  ScreenPainter painter(list, ui.fonts, camera_, Rect::at(corner, size_));
+  paint_scene(*scene_, painter, options);
+  minimap_.draw(ui, Rect::at(corner, size_), camera_);
+  if (shows_legend || ui.workspace.presentation().color_by != ColorBy::kFamily)
+    draw_legend(ui, Rect::at(corner, size_));
+  list.PopClipRect();
+}
+
+}  // namespace tracescope

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "app/window/widgets/ui.h"
+
+namespace tracescope {
+
+/// The list of a comparison's changes, and the details of the selected one.
+class ChangesTab {
+ public:
+  /// The workspace must show a comparison.
+  void draw(const Ui& ui);
+
+ private:
+  int64_t shown_change_ = -1;
+};
+
+}  // namespace tracescope

@@ -1,0 +1,213 @@
+#include "app/window/inspector/history_tab.h"
+
+#include <fmt/format.h>
+
+#include "app/workspace/document/history_text.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+constexpr size_t kMostCallsShown = 120;
+constexpr size_t kMostCausesShown = 6;
+constexpr size_t kMostAdviceShown = 8;
+
+/// One square per call: filled if it traced, and outlined in the accent colour if the shown trace served it.
+void draw_call_strip(const Ui& ui, const FunctionHistory& history) {
+  const Document& document = *ui.workspace.document();
+  const TraceLog& log = *document.log();
+  const float side = em(0.8F);
+  const auto per_row = static_cast<size_t>(std::max(1.0F, ImGui::GetContentRegionAvail().x / (side + em(0.2F))));
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {em(0.2F), em(0.2F)});
+  for (size_t index = 0; index < std::min(history.calls.size(), kMostCallsShown); ++index) {
+    const CallRecord& call = log.calls[history.calls[index]];
+    const int32_t graph = document.graph_of_trace[call.trace];
+    if (index % per_row != 0) ImGui::SameLine();
+    ImGui::PushID(static_cast<int>(index));
+    if (ImGui::InvisibleButton("call", {side, side})) {
+      ui.workspace.show_graph(graph);
+    }
+    ImGui::PopID();
+    const bool is_served = call.trace == ui.workspace.entry()->trace;
+    ImDrawList& list = *ImGui::GetWindowDrawList();
+    list.AddRectFilled(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(),
+                       packed(call.traced ? ui.palette.outgoing : ui.palette.background), 2);
+    list.AddRect(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(),
+                 packed(is_served ? ui.palette.accent : ui.palette.line), 2.0F, 0, is_served ? 2.0F : 1.0F);
+    if (!ImGui::IsItemHovered()) continue;
+    const std::string place = log.describe(call.called_at);
+    ui.tooltip(fmt::format("Call {}{} {} {}{}", index + 1, place.empty() ? "" : " at " + place,
+                           call.traced ? "made" : "reused", document.graphs[graph].name,
+                           call.while_tracing ? ", while its caller was being traced" : ""));
+  }
+  ImGui::PopStyleVar();
+  ImGui::Spacing();
+  const std::string rest =
+      history.calls.size() > kMostCallsShown ? fmt::format("The first {} calls. ", kMostCallsShown) : "";
+  ui.wrapped(rest + "Filled calls traced; empty ones reused a graph.", ui.palette.muted_text);
+}
+
+/// A frame around whatever `draw` draws. Returns whether the pointer is over it.
+template <typename Draw>
+bool draw_framed(const Ui& ui, Color tint, bool is_strong, Draw draw) {
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  const ImVec2 corner = ImGui::GetCursorScreenPos();
+  const float right = corner.x + ImGui::GetContentRegionAvail().x;
+  // The height is known only after the text, which must still be drawn over the frame.
+  list.ChannelsSplit(2);
+  list.ChannelsSetCurrent(1);
+  ImGui::SetCursorScreenPos({corner.x + em(0.55F), corner.y + em(0.35F)});
+  ImGui::BeginGroup();
+  draw();
+  ImGui::EndGroup();
+  const ImVec2 end(right, ImGui::GetItemRectMax().y + em(0.4F));
+  ImGui::Dummy({0, em(0.2F)});
+
+  const bool is_hovered = ImGui::IsWindowHovered() && ImGui::IsMouseHoveringRect(corner, end);
+  list.ChannelsSetCurrent(0);
+  list.AddRectFilled(corner, end, packed(ui.palette.background.mixed_with(tint, is_strong ? 0.09 : 0)), em(0.3F));
+  list.AddRect(corner, end, packed(is_strong || is_hovered ? tint : ui.palette.border), em(0.3F));
+  list.ChannelsMerge();
+  return is_hovered;
+}
+
+bool draw_place(const Ui& ui, const std::string& prefix, SourceLine line) {
+  const bool is_clicked = line.is_known() && ui.link(prefix + ui.workspace.document()->log()->describe(line));
+  if (is_clicked) ui.workspace.show_line(line);
+  return is_clicked;
+}
+
+void draw_advice(const Ui& ui, const FunctionHistory& history) {
+  for (size_t index = 0; index < std::min(history.cures.size(), kMostAdviceShown); ++index) {
+    const Cure& cure = history.cures[index];
+    draw_framed(ui, ui.palette.incoming, true, [&] {
+      ui.text(fmt::format("Cure {}", index + 1), ui.palette.incoming, Face::kStrong);
+      if (cure.place.is_known()) ImGui::SameLine();
+      draw_place(ui, "", cure.place);
+      ui.wrapped(cure.text);
+      ui.probe.fact(fmt::format("cure:{}", index + 1), cure.text);
+      if (cure.code.empty()) return;
+      ui.wrapped(shortened(cure.code, 600), {}, Face::kMono);
+      ImGui::PushID(static_cast<int>(index));
+      if (ui.button("Copy")) ImGui::SetClipboardText(cure.code.c_str());
+      ImGui::PopID();
+    });
+  }
+  for (size_t index = 0; index < std::min(history.findings.size(), kMostAdviceShown); ++index) {
+    const Finding& finding = history.findings[index];
+    draw_framed(ui, ui.palette.outgoing, true, [&] {
+      ui.wrapped(finding.text);
+      draw_place(ui, "", finding.place);
+      ui.probe.fact(fmt::format("finding:{}", index + 1), finding.text);
+    });
+  }
+  if (std::max(history.cures.size(), history.findings.size()) > kMostAdviceShown)
+    ui.wrapped("`tracescope history` lists more.", ui.palette.muted_text);
+}
+
+enum class CardAction { kNone, kHandled, kUnfold };
+
+CardAction draw_card_text(const Ui& ui, const FunctionHistory& history, std::span<const int32_t> positions) {
+  const Document& document = *ui.workspace.document();
+  const HistoryRow row = describe_row(document, history, positions);
+  ui.text(row.numbers, {}, Face::kStrong);
+  if (positions.size() == 1) ImGui::SameLine();
+  ui.wrapped(row.cost, ui.palette.muted_text);
+  ui.wrapped(row.signature.empty() ? "no arguments" : shortened(row.signature, 400), {}, Face::kMono);
+  const TraceHistory& first = history.traces[positions[0]];
+  for (size_t index = 0; index < std::min(row.causes.size(), kMostCausesShown); ++index) {
+    ui.wrapped(row.causes[index], first.is_harmless() ? ui.palette.muted_text : ui.palette.outgoing);
+    ui.probe.fact(fmt::format("cause:{}", positions[0] + 1), row.causes[index]);
+  }
+  if (row.causes.size() > kMostCausesShown) ui.muted(fmt::format("and {} more", row.causes.size() - kMostCausesShown));
+  if (!row.likeness.empty()) ui.wrapped(row.likeness, ui.palette.muted_text);
+  if (!row.harmless.empty() || !row.cures.empty()) ui.wrapped(row.harmless + row.cures, ui.palette.incoming);
+
+  CardAction action = draw_place(ui, "traced at ", row.called_at) ? CardAction::kHandled : CardAction::kNone;
+  if (first.closest >= 0 && ui.link(fmt::format("compare #{} with #{}", positions[0] + 1, first.closest + 1))) {
+    ui.workspace.compare_with_closest(document.graph_of_trace[first.trace]);
+    action = CardAction::kHandled;
+  }
+  return positions.size() > 1 && ui.link("list them one by one") ? CardAction::kUnfold : action;
+}
+
+void draw_summary(const Ui& ui, const FunctionHistory& history) {
+  const std::string traced = history.traces.size() == 1 ? "once" : counted(std::ssize(history.traces), "time");
+  const std::string summary = ui.workspace.document()->file.kind == FileKind::kTrace
+                                  ? fmt::format("Traced {} for {}", traced, counted(std::ssize(history.calls), "call"))
+                                  : "Saved with " + counted(std::ssize(history.traces), "trace");
+  ui.wrapped(summary);
+  ui.probe.fact("history", summary);
+  if (history.function.has_input_signature) ui.wrapped("It has an input_signature.", ui.palette.muted_text);
+  if (history.function.reduce_retracing)
+    ui.wrapped("reduce_retracing relaxes the shapes that vary.", ui.palette.muted_text);
+  if (history.function.jit_compile)
+    ui.wrapped("jit_compile=True: XLA compiles the graph in a separate step, which is not shown here.",
+               ui.palette.muted_text);
+}
+
+}  // namespace
+
+void HistoryTab::list_cards(const FunctionHistory& history) {
+  std::vector<Card> cards;
+  for (const std::vector<int32_t>& row : history.rows) {
+    const size_t width = unfolded_.contains(row[0]) ? 1 : row.size();
+    for (size_t start = 0; start < row.size(); start += width)
+      cards.push_back(
+          {std::span(row).subspan(start, width), cards.size() < cards_.size() ? cards_[cards.size()].height : em(8)});
+  }
+  std::ranges::sort(cards, {}, [](const Card& card) { return card.positions[0]; });
+  cards_ = std::move(cards);
+}
+
+void HistoryTab::draw_cards(const Ui& ui, const FunctionHistory& history, bool scrolls_to_shown) {
+  const auto shown =
+      std::ranges::find(history.traces, ui.workspace.entry()->trace, &TraceHistory::trace) - history.traces.begin();
+  const size_t unfolded_count = unfolded_.size();
+  for (Card& card : cards_) {
+    const float top = ImGui::GetCursorPosY();
+    const bool is_shown = std::ranges::binary_search(card.positions, shown);
+    if (!ImGui::IsRectVisible({1, card.height})) {
+      if (scrolls_to_shown && is_shown && shown > 0) ImGui::SetScrollY(top);
+      ImGui::SetCursorPosY(top + card.height);
+      continue;
+    }
+    const ImVec2 corner = ImGui::GetCursorScreenPos();
+    ui.probe.place(fmt::format("trace:{}", card.positions[0] + 1),
+                   {corner.x + ImGui::GetContentRegionAvail().x - em(), corner.y + em()});
+    CardAction action = CardAction::kNone;
+    const bool is_hovered =
+        draw_framed(ui, ui.palette.accent, is_shown, [&] { action = draw_card_text(ui, history, card.positions); });
+    card.height = ImGui::GetCursorPosY() - top;
+    if (action == CardAction::kUnfold) unfolded_.insert(card.positions[0]);
+    if (action == CardAction::kNone && is_hovered && !is_shown && ImGui::IsMouseClicked(ImGuiMouseButton_Left))
+      ui.workspace.show_graph(document_->graph_of_trace[history.traces[card.positions[0]].trace]);
+  }
+  ImGui::Dummy({0, 0});
+  if (unfolded_.size() != unfolded_count) list_cards(history);
+}
+
+void HistoryTab::draw(const Ui& ui) {
+  const GraphEntry& entry = *ui.workspace.entry();
+  const FunctionHistory& history = ui.workspace.document()->histories[entry.history];
+  if (std::exchange(heading_, entry.heading) != entry.heading) unfolded_.clear();
+  if (std::exchange(history_, &history) != &history) {
+    document_ = ui.workspace.document();
+    cost_ = retracing_cost_text(*document_, history);
+    list_cards(history);
+  }
+  ui.wrapped(entry.heading, {}, Face::kStrong);
+  if (history.function.explicit_graph) {
+    return ui.wrapped("An explicit tf.Graph is built once, op by op. It has no signature and is never retraced.",
+                      ui.palette.muted_text);
+  }
+  draw_summary(ui, history);
+  if (!cost_.empty()) ui.wrapped(cost_);
+  ImGui::BeginChild("traces");
+  if (!history.calls.empty()) draw_call_strip(ui, history);
+  draw_advice(ui, history);
+  draw_cards(ui, history, std::exchange(shown_name_, entry.name) != entry.name);
+  ImGui::EndChild();
+}
+
+}  // namespace tracescope

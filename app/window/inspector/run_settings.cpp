@@ -1,0 +1,129 @@
+#include "app/window/inspector/run_settings.h"
+
+#include <fmt/format.h>
+
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+constexpr size_t kMostInputsListed = 16;
+
+std::string call_label(const Ui& ui, int32_t call) {
+  if (call < 0) return "Made-up inputs";
+  const Document& document = *ui.workspace.document();
+  const auto& calls = document.histories[ui.workspace.entry()->history].calls;
+  const std::string place = document.log()->describe(document.log()->calls[call].called_at);
+  return fmt::format("Call {}{}", std::ranges::lower_bound(calls, call) - calls.begin() + 1,
+                     place.empty() ? "" : " at " + place);
+}
+
+void draw_call_choice(const Ui& ui) {
+  StepSession& steps = ui.workspace.steps();
+  const ImVec2 corner = ImGui::GetCursorScreenPos();
+  const std::string label =
+      ui.fitted(call_label(ui, steps.request().call), ImGui::GetContentRegionAvail().x - em(2.5F));
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  ImGui::SetNextItemWidth(-1);
+  if (ImGui::BeginCombo("##call", nullptr)) {
+    for (const int32_t call : steps.replayable()) {
+      if (!ui.row(call, call_label(ui, call), "", call == steps.request().call)) continue;
+      RunRequest changed = steps.request();
+      changed.call = call;
+      steps.set_request(changed);
+    }
+    ImGui::EndCombo();
+  }
+  // Drawn by hand, because a combo would read "##" in a file's name as its own syntax.
+  list.AddText({corner.x + ImGui::GetStyle().FramePadding.x, corner.y + ImGui::GetStyle().FramePadding.y},
+               packed(ui.palette.text), label.c_str());
+}
+
+}  // namespace
+
+void RunSettings::draw_feed(const Ui& ui, const std::string& name, const std::string& hint) {
+  StepSession& steps = ui.workspace.steps();
+  ImGui::PushID(name.data(), name.data() + name.size());
+  std::string& draft = drafts_[name];
+  if (ui.field("feed:" + name, draft, hint, -em(2.2F))) steps.set_feed(name, draft);
+  if (!ImGui::IsItemActive()) {
+    const auto now = std::ranges::find(steps.request().feeds, name, &std::pair<std::string, std::string>::first);
+    draft = now != steps.request().feeds.end() ? now->second : "";
+  }
+  ui.tooltip(
+      "A number or list, zeros, ones, random, random:8x224x224x3, or the path of a .npy or .npz file. Enter applies "
+      "it.");
+  ImGui::SameLine(0, em(0.3F));
+  if (ui.button("…", true, "Choose a file")) {
+    browsing_for_ = name;
+    file_dialog_.show(ui.workspace.document()->path.parent_path());
+  }
+  ImGui::PopID();
+}
+
+void RunSettings::draw_inputs(const Ui& ui) {
+  const StepSession& steps = ui.workspace.steps();
+  std::vector<PreparedRun::Input> listed(
+      steps.inputs().begin(),
+      steps.inputs().begin() + std::min<int64_t>(std::ssize(steps.inputs()), kMostInputsListed));
+  const auto list_too = [&](const std::string& name) {
+    if (std::ranges::count(listed, name, &PreparedRun::Input::name) == 0) listed.push_back({name, {}, {}});
+  };
+  for (const auto& [name, text] : steps.request().feeds) list_too(name);
+  for (const PreparedRun::Input& input : listed) {
+    const std::string type = input.given.dtype == DType::kInvalid ? "" : input.given.to_string();
+    ui.text(ui.fitted(printable(input.name),
+                      ImGui::GetContentRegionAvail().x - ImGui::CalcTextSize(type.c_str()).x - em(0.7F)));
+    ui.aside(type);
+    draw_feed(ui, input.name, steps.request().call >= 0 ? "as recorded" : "random");
+  }
+  if (steps.inputs().size() > kMostInputsListed)
+    ui.wrapped("Select any other input in the picture to feed it.", ui.palette.muted_text);
+  const OpId selected = ui.workspace.selection().op;
+  const std::string path = selected == kNoOp ? "" : ui.workspace.scene()->outline->flat().path(selected);
+  if (!path.empty() && std::ranges::count(listed, path, &PreparedRun::Input::name) == 0) {
+    ui.muted(ui.fitted("Feed " + printable(path), ImGui::GetContentRegionAvail().x));
+    draw_feed(ui, path, "as computed");
+  }
+  auto seed = static_cast<int>(steps.request().seed);
+  ImGui::SetNextItemWidth(em(7));
+  if (ImGui::InputInt("Seed", &seed)) {
+    RunRequest changed = steps.request();
+    changed.seed = std::max(seed, 0);
+    ui.workspace.steps().set_request(changed);
+  }
+}
+
+void RunSettings::draw_breakpoints(const Ui& ui) {
+  std::string removed;
+  int id = 0;
+  for (const std::string& text : ui.workspace.steps().breakpoints()) {
+    if (ui.row(id++, printable(text), "remove", false)) removed = text;
+    ui.probe.last_item("breakpoint:" + text);
+  }
+  if (!removed.empty()) ui.workspace.toggle_breakpoint(removed);
+  if (ui.field("new-breakpoint", breakpoint_, "Relu if max > 10", -1) && !breakpoint_.empty())
+    ui.workspace.toggle_breakpoint(std::exchange(breakpoint_, ""));
+  ui.tooltip(
+      "An op, an op type or a scope, and maybe \"if\" with nan, inf, or a comparison of min, max, mean, absmax or "
+      "iteration. B sets one on the selection.");
+}
+
+void RunSettings::draw(const Ui& ui) {
+  StepSession& steps = ui.workspace.steps();
+  if (!steps.replayable().empty()) draw_call_choice(ui);
+  const auto section = [&](const std::string& label, const char* id, bool starts_open) {
+    const bool is_open =
+        ImGui::TreeNodeEx(id, ImGuiTreeNodeFlags_NoTreePushOnOpen | (starts_open ? ImGuiTreeNodeFlags_DefaultOpen : 0),
+                          "%s", label.c_str());
+    ui.probe.last_item(std::string("section:") + id);
+    return is_open;
+  };
+  if (section(fmt::format("Inputs ({})", steps.inputs().size()), steps.replayable().empty() ? "inputs" : "recorded",
+              steps.replayable().empty()))
+    draw_inputs(ui);
+  if (section(fmt::format("Breakpoints ({})", steps.breakpoints().size()), "breakpoints", false)) draw_breakpoints(ui);
+  if (const auto path = file_dialog_.draw(ui)) steps.set_feed(browsing_for_, path->string());
+}
+
+}  // namespace tracescope

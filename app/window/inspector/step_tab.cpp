@@ -1,0 +1,175 @@
+#include "app/window/inspector/step_tab.h"
+
+#include <fmt/format.h>
+
+#include "app/workspace/debug/run_marks.h"
+#include "app/workspace/document/gradient_links.h"
+#include "formats/support/text.h"
+#include "formats/values/array_text.h"
+#include "formats/values/narrow_types.h"
+
+namespace tracescope {
+namespace {
+
+/// Buttons flow onto the next line when the pane is narrow.
+bool flowing_button(const Ui& ui, const char* label, bool enabled, std::string_view hint) {
+  ImGui::SameLine(0, em(0.25F));
+  if (ImGui::GetContentRegionAvail().x < ImGui::CalcTextSize(label).x + 2 * ImGui::GetStyle().FramePadding.x)
+    ImGui::NewLine();
+  return ui.button(label, enabled, hint);
+}
+
+void draw_controls(const Ui& ui) {
+  Workspace& workspace = ui.workspace;
+  const StepSession::Progress progress = workspace.steps().progress();
+  const int64_t position = progress.position;
+  const bool can_go_on = !progress.is_at_end();
+  if (ui.button("Back", position > 0, "Undo one op (Shift+F10, or ,)")) workspace.debug(&Debugger::back);
+  if (flowing_button(ui, "Step", can_go_on, "Run one op, into scopes, calls and loops (F10, or .)"))
+    workspace.debug(&Debugger::step);
+  if (flowing_button(ui, "Over", can_go_on, "Run the next box, even a closed scope (O)")) workspace.step_over();
+  if (flowing_button(ui, "Out", can_go_on, "Run the rest of this scope, call or loop (X)")) workspace.step_out();
+  if (flowing_button(ui, workspace.is_running() ? "Pause" : "Continue", can_go_on, "F5"))
+    workspace.debug(workspace.is_running() ? &Debugger::pause : &Debugger::resume);
+  if (flowing_button(ui, "Restart", position > 0, "Shift+F5")) workspace.debug([](Debugger& run) { run.seek(0); });
+  if (flowing_button(ui, "To selection", workspace.selection().op != kNoOp, "Run to the selected op (G)"))
+    workspace.run_to_selection();
+  if (flowing_button(ui, "First NaN", true, "Run to the op that first makes a NaN or an infinity (M)"))
+    workspace.debug([](Debugger& run) { run.run_to_nonfinite(true); });
+  if (progress.is_in_loop && flowing_button(ui, "Next iteration", can_go_on, "I"))
+    workspace.debug(&Debugger::run_to_next_iteration);
+  ui.probe.fact("step", std::to_string(position));
+  if (progress.length == 0) return;
+
+  const int64_t first = 0;
+  const int64_t last = progress.length;
+  int64_t scrubbed = position;
+  const std::string format = fmt::format("step %lld of {}{}", progress.is_length_known ? "" : "about ", last);
+  ImGui::SetNextItemWidth(-1);
+  if (ImGui::SliderScalar("##position", ImGuiDataType_S64, &scrubbed, &first, &last, format.c_str(),
+                          ImGuiSliderFlags_AlwaysClamp))
+    workspace.debug([scrubbed](Debugger& run) { run.seek(scrubbed); });
+  ui.probe.last_item("scrubber");
+}
+
+void draw_warnings(const Ui& ui) {
+  const StepSession& steps = ui.workspace.steps();
+  if (!steps.problem().empty()) ui.wrapped(shortened(steps.problem(), 700), ui.palette.error);
+  ui.probe.fact("problem", steps.problem());
+  if (!steps.missing_kernels().empty()) ui.wrapped(shortened(steps.missing_kernels(), 700), ui.palette.outgoing);
+  ui.probe.fact("missing", steps.missing_kernels());
+  if (steps.debugger() == nullptr || steps.debugger()->current() != nullptr) return;
+  for (const std::string& warning : steps.debugger()->setup().warnings)
+    ui.wrapped("Note: " + shortened(printable(warning), 700), ui.palette.outgoing);
+}
+
+void draw_heading(const Ui& ui, const Debugger& debugger) {
+  const Stepper::Entry& entry = *debugger.current();
+  const OpNode& node = entry.step.graph->node(entry.step.node);
+  ui.wrapped(printable(shortened(node.name, 400)), {}, Face::kStrong);
+  ui.probe.fact("current", node.name);
+  std::string place = printable(shortened(node.type, 100));
+  if (!entry.step.path.empty())
+    place += " in " + printable(shortened(entry.step.path.back().body->function_name(), 100));
+  if (entry.step.iteration >= 0) place += fmt::format(", iteration {}", entry.step.iteration);
+  ui.probe.fact("iteration", std::to_string(entry.step.iteration));
+  ui.wrapped(fmt::format("{} · {:.3g} ms", place, entry.seconds * 1000), ui.palette.muted_text);
+  if (!entry.error.empty()) ui.wrapped(printable(shortened(entry.error, 2000), true), ui.palette.error);
+  ui.probe.fact("failure", entry.error);
+  if (!debugger.stop_reason().empty()) ui.wrapped(debugger.stop_reason(), ui.palette.outgoing);
+  if (entry.error.empty() && debugger.stepper().at_end()) ui.wrapped("The run has finished.", ui.palette.incoming);
+  ui.probe.fact("finished", debugger.stepper().at_end() ? "yes" : "no");
+  if (entry.printed.empty()) return;
+  ui.heading("Printed");
+  ui.wrapped(printable(shortened(entry.printed, 4000), true), ui.palette.accent, Face::kMono);
+}
+
+}  // namespace
+
+void StepTab::draw_nonfinite(const Ui& ui, const Debugger& debugger, const NonFinite& found) {
+  const OpId op = debugger.current_op();
+  const FlatGraph& pictured = ui.workspace.scene()->outline->flat();
+  ui.wrapped("This op made " + found.to_string(), ui.palette.error);
+  ui.probe.fact("nonfinite", found.to_string());
+  for (const NonFinite::Source& source : found.sources) ui.wrapped("from " + source.name + ": " + source.value);
+  const SourceLine line = ui.workspace.line_of(op_in_picture(debugger, pictured, op));
+  if (line.is_known() && ui.link("made at " + ui.workspace.document()->log()->describe(line)))
+    ui.workspace.show_line(line);
+  if (!forward_ops_) forward_ops_ = gradient_links(debugger.flat(), op).forward;
+  if (!forward_ops_->empty() && ui.link("in the gradient of " + printable(debugger.flat().path(forward_ops_->front()))))
+    ui.workspace.go_to_op(op_in_picture(debugger, pictured, forward_ops_->front()));
+  if (!ui.button("That is on purpose: go on")) return;
+  ui.workspace.debug([op](Debugger& run) {
+    run.is_excused[op] = true;
+    run.run_to_nonfinite(false);
+  });
+}
+
+void StepTab::draw_values(const Ui& ui, const Stepper::Entry& entry) {
+  constexpr size_t kMostListed = 32;
+  const OpNode& node = entry.step.graph->node(entry.step.node);
+  size_t index = 0;
+  const auto show = [&](const std::string& name, const Array& value) {
+    const bool has_elements = is_storable(value.dtype()) && value.size() > 0;
+    const std::string type =
+        !value.has_value() ? "dead" : (is_variable_handle(value) ? "a variable" : value.type().to_string());
+    const size_t own = has_elements ? index++ : kMostListed * 4 + std::hash<std::string>()(name) % 1'000'000;
+    if (ui.row(static_cast<int>(own), printable(name), type, own == opened_value_) && has_elements) opened_value_ = own;
+    if (!has_elements) return;
+    ui.probe.last_item("tensor:" + name);
+    ui.probe.fact("value:" + name, array_preview(value, 60));
+    if (own != opened_value_)
+      return ui.text(ui.fitted(array_preview(value, 36), ImGui::GetContentRegionAvail().x), ui.palette.muted_text,
+                     Face::kMono);
+    tensor_view_.draw(ui, value);
+    if (!ui.link("Save as .npy")) return;
+    saved_value_ = value;
+    save_dialog_.show("", node.name.substr(node.name.rfind('/') + 1) + ".npy");
+  };
+  if (!entry.step.outputs.empty()) ui.heading(entry.step.outputs.size() == 1 ? "Output" : "Outputs");
+  for (size_t port = 0; port < std::min(entry.step.outputs.size(), kMostListed); ++port)
+    show(fmt::format("{}:{}", node.name, port), entry.step.outputs[port]);
+  if (std::ranges::any_of(entry.variables, &Stepper::VariableUse::has_changed)) ui.heading("The variable is now");
+  for (const Stepper::VariableUse& use : entry.variables) {
+    if (use.has_changed()) show(use.name, use.after);
+  }
+  if (!entry.step.inputs.empty()) ui.heading("Inputs");
+  for (size_t input = 0; input < std::min(entry.step.inputs.size(), kMostListed); ++input)
+    show(entry.step.graph->tensor_name(node.inputs[input]), entry.step.inputs[input]);
+  if (const auto path = save_dialog_.draw(ui)) ui.workspace.save_tensor(*path, saved_value_);
+}
+
+void StepTab::draw(const Ui& ui) {
+  StepSession& steps = ui.workspace.steps();
+  if (!steps.can_run())
+    return ui.wrapped("A comparison cannot be run. Leave it to step through the later graph.", ui.palette.muted_text);
+  steps.prepare();
+  draw_controls(ui);
+  ImGui::BeginChild("values");
+  draw_warnings(ui);
+  settings_.draw(ui);
+  ImGui::Separator();
+  const Debugger* debugger = steps.debugger();
+  if (steps.is_running()) {
+    ui.wrapped("Running. Pause waits for the end of an op; Cancel, in the status bar, gives a slow one up.",
+               ui.palette.muted_text);
+  } else if (debugger == nullptr || debugger->current() == nullptr) {
+    ui.wrapped(steps.request().call >= 0
+                   ? "Step runs the graph one op at a time, on the arguments and variables that this call really had. "
+                     "No Python runs."
+                   : "Step runs the graph one op at a time. An input that you give no value gets a random one.",
+               ui.palette.muted_text);
+  } else {
+    if (std::exchange(shown_position_, debugger->stepper().position()) != debugger->stepper().position()) {
+      opened_value_ = 0;
+      forward_ops_.reset();
+    }
+    draw_heading(ui, *debugger);
+    if (const auto& found = debugger->nonfinite()) draw_nonfinite(ui, *debugger, *found);
+    draw_values(ui, *debugger->current());
+  }
+  if (debugger == nullptr) shown_position_ = -1;
+  ImGui::EndChild();
+}
+
+}  // namespace tracescope

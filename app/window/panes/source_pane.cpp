@@ -1,0 +1,94 @@
+#include "app/window/panes/source_pane.h"
+
+#include "formats/support/text.h"
+
+namespace tracescope {
+
+void SourcePane::refresh(const Ui& ui) {
+  const Workspace& workspace = ui.workspace;
+  const TraceLog& log = *workspace.document()->log();
+  const auto outline = workspace.scene() ? workspace.scene()->outline : nullptr;
+  const bool keeps_source =
+      document_ && document_->path == workspace.document()->path && source_ < std::ssize(log.sources);
+  const int32_t source =
+      workspace.shown_line().is_known() ? workspace.shown_line().source : (keeps_source ? source_ : 0);
+  if (document_ == workspace.document() && source == source_ && outline == outline_) return;
+  document_ = workspace.document();
+  source_ = source;
+  outline_ = outline;
+  recorded_text_ = printable(log.sources[source].text, true);
+  converted_text_.clear();
+  for (const ConversionRecord& conversion : log.conversions)
+    converted_text_ += "# " + log.describe(conversion.defined_at) + "\n" + printable(conversion.code, true) + "\n\n";
+  if (converted_text_.empty()) converted_text_ = "# Nothing was converted, or the recording does not say.";
+  ops_by_line_.clear();
+  for (OpId op = 0; outline && op < outline->flat().size(); ++op) {
+    const SourceLine made_at = workspace.line_of(op);
+    if (made_at.is_known() && made_at.source == source) ops_by_line_[made_at.line].push_back(op);
+  }
+}
+
+bool SourcePane::draw_toolbar(const Ui& ui) {
+  Workspace& workspace = ui.workspace;
+  const ScriptBuffer* script = workspace.script();
+  const std::string& path = document_->log()->sources[source_].path;
+  ImGui::AlignTextToFramePadding();
+  const float name_width = std::clamp(ImGui::GetContentRegionAvail().x - em(21), em(3), em(11));
+  ui.text(ui.fitted(printable(path.substr(path.rfind('/') + 1)), name_width) +
+              (script != nullptr && script->is_modified() ? " (edited)" : ""),
+          ui.palette.muted_text, Face::kStrong);
+  ui.tooltip(printable(path));
+  bool wants_save = false;
+  if (script != nullptr) {
+    ImGui::SameLine();
+    if (ui.button("Run", true, "Ctrl+R")) workspace.run_script();
+    ImGui::SameLine();
+    if (ui.button("Stop", !workspace.activity().empty())) workspace.cancel();
+    ImGui::SameLine();
+    wants_save = ui.button("Save", script->is_modified(), "Ctrl+S");
+  }
+  ImGui::SameLine();
+  ImGui::Checkbox("AutoGraph", &shows_autograph_);
+  ui.probe.last_item("autograph");
+  ui.tooltip("Show what AutoGraph made of each function");
+  return wants_save;
+}
+
+CodeView::Marks SourcePane::marks(const Ui& ui) const {
+  const TraceLog& log = *document_->log();
+  CodeView::Marks marks;
+  marks.lit_line = ui.workspace.shown_line().line;
+  if (!log.errors.empty() && log.errors.back().raised_at.source == source_)
+    marks.error_line = log.errors.back().raised_at.line;
+  if (const Moment* moment = ui.workspace.moment(); moment != nullptr && moment->kind == Moment::Kind::kHit) {
+    const SourceLine definition = log.functions[log.traces[moment->trace].function].defined_at;
+    if (definition.source == source_) marks.skipped_lines = body_lines(log, definition);
+  }
+  marks.op_count = [this](int32_t line) { return ops_by_line_.contains(line) ? std::ssize(ops_by_line_.at(line)) : 0; };
+  ui.probe.fact("line", std::to_string(marks.lit_line));
+  ui.probe.fact("error-line", std::to_string(marks.error_line));
+  ui.probe.fact("skipped-line", std::to_string(marks.skipped_lines.first));
+  return marks;
+}
+
+bool SourcePane::draw(const Ui& ui) {
+  refresh(ui);
+  const bool wants_save = draw_toolbar(ui);
+  if (shows_autograph_) {
+    ui.probe.fact("converted", converted_text_.substr(converted_text_.find('\n') + 1, 60));
+    code_.draw(ui, -1, converted_text_, false, {});
+    return wants_save;
+  }
+  ScriptBuffer* script = ui.workspace.script();
+  const bool is_editable = script != nullptr && source_ == 0 && script->is_editable();
+  const int32_t clicked = code_.draw(ui, is_editable ? script->replacements : -2,
+                                     is_editable ? script->text : recorded_text_, is_editable, marks(ui));
+  if (clicked > 0) {
+    const std::vector<OpId>& ops = ops_by_line_[clicked];
+    const auto next = std::ranges::upper_bound(ops, ui.workspace.selection().op);
+    ui.workspace.go_to_op(next != ops.end() ? *next : ops.front());
+  }
+  return wants_save;
+}
+
+}  // namespace tracescope

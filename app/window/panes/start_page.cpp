@@ -1,0 +1,37 @@
+#include "app/window/panes/start_page.h"
+
+#include "app/workspace/script/script_runner.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+
+bool draw_start_page(const Ui& ui, const Settings& settings, const std::vector<ListedLesson>& lessons) {
+  const ImVec2 room = ImGui::GetContentRegionAvail();
+  const float width = std::min(em(34), room.x);
+  ImGui::SetCursorPos({(room.x - width) / 2, room.y / 12});
+  ImGui::BeginChild("start", {width, 0});
+  ui.fonts.push(Face::kStrong, em(2));
+  ImGui::TextUnformatted("tracescope");
+  ImGui::PopFont();
+  ui.wrapped("See what tf.function tracing does. Open a script, a trace or a saved graph, or drop one here.",
+             ui.palette.muted_text);
+  ImGui::Spacing();
+  const bool wants_dialog = ui.button("Open…", true, "Ctrl+O");
+  ImGui::SameLine();
+  if (ui.button("Try the example")) ui.workspace.open(program_folder() / "examples/three_layers.py");
+  int id = 0;
+  if (!lessons.empty()) ui.heading("Lessons");
+  for (const ListedLesson& lesson : lessons) {
+    ++id;
+    if (ui.row(id, std::to_string(id) + ". " + lesson.title, "", false)) ui.workspace.show_script(lesson.path);
+    ui.probe.last_item("lesson:" + lesson.title);
+  }
+  if (!settings.recent_files.empty()) ui.heading("Recent");
+  for (const std::string& path : settings.recent_files) {
+    if (ui.row(++id, printable(path), is_script(path) ? "runs the script" : "", false)) ui.workspace.open(path);
+  }
+  ImGui::EndChild();
+  return wants_dialog;
+}
+
+}  // namespace tracescope

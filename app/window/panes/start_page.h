@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/window/widgets/ui.h"
+#include "app/workspace/settings.h"
+
+namespace tracescope {
+
+/// What the window shows while no file is open. Returns whether the user asked for the open dialog.
+bool draw_start_page(const Ui& ui, const Settings& settings, const std::vector<ListedLesson>& lessons);
+
+}  // namespace tracescope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "app/window/widgets/ui.h"
+
+namespace tracescope {
+
+/// The strip above the canvas: the breadcrumb from the graph down to the selection, the focus, and search.
+class Toolbar {
+ public:
+  /// The workspace must have a scene.
+  void draw(const Ui& ui);
+  void start_search() { wants_keyboard_ = true; }
+  /// Goes to the next hit, or with -1 to the one before. If the search is still running, it waits for the hits.
+  void next_hit(int direction) { pending_direction_ = direction; }
+
+ private:
+  void draw_search(const Ui& ui, float width);
+  float draw_hit_number(const Ui& ui, float right) const;
+  void draw_hits(const Ui& ui, ImVec2 top_right);
+
+  std::string query_;
+  bool is_regex_ = false;
+  bool wants_keyboard_ = false;
+  bool shows_hits_ = false;
+  int pending_direction_ = 0;
+  int64_t hit_ = -1;
+};
+
+}  // namespace tracescope

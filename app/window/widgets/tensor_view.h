@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "app/window/widgets/ui.h"
+#include "formats/values/array_statistics.h"
+
+namespace tracescope {
+
+/// One tensor's statistics, and a slice of it as a table or a picture, or its histogram.
+class TensorView {
+ public:
+  /// `value` must hold elements.
+  void draw(const Ui& ui, const Array& value);
+
+ private:
+  enum class Mode { kTable, kPicture, kHistogram };
+
+  void look_at(const Array& value);
+  void draw_slicer(const Ui& ui);
+  void draw_table(const Ui& ui) const;
+  void draw_picture(const Ui& ui) const;
+  void draw_histogram(const Ui& ui) const;
+  int64_t size_of(int axis) const { return axis < 0 ? 1 : value_.dims()[axis]; }
+  int64_t index_of(int64_t row, int64_t column) const;
+  bool is_colour_image() const;
+
+  Array value_;
+  std::optional<ArrayStatistics> statistics_;
+  std::vector<int64_t> histogram_;
+  Mode mode_ = Mode::kTable;
+  // The slice: two axes run down and across (-1 for none), and each of the others is fixed at an index.
+  int row_axis_ = -1;
+  int column_axis_ = -1;
+  Dims fixed_;
+  bool wants_colour_ = true;
+};
+
+}  // namespace tracescope

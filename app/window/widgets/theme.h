@@ -1,0 +1,10 @@
+#pragma once
+
+#include "viz/paint/palette.h"
+
+namespace tracescope {
+
+/// Sets ImGui's style from its defaults, so that scaling never compounds.
+void apply_theme(const Palette& palette, float scale);
+
+}  // namespace tracescope

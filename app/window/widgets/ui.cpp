@@ -1,0 +1,130 @@
+#include "app/window/widgets/ui.h"
+
+#include <imgui_stdlib.h>
+
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+float width_of(std::string_view text) {
+  return text.empty() ? 0 : ImGui::CalcTextSize(text.data(), text.data() + text.size()).x;
+}
+
+/// Paths share their starts, so only the end is worth the room.
+std::string ending_of(std::string_view path, size_t limit) {
+  size_t start = path.size() - std::min(path.size(), limit - 1);
+  while (start < path.size() && (path[start] & 0xc0) == 0x80) ++start;
+  return "…" + std::string(path.substr(start));
+}
+
+}  // namespace
+
+void Ui::text(std::string_view text, Color color, Face face) const {
+  if (text.empty()) text = "";
+  fonts.require(text);
+  fonts.push(face, em());
+  ImGui::PushStyleColor(ImGuiCol_Text, packed(color.alpha > 0 ? color : palette.text));
+  ImGui::TextUnformatted(text.data(), text.data() + text.size());
+  ImGui::PopStyleColor();
+  ImGui::PopFont();
+}
+
+void Ui::wrapped(std::string_view text, Color color, Face face) const {
+  ImGui::PushTextWrapPos(ImGui::GetContentRegionMax().x - em(0.35F));
+  this->text(text, color, face);
+  ImGui::PopTextWrapPos();
+}
+
+void Ui::heading(std::string_view text) const {
+  if (ImGui::GetCursorPosY() > em()) ImGui::Dummy({0, em(0.2F)});
+  this->text(text, palette.muted_text, Face::kStrong);
+}
+
+void Ui::aside(std::string_view text) const {
+  const float left = ImGui::GetContentRegionMax().x - width_of(text);
+  if (ImGui::GetItemRectMax().x - ImGui::GetWindowPos().x + em(0.5F) > left) return;
+  ImGui::SameLine(left);
+  muted(text);
+}
+
+void Ui::tooltip(std::string_view text) const {
+  if (text.empty() || !ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled)) return;
+  // ImGui 1.86 aborts if any other window appears in the frame in which a dialog has.
+  if (ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
+  ImGui::BeginTooltip();
+  ImGui::PushTextWrapPos(em(32));
+  this->text(text);
+  ImGui::PopTextWrapPos();
+  ImGui::EndTooltip();
+}
+
+bool Ui::button(const char* label, bool enabled, std::string_view hint) const {
+  ImGui::BeginDisabled(!enabled);
+  const bool clicked = ImGui::Button(label);
+  ImGui::EndDisabled();
+  probe.last_item(std::string("button:") + label);
+  tooltip(hint);
+  return clicked;
+}
+
+bool Ui::field(const std::string& name, std::string& text, const std::string& hint, float width) const {
+  fonts.require(text);
+  ImGui::PushID(name.data(), name.data() + name.size());
+  ImGui::SetNextItemWidth(width);
+  const bool was_entered = ImGui::InputTextWithHint(
+      "##field", hint.c_str(), &text, ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
+  ImGui::PopID();
+  probe.last_item(name);
+  return was_entered;
+}
+
+bool Ui::link(std::string_view text) const {
+  const std::string shown = fitted(text, ImGui::GetContentRegionAvail().x);
+  this->text(shown, palette.accent);
+  probe.last_item("link:" + std::string(text));
+  if (!ImGui::IsItemHovered()) return false;
+  if (shown != text) tooltip(text);
+  ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
+  const ImVec2 end = ImGui::GetItemRectMax();
+  ImGui::GetWindowDrawList()->AddLine({ImGui::GetItemRectMin().x, end.y}, end, packed(palette.accent));
+  return ImGui::IsMouseClicked(ImGuiMouseButton_Left);
+}
+
+bool Ui::row(int id, std::string_view text, std::string_view detail, bool is_selected, float indent) const {
+  const ImVec2 corner = ImGui::GetCursorScreenPos();
+  const float width = ImGui::GetContentRegionAvail().x;
+  ImGui::PushID(id);
+  const bool clicked = ImGui::Selectable("##row", is_selected, ImGuiSelectableFlags_AllowDoubleClick);
+  ImGui::PopID();
+  if (!ImGui::IsItemVisible()) return clicked;
+
+  const std::string shown_detail = fitted(detail, width * 0.45F);
+  const float detail_width = width_of(shown_detail);
+  const std::string shown = fitted(text, width - indent - detail_width - (detail.empty() ? 0 : em(0.5F)));
+  if (shown != text) tooltip(text);
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  list.AddText({corner.x + indent, corner.y}, packed(palette.text), shown.c_str());
+  list.AddText({corner.x + width - detail_width, corner.y}, packed(palette.muted_text), shown_detail.c_str());
+  return clicked;
+}
+
+std::string Ui::fitted(std::string_view text, float width) const {
+  constexpr size_t kLongest = 400;
+  std::string shown = shortened(text, kLongest);
+  fonts.require(shown);
+  for (size_t limit = shown.size(); limit > 1 && width_of(shown) > width;) {
+    limit = std::min(limit - 1,
+                     static_cast<size_t>(static_cast<float>(limit) * std::max(width, 0.0F) / width_of(shown)) + 1);
+    shown = text.find('/') == std::string_view::npos ? shortened(text, limit) : ending_of(text, limit);
+  }
+  return shown;
+}
+
+void scroll_to_row(size_t row, float row_height) {
+  const float top = static_cast<float>(row) * row_height - ImGui::GetScrollY();
+  if (top >= 0 && top + 2.5F * row_height <= ImGui::GetWindowHeight()) return;
+  ImGui::SetScrollY(static_cast<float>(row) * row_height - ImGui::GetWindowHeight() / 2 + row_height);
+}
+
+}  // namespace tracescope

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <imgui.h>
+
+#include <string>
+#include <string_view>
+
+#include "app/window/platform/fonts.h"
+#include "app/window/platform/probe.h"
+#include "app/workspace/workspace.h"
+
+namespace tracescope {
+
+inline ImU32 packed(Color color) { return IM_COL32(color.red, color.green, color.blue, color.alpha); }
+
+/// A length in multiples of the font's height, which is how every size follows the display's scale.
+inline float em(float count = 1) { return ImGui::GetFontSize() * count; }
+
+/// What a panel draws with during one frame. Its widgets show text as it is: never as a format, and never cut at "##".
+/// The text must be printable.
+class Ui {
+ public:
+  Workspace& workspace;
+  Fonts& fonts;
+  const Palette& palette;
+  Probe& probe;
+
+  /// The default colour is that of plain text.
+  void text(std::string_view text, Color color = {}, Face face = Face::kRegular) const;
+  void wrapped(std::string_view text, Color color = {}, Face face = Face::kRegular) const;
+  void muted(std::string_view text) const { this->text(text, palette.muted_text); }
+  void heading(std::string_view text) const;
+  /// Muted, at the right edge of the line that was just drawn, if there is room.
+  void aside(std::string_view text) const;
+  /// On hovering over the last item.
+  void tooltip(std::string_view text) const;
+
+  /// These return whether they were clicked. `label` is the program's own text, not the user's.
+  bool button(const char* label, bool enabled = true, std::string_view hint = {}) const;
+  bool link(std::string_view text) const;
+  /// One line of text to edit. Returns whether Enter was pressed in it. A negative width leaves that much room.
+  bool field(const std::string& name, std::string& text, const std::string& hint, float width) const;
+  /// A full-width line with `detail` at its right. `id` tells it from the other rows of its list.
+  bool row(int id, std::string_view text, std::string_view detail, bool is_selected, float indent = 0) const;
+
+  /// Cut to fit a width: a path at its start, and other text in the middle.
+  std::string fitted(std::string_view text, float width) const;
+};
+
+/// Calls `draw_row` for those of `count` rows of equal height that can be seen.
+template <typename DrawRow>
+void for_visible_rows(size_t count, DrawRow draw_row) {
+  ImGuiListClipper clipper;
+  clipper.Begin(static_cast<int>(count));
+  while (clipper.Step()) {
+    for (int row = clipper.DisplayStart; row < clipper.DisplayEnd; ++row) draw_row(row);
+  }
+}
+
+/// Scrolls the current list so that a row is in the middle, unless it can be seen already.
+void scroll_to_row(size_t row, float row_height);
+
+}  // namespace tracescope

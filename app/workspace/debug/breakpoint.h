@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/run/stepper.h"
+#include "formats/graph/flat_graph.h"
+
+namespace tracescope {
+
+/// Per op: whether its type, its path or a scope around it is `pattern`. Throws UsageError if none's is.
+std::vector<bool> ops_matching(const FlatGraph& flat, const std::string& pattern);
+
+/// Stops a run after certain steps. Written as "OPS", "OPS if CONDITION" or "if CONDITION", where a condition is
+/// `nan`, `inf`, or a comparison of `min`, `max`, `mean`, `absmax` or `iteration` with a number.
+class Breakpoint {
+ public:
+  /// Throws UsageError.
+  Breakpoint(std::string text, const FlatGraph& flat);
+
+  const std::string& text() const { return text_; }
+  /// Whether it names this op, and not just any.
+  bool names(OpId op) const { return !ops_.empty() && ops_[op]; }
+  bool stops_at(OpId op, const Stepper::Entry& entry) const;
+
+ private:
+  void parse_condition(std::string condition);
+  bool holds_for(double value) const;
+
+  std::string text_;
+  std::vector<bool> ops_;
+  std::string quantity_;
+  std::string relation_;
+  double bound_ = 0;
+};
+
+}  // namespace tracescope

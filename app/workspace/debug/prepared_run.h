@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "app/workspace/document/graph_summary.h"
+#include "engine/core/op_graph.h"
+#include "engine/core/runtime.h"
+
+namespace tracescope {
+
+/// What to run of a graph, and on what. A tensor is named by a signature's key, or by its op's path and maybe ":PORT".
+struct RunRequest {
+  /// Tensors or variables with their values, as `input_value` takes them. An empty name stands for a whole .npz file.
+  std::vector<std::pair<std::string, std::string>> feeds;
+  std::vector<std::string> fetches;  ///< Tensors or ops. If there are none, the graph's outputs.
+  bool keeps_outputs = false;        ///< The graph's outputs are computed as well as the fetches.
+  int32_t call = -1;                 ///< A recorded call whose arguments and variables are used.
+  std::string fill;                  ///< The value of each input that gets no other. If empty, those are an error.
+  uint64_t seed = 0;
+  std::filesystem::path checkpoint;
+};
+
+/// A graph with its inputs and variables in place. For one thread at a time.
+struct PreparedRun {
+  struct Tensor {
+    std::string name;
+    OpId op = kNoOp;
+    int32_t port = 0;  ///< kControlPort for an op that has no output.
+  };
+  struct Input {
+    std::string name;
+    TensorType expected;
+    TensorType given;
+  };
+
+  /// Throws UsageError, FileError or EngineError.
+  PreparedRun(const Document& document, const GraphEntry& entry, const RunRequest& request,
+              const std::stop_token& stop = {});
+
+  /// With its calls opened. Its ops are numbered as in every picture of the graph.
+  std::shared_ptr<const FlatGraph> flat;
+  std::shared_ptr<OpGraph> graph;
+  Runtime runtime;
+  std::vector<Tensor> fetches;
+  std::vector<Input> inputs;  ///< All that were given a value.
+  /// The needed ops that cannot be run, counted by type.
+  std::map<std::string, int64_t> missing_kernels;
+  std::vector<bool> is_needed;  ///< Per op.
+  std::vector<std::string> warnings;
+};
+
+/// Sentences that name them; empty if none is missing.
+std::string describe_missing_kernels(const std::map<std::string, int64_t>& counts);
+
+/// The calls of a trace whose inputs were kept, as indices into the log's calls.
+std::vector<int32_t> replayable_calls(const Document& document, const GraphEntry& entry);
+
+}  // namespace tracescope

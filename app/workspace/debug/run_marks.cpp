@@ -1,0 +1,114 @@
+#include "app/workspace/debug/run_marks.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "formats/values/array_text.h"
+#include "formats/values/narrow_types.h"
+
+namespace tracescope {
+namespace {
+
+constexpr size_t kValueWidth = 24;
+// Only the latest steps show their values, which keeps a long run cheap to draw.
+constexpr int64_t kMostValuesShown = 200;
+
+/// Per op: whether the run has gone by without it, or will.
+std::vector<bool> passed_over(const Debugger& debugger) {
+  const FlatGraph& flat = debugger.flat();
+  std::vector<bool> is_entered(flat.size());
+  std::vector<bool> has_started(flat.instances().size());
+  for (OpId op = flat.size(); op-- > 0;) {
+    if (!debugger.has_run(op) && !is_entered[op]) continue;
+    has_started[flat.instance_index(op)] = true;
+    if (flat.instance(op).caller != kNoOp) is_entered[flat.instance(op).caller] = true;
+  }
+  std::vector<bool> is_passed(flat.size());
+  for (OpId op = 0; op < flat.size(); ++op) {
+    const FlatGraph::Instance& instance = flat.instance(op);
+    const int64_t skipped = debugger.record(op).first_skipped;
+    const bool is_branch = instance.role.find("branch") != std::string::npos;
+    const bool is_left_behind = instance.caller != kNoOp &&
+                                (is_passed[instance.caller] || debugger.has_run(instance.caller) ||
+                                 (is_branch && is_entered[instance.caller] && !has_started[flat.instance_index(op)]));
+    is_passed[op] = !debugger.has_run(op) && (is_left_behind || !debugger.setup().is_needed[op] ||
+                                              (skipped >= 0 && skipped < debugger.stepper().position()));
+  }
+  return is_passed;
+}
+
+void add_values(const Debugger& debugger, const Scene& scene, Overlay& overlay) {
+  for (int64_t distance = 0; distance < kMostValuesShown; ++distance) {
+    const Stepper::Entry* entry = debugger.stepper().recent(distance);
+    if (entry == nullptr) return;
+    const OpId op = op_in_picture(debugger, scene.outline->flat(), debugger.op_of(entry->step));
+    const auto value =
+        std::ranges::find_if(entry->step.outputs, [](const Array& output) { return is_storable(output.dtype()); });
+    if (op == kNoOp || value == entry->step.outputs.end() || scene.boxes[scene.box_of_op(op)].is_open) continue;
+    // A folded op has no box, so its value shows on the op that is about to use it.
+    const bool is_folded = scene.outline->folding().is_folded(op);
+    constexpr int64_t kSmall = 6;
+    if (distance == 0 || (!is_folded && value->size() <= kSmall))
+      overlay.values.try_emplace(scene.box_of_op(op), (is_folded ? "input " : "") + array_preview(*value, kValueWidth));
+  }
+}
+
+std::string cost_text(double cost, ColorBy mode) {
+  if (mode == ColorBy::kTime)
+    return cost < 1e-3 ? fmt::format("{:.3g} µs", cost * 1e6) : fmt::format("{:.3g} ms", cost * 1e3);
+  return cost < 1e3 ? fmt::format("{:.0f} bytes", cost)
+                    : (cost < 1e6 ? fmt::format("{:.3g} kB", cost / 1e3) : fmt::format("{:.4g} MB", cost / 1e6));
+}
+
+}  // namespace
+
+OpId op_in_picture(const Debugger& debugger, const FlatGraph& pictured, OpId op) {
+  while (op >= pictured.size()) op = debugger.flat().instance(op).caller;
+  return op;
+}
+
+void mark_progress(const Debugger& debugger, const Scene& scene, Overlay& overlay) {
+  const FlatGraph& flat = scene.outline->flat();
+  for (OpId op = 0; op < flat.size() && !debugger.breakpoints.empty(); ++op) {
+    if (std::ranges::any_of(debugger.breakpoints, [&](const Breakpoint& each) { return each.names(op); }))
+      overlay.badges[scene.box_of_op(op)] = "break";
+  }
+  if (debugger.current() == nullptr) return;
+  overlay.progress.assign(scene.boxes.size(), Mark::kSkipped);
+  const std::vector<bool> is_passed = passed_over(debugger);
+  for (OpId op = 0; op < flat.size(); ++op) {
+    Mark& mark = overlay.progress[scene.box_of_op(op)];
+    if (scene.outline->folding().is_folded(op) || is_passed[op] || mark == Mark::kDone) continue;
+    mark = debugger.has_run(op) ? Mark::kDone : Mark::kWaiting;
+  }
+  const OpId current = op_in_picture(debugger, flat, debugger.current_op());
+  const bool is_bad = !debugger.current()->error.empty() || debugger.nonfinite();
+  if (current != kNoOp) overlay.progress[scene.box_of_op(current)] = is_bad ? Mark::kFailed : Mark::kCurrent;
+  add_values(debugger, scene, overlay);
+}
+
+Coloring color_by_cost(const Debugger& debugger, const Scene& scene, ColorBy mode) {
+  std::vector<double> costs(scene.boxes.size());
+  for (OpId op = 0; op < debugger.flat().size(); ++op) {
+    const OpId shown = op_in_picture(debugger, scene.outline->flat(), op);
+    const BoxId box = scene.box_of_op(shown);
+    if (scene.boxes[box].is_open || scene.outline->folding().is_folded(shown)) continue;
+    const Debugger::Record& record = debugger.record(op);
+    costs[box] = mode == ColorBy::kTime ? costs[box] + record.seconds
+                                        : std::max(costs[box], static_cast<double>(record.output_bytes));
+  }
+  const double most = std::ranges::max(costs);
+  const auto hue_of = [](double share) {
+    constexpr std::array kStops = {Color::rgb(0xa9afb8), Color::rgb(0xe0b000), Color::rgb(0xd52b1e)};
+    const double place = 2 * std::sqrt(share);
+    return place < 1 ? kStops[0].mixed_with(kStops[1], place) : kStops[1].mixed_with(kStops[2], place - 1);
+  };
+  Coloring coloring;
+  for (const double cost : costs) coloring.hues.push_back(hue_of(most > 0 ? cost / most : 0));
+  for (const double share : {1.0, 0.25, 0.0})
+    coloring.legend.emplace_back(cost_text(most * share, mode), hue_of(share));
+  return coloring;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,131 @@
+#include "app/workspace/document/catalogue.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+bool is_internal(const FunctionHistory& history) { return history.function.origin == FunctionOrigin::kInternal; }
+
+class Cataloguer {
+ public:
+  explicit Cataloguer(Document& document) : document_(document), stored_(document.file.graphs) {}
+
+  void run() {
+    // What people serve comes first, even if the file stores a training graph before it.
+    const auto serving = std::ranges::find_if(stored_, &StoredGraph::is_for_serving);
+    const StoredGraph* const shown = stored_.empty() ? nullptr : &(serving != stored_.end() ? *serving : stored_[0]);
+    if (shown != nullptr) add_signatures(*shown, true);
+    for (const StoredGraph& graph : stored_) {
+      if (&graph != shown) add_signatures(graph, false);
+    }
+    if (const TraceLog* log = document_.log()) add_traces(*log);
+    for (const StoredGraph& graph : stored_) add_whole_graph(graph, &graph == shown);
+    if (shown != nullptr) add_library(*shown);
+  }
+
+ private:
+  /// A saved model's signatures, traces and functions share one index.
+  std::shared_ptr<const LazyModule> module_of(const Bytes& graph_def) {
+    auto& module = modules_[graph_def.view().data()];
+    if (!module) module = std::make_shared<LazyModule>(graph_def, document_.path.string());
+    return module;
+  }
+
+  static std::string unique(const std::string& name, std::unordered_map<std::string, int>& uses_so_far) {
+    const int uses = ++uses_so_far[name];
+    return uses == 1 ? name : fmt::format("{} ({})", name, uses);
+  }
+
+  int32_t add(GraphEntry entry) {
+    entry.name = unique(printable(entry.name), name_uses_);
+    entry.heading = printable(entry.heading);
+    document_.graphs.push_back(std::move(entry));
+    return static_cast<int32_t>(document_.graphs.size()) - 1;
+  }
+
+  void add_signatures(const StoredGraph& graph, bool is_shown) {
+    const std::string heading = stored_.size() > 1 ? "Signatures for " + graph.name : "Signatures";
+    for (const ServingSignature& signature : graph.signatures) {
+      const int32_t index = add({is_shown ? signature.name : graph.name + "/" + signature.name, heading,
+                                 std::make_shared<LazyModule>(module_of(graph.graph_def), signature)});
+      if (is_shown && (document_.first_graph < 0 || signature.name == "serving_default")) document_.first_graph = index;
+    }
+  }
+
+  void add_whole_graph(const StoredGraph& graph, bool is_shown) {
+    const bool is_log = document_.file.kind == FileKind::kEvents;
+    std::string name = is_log || stored_.size() > 1 ? graph.name : "";
+    if (!graph.run.empty()) name = graph.run + "/" + name;
+    const std::string heading = graph.run.empty() ? (is_log ? "Logged graphs" : "Whole graph") : graph.run;
+    const int32_t index = add({name.empty() ? "main" : name, heading, module_of(graph.graph_def)});
+    if (&graph == stored_.data()) document_.first_stored_graph = index;
+    if (is_shown && document_.first_graph < 0) document_.first_graph = index;
+  }
+
+  /// Only for the graph that is shown first: a log may hold dozens, and the others are indexed when they are chosen.
+  void add_library(const StoredGraph& graph) {
+    const auto module = module_of(graph.graph_def);
+    const auto& warnings = module->get()->warnings();
+    document_.warnings.insert(document_.warnings.end(), warnings.begin(), warnings.end());
+    const Graph* largest = nullptr;
+    for (const Graph& function : module->get()->functions()) {
+      if (listed_functions_.contains(function.name())) continue;
+      const int32_t index =
+          add({std::string(function.name()), "Library functions", module, std::string(function.name())});
+      if (module->get()->main().size() > 0 || (largest != nullptr && function.size() <= largest->size())) continue;
+      largest = &function;
+      document_.first_graph = index;
+    }
+  }
+
+  void add_traces(const TraceLog& log) {
+    document_.histories = explain_traces(log);
+    std::ranges::stable_sort(document_.histories, {}, [](const FunctionHistory& each) { return each.function.origin; });
+    document_.graph_of_trace.resize(log.traces.size());
+    document_.op_count_of_trace.resize(log.traces.size());
+    for (int32_t index = 0; index < std::ssize(document_.histories); ++index) {
+      const FunctionHistory& history = document_.histories[index];
+      // A function may be named like a signature, since its traces' names end in numbers.
+      const std::string name = unique(printable(history.function.name), function_name_uses_);
+      int number = 0;
+      for (const TraceHistory& entry : history.traces) {
+        const TraceRecord& trace = log.traces[entry.trace];
+        listed_functions_.insert(trace.library_function);
+        document_.graph_of_trace[entry.trace] =
+            add({fmt::format("{}#{}", name, ++number), name, module_of(trace.graph_def), trace.library_function,
+                 entry.trace, index});
+        document_.op_count_of_trace[entry.trace] = trace.library_function.empty()
+                                                       ? count_nodes(trace.graph_def.view())
+                                                       : document_.graphs.back().graph().stored_count();
+      }
+    }
+    // The function that was retraced most is the likeliest reason for looking. Among equals, the larger graph.
+    const auto interest = [&](const FunctionHistory& history) {
+      const int64_t op_count = history.traces.empty() ? 0 : document_.op_count_of_trace[history.traces[0].trace];
+      return std::tuple(!history.traces.empty(), !is_internal(history), history.traces.size(), op_count);
+    };
+    const auto chosen = std::ranges::max_element(document_.histories, {}, interest);
+    if (document_.first_graph < 0 && chosen != document_.histories.end() && !chosen->traces.empty())
+      document_.first_graph = document_.graph_of_trace[chosen->traces[0].trace];
+  }
+
+  Document& document_;
+  const std::vector<StoredGraph>& stored_;
+  std::map<const char*, std::shared_ptr<const LazyModule>> modules_;
+  std::unordered_map<std::string, int> name_uses_;
+  std::unordered_map<std::string, int> function_name_uses_;
+  std::set<std::string_view> listed_functions_;
+};
+
+}  // namespace
+
+void catalogue_graphs(Document& document) { Cataloguer(document).run(); }
+
+}  // namespace tracescope

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/workspace/document/document.h"
+
+namespace tracescope {
+
+/// Lists and names every graph in the document's file, and chooses the one to show first.
+/// Throws FileError or FormatError.
+void catalogue_graphs(Document& document);
+
+}  // namespace tracescope

@@ -1,0 +1,58 @@
+#include "app/workspace/document/comparison.h"
+
+#include <future>
+
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+DiffSide side_of(const GraphEntry& entry) {
+  return DiffSide(std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), true));
+}
+
+std::string last_part(const std::filesystem::path& path) {
+  return (path.has_filename() ? path : path.parent_path()).filename().string();
+}
+
+}  // namespace
+
+GraphDiff diff_graphs(const GraphEntry& before, const GraphEntry& after) {
+  auto earlier = std::async(std::launch::async, [&before] { return side_of(before); });
+  DiffSide later = side_of(after);
+  return {earlier.get(), std::move(later)};
+}
+
+int32_t closest_earlier_graph(const Document& document, int32_t graph) {
+  const GraphEntry& entry = document.graphs[graph];
+  if (entry.history < 0) return -1;
+  const auto& traces = document.histories[entry.history].traces;
+  const int32_t closest = std::ranges::find(traces, entry.trace, &TraceHistory::trace)->closest;
+  return closest < 0 ? -1 : document.graph_of_trace[traces[closest].trace];
+}
+
+int32_t counterpart_in(const Document& document, const std::string& asked_for, const std::string& namesake) {
+  const bool has_namesake = std::ranges::find(document.graphs, namesake, &GraphEntry::name) != document.graphs.end();
+  return document.find_graph(asked_for.empty() && has_namesake ? namesake : asked_for);
+}
+
+std::array<std::string, 2> comparison_labels(const Document& before, int32_t before_graph, const Document& after,
+                                             int32_t after_graph) {
+  const auto label = [&](const Document& document, int32_t graph) {
+    const std::string& name = document.graphs[graph].name;
+    if (before.path == after.path) return name;
+    const bool have_one_name = last_part(before.path) == last_part(after.path);
+    return printable(have_one_name ? document.path.string() : last_part(document.path)) +
+           (name == "main" ? "" : " " + name);
+  };
+  return {label(before, before_graph), label(after, after_graph)};
+}
+
+Comparison::Comparison(GraphDiff differences, const std::array<std::string, 2>& labels)
+    : diff(std::move(differences)), merged(diff) {
+  entry.name = entry.heading = labels[kBefore] + " → " + labels[kAfter];
+  entry.infers_shapes = false;
+  entry.module = std::make_shared<LazyModule>(merged.graph_def, entry.name);
+}
+
+}  // namespace tracescope

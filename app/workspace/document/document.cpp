@@ -1,0 +1,99 @@
+#include "app/workspace/document/document.h"
+
+#include <fmt/format.h>
+
+#include "app/workspace/document/catalogue.h"
+#include "formats/support/error.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+std::shared_ptr<const Module> part_for(const Module& whole, const ServingSignature& signature) {
+  const auto nodes_of = [&](const std::vector<ServingSignature::Tensor>& tensors) {
+    std::vector<NodeId> nodes;
+    for (const auto& tensor : tensors) {
+      if (const auto found = whole.main().find_tensor(tensor.tensor_name)) nodes.push_back(found->node);
+    }
+    return nodes;
+  };
+  const std::vector<NodeId> outputs = nodes_of(signature.outputs);
+  // A signature that names no output, such as one that only resets a counter, does not say what it runs.
+  return std::make_shared<Module>(
+      whole, outputs.empty() ? whole.main() : whole.main().needed_for(outputs, nodes_of(signature.inputs)));
+}
+
+std::shared_ptr<Document> read_document(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
+  auto document = std::make_shared<Document>();
+  document->path = shown_as.empty() ? path : shown_as;
+  document->file = read_graph_file(path);
+  document->warnings = document->file.warnings;
+  try {
+    catalogue_graphs(*document);
+  } catch (const FormatError& error) {
+    throw FileError(document->path.string(), error.what());
+  }
+  return document;
+}
+
+}  // namespace
+
+std::shared_ptr<const Module> LazyModule::get() const {
+  const std::lock_guard lock(mutex_);
+  try {
+    if (!module_) module_ = whole_ ? part_for(*whole_->get(), signature_) : std::make_shared<Module>(graph_def_);
+  } catch (const FormatError& error) {
+    throw FileError(file_name_, std::string("the graph cannot be read: ") + error.what());
+  }
+  return module_;
+}
+
+const Graph& GraphEntry::graph() const {
+  const Graph* found = function.empty() ? nullptr : module->get()->find_function(function);
+  return found != nullptr ? *found : module->get()->main();
+}
+
+int32_t Document::find_graph(const std::string& name) const {
+  if (graphs.empty()) throw FileError(path.string(), "it holds no graph, because the script traced no function");
+  if (name.empty()) return first_graph;
+  auto found = std::ranges::find(graphs, name, &GraphEntry::name);
+  if (found == graphs.end()) found = std::ranges::find(graphs, name, &GraphEntry::function);
+  if (found != graphs.end()) return static_cast<int32_t>(found - graphs.begin());
+  for (int32_t index = static_cast<int32_t>(graphs.size()); index-- > 0;) {
+    if (graphs[index].heading == name) return index;
+  }
+  std::vector<std::string> names;
+  for (const GraphEntry& entry : graphs) names.push_back(entry.name);
+  throw UsageError(
+      fmt::format("{}: there is no graph '{}'; did you mean {}?", path.string(), name, nearest_names(name, names)));
+}
+
+std::string Document::title_of(const GraphEntry& entry) const {
+  return entry.name == "main" ? printable(path.filename().string()) : entry.name;
+}
+
+SourceLine Document::line_of(const GraphEntry& entry, const Graph& graph, NodeId node) const {
+  if (entry.trace < 0) return {};
+  const auto& all = log()->traces[entry.trace].lines;
+  const auto lines = all.find(graph.name());
+  const NodeId stored = node - graph.argument_count();
+  return lines != all.end() && stored >= 0 && stored < std::ssize(lines->second) ? lines->second[stored] : SourceLine{};
+}
+
+std::shared_ptr<const Document> open_document(const std::filesystem::path& path,
+                                              const std::filesystem::path& shown_as) {
+  return read_document(path, shown_as);
+}
+
+std::shared_ptr<const Document> reopen_trace(const Document& earlier) {
+  const std::shared_ptr<Document> document = read_document(earlier.path, {});
+  if (document->file.kind != FileKind::kTrace) return document;
+  const auto& traces = document->log()->traces;
+  for (size_t trace = 0; trace < std::min(traces.size(), earlier.log()->traces.size()); ++trace) {
+    if (traces[trace].graph_def.view() == earlier.log()->traces[trace].graph_def.view())
+      document->graphs[document->graph_of_trace[trace]].module = earlier.graphs[earlier.graph_of_trace[trace]].module;
+  }
+  return document;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "engine/retrace/retrace_causes.h"
+#include "formats/graph/module.h"
+#include "formats/saved/graph_file.h"
+
+namespace tracescope {
+
+/// A request that cannot be met as it stands, such as a misspelt name. The message is for the user.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A GraphDef that is indexed when it is first needed. Thread-safe.
+class LazyModule {
+ public:
+  LazyModule(Bytes graph_def, std::string file_name)
+      : graph_def_(std::move(graph_def)), file_name_(std::move(file_name)) {}
+  /// The part of `whole` that a signature runs.
+  LazyModule(std::shared_ptr<const LazyModule> whole, ServingSignature signature)
+      : whole_(std::move(whole)), signature_(std::move(signature)) {}
+
+  /// Throws FileError.
+  std::shared_ptr<const Module> get() const;
+  /// The module that this one is a part of, or else this one. Throws FileError.
+  std::shared_ptr<const Module> whole() const { return whole_ ? whole_->get() : get(); }
+  /// Null unless it is the part for one.
+  const ServingSignature* signature() const { return whole_ ? &signature_ : nullptr; }
+
+ private:
+  Bytes graph_def_;
+  std::string file_name_;
+  std::shared_ptr<const LazyModule> whole_;
+  ServingSignature signature_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const Module> module_;
+};
+
+/// One graph that can be shown.
+struct GraphEntry {
+  std::string name;     ///< Unique and printable; what `--graph` takes.
+  std::string heading;  ///< What the window lists it under.
+  std::shared_ptr<const LazyModule> module;
+  std::string function;       ///< Which of the module's functions it is; empty for its top-level graph.
+  int32_t trace = -1;         ///< Index into the log's traces.
+  int32_t history = -1;       ///< Index into the document's histories.
+  bool infers_shapes = true;  ///< False for a graph that is only a picture, whose ops may have extra inputs.
+
+  /// Lives as long as the module. Throws FileError.
+  const Graph& graph() const;
+};
+
+/// An opened file. Immutable, so any thread may read it.
+struct Document {
+  std::filesystem::path path;  ///< As the user gave it: for a traced script, the script.
+  GraphFile file;
+  std::vector<GraphEntry> graphs;
+  int32_t first_graph = -1;         ///< The one to show first; -1 if a trace recorded none.
+  int32_t first_stored_graph = -1;  ///< The file's first GraphDef, whole; -1 for a trace.
+  std::vector<FunctionHistory> histories;
+  std::vector<int32_t> graph_of_trace;
+  std::vector<int64_t> op_count_of_trace;
+  std::vector<std::string> warnings;
+  bool waits_for_run = false;  ///< It is a script that is only shown.
+
+  /// Null unless the file has traces.
+  const TraceLog* log() const { return file.log ? &*file.log : nullptr; }
+  /// False for a saved model, and for the traces that a function in a notebook holds.
+  bool has_calls() const { return file.kind == FileKind::kTrace && !(log()->calls.empty() && log()->script.empty()); }
+  /// The graph of that name, or with an empty name the first one to show. The name of a function or run means its last.
+  /// Throws UsageError, with the nearest names, or FileError if there is no graph at all.
+  int32_t find_graph(const std::string& name) const;
+  /// Printable: a trace's name, or else the file's.
+  std::string title_of(const GraphEntry& entry) const;
+  /// The line that made a node of one of the entry's graphs.
+  SourceLine line_of(const GraphEntry& entry, const Graph& graph, NodeId node) const;
+};
+
+/// `shown_as` replaces the path in the document and in messages. Throws FileError.
+[[nodiscard]] std::shared_ptr<const Document> open_document(const std::filesystem::path& path,
+                                                            const std::filesystem::path& shown_as = {});
+/// Opens a trace file anew. Traces that are as they were share their modules with `earlier`. Throws FileError.
+[[nodiscard]] std::shared_ptr<const Document> reopen_trace(const Document& earlier);
+
+}  // namespace tracescope

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/graph/flat_graph.h"
+
+namespace tracescope {
+
+struct GradientLinks {
+  std::vector<OpId> forward;   ///< The op that this one helps to differentiate, once for each place that calls it.
+  std::vector<OpId> backward;  ///< The ops that differentiate this one.
+};
+
+/// A trace of the built-in engine records them. In other graphs, only a forward op is found, by TensorFlow's naming.
+GradientLinks gradient_links(const FlatGraph& flat, OpId op);
+
+}  // namespace tracescope

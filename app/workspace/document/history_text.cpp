@@ -1,0 +1,81 @@
+#include "app/workspace/document/history_text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <numeric>
+
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+std::string duration_text(double seconds) {
+  return seconds < 1 ? fmt::format("{:.1f} ms", seconds * 1000) : fmt::format("{:.1f} s", seconds);
+}
+
+std::string likeness_text(const TraceHistory& entry) {
+  if (entry.like < 0) return "";
+  return fmt::format("{} #{}", entry.differs_in_constants ? "Only constants differ from" : "The same graph as",
+                     entry.like + 1);
+}
+
+}  // namespace
+
+TraceCost cost_of(const Document& document, const FunctionHistory& history, std::span<const int32_t> positions) {
+  TraceCost cost;
+  for (const int32_t position : positions) {
+    const TraceHistory& entry = history.traces[position];
+    cost.calls += entry.calls;
+    cost.ops += document.op_count_of_trace[entry.trace];
+    cost.seconds += document.log()->traces[entry.trace].seconds;
+  }
+  return cost;
+}
+
+TraceCost retracing_cost(const Document& document, const FunctionHistory& history) {
+  std::vector<int32_t> later(std::max<size_t>(history.traces.size(), 1) - 1);
+  std::iota(later.begin(), later.end(), 1);
+  return cost_of(document, history, later);
+}
+
+std::string retracing_cost_text(const Document& document, const FunctionHistory& history) {
+  const TraceCost cost = retracing_cost(document, history);
+  return cost.seconds > 0
+             ? fmt::format("Retracing cost {} and {}", duration_text(cost.seconds), counted(cost.ops, "op"))
+             : "";
+}
+
+HistoryRow describe_row(const Document& document, const FunctionHistory& history, std::span<const int32_t> positions) {
+  const TraceHistory& first = history.traces[positions.front()];
+  const TraceHistory& last = history.traces[positions.back()];
+  const TraceRecord& trace = document.log()->traces[first.trace];
+  const TraceCost cost = cost_of(document, history, positions);
+  HistoryRow row{fmt::format("#{}", positions.front() + 1), counted(cost.ops, "op"), to_string(trace.signature)};
+  // A saved model keeps its traces, but not the calls that made them.
+  if (document.has_calls())
+    row.cost = fmt::format("{} · {} · {}", counted(cost.calls, "call"), row.cost, duration_text(cost.seconds));
+  for (const Cause& cause : first.causes)
+    row.causes.push_back((cause.path.empty() ? "" : fmt::format("Unlike #{}, ", first.closest + 1)) +
+                         cause.to_string());
+  if (positions.size() > 1) {
+    row.numbers += fmt::format(" to #{}", positions.back() + 1);
+    row.cost = counted(std::ssize(positions), "like trace") + " · " + row.cost;
+    for (size_t index = 0; index < row.causes.size(); ++index) {
+      if (!last.causes[index].after.empty()) row.causes[index] += ", and so on to " + last.causes[index].after;
+    }
+  }
+  const auto is_as_first = [&](int32_t position) {
+    return history.traces[position].like == first.like &&
+           history.traces[position].differs_in_constants == first.differs_in_constants;
+  };
+  if (std::ranges::all_of(positions, is_as_first)) row.likeness = likeness_text(first);
+  if (first.is_harmless() && positions.front() > 0) row.harmless = "Harmless: " + first.harmless_because;
+  std::vector<int32_t> numbers;
+  for (const int32_t cure : first.cures) numbers.push_back(cure + 1);
+  if (!numbers.empty()) row.cures = fmt::format("See cure {}", fmt::join(numbers, " and "));
+  row.called_at = trace.called_at;
+  return row;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,40 @@
+#pragma once
+
+// The sentences of a function's history, shared by the window and the `history` command. All are printable.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "app/workspace/document/document.h"
+
+namespace tracescope {
+
+struct TraceCost {
+  int64_t calls = 0;
+  int64_t ops = 0;
+  double seconds = 0;
+};
+
+/// Of the traces at these positions in the history.
+TraceCost cost_of(const Document& document, const FunctionHistory& history, std::span<const int32_t> positions);
+/// Of every trace after the first.
+TraceCost retracing_cost(const Document& document, const FunctionHistory& history);
+/// "Retracing cost 1.2 s and 900 ops"; empty if there was none, or the file does not say.
+std::string retracing_cost_text(const Document& document, const FunctionHistory& history);
+
+/// One trace, or many like ones.
+struct HistoryRow {
+  std::string numbers;    ///< "#2", or "#2 to #300".
+  std::string cost;       ///< Calls, ops and time.
+  std::string signature;  ///< Of its first trace.
+  std::vector<std::string> causes;
+  std::string likeness;  ///< If its graph repeats an earlier one.
+  std::string harmless;  ///< Why, if it is a retrace that needs no cure.
+  std::string cures;     ///< Otherwise, which of the function's cures apply.
+  SourceLine called_at;
+};
+
+HistoryRow describe_row(const Document& document, const FunctionHistory& history, std::span<const int32_t> positions);
+
+}  // namespace tracescope

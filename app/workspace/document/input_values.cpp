@@ -1,0 +1,157 @@
+#include "app/workspace/document/input_values.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <charconv>
+#include <random>
+
+#include "app/workspace/document/document.h"
+#include "formats/support/error.h"
+#include "formats/support/file_io.h"
+#include "formats/support/text.h"
+#include "formats/values/narrow_types.h"
+#include "formats/values/npy.h"
+
+namespace tracescope {
+namespace {
+
+constexpr size_t kMostAxes = 64;
+
+Array generated(std::string_view kind, const TensorType& type, const std::string& name, uint64_t seed) {
+  Dims dims = type.shape.dims();
+  std::ranges::replace(dims, kNone, 1);
+  if (type.dtype == DType::kString || kind == "zeros") return {type.dtype, dims};
+  Array values(DType::kFloat32, dims);
+  std::vector<uint32_t> words(name.begin(), name.end());
+  words.insert(words.end(), {static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32)});
+  std::seed_seq seeds(words.begin(), words.end());
+  std::mt19937 random(seeds);
+  // Floats lie in [0, 1), which suits most models. Integers are 0 or 1, which every embedding has.
+  const bool is_fractional = is_floating(wide_type(type.dtype));
+  const float levels = type.dtype == DType::kUInt8 ? 256 : 2;
+  for (float& value : values.elements<float>()) {
+    const float unit = static_cast<float>(random() >> 8) / (1 << 24);
+    value = kind == "ones" ? 1 : (is_fractional ? unit : std::floor(unit * levels));
+  }
+  return values.converted(type.dtype);
+}
+
+/// Null if an element cannot be of that dtype.
+template <typename T>
+std::optional<Array> typed_elements(const std::vector<const nlohmann::json*>& leaves, const Dims& dims,
+                                    bool (nlohmann::json::*fits)() const) {
+  std::vector<T> values;
+  for (const nlohmann::json* leaf : leaves) {
+    if (!(leaf->*fits)()) return std::nullopt;
+    values.push_back(leaf->get<T>());
+  }
+  return Array::of(values, dims);
+}
+
+Array typed(const nlohmann::json& json, DType dtype) {
+  using Json = nlohmann::json;
+  Dims dims;
+  std::vector<const Json*> level = {&json};
+  while (!level.empty() && level[0]->is_array()) {
+    dims.push_back(static_cast<int64_t>(level[0]->size()));
+    for (const Json* list : std::exchange(level, {})) {
+      if (!list->is_array() || list->size() != static_cast<size_t>(dims.back()) || dims.size() > kMostAxes)
+        throw FormatError("its lists differ in length");
+      for (const Json& item : *list) level.push_back(&item);
+    }
+  }
+  std::optional<Array> values;
+  if (dtype == DType::kString) values = typed_elements<std::string>(level, dims, &Json::is_string);
+  if (dtype == DType::kBool) values = typed_elements<bool>(level, dims, &Json::is_boolean);
+  if (is_floating(wide_type(dtype))) values = typed_elements<double>(level, dims, &Json::is_number);
+  if (is_integer(wide_type(dtype))) values = typed_elements<int64_t>(level, dims, &Json::is_number_integer);
+  const bool fits =
+      values && (values->dtype() != DType::kInt64 || values->converted(dtype).to_integers() == values->to_integers());
+  if (!fits) throw FormatError(fmt::format("not all of its elements can be {}", dtype_name(dtype)));
+  return values->converted(dtype);
+}
+
+template <typename Read>
+auto from_file(const std::string& path, Read read) {
+  try {
+    return read(read_file(path).view());
+  } catch (const FormatError& error) {
+    throw FileError(path, error.what());
+  }
+}
+
+Array loaded(const std::string& name, const std::string& text) {
+  std::error_code absent;
+  const size_t colon = std::filesystem::exists(text, absent) ? std::string::npos : text.find(".npz:");
+  const std::string path = colon == std::string::npos ? text : text.substr(0, colon + 4);
+  const std::string key = colon == std::string::npos ? name : text.substr(colon + 5);
+  return from_file(path, [&](std::string_view content) {
+    if (!is_npz(content)) return read_npy(content);
+    const std::map<std::string, Array> arrays = read_npz(content);
+    if (arrays.contains(key)) return arrays.at(key);
+    if (arrays.size() == 1 && colon == std::string::npos) return arrays.begin()->second;
+    std::vector<std::string> keys;
+    for (const auto& [known, array] : arrays) keys.push_back(known);
+    throw FormatError(fmt::format("it has no array '{}'; did you mean {}? Name one as FILE.npz:KEY", printable(key),
+                                  nearest_names(key, keys)));
+  });
+}
+
+}  // namespace
+
+Shape parse_shape(std::string_view text) {
+  std::string plain(text);
+  std::ranges::replace_if(
+      plain, [](char letter) { return std::string_view("x,()[]").find(letter) != std::string_view::npos; }, ' ');
+  Dims dims;
+  for (const std::string_view word : split(plain, ' ')) {
+    if (word.empty()) continue;
+    int64_t size = kNone;
+    const bool is_unknown = word == "?" || word == "None" || word == "-1";
+    const bool is_size =
+        std::from_chars(word.data(), word.data() + word.size(), size).ptr == word.data() + word.size() && size >= 0;
+    if ((!is_unknown && !is_size) || dims.size() == kMostAxes)
+      throw UsageError(fmt::format("'{}' is not a shape such as 8x224x224x3", printable(text)));
+    dims.push_back(size);
+  }
+  return dims;
+}
+
+std::map<std::string, Array> read_arrays(const std::string& path) {
+  return from_file(path, [](std::string_view content) {
+    if (!is_npz(content)) throw FormatError("it is not an .npz file; give a single value as NAME=FILE");
+    return read_npz(content);
+  });
+}
+
+Array checked_input(const std::string& name, const Array& value, const TensorType& expected) {
+  const bool stands_for_bfloat = expected.dtype == DType::kBFloat16 && value.dtype() == DType::kFloat32;
+  const bool has_dtype = expected.dtype == DType::kInvalid || expected.dtype == value.dtype() || stands_for_bfloat;
+  if (!has_dtype || !expected.shape.accepts(value.shape()))
+    throw UsageError(fmt::format("the input '{}' must be {}, but the value given is {}", printable(name),
+                                 expected.to_string(), value.type().to_string()));
+  return stands_for_bfloat ? value.converted(expected.dtype) : value;
+}
+
+Array input_value(const std::string& name, const std::string& text, const TensorType& expected, uint64_t seed) {
+  const std::string kind = text.substr(0, text.find(':'));
+  const DType dtype = expected.dtype == DType::kInvalid ? DType::kFloat32 : expected.dtype;
+  try {
+    if (kind == "zeros" || kind == "ones" || kind == "random") {
+      const Shape shape = kind == text ? expected.shape : parse_shape(std::string_view(text).substr(kind.size() + 1));
+      return checked_input(name, generated(kind, {dtype, shape}, name, seed), expected);
+    }
+    if (text == "nan" || text == "inf" || text == "-inf")
+      return checked_input(name, Array::scalar(std::stod(text)).converted(dtype), expected);
+    const auto json =
+        nlohmann::json::parse(text == "True" || text == "False" ? lowercased(text) : text, nullptr, false);
+    if (json.is_discarded() && text.starts_with('[')) throw FormatError("it is not a list such as [[1, 2.5], [0, 3]]");
+    return checked_input(name, json.is_discarded() ? loaded(name, text) : typed(json, dtype), expected);
+  } catch (const FormatError& error) {
+    throw UsageError(fmt::format("the input '{}' must be {}, and '{}' will not do: {}", printable(name),
+                                 expected.to_string(), printable(shortened(text, 60)), error.what()));
+  }
+}
+
+}  // namespace tracescope

@@ -1,0 +1,86 @@
+#include "app/workspace/document/view_request.h"
+
+#include <fmt/format.h>
+
+#include "app/workspace/document/input_values.h"
+#include "engine/model/shape_flow.h"
+#include "formats/support/text.h"
+#include "viz/graph/focus.h"
+#include "viz/paint/change_marks.h"
+
+namespace tracescope {
+
+OpId require_op(const FlatGraph& flat, const std::string& path) {
+  std::vector<OpId> by_own_name;
+  for (OpId op = 0; op < flat.size(); ++op) {
+    if (path.ends_with(flat.node(op).name) && flat.path(op) == path) return op;
+    if (flat.node(op).name == path) by_own_name.push_back(op);
+  }
+  if (!by_own_name.empty()) return by_own_name[0];
+  std::vector<std::string> paths;
+  for (OpId op = 0; op < flat.size(); ++op) paths.push_back(flat.path(op));
+  throw UsageError(fmt::format("there is no op '{}'; did you mean {}?", path, nearest_names(path, paths)));
+}
+
+std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool open_calls,
+                                               const std::map<std::string, std::string>& input_shapes) {
+  auto flat = std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), true);
+  std::map<OpId, Shape> given;
+  for (const auto& [name, text] : input_shapes) {
+    std::string path = name;
+    for (const ServingSignature::Tensor& input : entry.module->signature() != nullptr
+                                                     ? entry.module->signature()->inputs
+                                                     : std::vector<ServingSignature::Tensor>()) {
+      if (input.key == name) path = input.tensor_name;
+    }
+    given[require_op(*flat, path.ends_with(":0") ? path.substr(0, path.size() - 2) : path)] = parse_shape(text);
+  }
+  const bool needs_inference = !given.empty() || (entry.infers_shapes && lacks_shapes(*flat));
+  InferredShapes inferred = needs_inference ? infer_shapes(*flat, given) : InferredShapes();
+  if (!open_calls) {
+    // The top-level ops have the same numbers with calls opened or not.
+    while (inferred.failed_op != kNoOp && flat->instance(inferred.failed_op).caller != kNoOp)
+      inferred.failed_op = flat->instance(inferred.failed_op).caller;
+    flat = std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), false);
+  }
+  flat->set_inferred(std::move(inferred));
+  return flat;
+}
+
+std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation) {
+  const Simplifications& simplifications = presentation.simplifications;
+  auto flat = flat_graph_of(entry, simplifications.open_calls, presentation.input_shapes);
+  std::vector<bool> focus;
+  if (presentation.focus.size() == 1) {
+    focus = neighbourhood(*flat, fold_constants_and_reads(*flat, simplifications.fold),
+                          require_op(*flat, presentation.focus[0]), presentation.focus_distance);
+  } else if (!presentation.focus.empty()) {
+    focus = paths_between(*flat, require_op(*flat, presentation.focus[0]), require_op(*flat, presentation.focus[1]));
+  }
+  return std::make_shared<Outline>(std::move(flat), simplifications, focus);
+}
+
+std::vector<ItemId> require_groups(const Outline& outline, const std::string& name) {
+  std::vector<ItemId> groups = find_groups(outline, name);
+  if (!groups.empty()) return groups;
+  std::vector<std::string> paths;
+  for (ItemId id = 1; id < std::ssize(outline.items()); ++id) {
+    if (outline.item(id).is_group()) paths.push_back(outline.path(id));
+  }
+  if (paths.empty()) throw UsageError(fmt::format("there is no scope '{}': this graph has no scopes", name));
+  throw UsageError(fmt::format("there is no scope '{}'; did you mean {}?", name, nearest_names(name, paths)));
+}
+
+ViewState requested_view(const Outline& outline, const ViewRequest& request) {
+  ViewState view = request.depth ? ViewState::to_depth(outline, *request.depth) : ViewState::first_picture(outline);
+  if (!request.depth && request.presentation.color_by == ColorBy::kChange) reveal_changes(outline, view);
+  for (const std::string& name : request.expand) {
+    for (const ItemId group : require_groups(outline, name)) {
+      view.reveal(outline, group);
+      view.open_through_wrappers(outline, group);
+    }
+  }
+  return view;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/workspace/document/document.h"
+#include "viz/outline/view_state.h"
+#include "viz/paint/coloring.h"
+
+namespace tracescope {
+
+inline constexpr int kAllDepths = 30'000;
+
+/// How a graph is drawn, whatever is open.
+struct Presentation {
+  Simplifications simplifications;
+  ColorBy color_by = ColorBy::kFamily;
+  /// The path of one op, to see only its neighbourhood, or of two, to see only the paths between them.
+  std::vector<std::string> focus;
+  int focus_distance = 2;
+  /// Shapes, as `parse_shape` takes them, that replace those of the named inputs and flow through the graph.
+  std::map<std::string, std::string> input_shapes;
+};
+
+/// The earlier of two graphs to compare.
+struct Baseline {
+  std::filesystem::path path;  ///< Empty for the same document.
+  std::string graph;           ///< If empty, the one of the same name, or else the file's first.
+
+  bool operator==(const Baseline&) const = default;
+};
+
+/// What to show of a document.
+struct ViewRequest {
+  std::string graph;
+  std::optional<int> depth;  ///< Without it, the first picture.
+  std::vector<std::string> expand;
+  Presentation presentation;
+  std::optional<Baseline> baseline;  ///< With it, the differences from that graph are shown.
+};
+
+/// All of these throw UsageError, with the nearest names, for an op or scope that does not exist.
+/// These two also throw FileError. Shapes are inferred if the file lacks them, or some are given.
+std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool open_calls,
+                                               const std::map<std::string, std::string>& input_shapes);
+std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation);
+ViewState requested_view(const Outline& outline, const ViewRequest& request);
+std::vector<ItemId> require_groups(const Outline& outline, const std::string& name);
+OpId require_op(const FlatGraph& flat, const std::string& path);
+
+}  // namespace tracescope

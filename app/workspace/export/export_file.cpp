@@ -1,0 +1,135 @@
+#include "app/workspace/export/export_file.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "app/workspace/export/html_export.h"
+#include "formats/graph/graph_writer.h"
+#include "formats/graph/proto_text.h"
+#include "formats/support/error.h"
+#include "formats/support/file_io.h"
+#include "formats/support/text.h"
+#include "viz/export/cairo_export.h"
+#include "viz/export/dot_export.h"
+#include "viz/export/svg_export.h"
+
+namespace tracescope {
+namespace {
+
+struct Job {
+  const std::shared_ptr<const Outline>& outline;
+  const ViewState& view;
+  const ExportOptions& options;
+  Placer& placer;
+  const std::stop_token& stop;
+};
+
+template <typename Encode>
+std::string draw(const Job& job, Encode encode) {
+  const Scene scene = build_scene(job.outline, job.view, job.placer, job.stop);
+  Overlay overlay;
+  Coloring coloring = color_boxes(scene, job.options.color_by);
+  // A family's colour only repeats the op type that is written in the box.
+  if (!coloring.hues.empty()) overlay.legend = std::move(coloring.legend);
+  overlay.hues = std::move(coloring.hues);
+  overlay.badges = std::move(coloring.badges);
+  PaintOptions options{job.options.palette};
+  options.overlay = &overlay;
+  options.root = scene.box_of_item[job.options.scope];
+  return encode(scene, options);
+}
+
+std::string write_png(const Job& job) {
+  return draw(job, [&](const Scene& scene, PaintOptions options) {
+    options.scale = job.options.scale;
+    return to_png(scene, options, job.stop);
+  });
+}
+
+/// The ops of the scope, or of the focus, with the constants and variables that are folded into them.
+std::string write_binary(const Job& job) {
+  const Outline& outline = *job.outline;
+  const FlatGraph& flat = outline.flat();
+  const auto is_wanted = [&](OpId op) {
+    return !outline.folding().is_folded(op) && outline.contains(job.options.scope, outline.item_of(op)) &&
+           outline.is_in_focus(outline.item_of(op));
+  };
+  // A scope inside a call belongs to that function's graph. The outermost one with a wanted op is written.
+  OpId first = 0;
+  while (first + 1 < flat.size() && !is_wanted(first)) ++first;
+  const FlatGraph::Instance& instance = flat.size() > 0 ? flat.instance(first) : flat.instances()[0];
+  std::vector<bool> kept;
+  if (job.options.scope != kRootItem || outline.has_focus()) {
+    kept.resize(instance.graph->size());
+    std::vector<NodeId> pending;
+    for (NodeId id = 0; id < instance.graph->size(); ++id) {
+      if (is_wanted(instance.first_op + id)) pending.push_back(id);
+    }
+    while (!pending.empty()) {
+      const NodeId id = pending.back();
+      pending.pop_back();
+      kept[id] = true;
+      for (const Endpoint input : instance.graph->inputs(id)) {
+        const bool is_new_source = input.node != kNoNode && !input.is_control() && !kept[input.node];
+        if (is_new_source && outline.folding().is_folded(instance.first_op + input.node)) pending.push_back(input.node);
+      }
+    }
+  }
+  return write_graph_def(flat.module(), *instance.graph, kept, job.options.strip_constants);
+}
+
+struct Format {
+  std::string_view extension;
+  std::string (*write)(const Job&);
+};
+
+constexpr auto kFormats = std::to_array<Format>({
+    {".svg", [](const Job& job) { return draw(job, to_svg); }},
+    {".png", write_png},
+    {".pdf", [](const Job& job) { return draw(job, to_pdf); }},
+    {".html", [](const Job& job) { return to_html(job.outline, job.view, job.options, job.placer, job.stop); }},
+    {".dot", [](const Job& job) { return to_dot(*job.outline, job.view, job.options.scope); }},
+    {".pb", write_binary},
+    {".pbtxt", [](const Job& job) { return binary_to_text(write_binary(job), "GraphDef"); }},
+});
+
+const Format& format_of(const std::filesystem::path& path) {
+  const auto* format = std::ranges::find(kFormats, lowercased(path.extension().string()), &Format::extension);
+  if (format != kFormats.end()) return *format;
+  std::string known;
+  for (const Format& each : kFormats) known += fmt::format(" {}", each.extension);
+  throw UsageError(fmt::format("{}: cannot tell the format; end the name with one of{}", path.string(), known));
+}
+
+}  // namespace
+
+std::vector<std::string> export_extensions() {
+  std::vector<std::string> extensions;
+  for (const Format& format : kFormats) extensions.emplace_back(format.extension);
+  return extensions;
+}
+
+void check_export_target(const std::filesystem::path& path, const std::filesystem::path& opened) {
+  format_of(path);
+  for (const auto& source : {opened, opened / "saved_model.pb", opened / "saved_model.pbtxt"}) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(path, source, absent))
+      throw UsageError(path.string() + ": the export would overwrite its own source");
+  }
+}
+
+void export_file(const std::filesystem::path& path, const std::shared_ptr<const Outline>& outline, ViewState view,
+                 const ExportOptions& options, Placer& placer, const std::stop_token& stop) {
+  view.reveal(*outline, options.scope);
+  if (!view.is_open(options.scope)) view.open_through_wrappers(*outline, options.scope);
+  try {
+    const std::string content = format_of(path).write({outline, view, options, placer, stop});
+    if (stop.stop_requested()) throw Cancelled();
+    write_file(path, content);
+  } catch (const FormatError& error) {
+    throw FileError(path.string(), std::string("cannot be written: ") + error.what());
+  }
+}
+
+}  // namespace tracescope

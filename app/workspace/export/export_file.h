@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <stop_token>
+
+#include "app/workspace/document/document.h"
+#include "viz/layout/placer.h"
+#include "viz/outline/view_state.h"
+#include "viz/paint/coloring.h"
+
+namespace tracescope {
+
+struct ExportOptions {
+  const Palette* palette = &light_palette();
+  ColorBy color_by = ColorBy::kFamily;
+  ItemId scope = kRootItem;  ///< Only this group is written, opened.
+  double scale = 1;          ///< Pixels per unit, for PNG.
+  bool strip_constants = false;
+  // For HTML: its heading, and whose history it shows, if anyone's.
+  std::string title;
+  std::shared_ptr<const Document> document;
+};
+
+/// ".svg" and the others that `export_file` writes.
+std::vector<std::string> export_extensions();
+
+/// Throws UsageError if `path` has an extension that `export_file` does not write, or is the opened file itself.
+void check_export_target(const std::filesystem::path& path, const std::filesystem::path& opened);
+
+/// Writes a view in the format that the path's extension names. On failure it throws UsageError, FileError or
+/// Cancelled, and any file that was there is untouched.
+void export_file(const std::filesystem::path& path, const std::shared_ptr<const Outline>& outline, ViewState view,
+                 const ExportOptions& options, Placer& placer, const std::stop_token& stop = {});
+
+}  // namespace tracescope

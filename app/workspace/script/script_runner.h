@@ -1,0 +1,45 @@
+#pragma once
+
+// Scripts run in a Python process of their own, so a crash or an endless loop cannot hurt the window.
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "app/workspace/document/document.h"
+
+namespace tracescope {
+
+struct ScriptRun {
+  std::filesystem::path script;
+  std::filesystem::path trace;
+  std::vector<std::string> arguments;
+  bool uses_v1 = false;           ///< `import tensorflow` gives the TensorFlow 1 API, with eager execution off.
+  std::string tensorflow_python;  ///< If set, the script runs on real TensorFlow in this interpreter.
+  bool omits_values = false;
+  bool is_eager = false;            ///< Every tf.function runs as plain Python.
+  std::optional<std::string> text;  ///< What to run in place of the file's content.
+};
+
+bool is_script(const std::filesystem::path& path);
+
+/// The folder of the running program. Its helpers, Python package and examples lie beside it.
+std::filesystem::path program_folder();
+
+/// Replaces this process with the script's, so that its output, signals and exit status are the script's own.
+/// Throws FileError or UsageError if it cannot.
+[[noreturn]] void become_script(const ScriptRun& run);
+
+/// As UTF-8, if it is in any Unicode encoding. Throws FileError.
+std::string read_script(const std::filesystem::path& path);
+/// A document that only shows the script. Throws FileError.
+[[nodiscard]] std::shared_ptr<const Document> unrun_script(const std::filesystem::path& path);
+
+/// Runs the script on the built-in engine to its end and opens what it recorded, even if it failed. Throws FileError or
+/// Cancelled.
+[[nodiscard]] std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_token& stop);
+
+}  // namespace tracescope

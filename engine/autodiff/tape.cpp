@@ -1,0 +1,267 @@
+#include "engine/autodiff/tape.h"
+
+#include <deque>
+#include <unordered_set>
+
+#include "engine/autodiff/gradient_rule.h"
+#include "engine/ops.h"
+
+namespace tracescope {
+namespace {
+
+/// Innermost last. A null marks a pause, and hides those before it.
+thread_local std::vector<Tape*> tape_stack;
+
+std::span<Tape* const> active_tapes() {
+  return {std::find(tape_stack.rbegin(), tape_stack.rend(), nullptr).base(), tape_stack.end()};
+}
+
+/// What a captured tensor stands for, or no tensor.
+Tensor captured_from(const Tensor& tensor) {
+  if (!tensor.is_symbolic()) return {};
+  const int32_t index = tensor.graph()->node(tensor.endpoint().node).capture;
+  return index >= 0 ? tensor.graph()->captures()[index].outer() : Tensor();
+}
+
+/// TensorFlow's functions for these ops open a name scope, which their backward ops then go under.
+bool has_own_scope(std::string_view type) {
+  constexpr std::array kTypes = {"Abs",     "AvgPool", "Cumprod", "Cumsum", "LeakyRelu",
+                                 "MaxPool", "Pow",     "Relu6",   "Sigmoid"};
+  return std::ranges::find(kTypes, type) != kTypes.end();
+}
+
+Tensor filled_like(const Tensor& tensor, bool with_ones) {
+  const auto [dtype, shape] = with_ones ? gradient_type(tensor) : tensor.type();
+  if (dtype == DType::kString || dtype == DType::kResource) return {};
+  if (shape.is_fully_defined() && dtype != DType::kVariant) return (with_ones ? ones : zeros)(shape.dims(), dtype, {});
+  return with_ones ? filled_with_ones(tensor) : zeros_like(tensor);
+}
+
+}  // namespace
+
+/// One walk from the targets back to the sources. An entry runs once all uses of its outputs have.
+class Tape::Backpropagation {
+ public:
+  Backpropagation(Tape& tape, const Tensors& sources) : tape_(tape) {
+    for (const Tensor& source : sources) sources_.insert(source.id());
+  }
+
+  void run(const Tensors& targets, const Tensors& seeds) {
+    count_uses(targets);
+    std::deque<int32_t> ready;
+    for (size_t index = 0; index < targets.size(); ++index) {
+      const Tensor& target = targets[index];
+      const int32_t producer = producer_of(target);
+      if (producer != kWatched && waiting_uses_[producer] == 0 && std::ranges::count(ready, producer) == 0) {
+        ready.push_back(producer);
+      }
+      if (index < seeds.size() && seeds[index].exists()) {
+        add(target, seeds[index]);
+      } else if (producer != kWatched || sources_.contains(target.id())) {
+        const bool is_vague = producer != kWatched && tape_.entries_[producer].had_unknown_rank;
+        add(target, is_vague ? filled_with_ones(target) : filled_like(target, true));
+      }
+    }
+    while (!ready.empty()) {
+      // A copy, since a persistent tape that is still recording grows during the walk.
+      const Entry entry = tape_.entries_[ready.front()];
+      ready.pop_front();
+      differentiate(entry);
+      for (const Tensor& input : entry.inputs) {
+        const int32_t producer = producer_of(input);
+        if (producer != kWatched && --waiting_uses_[producer] == 0) ready.push_back(producer);
+      }
+    }
+  }
+
+  Tensor total(const Tensor& tensor) {
+    const auto found = partial_sums_.find(tensor.id());
+    if (found == partial_sums_.end()) return {};
+    Tensors& terms = found->second;
+    if (terms.size() > 1) terms = {op("AddN", {terms})};
+    Tensor sum = terms[0];
+    if (!sources_.contains(tensor.id())) partial_sums_.erase(found);
+    return sum;
+  }
+
+ private:
+  int32_t producer_of(const Tensor& tensor) const {
+    const auto found = tape_.producers_.find(tensor.id());
+    return found != tape_.producers_.end() ? found->second : kWatched;
+  }
+
+  void add(const Tensor& tensor, const Tensor& gradient) {
+    if (gradient.exists()) partial_sums_[tensor.id()].push_back(gradient);
+  }
+
+  void count_uses(const Tensors& targets) {
+    std::vector<int32_t> pending;
+    const auto reach = [&](int32_t entry) {
+      if (entry != kWatched && waiting_uses_.emplace(entry, 0).second) pending.push_back(entry);
+    };
+    for (const Tensor& target : targets) reach(producer_of(target));
+    while (!pending.empty()) {
+      const int32_t entry = pending.back();
+      pending.pop_back();
+      for (const Tensor& input : tape_.entries_[entry].inputs) {
+        const int32_t producer = producer_of(input);
+        reach(producer);
+        if (producer != kWatched) ++waiting_uses_[producer];
+      }
+    }
+  }
+
+  void differentiate(const Entry& entry) {
+    Tensors gradients;
+    for (const Tensor& output : entry.outputs) gradients.push_back(total(output));
+    if (std::ranges::none_of(gradients, &Tensor::exists)) return;
+    if (!entry.custom_rule && entry.def->gradient == nullptr) return;
+    const BackwardOps linked(entry.outputs[0]);
+    for (size_t port = 0; port < std::min(entry.zeroed_outputs, gradients.size()); ++port) {
+      if (!gradients[port].exists()) gradients[port] = filled_like(entry.outputs[port], false);
+    }
+
+    GradientContext context{entry.attrs, entry.inputs, entry.outputs, gradients};
+    for (const Tensor& input : entry.inputs) context.is_unwanted.push_back(!tape_.producers_.contains(input.id()));
+    std::optional<NameScope> scope;
+    if (!entry.scope.empty() && !executing_eagerly()) scope.emplace(entry.scope);
+    const Tensors results = entry.custom_rule ? (*entry.custom_rule)(context) : entry.def->gradient(context);
+    for (size_t index = 0; index < std::min(results.size(), entry.inputs.size()); ++index) {
+      if (context.wants(index)) add(entry.inputs[index], results[index]);
+    }
+  }
+
+  Tape& tape_;
+  std::unordered_set<uint64_t> sources_;
+  std::unordered_map<int32_t, int64_t> waiting_uses_;
+  std::unordered_map<uint64_t, Tensors> partial_sums_;
+};
+
+void Tape::start() {
+  if (is_recording()) fail(ErrorKind::kValue, "This tape is already recording; it cannot be entered twice");
+  is_spent_ = false;
+  tape_stack.push_back(this);
+}
+
+void Tape::stop() { std::erase(tape_stack, this); }
+
+bool Tape::is_recording() const { return std::ranges::count(tape_stack, this) > 0; }
+
+void Tape::watch(const Tensor& tensor) {
+  producers_.emplace(tensor.id(), kWatched);
+  if (tensor.dtype() == DType::kResource) variables_.emplace(tensor.id(), tensor);
+}
+
+void Tape::reset() {
+  entries_.clear();
+  producers_.clear();
+  variables_.clear();
+}
+
+Tensors Tape::watched_variables() const {
+  Tensors handles;
+  for (const auto& [id, handle] : variables_) handles.push_back(handle);
+  return handles;
+}
+
+Tensors Tape::gradient(const Tensors& targets, const Tensors& sources, const Tensors& seeds) {
+  if (is_spent_) {
+    fail(ErrorKind::kRuntime,
+         "A non-persistent GradientTape can only be used to compute one set of gradients. Pass persistent=True");
+  }
+  if (!options_.persistent) stop();
+  Backpropagation walk(*this, sources);
+  walk.run(targets, seeds);
+  Tensors gradients;
+  for (const Tensor& source : sources) gradients.push_back(walk.total(source));
+  if (!options_.persistent) {
+    is_spent_ = true;
+    entries_.clear();
+    producers_.clear();
+  }
+  return gradients;
+}
+
+void Tape::add(Entry entry) {
+  for (const Tensor& output : entry.outputs) producers_[output.id()] = static_cast<int32_t>(entries_.size());
+  entries_.push_back(std::move(entry));
+}
+
+// Recurses once per enclosing function, as the tracing of those functions did.
+bool Tape::follows(const Tensor& tensor) {
+  if (producers_.contains(tensor.id())) return true;
+  if (const Tensor outer = captured_from(tensor); outer.exists()) {
+    if (!follows(outer)) return false;
+    add({.def = find_op("ReadVariableOp"), .inputs = {outer}, .outputs = {tensor}});
+    return true;
+  }
+  if (tensor.dtype() == DType::kResource && options_.watches_variables && input_info(tensor).is_trainable) {
+    watch(tensor);
+    return true;
+  }
+  if (!tensor.is_symbolic() || tensor.endpoint().port == 0) return false;
+
+  // A call, branch or loop gains outputs when it is differentiated, and a second derivative flows through them.
+  const auto first = producers_.find(tensor.id() - tensor.endpoint().port);
+  if (first == producers_.end() || first->second == kWatched) return false;
+  const int32_t producer = first->second;
+  Entry& entry = entries_[producer];
+  entry.outputs = tensor.graph()->outputs_of(tensor.endpoint().node);
+  entry.zeroed_outputs = entry.outputs.size();
+  for (const Tensor& output : entry.outputs) producers_[output.id()] = producer;
+  return true;
+}
+
+bool Tape::depends_on_watched(const Tensors& inputs) {
+  bool depends = false;
+  for (const Tensor& input : inputs) depends |= carries_gradient(input.dtype()) && follows(input);
+  return depends;
+}
+
+bool Tape::any_active() { return !tape_stack.empty() && tape_stack.back() != nullptr; }
+
+int Tape::orders_wanted(const Tensors& inputs) {
+  int orders = 0;
+  bool any_persistent = false;
+  for (Tape* tape : active_tapes()) {
+    if (!tape->depends_on_watched(inputs)) continue;
+    ++orders;
+    any_persistent |= tape->options_.persistent;
+  }
+  return orders + (any_persistent ? 1 : 0);
+}
+
+void Tape::record(const OpNode& node, const Tensors& inputs, const Tensors& outputs) {
+  if (outputs.empty() || node.type == "StopGradient") return;
+  for (Tape* tape : active_tapes()) {
+    if (!tape->depends_on_watched(inputs)) continue;
+    Entry entry{node.custom_gradient,          node.def, node.attrs, inputs, outputs, {}, outputs.size(),
+                !outputs[0].shape().has_rank()};
+    const bool is_call = node.type.ends_with("PartitionedCall");
+    // TensorFlow links these straight to what was captured, which decides where partial gradients are added up.
+    for (Tensor& input : entry.inputs) {
+      while ((is_call || node.type == "ReadVariableOp") && captured_from(input).exists()) input = captured_from(input);
+    }
+    if (!is_call) {
+      const std::string& scope = has_own_scope(node.type) ? node.name : current_name_scope();
+      entry.scope = "gradient_tape/" + (scope.empty() ? "" : scope + "/");
+    }
+    // The second output of these is their own gradient, which only a second derivative uses.
+    if (node.type.ends_with("CrossEntropyWithLogits")) entry.zeroed_outputs = 1;
+    tape->add(std::move(entry));
+  }
+}
+
+void Tape::record(GradientRule rule, const Tensors& inputs, const Tensors& outputs, size_t zeroed_outputs) {
+  const auto shared = std::make_shared<const GradientRule>(std::move(rule));
+  for (Tape* tape : active_tapes()) {
+    if (!outputs.empty() && tape->depends_on_watched(inputs))
+      tape->add({shared, nullptr, {}, inputs, outputs, {}, zeroed_outputs});
+  }
+}
+
+TapePause::TapePause() { tape_stack.push_back(nullptr); }
+
+TapePause::~TapePause() { tape_stack.erase(std::find(tape_stack.rbegin(), tape_stack.rend(), nullptr).base() - 1); }
+
+}  // namespace tracescope

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "engine/building/operand.h"
+#include "formats/graph/attr.h"
+
+namespace tracescope {
+
+struct OpResult {
+  Tensors outputs;
+  NodeId node = kNoNode;  ///< In the current graph; kNoNode when run eagerly.
+};
+
+/// Runs the op at once when executing eagerly, and otherwise adds it to the current graph. `inputs` has one entry per
+/// argument of the op's signature. Attributes that follow from the inputs or have a default may be left out.
+/// Throws EngineError, of the kind that TensorFlow raises in that mode.
+OpResult apply_op(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs = {},
+                  std::string_view name = {});
+
+/// The same, for an op with one output.
+Tensor op(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs = {}, std::string_view name = {});
+
+}  // namespace tracescope

@@ -1,0 +1,9 @@
+#include "engine/core/error.h"
+
+namespace tracescope {
+
+void throw_formatted(ErrorKind kind, fmt::string_view format, fmt::format_args args) {
+  throw EngineError(kind, fmt::vformat(format, args));
+}
+
+}  // namespace tracescope

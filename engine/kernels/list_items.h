@@ -1,0 +1,19 @@
+#pragma once
+
+// Between a list's items and whole tensors. All throw EngineError.
+
+#include "engine/core/op_registry.h"
+#include "engine/core/tensor_list.h"
+
+namespace tracescope {
+
+/// An item that was never written reads as zeros, of the given shape or else that of the others.
+Array read_item(const TensorList& list, int64_t index, Shape shape);
+Array stacked_items(const TensorList& list, const Dims& indices, Shape shape);
+/// Joined along their first axes, and their lengths there.
+Arrays concatenated_items(const TensorList& list);
+
+Array row_of(const Array& whole, int64_t row);
+Shape with_leading(int64_t dim, const Shape& rest);
+
+}  // namespace tracescope

@@ -1,0 +1,95 @@
+#include "engine/kernels/parallel.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "engine/core/error.h"
+
+namespace tracescope {
+namespace {
+
+constexpr int kMostThreads = 16;
+// One op follows another within microseconds, and waking a sleeping thread takes far longer.
+constexpr std::chrono::microseconds kWakefulness{300};
+
+thread_local std::stop_token interrupt;
+
+struct Job {
+  const std::function<void(int64_t, int64_t)>& work;
+  int64_t count;
+  int64_t grain;
+  const std::stop_token& stop;
+  std::atomic<int64_t> next = 0;
+
+  void take_part() {
+    for (int64_t begin = 0; !stop.stop_requested() && (begin = next.fetch_add(grain)) < count;)
+      work(begin, std::min(begin + grain, count));
+  }
+};
+
+class Helpers {
+ public:
+  Helpers() {
+    cpu_set_t allowed{};
+    const int cores = ::sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    for (int index = 1; index < std::min(cores, kMostThreads); ++index) std::thread([this] { serve(); }).detach();
+  }
+
+  void run(Job& job) {
+    const std::unique_lock lock(in_use_, std::try_to_lock);
+    if (!lock || ::getpid() != owner_) return job.take_part();
+    job_ = &job;
+    ++generation_;
+    generation_.notify_all();
+    job.take_part();
+    job_ = nullptr;
+    while (busy_count_ > 0) std::this_thread::yield();
+  }
+
+ private:
+  [[noreturn]] void serve() {
+    for (uint32_t seen = 0;;) {
+      const auto deadline = std::chrono::steady_clock::now() + kWakefulness;
+      while (generation_ == seen && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+      generation_.wait(seen);
+      seen = generation_;
+      if (job_ == nullptr) continue;
+      ++busy_count_;
+      if (Job* job = job_) job->take_part();
+      --busy_count_;
+    }
+  }
+
+  pid_t owner_ = ::getpid();
+  std::mutex in_use_;
+  std::atomic<Job*> job_ = nullptr;
+  std::atomic<uint32_t> generation_ = 0;
+  std::atomic<int> busy_count_ = 0;
+};
+
+}  // namespace
+
+void parallel_for(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& work) {
+  Job job{work, count, std::max<int64_t>(grain, 1), interrupt};
+  if (count <= job.grain) {
+    job.take_part();
+  } else {
+    // Never destroyed, because its threads outlive main.
+    static Helpers& helpers = *new Helpers;
+    helpers.run(job);
+  }
+  if (interrupt.stop_requested()) fail(ErrorKind::kRuntime, "it was interrupted");
+}
+
+KernelInterrupt::KernelInterrupt(std::stop_token stop) : previous_(std::exchange(interrupt, std::move(stop))) {}
+
+KernelInterrupt::~KernelInterrupt() { interrupt = std::move(previous_); }
+
+}  // namespace tracescope

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/kernels/matrix_product.h"
+
+namespace tracescope {
+
+/// `add_product` for floats, with AVX2 or AVX-512 and on all cores. Returns false, having done nothing, on a processor
+/// that lacks AVX2. Eigen chooses its instructions when it is compiled, and a package must start on any x86-64.
+bool add_wide_product(const float* a, const float* b, float* result, ProductSizes sizes);
+
+}  // namespace tracescope

@@ -1,0 +1,91 @@
+#include "engine/run/plan.h"
+
+#include "engine/run/schedule.h"
+
+namespace tracescope {
+namespace {
+
+Plan::Kind kind_of(const OpGraph& graph, const OpNode& node) {
+  using Kind = Plan::Kind;
+  const std::string& type = node.type;
+  if (type == "NextIteration") return Kind::kNextIteration;
+  if (node.def != nullptr && node.def->kernel != nullptr) return Kind::kKernel;
+  if (type == "PartitionedCall" || type == "StatefulPartitionedCall" || graph.knows_function(type)) return Kind::kCall;
+  if (type == "If" || type == "StatelessIf") return Kind::kIf;
+  if (type == "Case" || type == "StatelessCase") return Kind::kCase;
+  if (type == "While" || type == "StatelessWhile") return Kind::kWhile;
+  if (type == "Merge") return Kind::kMerge;
+  return type == kResultOp ? Kind::kResult : Kind::kKernel;
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, std::string>> bodies_of(const OpGraph& graph, const OpNode& node) {
+  std::vector<std::pair<std::string, std::string>> bodies;
+  const auto add = [&](std::string_view attr, std::string role) {
+    const auto* function = node.attrs.find_as<FunctionName>(attr);
+    bodies.emplace_back(function != nullptr ? function->name : node.type, std::move(role));
+  };
+  const Plan::Kind kind = kind_of(graph, node);
+  if (kind == Plan::Kind::kCall) add("f", "");
+  for (const char* role : {"then_branch", "else_branch", "cond", "body"}) {
+    if ((kind == Plan::Kind::kIf || kind == Plan::Kind::kWhile) && node.attrs.find(role) != nullptr) add(role, role);
+  }
+  for (const FunctionName& branch : node.attrs.list<FunctionName>(kind == Plan::Kind::kCase ? "branches" : ""))
+    bodies.emplace_back(branch.name, "branch_" + std::to_string(bodies.size()));
+  return bodies;
+}
+
+Plan::Plan(const OpGraph& planned, std::span<const Endpoint> feeds, std::span<const Endpoint> fetches,
+           std::span<const NodeId> targets)
+    : graph(planned) {
+  std::vector<int32_t> first_slots(graph.size() + 1);
+  for (NodeId id = 0; id < graph.size(); ++id)
+    first_slots[id + 1] = first_slots[id] + static_cast<int32_t>(graph.node(id).outputs.size());
+  const auto slot_of = [&](Endpoint endpoint) {
+    require(
+        endpoint.node != kNoNode && endpoint.port >= 0 && endpoint.port < std::ssize(graph.node(endpoint.node).outputs),
+        "the graph reads an output that does not exist");
+    return first_slots[endpoint.node] + endpoint.port;
+  };
+  is_fed.resize(first_slots.back());
+  for (const Endpoint feed : feeds) is_fed[feed_slots.emplace_back(slot_of(feed))] = true;
+  for (const Endpoint fetch : fetches) fetch_slots.push_back(slot_of(fetch));
+
+  const Schedule schedule(graph, feeds, fetches, targets);
+  loops.resize(schedule.loop_count, {schedule.entries.size()});
+  for (const auto [id, loop] : schedule.entries) {
+    if (loop >= 0) loops[loop].start = std::min(loops[loop].start, instructions.size());
+    Instruction& instruction = instructions.emplace_back(Instruction{id, Kind::kLoopEnd, loop});
+    if (id == kNoNode) continue;
+    const OpNode& node = graph.node(id);
+    instruction.first_output = first_slots[id];
+    instruction.kind = node.outputs.size() == 1 && is_fed[first_slots[id]] ? Kind::kFed : kind_of(graph, node);
+    if (instruction.kind == Kind::kFed) continue;
+    for (const Endpoint input : node.inputs) instruction.inputs.push_back(slot_of(input));
+    if (instruction.kind == Kind::kNextIteration) {
+      require(loop >= 0 && node.inputs.size() == 1 && node.outputs.size() == 1, "'{}' is not part of a loop",
+              node.name);
+      loops[loop].carriers.push_back(instructions.size() - 1);
+    }
+    const bool* is_constant =
+        loops.empty() || schedule.entered_loops[id] < 0 ? nullptr : node.attrs.find_as<bool>("is_constant");
+    if (is_constant != nullptr && !*is_constant)
+      loops[schedule.entered_loops[id]].first_round_slots.push_back(slot_of({id, 0}));
+  }
+  find_last_uses();
+}
+
+/// Only outside loops, whose next round may read a value again.
+void Plan::find_last_uses() {
+  std::vector<int32_t> last_reader(is_fed.size(), -1);
+  for (int32_t index = 0; index < std::ssize(instructions); ++index) {
+    for (const int32_t slot : instructions[index].inputs) last_reader[slot] = instructions[index].loop < 0 ? index : -1;
+  }
+  for (const int32_t slot : fetch_slots) last_reader[slot] = -1;
+  for (int32_t slot = 0; slot < std::ssize(last_reader); ++slot) {
+    if (last_reader[slot] >= 0) instructions[last_reader[slot]].last_uses.push_back(slot);
+  }
+}
+
+}  // namespace tracescope

@@ -1,0 +1,122 @@
+#include "engine/run/run_setup.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "engine/run/executor.h"
+#include "formats/support/error.h"
+
+namespace tracescope {
+namespace {
+
+void make_constant(OpNode& node, const Array& value) {
+  node.signature = find_op_signature("Const");
+  node.def = find_op("Const");
+  node.inputs.clear();
+  node.control_inputs.clear();
+  node.attrs = Attrs().set("dtype", value.dtype()).set("value", StoredTensor(value));
+  node.outputs.resize(1);
+}
+
+}  // namespace
+
+void feed_tensor(OpGraph& graph, Endpoint tensor, const Array& value) {
+  const bool is_parameter = std::ranges::count(graph.parameters, tensor.node) > 0;
+  if (graph.node(tensor.node).outputs.size() == 1 && !is_parameter)
+    return make_constant(graph.mutable_node(tensor.node), value);
+  OpNode stand_in;
+  stand_in.name = graph.tensor_name(tensor);
+  stand_in.type = "Const";
+  make_constant(stand_in, value);
+  const Endpoint fed{graph.append(std::move(stand_in)), 0};
+  for (NodeId id = 0; id < fed.node; ++id) std::ranges::replace(graph.mutable_node(id).inputs, tensor, fed);
+  std::ranges::replace(graph.outputs, tensor, fed);
+}
+
+void for_each_needed_node(OpGraph& graph, const std::function<void(OpGraph&, NodeId)>& visit) {
+  std::unordered_set<const OpGraph*> known = {&graph};
+  for (std::vector<OpGraph*> graphs = {&graph}; !graphs.empty();) {
+    OpGraph& current = *graphs.back();
+    graphs.pop_back();
+    std::vector<bool> is_needed(current.size());
+    for (std::vector<NodeId> pending = current.control_outputs; !pending.empty();) {
+      const NodeId id = pending.back();
+      pending.pop_back();
+      if (id == kNoNode || is_needed[id]) continue;
+      is_needed[id] = true;
+      for (const Endpoint input : current.node(id).inputs) pending.push_back(input.node);
+      pending.insert(pending.end(), current.node(id).control_inputs.begin(), current.node(id).control_inputs.end());
+    }
+    for (NodeId id = 0; id < std::ssize(is_needed); ++id) {
+      if (!is_needed[id]) continue;
+      for (const auto& [function, role] : bodies_of(current, current.node(id))) {
+        const auto body = current.functions().find(function);
+        if (body != current.functions().end() && known.insert(body->second.get()).second)
+          graphs.push_back(body->second.get());
+      }
+      visit(current, id);
+    }
+  }
+}
+
+void check_run_length(const OpGraph& graph) {
+  constexpr double kMostOps = 1e9;
+  std::unordered_map<const OpGraph*, double> lengths;
+  for (const OpGraph* caller : reachable_graphs(graph)) {
+    double length = caller->size();
+    for (NodeId id = 0; id < caller->size() && !caller->functions().empty(); ++id) {
+      for (const auto& [function, role] : bodies_of(*caller, caller->node(id))) {
+        const auto body = caller->functions().find(function);
+        if (role.empty() && body != caller->functions().end()) length += lengths[body->second.get()];
+      }
+    }
+    lengths[caller] = length;
+  }
+  require(lengths[&graph] <= kMostOps, "its calls add up to {:.1e} ops, and the limit is {:.0e}", lengths[&graph],
+          kMostOps);
+}
+
+bool reaches_outside(std::string_view type) {
+  constexpr auto kMarks =
+      std::to_array<std::string_view>({"Save", "Restore", "File", "Checkpoint", "PyFunc", "Reader", "RecordDataset",
+                                       "TextLine", "Writer", "Send", "Recv", "Rpc", "RemoteCall", "Collective"});
+  return std::ranges::any_of(kMarks, [&](std::string_view mark) { return type.find(mark) != std::string_view::npos; });
+}
+
+bool lacks_kernel(const OpGraph& graph, const OpNode& node) {
+  if (node.type == kArgumentOp || node.type == kResultOp || graph.knows_function(node.type)) return false;
+  return node.def == nullptr || reaches_outside(node.signature != nullptr ? node.signature->name : node.type);
+}
+
+void preload_constant(OpNode& node) {
+  constexpr int64_t kAlwaysLoaded = 1024;
+  const auto* stored = node.type == "Const" ? node.attrs.find_as<StoredTensor>("value") : nullptr;
+  if (stored == nullptr || stored->encoded().empty()) return;
+  if (stored->type().shape.element_count() > std::max(kAlwaysLoaded, static_cast<int64_t>(stored->encoded().size())))
+    return;
+  try {
+    node.attrs.set("value", StoredTensor(stored->load()));
+  } catch (const FormatError&) {
+    return;
+  }
+}
+
+std::vector<std::string> run_leniently(const OpGraph& graph, Runtime& runtime, const std::stop_token& stop) {
+  // Setting variables takes a few steps for each node. Far more than that is a loop that may never end.
+  int64_t steps_left = 100'000;
+  for (const OpGraph* reached : reachable_graphs(graph)) steps_left += 4 * static_cast<int64_t>(reached->size());
+  std::vector<std::string> failures;
+  for (Executor executor(graph.plan(), {}, runtime); !executor.finished() && !stop.stop_requested();) {
+    require(--steps_left > 0, "setting the variables does not end");
+    try {
+      executor.step();
+    } catch (const EngineError& error) {
+      failures.push_back(
+          fmt::format("{}{}", error.kind() == ErrorKind::kUnsupported ? "no support for " : "", error.what()));
+      executor.skip_failed();
+    }
+  }
+  return failures;
+}
+
+}  // namespace tracescope

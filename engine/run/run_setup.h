@@ -1,0 +1,35 @@
+#pragma once
+
+// Getting a graph from a file ready to run.
+
+#include <map>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "engine/core/op_graph.h"
+#include "engine/core/runtime.h"
+
+namespace tracescope {
+
+/// Makes the tensor a constant, so that nothing behind it runs for its sake. The graph must not have been planned yet.
+void feed_tensor(OpGraph& graph, Endpoint tensor, const Array& value);
+
+/// Calls `visit` once for each node that a run of `graph` needs, and for those of the functions that it may reach.
+void for_each_needed_node(OpGraph& graph, const std::function<void(OpGraph& owner, NodeId node)>& visit);
+
+/// Throws EngineError if the graph's calls multiply to more ops than any run could finish. Loops are not counted.
+void check_run_length(const OpGraph& graph);
+
+/// Whether the executor can do nothing with the node.
+bool lacks_kernel(const OpGraph& graph, const OpNode& node);
+/// Whether an op of this type uses files, the network or Python.
+bool reaches_outside(std::string_view type);
+
+/// Decodes a constant's value now, and not in each round of a loop. One that is damaged or huge is left to fail later.
+void preload_constant(OpNode& node);
+
+/// Runs the graph's `control_outputs` as far as it can, and returns the message of each op that failed.
+std::vector<std::string> run_leniently(const OpGraph& graph, Runtime& runtime, const std::stop_token& stop);
+
+}  // namespace tracescope

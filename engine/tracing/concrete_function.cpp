@@ -1,0 +1,26 @@
+#include "engine/tracing/concrete_function.h"
+
+#include "engine/core/context.h"
+#include "engine/tracing/call.h"
+#include "engine/tracing/recording.h"
+
+namespace tracescope {
+
+Tensors ConcreteFunction::call(Tensors arguments, bool traced) const {
+  if (arguments.size() != graph->parameters.size()) {
+    fail(ErrorKind::kType, "{} takes {} tensors, not {}", graph->label(), graph->parameters.size(), arguments.size());
+  }
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const DType wanted = graph->info({graph->parameters[index], 0}).type.dtype;
+    if (arguments[index].dtype() == wanted) continue;
+    fail(executing_eagerly() ? ErrorKind::kInvalidArgument : ErrorKind::kValue,
+         "Input '{}' of {} was expected to be a {} tensor but is a {} tensor",
+         graph->node(graph->parameters[index]).name, graph->label(), dtype_name(wanted),
+         dtype_name(arguments[index].dtype()));
+  }
+  for (const Capture& capture : graph->captures()) arguments.push_back(capture.outer());
+  if (Recording* recording = Recording::active()) recording->call(*this, traced, arguments);
+  return call_body(graph, arguments);
+}
+
+}  // namespace tracescope

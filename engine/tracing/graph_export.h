@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/core/op_graph.h"
+
+namespace tracescope {
+
+enum class Annotations {
+  kNone,
+  kShapes,  ///< Each node's `_output_shapes`.
+  kAll,     ///< Also each captured variable's `_variable_name`, and each backward op's `_forward_op`.
+};
+
+/// The binary GraphDef, with every function that the graph reaches in its library.
+/// Throws FormatError above protobuf's limit of 2 GiB.
+std::string to_graph_def(const OpGraph& graph, Annotations annotations = Annotations::kNone);
+
+/// One node as a binary NodeDef.
+std::string to_node_def(const OpGraph& graph, NodeId node);
+
+/// The line that made each node of that GraphDef, as TraceRecord::lines wants them.
+std::map<std::string, std::vector<SourceLine>, std::less<>> source_lines(const OpGraph& graph);
+
+}  // namespace tracescope

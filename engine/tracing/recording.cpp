@@ -1,0 +1,163 @@
+#include "engine/tracing/recording.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+
+#include "engine/core/context.h"
+#include "engine/core/runtime.h"
+#include "engine/tracing/concrete_function.h"
+#include "engine/tracing/graph_export.h"
+
+namespace tracescope {
+namespace {
+
+std::atomic<Recording*> active_recording = nullptr;
+
+TraceRecord graph_record(const OpGraph& graph, int32_t function) {
+  TraceRecord record;
+  record.function = function;
+  record.graph_def = Bytes(to_graph_def(graph, Annotations::kAll));
+  for (const NodeId input : graph.inputs()) record.inputs.push_back(graph.node(input).name);
+  for (const Endpoint output : graph.outputs) record.outputs.push_back(graph.tensor_name(output));
+  record.lines = source_lines(graph);
+  record.name = graph.function_name();
+  return record;
+}
+
+TraceRecord trace_record(const ConcreteFunction& function, int32_t owner) {
+  TraceRecord record = graph_record(*function.graph, owner);
+  record.signature = function.signature;
+  record.called_at = function.traced_at;
+  record.seconds = function.seconds;
+  record.created_variables = function.created_variables;
+  return record;
+}
+
+}  // namespace
+
+void write_history(const std::filesystem::path& path, std::span<const std::shared_ptr<ConcreteFunction>> traces) {
+  TraceWriter writer(path, "built-in engine", "");
+  if (!traces.empty()) writer.add(traces[0]->owner);
+  for (const auto& trace : traces) writer.add(trace_record(*trace, 0));
+}
+
+Recording::Recording(const std::filesystem::path& path, std::string_view script, ValueBudget budget)
+    : budget_(budget), process_id_(::getpid()) {
+  if (active_recording != nullptr) fail(ErrorKind::kRuntime, "A recording is already in progress");
+  writer_ = std::make_unique<TraceWriter>(path, "built-in engine", script);
+  active_recording = this;
+}
+
+Recording::~Recording() { active_recording = nullptr; }
+
+Recording* Recording::active() { return active_recording; }
+
+template <typename Write>
+void Recording::write(Write write_records) {
+  const std::lock_guard lock(mutex_);
+  // A forked child numbers its records apart from its parent, so it must not add to the same file.
+  if (!writer_ || ::getpid() != process_id_) return;
+  try {
+    write_records();
+  } catch (const std::exception& problem) {
+    std::fprintf(stderr, "tracescope: warning: recording stopped: %s\n", problem.what());
+    writer_.reset();
+  }
+}
+
+int32_t Recording::source(const std::string& path, const std::function<std::string()>& read) {
+  {
+    const std::lock_guard lock(mutex_);
+    const auto known = std::ranges::find(source_paths_, path);
+    if (known != source_paths_.end()) return static_cast<int32_t>(known - source_paths_.begin());
+  }
+  const std::string text = read();
+  int32_t index = 0;
+  write([&] {
+    index = writer_->add(SourceFile{path, text});
+    source_paths_.push_back(path);
+  });
+  return index;
+}
+
+std::string Recording::describe(SourceLine place) const {
+  const std::lock_guard lock(mutex_);
+  if (!place.is_known() || place.source >= std::ssize(source_paths_)) return "";
+  return fmt::format("{}:{}", source_paths_[place.source], place.line);
+}
+
+int32_t Recording::ensure_function(uint64_t owner_id, const FunctionRecord& owner) {
+  if (!functions_.contains(owner_id)) functions_[owner_id] = writer_->add(owner);
+  return functions_[owner_id];
+}
+
+Recording::RecordedTrace& Recording::ensure_trace(const ConcreteFunction& function) {
+  if (const auto known = traces_.find(function.graph->id()); known != traces_.end()) return known->second;
+  const TraceRecord record = trace_record(function, ensure_function(function.owner_id, function.owner));
+  return traces_[function.graph->id()] = {writer_->add(record), 0};
+}
+
+void Recording::trace(const ConcreteFunction& function) {
+  write([&] { ensure_trace(function); });
+}
+
+std::optional<std::vector<InputValue>> Recording::snapshot(std::span<const Tensor> inputs) {
+  std::vector<InputValue> values;
+  std::map<const void*, int32_t> variables;
+  int64_t bytes = 0;
+  for (const Tensor& input : inputs) {
+    if (input.is_symbolic()) return std::nullopt;
+    InputValue entry{input.value()};
+    if (entry.value.dtype() == DType::kResource) {
+      entry.variable = variables.emplace(entry.value.data(), variables.size() + 1).first->second;
+      entry.value = entry.value.target<VariableState>()->value;
+    }
+    if (!is_element_type(entry.value.dtype())) return std::nullopt;
+    bytes += entry.value.byte_size();
+    values.push_back(std::move(entry));
+  }
+  if (bytes > std::min(budget_.bytes_per_call, budget_.total_bytes)) return std::nullopt;
+  budget_.total_bytes -= bytes;
+  return values;
+}
+
+void Recording::call(const ConcreteFunction& function, bool traced, std::span<const Tensor> inputs) {
+  const SourceLine called_at = current_source_line();
+  write([&] {
+    RecordedTrace& trace = ensure_trace(function);
+    std::optional<std::vector<InputValue>> values;
+    if (executing_eagerly() && trace.calls_with_values < budget_.calls_per_trace) values = snapshot(inputs);
+    if (values) ++trace.calls_with_values;
+    writer_->add(CallRecord{trace.index, traced, !executing_eagerly(), called_at}, values ? &*values : nullptr);
+  });
+}
+
+void Recording::rejection(uint64_t owner_id, const FunctionRecord& owner, std::string reason) {
+  const SourceLine called_at = current_source_line();
+  write([&] { writer_->add(RejectionRecord{ensure_function(owner_id, owner), called_at, std::move(reason)}); });
+}
+
+void Recording::explicit_graph(const OpGraph& graph, const std::string& name, SourceLine defined_at) {
+  write([&] { writer_->add(graph_record(graph, writer_->add(FunctionRecord{name, defined_at, true}))); });
+}
+
+void Recording::output(OutputPhase phase, std::string_view text, bool to_stderr) {
+  OutputRecord record{phase, std::string(text), to_stderr, current_source_line()};
+  if (const auto graph = phase == OutputPhase::kTraceTime ? current_graph() : nullptr) {
+    record.graph = graph->function_name();
+    record.ops_before = graph->size() - static_cast<int32_t>(graph->parameters.size() + graph->captures().size());
+  }
+  write([&] { writer_->add(record); });
+}
+
+void Recording::conversion(const ConversionRecord& conversion) {
+  write([&] { writer_->add(conversion); });
+}
+
+void Recording::error(const ErrorRecord& error) {
+  write([&] { writer_->add(error); });
+}
+
+}  // namespace tracescope

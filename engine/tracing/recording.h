@@ -1,0 +1,78 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+
+#include "engine/core/op_graph.h"
+#include "formats/trace/trace_writer.h"
+
+namespace tracescope {
+
+class ConcreteFunction;
+
+/// Which calls keep their inputs, so that they can be stepped through later.
+struct ValueBudget {
+  int calls_per_trace = 8;
+  int64_t bytes_per_call = int64_t{16} << 20;
+  int64_t total_bytes = int64_t{64} << 20;
+};
+
+/// While one lives, every trace, call and `tf.print` of the process goes to a .tftrace file. At most one may live.
+/// Its methods are thread-safe and never disturb the program: if the file cannot be written they say so on stderr,
+/// once, and record no more.
+class Recording {
+ public:
+  /// Replaces the file. Throws FileError if it cannot, or EngineError if another recording is active.
+  explicit Recording(const std::filesystem::path& path, std::string_view script = {}, ValueBudget budget = {});
+  ~Recording();
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+
+  /// Null if there is none.
+  static Recording* active();
+
+  /// The index of a source file, whose text `read` supplies the first time.
+  int32_t source(const std::string& path, const std::function<std::string()>& read);
+  std::string describe(SourceLine place) const;
+
+  void trace(const ConcreteFunction& function);
+  /// `inputs` are those of the function's graph, captures included.
+  void call(const ConcreteFunction& function, bool traced, std::span<const Tensor> inputs);
+  /// A call that the input signature of the `tf.function` with this id refused.
+  void rejection(uint64_t owner_id, const FunctionRecord& owner, std::string reason);
+  /// Records an explicit graph as it is now.
+  void explicit_graph(const OpGraph& graph, const std::string& name, SourceLine defined_at);
+  void output(OutputPhase phase, std::string_view text, bool to_stderr);
+  void conversion(const ConversionRecord& conversion);
+  void error(const ErrorRecord& error);
+
+ private:
+  struct RecordedTrace {
+    int32_t index = 0;
+    int calls_with_values = 0;
+  };
+
+  template <typename Write>
+  void write(Write write_records);
+  int32_t ensure_function(uint64_t owner_id, const FunctionRecord& owner);
+  RecordedTrace& ensure_trace(const ConcreteFunction& function);
+  std::optional<std::vector<InputValue>> snapshot(std::span<const Tensor> inputs);
+
+  mutable std::mutex mutex_;
+  std::unique_ptr<TraceWriter> writer_;
+  ValueBudget budget_;
+  int process_id_;
+  std::vector<std::string> source_paths_;
+  std::unordered_map<uint64_t, int32_t> functions_;
+  std::unordered_map<uint64_t, RecordedTrace> traces_;
+};
+
+/// A trace file with just these traces of one function, whether or not a recording is active. Throws FileError.
+void write_history(const std::filesystem::path& path, std::span<const std::shared_ptr<ConcreteFunction>> traces);
+
+}  // namespace tracescope

@@ -1,0 +1,199 @@
+#include "formats/graph/flat_graph.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "formats/graph/op_signature.h"
+
+namespace tracescope {
+namespace {
+
+constexpr int64_t kSmallestOpBudget = 200'000;
+constexpr int64_t kSmallestPortBudget = 2'000'000;
+constexpr size_t kManyOutputs = 16;
+
+bool is_branching(std::string_view op) {
+  return op == "If" || op == "StatelessIf" || op == "Case" || op == "StatelessCase";
+}
+bool is_looping(std::string_view op) { return op == "While" || op == "StatelessWhile"; }
+
+/// Which of the caller's inputs feeds a body's first parameter, or -1 if that is not known for the op.
+int first_passed_input(std::string_view caller_op, const FlatGraph::Instance& body) {
+  if (body.role.empty() || is_looping(caller_op)) return 0;
+  return is_branching(caller_op) ? 1 : -1;
+}
+
+}  // namespace
+
+std::vector<Callee> callees(const Module& module, const Graph& graph, NodeId id) {
+  const std::string_view op = graph.node(id).op;
+  if (module.find_function(op) != nullptr) return {{std::string(op), ""}};
+  std::vector<Callee> found;
+  const OpSignature* signature = find_op_signature(op);
+  if (signature == nullptr) return found;
+  for (const AttrSignature& attr : signature->attrs) {
+    if (attr.kind != "func" && attr.kind != "list(func)") continue;
+    const AttrValue value = graph.attr(id, attr.name);
+    if (const auto* one = std::get_if<FunctionName>(&value)) {
+      found.push_back({one->name, op.ends_with("PartitionedCall") ? "" : attr.name});
+    } else if (const auto* many = std::get_if<std::vector<FunctionName>>(&value)) {
+      for (const FunctionName& each : *many) found.push_back({each.name, "branch_" + std::to_string(found.size())});
+    }
+  }
+  return found;
+}
+
+FlatGraph::FlatGraph(std::shared_ptr<const Module> module, const Graph& root, bool open_calls)
+    : module_(std::move(module)) {
+  add_instance({&root});
+  if (open_calls && !module_->functions().empty()) {
+    Budget stored{module_->main().size(), 0};
+    for (const Graph& function : module_->functions())
+      stored = {stored.ops + function.size(), stored.ports + function.port_count()};
+    Budget left{std::max(kSmallestOpBudget, 3 * stored.ops) - size(), std::max(kSmallestPortBudget, 3 * stored.ports)};
+    // New ops join the end of this loop, so shallow calls get the budget first.
+    for (OpId op = 0; op < size(); ++op) open_bodies(op, left);
+  }
+  input_starts_.reserve(size() + 1);
+  for (OpId op = 0; op < size(); ++op) {
+    input_starts_.push_back(static_cast<EdgeId>(edges_.size()));
+    add_inputs(op);
+  }
+  input_starts_.push_back(static_cast<EdgeId>(edges_.size()));
+  index_outputs();
+}
+
+void FlatGraph::add_instance(Instance instance) {
+  instance.first_op = size();
+  instance_of_.insert(instance_of_.end(), instance.graph->size(), static_cast<int32_t>(instances_.size()));
+  instances_.push_back(std::move(instance));
+}
+
+void FlatGraph::open_bodies(OpId op, Budget& left) {
+  const int depth = instance(op).depth + 1;
+  if (depth > kMaxOpenCallDepth || !is_stored(op)) return;
+  std::vector<Instance> opened;
+  Budget after = left;
+  for (auto& [name, role] : callees(*module_, graph(op), node_id(op))) {
+    const Graph* body = module_->find_function(name);
+    if (body == nullptr) return;
+    for (OpId caller = op; caller != kNoOp; caller = instance(caller).caller) {
+      if (&graph(caller) == body) return;
+    }
+    after = {after.ops - body->size(), after.ports - body->port_count()};
+    if (body->size() > 0) opened.push_back({body, 0, op, std::move(role), depth});
+  }
+  if (after.ops < 0 || after.ports < 0) return;
+  left = after;
+  for (Instance& body : opened) add_instance(std::move(body));
+}
+
+std::span<const FlatGraph::Instance> FlatGraph::bodies(OpId op) const {
+  return {std::ranges::lower_bound(instances_, op, {}, &Instance::caller),
+          std::ranges::upper_bound(instances_, op, {}, &Instance::caller)};
+}
+
+FlatGraph::Edge FlatGraph::source_of(OpId first_op, Endpoint input) const {
+  const OpId producer = first_op + input.node;
+  if (!input.is_control() && is_plain_call(producer)) {
+    const Instance& body = bodies(producer)[0];
+    if (input.port < body.graph->result_count()) return {body.first_op + body.graph->result(input.port), 0};
+  }
+  return {producer, input.port};
+}
+
+void FlatGraph::add_argument_input(OpId op) {
+  const OpId caller = instance(op).caller;
+  const int first = caller != kNoOp ? first_passed_input(node(caller).op, instance(op)) : -1;
+  if (first < 0) return;
+  const auto passed = graph(caller).inputs(node_id(caller));
+  const size_t index = first + node_id(op);
+  if (index >= passed.size() || passed[index].is_control() || passed[index].node == kNoNode) return;
+  edges_.push_back(source_of(instance(caller).first_op, passed[index]));
+  edges_.back().to = op;
+}
+
+void FlatGraph::add_inputs(OpId op) {
+  if (node_id(op) < graph(op).argument_count()) return add_argument_input(op);
+  const auto own_bodies = bodies(op);
+  const int first = own_bodies.empty() ? -1 : first_passed_input(node(op).op, own_bodies[0]);
+  int index = 0;
+  for (const Endpoint input : graph(op).inputs(node_id(op))) {
+    const int parameter = index++ - first;
+    const bool enters_body =
+        first >= 0 && !input.is_control() && parameter >= 0 && parameter < own_bodies[0].graph->argument_count();
+    if (input.node == kNoNode || enters_body) continue;
+    edges_.push_back(source_of(instance(op).first_op, input));
+    edges_.back().to = op;
+  }
+  // A branch or loop stays as a box of its own, which collects what its bodies return.
+  for (const Instance& body : is_plain_call(op) ? std::span<const Instance>() : own_bodies) {
+    for (int result = 0; result < body.graph->result_count(); ++result)
+      edges_.push_back({body.first_op + body.graph->result(result), 0, op});
+  }
+}
+
+void FlatGraph::index_outputs() {
+  output_starts_.assign(size() + 1, 0);
+  for (const Edge& edge : edges_) ++output_starts_[edge.from + 1];
+  std::partial_sum(output_starts_.begin(), output_starts_.end(), output_starts_.begin());
+  std::vector<EdgeId> next_slot = output_starts_;
+  outputs_.resize(edges_.size());
+  for (const Edge& edge : edges_) outputs_[next_slot[edge.from]++] = id_of(edge);
+}
+
+std::string FlatGraph::path(OpId op) const {
+  std::string text(node(op).name);
+  for (; instance(op).caller != kNoOp; op = instance(op).caller) {
+    const std::string& role = instance(op).role;
+    text.insert(0, std::string(node(instance(op).caller).name) + "/" + role + (role.empty() ? "" : "/"));
+  }
+  return text;
+}
+
+TensorType FlatGraph::output_type(OpId op, int32_t port) const {
+  TensorType type = stored_type(op, port);
+  if (inferred_.starts.empty() || port < 0) return type;
+  // A result is whatever feeds it.
+  for (int hops = 0; hops <= kMaxOpenCallDepth && node(op).op == kResultOp && !inputs(op).empty(); ++hops) {
+    port = std::max(inputs(op)[0].port, 0);
+    op = inputs(op)[0].from;
+  }
+  const size_t index = inferred_.starts[op] + port;
+  if (index < inferred_.starts[op + 1] && (inferred_.replaces_stored || inferred_.shapes[index].has_rank()))
+    type.shape = inferred_.shapes[index];
+  return type;
+}
+
+bool FlatGraph::is_inferred(OpId op, int32_t port) const {
+  if (inferred_.starts.empty()) return false;
+  const Shape shape = output_type(op, port).shape;
+  return shape.has_rank() && shape != stored_type(op, port).shape;
+}
+
+std::optional<TensorType> FlatGraph::declared_type(OpId op, int32_t port) const {
+  const auto at_port = [port](const std::vector<TensorType>& types) {
+    return port < std::ssize(types) ? std::optional(types[port]) : std::nullopt;
+  };
+  const std::lock_guard lock(wide_types_->mutex);
+  if (const auto kept = wide_types_->by_node.find(&node(op)); kept != wide_types_->by_node.end())
+    return at_port(kept->second);
+  std::vector<TensorType> types = graph(op).output_types(node_id(op));
+  return at_port(types.size() < kManyOutputs ? types : (wide_types_->by_node[&node(op)] = std::move(types)));
+}
+
+TensorType FlatGraph::stored_type(OpId op, int32_t port) const {
+  // A result, and often a parameter, says nothing itself and is what feeds it. The bound stops a cycle of them.
+  TensorType type;
+  for (int hops = 0; hops <= 2 * kMaxOpenCallDepth && port >= 0; ++hops) {
+    if (auto declared = declared_type(op, port)) type = std::move(*declared);
+    if (is_stored(op) || type.shape.has_rank() || inputs(op).empty() ||
+        is_looping(node(std::max(instance(op).caller, 0)).op))
+      break;
+    port = inputs(op)[0].port;
+    op = inputs(op)[0].from;
+  }
+  return type;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,119 @@
+#include "formats/graph/proto_text.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/descriptor.pb.h>
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/text_format.h>
+
+#include <climits>
+
+#include "formats/graph/proto_convert.h"
+#include "formats/proto/saved_model.pb.h"
+#include "formats/support/error.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+namespace pb = google::protobuf;
+
+constexpr size_t kSniffedBytes = 4096;
+
+class FirstError : public pb::io::ErrorCollector {
+ public:
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int line, pb::io::ColumnNumber column, absl::string_view problem) override {
+#else
+  void AddError(int line, pb::io::ColumnNumber column, const std::string& problem) override {
+#endif
+    if (!message.empty()) return;
+    message = fmt::format("line {}, column {}: {}", line + 1, column + 1, shortened(printable(problem), 200));
+  }
+
+  std::string message;
+};
+
+std::string from_utf16(std::string_view content, bool big_endian) {
+  const auto unit_at = [&](size_t offset) -> char32_t {
+    const auto first = static_cast<uint8_t>(content[offset]);
+    const auto second = static_cast<uint8_t>(content[offset + 1]);
+    return big_endian ? first << 8 | second : second << 8 | first;
+  };
+  std::string text;
+  for (size_t offset = 0; offset + 1 < content.size(); offset += 2) {
+    char32_t code_point = unit_at(offset);
+    if (code_point >> 10 == 0x36 && offset + 3 < content.size() && unit_at(offset + 2) >> 10 == 0x37) {
+      offset += 2;
+      code_point = 0x10000 + ((code_point & 0x3ff) << 10) + (unit_at(offset) & 0x3ff);
+    }
+    append_code_point(text, code_point);
+  }
+  return text;
+}
+
+bool is_text_byte(char byte) { return static_cast<uint8_t>(byte) >= ' ' || (byte >= '\t' && byte <= '\r'); }
+
+/// UTF-16 without a mark shows itself by the zero that pads each of its first, ASCII, characters.
+bool is_padded_ascii(std::string_view content, size_t zero_offset) {
+  constexpr size_t kEnough = 16;
+  if (content.size() < kEnough) return false;
+  for (size_t offset = 0; offset < kEnough; offset += 2) {
+    if (content[offset + zero_offset] != 0 || !is_text_byte(content[offset + 1 - zero_offset])) return false;
+  }
+  return true;
+}
+
+std::unique_ptr<pb::Message> new_message(std::string_view message_type) {
+  if (message_type == "SavedModel") return std::make_unique<proto::SavedModel>();
+  if (message_type == "MetaGraphDef") return std::make_unique<proto::MetaGraphDef>();
+  return std::make_unique<proto::GraphDef>();
+}
+
+}  // namespace
+
+std::optional<std::string> decode_text(std::string_view content) {
+  if (content.starts_with("\xff\xfe")) return from_utf16(content.substr(2), false);
+  if (content.starts_with("\xfe\xff")) return from_utf16(content.substr(2), true);
+  if (is_padded_ascii(content, 1)) return from_utf16(content, false);
+  if (is_padded_ascii(content, 0)) return from_utf16(content, true);
+  while (content.starts_with("\xef\xbb\xbf")) content.remove_prefix(3);
+  // DOS editors end a file with Ctrl+Z.
+  if (content.ends_with('\x1a')) content.remove_suffix(1);
+  if (!std::ranges::all_of(content.substr(0, kSniffedBytes), is_text_byte)) return std::nullopt;
+  return std::string(content);
+}
+
+std::string text_to_binary(std::string_view text, std::string_view message_type) {
+  if (text.size() > INT_MAX) throw FormatError("it is larger than 2 GiB, the most that protobuf text can be");
+  FirstError error;
+  pb::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  parser.AllowUnknownField(true);
+  parser.AllowUnknownExtension(true);
+  parser.SetRecursionLimit(kMaxTextNesting);
+  pb::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
+  const auto message = new_message(message_type);
+  // Merge, unlike Parse, lets a singular field repeat, as it does in two graphs written one after the other.
+  if (!parser.Merge(&stream, message.get())) throw FormatError(error.message);
+  return serialize(*message);
+}
+
+std::string binary_to_text(std::string_view binary, std::string_view message_type) {
+  const auto message = new_message(message_type);
+  parse_into(*message, binary);
+  pb::TextFormat::Printer printer;
+  printer.SetHideUnknownFields(true);
+  std::string text;
+  printer.PrintToString(*message, &text);
+  return text;
+}
+
+std::string graph_schema() {
+  pb::FileDescriptorSet files;
+  proto::TensorShapeProto::descriptor()->file()->CopyTo(files.add_file());
+  proto::GraphDef::descriptor()->file()->CopyTo(files.add_file());
+  return serialize(files);
+}
+
+}  // namespace tracescope

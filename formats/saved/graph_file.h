@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/support/bytes.h"
+#include "formats/trace/trace_log.h"
+
+namespace tracescope {
+
+enum class FileKind { kGraphDef, kMetaGraph, kSavedModel, kEvents, kTrace };
+
+/// As in the JSON of `info`.
+std::string_view kind_name(FileKind kind);
+
+/// A named way to call a saved graph.
+struct ServingSignature {
+  struct Tensor {
+    std::string key;
+    std::string tensor_name;
+    TensorType type;
+  };
+
+  std::string name;
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+};
+
+/// One GraphDef in a file.
+struct StoredGraph {
+  Bytes graph_def;   ///< Binary, whatever the file was.
+  std::string name;  ///< A meta graph's tags, or the tag in a log; may be empty.
+  std::string run;   ///< In a log folder, the subfolder that it came from.
+  bool is_for_serving = false;
+  std::vector<ServingSignature> signatures;  ///< Sorted by name.
+  std::string restore_op;                    ///< What loads the variables from a checkpoint; may be empty.
+  std::string restore_filename;              ///< The tensor that tells it the checkpoint's path.
+};
+
+/// A file taken apart, with its graphs not yet indexed.
+struct GraphFile {
+  FileKind kind = FileKind::kGraphDef;
+  std::vector<StoredGraph> graphs;  ///< In stored order. Empty for a trace, whose graphs are in its log.
+  /// For a saved model, the traces of its functions, without calls.
+  std::optional<TraceLog> log;
+  std::vector<std::string> warnings;
+};
+
+/// Recognises a file, or a SavedModel or log folder, by its content. Throws FileError, which for a kind of file that
+/// holds no graph says what it is and what to do. Nothing in the file is executed, and no file that it names is opened.
+[[nodiscard]] GraphFile read_graph_file(const std::filesystem::path& path);
+
+}  // namespace tracescope

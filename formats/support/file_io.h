@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "formats/support/bytes.h"
+
+namespace tracescope {
+
+/// The whole of a regular file. Large files are mapped, so pages that nobody reads cost nothing; if such a file is
+/// cut short while in use, the lost part reads as zeros. Throws FileError.
+[[nodiscard]] Bytes read_file(const std::filesystem::path& path);
+
+/// Replaces the file in one step, through a temporary beside it. On failure it throws FileError and what was at
+/// `path` is untouched.
+void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// Writes all of `content`, resuming after signals. Returns false with errno set on failure.
+[[nodiscard]] bool write_all(int descriptor, std::string_view content);
+
+/// Owns a file descriptor and closes it.
+class Descriptor {
+ public:
+  explicit Descriptor(int value = -1) : value_(value) {}
+  Descriptor(Descriptor&& other) noexcept : value_(std::exchange(other.value_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(value_, other.value_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return value_; }
+  bool is_open() const { return value_ >= 0; }
+
+ private:
+  int value_;
+};
+
+}  // namespace tracescope

@@ -1,0 +1,174 @@
+#include "formats/trace/trace_log.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "formats/graph/proto_convert.h"
+#include "formats/proto/trace.pb.h"
+#include "formats/support/error.h"
+#include "formats/support/text.h"
+#include "formats/wire/records.h"
+#include "formats/wire/wire.h"
+
+namespace tracescope {
+namespace {
+
+ArgumentType from_proto(const proto::ArgumentType& message) {
+  ArgumentType type;
+  type.kind = proto::ArgumentType::Kind_IsValid(message.kind()) ? static_cast<ArgumentType::Kind>(message.kind())
+                                                                : ArgumentType::Kind::kObject;
+  type.name = message.name();
+  if (type.is_graph_input())
+    type.tensor = {dtype_from_number(message.dtype()), tracescope::from_proto(message.shape())};
+  type.text = message.text();
+  type.identity = message.identity();
+  for (const auto& child : message.children()) type.children.push_back(from_proto(child));
+  return type;
+}
+
+class LogBuilder {
+ public:
+  /// Throws FormatError, leaving the log as it was.
+  void add(const Bytes& payload) {
+    parse_into(record_, payload.view());
+    switch (record_.record_case()) {
+      case proto::TraceRecord::kRun:
+        log.engine = record_.run().engine();
+        log.script = record_.run().script();
+        break;
+      case proto::TraceRecord::kSource:
+        log.sources.push_back({record_.source().path(), record_.source().text()});
+        break;
+      case proto::TraceRecord::kFunction: add_function(record_.function()); break;
+      case proto::TraceRecord::kTrace: add_trace(*record_.mutable_trace()); break;
+      case proto::TraceRecord::kCall: add_call(record_.call(), payload); break;
+      case proto::TraceRecord::kOutput: add_output(record_.output()); break;
+      case proto::TraceRecord::kError:
+        log.errors.push_back(
+            {record_.error().summary(), record_.error().traceback(), line(record_.error().raised_at())});
+        break;
+      case proto::TraceRecord::kRejection: add_rejection(record_.rejection()); break;
+      case proto::TraceRecord::kConversion:
+        log.conversions.push_back({line(record_.conversion().defined_at()), record_.conversion().code()});
+        break;
+      case proto::TraceRecord::kWarning: log.warnings.push_back(record_.warning().text()); break;
+      default: break;  // A kind of record from a later release.
+    }
+  }
+
+  TraceLog log;
+
+ private:
+  SourceLine line(int32_t source, int32_t number) const {
+    return source >= 0 && source < std::ssize(log.sources) && number > 0 ? SourceLine{source, number} : SourceLine{};
+  }
+  SourceLine line(const proto::SourceLine& message) const { return line(message.source(), message.line()); }
+
+  void add_function(const proto::FunctionDefined& message) {
+    log.functions.push_back({message.name(), line(message.defined_at()), message.explicit_graph(),
+                             message.has_input_signature(), message.reduce_retracing(), message.jit_compile()});
+    if (proto::FunctionDefined::Origin_IsValid(message.origin()))
+      log.functions.back().origin = static_cast<FunctionOrigin>(message.origin());
+  }
+
+  void add_rejection(const proto::CallRejected& message) {
+    if (message.function() < 0 || message.function() >= std::ssize(log.functions))
+      throw FormatError("a rejected call belongs to no function");
+    log.rejections.push_back({message.function(), line(message.called_at()), message.reason()});
+  }
+
+  void add_trace(proto::TraceMade& message) {
+    if (message.function() < 0 || message.function() >= std::ssize(log.functions)) {
+      throw FormatError("a trace belongs to no function");
+    }
+    TraceRecord trace;
+    trace.function = message.function();
+    for (const auto& parameter : message.parameters()) trace.signature.push_back(from_proto(parameter));
+    trace.graph_def = Bytes(std::move(*message.mutable_graph_def()));
+    trace.inputs.assign(message.inputs().begin(), message.inputs().end());
+    trace.outputs.assign(message.outputs().begin(), message.outputs().end());
+    for (const auto& stored : message.lines()) {
+      auto& lines = trace.lines[stored.function()];
+      for (int index = 0; index < std::min(stored.source_size(), stored.line_size()); ++index) {
+        lines.push_back(line(stored.source(index), stored.line(index)));
+      }
+    }
+    trace.called_at = line(message.called_at());
+    trace.seconds = message.seconds();
+    trace.created_variables = message.created_variables();
+    trace.name = message.name();
+    log.traces.push_back(std::move(trace));
+    log.events.push_back(EventKind::kTrace);
+  }
+
+  void add_call(const proto::CallMade& message, const Bytes& payload) {
+    if (message.trace() < 0 || message.trace() >= std::ssize(log.traces)) throw FormatError("a call has no trace");
+    CallRecord call{message.trace(), message.traced(), message.while_tracing(), line(message.called_at())};
+    if (message.has_values()) {
+      call.values = static_cast<int32_t>(log.call_values.size());
+      log.call_values.push_back(payload);
+    }
+    log.calls.push_back(call);
+    log.events.push_back(EventKind::kCall);
+  }
+
+  void add_output(const proto::OutputWritten& message) {
+    const bool is_known = proto::OutputWritten::Phase_IsValid(message.phase());
+    log.outputs.push_back({is_known ? static_cast<OutputPhase>(message.phase()) : OutputPhase::kEager, message.text(),
+                           message.to_stderr(), line(message.written_at()), message.graph(), message.ops_before()});
+    log.events.push_back(EventKind::kOutput);
+  }
+
+  proto::TraceRecord record_;
+};
+
+}  // namespace
+
+std::string TraceLog::describe(SourceLine place) const {
+  if (!place.is_known()) return "";
+  const std::string& path = sources[place.source].path;
+  return fmt::format("{}:{}", printable(path.substr(path.rfind('/') + 1)), place.line);
+}
+
+TraceLog read_trace_log(const Bytes& content) {
+  constexpr size_t kHeaderSize = kTraceMagic.size() + sizeof(kTraceVersion);
+  if (!content.view().starts_with(kTraceMagic)) throw FormatError("it is not a trace file");
+  if (content.size() < kHeaderSize) throw FormatError("the trace is cut short inside its header");
+  uint32_t version = 0;
+  std::memcpy(&version, content.view().data() + kTraceMagic.size(), sizeof(version));
+  if (version > kTraceVersion) {
+    throw FormatError(fmt::format("the trace has format version {}, and this tracescope reads up to {}; upgrade it",
+                                  version, kTraceVersion));
+  }
+
+  LogBuilder builder;
+  RecordReader reader(content.view().substr(kHeaderSize));
+  size_t intact_size = 0;
+  std::string problem;
+  try {
+    while (const auto payload = reader.next()) {
+      builder.add(content.slice(*payload));
+      intact_size = reader.offset();
+    }
+    if (reader.ending() == RecordReader::Ending::kCutShort) problem = "cut short";
+    if (reader.ending() == RecordReader::Ending::kDamaged) problem = "damaged (wrong checksum)";
+  } catch (const FormatError& error) {
+    problem = fmt::format("damaged ({})", error.what());
+  }
+  if (!problem.empty()) {
+    const std::string message = fmt::format("the trace is {} at byte {}", problem, kHeaderSize + intact_size);
+    if (intact_size == 0) throw FormatError(message);
+    builder.log.warnings.push_back(message + "; only what comes before is shown");
+  }
+  return std::move(builder.log);
+}
+
+std::vector<InputValue> load_call_values(const TraceLog& log, const CallRecord& call) {
+  const auto record = parse_message<proto::TraceRecord>(log.call_values.at(call.values).view());
+  std::vector<InputValue> values;
+  for (const auto& value : record.call().values()) values.push_back({from_proto(value.tensor()), value.variable()});
+  return values;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,136 @@
+#pragma once
+
+// The contents of a .tftrace file as plain values. docs/trace-format.md describes the stream.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "formats/support/bytes.h"
+#include "formats/values/argument_type.h"
+#include "formats/values/array.h"
+
+namespace tracescope {
+
+inline constexpr std::string_view kTraceMagic = "\x89TFTRACE\r\n\x1a\n";
+inline constexpr uint32_t kTraceVersion = 1;
+
+struct SourceFile {
+  std::string path;
+  std::string text;
+};
+
+struct SourceLine {
+  int32_t source = 0;  ///< Index into TraceLog::sources.
+  int32_t line = 0;    ///< From 1; 0 when unknown.
+
+  bool is_known() const { return line > 0; }
+  bool operator==(const SourceLine&) const = default;
+};
+
+/// Who wrapped a function: the program itself, a library such as Keras, or TensorFlow for its own purposes.
+enum class FunctionOrigin { kOwn, kLibrary, kInternal };
+
+/// One `tf.function` object, or one explicit `tf.Graph`.
+struct FunctionRecord {
+  std::string name;
+  SourceLine defined_at;
+  bool explicit_graph = false;
+  bool has_input_signature = false;
+  bool reduce_retracing = false;
+  bool jit_compile = false;
+  FunctionOrigin origin = FunctionOrigin::kOwn;
+};
+
+struct TraceRecord {
+  int32_t function = 0;
+  Signature signature;
+  Bytes graph_def;
+  /// In a saved model, the function of that GraphDef's library that is the trace. A trace file has none.
+  std::string library_function;
+  std::vector<std::string> inputs;   ///< Placeholder names: arguments, then captures.
+  std::vector<std::string> outputs;  ///< Tensor names.
+  /// The line that made each stored node, by function name; the top-level graph's name is empty.
+  std::map<std::string, std::vector<SourceLine>, std::less<>> lines;
+  SourceLine called_at;
+  double seconds = 0;
+  bool created_variables = false;
+  std::string name;  ///< That its graph has as a function; may be empty.
+};
+
+/// What one of a trace's inputs held when a call began.
+struct InputValue {
+  Array value;
+  int32_t variable = 0;  ///< 0 for a tensor. Inputs with the same positive number are one variable.
+};
+
+struct CallRecord {
+  int32_t trace = 0;
+  bool traced = false;         ///< This call made the trace.
+  bool while_tracing = false;  ///< It was made from inside another trace, so it added a call op and ran nothing.
+  SourceLine called_at;
+  int32_t values = -1;  ///< Index into TraceLog::call_values, if the call's inputs were kept.
+};
+
+/// A call that did not fit the function's `input_signature`.
+struct RejectionRecord {
+  int32_t function = 0;
+  SourceLine called_at;
+  std::string reason;
+};
+
+enum class OutputPhase { kEager, kTraceTime, kRunTime };
+
+struct OutputRecord {
+  OutputPhase phase = OutputPhase::kEager;
+  std::string text;
+  bool to_stderr = false;
+  SourceLine written_at;
+  /// At trace time, if known: the function that was being built, and how many ops it had beside its inputs.
+  std::string graph;
+  int32_t ops_before = 0;
+};
+
+/// What AutoGraph made of a function.
+struct ConversionRecord {
+  SourceLine defined_at;
+  std::string code;
+};
+
+enum class EventKind : uint8_t { kTrace, kCall, kOutput };
+
+struct ErrorRecord {
+  std::string summary;
+  std::string traceback;
+  SourceLine raised_at;
+};
+
+/// Every index in a log is in range.
+struct TraceLog {
+  std::string engine;
+  std::string script;
+  std::vector<SourceFile> sources;
+  std::vector<FunctionRecord> functions;
+  std::vector<TraceRecord> traces;
+  std::vector<CallRecord> calls;
+  std::vector<Bytes> call_values;  ///< Still encoded; see `load_call_values`.
+  std::vector<RejectionRecord> rejections;
+  std::vector<OutputRecord> outputs;
+  std::vector<EventKind> events;  ///< How the traces, calls and outputs were interleaved.
+  std::vector<ConversionRecord> conversions;
+  std::vector<ErrorRecord> errors;
+  std::vector<std::string> warnings;
+
+  /// "train.py:41", or empty when unknown.
+  std::string describe(SourceLine place) const;
+};
+
+/// Reads everything up to the last whole record; a cut or damaged tail becomes a warning. Throws FormatError if the
+/// file is no trace, is of a newer version, or is damaged before its first record.
+[[nodiscard]] TraceLog read_trace_log(const Bytes& content);
+
+/// One value per input of the call's trace. `call.values` must be set. Throws FormatError.
+[[nodiscard]] std::vector<InputValue> load_call_values(const TraceLog& log, const CallRecord& call);
+
+}  // namespace tracescope

@@ -1,0 +1,155 @@
+#include "formats/trace/trace_writer.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "formats/graph/proto_convert.h"
+#include "formats/proto/trace.pb.h"
+#include "formats/support/error.h"
+#include "formats/wire/records.h"
+
+namespace tracescope {
+namespace {
+
+void to_proto(SourceLine place, proto::SourceLine& message) {
+  message.set_source(place.source);
+  message.set_line(place.line);
+}
+
+void to_proto(const ArgumentType& type, proto::ArgumentType& message) {
+  message.set_kind(static_cast<proto::ArgumentType::Kind>(type.kind));
+  message.set_name(type.name);
+  if (type.is_graph_input()) {
+    message.set_dtype(tracescope::to_proto(type.tensor.dtype));
+    tracescope::to_proto(type.tensor.shape, *message.mutable_shape());
+  }
+  message.set_text(type.text);
+  message.set_identity(type.identity);
+  for (const ArgumentType& child : type.children) to_proto(child, *message.add_children());
+}
+
+}  // namespace
+
+TraceWriter::TraceWriter(std::filesystem::path path, std::string_view engine, std::string_view script)
+    : path_(std::move(path)) {
+  std::string header(kTraceMagic);
+  header.append(reinterpret_cast<const char*>(&kTraceVersion), sizeof(kTraceVersion));
+  proto::TraceRecord record;
+  record.mutable_run()->set_engine(std::string(engine));
+  record.mutable_run()->set_script(std::string(script));
+  write_file(path_, header + frame_record(serialize(record)));
+
+  file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (!file_.is_open()) throw FileError(path_.string(), std::string("cannot write: ") + std::strerror(errno));
+}
+
+int32_t TraceWriter::add(const SourceFile& source) {
+  proto::TraceRecord record;
+  record.mutable_source()->set_path(source.path);
+  record.mutable_source()->set_text(source.text);
+  append(serialize(record));
+  return source_count_++;
+}
+
+int32_t TraceWriter::add(const FunctionRecord& function) {
+  proto::TraceRecord record;
+  auto& message = *record.mutable_function();
+  message.set_name(function.name);
+  to_proto(function.defined_at, *message.mutable_defined_at());
+  message.set_explicit_graph(function.explicit_graph);
+  message.set_has_input_signature(function.has_input_signature);
+  message.set_reduce_retracing(function.reduce_retracing);
+  message.set_jit_compile(function.jit_compile);
+  message.set_origin(static_cast<proto::FunctionDefined::Origin>(function.origin));
+  append(serialize(record));
+  return function_count_++;
+}
+
+int32_t TraceWriter::add(const TraceRecord& trace) {
+  proto::TraceRecord record;
+  auto& message = *record.mutable_trace();
+  message.set_function(trace.function);
+  for (const ArgumentType& parameter : trace.signature) to_proto(parameter, *message.add_parameters());
+  message.set_graph_def(trace.graph_def.view().data(), trace.graph_def.size());
+  for (const std::string& input : trace.inputs) message.add_inputs(input);
+  for (const std::string& output : trace.outputs) message.add_outputs(output);
+  for (const auto& [function, lines] : trace.lines) {
+    auto& stored = *message.add_lines();
+    stored.set_function(function);
+    for (const SourceLine place : lines) {
+      stored.add_source(place.source);
+      stored.add_line(place.line);
+    }
+  }
+  to_proto(trace.called_at, *message.mutable_called_at());
+  message.set_seconds(trace.seconds);
+  message.set_name(trace.name);
+  message.set_created_variables(trace.created_variables);
+  append(serialize(record));
+  return trace_count_++;
+}
+
+void TraceWriter::add(const CallRecord& call, const std::vector<InputValue>* values) {
+  proto::TraceRecord record;
+  auto& message = *record.mutable_call();
+  message.set_trace(call.trace);
+  message.set_traced(call.traced);
+  message.set_while_tracing(call.while_tracing);
+  to_proto(call.called_at, *message.mutable_called_at());
+  if (values != nullptr) {
+    message.set_has_values(true);
+    for (const InputValue& value : *values) {
+      auto& stored = *message.add_values();
+      to_proto(value.value, *stored.mutable_tensor());
+      stored.set_variable(value.variable);
+    }
+  }
+  append(serialize(record));
+}
+
+void TraceWriter::add(const RejectionRecord& rejection) {
+  proto::TraceRecord record;
+  auto& message = *record.mutable_rejection();
+  message.set_function(rejection.function);
+  to_proto(rejection.called_at, *message.mutable_called_at());
+  message.set_reason(rejection.reason);
+  append(serialize(record));
+}
+
+void TraceWriter::add(const OutputRecord& output) {
+  proto::TraceRecord record;
+  auto& message = *record.mutable_output();
+  message.set_phase(static_cast<proto::OutputWritten::Phase>(output.phase));
+  message.set_text(output.text);
+  message.set_to_stderr(output.to_stderr);
+  to_proto(output.written_at, *message.mutable_written_at());
+  message.set_graph(output.graph);
+  message.set_ops_before(output.ops_before);
+  append(serialize(record));
+}
+
+void TraceWriter::add(const ConversionRecord& conversion) {
+  proto::TraceRecord record;
+  to_proto(conversion.defined_at, *record.mutable_conversion()->mutable_defined_at());
+  record.mutable_conversion()->set_code(conversion.code);
+  append(serialize(record));
+}
+
+void TraceWriter::add(const ErrorRecord& error) {
+  proto::TraceRecord record;
+  auto& message = *record.mutable_error();
+  message.set_summary(error.summary);
+  message.set_traceback(error.traceback);
+  to_proto(error.raised_at, *message.mutable_raised_at());
+  append(serialize(record));
+}
+
+void TraceWriter::append(const std::string& payload) {
+  if (!write_all(file_.get(), frame_record(payload))) {
+    throw FileError(path_.string(), std::string("cannot write: ") + std::strerror(errno));
+  }
+}
+
+}  // namespace tracescope

@@ -1,0 +1,73 @@
+#include "formats/wire/wire.h"
+
+#include <cstring>
+
+#include "formats/support/error.h"
+
+namespace tracescope {
+namespace {
+
+enum WireType { kVarint = 0, kFixed64 = 1, kLengthDelimited = 2, kFixed32 = 5 };
+constexpr uint64_t kLargestFieldNumber = (1U << 29) - 1;
+
+void append_varint(std::string& message, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) message.push_back(static_cast<char>(value | 0x80));
+  message.push_back(static_cast<char>(value));
+}
+
+}  // namespace
+
+uint64_t WireReader::read_varint() {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 64; shift += 7) {
+    const auto byte = static_cast<uint8_t>(take(1)[0]);
+    value |= static_cast<uint64_t>(byte & 0x7f) << shift;
+    if (byte < 0x80) return value;
+  }
+  throw FormatError("a number in it is malformed");
+}
+
+std::string_view WireReader::take(uint64_t count) {
+  if (count > rest_.size()) throw FormatError("it ends in the middle of a field, so it is cut short or damaged");
+  const std::string_view taken(rest_.data(), count);
+  rest_.remove_prefix(count);
+  return taken;
+}
+
+std::optional<WireField> WireReader::next() {
+  if (rest_.empty()) return std::nullopt;
+  const char* const start = rest_.data();
+  const uint64_t tag = read_varint();
+  if (tag >> 3 == 0 || tag >> 3 > kLargestFieldNumber) throw FormatError("it holds an impossible field number");
+
+  WireField field;
+  field.number = static_cast<uint32_t>(tag >> 3);
+  switch (tag & 7) {
+    case kVarint: field.integer = read_varint(); break;
+    case kFixed64: std::memcpy(&field.integer, take(8).data(), 8); break;
+    case kFixed32: std::memcpy(&field.integer, take(4).data(), 4); break;
+    case kLengthDelimited:
+      field.is_bytes = true;
+      field.bytes = take(read_varint());
+      break;
+    default: throw FormatError("it holds a field of an impossible kind");
+  }
+  field.whole = {start, static_cast<size_t>(rest_.data() - start)};
+  return field;
+}
+
+std::optional<std::string_view> find_bytes_field(std::string_view message, uint32_t number) {
+  std::optional<std::string_view> found;
+  for (WireReader reader(message); const auto field = reader.next();) {
+    if (field->holds_bytes(number)) found = field->bytes;
+  }
+  return found;
+}
+
+void append_bytes_field(std::string& message, uint32_t number, std::string_view content) {
+  append_varint(message, uint64_t{number} << 3 | kLengthDelimited);
+  append_varint(message, content.size());
+  message.append(content);
+}
+
+}  // namespace tracescope

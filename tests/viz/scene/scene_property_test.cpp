@@ -1,0 +1,134 @@
+// What must hold for every graph, every set of simplifications and every set of open scopes.
+
+#include <algorithm>
+
+#include "tests/viz/pictures.h"
+#include "viz/graph/focus.h"
+#include "viz/outline/sections.h"
+
+namespace tracescope::testing {
+namespace {
+
+constexpr double kTolerance = 1e-6;
+
+void check_every_op_is_shown(const Scene& scene) {
+  const Outline& outline = *scene.outline;
+  int32_t stored = 0;
+  for (OpId op = 0; op < outline.flat().size(); ++op) {
+    const Box& box = scene.boxes.at(scene.box_of_op(op));
+    const ItemId item = outline.item_of(op);
+    REQUIRE((box.item == item || (!box.is_open && outline.contains(box.item, item))));
+    if (!outline.folding().is_folded(op)) REQUIRE(outline.item(item).op == op);
+    if (outline.flat().is_stored(op)) ++stored;
+  }
+  REQUIRE(outline.item(kRootItem).op_count == stored);
+}
+
+void check_boxes_nest_without_overlap(const Scene& scene) {
+  for (BoxId group = 0; group < std::ssize(scene.boxes); ++group) {
+    const Box& outer = scene.boxes[group];
+    int children = 0;
+    for (BoxId child = group + 1; child < outer.end; child = scene.boxes[child].end, ++children) {
+      REQUIRE(outer.rect.contains(scene.boxes[child].rect));
+      for (BoxId other = scene.boxes[child].end; other < outer.end; other = scene.boxes[other].end) {
+        REQUIRE(!scene.boxes[child].rect.overlaps(scene.boxes[other].rect));
+      }
+    }
+    if (scene.outline->simplifications().group)
+      REQUIRE(children <= kMostChildren + (scene.outline->has_focus() ? 1 : 0));
+  }
+}
+
+void check_route_joins_its_ends(const Scene& scene, size_t index) {
+  const Route& route = scene.routes[index];
+  const Rect& from = scene.boxes[scene.box_of_item[route.from]].rect;
+  const Rect& to = scene.boxes[scene.box_of_item[route.to]].rect;
+  Point pen = scene.wires[scene.wires_of_route[index].front()].path.front();
+  REQUIRE(Rect{from.left, from.bottom, from.right, from.bottom}.grown(kTolerance).contains(pen));
+  for (const int32_t wire : scene.wires_of_route[index]) {
+    REQUIRE(Rect::at(pen, {}).grown(kTolerance).contains(scene.wires[wire].path.front()));
+    pen = scene.wires[wire].path.back();
+  }
+  REQUIRE(Rect{to.left, to.top, to.right, to.top}.grown(kTolerance).contains(pen));
+}
+
+/// Each edge is on one line between boxes that hold its ends, or is a chip, a mark, or inside a closed box.
+void check_edges_are_accounted_for(const Scene& scene) {
+  const Outline& outline = *scene.outline;
+  const auto& edges = outline.flat().edges();
+  std::vector<const Route*> route_of(edges.size());
+  for (size_t index = 0; index < scene.routes.size(); ++index) {
+    const Route& route = scene.routes[index];
+    REQUIRE(!route.edges.empty());
+    check_route_joins_its_ends(scene, index);
+    for (const EdgeId id : route.edges) {
+      REQUIRE(std::exchange(route_of[id], &route) == nullptr);
+      REQUIRE(outline.contains(route.from, outline.item_of(edges[id].from)));
+      REQUIRE(outline.contains(route.to, outline.item_of(edges[id].to)));
+    }
+  }
+  std::vector<HiddenEdges> hidden(scene.boxes.size());
+  for (EdgeId id = 0; id < std::ssize(edges); ++id) {
+    const BoxId from = scene.box_of_op(edges[id].from);
+    const BoxId to = scene.box_of_op(edges[id].to);
+    const bool from_chip = outline.folding().is_folded(edges[id].from);
+    if (from_chip && !edges[id].is_control()) {
+      if (scene.boxes[to].kind == ItemKind::kOp) REQUIRE(!scene.boxes[to].chips.empty());
+      continue;
+    }
+    if (from == to && edges[id].from != edges[id].to) continue;
+    if (from == to && scene.boxes[from].item != outline.item_of(edges[id].from)) continue;
+    if (!from_chip && (route_of[id] == nullptr || route_of[id]->from != scene.boxes[from].item))
+      ++hidden[from].outgoing;
+    if (!outline.folding().is_folded(edges[id].to) &&
+        (route_of[id] == nullptr || route_of[id]->to != scene.boxes[to].item))
+      ++hidden[to].incoming;
+  }
+  for (size_t box = 0; box < hidden.size(); ++box) {
+    REQUIRE(scene.boxes[box].hidden.incoming == hidden[box].incoming);
+    REQUIRE(scene.boxes[box].hidden.outgoing == hidden[box].outgoing);
+  }
+}
+
+void check_no_wire_crosses_a_box(const Scene& scene) {
+  for (BoxId group = 0; group < std::ssize(scene.boxes); ++group) {
+    const Box& outer = scene.boxes[group];
+    for (const Wire& wire : std::span(scene.wires).subspan(outer.first_wire, outer.wire_count)) {
+      for (size_t start = 0; start + 3 < wire.path.size(); start += 3) {
+        const Point middle = bezier_point(std::span(wire.path).subspan(start, 4), 0.5);
+        bool is_clear = true;
+        for (BoxId child = group + 1; child < outer.end; child = scene.boxes[child].end)
+          is_clear &= !scene.boxes[child].rect.grown(-1).contains(middle);
+        REQUIRE(is_clear);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("random graphs with random open scopes give sound pictures") {
+  for (unsigned seed = 0; seed < 120; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const auto often = [&] { return random() % 5 != 0; };
+    const Simplifications simplifications{often(), often(), often(), often(), often()};
+    const int op_count = 1 + static_cast<int>(random() % (simplifications.group && seed % 3 == 0 ? 400 : 70));
+    auto outline = outline_from_text(random_graph(random, op_count), simplifications);
+    if (seed % 5 == 1) {
+      const auto flat = std::make_shared<FlatGraph>(outline->flat());
+      outline =
+          std::make_shared<Outline>(flat, simplifications, neighbourhood(*flat, outline->folding(), op_count / 2, 3));
+    }
+    ViewState view = ViewState::to_depth(*outline, 0);
+    for (ItemId id = 0; id < std::ssize(outline->items()); ++id) view.set_open(*outline, id, often());
+
+    const Scene scene = build_scene(outline, view, shared_placer());
+    check_every_op_is_shown(scene);
+    check_boxes_nest_without_overlap(scene);
+    check_edges_are_accounted_for(scene);
+    check_no_wire_crosses_a_box(scene);
+  }
+}
+
+}  // namespace tracescope::testing

@@ -1,0 +1,169 @@
+#include "viz/diff/graph_diff.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "formats/graph/attr_difference.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+constexpr size_t kMostInputsListed = 8;
+
+/// Says how the two ops of a pair differ. Most graphs repeat a few kinds of op, so answers are remembered by digest.
+class PairComparer {
+ public:
+  PairComparer(const DiffSides& sides, const Pairing& pairing) : sides_(sides), pairing_(pairing) {}
+
+  std::vector<Difference> compare(const std::array<OpId, 2>& ops) {
+    ops_ = ops;
+    std::vector<Difference> found;
+    const uint64_t before = sides_[kBefore]->content(ops[kBefore]);
+    const uint64_t after = sides_[kAfter]->content(ops[kAfter]);
+    if (before != after) recall(mix(before, after), &PairComparer::compare_contents, found);
+    if (pairing_.has_other_inputs(sides_, ops[kBefore])) found.push_back(compare_inputs(false));
+    if (pairing_.has_other_controls(sides_, ops[kBefore])) found.push_back(compare_inputs(true));
+    // A file that stores no shapes says nothing about them.
+    if (digest(kBefore).shapes != digest(kAfter).shapes && digest(kBefore).shapes != 0 && digest(kAfter).shapes != 0) {
+      recall(mix(mix(digest(kBefore).shapes, digest(kAfter).shapes),
+                 mix(digest(kBefore).settings, digest(kAfter).settings)),
+             &PairComparer::compare_shapes, found);
+    }
+    return found;
+  }
+
+ private:
+  const FlatGraph& flat(size_t side) const { return sides_[side]->flat(); }
+  const Node& node(size_t side) const { return flat(side).node(ops_[side]); }
+  const NodeDigest& digest(size_t side) const { return sides_[side]->digest(ops_[side]); }
+
+  void recall(uint64_t key, std::vector<Difference> (PairComparer::*work_out)() const, std::vector<Difference>& found) {
+    const auto [known, is_new] = known_.try_emplace(key);
+    if (is_new) known->second = (this->*work_out)();
+    found.insert(found.end(), known->second.begin(), known->second.end());
+  }
+
+  std::vector<Difference> compare_contents() const {
+    if (digest(kBefore).kind != digest(kAfter).kind)
+      return {{"type", "", printable(node(kBefore).op), printable(node(kAfter).op)}};
+    std::vector<Difference> found;
+    for (AttrDifference& attr :
+         attr_differences(flat(kBefore).graph(ops_[kBefore]), flat(kBefore).node_id(ops_[kBefore]),
+                          flat(kAfter).graph(ops_[kAfter]), flat(kAfter).node_id(ops_[kAfter]))) {
+      found.push_back({"attribute", std::move(attr.name), std::move(attr.before), std::move(attr.after)});
+    }
+    if (node(kBefore).device != node(kAfter).device)
+      found.push_back({"device", "", printable(node(kBefore).device), printable(node(kAfter).device)});
+    if (digest(kBefore).calls && digest(kBefore).value != digest(kAfter).value)
+      found.push_back({"function", "", "one body", "another"});
+    return found;
+  }
+
+  std::vector<Difference> compare_shapes() const {
+    std::array<std::string, 2> texts;
+    for (const size_t side : {kBefore, kAfter}) {
+      const bool is_parameter = !flat(side).is_stored(ops_[side]);
+      for (const TensorType& type : flat(side).graph(ops_[side]).output_types(flat(side).node_id(ops_[side])))
+        texts[side] += (texts[side].empty() ? "" : ", ") + (is_parameter ? type.to_string() : type.shape.to_string());
+    }
+    if (texts[kBefore] == texts[kAfter]) return {};
+    return {{"shapes", "", texts[kBefore], texts[kAfter]}};
+  }
+
+  /// Of a long list, only the inputs that the other op does not have in that place.
+  Difference compare_inputs(bool of_control) const {
+    std::array<std::vector<std::pair<uint64_t, DiffSide::Link>>, 2> keyed;
+    std::unordered_map<uint64_t, int> uses;
+    for (const size_t side : {kBefore, kAfter}) {
+      for (const DiffSide::Link& input : sides_[side]->inputs(ops_[side])) {
+        if (input.is_control() != of_control) continue;
+        const OpId source = side == kAfter ? input.op : pairing_.partners[kBefore][input.op];
+        keyed[side].emplace_back(mix(mix(source, input.port), input.slot), input);
+        uses[keyed[side].back().first] |= 1 << side;
+      }
+    }
+    const bool is_long = std::max(keyed[kBefore].size(), keyed[kAfter].size()) > kMostInputsListed;
+    std::array<std::string, 2> texts;
+    for (const size_t side : {kBefore, kAfter}) {
+      size_t listed = 0;
+      for (const auto& [key, input] : keyed[side]) {
+        if ((is_long && uses[key] == 3) || listed++ >= kMostInputsListed) continue;
+        const bool is_beside = flat(side).instance_index(input.op) == flat(side).instance_index(ops_[side]);
+        const std::string name = is_beside ? std::string(flat(side).node(input.op).name) : flat(side).path(input.op);
+        texts[side] += (listed > 1 ? ", " : "") + printable(shortened(name, 200)) +
+                       (input.port > 0 ? ":" + std::to_string(input.port) : "");
+      }
+      if (is_long) texts[side] += fmt::format("{}… {} in all", listed > 0 ? ", " : "", keyed[side].size());
+    }
+    return {of_control ? "control-inputs" : "inputs", "", texts[kBefore], texts[kAfter]};
+  }
+
+  const DiffSides& sides_;
+  const Pairing& pairing_;
+  std::array<OpId, 2> ops_{};
+  std::unordered_map<uint64_t, std::vector<Difference>> known_;
+};
+
+}  // namespace
+
+std::string_view change_name(Change change) {
+  constexpr auto kNames = std::to_array<std::string_view>({"", "added", "removed", "changed", "reshaped"});
+  return kNames[static_cast<size_t>(change)];
+}
+
+std::string_view change_sign(Change change) {
+  return change == Change::kAdded ? "+" : (change == Change::kRemoved ? "-" : "~");
+}
+
+std::string Difference::to_string() const {
+  return fmt::format("{}: {} → {}", name.empty() ? kind : name, before.empty() ? "none" : before,
+                     after.empty() ? "none" : after);
+}
+
+GraphDiff::GraphDiff(DiffSide before, DiffSide after) : sides_{std::move(before), std::move(after)} {
+  const DiffSides sides = {&sides_[kBefore], &sides_[kAfter]};
+  pairing_ = pair_ops(sides);
+  PairComparer comparer(sides, pairing_);
+  std::vector<OpChange> reshaped;
+  for (const OpId op : sides_[kAfter].ops()) {
+    const std::array ops = {pairing_.partners[kAfter][op], op};
+    if (ops[kBefore] == kNoOp) {
+      changes_.push_back({Change::kAdded, ops});
+      continue;
+    }
+    renamed_count_ += sides_[kBefore].name(ops[kBefore]) != sides_[kAfter].name(op) ? 1 : 0;
+    std::vector<Difference> differences = comparer.compare(ops);
+    if (differences.empty()) continue;
+    const bool is_reshaped = differences[0].kind == "shapes" && sides_[kAfter].flat().is_stored(op);
+    (is_reshaped ? reshaped : changes_)
+        .push_back({is_reshaped ? Change::kReshaped : Change::kChanged, ops, std::move(differences)});
+  }
+  for (const OpId op : sides_[kBefore].ops()) {
+    if (pairing_.partners[kBefore][op] == kNoOp) changes_.push_back({Change::kRemoved, {op, kNoOp}});
+  }
+  std::ranges::move(reshaped, std::back_inserter(changes_));
+}
+
+int64_t GraphDiff::count(Change change) const { return std::ranges::count(changes_, change, &OpChange::change); }
+
+int64_t GraphDiff::unchanged_count() const {
+  return std::ssize(sides_[kAfter].ops()) - std::ssize(changes_) + count(Change::kRemoved);
+}
+
+std::string GraphDiff::summary() const {
+  const int64_t reshaped = count(Change::kReshaped);
+  std::string text =
+      changes_.empty()
+          ? "No difference in " + counted(unchanged_count(), "op")
+          : fmt::format("{} added, {} removed, {} changed{}, {} unchanged", with_commas(count(Change::kAdded)),
+                        with_commas(count(Change::kRemoved)), with_commas(count(Change::kChanged) + reshaped),
+                        reshaped > 0 ? fmt::format(" ({} in shapes only)", with_commas(reshaped)) : "",
+                        with_commas(unchanged_count()));
+  return renamed_count_ > 0 ? fmt::format("{}; {} matched under another name", text, with_commas(renamed_count_))
+                            : text;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "viz/diff/op_pairing.h"
+
+namespace tracescope {
+
+/// kReshaped is a change in nothing but output shapes, which is usually the consequence of another.
+enum class Change : uint8_t { kNone, kAdded, kRemoved, kChanged, kReshaped };
+
+/// "added", "removed", "changed" or "reshaped"; empty for none.
+std::string_view change_name(Change change);
+/// "+", "-" or "~".
+std::string_view change_sign(Change change);
+
+/// One way in which a changed op differs. Its texts are printable.
+struct Difference {
+  std::string_view kind;  ///< "type", "attribute", "device", "function", "inputs", "control-inputs" or "shapes".
+  std::string name;       ///< Of an attribute.
+  std::string before;
+  std::string after;
+
+  std::string to_string() const;
+};
+
+struct OpChange {
+  Change change = Change::kNone;
+  std::array<OpId, 2> ops = {kNoOp, kNoOp};  ///< By side.
+  std::vector<Difference> differences;
+
+  /// The later side, unless the op is gone from it.
+  size_t side() const { return change == Change::kRemoved ? kBefore : kAfter; }
+};
+
+/// What differs between two graphs, with their calls opened. Another name alone is no difference.
+/// Immutable, so any thread may read it.
+class GraphDiff {
+ public:
+  GraphDiff(DiffSide before, DiffSide after);
+
+  const DiffSide& side(size_t which) const { return sides_[which]; }
+  const Pairing& pairing() const { return pairing_; }
+  /// In the graphs' order: first changed and added ops, then removed ones, then those that are only reshaped.
+  const std::vector<OpChange>& changes() const { return changes_; }
+  int64_t count(Change change) const;
+  int64_t unchanged_count() const;
+  /// Paired ops whose paths differ.
+  int64_t renamed_count() const { return renamed_count_; }
+  /// "2 added, 0 removed, 3 changed, 40 unchanged".
+  std::string summary() const;
+
+ private:
+  std::array<DiffSide, 2> sides_;
+  Pairing pairing_;
+  std::vector<OpChange> changes_;
+  int64_t renamed_count_ = 0;
+};
+
+}  // namespace tracescope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "viz/diff/graph_diff.h"
+
+namespace tracescope {
+
+/// On a merged graph's nodes: the name of the Change, a list of the differences, and the op's path in the earlier
+/// graph.
+inline constexpr std::string_view kChangeAttr = "_change";
+inline constexpr std::string_view kDifferencesAttr = "_differences";
+inline constexpr std::string_view kEarlierNameAttr = "_earlier_name";
+
+/// The later of two compared graphs, with the removed ops put back where they were, for drawing only. Function bodies
+/// become name scopes, and large constants lose their values.
+struct MergedGraph {
+  explicit MergedGraph(const GraphDiff& diff);
+
+  Bytes graph_def;
+  /// Per node: its op in the later graph, or kNoOp if it was removed.
+  std::vector<OpId> later_ops;
+  /// Per change of the diff.
+  std::vector<NodeId> changed_nodes;
+};
+
+/// Of an op in a merged graph.
+Change change_of(const FlatGraph& merged, OpId op);
+
+}  // namespace tracescope

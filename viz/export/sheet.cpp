@@ -1,0 +1,53 @@
+#include "viz/export/sheet.h"
+
+#include "viz/scene/text_metrics.h"
+
+namespace tracescope {
+namespace {
+
+constexpr double kMargin = 16;
+constexpr double kLegendTextSize = 12;
+constexpr double kLegendRowHeight = 18;
+constexpr double kSwatchSide = 10;
+
+Rect picture_bounds(const Scene& scene, const PaintOptions& options) {
+  return options.root == 0 ? scene.bounds() : scene.boxes[options.root].rect.grown(kMargin);
+}
+
+/// The room of each entry. They run from left to right, and wrap at the picture's width.
+std::vector<Rect> place_legend(const Scene& scene, const PaintOptions& options) {
+  if (options.overlay == nullptr) return {};
+  const Rect picture = picture_bounds(scene, options);
+  const double left = picture.left + kMargin;
+  Point pen{left, picture.bottom};
+  std::vector<Rect> places;
+  for (const auto& [name, hue] : options.overlay->legend) {
+    const double width = 1.5 * kSwatchSide + text_width(name, kLegendTextSize) + kMargin;
+    if (pen.x > left && pen.x + width > picture.right) pen = {left, pen.y + kLegendRowHeight};
+    places.push_back(Rect::at(pen, {width, kLegendRowHeight}));
+    pen.x += width;
+  }
+  return places;
+}
+
+}  // namespace
+
+Rect sheet_bounds(const Scene& scene, const PaintOptions& options) {
+  Rect bounds = picture_bounds(scene, options);
+  for (const Rect& place : place_legend(scene, options))
+    bounds = bounds.including({place.right, place.bottom + kMargin / 2});
+  return bounds;
+}
+
+void paint_sheet(const Scene& scene, Painter& painter, const PaintOptions& options) {
+  paint_scene(scene, painter, options);
+  const std::vector<Rect> places = place_legend(scene, options);
+  for (size_t index = 0; index < places.size(); ++index) {
+    const auto& [name, hue] = options.overlay->legend[index];
+    const Point start{places[index].left, places[index].centre().y};
+    painter.rectangle(Rect::at(start - Point{0, kSwatchSide / 2}, {kSwatchSide, kSwatchSide}), 2, hue, {});
+    painter.text(start + Point{1.5 * kSwatchSide, 0}, name, {kLegendTextSize, options.palette->muted_text});
+  }
+}
+
+}  // namespace tracescope

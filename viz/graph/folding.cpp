@@ -1,0 +1,105 @@
+#include "viz/graph/folding.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "formats/support/error.h"
+#include "formats/support/text.h"
+#include "formats/values/array_text.h"
+#include "formats/values/narrow_types.h"
+
+namespace tracescope {
+namespace {
+
+constexpr int64_t kLargestValueShown = 4;
+constexpr size_t kChipWidth = 18;
+
+bool passes_value_on(std::string_view op) {
+  return op == "ReadVariableOp" || op == "Identity" || op == kArgumentOp || op == "Enter" || op == "RefEnter";
+}
+
+OpId first_data_consumer(const FlatGraph& flat, OpId op) {
+  for (const EdgeId id : flat.outputs(op)) {
+    if (!flat.edges()[id].is_control()) return flat.edges()[id].to;
+  }
+  return kNoOp;
+}
+
+int64_t data_input_count(const FlatGraph& flat, OpId op) {
+  return std::ranges::count_if(flat.inputs(op), [](const FlatGraph::Edge& edge) { return !edge.is_control(); });
+}
+
+std::string constant_text(const FlatGraph& flat, OpId op) {
+  const AttrValue value = flat.graph(op).attr(flat.node_id(op), "value");
+  const auto* tensor = std::get_if<StoredTensor>(&value);
+  if (tensor == nullptr) return "const";
+  const Shape& shape = tensor->type().shape;
+  if (is_storable(tensor->type().dtype) && shape.rank() <= 1 && shape.element_count() <= kLargestValueShown) {
+    try {
+      return shortened(array_preview(tensor->load(), kChipWidth + 4), kChipWidth + 4);
+    } catch (const FormatError&) {
+      return "const";
+    }
+  }
+  return "const " + shortened(shape.to_label(), kChipWidth);
+}
+
+std::string variable_name(const FlatGraph& flat, OpId op) {
+  const AttrValue recorded = flat.graph(op).attr(flat.node_id(op), "_variable_name");
+  const auto* known = std::get_if<std::string>(&recorded);
+  std::string_view name = known != nullptr ? *known : flat.node(op).name;
+  // TensorFlow names a captured variable after the op that first used it, which says nothing about the variable.
+  if (name.ends_with("resource")) return "var";
+  name.remove_prefix(name.rfind('/') + 1);
+  return shortened(printable(name), kChipWidth);
+}
+
+}  // namespace
+
+bool is_variable(const FlatGraph& flat, OpId op) {
+  const std::string_view type = flat.node(op).op;
+  if (type == "VarHandleOp" || type == "VariableV2" || type == "Variable") return true;
+  if (type == kArgumentOp) return flat.inputs(op).empty() && flat.output_type(op, 0).dtype == DType::kResource;
+  if (type != "Placeholder") return false;
+  const AttrValue dtype = flat.graph(op).attr(flat.node_id(op), "dtype");
+  return std::holds_alternative<DType>(dtype) && std::get<DType>(dtype) == DType::kResource;
+}
+
+Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled) {
+  Folding folding{std::vector(flat.size(), kNoOp), std::vector<OpId>(flat.size())};
+  std::iota(folding.host.begin(), folding.host.end(), 0);
+  std::vector<OpId> folded;
+  const auto try_fold = [&](OpId op, OpId origin) {
+    // With no consumer to carry its chip, an op keeps its box.
+    if (first_data_consumer(flat, op) == kNoOp) return;
+    folding.origin[op] = origin;
+    folded.push_back(op);
+  };
+  for (OpId op = 0; enabled && op < flat.size(); ++op) {
+    if ((flat.node(op).op == "Const" || is_variable(flat, op)) && data_input_count(flat, op) == 0) try_fold(op, op);
+  }
+  for (size_t next = 0; next < folded.size(); ++next) {
+    const OpId op = folded[next];
+    for (const EdgeId id : flat.outputs(op)) {
+      const FlatGraph::Edge& edge = flat.edges()[id];
+      if (!edge.is_control() && passes_value_on(flat.node(edge.to).op) && flat.bodies(edge.to).empty() &&
+          data_input_count(flat, edge.to) == 1) {
+        try_fold(edge.to, folding.origin[op]);
+      }
+    }
+  }
+  // A folded consumer comes later in the list than what it reads, so going backwards finds its host settled.
+  for (auto op = folded.rbegin(); op != folded.rend(); ++op)
+    folding.host[*op] = folding.host[first_data_consumer(flat, *op)];
+  return folding;
+}
+
+std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatGraph::Edge& input) {
+  const OpId origin = folding.origin[input.from];
+  if (flat.node(origin).op == "Const") return constant_text(flat, origin);
+  const TensorType type = flat.output_type(input.from, input.port);
+  const bool has_shape = type.dtype != DType::kResource && type.shape.rank() > 0;
+  return variable_name(flat, origin) + (has_shape ? " " + shortened(type.shape.to_label(), kChipWidth) : "");
+}
+
+}  // namespace tracescope

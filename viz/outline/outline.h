@@ -1,0 +1,109 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/graph/flat_graph.h"
+#include "viz/graph/folding.h"
+
+namespace tracescope {
+
+using ItemId = int32_t;
+inline constexpr ItemId kNoItem = -1;
+inline constexpr ItemId kRootItem = 0;
+
+/// Name scopes nested deeper than this, within one graph or body, become part of their ops' labels.
+inline constexpr int kMaxScopeDepth = 32;
+
+/// The ways in which a picture departs from one box per op and one line per input.
+struct Simplifications {
+  bool fold = true;        ///< Constants and variable reads become chips.
+  bool detach = true;      ///< Crowds of control edges and the side edges of hubs become marks.
+  bool bundle = true;      ///< Edges between the same two boxes become one line.
+  bool group = true;       ///< Large scopes are cut into sections by dataflow.
+  bool open_calls = true;  ///< Function bodies appear inside the ops that run them.
+
+  static Simplifications none() { return {false, false, false, false, false}; }
+  bool operator==(const Simplifications&) const = default;
+};
+
+enum class ItemKind : uint8_t {
+  kOp,
+  kScope,    ///< A name scope, or the root.
+  kCall,     ///< An op that runs functions, or one of its bodies.
+  kSection,  ///< A stretch of a large scope. Not something that the graph itself has.
+  kRepeat,   ///< Sections that are alike.
+};
+
+/// Whether it is a group that the graph itself does not have.
+inline bool is_invented(ItemKind kind) { return kind == ItemKind::kSection || kind == ItemKind::kRepeat; }
+
+/// Something that can be a box.
+struct Item {
+  ItemKind kind = ItemKind::kOp;
+  bool is_moved = false;  ///< An op shown inside the scope that it works for, although its name is outside it.
+  int16_t depth = 0;
+  ItemId parent = kNoItem;
+  ItemId end = 0;        ///< The items after this one and before `end` are its descendants.
+  OpId op = kNoOp;       ///< The op, or the call.
+  int32_t op_count = 0;  ///< Stored ops, folded ones included.
+  std::string label;     ///< Printable.
+
+  bool is_group() const { return kind != ItemKind::kOp; }
+};
+
+enum class EdgeFate : uint8_t {
+  kDrawn,
+  kFolded,    ///< It comes from a folded op, so a chip shows it.
+  kDetached,  ///< It is counted in a mark at its ends.
+};
+
+/// The tree of boxes for one graph, and what becomes of each edge. It does not depend on what is open.
+/// Immutable, so any thread may read it.
+class Outline {
+ public:
+  /// With `focus`, one flag per op, the other ops go into one section at the end, and the edges to them are detached.
+  Outline(std::shared_ptr<const FlatGraph> flat, const Simplifications& simplifications,
+          const std::vector<bool>& focus = {});
+
+  const FlatGraph& flat() const { return *flat_; }
+  const Simplifications& simplifications() const { return simplifications_; }
+  const Folding& folding() const { return folding_; }
+
+  /// In preorder, so a parent comes before its children.
+  const std::vector<Item>& items() const { return items_; }
+  const Item& item(ItemId id) const { return items_[id]; }
+  std::vector<ItemId> children(ItemId id) const;
+  /// An item contains itself.
+  bool contains(ItemId outer, ItemId inner) const { return outer <= inner && inner < items_[outer].end; }
+  /// The innermost group that has both strictly inside it.
+  ItemId common_group(ItemId first, ItemId second) const;
+  /// The child of `group` that contains `inner`.
+  ItemId child_containing(ItemId group, ItemId inner) const;
+
+  /// The op's box, or that of the op that carries its chip.
+  ItemId item_of(OpId op) const { return item_of_op_[folding_.host[op]]; }
+  bool has_focus() const { return out_of_focus_ != kNoItem; }
+  bool is_in_focus(ItemId id) const { return !has_focus() || id < out_of_focus_; }
+  EdgeFate fate(EdgeId edge) const { return fates_[edge]; }
+
+  /// "Layer1/act": the labels of the scopes and calls that lead to a group, then its own.
+  std::string path(ItemId group) const;
+
+ private:
+  void decide_fates();
+  void detach_crowded_control_edges();
+  void detach_hubs();
+
+  std::shared_ptr<const FlatGraph> flat_;
+  Simplifications simplifications_;
+  Folding folding_;
+  std::vector<Item> items_;
+  std::vector<ItemId> item_of_op_;
+  std::vector<EdgeFate> fates_;
+  ItemId out_of_focus_ = kNoItem;
+};
+
+}  // namespace tracescope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "viz/diff/graph_diff.h"
+#include "viz/paint/coloring.h"
+
+namespace tracescope {
+
+Color hue_of(Change change);
+/// As change_sign, but a small tilde looks like a minus.
+std::string drawn_sign(Change change);
+
+/// For a picture of a MergedGraph. A box is marked with all the changes that it hides, those of its chips too.
+Coloring mark_changes(const Scene& scene);
+
+/// Opens the scopes around changed ops, level by level, for as long as the picture stays small.
+void reveal_changes(const Outline& outline, ViewState& view);
+
+}  // namespace tracescope

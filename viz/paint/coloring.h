@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "viz/paint/palette.h"
+#include "viz/scene/scene.h"
+
+namespace tracescope {
+
+/// kChange is for the merged graph of a diff. The last two need a run, and until then are kFamily.
+enum class ColorBy { kFamily, kDevice, kDType, kChange, kTime, kSize };
+
+struct Coloring {
+  std::vector<Color> hues;  ///< Per box; empty where boxes keep their family's.
+  std::vector<std::pair<std::string, Color>> legend;
+  std::unordered_map<BoxId, std::string> badges;
+};
+
+/// A closed group takes the commonest colour among a sample of its ops.
+Coloring color_boxes(const Scene& scene, ColorBy mode);
+
+}  // namespace tracescope

@@ -1,0 +1,32 @@
+#pragma once
+
+// What a box says, and how much room that takes. Layout and painting share these measures.
+
+#include "viz/layout/group_layout.h"
+#include "viz/scene/scene.h"
+
+namespace tracescope {
+
+inline constexpr double kTitleSize = 13;
+inline constexpr double kSubtitleSize = 11;
+inline constexpr double kSmallTextSize = 10.5;
+inline constexpr double kBoxPadding = 12;
+inline constexpr double kHeaderHeight = 28;
+inline constexpr double kChipTop = 39;
+inline constexpr double kChipHeight = 16;
+/// The square at the right of a group's header that holds its plus or minus.
+inline constexpr double kToggleWidth = 22;
+
+/// A box with its texts, and unless it is open, its size.
+Box describe_box(const Outline& outline, ItemId item, bool is_open);
+
+/// Wide enough for its header, and for a label beside a line down its middle.
+Margins margins_of(const Box& open_box, const std::vector<Wire>& wires);
+
+/// The shape of the one tensor that the edges carry, or how many they carry; empty if there is nothing to say.
+std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges);
+
+/// "__inference_step_1234" becomes "step".
+std::string_view readable_function_name(std::string_view name);
+
+}  // namespace tracescope
