@@ -35,9 +35,12 @@ void bind_graph(py::module_& module) {
       .def_property_readonly("label", &OpGraph::label)
       .def_property_readonly("function_name", &OpGraph::function_name)
       .def_property_readonly("captured_tensors", captured_tensors)
-      .def_property_readonly("scope", [](const OpGraph& self) { return self.scope; })
-      .def_readonly("variable_initializers", &OpGraph::variable_initializers)
-      .def_readwrite("random_seed", &OpGraph::random_seed)
+      .def_property_readonly("scope", [](const OpGraph& self) { return self.building().scope; })
+      .def_property_readonly("variable_initializers",
+                             [](const OpGraph& self) { return self.building().variable_initializers; })
+      .def_property(
+          "random_seed", [](const OpGraph& self) { return self.building().random_seed; },
+          [](OpGraph& self, std::optional<int64_t> seed) { self.building().random_seed = seed; })
       .def("find", &OpGraph::find)
       .def("input_nodes", &OpGraph::inputs)
       .def("outputs", [](OpGraph& self) { return tensors_at(self, self.outputs); })

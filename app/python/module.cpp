@@ -105,7 +105,7 @@ void bind_recording(py::module_& module) {
 
 PYBIND11_MODULE(_engine, module) {
   py::register_exception_translator(translate_exception);
-  set_source_locator(locate_user_line);
+  set_source_locator({locate_user_line, [](SourceLine place) { return recording ? recording->describe(place) : ""; }});
   eager_runtime().print = [](std::string_view text, bool to_stderr) {
     bridge().attr("write_run_time_output")(py::bytes(text.data(), text.size()), to_stderr);
   };

@@ -16,10 +16,10 @@ class BranchGradient : public ForwardAccess {
   explicit BranchGradient(const OpGraph& branch)
       : forward(branch.copy(unique_function_name(branch.label(), "_rewritten"))),
         backward(new_control_flow_body(branch.label() + "_grad")) {
-    backward->orders_effects = true;
-    backward->forward_access = this;
+    backward->building().orders_effects = true;
+    backward->autodiff().forward_access = this;
   }
-  ~BranchGradient() override { backward->forward_access = nullptr; }
+  ~BranchGradient() override { backward->autodiff().forward_access = nullptr; }
 
   /// `incoming` has the gradients of the If's outputs.
   void build(const Tensors& incoming) {

@@ -16,6 +16,9 @@ std::span<Tape* const> active_tapes() {
   return {std::find(tape_stack.rbegin(), tape_stack.rend(), nullptr).base(), tape_stack.end()};
 }
 
+/// To be called whenever the stack changes, so that ops cost nothing extra while no tape is active.
+void update_observer() { observe_ops(Tape::any_active() ? OpObserver(Tape::record) : nullptr); }
+
 /// What a captured tensor stands for, or no tensor.
 Tensor captured_from(const Tensor& tensor) {
   if (!tensor.is_symbolic()) return {};
@@ -141,9 +144,13 @@ void Tape::start() {
   if (is_recording()) fail(ErrorKind::kValue, "This tape is already recording; it cannot be entered twice");
   is_spent_ = false;
   tape_stack.push_back(this);
+  update_observer();
 }
 
-void Tape::stop() { std::erase(tape_stack, this); }
+void Tape::stop() {
+  std::erase(tape_stack, this);
+  update_observer();
+}
 
 bool Tape::is_recording() const { return std::ranges::count(tape_stack, this) > 0; }
 
@@ -260,8 +267,14 @@ void Tape::record(GradientRule rule, const Tensors& inputs, const Tensors& outpu
   }
 }
 
-TapePause::TapePause() { tape_stack.push_back(nullptr); }
+TapePause::TapePause() {
+  tape_stack.push_back(nullptr);
+  update_observer();
+}
 
-TapePause::~TapePause() { tape_stack.erase(std::find(tape_stack.rbegin(), tape_stack.rend(), nullptr).base() - 1); }
+TapePause::~TapePause() {
+  tape_stack.erase(std::find(tape_stack.rbegin(), tape_stack.rend(), nullptr).base() - 1);
+  update_observer();
+}
 
 }  // namespace tracescope

@@ -31,10 +31,10 @@ class LoopGradient : public ForwardAccess {
   LoopGradient(OpGraph& graph, NodeId node)
       : graph_(graph), node_(node), forward_{copy_of("cond"), copy_of("body")}, body_(*forward_.body) {
     backward_ = new_control_flow_body(body_.label() + "_grad");
-    backward_->orders_effects = true;
-    backward_->forward_access = this;
+    backward_->building().orders_effects = true;
+    backward_->autodiff().forward_access = this;
   }
-  ~LoopGradient() override { backward_->forward_access = nullptr; }
+  ~LoopGradient() override { backward_->autodiff().forward_access = nullptr; }
 
   /// `ports` are the loop variables to differentiate. `inputs` starts as the backward loop's own variables and the
   /// gradients of those ports, and gains whatever else its body turns out to need.
@@ -189,7 +189,7 @@ Tensors while_gradient(const GradientContext& context) {
     const TapePause unrecorded;
     backward.body = LoopGradient(graph, node).build_body(ports, inputs);
     backward.condition = new_control_flow_body(body_of(graph, node, "cond")->label() + "_grad");
-    backward.condition->orders_effects = true;
+    backward.condition->building().orders_effects = true;
     const GraphGuard building(backward.condition);
     const Tensors values = add_parameters(*backward.condition, inputs);
     finish_body(*backward.condition, {values[0] < values[2]});

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/autodiff/tape.h"
 #include "engine/core/context.h"
 #include "engine/core/evaluate.h"
 #include "engine/core/op_graph.h"
@@ -10,6 +9,8 @@
 
 namespace tracescope {
 namespace {
+
+thread_local OpObserver op_observer = nullptr;
 
 /// Turns operands into tensors, and works out the attributes that follow from them.
 class InputBinder {
@@ -112,12 +113,12 @@ OpResult run_now(const OpNode& node, const Tensors& inputs) {
 
 OpResult add_to_graph(OpGraph& graph, OpNode node, const Tensors& inputs) {
   node.line = current_source_line();
-  node.forward_op = graph.active_forward_op;
+  node.forward_op = graph.autodiff().forward_op;
   node.inputs.reserve(inputs.size());
   for (const Tensor& input : inputs) node.inputs.push_back(graph.capture(input, {}).endpoint());
 
   // As in TensorFlow, an op need not wait again for what one of its inputs already waits for.
-  for (const ControlWait& wait : graph.active_control_inputs) {
+  for (const ControlWait& wait : graph.building().control_waits) {
     const auto implies_it = [&](Endpoint input) {
       // A capture's placeholder is made without control inputs.
       return input.node == wait.node || (wait.covers(input.node) && graph.node(input.node).capture < 0);
@@ -146,6 +147,8 @@ std::shared_ptr<OpGraph> explicit_graph_of(const std::vector<Operand>& inputs) {
 
 }  // namespace
 
+void observe_ops(OpObserver observer) { op_observer = observer; }
+
 OpResult apply_op(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs, std::string_view name) {
   OpNode node;
   node.type = type;
@@ -164,19 +167,21 @@ OpResult apply_op(std::string_view type, const std::vector<Operand>& inputs, Att
   node.attrs = std::move(attrs);
   if (executing_eagerly()) {
     OpResult result = run_now(node, tensors);
-    if (Tape::any_active()) Tape::record(node, tensors, result.outputs);
+    if (op_observer != nullptr) op_observer(node, tensors, result.outputs);
     return result;
   }
 
   std::shared_ptr<OpGraph> graph = current_graph();
-  node.name = graph->scope;
-  if (auto home = graph->forward_access != nullptr ? graph->forward_access->better_home(type, tensors) : nullptr) {
+  node.name = graph->building().scope;
+  if (auto home = graph->autodiff().forward_access != nullptr
+                      ? graph->autodiff().forward_access->better_home(type, tensors)
+                      : nullptr) {
     node.name = home->unique_name(node.name);
     graph = std::move(home);
   }
   OpResult result = add_to_graph(*graph, std::move(node), tensors);
   scope.reset();
-  if (Tape::any_active()) Tape::record(graph->node(result.node), graph->inputs_of(result.node), result.outputs);
+  if (op_observer != nullptr) op_observer(graph->node(result.node), graph->inputs_of(result.node), result.outputs);
   return result;
 }
 

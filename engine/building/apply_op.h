@@ -8,6 +8,8 @@
 
 namespace tracescope {
 
+struct OpNode;
+
 struct OpResult {
   Tensors outputs;
   NodeId node = kNoNode;  ///< In the current graph; kNoNode when run eagerly.
@@ -21,5 +23,10 @@ OpResult apply_op(std::string_view type, const std::vector<Operand>& inputs, Att
 
 /// The same, for an op with one output.
 Tensor op(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs = {}, std::string_view name = {});
+
+/// Hears of each op after it has run or been added. This is how a gradient tape records.
+using OpObserver = void (*)(const OpNode& node, const Tensors& inputs, const Tensors& outputs);
+/// Sets the calling thread's observer; null removes it.
+void observe_ops(OpObserver observer);
 
 }  // namespace tracescope

@@ -11,8 +11,8 @@ namespace {
 
 std::shared_ptr<OpGraph> new_body(const std::string& label, std::string function_name) {
   auto body = std::make_shared<OpGraph>(label, std::move(function_name));
-  body->outer = current_graph();
-  if (current_graph()) body->random_seed = current_graph()->random_seed;
+  body->building().outer = current_graph();
+  if (current_graph()) body->building().random_seed = current_graph()->building().random_seed;
   return body;
 }
 
@@ -28,14 +28,14 @@ std::string unique_function_name(std::string_view stem, std::string_view suffix)
 
 std::shared_ptr<OpGraph> new_function_body(const std::string& label) {
   auto body = new_body(label, unique_function_name("__inference_" + label));
-  body->orders_effects = true;
+  body->building().orders_effects = true;
   return body;
 }
 
 std::shared_ptr<OpGraph> new_control_flow_body(const std::string& label, std::string_view suffix) {
   auto body = new_body(label, unique_function_name(label, suffix));
-  if (current_graph() && current_graph()->is_function()) body->scope = current_name_scope();
-  body->orders_effects = executing_eagerly() || current_graph()->orders_effects;
+  if (current_graph() && current_graph()->is_function()) body->building().scope = current_name_scope();
+  body->building().orders_effects = executing_eagerly() || current_graph()->building().orders_effects;
   return body;
 }
 
@@ -45,10 +45,11 @@ void finish_body(OpGraph& body, std::vector<Operand> results) {
     if (result.variable() != nullptr && result.variable()->assignment() == kNoNode) result = convert(result);
   }
   for (const Operand& result : results) {
-    const Tensor output = body.orders_effects ? op("Identity", {convert(result)}) : body.capture(convert(result), {});
+    const Tensor output =
+        body.building().orders_effects ? op("Identity", {convert(result)}) : body.capture(convert(result), {});
     body.outputs.push_back(output.endpoint());
   }
-  if (body.orders_effects) order_effects(body);
+  if (body.building().orders_effects) order_effects(body);
 }
 
 std::vector<DType> output_dtypes(const OpGraph& body) {

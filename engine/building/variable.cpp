@@ -40,7 +40,7 @@ Variable::Variable(const Operand& initial_value, const VariableOptions& options)
   const bool is_in_trace = creation_guard != nullptr && !executing_eagerly();
   const Array value = is_in_trace ? creation_guard->evaluate_(initial) : initial.value();
   type_ = declared_type(Tensor(value), options);
-  handle_ = Tensor(make_variable_handle({name_, type_, value, trainable_}));
+  handle_ = Tensor(make_handle(VariableState{name_, type_, value, trainable_}));
 }
 
 Variable::Variable(Tensor handle, TensorType type, std::string name, bool trainable)
@@ -67,7 +67,7 @@ void Variable::create_in_explicit_graph(const Operand& initial_value, const Vari
     op("VarIsInitializedOp", {handle_});
   }
   initializer_ = apply_op("AssignVariableOp", {handle_, initial}, {}, "Assign").node;
-  current_graph()->variable_initializers.push_back(initializer_);
+  current_graph()->building().variable_initializers.push_back(initializer_);
   const NameScope inner("Read");
   value();
 }

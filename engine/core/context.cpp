@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/core/op_graph.h"
-#include "engine/tracing/recording.h"
 
 namespace tracescope {
 namespace {
@@ -11,7 +10,7 @@ namespace {
 thread_local std::vector<std::shared_ptr<OpGraph>> graph_stack;
 thread_local std::string eager_scope;
 std::shared_ptr<OpGraph> fallback_graph;
-std::function<SourceLine()> source_locator;
+SourceLocator source_locator;
 
 bool is_alphanumeric(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
@@ -51,7 +50,7 @@ NameScope::NameScope(std::string_view name, std::string_view default_name) : gra
 }
 
 void NameScope::enter(std::string_view name) {
-  std::string& scope = graph_ ? graph_->scope : eager_scope;
+  std::string& scope = graph_ ? graph_->building().scope : eager_scope;
   std::string next;
   if (graph_ && !name.empty() && !is_valid_op_name(name, scope)) {
     fail(ErrorKind::kValue,
@@ -72,26 +71,26 @@ void NameScope::enter(std::string_view name) {
 }
 
 NameScope::~NameScope() {
-  if (entered_) (graph_ ? graph_->scope : eager_scope) = std::move(previous_);
+  if (entered_) (graph_ ? graph_->building().scope : eager_scope) = std::move(previous_);
 }
 
-const std::string& current_name_scope() { return current_graph() ? current_graph()->scope : eager_scope; }
+const std::string& current_name_scope() { return current_graph() ? current_graph()->building().scope : eager_scope; }
 
 ControlDependencies::ControlDependencies(const std::vector<NodeId>& nodes) : graph_(current_graph()) {
   if (!graph_) return;
-  auto& active = graph_->active_control_inputs;
+  auto& active = graph_->building().control_waits;
   previous_count_ = active.size();
   for (const NodeId node : nodes) active.push_back({node, graph_->size()});
 }
 
 ControlDependencies::ControlDependencies(std::nullopt_t /*none*/) : graph_(current_graph()) {
-  if (graph_) suspended_ = std::exchange(graph_->active_control_inputs, {});
+  if (graph_) suspended_ = std::exchange(graph_->building().control_waits, {});
   for (ControlWait& wait : suspended_) wait.gaps.emplace_back(graph_->size(), kNoNode);
 }
 
 ControlDependencies::~ControlDependencies() {
   if (!graph_) return;
-  auto& active = graph_->active_control_inputs;
+  auto& active = graph_->building().control_waits;
   active.resize(previous_count_);
   for (ControlWait& wait : suspended_) {
     wait.gaps.back().second = graph_->size();
@@ -101,25 +100,25 @@ ControlDependencies::~ControlDependencies() {
 
 BackwardOps::BackwardOps(const Tensor& forward_output) : graph_(current_graph()) {
   if (!graph_) return;
-  previous_ = std::exchange(graph_->active_forward_op, nullptr);
+  previous_ = std::exchange(graph_->autodiff().forward_op, nullptr);
   if (!forward_output.is_symbolic()) return;
   const OpGraph& home = *forward_output.graph();
-  graph_->active_forward_op = std::make_shared<ForwardOp>(
+  graph_->autodiff().forward_op = std::make_shared<ForwardOp>(
       ForwardOp{&home == graph_.get() ? "" : home.function_name(), home.node(forward_output.endpoint().node).name});
 }
 
 BackwardOps::~BackwardOps() {
-  if (graph_) graph_->active_forward_op = std::move(previous_);
+  if (graph_) graph_->autodiff().forward_op = std::move(previous_);
 }
 
-void set_source_locator(std::function<SourceLine()> locator) { source_locator = std::move(locator); }
+void set_source_locator(SourceLocator locator) { source_locator = std::move(locator); }
 
-SourceLine current_source_line() { return source_locator ? source_locator() : SourceLine{}; }
+SourceLine current_source_line() { return source_locator.running_line ? source_locator.running_line() : SourceLine{}; }
 
 void throw_out_of_scope(const Tensor& tensor, ErrorKind kind) {
   const OpGraph& graph = *tensor.graph();
-  const Recording* recording = Recording::active();
-  const std::string place = recording != nullptr ? recording->describe(graph.node(tensor.endpoint().node).line) : "";
+  const std::string place =
+      source_locator.describe ? source_locator.describe(graph.node(tensor.endpoint().node).line) : "";
   fail(kind,
        "The tensor '{}' is out of scope and cannot be used here. It was made{}{} inside the graph of '{}' and exists "
        "only there. Return it from that function, or keep the value in a tf.Variable or tf.TensorArray.",

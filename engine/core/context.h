@@ -104,8 +104,15 @@ class BackwardOps {
   std::shared_ptr<const ForwardOp> previous_;
 };
 
-/// Tells the engine how to find the line of the user's program that is running. Set it before any tracing.
-void set_source_locator(std::function<SourceLine()> locator);
+/// How the engine learns about the user's program. Without one, no op has a line.
+struct SourceLocator {
+  std::function<SourceLine()> running_line;
+  /// "path:line", or nothing if it is not known.
+  std::function<std::string(SourceLine)> describe;
+};
+
+/// Set it before any tracing.
+void set_source_locator(SourceLocator locator);
 SourceLine current_source_line();
 
 /// Reports a symbolic tensor that is used outside the graph that it belongs to.

@@ -5,7 +5,6 @@
 
 #include "engine/core/context.h"
 #include "engine/core/runtime.h"
-#include "engine/run/plan.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -43,7 +42,7 @@ std::shared_ptr<OpGraph> OpGraph::copy(std::string function_name) const {
   auto other = std::make_shared<OpGraph>(*this);
   other->id_ = reserve_ids();
   other->function_name_ = std::move(function_name);
-  other->call_gradients.reset();
+  other->autodiff().call_gradients.reset();
   other->plan_.reset();
   other->ids_.clear();
   other->indexed_count_ = 0;
@@ -80,7 +79,7 @@ NodeId OpGraph::append(OpNode node) {
 }
 
 std::string OpGraph::unique_name(std::string_view name) {
-  std::string full = scope.empty() ? std::string(name) : scope + "/" + std::string(name);
+  std::string full = building_.scope.empty() ? std::string(name) : building_.scope + "/" + std::string(name);
   const std::string key = lowercased(full);
   int64_t suffix = name_uses_[key]++;
   if (suffix == 0) return full;
@@ -90,8 +89,8 @@ std::string OpGraph::unique_name(std::string_view name) {
 
 Tensor OpGraph::add_input_placeholder(std::string_view name, ValueInfo info) {
   const Shape shape = info.type.shape;
-  OpNode node =
-      source_node(unique_name(is_valid_op_name(name, scope) ? name : "Placeholder"), "Placeholder", std::move(info));
+  OpNode node = source_node(unique_name(is_valid_op_name(name, building_.scope) ? name : "Placeholder"), "Placeholder",
+                            std::move(info));
   node.attrs.set("shape", shape).set("_user_specified_name", std::string(name));
   return tensor({append(std::move(node)), 0});
 }
@@ -103,8 +102,8 @@ Tensor OpGraph::find_capture(const Tensor& tensor) {
 
 Tensor OpGraph::capture(const Tensor& tensor, std::string_view name) {
   if (tensor.graph().get() == this) return tensor;
-  if (forward_access != nullptr && tensor.is_symbolic()) {
-    if (Tensor inner = forward_access->reach(tensor); inner.exists()) return inner;
+  if (autodiff_.forward_access != nullptr && tensor.is_symbolic()) {
+    if (Tensor inner = autodiff_.forward_access->reach(tensor); inner.exists()) return inner;
   }
   if (Tensor inner = find_capture(tensor); inner.exists()) return inner;
   if (!is_function()) {
@@ -138,14 +137,16 @@ Tensor OpGraph::capture_eager(const Tensor& tensor, std::string_view name) {
 }
 
 Tensor OpGraph::capture_symbolic(const Tensor& tensor) {
-  for (auto graph = outer.lock(); graph; graph = graph->outer.lock()) {
+  for (auto graph = building_.outer.lock(); graph; graph = graph->building().outer.lock()) {
     if (graph == tensor.graph()) return capture_unchecked(tensor);
     // A branch or loop inside a gradient's body may use the forward tensors too.
-    const Tensor reached = graph->forward_access != nullptr ? graph->forward_access->reach(tensor) : Tensor();
+    const Tensor reached =
+        graph->autodiff().forward_access != nullptr ? graph->autodiff().forward_access->reach(tensor) : Tensor();
     if (reached.exists()) return capture_unchecked(reached);
   }
   bool is_inner = false;
-  for (auto graph = tensor.graph(); graph && !is_inner; graph = graph->outer.lock()) is_inner = graph.get() == this;
+  for (auto graph = tensor.graph(); graph && !is_inner; graph = graph->building().outer.lock())
+    is_inner = graph.get() == this;
   throw_out_of_scope(tensor, is_inner ? ErrorKind::kInaccessibleTensor : ErrorKind::kType);
 }
 
@@ -171,18 +172,9 @@ std::vector<NodeId> OpGraph::inputs() const {
 const std::shared_ptr<OpGraph>& OpGraph::function(std::string_view name) const {
   const auto found = functions_.find(name);
   if (found != functions_.end()) return found->second;
-  const auto withheld = withheld_functions.find(name);
+  const auto withheld = withheld_functions_.find(name);
   fail(ErrorKind::kInvalidArgument, "the function '{}' {}", name,
-       withheld != withheld_functions.end() ? withheld->second : "is not in the graph's library");
-}
-
-const Plan& OpGraph::plan() const {
-  if (!plan_) {
-    std::vector<Endpoint> feeds;
-    for (const NodeId input : inputs()) feeds.push_back({input, 0});
-    plan_ = std::make_shared<Plan>(*this, feeds, outputs, control_outputs);
-  }
-  return *plan_;
+       withheld != withheld_functions_.end() ? withheld->second : "is not in the graph's library");
 }
 
 ValueInfo input_info(const Tensor& tensor) {
@@ -194,7 +186,7 @@ ValueInfo input_info(const Tensor& tensor) {
     info.is_trainable = known.is_trainable;
   } else if (info.type.dtype == DType::kResource) {
     info.held = held_type(tensor.value());
-    info.is_trainable = tensor.value().target<VariableState>()->is_trainable;
+    info.is_trainable = is_variable_handle(tensor.value()) && state_of(tensor.value()).is_trainable;
   }
   return info;
 }

@@ -5,12 +5,12 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "engine/core/context.h"
+#include "engine/core/graph_state.h"
 #include "engine/core/op_registry.h"
 #include "engine/core/tensor.h"
 #include "formats/graph/op_signature.h"
@@ -19,15 +19,8 @@
 namespace tracescope {
 
 class Plan;
-struct CallGradients;
 
 using GradientRule = std::function<Tensors(const GradientContext&)>;
-
-/// Names the op that a backward op helps to differentiate.
-struct ForwardOp {
-  std::string function;  ///< Empty if it is in the same graph.
-  std::string name;
-};
 
 struct OpNode {
   std::string name;
@@ -58,16 +51,6 @@ struct Capture {
   std::weak_ptr<OpGraph> outer_graph;  ///< Weak, because that graph owns this one.
   Endpoint outer_endpoint;
   NodeId placeholder = kNoNode;  ///< For a small eager tensor it is a Const, which calls feed all the same.
-};
-
-/// Lets the gradient of a function, branch or loop use the tensors of the body that it differentiates.
-class ForwardAccess {
- public:
-  virtual ~ForwardAccess() = default;
-  /// The tensor's stand-in within the gradient's graph, or no tensor if it is not one of the forward body's.
-  virtual Tensor reach(const Tensor& tensor) = 0;
-  /// The forward body, if this op is better computed there. Otherwise null.
-  virtual std::shared_ptr<OpGraph> better_home(std::string_view /*type*/, const Tensors& /*inputs*/) { return nullptr; }
 };
 
 /// A graph that the engine builds and runs: an explicit graph, or the body of a function, branch or loop.
@@ -126,41 +109,30 @@ class OpGraph : public std::enable_shared_from_this<OpGraph> {
   void add_function(const std::shared_ptr<OpGraph>& body) { functions_.emplace(body->function_name(), body); }
   /// Whether the name is that of a function, so that an op of that type is a call.
   bool knows_function(std::string_view name) const {
-    return functions_.contains(name) || withheld_functions.contains(name);
+    return functions_.contains(name) || withheld_functions_.contains(name);
   }
   /// Throws EngineError if there is none.
   const std::shared_ptr<OpGraph>& function(std::string_view name) const;
   const std::map<std::string, std::shared_ptr<OpGraph>, std::less<>>& functions() const { return functions_; }
 
-  /// How to run a finished function body. Made on first use.
-  const Plan& plan() const;
+  /// For a graph from a file: notes a function that it calls but was loaded without. `reason` ends the error's
+  /// sentence.
+  void withhold_function(std::string name, std::string reason) {
+    withheld_functions_[std::move(name)] = std::move(reason);
+  }
 
-  /// The current name scope, without its final slash.
-  std::string scope;
-  /// New nodes wait for these.
-  std::vector<ControlWait> active_control_inputs;
-  /// The shapes and axes of the sums that have been differentiated here.
-  std::set<std::pair<Dims, Dims>> differentiated_sums;
-  /// New nodes are backward ops of this one.
-  std::shared_ptr<const ForwardOp> active_forward_op;
-  /// The graph that was current when this body began.
-  std::weak_ptr<OpGraph> outer;
+  BuildingState& building() { return building_; }
+  const BuildingState& building() const { return building_; }
+  AutodiffState& autodiff() { return autodiff_; }
+  const AutodiffState& autodiff() const { return autodiff_; }
+  /// Where `plan_of` keeps its answer. Adding a node empties it.
+  std::shared_ptr<const Plan>& cached_plan() const { return plan_; }
+
+  // What a body takes and gives.
   std::vector<NodeId> parameters;
   std::vector<Endpoint> outputs;
   /// Nodes that every call runs for their effects.
   std::vector<NodeId> control_outputs;
-  /// False for an explicit graph and its branches and loops, where only stated dependencies order effects.
-  bool orders_effects = false;
-  /// Set while a gradient's body is being built.
-  ForwardAccess* forward_access = nullptr;
-  /// Made when a call of this body is first differentiated.
-  std::shared_ptr<CallGradients> call_gradients;
-  /// For a graph from a file: the functions that it calls but was loaded without, each with the reason.
-  std::map<std::string, std::string, std::less<>> withheld_functions;
-  /// The assignments that initialise an explicit graph's variables.
-  std::vector<NodeId> variable_initializers;
-  std::optional<int64_t> random_seed;
-  int64_t seeded_op_count = 0;
 
  private:
   Tensor capture_eager(const Tensor& tensor, std::string_view name);
@@ -176,6 +148,9 @@ class OpGraph : public std::enable_shared_from_this<OpGraph> {
   std::vector<Capture> captures_;
   std::unordered_map<uint64_t, NodeId> captured_nodes_;
   std::map<std::string, std::shared_ptr<OpGraph>, std::less<>> functions_;
+  std::map<std::string, std::string, std::less<>> withheld_functions_;
+  BuildingState building_;
+  AutodiffState autodiff_;
   // Built when first needed: most traces are never searched by name.
   mutable std::unordered_map<std::string_view, NodeId> ids_;
   mutable NodeId indexed_count_ = 0;

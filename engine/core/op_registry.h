@@ -97,7 +97,7 @@ struct OpDef {
 
 using OpRegistry = std::map<std::string, OpDef, std::less<>>;
 
-/// Built on first use and constant afterwards. Thread-safe.
+/// Built on first use, from the list in engine/ops/families.cpp, and constant afterwards. Thread-safe.
 const OpRegistry& op_registry();
 /// Null for an op that the engine does not know.
 const OpDef* find_op(std::string_view type);

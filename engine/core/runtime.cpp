@@ -1,19 +1,17 @@
 #include "engine/core/runtime.h"
 
+#include <atomic>
 #include <cstdio>
 
-#include "engine/tracing/recording.h"
+#include "engine/core/error.h"
 
 namespace tracescope {
 
-Array make_variable_handle(VariableState state) {
-  return Array::handle(DType::kResource, std::make_shared<VariableState>(std::move(state)));
-}
+namespace {
 
-VariableState& state_of(const Array& handle) {
-  require(is_variable_handle(handle), "it needs a variable, not a value");
-  return *handle.target<VariableState>();
-}
+std::atomic<void (*)(std::string_view, bool)> print_listener = nullptr;
+
+}  // namespace
 
 Array variable_value(const Array& handle, DType dtype) {
   const VariableState* const variable = &state_of(handle);
@@ -26,44 +24,46 @@ Array variable_value(const Array& handle, DType dtype) {
 }
 
 TensorType held_type(const Array& handle) {
-  if (!is_variable_handle(handle)) return {};
-  const auto variable = handle.target<VariableState>();
+  const VariableState* const variable = find_state<VariableState>(handle);
+  if (variable == nullptr) return {};
   return variable->value.has_value() ? variable->value.type() : variable->type;
 }
 
-Array Runtime::add_variable(VariableState state) {
-  if (variables_.size() == variables_.capacity())
-    std::erase_if(variables_, [](const auto& variable) { return variable.expired(); });
-  Array handle = make_variable_handle(std::move(state));
-  variables_.push_back(handle.target<VariableState>());
-  return handle;
+Array Runtime::adopt(std::shared_ptr<Resource> resource) {
+  if (resources_.size() == resources_.capacity()) {
+    std::erase_if(resources_, [](const auto& known) { return known.expired(); });
+  }
+  resources_.push_back(resource);
+  return handle_to(std::move(resource), DType::kResource);
 }
 
 Runtime::Snapshot Runtime::snapshot() const {
-  Snapshot taken{{}, named_variables, random_positions, unseeded_draws};
-  for (const auto& known : variables_) {
-    if (const auto variable = known.lock()) taken.variables.emplace_back(variable, *variable);
+  Snapshot taken{{}, named_resources, random_positions, unseeded_draws};
+  for (const auto& known : resources_) {
+    if (const auto resource = known.lock()) taken.resources.emplace_back(resource, resource->snapshot());
   }
   return taken;
 }
 
 void Runtime::restore(const Snapshot& snapshot) {
-  variables_.clear();
-  for (const auto& [variable, state] : snapshot.variables) {
-    *variable = state;
-    variables_.push_back(variable);
+  resources_.clear();
+  for (const auto& [resource, state] : snapshot.resources) {
+    resource->restore(*state);
+    resources_.push_back(resource);
   }
-  named_variables = snapshot.named_variables;
+  named_resources = snapshot.named_resources;
   random_positions = snapshot.random_positions;
   unseeded_draws = snapshot.unseeded_draws;
 }
+
+void listen_to_eager_prints(void (*listener)(std::string_view text, bool to_stderr)) { print_listener = listener; }
 
 Runtime& eager_runtime() {
   static Runtime runtime = [] {
     Runtime standard;
     standard.print = [](std::string_view text, bool to_stderr) {
       std::fwrite(text.data(), 1, text.size(), to_stderr ? stderr : stdout);
-      if (Recording* recording = Recording::active()) recording->output(OutputPhase::kRunTime, text, to_stderr);
+      if (const auto listener = print_listener.load()) listener(text, to_stderr);
     };
     return standard;
   }();

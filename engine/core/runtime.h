@@ -7,30 +7,28 @@
 #include <string>
 #include <string_view>
 
+#include "engine/core/resource.h"
 #include "formats/values/array.h"
 
 namespace tracescope {
 
-/// What a resource handle refers to. An assignment replaces `value`, so earlier reads keep what they saw.
+/// An assignment replaces `value`, so earlier reads keep what they saw.
 struct VariableState {
+  static constexpr std::string_view kKind = "a variable";
+  std::vector<Array> held_values() const { return {value}; }
+
   std::string name;
   TensorType type;
   Array value;  ///< Empty until initialised.
   bool is_trainable = false;
-  // For a TensorFlow 1 TensorArray: whether writes add up, and the arrays of its gradients by their source.
-  bool accumulates = false;
-  std::map<std::string, Array> gradients;
 };
 
-Array make_variable_handle(VariableState state);
-inline bool is_variable_handle(const Array& value) {
-  return value.dtype() == DType::kResource || value.dtype() == DType::kReference;
-}
-/// Valid as long as the handle. Throws EngineError if it is none.
-VariableState& state_of(const Array& handle);
+inline bool is_variable_handle(const Array& value) { return find_state<VariableState>(value) != nullptr; }
+/// Valid as long as the handle. Throws EngineError if it is no variable's.
+inline VariableState& state_of(const Array& handle) { return state_as<VariableState>(handle); }
 /// Throws EngineError if the variable is not initialised or not of this dtype.
 Array variable_value(const Array& handle, DType dtype);
-/// The type of what a handle holds; unknown for any other value.
+/// The type of what a variable holds; unknown for any other value.
 TensorType held_type(const Array& handle);
 
 /// The state that ops share while they run. A Session and a stepper each have their own. Not thread-safe.
@@ -42,8 +40,8 @@ class Runtime {
   std::function<void()> check_interrupt;
   /// Runs the Python function that a `tf.py_function` registered. Only a live script has one.
   std::function<std::vector<Array>(const std::string& token, std::span<const Array> inputs)> call_python;
-  /// The variables of an explicit graph, by shared name.
-  std::map<std::string, Array> named_variables;
+  /// The handles of an explicit graph's resources, by shared name.
+  std::map<std::string, Array> named_resources;
   /// How far each seeded random op has advanced, by node and seeds.
   std::map<std::tuple<uint64_t, int64_t, int64_t>, uint64_t> random_positions;
   /// If set, ops without a seed draw from this one, so that a replay gives the same numbers.
@@ -54,13 +52,18 @@ class Runtime {
   /// Set only while a saved model's variables are being loaded.
   std::function<Array(const std::string& key)> read_checkpoint;
 
-  /// Returns the handle of a new variable, which snapshots will include.
-  Array add_variable(VariableState state);
+  /// Returns the handle of a new resource, which snapshots will include.
+  template <typename State>
+  Array add_resource(State state) {
+    return adopt(std::make_shared<ResourceOf<State>>(std::move(state)));
+  }
+  Array add_variable(VariableState state) { return add_resource(std::move(state)); }
 
   /// All that running can change. Values are shared, not copied.
   struct Snapshot {
-    std::vector<std::pair<std::shared_ptr<VariableState>, VariableState>> variables;
-    std::map<std::string, Array> named_variables;
+    /// Each resource, with its state at the time.
+    std::vector<std::pair<std::shared_ptr<Resource>, std::shared_ptr<const Resource>>> resources;
+    std::map<std::string, Array> named_resources;
     std::map<std::tuple<uint64_t, int64_t, int64_t>, uint64_t> random_positions;
     uint64_t unseeded_draws = 0;
   };
@@ -68,10 +71,14 @@ class Runtime {
   void restore(const Snapshot& snapshot);
 
  private:
-  std::vector<std::weak_ptr<VariableState>> variables_;
+  Array adopt(std::shared_ptr<Resource> resource);
+
+  std::vector<std::weak_ptr<Resource>> resources_;
 };
 
-/// The runtime of eager ops and function calls. By default it prints to the standard streams, and records.
+/// The runtime of eager ops and function calls. By default it prints to the standard streams.
 Runtime& eager_runtime();
+/// `listener` also gets what that default prints, until null replaces it. Thread-safe.
+void listen_to_eager_prints(void (*listener)(std::string_view text, bool to_stderr));
 
 }  // namespace tracescope

@@ -1,12 +1,10 @@
 #include "engine/core/tensor_list.h"
 
-#include "engine/kernels/rules.h"
+#include "engine/core/error.h"
 
 // The recursion here is as deep as the tree, at most 30 levels, for each level of lists within lists.
 
 namespace tracescope {
-
-const TensorList& TensorList::of(const Array& variant) { return *static_cast<const TensorList*>(variant.data()); }
 
 const Array& TensorList::at(int64_t index) const {
   static const Array unwritten;
@@ -25,7 +23,10 @@ TensorList::Link TensorList::with_item(const Link& node, uint64_t path, Array& i
   return changed;
 }
 
-void TensorList::set(int64_t index, Array item) { root_ = with_item(root_, checked_index(index, size_) + 1, item); }
+void TensorList::set(int64_t index, Array item) {
+  require(index >= 0 && index < size_, "the index {} is not in [0, {})", index, size_);
+  root_ = with_item(root_, index + 1, item);
+}
 
 void TensorList::push_back(Array item) {
   resize(size_ + 1);
@@ -40,37 +41,31 @@ void TensorList::resize(int64_t size) {
   size_ = size;
 }
 
-TensorList::Link TensorList::sum_of(const Link& x, const Link& y) {
+TensorList::Link TensorList::merged_tree(const Link& x, const Link& y, Merge merge) {
   if (!x || !y) return x ? x : y;
   const bool has_both = x->item.has_value() && y->item.has_value();
-  return std::make_shared<Node>(Node{has_both ? add_values(x->item, y->item) : (x->item.has_value() ? x : y)->item,
-                                     {sum_of(x->children[0], y->children[0]), sum_of(x->children[1], y->children[1])}});
+  return std::make_shared<Node>(
+      Node{has_both ? merge(x->item, y->item) : (x->item.has_value() ? x : y)->item,
+           {merged_tree(x->children[0], y->children[0], merge), merged_tree(x->children[1], y->children[1], merge)}});
 }
 
-TensorList::Link TensorList::zeros_of(const Link& node) {
+TensorList::Link TensorList::mapped_tree(const Link& node, Map map) {
   if (!node) return nullptr;
-  return std::make_shared<Node>(Node{node->item.has_value() ? zeroed(node->item) : Array(),
-                                     {zeros_of(node->children[0]), zeros_of(node->children[1])}});
+  return std::make_shared<Node>(Node{node->item.has_value() ? map(node->item) : Array(),
+                                     {mapped_tree(node->children[0], map), mapped_tree(node->children[1], map)}});
 }
 
-Array add_values(const Array& x, const Array& y) {
-  if (x.dtype() == DType::kBool && y.dtype() == DType::kBool) return x;
-  if (x.dtype() != DType::kVariant || y.dtype() != DType::kVariant) return summed(x, y);
-  TensorList sum = TensorList::of(x);
-  const TensorList& other = TensorList::of(y);
-  const bool is_optional = sum.element.dtype == DType::kInvalid;
-  require(is_optional || sum.size() == other.size(), "lists of {} and {} items cannot be added", sum.size(),
-          other.size());
-  sum.root_ = TensorList::sum_of(sum.root_, other.root_);
-  sum.size_ = std::max(sum.size_, other.size_);
-  return sum.to_variant();
+TensorList TensorList::mapped(Map map) const {
+  TensorList result = *this;
+  result.root_ = mapped_tree(root_, map);
+  return result;
 }
 
-Array zeroed(const Array& value) {
-  if (value.dtype() != DType::kVariant) return {value.dtype(), value.shape()};
-  TensorList zeros = TensorList::of(value);
-  zeros.root_ = TensorList::zeros_of(zeros.root_);
-  return zeros.to_variant();
+TensorList TensorList::merged(const TensorList& other, Merge merge) const {
+  TensorList result = *this;
+  result.root_ = merged_tree(root_, other.root_, merge);
+  result.size_ = std::max(size_, other.size_);
+  return result;
 }
 
 }  // namespace tracescope

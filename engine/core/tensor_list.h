@@ -3,7 +3,7 @@
 #include <array>
 #include <memory>
 
-#include "formats/values/array.h"
+#include "engine/core/resource.h"
 
 namespace tracescope {
 
@@ -12,11 +12,12 @@ namespace tracescope {
 /// earlier version stays valid. Any thread may read one. Failures are EngineErrors.
 class TensorList {
  public:
+  static constexpr std::string_view kKind = "a list";
   static constexpr int64_t kMostItems = int64_t{1} << 30;
 
   /// What `variant` holds, valid as long as that is.
-  static const TensorList& of(const Array& variant);
-  Array to_variant() const { return Array::handle(DType::kVariant, std::make_shared<TensorList>(*this)); }
+  static const TensorList& of(const Array& variant) { return state_as<TensorList>(variant); }
+  Array to_variant() const { return make_handle(*this, DType::kVariant); }
 
   int64_t size() const { return size_; }
   /// No value if it was never written. The index must be in range.
@@ -25,13 +26,17 @@ class TensorList {
   void push_back(Array item);
   void resize(int64_t size);
 
+  using Map = Array (*)(const Array&);
+  using Merge = Array (*)(const Array&, const Array&);
+  /// With `map` applied to each item that was written.
+  TensorList mapped(Map map) const;
+  /// As long as the longer of the two. An item that both lists have is merged; one that only one has is kept.
+  TensorList merged(const TensorList& other, Merge merge) const;
+
   /// An optional has no dtype, and is empty or holds its components.
   TensorType element;
 
  private:
-  friend Array add_values(const Array& x, const Array& y);
-  friend Array zeroed(const Array& value);
-
   /// Item i is found by reading i + 1 in binary from its lowest digit up to, but without, its highest.
   struct Node {
     Array item;
@@ -40,16 +45,11 @@ class TensorList {
   using Link = std::shared_ptr<const Node>;
 
   static Link with_item(const Link& node, uint64_t path, Array& item);
-  static Link sum_of(const Link& x, const Link& y);
-  static Link zeros_of(const Link& node);
+  static Link merged_tree(const Link& x, const Link& y, Merge merge);
+  static Link mapped_tree(const Link& node, Map map);
 
   Link root_;
   int64_t size_ = 0;
 };
-
-/// The sum of two arrays, lists or optionals. Whatever was never written counts as zero.
-Array add_values(const Array& x, const Array& y);
-/// Zeros in the form of an array, list or optional.
-Array zeroed(const Array& value);
 
 }  // namespace tracescope

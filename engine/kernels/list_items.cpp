@@ -4,6 +4,22 @@
 
 namespace tracescope {
 
+Array add_values(const Array& x, const Array& y) {
+  if (x.dtype() == DType::kBool && y.dtype() == DType::kBool) return x;
+  if (x.dtype() != DType::kVariant || y.dtype() != DType::kVariant) return summed(x, y);
+  const TensorList& first = TensorList::of(x);
+  const TensorList& second = TensorList::of(y);
+  const bool is_optional = first.element.dtype == DType::kInvalid;
+  require(is_optional || first.size() == second.size(), "lists of {} and {} items cannot be added", first.size(),
+          second.size());
+  return first.merged(second, add_values).to_variant();
+}
+
+Array zeroed(const Array& value) {
+  if (value.dtype() != DType::kVariant) return {value.dtype(), value.shape()};
+  return TensorList::of(value).mapped(zeroed).to_variant();
+}
+
 Shape with_leading(int64_t dim, const Shape& rest) {
   return rest.has_rank() ? Shape(joined({dim}, rest.dims())) : rest;
 }

@@ -13,6 +13,11 @@ Array stacked_items(const TensorList& list, const Dims& indices, Shape shape);
 /// Joined along their first axes, and their lengths there.
 Arrays concatenated_items(const TensorList& list);
 
+/// The sum of two arrays, lists or optionals. Whatever was never written counts as zero.
+Array add_values(const Array& x, const Array& y);
+/// Zeros in the form of an array, list or optional.
+Array zeroed(const Array& value);
+
 Array row_of(const Array& whole, int64_t row);
 Shape with_leading(int64_t dim, const Shape& rest);
 

@@ -4,7 +4,7 @@
 
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/core/context.h"
-#include "engine/core/tensor_list.h"
+#include "engine/kernels/list_items.h"
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"

@@ -190,10 +190,11 @@ void register_random_ops(OpRegistry& ops) {
 Attrs seed_attrs(std::optional<int64_t> op_seed) {
   OpGraph* graph = current_graph().get();
   const bool follows_eager_seed = graph == nullptr || (graph->is_function() && !current_explicit_graph());
-  std::optional<int64_t> global = follows_eager_seed ? eager_seeds.global : current_explicit_graph()->random_seed;
-  if (graph != nullptr && graph->random_seed) global = graph->random_seed;
+  std::optional<int64_t> global =
+      follows_eager_seed ? eager_seeds.global : current_explicit_graph()->building().random_seed;
+  if (graph != nullptr && graph->building().random_seed) global = graph->building().random_seed;
   if (!global && !op_seed) return {};
-  if (!op_seed) op_seed = graph != nullptr ? graph->seeded_op_count++ : eager_seeds.op_seeds.next_seed();
+  if (!op_seed) op_seed = graph != nullptr ? graph->building().seeded_op_count++ : eager_seeds.op_seeds.next_seed();
 
   const auto truncated = [](int64_t seed) { return (seed % kSeedModulus + kSeedModulus) % kSeedModulus; };
   const int64_t first = truncated(global.value_or(kDefaultGraphSeed));
@@ -204,7 +205,7 @@ Attrs seed_attrs(std::optional<int64_t> op_seed) {
 
 void set_random_seed(std::optional<int64_t> seed) {
   if (current_graph()) {
-    current_graph()->random_seed = seed;
+    current_graph()->building().random_seed = seed;
     return;
   }
   eager_seeds = {seed, PythonRandom(seed.value_or(0))};

@@ -183,7 +183,7 @@ Tensors sum_gradient(const GradientContext& context) {
       Dims repeats = shape.dims();
       for (size_t axis = 0; axis < kept.size(); ++axis) repeats[axis] /= std::max<int64_t>(kept[axis], 1);
       if (!executing_eagerly() &&
-          current_graph()->differentiated_sums.emplace(shape.dims(), axes->to_integers()).second) {
+          current_graph()->autodiff().differentiated_sums.emplace(shape.dims(), axes->to_integers()).second) {
         // TensorFlow works out the repeats with ops, once per graph, and leaves them there unused.
         apply_operator(Operator::kFloorDiv, shape.dims(), op("Maximum", {kept, 1}));
       }

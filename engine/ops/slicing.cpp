@@ -169,7 +169,7 @@ Array with_slice(const KernelContext& context, Array whole, const Array& values)
 
 Arrays assign_slice_kernel(const KernelContext& context) {
   const Array before = variable_value(context.inputs[0], context.inputs[4].dtype());
-  context.inputs[0].target<VariableState>()->value = with_slice(context, copied(before), context.inputs[4]);
+  state_of(context.inputs[0]).value = with_slice(context, copied(before), context.inputs[4]);
   return {};
 }
 

@@ -1,4 +1,4 @@
-// TensorFlow 1's TensorArrays and stacks. Each is a variable that holds a list, so stepping back restores them too.
+// TensorFlow 1's TensorArrays and stacks.
 
 #include <numeric>
 
@@ -10,11 +10,21 @@
 namespace tracescope {
 namespace {
 
-TensorList list_of(const Array& handle) { return TensorList::of(variable_value(handle, DType::kVariant)); }
+struct TensorArrayState {
+  static constexpr std::string_view kKind = "a TensorArray or a stack";
+
+  TensorList items;
+  bool accumulates = false;                ///< Whether writes add up.
+  std::map<std::string, Array> gradients;  ///< The handles of its gradients' arrays, by their source.
+};
+
+TensorArrayState& tensor_array(const Array& handle) { return state_as<TensorArrayState>(handle); }
+
+TensorList list_of(const Array& handle) { return tensor_array(handle).items; }
 
 /// Returns the "flow" that orders an array's ops.
 Arrays store(const Array& handle, const TensorList& list) {
-  state_of(handle).value = list.to_variant();
+  tensor_array(handle).items = list;
   return {Array::scalar(0.0F)};
 }
 
@@ -22,7 +32,7 @@ Array new_array(const KernelContext& context, const TensorType& element, int64_t
   TensorList list;
   list.element = element;
   list.resize(size);
-  return context.runtime.add_variable({"", {DType::kVariant, {}}, list.to_variant()});
+  return context.runtime.add_resource(TensorArrayState{list});
 }
 
 ValueInfos new_array_shape(const ShapeContext& context) {
@@ -39,11 +49,9 @@ Arrays new_array_kernel(const KernelContext& context) {
 
 /// An array's gradient starts as zeros, and what is written to it adds up.
 Arrays gradient_array_kernel(const KernelContext& context) {
-  Array& gradient = state_of(context.inputs[0]).gradients[context.attrs.get<std::string>("source")];
+  Array& gradient = tensor_array(context.inputs[0]).gradients[context.attrs.get<std::string>("source")];
   if (!gradient.has_value()) {
-    gradient =
-        context.runtime.add_variable({"", {DType::kVariant, {}}, zeroed(list_of(context.inputs[0]).to_variant())});
-    state_of(gradient).accumulates = true;
+    gradient = context.runtime.add_resource(TensorArrayState{list_of(context.inputs[0]).mapped(zeroed), true});
   }
   return {gradient, Array::scalar(0.0F)};
 }
@@ -52,7 +60,7 @@ void write_item(const Array& handle, TensorList& list, int64_t index, const Arra
   require(item.dtype() == list.element.dtype, "the array holds {}", dtype_name(list.element.dtype));
   list.resize(std::max(list.size(), index + 1));
   const Array& earlier = list.at(checked_index(index, list.size()));
-  list.set(index, state_of(handle).accumulates && earlier.has_value() ? add_values(earlier, item) : item);
+  list.set(index, tensor_array(handle).accumulates && earlier.has_value() ? add_values(earlier, item) : item);
 }
 
 Arrays write_kernel(const KernelContext& context) {

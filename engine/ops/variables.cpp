@@ -26,16 +26,16 @@ ValueInfos reference_shape(const ShapeContext& context) {
 template <DType kHandleType>
 Arrays handle_kernel(const KernelContext& context) {
   const auto& name = context.attrs.get<std::string>("shared_name");
-  Array& handle = context.runtime.named_variables[name];
+  Array& handle = context.runtime.named_resources[name];
   if (!handle.has_value()) handle = context.runtime.add_variable({name, context.outputs[0].held, {}});
-  return {Array::handle(kHandleType, handle.target<VariableState>())};
+  return {handle_to(handle.target<Resource>(), kHandleType)};
 }
 
 Arrays is_initialized_kernel(const KernelContext& context) {
   return {Array::scalar(state_of(context.inputs[0]).value.has_value())};
 }
 
-Arrays read_kernel(const KernelContext& context) {
+Arrays read_variable_kernel(const KernelContext& context) {
   return {variable_value(context.inputs[0], context.outputs[0].type.dtype)};
 }
 
@@ -112,7 +112,7 @@ void register_variable_ops(OpRegistry& ops) {
   ops["VarHandleOp"] = {handle_shape, handle_kernel<DType::kResource>};
   ops["VarIsInitializedOp"] = {scalar_output, is_initialized_kernel};
   ops["ReadVariableOp"] = {[](const ShapeContext& context) -> ValueInfos { return {context.held(0).shape}; },
-                           read_kernel, same_gradient};
+                           read_variable_kernel, same_gradient};
   ops["AssignVariableOp"] = {assign_shape, assign_kernel};
   ops["AssignAddVariableOp"] = {assign_shape, add_to_kernel<false>};
   ops["AssignSubVariableOp"] = {assign_shape, add_to_kernel<true>};

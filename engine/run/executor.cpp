@@ -113,7 +113,7 @@ void Executor::push(const Plan& plan, Arrays feeds) {
 void Executor::enter(int32_t body_index, Arrays arguments) {
   Frame& frame = frames_.back();
   frame.body_index = body_index;
-  push(frame.plan->graph.function(body_name(frame.node(), frame.instruction().kind, body_index))->plan(),
+  push(plan_of(*frame.plan->graph.function(body_name(frame.node(), frame.instruction().kind, body_index))),
        std::move(arguments));
 }
 

@@ -88,4 +88,14 @@ void Plan::find_last_uses() {
   }
 }
 
+const Plan& plan_of(const OpGraph& body) {
+  std::shared_ptr<const Plan>& plan = body.cached_plan();
+  if (!plan) {
+    std::vector<Endpoint> feeds;
+    for (const NodeId input : body.inputs()) feeds.push_back({input, 0});
+    plan = std::make_shared<Plan>(body, feeds, body.outputs, body.control_outputs);
+  }
+  return *plan;
+}
+
 }  // namespace tracescope

@@ -44,6 +44,9 @@ class Plan {
   void find_last_uses();
 };
 
+/// How to run a finished body from its inputs. Made on first use, and kept by the graph.
+const Plan& plan_of(const OpGraph& body);
+
 /// The functions that a call, branch or loop may run, each with the role by which a picture names it.
 std::vector<std::pair<std::string, std::string>> bodies_of(const OpGraph& graph, const OpNode& node);
 

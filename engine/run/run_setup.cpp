@@ -106,7 +106,7 @@ std::vector<std::string> run_leniently(const OpGraph& graph, Runtime& runtime, c
   int64_t steps_left = 100'000;
   for (const OpGraph* reached : reachable_graphs(graph)) steps_left += 4 * static_cast<int64_t>(reached->size());
   std::vector<std::string> failures;
-  for (Executor executor(graph.plan(), {}, runtime); !executor.finished() && !stop.stop_requested();) {
+  for (Executor executor(plan_of(graph), {}, runtime); !executor.finished() && !stop.stop_requested();) {
     require(--steps_left > 0, "setting the variables does not end");
     try {
       executor.step();

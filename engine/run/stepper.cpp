@@ -43,7 +43,7 @@ Stepper::Stepper(std::shared_ptr<OpGraph> graph, Runtime runtime, HistoryBudget 
     : graph_(std::move(graph)),
       runtime_(std::move(runtime)),
       budget_(budget),
-      executor_(graph_->plan(), {}, runtime_),
+      executor_(plan_of(*graph_), {}, runtime_),
       has_seen_end_(executor_.finished()),
       seconds_between_snapshots_(kFirstSecondsBetweenSnapshots) {
   runtime_.print = [this](std::string_view text, bool /*to_stderr*/) { entries_.back().printed += text; };
@@ -120,9 +120,9 @@ void Stepper::account_for(const Snapshot& snapshot, int change) {
     if (holders == 0) holders_.erase(value.data());
   };
   snapshot.executor.for_each_value(count);
-  for (const auto& [variable, state] : snapshot.runtime.variables) {
-    snapshot_bytes_ += change * static_cast<int64_t>(2 * sizeof(state));
-    count(state.value);
+  for (const auto& [resource, state] : snapshot.runtime.resources) {
+    snapshot_bytes_ += change * kBytesPerArray;
+    std::ranges::for_each(state->held_values(), count);
   }
 }
 

@@ -34,9 +34,9 @@ using Backward = CallGradients::Backward;
 class CallAccess : public ForwardAccess {
  public:
   CallAccess(OpGraph& forward, OpGraph& backward) : forward_(forward), backward_(backward) {
-    backward.forward_access = this;
+    backward.autodiff().forward_access = this;
   }
-  ~CallAccess() override { backward_.forward_access = nullptr; }
+  ~CallAccess() override { backward_.autodiff().forward_access = nullptr; }
 
   Tensor reach(const Tensor& tensor) override {
     if (tensor.graph()->lineage() != forward_.lineage()) return {};
@@ -90,22 +90,22 @@ Backward build_backward(OpGraph& forward) {
 }
 
 const std::shared_ptr<OpGraph>& forward_body(OpGraph& body) {
-  if (!body.call_gradients) body.call_gradients = std::make_shared<CallGradients>();
-  CallGradients& known = *body.call_gradients;
+  if (!body.autodiff().call_gradients) body.autodiff().call_gradients = std::make_shared<CallGradients>();
+  CallGradients& known = *body.autodiff().call_gradients;
   if (known.forward) return known.forward;
   auto forward = body.copy(unique_function_name("__forward_" + body.label()));
   auto all = std::make_shared<CallGradients>(CallGradients{known.backward});
   all->backward.push_back(build_backward(*forward));
-  forward->call_gradients = std::move(all);
+  forward->autodiff().call_gradients = std::move(all);
   return known.forward = std::move(forward);
 }
 
 /// The cheapest backward body that takes all of `gradients`, or null.
 const Backward* backward_for(const OpGraph& forward, const Tensors& gradients) {
-  if (!forward.call_gradients) return nullptr;
+  if (!forward.autodiff().call_gradients) return nullptr;
   size_t count = gradients.size();
   while (count > 0 && !gradients[count - 1].exists()) --count;
-  const auto& all = forward.call_gradients->backward;
+  const auto& all = forward.autodiff().call_gradients->backward;
   const auto found =
       std::ranges::find_if(all, [&](const Backward& backward) { return backward.output_count >= count; });
   return found != all.end() ? &*found : nullptr;
@@ -138,7 +138,7 @@ Tensors run_body(const OpGraph& body, const Tensors& inputs) {
     feeds.push_back(input.value());
   }
   Tensors outputs;
-  for (Array& value : Executor(body.plan(), std::move(feeds), eager_runtime()).finish()) {
+  for (Array& value : Executor(plan_of(body), std::move(feeds), eager_runtime()).finish()) {
     outputs.emplace_back(std::move(value));
   }
   return outputs;

@@ -145,7 +145,7 @@ std::string to_graph_def(const OpGraph& graph, Annotations annotations) {
     if (annotations != Annotations::kAll || !capture.eager.exists() || capture.eager.dtype() != DType::kResource)
       continue;
     auto& attrs = *message.mutable_node(capture.placeholder)->mutable_attr();
-    attrs["_variable_name"].set_s(capture.eager.value().target<VariableState>()->name);
+    attrs["_variable_name"].set_s(state_of(capture.eager.value()).name);
   }
   message.mutable_versions()->set_producer(kProducerVersion);
   for (const OpGraph* body : reachable_graphs(graph)) {

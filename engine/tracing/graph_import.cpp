@@ -85,14 +85,14 @@ std::shared_ptr<OpGraph> load_with_functions(const Module& module, const Graph& 
     const Graph* source = module.find_function(name);
     if (source == nullptr) continue;
     if (path.size() > kMaxCallDepth) {
-      path.back().graph->withheld_functions[name] = fmt::format("lies more than {} calls deep", kMaxCallDepth);
+      path.back().graph->withhold_function(name, fmt::format("lies more than {} calls deep", kMaxCallDepth));
       continue;
     }
     auto& callee = loaded[name];
     const bool is_new = callee == nullptr;
     if (is_new) callee = std::make_shared<OpGraph>(name, renamer != nullptr ? renamer->name_for(name) : name);
     if (on_path.contains(callee.get())) {
-      path.back().graph->withheld_functions[name] = "calls itself, and such a function cannot be run";
+      path.back().graph->withhold_function(name, "calls itself, and such a function cannot be run");
       continue;
     }
     path.back().graph->add_function(callee);

@@ -48,9 +48,15 @@ Recording::Recording(const std::filesystem::path& path, std::string_view script,
   if (active_recording != nullptr) fail(ErrorKind::kRuntime, "A recording is already in progress");
   writer_ = std::make_unique<TraceWriter>(path, "built-in engine", script);
   active_recording = this;
+  listen_to_eager_prints([](std::string_view text, bool to_stderr) {
+    if (Recording* recording = active()) recording->output(OutputPhase::kRunTime, text, to_stderr);
+  });
 }
 
-Recording::~Recording() { active_recording = nullptr; }
+Recording::~Recording() {
+  listen_to_eager_prints(nullptr);
+  active_recording = nullptr;
+}
 
 Recording* Recording::active() { return active_recording; }
 
@@ -110,9 +116,9 @@ std::optional<std::vector<InputValue>> Recording::snapshot(std::span<const Tenso
   for (const Tensor& input : inputs) {
     if (input.is_symbolic()) return std::nullopt;
     InputValue entry{input.value()};
-    if (entry.value.dtype() == DType::kResource) {
+    if (is_variable_handle(entry.value)) {
       entry.variable = variables.emplace(entry.value.data(), variables.size() + 1).first->second;
-      entry.value = entry.value.target<VariableState>()->value;
+      entry.value = Array(state_of(entry.value).value);
     }
     if (!is_element_type(entry.value.dtype())) return std::nullopt;
     bytes += entry.value.byte_size();

@@ -29,8 +29,8 @@ ValueInfos infer_within(const OpGraph& body, const ValueInfos& inputs, int depth
       refine((changed[id] = body.node(id).outputs)[0], given);
   }
   if (depth > kDeepestCall) changed.clear();
-  for (size_t step = 0; !changed.empty() && step < body.plan().instructions.size() && --budget > 0; ++step) {
-    const NodeId id = body.plan().instructions[step].node;
+  for (size_t step = 0; !changed.empty() && step < plan_of(body).instructions.size() && --budget > 0; ++step) {
+    const NodeId id = plan_of(body).instructions[step].node;
     if (id == kNoNode) continue;
     const OpNode& node = body.node(id);
     const auto is_changed = [&](Endpoint input) { return changed.contains(input.node); };

@@ -17,4 +17,13 @@ class FileError : public std::runtime_error {
   FileError(const std::string& path, const std::string& cause) : std::runtime_error(path + ": " + cause) {}
 };
 
+/// A request that cannot be met as it stands, such as a misspelt name. The message is for the user.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Thrown by work whose stop token was triggered. It is no std::exception, so that no handler reports it as a fault.
+struct Cancelled {};
+
 }  // namespace tracescope

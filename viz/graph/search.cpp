@@ -2,8 +2,8 @@
 
 #include <re2/re2.h>
 
+#include "formats/support/error.h"
 #include "formats/support/text.h"
-#include "viz/layout/placer.h"
 
 namespace tracescope {
 

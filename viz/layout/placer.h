@@ -7,15 +7,13 @@
 #include <stop_token>
 #include <vector>
 
+#include "formats/support/error.h"
 #include "viz/layout/layout_worker.h"
 
 namespace tracescope {
 
 /// A job with more nodes or edges than this gets the plain placement: dot would take seconds.
 inline constexpr size_t kLargestDotJob = 1200;
-
-/// Thrown by work whose stop token was triggered.
-struct Cancelled {};
 
 /// Answers placement jobs from a cache or from worker processes, which it starts when needed and owns. A worker that
 /// crashes or runs out of time costs that one job its dot layout and nothing more. For one thread at a time.

@@ -15,7 +15,7 @@ constexpr std::string_view kKeywords =
     " and as assert break class continue def del elif else except False finally for from global if import in is lambda "
     "None nonlocal not or pass raise return True try while with yield ";
 
-float width_of(std::string_view text) {
+float code_width(std::string_view text) {
   return ImGui::GetFont()->CalcTextSizeA(em(), FLT_MAX, 0, text.data(), text.data() + text.size()).x;
 }
 
@@ -98,7 +98,7 @@ int32_t CodeView::draw_lines(const Ui& ui, std::span<const std::string_view> lin
       const auto [token, color] = take_token(rest, ui.palette);
       list.AddText({pen, start.y}, packed(color.mixed_with(ui.palette.panel, is_skipped ? 0.65 : 0)), token.data(),
                    token.data() + token.size());
-      pen += width_of(token);
+      pen += code_width(token);
     }
     if (is_skipped && number == marks.skipped_lines.first)
       list.AddText({pen + em(), start.y}, packed(ui.palette.outgoing), "skipped: Python does not run this");
@@ -108,7 +108,7 @@ int32_t CodeView::draw_lines(const Ui& ui, std::span<const std::string_view> lin
 
 void CodeView::draw_cursor(const Ui& ui, std::string_view text, ImVec2 corner) {
   const std::string_view before = text.substr(0, cursor_);
-  const ImVec2 at(corner.x + width_of(before.substr(before.rfind('\n') + 1)),
+  const ImVec2 at(corner.x + code_width(before.substr(before.rfind('\n') + 1)),
                   corner.y + em(static_cast<float>(std::ranges::count(before, '\n'))));
   ImGui::GetWindowDrawList()->AddRectFilled(at, {at.x + 1.5F, at.y + em()}, packed(ui.palette.text));
   if (std::exchange(shown_cursor_, cursor_) == cursor_) return;
@@ -123,13 +123,13 @@ int32_t CodeView::draw(const Ui& ui, int id, std::string& text, bool is_editable
   ui.fonts.push(Face::kMono, em());
   ImGui::BeginChild("code", {}, false, ImGuiWindowFlags_HorizontalScrollbar);
   const ImVec2 corner = ImGui::GetCursorScreenPos();
-  const float gutter = width_of("0000  ");
+  const float gutter = code_width("0000  ");
   std::vector<std::string_view> lines = split(text, '\n');
   size_t longest = 0;
   for (const std::string_view line : lines) longest = std::max(longest, line.size());
   // It is as large as its text, so that it is this pane that scrolls.
   const ImVec2 size(
-      std::max(width_of("0") * static_cast<float>(longest + 12), ImGui::GetContentRegionAvail().x - gutter),
+      std::max(code_width("0") * static_cast<float>(longest + 12), ImGui::GetContentRegionAvail().x - gutter),
       std::max(em(static_cast<float>(lines.size() + 3)), ImGui::GetContentRegionAvail().y));
   ImGui::SetCursorScreenPos({corner.x + gutter, corner.y});
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {0, 0});

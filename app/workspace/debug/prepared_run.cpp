@@ -104,7 +104,7 @@ class Preparer {
   /// After the checkpoint's, which they replace.
   void assign_fed_variables() {
     for (const auto& [name, value] : fed_variables_)
-      run_.runtime.named_variables[name] = run_.runtime.add_variable({name, value.type(), value});
+      run_.runtime.named_resources[name] = run_.runtime.add_variable({name, value.type(), value});
   }
 
   void survey() {

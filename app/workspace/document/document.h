@@ -10,14 +10,9 @@
 #include "engine/retrace/retrace_causes.h"
 #include "formats/graph/module.h"
 #include "formats/saved/graph_file.h"
+#include "formats/support/error.h"
 
 namespace tracescope {
-
-/// A request that cannot be met as it stands, such as a misspelt name. The message is for the user.
-class UsageError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// A GraphDef that is indexed when it is first needed. Thread-safe.
 class LazyModule {
