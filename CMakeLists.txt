@@ -3,6 +3,7 @@ project(tracescope VERSION 0.1.0 LANGUAGES CXX)
 
 option(TRACESCOPE_TESTS "Build the tests and benchmarks" OFF)
 option(TRACESCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(TRACESCOPE_UNITY "Compile the files of a folder together" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -44,6 +45,25 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 reports an impossible overlap in plain std::string concatenation (its bug 105329).
   add_compile_options(-Wno-restrict)
 endif()
+
+# Most of a file's compile time goes to the standard headers and their templates. So the files of one folder are
+# compiled together, a few at a time, and the names that are private to a file must be unique in its folder.
+function(compile_folders_together target)
+  set(files_per_batch 12)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(path "${source}" ABSOLUTE)
+    get_filename_component(folder "${path}" DIRECTORY)
+    get_filename_component(room "${folder}" NAME)
+    if(NOT DEFINED count_${room})
+      set(count_${room} 0)
+    endif()
+    math(EXPR batch "${count_${room}} / ${files_per_batch}")
+    math(EXPR count_${room} "${count_${room}} + 1")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${room}_${batch}")
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TRACESCOPE_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
 
 add_subdirectory(formats)
 add_subdirectory(engine)

@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tracescope_engine STATIC ${sources})
+compile_folders_together(tracescope_engine)
 target_link_libraries(tracescope_engine PUBLIC tracescope_formats PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen>)
 # At -O2, GCC vectorises hardly any of the kernels' loops.
 target_compile_options(tracescope_engine PRIVATE -ftree-vectorize -fno-math-errno)

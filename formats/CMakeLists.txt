@@ -27,4 +27,5 @@ set_source_files_properties("${generated}/op_signature_table.cpp" PROPERTIES COM
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tracescope_formats STATIC ${sources} "${generated}/op_signature_table.cpp")
+compile_folders_together(tracescope_formats)
 target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen> PkgConfig::ZIP)

@@ -1,30 +1,32 @@
-"""Run clang-tidy on every source file, skipping those that passed before with the same content and headers."""
+"""Run clang-tidy on each batch of files that the build compiles, unless it passed before with the same content."""
 
-import collections
 import concurrent.futures
 import functools
 import hashlib
 import json
 import os
 import pathlib
-import re
 import subprocess
 import sys
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache") / "tracescope-tidy"
-OWN_FILES = r"/(app|engine|formats|tests|viz)/[a-z_/]*\.(h|cpp)$"
-BATCH_SIZE = 8
+OWN_FILES = r"/(app|engine|formats|tests|viz)/[a-z0-9_/]*\.(h|cpp)$"
 
 
 def output_of(*command: str) -> str:
     return subprocess.run(command, cwd=BUILD, check=True, capture_output=True, text=True).stdout
 
 
+def without_root(text: bytes) -> bytes:
+    """Without the checkout's own path, so that two checkouts share their results."""
+    return text.replace(os.fsencode(ROOT), b"")
+
+
 @functools.cache
 def digest_of(path: str) -> bytes:
-    return hashlib.sha256((BUILD / path).read_bytes()).digest()
+    return hashlib.sha256(without_root((BUILD / path).read_bytes())).digest()
 
 
 def dependencies() -> dict[str, list[str]]:
@@ -34,62 +36,47 @@ def dependencies() -> dict[str, list[str]]:
 
 
 def marker_of(command: str, inputs: list[str], tool: bytes) -> pathlib.Path:
-    # Without the checkout's own path, so that two checkouts share their results.
-    key = hashlib.sha256(tool + command.replace(str(ROOT), "").encode())
+    key = hashlib.sha256(tool + without_root(command.encode()))
     for path in inputs:
         key.update(digest_of(path))
     return CACHE / key.hexdigest()
 
 
-def check(markers: dict[str, pathlib.Path]) -> list[str]:
-    """What clang-tidy has to say about each of these files that fails. They must have the same flags.
+def is_own_source(path: str) -> bool:
+    return path.endswith(".cpp") and not (BUILD / path).resolve().is_relative_to(BUILD.resolve())
 
-    Most of its time goes to the standard headers, so the files are first tried as one translation unit. Their private
-    names may clash there, so only a file that is checked alone can fail.
-    """
-    if not markers:
-        return []
-    first, *others = markers
-    command = ["clang-tidy", "--quiet", "-p", str(BUILD), f"--header-filter={OWN_FILES}", first]
-    if others:
-        command += ["--checks=-bugprone-suspicious-include", *(f"--extra-arg=-include{path}" for path in others)]
+
+def check(path: str, marker: pathlib.Path) -> str:
+    """What clang-tidy has to say about the file, and the files that it includes. Nothing if they pass."""
+    command = ["clang-tidy", "--quiet", "-p", str(BUILD), f"--header-filter={OWN_FILES}", path]
     done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode == 0:
-        for marker in markers.values():
-            marker.touch()
-        return []
-    if not others:
-        return [done.stdout or done.stderr or f"{first}: clang-tidy failed\n"]
-    blamed = set(re.findall(r"^(.+?):\d+:\d+: error", done.stdout, re.MULTILINE)).intersection(markers) or set(markers)
-    findings = check({path: marker for path, marker in markers.items() if path not in blamed})
-    return findings + [finding for path in sorted(blamed) for finding in check({path: markers[path]})]
+    if done.returncode != 0:
+        return done.stdout or done.stderr or f"{path}: clang-tidy failed\n"
+    marker.touch()
+    return ""
 
 
 def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     tool = output_of("clang-tidy", "--version").encode() + (ROOT / ".clang-tidy").read_bytes()
     inputs = dependencies()
-    database = json.loads((BUILD / "compile_commands.json").read_text())
-    entries = [entry for entry in database if not pathlib.Path(entry["file"]).is_relative_to(BUILD)]
-
-    by_flags = collections.defaultdict(list)
-    for entry in entries:
-        flags, _, rest = entry["command"].partition(" -o ")
-        marker = marker_of(entry["command"], inputs[rest.split()[0]], tool)
-        if not marker.exists():
-            by_flags[flags].append((entry["file"], marker))
-    batches = [
-        dict(files[start : start + BATCH_SIZE])
-        for files in by_flags.values()
-        for start in range(0, len(files), BATCH_SIZE)
-    ]
+    sources: set[str] = set()
+    pending = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        read = inputs[entry["command"].partition(" -o ")[2].split()[0]]
+        own = set(filter(is_own_source, read))
+        sources |= own
+        if own and not (marker := marker_of(entry["command"], read, tool)).exists():
+            pending[entry["file"]] = marker
+    if not sources:
+        sys.exit("The build names no source file to check")
 
     failed = 0
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for findings in pool.map(check, batches):
-            print(*findings, sep="", end="", flush=True)
-            failed += len(findings)
-    print(f"clang-tidy checked {len(entries)} files and objects to {failed}")
+        for findings in pool.map(check, pending, pending.values()):
+            print(findings, end="", flush=True)
+            failed += bool(findings)
+    print(f"clang-tidy checked {len(sources)} files; batches that failed: {failed}")
     return 1 if failed else 0
 
 

@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 
 add_library(tracescope_fuzz_targets STATIC fuzz/targets.cpp fuzz/op_chains.cpp)
+compile_folders_together(tracescope_fuzz_targets)
 target_link_libraries(tracescope_fuzz_targets PUBLIC tracescope_workspace)
 # Any compiler can check the entry point, but only Clang has libFuzzer to link it with.
 add_library(tracescope_fuzz_entry OBJECT fuzz/main.cpp)
@@ -12,6 +13,9 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(tracescope_tests main.cpp support.cpp viz/pictures.cpp ${sources})
+compile_folders_together(tracescope_tests)
+# It holds doctest's own code.
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(tracescope_tests PRIVATE tracescope_fuzz_targets doctest::doctest)
 target_compile_definitions(tracescope_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # The code under test is optimised; the tests themselves compile much sooner without.

@@ -7,5 +7,6 @@ target_link_libraries(tracescope-layout PRIVATE tracescope_options PkgConfig::GR
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX /layout/worker/main.cpp$)
 add_library(tracescope_viz STATIC ${sources})
+compile_folders_together(tracescope_viz)
 target_link_libraries(tracescope_viz PUBLIC tracescope_formats PRIVATE PkgConfig::PICTURES)
 add_dependencies(tracescope_viz tracescope-layout)
