@@ -3,21 +3,16 @@
 #include <set>
 
 #include "engine/building/apply_op.h"
+#include "formats/graph/op_traits.h"
 
 namespace tracescope {
 namespace {
 
-bool is_read(const OpNode& node) {
-  return node.type == "ReadVariableOp" || node.type == "ResourceGather" || node.type == "VariableShape";
-}
-
 /// Random ops are stateful, but TensorFlow neither orders them nor runs one whose result is unused.
-bool has_effects(const OpNode& node) {
-  return node.is_stateful() && !node.type.starts_with("Random") && node.type != "TruncatedNormal";
-}
+bool has_effects(const OpNode& node) { return node.is_stateful() && !op_traits(node.type).is_random; }
 
 bool only_reads(const OpNode& node, size_t input) {
-  if (is_read(node)) return true;
+  if (op_traits(node.type).only_reads) return true;
   const auto* read_only = node.attrs.find_as<std::vector<int64_t>>("_read_only_resource_inputs");
   return read_only != nullptr && std::ranges::binary_search(*read_only, static_cast<int64_t>(input));
 }
@@ -54,7 +49,7 @@ void order_effects(OpGraph& body) {
   NodeId last_other_effect = kNoNode;
   for (NodeId id = 0; id < body.size(); ++id) {
     OpNode& node = body.mutable_node(id);
-    if (has_effects(node) && (!is_read(node) || is_consumed[id])) body.control_outputs.push_back(id);
+    if (has_effects(node) && (!op_traits(node.type).only_reads || is_consumed[id])) body.control_outputs.push_back(id);
 
     std::set<NodeId> waits_for(node.control_inputs.begin(), node.control_inputs.end());
     bool uses_resource = false;

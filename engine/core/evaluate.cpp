@@ -1,6 +1,7 @@
 #include "engine/core/evaluate.h"
 
 #include "engine/core/runtime.h"
+#include "formats/graph/op_traits.h"
 #include "formats/support/error.h"
 #include "formats/values/narrow_types.h"
 
@@ -55,9 +56,7 @@ bool computes_in_wide_types(const OpNode& node, std::span<const Array> inputs, c
   };
   for (const Array& input : inputs) note(input.dtype());
   for (const ValueInfo& output : outputs) note(output.type.dtype);
-  constexpr auto kOnlyMoving =
-      std::to_array<std::string_view>({"Const", "Cast", "Bitcast", "Identity", "Switch", "VariableV2", "RestoreV2"});
-  return has_narrow && !has_handle && std::ranges::count(kOnlyMoving, node.type) == 0;
+  return has_narrow && !has_handle && !op_traits(node.type).only_moves;
 }
 
 Arrays run_widened(const OpNode& node, std::span<const Array> inputs, const ValueInfos& outputs, Runtime& runtime) {

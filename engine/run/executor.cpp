@@ -1,6 +1,7 @@
 #include "engine/run/executor.h"
 
 #include "engine/core/evaluate.h"
+#include "formats/graph/op_traits.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {
@@ -13,11 +14,10 @@ constexpr int32_t kLoopCondition = 0;
 constexpr int32_t kLoopBody = 1;
 
 const std::string& body_name(const OpNode& node, Kind kind, int32_t index) {
-  if (kind == Kind::kCase) return node.attrs.find_as<std::vector<FunctionName>>("branches")->at(index).name;
-  const char* attr =
-      kind == Kind::kIf ? (index == 0 ? "then_branch" : "else_branch") : (index == kLoopCondition ? "cond" : "body");
-  if (kind == Kind::kCall && node.signature == nullptr) return node.type;
-  if (kind == Kind::kCall) attr = "f";
+  if (kind == Kind::kCall && node.def == nullptr) return node.type;
+  const auto attrs = op_traits(node.type).body_attrs();
+  if (kind == Kind::kCase) return node.attrs.find_as<std::vector<FunctionName>>(attrs[0])->at(index).name;
+  const std::string_view attr = attrs[kind == Kind::kCall ? 0 : index];
   const auto* function = node.attrs.find_as<FunctionName>(attr);
   require(function != nullptr, "{} '{}' has no attribute '{}'", node.type, node.name, attr);
   return function->name;
@@ -25,7 +25,7 @@ const std::string& body_name(const OpNode& node, Kind kind, int32_t index) {
 
 /// An index that is out of range means the last branch.
 int32_t chosen_case(const OpNode& node, const Array& index) {
-  const auto count = static_cast<int32_t>(node.attrs.list<FunctionName>("branches").size());
+  const auto count = static_cast<int32_t>(node.attrs.list<FunctionName>(op_traits(node.type).body_attrs()[0]).size());
   require(count > 0 && index.type() == TensorType{DType::kInt32, {}}, "'{}' needs branches, and an int32 to choose one",
           node.name);
   const int32_t chosen = index.elements<int32_t>()[0];
@@ -166,7 +166,7 @@ Arrays Executor::compute(const Arrays& inputs) {
     const auto live = std::ranges::find_if(inputs, &Array::has_value);
     return {*live, Array::scalar(static_cast<int32_t>(live - inputs.begin()))};
   }
-  if (node.def != nullptr && node.def->kernel == nullptr && node.type == "Placeholder")
+  if (node.def != nullptr && node.def->kernel == nullptr && op_traits(node.type).is_input)
     fail(ErrorKind::kInvalidArgument, "You must feed a value for placeholder tensor '{}'", node.name);
   if (runtime_->before_kernel) runtime_->before_kernel(inputs);
   return run_kernel(node, inputs, *runtime_);

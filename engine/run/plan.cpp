@@ -1,38 +1,41 @@
 #include "engine/run/plan.h"
 
 #include "engine/run/schedule.h"
+#include "formats/graph/op_traits.h"
 
 namespace tracescope {
 namespace {
 
 Plan::Kind kind_of(const OpGraph& graph, const OpNode& node) {
   using Kind = Plan::Kind;
-  const std::string& type = node.type;
-  if (type == "NextIteration") return Kind::kNextIteration;
-  if (node.def != nullptr && node.def->kernel != nullptr) return Kind::kKernel;
-  if (type == "PartitionedCall" || type == "StatefulPartitionedCall" || graph.knows_function(type)) return Kind::kCall;
-  if (type == "If" || type == "StatelessIf") return Kind::kIf;
-  if (type == "Case" || type == "StatelessCase") return Kind::kCase;
-  if (type == "While" || type == "StatelessWhile") return Kind::kWhile;
-  if (type == "Merge") return Kind::kMerge;
-  return type == kResultOp ? Kind::kResult : Kind::kKernel;
+  if (node.def == nullptr) {
+    if (graph.knows_function(node.type)) return Kind::kCall;
+    return node.type == kResultOp ? Kind::kResult : Kind::kKernel;
+  }
+  switch (op_traits(node.type).control) {
+    case ControlKind::kCall: return Kind::kCall;
+    case ControlKind::kIf: return Kind::kIf;
+    case ControlKind::kCase: return Kind::kCase;
+    case ControlKind::kWhile: return Kind::kWhile;
+    case ControlKind::kMerge: return Kind::kMerge;
+    case ControlKind::kNextIteration: return Kind::kNextIteration;
+    default: return Kind::kKernel;
+  }
 }
 
 }  // namespace
 
 std::vector<std::pair<std::string, std::string>> bodies_of(const OpGraph& graph, const OpNode& node) {
+  if (node.def == nullptr && graph.knows_function(node.type)) return {{node.type, ""}};
   std::vector<std::pair<std::string, std::string>> bodies;
-  const auto add = [&](std::string_view attr, std::string role) {
-    const auto* function = node.attrs.find_as<FunctionName>(attr);
-    bodies.emplace_back(function != nullptr ? function->name : node.type, std::move(role));
-  };
-  const Plan::Kind kind = kind_of(graph, node);
-  if (kind == Plan::Kind::kCall) add("f", "");
-  for (const char* role : {"then_branch", "else_branch", "cond", "body"}) {
-    if ((kind == Plan::Kind::kIf || kind == Plan::Kind::kWhile) && node.attrs.find(role) != nullptr) add(role, role);
+  if (node.def == nullptr) return bodies;
+  const OpTraits& traits = op_traits(node.type);
+  for (const std::string_view attr : traits.body_attrs()) {
+    if (const auto* function = node.attrs.find_as<FunctionName>(attr))
+      bodies.emplace_back(function->name, traits.control == ControlKind::kCall ? "" : attr);
+    for (const FunctionName& branch : node.attrs.list<FunctionName>(attr))
+      bodies.emplace_back(branch.name, "branch_" + std::to_string(bodies.size()));
   }
-  for (const FunctionName& branch : node.attrs.list<FunctionName>(kind == Plan::Kind::kCase ? "branches" : ""))
-    bodies.emplace_back(branch.name, "branch_" + std::to_string(bodies.size()));
   return bodies;
 }
 

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "engine/run/executor.h"
+#include "formats/graph/op_traits.h"
 #include "formats/support/error.h"
 
 namespace tracescope {
@@ -76,21 +77,14 @@ void check_run_length(const OpGraph& graph) {
           kMostOps);
 }
 
-bool reaches_outside(std::string_view type) {
-  constexpr auto kMarks =
-      std::to_array<std::string_view>({"Save", "Restore", "File", "Checkpoint", "PyFunc", "Reader", "RecordDataset",
-                                       "TextLine", "Writer", "Send", "Recv", "Rpc", "RemoteCall", "Collective"});
-  return std::ranges::any_of(kMarks, [&](std::string_view mark) { return type.find(mark) != std::string_view::npos; });
-}
-
 bool lacks_kernel(const OpGraph& graph, const OpNode& node) {
   if (node.type == kArgumentOp || node.type == kResultOp || graph.knows_function(node.type)) return false;
-  return node.def == nullptr || reaches_outside(node.signature != nullptr ? node.signature->name : node.type);
+  return node.def == nullptr || op_traits(node.signature != nullptr ? node.signature->name : node.type).reaches_outside;
 }
 
 void preload_constant(OpNode& node) {
   constexpr int64_t kAlwaysLoaded = 1024;
-  const auto* stored = node.type == "Const" ? node.attrs.find_as<StoredTensor>("value") : nullptr;
+  const auto* stored = op_traits(node.type).is_constant ? node.attrs.find_as<StoredTensor>("value") : nullptr;
   if (stored == nullptr || stored->encoded().empty()) return;
   if (stored->type().shape.element_count() > std::max(kAlwaysLoaded, static_cast<int64_t>(stored->encoded().size())))
     return;

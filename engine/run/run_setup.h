@@ -23,8 +23,6 @@ void check_run_length(const OpGraph& graph);
 
 /// Whether the executor can do nothing with the node.
 bool lacks_kernel(const OpGraph& graph, const OpNode& node);
-/// Whether an op of this type uses files, the network or Python.
-bool reaches_outside(std::string_view type);
 
 /// Decodes a constant's value now, and not in each round of a loop. One that is damaged or huge is left to fail later.
 void preload_constant(OpNode& node);

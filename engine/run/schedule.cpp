@@ -3,10 +3,14 @@
 #include <map>
 #include <set>
 
+#include "formats/graph/op_traits.h"
+
 namespace tracescope {
 namespace {
 
-bool is_enter(const OpNode& node) { return node.type == "Enter" || node.type == "RefEnter"; }
+bool is_enter(const OpNode& node) { return op_traits(node.type).control == ControlKind::kEnter; }
+bool is_exit(const OpNode& node) { return op_traits(node.type).control == ControlKind::kExit; }
+bool is_back_edge(const OpNode& node) { return op_traits(node.type).control == ControlKind::kNextIteration; }
 
 /// Each loop is a vertex too, numbered after the nodes. It depends on all that is inside it, and whatever reads one
 /// of its exits depends on it.
@@ -74,9 +78,9 @@ class Scheduler {
       for (const NodeId input : inputs) {
         const OpNode& source = graph_.node(input);
         int32_t loop = is_enter(source) ? schedule.entered_loops[input] : loop_of_[input];
-        if (source.type == "Exit" && loop >= 0) loop = loop_of_[graph_.size() + loop];
+        if (is_exit(source) && loop >= 0) loop = loop_of_[graph_.size() + loop];
         // An inner loop is always found after the one around it.
-        if (source.type != "NextIteration") loop_of_[id] = std::max(loop_of_[id], loop);
+        if (!is_back_edge(source)) loop_of_[id] = std::max(loop_of_[id], loop);
       }
       if (loop_of_[id] >= 0) members_[loop_of_[id]].push_back(id);
       if (!is_enter(graph_.node(id))) continue;
@@ -101,19 +105,18 @@ class Scheduler {
     std::vector<NodeId> inputs;
     append_inputs(vertex, inputs);
     if (!has_loops_) return inputs;
-    std::erase_if(inputs, [&](NodeId input) { return graph_.node(input).type == "NextIteration"; });
+    std::erase_if(inputs, [&](NodeId input) { return is_back_edge(graph_.node(input)); });
     const bool knows_loops = std::ssize(states_) > graph_.size();
     for (NodeId& input : inputs) {
-      if (knows_loops && graph_.node(input).type == "Exit" && loop_of_[input] >= 0)
-        input = graph_.size() + loop_of_[input];
+      if (knows_loops && is_exit(graph_.node(input)) && loop_of_[input] >= 0) input = graph_.size() + loop_of_[input];
     }
     return inputs;
   }
 
   bool waits_for_a_user(NodeId vertex) const {
     if (vertex >= graph_.size()) return false;
-    const std::string& type = graph_.node(vertex).type;
-    return type == "Const" || type == "VarHandleOp" || type == "VariableV2" || type == "NextIteration";
+    const OpTraits& traits = op_traits(graph_.node(vertex).type);
+    return traits.is_constant || traits.is_variable || traits.control == ControlKind::kNextIteration;
   }
 
   std::vector<NodeId> order() {

@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "formats/graph/op_traits.h"
+
 namespace tracescope {
 namespace {
 
@@ -23,7 +25,7 @@ int64_t bytes_made_by(const Stepper::Entry& entry) {
   const OpNode& node = step.graph->node(step.node);
   // These hand on values that exist already.
   if (node.def == nullptr || node.def->kernel == nullptr || node.attrs.find("value") != nullptr ||
-      node.type == "ReadVariableOp")
+      op_traits(node.type).is_read)
     return 0;
   const auto bytes_if_new = [&](const Array& value) {
     const auto few = std::span(step.inputs).first(std::min<size_t>(step.inputs.size(), 4));

@@ -6,10 +6,30 @@
 #include "engine/core/context.h"
 #include "engine/core/evaluate.h"
 #include "engine/run/executor.h"
+#include "formats/graph/op_traits.h"
 #include "formats/support/error.h"
 
 namespace tracescope {
 namespace {
+
+/// The variants that TensorFlow's compilers make of If and While mean the same as those.
+const OpDef* definition_of(std::string_view type) {
+  if (const OpDef* own = find_op(type)) return own;
+  const ControlKind control = op_traits(type).control;
+  if (control == ControlKind::kIf) return find_op("If");
+  return control == ControlKind::kWhile ? find_op("While") : nullptr;
+}
+
+/// Takes the kernel from each op that a file may not run.
+void withhold_kernels(OpGraph& graph) {
+  std::unordered_map<const OpSignature*, bool> is_allowed;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    OpNode& node = graph.mutable_node(id);
+    const auto [known, is_new] = is_allowed.try_emplace(node.signature);
+    if (is_new) known->second = may_run_from_file(node.type);
+    if (!known->second) node.def = nullptr;
+  }
+}
 
 void load_nodes(const Module& module, const Graph& source, OpGraph& graph) {
   for (NodeId id = 0; id < source.size(); ++id) graph.append(load_node(module, source, id));
@@ -62,6 +82,7 @@ class FunctionRenamer {
   std::unordered_map<std::string, std::string> names_;
 };
 
+/// With a renamer, the graph is for a program to import. Without, it is to be run as the file has it.
 std::shared_ptr<OpGraph> load_with_functions(const Module& module, const Graph& root, FunctionRenamer* renamer) {
   struct Visit {
     std::shared_ptr<OpGraph> graph;
@@ -101,7 +122,11 @@ std::shared_ptr<OpGraph> load_with_functions(const Module& module, const Graph& 
     on_path.insert(callee.get());
     path.push_back({callee, callees_of(*callee)});
   }
-  if (renamer == nullptr) return main;
+  if (renamer == nullptr) {
+    withhold_kernels(*main);
+    for (const auto& [name, callee] : loaded) withhold_kernels(*callee);
+    return main;
+  }
   renamer->rename_callees(*main);
   for (const auto& [name, callee] : loaded) renamer->rename_callees(*callee);
   return main;
@@ -178,7 +203,7 @@ OpNode load_node(const Module& module, const Graph& source, NodeId id) {
   if (const auto shape = source.declared_shape(id)) node.attrs.set("shape", *shape);
   if (node.type == "Variable") node.type = "VariableV2";
   node.signature = find_op_signature(node.type);
-  node.def = find_op(node.type);
+  node.def = definition_of(node.type);
   if (node.signature != nullptr) node.signature->fill_defaults(node.attrs);
   const auto* shared_name = node.attrs.find_as<std::string>("shared_name");
   if (shared_name != nullptr && shared_name->empty()) node.attrs.set("shared_name", node.name);

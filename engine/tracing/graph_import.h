@@ -14,7 +14,7 @@ OpNode load_node(const Module& module, const Graph& source, NodeId id);
 
 /// One of the module's graphs with the functions that it reaches, ready to run. Node ids are the same as in the
 /// module, and outputs have the types that it stores. A function that calls itself is left without its callee, so
-/// running that call fails.
+/// running that call fails. So does an op that `may_run_from_file` refuses.
 std::shared_ptr<OpGraph> load_graph(const Module& module, const Graph& root);
 
 /// `tf.import_graph_def`: adds the module's nodes to the current graph, under a name scope made from `name`, and

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "formats/graph/op_signature.h"
+#include "formats/graph/op_traits.h"
 
 namespace tracescope {
 namespace {
@@ -12,15 +13,9 @@ constexpr int64_t kSmallestOpBudget = 200'000;
 constexpr int64_t kSmallestPortBudget = 2'000'000;
 constexpr size_t kManyOutputs = 16;
 
-bool is_branching(std::string_view op) {
-  return op == "If" || op == "StatelessIf" || op == "Case" || op == "StatelessCase";
-}
-bool is_looping(std::string_view op) { return op == "While" || op == "StatelessWhile"; }
-
 /// Which of the caller's inputs feeds a body's first parameter, or -1 if that is not known for the op.
 int first_passed_input(std::string_view caller_op, const FlatGraph::Instance& body) {
-  if (body.role.empty() || is_looping(caller_op)) return 0;
-  return is_branching(caller_op) ? 1 : -1;
+  return body.role.empty() ? 0 : op_traits(caller_op).first_body_input();
 }
 
 }  // namespace
@@ -35,7 +30,7 @@ std::vector<Callee> callees(const Module& module, const Graph& graph, NodeId id)
     if (attr.kind != "func" && attr.kind != "list(func)") continue;
     const AttrValue value = graph.attr(id, attr.name);
     if (const auto* one = std::get_if<FunctionName>(&value)) {
-      found.push_back({one->name, op.ends_with("PartitionedCall") ? "" : attr.name});
+      found.push_back({one->name, op_traits(op).control == ControlKind::kCall ? "" : attr.name});
     } else if (const auto* many = std::get_if<std::vector<FunctionName>>(&value)) {
       for (const FunctionName& each : *many) found.push_back({each.name, "branch_" + std::to_string(found.size())});
     }
@@ -188,12 +183,22 @@ TensorType FlatGraph::stored_type(OpId op, int32_t port) const {
   for (int hops = 0; hops <= 2 * kMaxOpenCallDepth && port >= 0; ++hops) {
     if (auto declared = declared_type(op, port)) type = std::move(*declared);
     if (is_stored(op) || type.shape.has_rank() || inputs(op).empty() ||
-        is_looping(node(std::max(instance(op).caller, 0)).op))
+        op_traits(node(std::max(instance(op).caller, 0)).op).control == ControlKind::kWhile)
       break;
     port = inputs(op)[0].port;
     op = inputs(op)[0].from;
   }
   return type;
+}
+
+bool is_variable(const FlatGraph& flat, OpId op) {
+  const std::string_view type = flat.node(op).op;
+  const OpTraits& traits = op_traits(type);
+  if (traits.is_variable) return true;
+  if (type == kArgumentOp) return flat.inputs(op).empty() && flat.output_type(op, 0).dtype == DType::kResource;
+  if (!traits.is_input) return false;
+  const AttrValue dtype = flat.graph(op).attr(flat.node_id(op), "dtype");
+  return std::holds_alternative<DType>(dtype) && std::get<DType>(dtype) == DType::kResource;
 }
 
 }  // namespace tracescope

@@ -128,4 +128,7 @@ class FlatGraph {
   std::shared_ptr<WideTypes> wide_types_ = std::make_shared<WideTypes>();
 };
 
+/// Whether the op declares a variable, or is an input through which the graph is handed one.
+bool is_variable(const FlatGraph& flat, OpId op);
+
 }  // namespace tracescope

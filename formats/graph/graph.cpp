@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "formats/graph/op_signature.h"
+#include "formats/graph/op_traits.h"
 #include "formats/support/error.h"
 #include "formats/wire/graph_fields.h"
 
@@ -173,7 +174,7 @@ std::vector<TensorType> Graph::output_types(NodeId id) const {
   const AttrValue stored = attr(id, "_output_shapes");
   if (const auto* shapes = std::get_if<std::vector<Shape>>(&stored)) {
     for (size_t port = 0; port < std::min(types.size(), shapes->size()); ++port) types[port].shape = (*shapes)[port];
-  } else if (op == "Const") {
+  } else if (op_traits(op).is_constant) {
     const AttrValue value = attr(id, "value");
     if (const auto* tensor = std::get_if<StoredTensor>(&value)) types[0] = tensor->type();
   } else if (const auto declared = declared_shape(id)) {
@@ -184,7 +185,9 @@ std::vector<TensorType> Graph::output_types(NodeId id) const {
 
 std::optional<Shape> Graph::declared_shape(NodeId id) const {
   const std::string_view op = nodes_[id].op;
-  if (!op.starts_with("Placeholder") && op != "Variable" && op != "VariableV2") return std::nullopt;
+  const OpTraits& traits = op_traits(op);
+  // A handle's `shape` is that of the variable behind it.
+  if ((!traits.is_placeholder && !traits.is_variable) || op == "VarHandleOp") return std::nullopt;
   const AttrValue declared = attr(id, "shape");
   const auto* shape = std::get_if<Shape>(&declared);
   if (shape == nullptr) return std::nullopt;

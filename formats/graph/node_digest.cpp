@@ -1,5 +1,6 @@
 #include "formats/graph/node_digest.h"
 
+#include "formats/graph/op_traits.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {
@@ -29,7 +30,7 @@ NodeDigest digest_node(const Node& node) {
     if (is_annotation(node, attr.key, attr.value)) continue;
     if (names_function(attr.value)) {
       digest.calls = true;
-    } else if (attr.key == "value" && node.op == "Const") {
+    } else if (attr.key == "value" && op_traits(node.op).is_constant) {
       digest.value = digest_of(attr.value);
     } else {
       // A sum, because a map's entries are stored in any order.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "formats/graph/op_traits.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
 #include "formats/values/array_text.h"
@@ -13,10 +14,6 @@ namespace {
 
 constexpr int64_t kLargestValueShown = 4;
 constexpr size_t kChipWidth = 18;
-
-bool passes_value_on(std::string_view op) {
-  return op == "ReadVariableOp" || op == "Identity" || op == kArgumentOp || op == "Enter" || op == "RefEnter";
-}
 
 OpId first_data_consumer(const FlatGraph& flat, OpId op) {
   for (const EdgeId id : flat.outputs(op)) {
@@ -56,15 +53,6 @@ std::string variable_name(const FlatGraph& flat, OpId op) {
 
 }  // namespace
 
-bool is_variable(const FlatGraph& flat, OpId op) {
-  const std::string_view type = flat.node(op).op;
-  if (type == "VarHandleOp" || type == "VariableV2" || type == "Variable") return true;
-  if (type == kArgumentOp) return flat.inputs(op).empty() && flat.output_type(op, 0).dtype == DType::kResource;
-  if (type != "Placeholder") return false;
-  const AttrValue dtype = flat.graph(op).attr(flat.node_id(op), "dtype");
-  return std::holds_alternative<DType>(dtype) && std::get<DType>(dtype) == DType::kResource;
-}
-
 Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled) {
   Folding folding{std::vector(flat.size(), kNoOp), std::vector<OpId>(flat.size())};
   std::iota(folding.host.begin(), folding.host.end(), 0);
@@ -76,13 +64,14 @@ Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled) {
     folded.push_back(op);
   };
   for (OpId op = 0; enabled && op < flat.size(); ++op) {
-    if ((flat.node(op).op == "Const" || is_variable(flat, op)) && data_input_count(flat, op) == 0) try_fold(op, op);
+    if ((op_traits(flat.node(op).op).is_constant || is_variable(flat, op)) && data_input_count(flat, op) == 0)
+      try_fold(op, op);
   }
   for (size_t next = 0; next < folded.size(); ++next) {
     const OpId op = folded[next];
     for (const EdgeId id : flat.outputs(op)) {
       const FlatGraph::Edge& edge = flat.edges()[id];
-      if (!edge.is_control() && passes_value_on(flat.node(edge.to).op) && flat.bodies(edge.to).empty() &&
+      if (!edge.is_control() && op_traits(flat.node(edge.to).op).passes_on && flat.bodies(edge.to).empty() &&
           data_input_count(flat, edge.to) == 1) {
         try_fold(edge.to, folding.origin[op]);
       }
@@ -96,7 +85,7 @@ Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled) {
 
 std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatGraph::Edge& input) {
   const OpId origin = folding.origin[input.from];
-  if (flat.node(origin).op == "Const") return constant_text(flat, origin);
+  if (op_traits(flat.node(origin).op).is_constant) return constant_text(flat, origin);
   const TensorType type = flat.output_type(input.from, input.port);
   const bool has_shape = type.dtype != DType::kResource && type.shape.rank() > 0;
   return variable_name(flat, origin) + (has_shape ? " " + shortened(type.shape.to_label(), kChipWidth) : "");

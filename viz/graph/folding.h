@@ -20,9 +20,6 @@ struct Folding {
 /// Without `enabled`, nothing is folded.
 Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled);
 
-/// Whether the op is a variable, or a placeholder for one.
-bool is_variable(const FlatGraph& flat, OpId op);
-
 /// "W1 4×8" or "0.5": what the chip for a folded input says.
 std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatGraph::Edge& input);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -65,9 +66,7 @@ std::string unit_noun(const DraftTree& tree, std::span<const Id> members, bool i
   if (members.size() == 1)
     return op_type(members[0]).empty() ? std::string(without_counter(tree[members[0]].label))
                                        : printable(op_type(members[0]));
-  const auto changes_variable = [&](Id id) {
-    return op_type(id).starts_with("Assign") || op_type(id).find("Apply") != std::string_view::npos;
-  };
+  const auto changes_variable = [&](Id id) { return op_traits(op_type(id)).is_update; };
   if (std::ranges::any_of(members, changes_variable)) return "update";
   if (!in_sequence) return "part";
   const auto scopes = std::ranges::count_if(members, [&](Id id) { return tree[id].kind != ItemKind::kOp; });

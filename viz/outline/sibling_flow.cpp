@@ -4,6 +4,8 @@
 #include <limits>
 #include <unordered_map>
 
+#include "formats/graph/op_traits.h"
+
 namespace tracescope {
 namespace {
 
@@ -65,7 +67,7 @@ SiblingFlow::SiblingFlow(const DraftTree& tree)
     if (is_flow(tree, edge)) {
       const auto [from, to] = tree.siblings_containing(tree.draft_of(edge.from), tree.draft_of(edge.to));
       if (from != to && (users[from].empty() || users[from].back() != to)) users[from].push_back(to);
-    } else if (const OpId origin = tree.folding.origin[edge.from]; tree.flat.node(origin).op != "Const") {
+    } else if (const OpId origin = tree.folding.origin[edge.from]; !op_traits(tree.flat.node(origin).op).is_constant) {
       variable_users[origin].push_back(tree.draft_of(edge.to));
     }
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
 #include "viz/scene/text_metrics.h"
 
@@ -34,7 +35,7 @@ double add_chips(const Outline& outline, OpId op, Box& box) {
   const size_t shown = folded.size() <= kMostChips ? folded.size() : kMostChips - 1;
   for (size_t index = 0; index < shown; ++index) {
     const OpId source = folded[index]->from;
-    const bool is_constant = flat.node(outline.folding().origin[source]).op == "Const";
+    const bool is_constant = op_traits(flat.node(outline.folding().origin[source]).op).is_constant;
     box.chips.push_back({chip_text(flat, outline.folding(), *folded[index]), source, !is_constant});
   }
   if (shown < folded.size()) box.chips.push_back({"+" + with_commas(static_cast<int64_t>(folded.size() - shown))});

@@ -11,6 +11,7 @@
 #include "app/workspace/document/view_request.h"
 #include "engine/run/run_setup.h"
 #include "engine/tracing/graph_import.h"
+#include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
 #include "viz/graph/folding.h"
 
@@ -69,7 +70,7 @@ class Preparer {
   bool needs_saved_variables() {
     bool needs = false;
     for_each_needed_node(*run_.graph,
-                         [&](const OpGraph& owner, NodeId id) { needs |= declares_variable(owner.node(id)); });
+                         [&](const OpGraph& owner, NodeId id) { needs |= op_traits(owner.node(id).type).is_variable; });
     return needs;
   }
 
@@ -79,7 +80,7 @@ class Preparer {
       if (&owner != run_.graph.get() || id >= flat_.instances()[0].graph->size() || fed_.contains({id, 0})) return;
       const auto input = std::ranges::find(interface_.inputs, id, &NamedTensor::op);
       const bool is_in_signature = input != interface_.inputs.end() && entry_.module->signature() != nullptr;
-      if (owner.node(id).type == "Placeholder" || owner.node(id).type == kArgumentOp || is_in_signature)
+      if (op_traits(owner.node(id).type).is_input || is_in_signature)
         unfed.push_back({is_in_signature ? input->name : owner.node(id).name, id, 0});
     });
     std::vector<std::string> lacking;
@@ -125,7 +126,6 @@ class Preparer {
   bool has_made_up_variables = false;
 
  private:
-  static bool declares_variable(const OpNode& node) { return node.type == "VarHandleOp" || node.type == "VariableV2"; }
   OpGraph& graph_of(OpId op) const {
     require(graphs_[flat_.instance_index(op)] != nullptr, "'{}' is in a function that calls itself",
             flat_.node(op).name);
@@ -186,7 +186,7 @@ class Preparer {
         entry_.trace >= 0 && entry_.function.empty() && !document_.histories[entry_.history].function.explicit_graph;
     for (NodeId id = 0; id < root.size(); ++id) {
       const OpNode& node = run_.graph->node(id);
-      const bool has_effect = is_call && node.is_stateful() && node.type != "ReadVariableOp";
+      const bool has_effect = is_call && node.is_stateful() && !op_traits(node.type).is_read;
       if (has_effect || (!is_call && root.name().empty() && interface_.outputs.empty() && root.consumers(id).empty()))
         run_.graph->control_outputs.push_back(id);
     }
@@ -206,7 +206,8 @@ class Preparer {
     fed_.emplace(tensor.op, tensor.port);
     run_.inputs.push_back({tensor.name, expected_type(tensor), value.type()});
     const OpNode& node = node_of(tensor.op);
-    const auto* shared_name = declares_variable(node) ? node.attrs.find_as<std::string>("shared_name") : nullptr;
+    const auto* shared_name =
+        op_traits(node.type).is_variable ? node.attrs.find_as<std::string>("shared_name") : nullptr;
     if (shared_name != nullptr) {
       fed_variables_[*shared_name] = value;
     } else {
@@ -231,7 +232,7 @@ class Preparer {
       if (variable > 0 && !handles.contains(variable))
         handles[variable] = run_.runtime.add_variable(
             {known != interface_.variables.end() ? known->name : names[index], value.type(), value});
-      if (variable <= 0 && node_of(*node).type == "Placeholder")
+      if (variable <= 0 && op_traits(node_of(*node).type).is_placeholder)
         run_.inputs.push_back({names[index], flat_.output_type(*node, 0), value.type()});
       feed_tensor(*run_.graph, {*node, 0}, variable > 0 ? handles[variable] : value);
     }
@@ -273,8 +274,8 @@ PreparedRun::PreparedRun(const Document& document, const GraphEntry& entry, cons
 std::string describe_missing_kernels(const std::map<std::string, int64_t>& counts) {
   std::array<std::vector<std::string>, 2> types;
   for (const auto& [type, count] : counts)
-    types[reaches_outside(type) ? 1 : 0].push_back(printable(shortened(type, 60)) +
-                                                   (count > 1 ? fmt::format(" ({})", count) : ""));
+    types[op_traits(type).reaches_outside ? 1 : 0].push_back(printable(shortened(type, 60)) +
+                                                             (count > 1 ? fmt::format(" ({})", count) : ""));
   std::string text = types[0].empty() ? "" : fmt::format("No kernel for {}. ", fmt::join(types[0], ", "));
   if (!types[1].empty())
     text +=

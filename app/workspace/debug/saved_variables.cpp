@@ -4,6 +4,7 @@
 
 #include "engine/run/run_setup.h"
 #include "engine/tracing/graph_import.h"
+#include "formats/graph/op_traits.h"
 #include "formats/saved/checkpoint.h"
 #include "formats/support/text.h"
 
@@ -38,7 +39,7 @@ std::vector<std::string> run_targets(const Module& module, const std::vector<Nod
 std::vector<NodeId> initializers_of(const Graph& graph) {
   std::vector<NodeId> initializers;
   for (NodeId id = 0; id < graph.size(); ++id) {
-    const bool is_variable = graph.node(id).op == "VariableV2" || graph.node(id).op == "VarHandleOp";
+    const bool is_variable = op_traits(graph.node(id).op).is_variable;
     const auto found = is_variable ? graph.find(std::string(graph.node(id).name) + "/Assign") : std::nullopt;
     if (found) initializers.push_back(*found);
   }

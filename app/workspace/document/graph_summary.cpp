@@ -7,6 +7,7 @@
 #include <set>
 
 #include "app/workspace/document/view_request.h"
+#include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
 #include "viz/graph/folding.h"
 
@@ -33,10 +34,9 @@ bool belongs_to_saver(const Node& node) {
 
 /// Savers, initialisers, gradients and summaries have dead ends of their own, which are not the model's.
 bool is_plumbing(const Node& node) {
-  return belongs_to_saver(node) || node.name.find("gradient") != std::string_view::npos ||
-         node.op.find("Summary") != std::string_view::npos || node.op.starts_with("Assign") ||
-         node.op.starts_with("Apply") || node.op == "VarIsInitializedOp" || node.op == "Const" ||
-         node.op == "ReadVariableOp";
+  const OpTraits& traits = op_traits(node.op);
+  return belongs_to_saver(node) || node.name.find("gradient") != std::string_view::npos || traits.is_summary ||
+         traits.is_update || traits.is_constant || traits.is_read || node.op == "VarIsInitializedOp";
 }
 
 /// A handle has no shape of its own, so ask the variable's declaration, or else the first op that reads it.
@@ -50,7 +50,7 @@ TensorType variable_type(const FlatGraph& flat, OpId op) {
     holders.pop_back();
     for (const EdgeId id : flat.outputs(holder)) {
       const OpId user = flat.edges()[id].to;
-      if (flat.node(user).op == "ReadVariableOp" && !flat.edges()[id].is_control()) return flat.output_type(user, 0);
+      if (op_traits(flat.node(user).op).is_read && !flat.edges()[id].is_control()) return flat.output_type(user, 0);
       if (flat.node(user).op == kArgumentOp && user > holder) holders.push_back(user);
     }
   }
@@ -124,7 +124,7 @@ void count_parameters(const FlatGraph& flat, GraphInterface& interface) {
   }
   interface.is_frozen = interface.variables.empty();
   for (OpId op = 0; interface.is_frozen && op < flat.instances()[0].graph->size(); ++op) {
-    const TensorType type = flat.node(op).op == "Const" ? flat.output_type(op, 0) : TensorType();
+    const TensorType type = op_traits(flat.node(op).op).is_constant ? flat.output_type(op, 0) : TensorType();
     if (dtype_name(type.dtype).find("float") != std::string_view::npos && type.shape.rank() > 0) {
       interface.parameter_count =
           saturating_sum(interface.parameter_count, std::max<int64_t>(type.shape.element_count(), 0));
@@ -141,7 +141,7 @@ GraphInterface find_interface(const Document& document, const GraphEntry& entry,
     const Node& node = graph.node(op);
     if (is_variable(flat, op)) {
       interface.variables.push_back({variable_name(flat, op), variable_type(flat, op), op});
-    } else if ((node.op.starts_with("Placeholder") || node.op == kArgumentOp) && !belongs_to_saver(node)) {
+    } else if ((op_traits(node.op).is_placeholder || node.op == kArgumentOp) && !belongs_to_saver(node)) {
       interface.inputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
     }
   }

@@ -8,6 +8,8 @@
 
 // The recursion here follows opened calls and nested arguments, both of which are bounded.
 
+#include "formats/graph/op_traits.h"
+
 namespace tracescope {
 namespace {
 
@@ -92,8 +94,8 @@ class TraceTeller {
       birth_order[op] = made_count_++;
       own_count += is_input ? 0 : 1;
       // Constants and variable reads are drawn on the op that uses them, so they appear with that.
-      const bool is_silent =
-          !flat_.is_stored(op) || node.op == "Const" || node.op == "ReadVariableOp" || node.name.ends_with("resource");
+      const bool is_silent = !flat_.is_stored(op) || op_traits(node.op).is_constant || op_traits(node.op).is_read ||
+                             node.name.ends_with("resource");
       if (!is_silent) add({Kind::kOp, document_.line_of(entry_, *instance.graph, flat_.node_id(op)), -1, -1, op});
     }
     tell_prints([&](const OutputRecord& print) { return print.graph == name; });

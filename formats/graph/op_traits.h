@@ -1,0 +1,49 @@
+#pragma once
+
+// What an op type means. Every layer asks here, so that they agree.
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace tracescope {
+
+/// Whose op names a graph uses. The same name may mean something else in each.
+enum class Dialect : uint8_t { kTensorFlow };
+
+/// How an op steers a run. The first four run functions; the others make up TensorFlow 1's branches and loops.
+enum class ControlKind : uint8_t { kNone, kCall, kIf, kCase, kWhile, kEnter, kExit, kSwitch, kMerge, kNextIteration };
+
+struct OpTraits {
+  ControlKind control = ControlKind::kNone;
+  bool is_constant = false;
+  bool is_placeholder = false;     ///< It can be fed, though it may have a default.
+  bool is_input = false;           ///< It has no value unless it is given one: a bare placeholder, or a parameter.
+  bool is_variable = false;        ///< It declares one. See also `is_variable` of a FlatGraph's op.
+  bool is_read = false;            ///< It gives a variable's whole value.
+  bool only_reads = false;         ///< It takes a variable and leaves it as it is.
+  bool is_update = false;          ///< An assignment, or an optimiser's step.
+  bool passes_on = false;          ///< Its output is the value of its one input.
+  bool only_moves = false;         ///< It does no arithmetic on elements, so it takes any dtype as it is.
+  bool is_random = false;          ///< It draws from a generator that has state.
+  bool is_summary = false;         ///< It reports to TensorBoard.
+  bool reaches_outside = false;    ///< In its own framework it uses files, the network or Python.
+  bool has_allowed_state = false;  ///< See `may_run_from_file`.
+
+  /// The attributes that name the functions that it runs. A Case's one attribute is a list.
+  std::span<const std::string_view> body_attrs() const;
+  /// Which of its inputs feeds a body's first parameter, or -1 if it runs no body.
+  int first_body_input() const;
+  bool is_branching() const { return control == ControlKind::kIf || control == ControlKind::kCase; }
+};
+
+/// All false for an op that only computes, or is unknown. The result lives as long as the program. Thread-safe, and
+/// about as cheap as comparing two names.
+const OpTraits& op_traits(std::string_view op, Dialect dialect = Dialect::kTensorFlow);
+
+/// Whether a graph from a file may run the op's kernel. It may if the op is declared to have no state and stays
+/// inside, or is listed as one whose kernel touches nothing but the run's own Runtime. So a new kernel with state does
+/// not run from files until it is listed.
+bool may_run_from_file(std::string_view op, Dialect dialect = Dialect::kTensorFlow);
+
+}  // namespace tracescope
