@@ -1,12 +1,14 @@
 #include "engine/tracing/graph_import.h"
 
+#include <limits>
 #include <unordered_set>
 
 #include "engine/building/body.h"
 #include "engine/core/context.h"
-#include "engine/core/evaluate.h"
 #include "engine/run/executor.h"
+#include "engine/tracing/type_flow.h"
 #include "formats/graph/op_traits.h"
+#include "formats/graph/producers_first.h"
 #include "formats/support/error.h"
 
 namespace tracescope {
@@ -132,47 +134,59 @@ std::shared_ptr<OpGraph> load_with_functions(const Module& module, const Graph& 
   return main;
 }
 
-/// Adds what the op's shape rule knows to what the file stored.
-void infer_types(OpGraph& graph, NodeId id) {
-  OpNode& node = graph.mutable_node(id);
-  if (node.def == nullptr || node.signature == nullptr) return;
-  try {
-    if (const auto* value = node.attrs.find_as<StoredTensor>("value"))
-      node.attrs.set("value", StoredTensor(value->load()));
-    ValueInfos inferred = infer_outputs(graph, node);
-    for (size_t port = 0; port < std::min(inferred.size(), node.outputs.size()); ++port) {
-      Shape& shape = inferred[port].type.shape;
-      shape = shape.merged_with(node.outputs[port].type.shape).value_or(shape);
-      node.outputs[port] = std::move(inferred[port]);
-    }
-  } catch (const FormatError&) {
-    // A constant of a dtype that the engine lacks matters only if it is run.
-    return;
-  } catch (const EngineError& error) {
-    if (error.kind() != ErrorKind::kUnsupported) throw;
-  }
-}
+/// The imported nodes, from `first` on. What the shape rules know is added to what the file stored, but those on or
+/// behind a cycle keep just that.
+class ImportScope : public FlowScope {
+ public:
+  ImportScope(OpGraph& graph, NodeId first) : graph_(graph), first_(first), is_reached_(graph.size() - first) {}
 
-/// The nodes from `first` on, each after its inputs. Those on or behind a cycle are left out.
-std::vector<NodeId> dataflow_order(const OpGraph& graph, NodeId first) {
-  std::vector<std::vector<NodeId>> consumers(graph.size() - first);
-  std::vector<int32_t> waiting(graph.size() - first);
-  std::vector<NodeId> order;
-  for (NodeId id = first; id < graph.size(); ++id) {
-    for (const Endpoint input : graph.node(id).inputs) {
-      if (input.node < first) continue;
-      consumers[input.node - first].push_back(id);
-      ++waiting[id - first];
-    }
-    if (waiting[id - first] == 0) order.push_back(id);
+  std::vector<NodeId> begin(const ValueInfos& /*arguments*/) override {
+    const NodeId count = graph_.size() - first_;
+    std::vector<NodeId> order = producers_first(
+        count, [&](NodeId index) { return std::span(graph_.node(first_ + index).inputs); },
+        [&](Endpoint input) { return input.node - first_; });
+    for (NodeId& id : order) id += first_;
+    return order;
   }
-  for (size_t next = 0; next < order.size(); ++next) {
-    for (const NodeId consumer : consumers[order[next] - first]) {
-      if (--waiting[consumer - first] == 0) order.push_back(consumer);
+
+  const OpNode* visit(NodeId id) override {
+    OpNode& node = graph_.mutable_node(id);
+    const auto is_ready = [&](Endpoint input) { return input.node < first_ || is_reached_[input.node - first_]; };
+    if (!std::ranges::all_of(node.inputs, is_ready)) return nullptr;
+    is_reached_[id - first_] = true;
+    if (node.def == nullptr) return nullptr;
+    try {
+      if (const auto* value = node.attrs.find_as<StoredTensor>("value"))
+        node.attrs.set("value", StoredTensor(value->load()));
+    } catch (const FormatError&) {
+      // A constant of a dtype that the engine lacks matters only if it is run.
+      return nullptr;
+    }
+    return &node;
+  }
+
+  const ValueInfo* known(Endpoint tensor) const override {
+    return tensor.port < std::ssize(graph_.node(tensor.node).outputs) ? &graph_.info(tensor) : nullptr;
+  }
+
+  void settle(NodeId id, ValueInfos learnt) override {
+    ValueInfos& outputs = graph_.mutable_node(id).outputs;
+    for (size_t port = 0; port < std::min(learnt.size(), outputs.size()); ++port) {
+      Shape& shape = learnt[port].type.shape;
+      shape = shape.merged_with(outputs[port].type.shape).value_or(shape);
+      outputs[port] = std::move(learnt[port]);
     }
   }
-  return order;
-}
+
+  void reject(NodeId /*id*/, const ValueInfos& /*inputs*/, const EngineError& error) override {
+    throw EngineError(error);
+  }
+
+ private:
+  OpGraph& graph_;
+  NodeId first_;
+  std::vector<bool> is_reached_;
+};
 
 void check_inputs_exist(const OpGraph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -243,7 +257,9 @@ std::vector<NodeId> import_graph(const Module& module, std::string_view name,
     ids.push_back(graph.append(std::move(node)));
   }
   for (const auto& [function_name, body] : source->functions()) graph.add_function(body);
-  for (const NodeId id : dataflow_order(graph, first)) infer_types(graph, id);
+  ImportScope imported(graph, first);
+  int64_t budget = std::numeric_limits<int64_t>::max();
+  flow_types(imported, {}, budget);
   return ids;
 }
 

@@ -1,8 +1,7 @@
 #include "engine/tracing/shape_inference.h"
 
-#include "engine/building/control_ops.h"
-#include "engine/core/evaluate.h"
 #include "engine/run/plan.h"
+#include "engine/tracing/type_flow.h"
 
 namespace tracescope {
 namespace {
@@ -17,50 +16,80 @@ void refine(ValueInfo& known, ValueInfo learnt) {
   known = std::move(learnt);
 }
 
-ValueInfos infer_within(const OpGraph& body, const ValueInfos& inputs, int depth, int64_t& budget) {
-  std::unordered_map<NodeId, ValueInfos> changed;
-  const auto info_of = [&](Endpoint endpoint) -> const ValueInfo& {
-    const auto found = changed.find(endpoint.node);
-    return found != changed.end() ? found->second[endpoint.port] : body.info(endpoint);
-  };
-  for (size_t index = 0; const NodeId id : body.inputs()) {
-    const ValueInfo& given = inputs[index++];
-    if (!given.type.shape.accepts(body.info({id, 0}).type.shape))
-      refine((changed[id] = body.node(id).outputs)[0], given);
-  }
-  if (depth > kDeepestCall) changed.clear();
-  for (size_t step = 0; !changed.empty() && step < plan_of(body).instructions.size() && --budget > 0; ++step) {
-    const NodeId id = plan_of(body).instructions[step].node;
-    if (id == kNoNode) continue;
-    const OpNode& node = body.node(id);
-    const auto is_changed = [&](Endpoint input) { return changed.contains(input.node); };
-    if (node.def == nullptr || std::ranges::none_of(node.inputs, is_changed)) continue;
-    ValueInfos arguments;
-    for (const Endpoint input : node.inputs) arguments.push_back(info_of(input));
-    try {
-      const ValueInfos learnt = node.type.ends_with("PartitionedCall")
-                                    ? infer_within(*body_of(body, id, "f"), arguments, depth + 1, budget)
-                                    : infer_outputs(node, arguments);
-      ValueInfos& outputs = changed[id] = node.outputs;
-      for (size_t port = 0; port < std::min(outputs.size(), learnt.size()); ++port) refine(outputs[port], learnt[port]);
-    } catch (const EngineError&) {
-      continue;
+/// One call of a finished body. It keeps only what differs from the body's own trace. As in TensorFlow, branches and
+/// loops keep the shapes that they declare.
+class CallScope : public FlowScope {
+ public:
+  CallScope(const OpGraph& body, int depth) : body_(body), depth_(depth) {}
+
+  std::vector<NodeId> begin(const ValueInfos& arguments) override {
+    changed_.clear();
+    for (size_t index = 0; const NodeId id : body_.inputs()) {
+      if (depth_ > kDeepestCall || index == arguments.size()) break;
+      const ValueInfo& given = arguments[index++];
+      if (!given.type.shape.accepts(body_.info({id, 0}).type.shape)) settle(id, {given});
     }
+    std::vector<NodeId> order;
+    if (changed_.empty()) return order;
+    for (const Plan::Instruction& instruction : plan_of(body_).instructions) {
+      if (instruction.node != kNoNode) order.push_back(instruction.node);
+    }
+    return order;
   }
-  ValueInfos results;
-  for (const Endpoint output : body.outputs) {
-    ValueInfo& result = results.emplace_back();
-    result.type = info_of(output).type;
-    result.held = info_of(output).held;
+
+  const OpNode* visit(NodeId id) override {
+    const OpNode& node = body_.node(id);
+    const auto is_changed = [&](Endpoint input) { return changed_.contains(input.node); };
+    return node.def != nullptr && std::ranges::any_of(node.inputs, is_changed) ? &node : nullptr;
   }
-  return results;
-}
+
+  const ValueInfo* known(Endpoint tensor) const override {
+    const auto found = changed_.find(tensor.node);
+    const ValueInfos& outputs = found != changed_.end() ? found->second : body_.node(tensor.node).outputs;
+    return tensor.port < std::ssize(outputs) ? &outputs[tensor.port] : nullptr;
+  }
+
+  Bodies bodies(NodeId id) override {
+    Bodies called;
+    for (const auto& [function, role] : bodies_of(body_, body_.node(id))) {
+      const auto callee = body_.functions().find(function);
+      if (role.empty() && callee != body_.functions().end())
+        called.push_back(std::make_unique<CallScope>(*callee->second, depth_ + 1));
+    }
+    return called;
+  }
+
+  void settle(NodeId id, ValueInfos learnt) override {
+    if (learnt.empty()) return;
+    ValueInfos& outputs = changed_[id] = body_.node(id).outputs;
+    for (size_t port = 0; port < std::min(outputs.size(), learnt.size()); ++port)
+      refine(outputs[port], std::move(learnt[port]));
+  }
+
+  ValueInfos results() const override {
+    ValueInfos all;
+    for (const Endpoint output : body_.outputs) {
+      ValueInfo& result = all.emplace_back();
+      if (const ValueInfo* info = output.node != kNoNode ? known(output) : nullptr) {
+        result.type = info->type;
+        result.held = info->held;
+      }
+    }
+    return all;
+  }
+
+ private:
+  const OpGraph& body_;
+  int depth_;
+  std::unordered_map<NodeId, ValueInfos> changed_;
+};
 
 }  // namespace
 
 ValueInfos infer_results(const OpGraph& body, const ValueInfos& inputs) {
   int64_t budget = kMostNodesVisited;
-  return infer_within(body, inputs, 0, budget);
+  CallScope call(body, 0);
+  return flow_types(call, inputs, budget);
 }
 
 }  // namespace tracescope

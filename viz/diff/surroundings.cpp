@@ -1,28 +1,9 @@
 #include "viz/diff/surroundings.h"
 
+#include "formats/graph/producers_first.h"
+
 namespace tracescope {
 namespace {
-
-std::vector<OpId> producers_first(const DiffSide& side) {
-  std::vector<OpId> order;
-  std::vector<bool> is_seen(side.flat().size());
-  std::vector<std::pair<OpId, size_t>> path;
-  for (const OpId start : side.ops()) {
-    if (!is_seen[start]) path.emplace_back(start, 0);
-    is_seen[start] = true;
-    while (!path.empty()) {
-      const OpId op = path.back().first;
-      if (path.back().second == side.inputs(op).size()) {
-        order.push_back(op);
-        path.pop_back();
-      } else if (const OpId input = side.inputs(op)[path.back().second++].op; !is_seen[input]) {
-        is_seen[input] = true;
-        path.emplace_back(input, 0);
-      }
-    }
-  }
-  return order;
-}
 
 /// Sums, because neither consumers nor control inputs have an order. A data input's slot stands for its position.
 Surroundings::Cone cone_of(const DiffSide& side, OpId op, std::span<const DiffSide::Link> links,
@@ -39,7 +20,11 @@ Surroundings::Cone cone_of(const DiffSide& side, OpId op, std::span<const DiffSi
 }  // namespace
 
 Surroundings::Surroundings(const DiffSide& side)
-    : order(producers_first(side)), above(side.flat().size()), below(side.flat().size()) {
+    : order(producers_first(
+          side.flat().size(), side.ops(), [&](OpId op) { return side.inputs(op); },
+          [](const DiffSide::Link& link) { return link.op; })),
+      above(side.flat().size()),
+      below(side.flat().size()) {
   for (const OpId op : order) above[op] = cone_of(side, op, side.inputs(op), above);
   for (auto op = order.rbegin(); op != order.rend(); ++op) below[*op] = cone_of(side, *op, side.consumers(*op), below);
 }

@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "app/workspace/document/graph_summary.h"
-#include "engine/core/op_graph.h"
-#include "engine/core/runtime.h"
+#include "engine/model/model_run.h"
 
 namespace tracescope {
 
@@ -25,37 +24,12 @@ struct RunRequest {
   std::filesystem::path checkpoint;
 };
 
-/// A graph with its inputs and variables in place. For one thread at a time.
-struct PreparedRun {
-  struct Tensor {
-    std::string name;
-    OpId op = kNoOp;
-    int32_t port = 0;  ///< kControlPort for an op that has no output.
-  };
-  struct Input {
-    std::string name;
-    TensorType expected;
-    TensorType given;
-  };
-
+/// A document's graph, set up as a request says.
+struct PreparedRun : ModelRun {
   /// Throws UsageError, FileError or EngineError.
   PreparedRun(const Document& document, const GraphEntry& entry, const RunRequest& request,
               const std::stop_token& stop = {});
-
-  /// With its calls opened. Its ops are numbered as in every picture of the graph.
-  std::shared_ptr<const FlatGraph> flat;
-  std::shared_ptr<OpGraph> graph;
-  Runtime runtime;
-  std::vector<Tensor> fetches;
-  std::vector<Input> inputs;  ///< All that were given a value.
-  /// The needed ops that cannot be run, counted by type.
-  std::map<std::string, int64_t> missing_kernels;
-  std::vector<bool> is_needed;  ///< Per op.
-  std::vector<std::string> warnings;
 };
-
-/// Sentences that name them; empty if none is missing.
-std::string describe_missing_kernels(const std::map<std::string, int64_t>& counts);
 
 /// The calls of a trace whose inputs were kept, as indices into the log's calls.
 std::vector<int32_t> replayable_calls(const Document& document, const GraphEntry& entry);

@@ -5,33 +5,15 @@
 #include <vector>
 
 #include "app/workspace/document/document.h"
-#include "formats/graph/flat_graph.h"
+#include "engine/model/graph_interface.h"
 
 namespace tracescope {
 
-struct NamedTensor {
-  std::string name;
-  TensorType type;
-  OpId op = kNoOp;  ///< Where to find it in the picture, if anywhere.
-};
-
-/// What a graph takes, gives and remembers.
-struct GraphInterface {
-  std::vector<NamedTensor> inputs;
-  std::vector<NamedTensor> outputs;
-  std::vector<NamedTensor> variables;
-  /// The elements of all variables of known shape, or for a frozen graph, of its floating-point constants.
-  int64_t parameter_count = 0;
-  bool is_frozen = false;
-  int64_t variables_without_shape = 0;
-};
-
-/// Taken from the file where it says so, and otherwise from the graph's placeholders and dead ends.
 /// `flat` is the entry's graph.
 GraphInterface find_interface(const Document& document, const GraphEntry& entry, const FlatGraph& flat);
 
-/// "25,636,712 in 320 variables".
-std::string describe_parameters(const GraphInterface& interface);
+/// Whether the entry is a traced function as a call runs it, and not an explicit graph or a function of a library.
+bool is_traced_call(const Document& document, const GraphEntry& entry);
 
 struct FileSummary {
   int64_t node_count = 0;

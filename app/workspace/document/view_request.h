@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "app/workspace/document/document.h"
+#include "engine/model/op_lookup.h"
 #include "viz/outline/view_state.h"
 #include "viz/paint/coloring.h"
 
@@ -49,6 +50,5 @@ std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool ope
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation);
 ViewState requested_view(const Outline& outline, const ViewRequest& request);
 std::vector<ItemId> require_groups(const Outline& outline, const std::string& name);
-OpId require_op(const FlatGraph& flat, const std::string& path);
 
 }  // namespace tracescope

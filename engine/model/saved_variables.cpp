@@ -1,4 +1,4 @@
-#include "app/workspace/debug/saved_variables.h"
+#include "engine/model/saved_variables.h"
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 #include "engine/tracing/graph_import.h"
 #include "formats/graph/op_traits.h"
 #include "formats/saved/checkpoint.h"
+#include "formats/support/error.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -14,11 +15,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Empty if there is none.
-fs::path checkpoint_beside(const Document& document) {
+fs::path checkpoint_beside(const ModelSource& source) {
   std::error_code absent;
-  const fs::path folder = fs::is_directory(document.path, absent) ? document.path : document.path.parent_path();
-  const fs::path prefix = document.file.kind == FileKind::kSavedModel ? folder / "variables" / "variables"
-                                                                      : fs::path(document.path).replace_extension();
+  const fs::path folder = fs::is_directory(source.path, absent) ? source.path : source.path.parent_path();
+  const fs::path prefix = source.file.kind == FileKind::kSavedModel ? folder / "variables" / "variables"
+                                                                    : fs::path(source.path).replace_extension();
   return fs::exists(fs::path(prefix) += ".index", absent) ? prefix : fs::path();
 }
 
@@ -53,19 +54,19 @@ std::string summarized(std::string_view what, const std::vector<std::string>& fa
 
 }  // namespace
 
-std::vector<std::string> load_variables(const Document& document, const GraphEntry& entry, fs::path checkpoint,
-                                        Runtime& runtime, const std::stop_token& stop) {
-  const auto module = entry.module->whole();
-  const auto stored = std::ranges::find_if(document.file.graphs, [&](const StoredGraph& graph) {
+std::vector<std::string> load_variables(const ModelSource& source, fs::path checkpoint, Runtime& runtime,
+                                        const std::stop_token& stop) {
+  const auto& module = source.whole;
+  const auto stored = std::ranges::find_if(source.file.graphs, [&](const StoredGraph& graph) {
     return graph.graph_def.view().data() == module->bytes().view().data();
   });
-  const bool has_saver = stored != document.file.graphs.end() && !stored->restore_op.empty();
+  const bool has_saver = stored != source.file.graphs.end() && !stored->restore_op.empty();
   // A bare GraphDef does not say which op restores, but a Saver always gives it this name.
   const auto restore = module->main().find_tensor(has_saver ? stored->restore_op : "save/restore_all");
   if (checkpoint.extension() == ".index") checkpoint.replace_extension();
   if (!checkpoint.empty() && !restore)
-    throw UsageError(document.path.string() + ": it has no op that restores a checkpoint");
-  if (checkpoint.empty() && restore) checkpoint = checkpoint_beside(document);
+    throw UsageError(source.path.string() + ": it has no op that restores a checkpoint");
+  if (checkpoint.empty() && restore) checkpoint = checkpoint_beside(source);
 
   std::vector<std::string> warnings;
   if (!checkpoint.empty() && restore) {

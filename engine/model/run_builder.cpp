@@ -1,0 +1,223 @@
+#include "engine/model/run_builder.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <charconv>
+
+#include "engine/model/op_lookup.h"
+#include "engine/model/saved_variables.h"
+#include "engine/run/run_setup.h"
+#include "formats/graph/op_traits.h"
+#include "formats/support/error.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+
+RunBuilder::RunBuilder(const ModelSource& source, ModelRun& run)
+    : source_(source),
+      run_(run),
+      flat_(*run.flat),
+      interface_(find_interface(flat_, source.signature,
+                                source.is_traced_call ? &source.file.log->traces[source.trace].outputs : nullptr)) {
+  for (const FlatGraph::Instance& instance : flat_.instances()) {
+    const OpGraph* caller = instance.caller == kNoOp ? nullptr : graphs_[flat_.instance_index(instance.caller)];
+    // A function that calls itself is loaded without that callee.
+    const bool is_loaded = caller != nullptr && caller->functions().contains(instance.graph->name());
+    graphs_.push_back(instance.caller == kNoOp
+                          ? run.graph.get()
+                          : (is_loaded ? caller->function(instance.graph->name()).get() : nullptr));
+  }
+  // The graph's own parameters are fed like placeholders.
+  run.graph->parameters.clear();
+  run.graph->outputs.clear();
+}
+
+void RunBuilder::choose_targets(const std::vector<std::string>& fetches, bool keeps_outputs) {
+  if (!fetches.empty() && !keeps_outputs) run_.graph->control_outputs.clear();
+  if (fetches.empty() || keeps_outputs) add_default_targets();
+  for (const std::string& name : fetches) run_.fetches.push_back(locate(name, false));
+  for (const ModelRun::Tensor& fetch : run_.fetches) {
+    for (OpId op = fetch.op; op != kNoOp; op = flat_.instance(op).caller)
+      graph_of(op).control_outputs.push_back(flat_.node_id(op));
+  }
+}
+
+bool RunBuilder::needs_saved_variables() {
+  bool needs = false;
+  for_each_needed_node(*run_.graph,
+                       [&](const OpGraph& owner, NodeId id) { needs |= op_traits(owner.node(id).type).is_variable; });
+  return needs;
+}
+
+void RunBuilder::fill_other_inputs(const MakeValue& make_value) {
+  std::vector<ModelRun::Tensor> unfed;
+  for_each_needed_node(*run_.graph, [&](const OpGraph& owner, NodeId id) {
+    if (&owner != run_.graph.get() || id >= flat_.instances()[0].graph->size() || fed_.contains({id, 0})) return;
+    const auto input = std::ranges::find(interface_.inputs, id, &NamedTensor::op);
+    const bool is_in_signature = input != interface_.inputs.end() && source_.signature != nullptr;
+    if (op_traits(owner.node(id).type).is_input || is_in_signature)
+      unfed.push_back({is_in_signature ? input->name : owner.node(id).name, id, 0});
+  });
+  std::vector<std::string> lacking;
+  for (const ModelRun::Tensor& tensor : unfed) {
+    const TensorType expected = expected_type(tensor);
+    // An iterator or the like cannot be made up. The op that uses it has no kernel either.
+    if (expected.dtype == DType::kInvalid || expected.dtype == DType::kVariant) {
+      feed_tensor(*run_.graph, {tensor.op, 0}, run_.runtime.add_variable({tensor.name, {}, {}}));
+    } else if (!make_value) {
+      lacking.push_back(fmt::format("'{}' ({})", printable(tensor.name), expected.to_string()));
+    } else {
+      has_made_up_variables_ |= is_variable(flat_, tensor.op);
+      feed(tensor, make_value(tensor.name, expected));
+    }
+  }
+  if (lacking.empty()) return;
+  lacking.resize(std::min<size_t>(lacking.size(), 12));
+  throw UsageError(
+      fmt::format("no value was given for {}; use --feed NAME=VALUE, or --fill random", fmt::join(lacking, ", ")));
+}
+
+/// After the checkpoint's, which they replace.
+void RunBuilder::assign_fed_variables() {
+  for (const auto& [name, value] : fed_variables_)
+    run_.runtime.named_resources[name] = run_.runtime.add_variable({name, value.type(), value});
+}
+
+void RunBuilder::survey() {
+  std::map<const OpGraph*, std::vector<bool>> needed;
+  for_each_needed_node(*run_.graph, [&](OpGraph& owner, NodeId id) {
+    needed.try_emplace(&owner, owner.size()).first->second[id] = true;
+    preload_constant(owner.mutable_node(id));
+    if (lacks_kernel(owner, owner.node(id))) ++run_.missing_kernels[owner.node(id).type];
+  });
+  for (OpId op = 0; op < flat_.size(); ++op) {
+    const OpId caller = flat_.instance(op).caller;
+    const auto known = needed.find(graphs_[flat_.instance_index(op)]);
+    run_.is_needed.push_back(known != needed.end() && known->second[flat_.node_id(op)] &&
+                             (caller == kNoOp || run_.is_needed[caller]));
+  }
+}
+
+OpGraph& RunBuilder::graph_of(OpId op) const {
+  require(graphs_[flat_.instance_index(op)] != nullptr, "'{}' is in a function that calls itself", flat_.node(op).name);
+  return *graphs_[flat_.instance_index(op)];
+}
+const OpNode& RunBuilder::node_of(OpId op) const { return graph_of(op).node(flat_.node_id(op)); }
+
+ModelRun::Tensor RunBuilder::locate(const std::string& name, bool is_input) const {
+  std::string tensor_name = name;
+  if (const ServingSignature* signature = source_.signature) {
+    const auto& tensors = is_input ? signature->inputs : signature->outputs;
+    const auto found = std::ranges::find(tensors, name, &ServingSignature::Tensor::key);
+    if (found != tensors.end()) tensor_name = found->tensor_name;
+  }
+  const auto variable = std::ranges::find(interface_.variables, name, &NamedTensor::name);
+  if (is_input && variable != interface_.variables.end()) return {name, variable->op, 0};
+  const size_t colon = tensor_name.rfind(':');
+  int32_t port = 0;
+  const char* const end = tensor_name.data() + tensor_name.size();
+  const bool has_port = colon != std::string::npos && std::from_chars(&tensor_name[colon + 1], end, port).ptr == end;
+  const OpId op = find_op_or_key(has_port ? tensor_name.substr(0, colon) : tensor_name);
+  const auto output_count = std::ssize(node_of(op).outputs);
+  if (!has_port && !is_input && output_count == 0) return {name, op, kControlPort};
+  if (port < 0 || port >= output_count)
+    throw UsageError(
+        fmt::format("there is no tensor '{}': that op has {}", printable(name), counted(output_count, "output")));
+  return {name, op, port};
+}
+
+OpId RunBuilder::find_op_or_key(const std::string& path) const {
+  if (const auto top_level = flat_.instances()[0].graph->find(path)) return *top_level;
+  try {
+    return require_op(flat_, path);
+  } catch (const UsageError&) {
+    if (source_.signature == nullptr) throw;
+    const auto keys = [](const std::vector<NamedTensor>& tensors) {
+      std::string text;
+      for (const NamedTensor& tensor : tensors) text += " '" + printable(tensor.name) + "'";
+      return text;
+    };
+    throw UsageError(fmt::format("there is no tensor '{}'; the signature '{}' takes{} and gives{}", printable(path),
+                                 source_.name, keys(interface_.inputs), keys(interface_.outputs)));
+  }
+}
+
+void RunBuilder::add_default_targets() {
+  const Graph& root = *flat_.instances()[0].graph;
+  for (const NamedTensor& output : interface_.outputs) {
+    if (output.op != kNoOp && root.node(output.op).op == kResultOp) {
+      const Endpoint source = root.inputs(output.op).empty() ? Endpoint() : root.inputs(output.op)[0];
+      if (source.node != kNoNode) run_.fetches.push_back({output.name, source.node, source.port});
+    } else if (output.op != kNoOp) {
+      run_.fetches.push_back(locate(output.name, false));
+    }
+  }
+  // A call of a trace also runs the ops with effects. A read has none.
+  const bool is_call = source_.is_traced_call;
+  for (NodeId id = 0; id < root.size(); ++id) {
+    const OpNode& node = run_.graph->node(id);
+    const bool has_effect = is_call && node.is_stateful() && !op_traits(node.type).is_read;
+    if (has_effect || (!is_call && root.name().empty() && interface_.outputs.empty() && root.consumers(id).empty()))
+      run_.graph->control_outputs.push_back(id);
+  }
+}
+
+/// For a variable, that of its value.
+TensorType RunBuilder::expected_type(const ModelRun::Tensor& tensor) const {
+  const auto variable = std::ranges::find(interface_.variables, tensor.op, &NamedTensor::op);
+  if (variable != interface_.variables.end()) return variable->type;
+  TensorType type = flat_.output_type(tensor.op, tensor.port);
+  const auto input = std::ranges::find(interface_.inputs, tensor.op, &NamedTensor::op);
+  if (input != interface_.inputs.end()) type.shape = type.shape.merged_with(input->type.shape).value_or(type.shape);
+  return type;
+}
+
+void RunBuilder::feed(const ModelRun::Tensor& tensor, const Array& value) {
+  fed_.emplace(tensor.op, tensor.port);
+  run_.inputs.push_back({tensor.name, expected_type(tensor), value.type()});
+  const OpNode& node = node_of(tensor.op);
+  const auto* shared_name = op_traits(node.type).is_variable ? node.attrs.find_as<std::string>("shared_name") : nullptr;
+  if (shared_name != nullptr) {
+    fed_variables_[*shared_name] = value;
+  } else {
+    const bool needs_handle = is_variable(flat_, tensor.op);
+    feed_tensor(graph_of(tensor.op), {flat_.node_id(tensor.op), tensor.port},
+                needs_handle ? run_.runtime.add_variable({tensor.name, value.type(), value}) : value);
+  }
+}
+
+void RunBuilder::feed_recorded_call(int32_t call) {
+  const TraceLog& log = source_.file.log.value();
+  const std::vector<std::string>& names = log.traces[source_.trace].inputs;
+  const std::vector<InputValue> values = load_call_values(log, log.calls[call]);
+  require(values.size() == names.size(), "the call's values do not match the trace's inputs");
+  std::map<int32_t, Array> handles;
+  for (size_t index = 0; index < names.size(); ++index) {
+    const auto node = flat_.instances()[0].graph->find(names[index]);
+    require(node && node_of(*node).outputs.size() == 1, "the trace's graph has no tensor '{}'", names[index]);
+    if (!fed_.emplace(*node, 0).second) continue;
+    const auto& [value, variable] = values[index];
+    const auto known = std::ranges::find(interface_.variables, *node, &NamedTensor::op);
+    if (variable > 0 && !handles.contains(variable))
+      handles[variable] = run_.runtime.add_variable(
+          {known != interface_.variables.end() ? known->name : names[index], value.type(), value});
+    if (variable <= 0 && op_traits(node_of(*node).type).is_placeholder)
+      run_.inputs.push_back({names[index], flat_.output_type(*node, 0), value.type()});
+    feed_tensor(*run_.graph, {*node, 0}, variable > 0 ? handles[variable] : value);
+  }
+}
+
+void RunBuilder::finish(const std::filesystem::path& checkpoint, const std::stop_token& stop) {
+  if (needs_saved_variables() || !checkpoint.empty())
+    run_.warnings = load_variables(source_, checkpoint, run_.runtime, stop);
+  if (has_made_up_variables_) {
+    run_.warnings.emplace_back(flat_.instances()[0].graph->name().empty()
+                                   ? "no values were recorded, so the variables are made up too"
+                                   : "a function's variables are made up too; run a signature for the saved ones");
+  }
+  assign_fed_variables();
+  survey();
+}
+
+}  // namespace tracescope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <stop_token>
+
+#include "engine/model/graph_interface.h"
+#include "engine/model/model_run.h"
+#include "engine/model/model_source.h"
+
+namespace tracescope {
+
+/// Sets a ModelRun up: choose targets, feed, fill, finish, in that order. Both of its arguments must outlive it.
+/// Its methods throw UsageError, FileError or EngineError.
+class RunBuilder {
+ public:
+  using MakeValue = std::function<Array(const std::string& name, const TensorType& type)>;
+
+  RunBuilder(const ModelSource& source, ModelRun& run);
+
+  /// A tensor is named by a signature's key, or by its op's path and maybe ":PORT".
+  ModelRun::Tensor locate(const std::string& name, bool is_input) const;
+  TensorType expected_type(const ModelRun::Tensor& tensor) const;
+
+  /// The graph's own outputs are targets if there are no fetches, or with `keeps_outputs`.
+  void choose_targets(const std::vector<std::string>& fetches, bool keeps_outputs);
+  void feed(const ModelRun::Tensor& tensor, const Array& value);
+  /// Feeds what is not yet fed from one of the calls in the file's log.
+  void feed_recorded_call(int32_t call);
+  /// Without `make_value`, a needed input that is not fed is an error.
+  void fill_other_inputs(const MakeValue& make_value);
+  /// Loads the variables, as `load_variables` does, and notes which ops are needed and which cannot run.
+  void finish(const std::filesystem::path& checkpoint, const std::stop_token& stop);
+
+ private:
+  OpGraph& graph_of(OpId op) const;
+  const OpNode& node_of(OpId op) const;
+  OpId find_op_or_key(const std::string& path) const;
+  void add_default_targets();
+  bool needs_saved_variables();
+  void assign_fed_variables();
+  void survey();
+
+  const ModelSource& source_;
+  ModelRun& run_;
+  const FlatGraph& flat_;
+  GraphInterface interface_;
+  std::vector<OpGraph*> graphs_;  ///< Per instance of the flat graph.
+  std::set<std::pair<OpId, int32_t>> fed_;
+  std::map<std::string, Array> fed_variables_;
+  bool has_made_up_variables_ = false;
+};
+
+}  // namespace tracescope

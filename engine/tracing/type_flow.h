@@ -1,0 +1,39 @@
+#pragma once
+
+// How types flow through nodes, calls, branches and loops. Tracing a call, importing a graph and opening a file all
+// use this, and differ only in where they keep what is known.
+
+#include <memory>
+#include <vector>
+
+#include "engine/core/op_graph.h"
+
+namespace tracescope {
+
+/// One graph, or one use of a body, as `flow_types` sees it.
+class FlowScope {
+ public:
+  using Bodies = std::vector<std::unique_ptr<FlowScope>>;
+
+  virtual ~FlowScope() = default;
+  /// Starts afresh from these arguments. Returns the nodes to visit, producers first.
+  virtual std::vector<NodeId> begin(const ValueInfos& arguments) = 0;
+  /// Null if there is nothing to work out for it. Valid until the next call.
+  virtual const OpNode* visit(NodeId id) = 0;
+  /// Null if nothing is known yet, which is how a loop's back edge starts.
+  virtual const ValueInfo* known(Endpoint tensor) const = 0;
+  /// The bodies to flow through, in the order of their attributes. With none, the op's shape rule speaks for them.
+  virtual Bodies bodies(NodeId /*id*/) { return {}; }
+  /// Takes what was learnt of the visited node's outputs, which may be fewer than it has.
+  virtual void settle(NodeId id, ValueInfos learnt) = 0;
+  /// Told when the inputs cannot fit a node. It may throw, to end the flow.
+  virtual void reject(NodeId /*id*/, const ValueInfos& /*inputs*/, const EngineError& /*error*/) {}
+  virtual ValueInfos results() const { return {}; }
+};
+
+/// Returns what is known of the scope's results. Each node visited costs one of `budget`, since nested calls and loops
+/// multiply. Once that is not above 0, the flow has stopped early and shapes in loops may be too narrow.
+/// It recurses as deep as the scopes offer bodies.
+ValueInfos flow_types(FlowScope& scope, const ValueInfos& arguments, int64_t& budget);
+
+}  // namespace tracescope
