@@ -2,10 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include <cstdlib>
-
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
+#include "formats/support/system.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -39,10 +38,8 @@ void Settings::note_recent(const std::filesystem::path& path) {
 }
 
 std::filesystem::path settings_path() {
-  const char* config = std::getenv("XDG_CONFIG_HOME");
-  if (config != nullptr && config[0] == '/') return std::filesystem::path(config) / "tracescope/settings.json";
-  const char* home = std::getenv("HOME");
-  return home != nullptr && home[0] == '/' ? std::filesystem::path(home) / ".config/tracescope/settings.json" : "";
+  const auto folder = user_folder("XDG_CONFIG_HOME", ".config");
+  return folder ? *folder / "tracescope/settings.json" : "";
 }
 
 Settings load_settings(const std::filesystem::path& path) {

@@ -1,8 +1,5 @@
 #include "engine/kernels/parallel.h"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -11,6 +8,7 @@
 #include <utility>
 
 #include "engine/core/error.h"
+#include "formats/support/system.h"
 
 namespace tracescope {
 namespace {
@@ -37,14 +35,13 @@ struct Job {
 class Helpers {
  public:
   Helpers() {
-    cpu_set_t allowed{};
-    const int cores = ::sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    const int cores = processor_count();
     for (int index = 1; index < std::min(cores, kMostThreads); ++index) std::thread([this] { serve(); }).detach();
   }
 
   void run(Job& job) {
     const std::unique_lock lock(in_use_, std::try_to_lock);
-    if (!lock || ::getpid() != owner_) return job.take_part();
+    if (!lock || process_id() != owner_) return job.take_part();
     job_ = &job;
     ++generation_;
     generation_.notify_all();
@@ -67,7 +64,7 @@ class Helpers {
     }
   }
 
-  pid_t owner_ = ::getpid();
+  int owner_ = process_id();
   std::mutex in_use_;
   std::atomic<Job*> job_ = nullptr;
   std::atomic<uint32_t> generation_ = 0;

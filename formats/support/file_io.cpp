@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include "formats/support/error.h"
@@ -97,6 +98,32 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
     errno = cause;
     fail(path, "cannot write");
   }
+}
+
+void write_standard_output(std::string_view content) {
+  if (!write_all(STDOUT_FILENO, content)) fail("standard output", "cannot write");
+}
+
+GrowingFile::GrowingFile(std::filesystem::path path, std::string_view start) : path_(std::move(path)) {
+  write_file(path_, start);
+  file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (!file_.is_open()) fail(path_, "cannot write");
+}
+
+void GrowingFile::append(std::string_view content) {
+  if (!write_all(file_.get(), content)) fail(path_, "cannot write");
+}
+
+ScratchFolder::ScratchFolder() {
+  std::error_code unknown;
+  std::string pattern = (std::filesystem::temp_directory_path(unknown) / "tracescope-XXXXXX").string();
+  if (::mkdtemp(pattern.data()) == nullptr) fail(pattern, "cannot create");
+  path_ = pattern;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
 }
 
 }  // namespace tracescope

@@ -18,6 +18,9 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 /// Writes all of `content`, resuming after signals. Returns false with errno set on failure.
 [[nodiscard]] bool write_all(int descriptor, std::string_view content);
 
+/// Unbuffered. Throws FileError.
+void write_standard_output(std::string_view content);
+
 /// Owns a file descriptor and closes it.
 class Descriptor {
  public:
@@ -34,6 +37,35 @@ class Descriptor {
 
  private:
   int value_;
+};
+
+/// A file that grows at its end. Nothing is buffered, so a killed program loses nothing that it appended. Not
+/// thread-safe. Every method throws FileError.
+class GrowingFile {
+ public:
+  /// Replaces any file at `path`, in one step, with one that holds `start`.
+  GrowingFile(std::filesystem::path path, std::string_view start);
+
+  void append(std::string_view content);
+
+ private:
+  std::filesystem::path path_;
+  Descriptor file_;
+};
+
+/// A new folder, private to the user, among the temporary files. It is removed with all that it holds.
+class ScratchFolder {
+ public:
+  /// Throws FileError.
+  ScratchFolder();
+  ~ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
 };
 
 }  // namespace tracescope

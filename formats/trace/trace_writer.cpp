@@ -1,13 +1,7 @@
 #include "formats/trace/trace_writer.h"
 
-#include <fcntl.h>
-
-#include <cerrno>
-#include <cstring>
-
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/trace.pb.h"
-#include "formats/support/error.h"
 #include "formats/wire/records.h"
 
 namespace tracescope {
@@ -30,20 +24,20 @@ void to_proto(const ArgumentType& type, proto::ArgumentType& message) {
   for (const ArgumentType& child : type.children) to_proto(child, *message.add_children());
 }
 
-}  // namespace
-
-TraceWriter::TraceWriter(std::filesystem::path path, std::string_view engine, std::string_view script)
-    : path_(std::move(path)) {
+/// The file's header and its first record.
+std::string trace_opening(std::string_view engine, std::string_view script) {
   std::string header(kTraceMagic);
   header.append(reinterpret_cast<const char*>(&kTraceVersion), sizeof(kTraceVersion));
   proto::TraceRecord record;
   record.mutable_run()->set_engine(std::string(engine));
   record.mutable_run()->set_script(std::string(script));
-  write_file(path_, header + frame_record(serialize(record)));
-
-  file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  if (!file_.is_open()) throw FileError(path_.string(), std::string("cannot write: ") + std::strerror(errno));
+  return header + frame_record(serialize(record));
 }
+
+}  // namespace
+
+TraceWriter::TraceWriter(std::filesystem::path path, std::string_view engine, std::string_view script)
+    : file_(std::move(path), trace_opening(engine, script)) {}
 
 int32_t TraceWriter::add(const SourceFile& source) {
   proto::TraceRecord record;
@@ -146,10 +140,6 @@ void TraceWriter::add(const ErrorRecord& error) {
   append(serialize(record));
 }
 
-void TraceWriter::append(const std::string& payload) {
-  if (!write_all(file_.get(), frame_record(payload))) {
-    throw FileError(path_.string(), std::string("cannot write: ") + std::strerror(errno));
-  }
-}
+void TraceWriter::append(const std::string& payload) { file_.append(frame_record(payload)); }
 
 }  // namespace tracescope

@@ -31,8 +31,7 @@ class TraceWriter {
  private:
   void append(const std::string& payload);
 
-  std::filesystem::path path_;
-  Descriptor file_;
+  GrowingFile file_;
   int32_t source_count_ = 0;
   int32_t function_count_ = 0;
   int32_t trace_count_ = 0;

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
-#include "formats/support/file_io.h"
+#include "formats/support/child_process.h"
 #include "viz/layout/placement.h"
 
 namespace tracescope {
@@ -17,19 +16,15 @@ class LayoutWorker {
  public:
   /// If the program cannot be started, the first `send` fails.
   explicit LayoutWorker(const std::filesystem::path& program);
-  ~LayoutWorker();
-  LayoutWorker(const LayoutWorker&) = delete;
-  LayoutWorker& operator=(const LayoutWorker&) = delete;
 
   [[nodiscard]] bool send(std::span<const int32_t> encoded_job);
-  /// Readable when there is something for `receive`.
-  int descriptor() const { return socket_.get(); }
+  /// To wait on. Null if the program could not be started.
+  const ChildProcess* process() const { return process_.get(); }
   /// Takes what has arrived. Gives nothing while the answer is incomplete, and an empty placement if the worker died.
   std::optional<Placement> receive();
 
  private:
-  pid_t process_ = -1;
-  Descriptor socket_;
+  std::unique_ptr<ChildProcess> process_;
   std::string received_;
 };
 

@@ -1,15 +1,15 @@
 #include "viz/layout/placer.h"
 
-#include <poll.h>
-
 #include <algorithm>
-#include <thread>
+
+#include "formats/support/system.h"
 
 namespace tracescope {
 namespace {
 
-constexpr unsigned kMostWorkers = 4;
-constexpr int kPollMilliseconds = 20;
+constexpr int kMostWorkers = 4;
+// How soon a stop or a missed deadline is noticed.
+constexpr std::chrono::milliseconds kLongestWait{20};
 constexpr size_t kMostCachedWords = 4'000'000;
 
 /// With one node in each row there is nothing to decide.
@@ -23,10 +23,8 @@ bool is_single_column(const PlacementJob& job) {
 Placer::Placer(std::filesystem::path worker_program, std::chrono::milliseconds time_limit)
     : worker_program_(std::move(worker_program)),
       time_limit_(time_limit),
-      slots_(std::clamp(std::thread::hardware_concurrency(), 1U, kMostWorkers)) {
-  if (!worker_program_.empty()) return;
-  std::error_code unknown;
-  worker_program_ = std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path() / "tracescope-layout";
+      slots_(std::min(processor_count(), kMostWorkers)) {
+  if (worker_program_.empty()) worker_program_ = program_folder() / "tracescope-layout";
 }
 
 void Placer::warm_up() {
@@ -79,18 +77,18 @@ void Placer::settle(Slot& slot, Placement placement) {
 
 void Placer::run(std::vector<Request>& queue, const std::stop_token& stop) {
   for (;;) {
-    std::vector<pollfd> waits;
+    std::vector<const ChildProcess*> busy;
     for (Slot& slot : slots_) {
       for (; slot.request.job == nullptr && !queue.empty(); queue.pop_back()) start(slot, queue.back());
-      if (slot.request.job != nullptr) waits.push_back({slot.worker->descriptor(), POLLIN, 0});
+      if (slot.request.job != nullptr) busy.push_back(slot.worker->process());
     }
-    if (waits.empty()) return;
+    if (busy.empty()) return;
     if (stop.stop_requested()) {
       for (Slot& slot : slots_) slot = {};
       std::erase_if(cache_, [](const auto& entry) { return entry.second.placement.empty(); });
       throw Cancelled();
     }
-    ::poll(waits.data(), waits.size(), kPollMilliseconds);
+    ChildProcess::wait_for_output(busy, kLongestWait);
     for (Slot& slot : slots_) {
       if (slot.request.job == nullptr) continue;
       auto placement = slot.worker->receive();

@@ -9,6 +9,7 @@
 #include "app/workspace/script/script_runner.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
+#include "formats/support/system.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -79,10 +80,7 @@ CheckResult run_check(const std::string& check, const Document& document) {
 }
 
 fs::path own_lessons_folder() {
-  const char* const data = std::getenv("XDG_DATA_HOME");
-  const char* const home = std::getenv("HOME");
-  return (data != nullptr && *data == '/' ? fs::path(data) : fs::path(home != nullptr ? home : "/") / ".local/share") /
-         "tracescope/lessons";
+  return user_folder("XDG_DATA_HOME", ".local/share").value_or("/.local/share") / "tracescope/lessons";
 }
 
 }  // namespace

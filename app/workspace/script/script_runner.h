@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "app/workspace/document/document.h"
+#include "formats/support/system.h"
 
 namespace tracescope {
 
@@ -25,9 +26,6 @@ struct ScriptRun {
 };
 
 bool is_script(const std::filesystem::path& path);
-
-/// The folder of the running program. Its helpers, Python package and examples lie beside it.
-std::filesystem::path program_folder();
 
 /// Replaces this process with the script's, so that its output, signals and exit status are the script's own.
 /// Throws FileError or UsageError if it cannot.

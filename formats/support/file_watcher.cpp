@@ -1,4 +1,4 @@
-#include "app/workspace/file_watcher.h"
+#include "formats/support/file_watcher.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>

@@ -1,0 +1,36 @@
+#include "formats/support/system.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace tracescope {
+
+int process_id() { return ::getpid(); }
+
+int processor_count() {
+  cpu_set_t allowed{};
+  return ::sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+std::filesystem::path program_folder() {
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path();
+}
+
+std::optional<std::string> environment_variable(const char* name) {
+  const char* const value = std::getenv(name);
+  if (value == nullptr) return std::nullopt;
+  return value;
+}
+
+std::optional<std::filesystem::path> user_folder(const char* variable, const std::filesystem::path& under_home) {
+  std::filesystem::path chosen = environment_variable(variable).value_or("");
+  if (chosen.is_absolute()) return chosen;
+  const std::filesystem::path home = environment_variable("HOME").value_or("");
+  if (home.is_absolute()) return home / under_home;
+  return std::nullopt;
+}
+
+}  // namespace tracescope
