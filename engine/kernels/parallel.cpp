@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <mutex>
+#include <exception>
 #include <thread>
 #include <utility>
 
@@ -25,10 +25,17 @@ struct Job {
   int64_t grain;
   const std::stop_token& stop;
   std::atomic<int64_t> next = 0;
+  std::atomic<bool> has_failed = false;
+  std::exception_ptr failure;  ///< The first. To be read only when no thread takes part any more.
 
-  void take_part() {
-    for (int64_t begin = 0; !stop.stop_requested() && (begin = next.fetch_add(grain)) < count;)
-      work(begin, std::min(begin + grain, count));
+  void take_part() noexcept {
+    try {
+      for (int64_t begin = 0; !stop.stop_requested() && (begin = next.fetch_add(grain)) < count;)
+        work(begin, std::min(begin + grain, count));
+    } catch (...) {
+      next = count;
+      if (!has_failed.exchange(true)) failure = std::current_exception();
+    }
   }
 };
 
@@ -40,14 +47,14 @@ class Helpers {
   }
 
   void run(Job& job) {
-    const std::unique_lock lock(in_use_, std::try_to_lock);
-    if (!lock || process_id() != owner_) return job.take_part();
+    if (process_id() != owner_ || is_in_use_.exchange(true)) return job.take_part();
     job_ = &job;
     ++generation_;
     generation_.notify_all();
     job.take_part();
     job_ = nullptr;
     while (busy_count_ > 0) std::this_thread::yield();
+    is_in_use_ = false;
   }
 
  private:
@@ -65,7 +72,8 @@ class Helpers {
   }
 
   int owner_ = process_id();
-  std::mutex in_use_;
+  // Not a mutex, which the thread that holds it may not even try again, as a nested call would.
+  std::atomic<bool> is_in_use_ = false;
   std::atomic<Job*> job_ = nullptr;
   std::atomic<uint32_t> generation_ = 0;
   std::atomic<int> busy_count_ = 0;
@@ -82,6 +90,7 @@ void parallel_for(int64_t count, int64_t grain, const std::function<void(int64_t
     static Helpers& helpers = *new Helpers;
     helpers.run(job);
   }
+  if (job.failure) std::rethrow_exception(job.failure);
   if (interrupt.stop_requested()) fail(ErrorKind::kRuntime, "it was interrupted");
 }
 
