@@ -1,4 +1,6 @@
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
+# Only headers. Its CMake package is no help, since the target's name differs between versions.
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 set(generated "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated}")
@@ -29,3 +31,4 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tracescope_formats STATIC ${sources} "${generated}/op_signature_table.cpp")
 compile_folders_together(tracescope_formats)
 target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen> PkgConfig::ZIP)
+target_include_directories(tracescope_formats SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")

@@ -34,24 +34,6 @@ class FirstError : public pb::io::ErrorCollector {
   std::string message;
 };
 
-std::string from_utf16(std::string_view content, bool big_endian) {
-  const auto unit_at = [&](size_t offset) -> char32_t {
-    const auto first = static_cast<uint8_t>(content[offset]);
-    const auto second = static_cast<uint8_t>(content[offset + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  for (size_t offset = 0; offset + 1 < content.size(); offset += 2) {
-    char32_t code_point = unit_at(offset);
-    if (code_point >> 10 == 0x36 && offset + 3 < content.size() && unit_at(offset + 2) >> 10 == 0x37) {
-      offset += 2;
-      code_point = 0x10000 + ((code_point & 0x3ff) << 10) + (unit_at(offset) & 0x3ff);
-    }
-    append_code_point(text, code_point);
-  }
-  return text;
-}
-
 bool is_text_byte(char byte) { return static_cast<uint8_t>(byte) >= ' ' || (byte >= '\t' && byte <= '\r'); }
 
 /// UTF-16 without a mark shows itself by the zero that pads each of its first, ASCII, characters.
@@ -73,10 +55,10 @@ std::unique_ptr<pb::Message> new_message(std::string_view message_type) {
 }  // namespace
 
 std::optional<std::string> decode_text(std::string_view content) {
-  if (content.starts_with("\xff\xfe")) return from_utf16(content.substr(2), false);
-  if (content.starts_with("\xfe\xff")) return from_utf16(content.substr(2), true);
-  if (is_padded_ascii(content, 1)) return from_utf16(content, false);
-  if (is_padded_ascii(content, 0)) return from_utf16(content, true);
+  if (content.starts_with("\xff\xfe")) return from_utf16(content.substr(2), std::endian::little);
+  if (content.starts_with("\xfe\xff")) return from_utf16(content.substr(2), std::endian::big);
+  if (is_padded_ascii(content, 1)) return from_utf16(content, std::endian::little);
+  if (is_padded_ascii(content, 0)) return from_utf16(content, std::endian::big);
   while (content.starts_with("\xef\xbb\xbf")) content.remove_prefix(3);
   // DOS editors end a file with Ctrl+Z.
   if (content.ends_with('\x1a')) content.remove_suffix(1);

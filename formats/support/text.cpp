@@ -1,8 +1,10 @@
 #include "formats/support/text.h"
 
 #include <fmt/format.h>
+#include <utf8.h>
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 
 namespace tracescope {
@@ -27,33 +29,44 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 char32_t take_code_point(std::string_view& text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  const size_t tail = lead >= 0xf0 ? 3 : (lead >= 0xe0 ? 2 : 1);
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < tail) return kReplacement;
-  char32_t code_point = lead & (0x3f >> tail);
-  for (size_t index = 0; index < tail; ++index) {
-    const auto byte = static_cast<uint8_t>(text[index]);
-    if ((byte & 0xc0) != 0x80) return kReplacement;
-    code_point = code_point << 6 | (byte & 0x3f);
-  }
-  const bool overlong = (tail == 2 && code_point < 0x800) || (tail == 3 && code_point < 0x10000);
-  if (overlong || code_point > 0x10ffff || (code_point >= 0xd800 && code_point < 0xe000)) return kReplacement;
-  text.remove_prefix(tail);
+  constexpr size_t kLongestCharacter = 4;
+  const char* position = text.data();
+  // Most text is ASCII, which needs no check. The checked `next` would throw, which is too slow for binary strings.
+  const bool is_valid = static_cast<uint8_t>(*position) <= 0x7f ||
+                        utf8::find_invalid(position, position + std::min(text.size(), kLongestCharacter)) != position;
+  const char32_t code_point = is_valid ? utf8::unchecked::next(position) : kReplacement;
+  text.remove_prefix(is_valid ? position - text.data() : 1);
   return code_point;
 }
 
+std::string_view take_character(std::string_view& text) {
+  const std::string_view before = text;
+  take_code_point(text);
+  return before.substr(0, before.size() - text.size());
+}
+
 void append_code_point(std::string& text, char32_t code_point) {
-  if (code_point < 0x80) {
-    text += static_cast<char>(code_point);
-    return;
+  utf8::unchecked::append(code_point, std::back_inserter(text));
+}
+
+std::string from_utf16(std::string_view bytes, std::endian order) {
+  std::u16string units(bytes.size() / 2, u'\0');
+  char* const storage = reinterpret_cast<char*>(units.data());
+  for (size_t index = 0; index < units.size() * 2; ++index)
+    storage[index] = bytes[order == std::endian::native ? index : index ^ 1];
+  // utfcpp refuses half a surrogate pair, but one in a comment must not keep a file from opening.
+  const auto is_first_half = [](char16_t unit) { return unit >= 0xd800 && unit < 0xdc00; };
+  const auto is_second_half = [](char16_t unit) { return unit >= 0xdc00 && unit < 0xe000; };
+  for (size_t index = 0; index < units.size(); ++index) {
+    if (is_first_half(units[index]) && is_second_half(units[index + 1])) {
+      ++index;
+    } else if (is_first_half(units[index]) || is_second_half(units[index])) {
+      units[index] = kReplacement;
+    }
   }
-  const int tail = code_point < 0x800 ? 1 : (code_point < 0x10000 ? 2 : 3);
-  text += static_cast<char>((0xff80 >> tail) | (code_point >> (6 * tail)));
-  for (int shift = 6 * (tail - 1); shift >= 0; shift -= 6) {
-    text += static_cast<char>(0x80 | ((code_point >> shift) & 0x3f));
-  }
+  std::string text;
+  utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
+  return text;
 }
 
 std::string printable(std::string_view bytes, bool keep_lines) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -10,7 +11,13 @@ namespace tracescope {
 
 /// Removes and returns the first character of non-empty UTF-8 text. A malformed byte reads as U+FFFD.
 char32_t take_code_point(std::string_view& text);
+/// The same, but gives the character's bytes, or the one malformed byte.
+std::string_view take_character(std::string_view& text);
+/// `code_point` must be at most U+10FFFF.
 void append_code_point(std::string& text, char32_t code_point);
+
+/// UTF-16 as UTF-8. Half a surrogate pair reads as U+FFFD, and an odd last byte is dropped.
+std::string from_utf16(std::string_view bytes, std::endian order);
 
 /// Valid UTF-8 without control characters, safe for a terminal, XML or a label. The rest is shown as `\xNN`.
 /// Line feeds and tabs are kept only if `keep_lines`.

@@ -30,14 +30,16 @@ std::string quoted_id(std::string_view text) {
   std::string quoted = "\"";
   size_t piece_length = 0;
   size_t backslashes = 0;
-  for (const char byte : text) {
-    if (++piece_length > kLongestPiece && backslashes % 2 == 0 && (byte & 0xc0) != 0x80) {
+  while (!text.empty()) {
+    const std::string_view character = take_character(text);
+    piece_length += character.size();
+    if (piece_length > kLongestPiece && backslashes % 2 == 0) {
       quoted += "\" + \"";
       piece_length = 0;
     }
-    if (byte == '"') quoted.append(backslashes % 2 + 1, '\\');
-    backslashes = byte == '\\' ? backslashes + 1 : 0;
-    quoted += byte;
+    if (character == "\"") quoted.append(backslashes % 2 + 1, '\\');
+    backslashes = character == "\\" ? backslashes + 1 : 0;
+    quoted += character;
   }
   return quoted.append(backslashes % 2, '\\') + '"';
 }
