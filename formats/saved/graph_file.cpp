@@ -3,15 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
-#include "formats/graph/proto_text.h"
 #include "formats/saved/event_log.h"
-#include "formats/saved/meta_graph.h"
-#include "formats/saved/recognise.h"
+#include "formats/saved/readers.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
-#include "formats/wire/records.h"
 
 namespace tracescope {
 namespace {
@@ -20,44 +16,9 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMostFolderEntries = 100'000;
 
-GraphFile read_message(FileKind kind, const Bytes& message) {
-  GraphFile file{kind};
-  if (kind == FileKind::kSavedModel) add_saved_model(message, file);
-  if (kind == FileKind::kMetaGraph) add_meta_graph(message, file);
-  if (kind == FileKind::kGraphDef) file.graphs.push_back({message});
-  if (file.graphs.empty()) throw FormatError("it holds no graph");
-  return file;
-}
-
-GraphFile read_content(const Bytes& content, const fs::path& path) {
-  if (content.empty()) throw FormatError("the file is empty");
-  if (content.view().starts_with(kTraceMagic)) {
-    GraphFile file{FileKind::kTrace, {}, read_trace_log(content)};
-    file.warnings = file.log->warnings;
-    return file;
-  }
-  if (RecordReader::starts_with_record(content.view())) {
-    GraphFile file{FileKind::kEvents};
-    add_event_log(content, "", file);
-    return file;
-  }
-  if (const auto kind = binary_message_kind(content.view())) return read_message(*kind, content);
-  if (const auto explanation = explain_foreign_file(content.view(), path.filename().string()))
-    throw FormatError(*explanation);
-  const auto text = decode_text(content.view());
-  if (!text) throw FormatError(explain_unrecognised_binary(content.view()));
-  const FileKind kind = text_message_kind(*text);
-  const char* const type =
-      kind == FileKind::kSavedModel ? "SavedModel" : (kind == FileKind::kMetaGraph ? "MetaGraphDef" : "GraphDef");
-  const Bytes message(text_to_binary(*text, type));
-  if (message.empty()) throw FormatError("it is text that holds no graph");
-  return read_message(kind, message);
-}
-
 GraphFile read_one_file(const fs::path& path) {
-  const Bytes content = read_file(path);
   try {
-    return read_content(content, path);
+    return read_by_format(InputFile(path, read_file(path)));
   } catch (const FormatError& error) {
     throw FileError(path.string(), error.what());
   }
@@ -108,15 +69,10 @@ GraphFile read_folder(const fs::path& folder) {
 
 }  // namespace
 
-std::string_view kind_name(FileKind kind) {
-  constexpr std::array kNames = {"graphdef", "metagraph", "savedmodel", "events", "trace"};
-  return kNames[static_cast<size_t>(kind)];
-}
-
 GraphFile read_graph_file(const fs::path& path) {
   std::error_code absent;
   if (!fs::exists(path, absent) && fs::exists(fs::path(path) += ".index", absent)) {
-    throw FileError(path.string(), std::string(kCheckpointExplanation));
+    throw FileError(path.string(), std::string(kCheckpointAdvice));
   }
   GraphFile file = fs::is_directory(path, absent) ? read_folder(path) : read_one_file(path);
   if (file.kind == FileKind::kEvents && file.graphs.empty()) {

@@ -10,10 +10,22 @@
 
 namespace tracescope {
 
-enum class FileKind { kGraphDef, kMetaGraph, kSavedModel, kEvents, kTrace };
+/// The name of a row in the table of readers. Only a kind that other code treats specially needs a constant.
+struct FileKind {
+  std::string_view name;  ///< A literal.
+
+  bool operator==(const FileKind&) const = default;
+
+  static const FileKind kGraphDef, kMetaGraph, kSavedModel, kEvents, kTrace;
+};
+inline constexpr FileKind FileKind::kGraphDef{"graphdef"};
+inline constexpr FileKind FileKind::kMetaGraph{"metagraph"};
+inline constexpr FileKind FileKind::kSavedModel{"savedmodel"};
+inline constexpr FileKind FileKind::kEvents{"events"};
+inline constexpr FileKind FileKind::kTrace{"trace"};
 
 /// As in the JSON of `info`.
-std::string_view kind_name(FileKind kind);
+inline std::string_view kind_name(FileKind kind) { return kind.name; }
 
 /// A named way to call a saved graph.
 struct ServingSignature {

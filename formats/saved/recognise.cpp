@@ -1,9 +1,9 @@
 #include "formats/saved/recognise.h"
 
 #include <algorithm>
-#include <array>
 
 #include "formats/saved/checkpoint.h"
+#include "formats/saved/graph_file.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
 #include "formats/wire/graph_fields.h"
@@ -39,57 +39,18 @@ bool is_graph_def(std::optional<std::string_view> message) {
   return is_name(first_field(signature, fields::kSignatureName)) && !is_name(first_field(function, fields::kNodeOp));
 }
 
-bool is_onnx(std::string_view content) {
-  // An ONNX model starts with its version number and has its graph in field 7.
-  constexpr uint32_t kOnnxGraph = 7;
-  return content.starts_with('\x08') && first_field(content, kOnnxGraph).has_value();
+/// Text can happen to parse as fields, but a real node has the tag of its op, which is a control character.
+bool has_op_tag(const InputFile& input) {
+  return input.bytes().substr(0, kFurthestFirstOp).find('\x12') != std::string_view::npos;
 }
 
-struct Mark {
-  size_t offset;
-  std::string_view bytes;
-  std::string_view explanation;
-};
-
-constexpr auto kMarks = std::to_array<Mark>({
-    {0, "version https://git-lfs",
-     "it is a Git LFS pointer, not the file itself. Run `git lfs pull` in its repository"},
-    {0, "\x89HDF\r\n\x1a\n",
-     "it is an HDF5 (.h5) file of Keras layers or weights, which holds no graph. Load it in Keras, call "
-     "model.export('folder'), and open that folder"},
-    {4, "TFL3",
-     "it is a TensorFlow Lite (.tflite) model. Open the SavedModel that it was converted from, or view it in Netron or "
-     "Model Explorer"},
-    {0, "\x1f\x8b", "it is compressed with gzip. Unpack it first"},
-    {0, "\x93NUMPY", "it is a numpy array, which holds no graph"},
-    {0, "model_checkpoint_path", kCheckpointExplanation},
-});
-
-std::string explain_archive(std::string_view content) {
+bool is_archive_with(const InputFile& input, std::string_view member) {
   // A zip file lists its members at its end.
-  const std::string_view listing = content.substr(content.size() - std::min<size_t>(content.size(), 1 << 16));
-  const auto has = [&](std::string_view member) { return listing.find(member) != std::string_view::npos; };
-  if (has("config.json") || has("model.weights.h5")) {
-    return "it is a Keras (.keras) archive of layers and weights, which holds no graph. Load it in Keras, call "
-           "model.export('folder'), and open that folder";
-  }
-  return has("data.pkl") ? "it is a PyTorch model, not a TensorFlow graph"
-                         : "it is a zip archive. Unpack it, and open the model inside";
+  const size_t listing = input.bytes().size() - std::min<size_t>(input.bytes().size(), 1 << 16);
+  return is_zip_archive(input) && input.bytes().find(member, listing) != std::string_view::npos;
 }
 
-}  // namespace
-
-std::optional<FileKind> binary_message_kind(std::string_view content) {
-  const auto inner = first_field(content, fields::kMetaGraphGraph);
-  // Text can happen to parse as fields, but a real node has the tag of its op, which is a control character.
-  if (content.substr(0, kFurthestFirstOp).find('\x12') == std::string_view::npos) return std::nullopt;
-  if (is_graph_def(content)) return FileKind::kGraphDef;
-  if (is_graph_def(inner)) return FileKind::kMetaGraph;
-  if (is_graph_def(first_field(first_field(content, fields::kSavedModelMetaGraph), fields::kMetaGraphGraph)))
-    return FileKind::kSavedModel;
-  return std::nullopt;
-}
-
+/// GraphDef if no field tells.
 FileKind text_message_kind(std::string_view text) {
   // Nested fields have these names too, but only ever after the outer field that tells.
   for (size_t start = 0; start < text.size();) {
@@ -106,27 +67,49 @@ FileKind text_message_kind(std::string_view text) {
   return FileKind::kGraphDef;
 }
 
-std::optional<std::string> explain_foreign_file(std::string_view content, std::string_view file_name) {
-  for (const Mark& mark : kMarks) {
-    if (content.size() > mark.offset && content.substr(mark.offset).starts_with(mark.bytes))
-      return std::string(mark.explanation);
-  }
-  if (content.starts_with("PK\x03\x04")) return explain_archive(content);
-  if (content.ends_with(kCheckpointIndexEnding) || file_name.find(".data-0") != std::string_view::npos)
-    return std::string(kCheckpointExplanation);
-  if (is_onnx(content))
-    return "it is an ONNX model, not a TensorFlow graph. Open the SavedModel that it was converted from, or view it in "
-           "Netron";
-  if (file_name == "fingerprint.pb" || file_name == "keras_metadata.pb")
-    return "it is a side file of a SavedModel. Open the folder that holds it";
+}  // namespace
 
-  const std::string start = lowercased(content.substr(0, 256));
-  if (start.find("<!doctype html") != std::string::npos || start.starts_with("<html")) {
-    return "it is a web page, probably saved in place of the model. Download the raw file";
-  }
-  if (start.starts_with('{'))
-    return "it is JSON, such as a Keras or TensorFlow.js configuration. Open a SavedModel of the same model";
-  return std::nullopt;
+bool is_binary_graph_def(const InputFile& input) { return is_graph_def(input.bytes()) && has_op_tag(input); }
+
+bool is_binary_meta_graph(const InputFile& input) {
+  return is_graph_def(first_field(input.bytes(), fields::kMetaGraphGraph)) && has_op_tag(input);
+}
+
+bool is_binary_saved_model(const InputFile& input) {
+  const auto meta_graph = first_field(input.bytes(), fields::kSavedModelMetaGraph);
+  return is_graph_def(first_field(meta_graph, fields::kMetaGraphGraph)) && has_op_tag(input);
+}
+
+bool is_text_meta_graph(const InputFile& input) { return text_message_kind(input.text()) == FileKind::kMetaGraph; }
+
+bool is_text_saved_model(const InputFile& input) { return text_message_kind(input.text()) == FileKind::kSavedModel; }
+
+bool is_zip_archive(const InputFile& input) { return input.has_mark("PK\x03\x04"); }
+
+bool is_keras_archive(const InputFile& input) {
+  return is_archive_with(input, "config.json") || is_archive_with(input, "model.weights.h5");
+}
+
+bool is_pytorch_archive(const InputFile& input) { return is_archive_with(input, "data.pkl"); }
+
+bool is_checkpoint_part(const InputFile& input) {
+  return input.has_mark("model_checkpoint_path") || input.bytes().ends_with(kCheckpointIndexEnding) ||
+         input.name().find(".data-0") != std::string::npos;
+}
+
+bool is_onnx_model(const InputFile& input) {
+  // An ONNX model starts with its version number and has its graph in field 7.
+  constexpr uint32_t kOnnxGraph = 7;
+  return input.has_mark("\x08") && first_field(input.bytes(), kOnnxGraph).has_value();
+}
+
+bool is_saved_model_side_file(const InputFile& input) {
+  return input.name() == "fingerprint.pb" || input.name() == "keras_metadata.pb";
+}
+
+bool is_web_page(const InputFile& input) {
+  const std::string start = lowercased(input.bytes().substr(0, 256));
+  return start.find("<!doctype html") != std::string::npos || start.starts_with("<html");
 }
 
 std::string explain_unrecognised_binary(std::string_view content) {

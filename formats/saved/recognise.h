@@ -1,28 +1,33 @@
 #pragma once
 
-// What kind of file some content is. Extensions mislead, so names count only where the content has no mark at all.
+// The tests in the table of readers that need more than a mark. Extensions mislead, so a file's name counts only where
+// its content has no sign at all.
 
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "formats/saved/graph_file.h"
+#include "formats/saved/input_file.h"
 
 namespace tracescope {
 
-inline constexpr std::string_view kCheckpointExplanation =
-    "it is part of a TensorFlow checkpoint, which holds variable values and no graph. Open the .meta file beside it if "
-    "there is one, or else a SavedModel of the same model";
+/// These three are told apart by where the first node lies.
+bool is_binary_graph_def(const InputFile& input);
+bool is_binary_meta_graph(const InputFile& input);
+bool is_binary_saved_model(const InputFile& input);
 
-/// GraphDef, MetaGraphDef or SavedModel, judged by where the first node lies.
-std::optional<FileKind> binary_message_kind(std::string_view content);
+/// Protobuf text is judged by its first telling field.
+bool is_text_meta_graph(const InputFile& input);
+bool is_text_saved_model(const InputFile& input);
 
-/// The same for protobuf text, judged by its first telling field. GraphDef if there is none.
-FileKind text_message_kind(std::string_view text);
+bool is_zip_archive(const InputFile& input);
+bool is_keras_archive(const InputFile& input);
+bool is_pytorch_archive(const InputFile& input);
+bool is_checkpoint_part(const InputFile& input);
+bool is_onnx_model(const InputFile& input);
+bool is_saved_model_side_file(const InputFile& input);
+bool is_web_page(const InputFile& input);
 
-/// For a known kind of file that tracescope does not read: what it is, and what to do instead.
-std::optional<std::string> explain_foreign_file(std::string_view content, std::string_view file_name);
-
+/// For content that is not empty and that no row recognises: where it is damaged, if it starts like a graph.
 std::string explain_unrecognised_binary(std::string_view content);
 
 }  // namespace tracescope

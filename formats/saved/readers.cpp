@@ -1,0 +1,111 @@
+#include "formats/saved/readers.h"
+
+#include <algorithm>
+#include <array>
+
+#include "formats/graph/proto_text.h"
+#include "formats/saved/event_log.h"
+#include "formats/saved/meta_graph.h"
+#include "formats/saved/recognise.h"
+#include "formats/support/error.h"
+#include "formats/wire/records.h"
+
+namespace tracescope {
+namespace {
+
+void read_trace(const InputFile& input, GraphFile& file) {
+  file.warnings = file.log.emplace(read_trace_log(input.content())).warnings;
+}
+
+void read_events(const InputFile& input, GraphFile& file) { add_event_log(input.content(), "", file); }
+
+/// `message` is a binary GraphDef, MetaGraphDef or SavedModel, as the file's kind says.
+void add_graph_message(const Bytes& message, GraphFile& file) {
+  if (file.kind == FileKind::kSavedModel) add_saved_model(message, file);
+  if (file.kind == FileKind::kMetaGraph) add_meta_graph(message, file);
+  if (file.kind == FileKind::kGraphDef) file.graphs.push_back({message});
+  if (file.graphs.empty()) throw FormatError("it holds no graph");
+}
+
+void read_binary_message(const InputFile& input, GraphFile& file) { add_graph_message(input.content(), file); }
+
+void read_text_message(const InputFile& input, GraphFile& file) {
+  const char* type = "GraphDef";
+  if (file.kind == FileKind::kMetaGraph) type = "MetaGraphDef";
+  if (file.kind == FileKind::kSavedModel) type = "SavedModel";
+  const Bytes message(text_to_binary(input.text(), type));
+  if (message.empty()) throw FormatError("it is text that holds no graph");
+  add_graph_message(message, file);
+}
+
+constexpr FileFormat refused(std::string_view name, bool (*recognises)(const InputFile&), std::string_view advice) {
+  return {{name}, recognises, nullptr, advice};
+}
+
+// The first row that recognises a file takes it, so the surer signs come first, and protobuf text, which has no mark,
+// comes last.
+constexpr auto kFileFormats = std::to_array<FileFormat>({
+    refused(
+        "empty", [](const InputFile& input) { return input.bytes().empty(); }, "the file is empty"),
+    {FileKind::kTrace, [](const InputFile& input) { return input.has_mark(kTraceMagic); }, read_trace},
+    {FileKind::kEvents, [](const InputFile& input) { return RecordReader::starts_with_record(input.bytes()); },
+     read_events},
+    {FileKind::kGraphDef, is_binary_graph_def, read_binary_message},
+    {FileKind::kMetaGraph, is_binary_meta_graph, read_binary_message},
+    {FileKind::kSavedModel, is_binary_saved_model, read_binary_message},
+
+    refused(
+        "git-lfs", [](const InputFile& input) { return input.has_mark("version https://git-lfs"); },
+        "it is a Git LFS pointer, not the file itself. Run `git lfs pull` in its repository"),
+    refused(
+        "hdf5", [](const InputFile& input) { return input.has_mark("\x89HDF\r\n\x1a\n"); },
+        "it is an HDF5 (.h5) file of Keras layers or weights, which holds no graph. Load it in Keras, call "
+        "model.export('folder'), and open that folder"),
+    refused(
+        "tflite", [](const InputFile& input) { return input.has_mark("TFL3", 4); },
+        "it is a TensorFlow Lite (.tflite) model. Open the SavedModel that it was converted from, or view it in "
+        "Netron or Model Explorer"),
+    refused(
+        "gzip", [](const InputFile& input) { return input.has_mark("\x1f\x8b"); },
+        "it is compressed with gzip. Unpack it first"),
+    refused(
+        "npy", [](const InputFile& input) { return input.has_mark("\x93NUMPY"); },
+        "it is a numpy array, which holds no graph"),
+    refused("keras", is_keras_archive,
+            "it is a Keras (.keras) archive of layers and weights, which holds no graph. Load it in Keras, call "
+            "model.export('folder'), and open that folder"),
+    refused("pytorch", is_pytorch_archive, "it is a PyTorch model, not a TensorFlow graph"),
+    refused("zip", is_zip_archive, "it is a zip archive. Unpack it, and open the model inside"),
+    refused("checkpoint", is_checkpoint_part, kCheckpointAdvice),
+    refused("onnx", is_onnx_model,
+            "it is an ONNX model, not a TensorFlow graph. Open the SavedModel that it was converted from, or view it "
+            "in Netron"),
+    refused("side-file", is_saved_model_side_file, "it is a side file of a SavedModel. Open the folder that holds it"),
+    refused("html", is_web_page, "it is a web page, probably saved in place of the model. Download the raw file"),
+    refused(
+        "json", [](const InputFile& input) { return input.has_mark("{"); },
+        "it is JSON, such as a Keras or TensorFlow.js configuration. Open a SavedModel of the same model"),
+
+    {FileKind::kMetaGraph, is_text_meta_graph, read_text_message},
+    {FileKind::kSavedModel, is_text_saved_model, read_text_message},
+    // Any other text, so that the parser says where it goes wrong.
+    {FileKind::kGraphDef, [](const InputFile& input) { return input.is_text(); }, read_text_message},
+});
+
+}  // namespace
+
+const FileFormat* format_of(const InputFile& input) {
+  const auto found = std::ranges::find_if(kFileFormats, [&](const FileFormat& row) { return row.recognises(input); });
+  return found == kFileFormats.end() ? nullptr : &*found;
+}
+
+GraphFile read_by_format(const InputFile& input) {
+  const FileFormat* const format = format_of(input);
+  if (format == nullptr) throw FormatError(explain_unrecognised_binary(input.bytes()));
+  if (format->read == nullptr) throw FormatError(std::string(format->advice));
+  GraphFile file{format->kind};
+  format->read(input, file);
+  return file;
+}
+
+}  // namespace tracescope
