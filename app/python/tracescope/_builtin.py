@@ -20,7 +20,7 @@ class _EngineRecorder:
         _engine.record_error(summary, traceback, _engine.locate(path, line))
 
     def stop(self) -> None:
-        graphs = sys.modules.get("tracescope.tf._graph")
+        graphs = sys.modules.get("tracescope.tf._graphs._graph")
         if graphs is not None:
             graphs.record_explicit_graphs()
         _engine.stop_recording()

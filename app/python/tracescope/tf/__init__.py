@@ -18,7 +18,24 @@ from tracescope.tf import (
     random,
     strings,
 )
-from tracescope.tf._array_ops import (
+from tracescope.tf._functions._function import function
+from tracescope.tf._gradients import GradientTape, UnconnectedGradients, custom_gradient, gradients
+from tracescope.tf._graphs._graph import (
+    Graph,
+    Operation,
+    control_dependencies,
+    device,
+    executing_eagerly,
+    get_current_name_scope,
+    group,
+    init_scope,
+    inside_function,
+    name_scope,
+    no_op,
+)
+from tracescope.tf._graphs._import import import_graph_def
+from tracescope.tf._module import Module
+from tracescope.tf._ops._array_ops import (
     boolean_mask,
     broadcast_to,
     cast,
@@ -60,26 +77,9 @@ from tracescope.tf._array_ops import (
     zeros,
     zeros_like,
 )
-from tracescope.tf._control_flow import cond, map_fn, while_loop
-from tracescope.tf._function import function
-from tracescope.tf._gradients import GradientTape, UnconnectedGradients, custom_gradient, gradients
-from tracescope.tf._graph import (
-    Graph,
-    Operation,
-    control_dependencies,
-    device,
-    executing_eagerly,
-    get_current_name_scope,
-    group,
-    init_scope,
-    inside_function,
-    name_scope,
-    no_op,
-)
-from tracescope.tf._import import import_graph_def
-from tracescope.tf._module import Module
-from tracescope.tf._print import print
-from tracescope.tf._py_function import numpy_function, py_function
+from tracescope.tf._ops._control_flow import cond, map_fn, while_loop
+from tracescope.tf._ops._print import print
+from tracescope.tf._ops._py_function import numpy_function, py_function
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import Tensor, convert_to_tensor, get_static_value, is_symbolic_tensor, is_tensor
 from tracescope.tf._tensor_array import TensorArray

@@ -7,7 +7,7 @@ import numpy as np
 from tracescope._output import write_run_time_output
 from tracescope._sources import is_own_file, read_source
 from tracescope.tf import dtypes, errors
-from tracescope.tf._py_function import call_registered
+from tracescope.tf._ops._py_function import call_registered
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import EagerTensor, SymbolicTensor
 from tracescope.tf._unsupported import UnsupportedError

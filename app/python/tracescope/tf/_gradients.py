@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _graph, nest
+from tracescope.tf import nest
+from tracescope.tf._graphs import _graph
 from tracescope.tf._tensor import Tensor, convert_to_tensor, is_tensor
 from tracescope.tf._unsupported import UnsupportedError, refuse_options
 from tracescope.tf._variable import Variable, variable_of

@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tracescope.tf import _graph, nest
+from tracescope.tf import nest
+from tracescope.tf._graphs import _graph
 from tracescope.tf._variable import Variable
 
 

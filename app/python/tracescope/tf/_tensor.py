@@ -9,7 +9,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import _graph, dtypes, errors
+from tracescope.tf import dtypes, errors
+from tracescope.tf._graphs import _graph
 from tracescope.tf._operators import Operators
 from tracescope.tf._shapes import TensorShape, trusted_shape
 from tracescope.tf._unsupported import refuse_options

@@ -6,7 +6,9 @@ import copy
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _array_ops, _graph, dtypes, errors
+from tracescope.tf import dtypes, errors
+from tracescope.tf._graphs import _graph
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import convert_to_tensor, get_static_value
 from tracescope.tf._unsupported import UnsupportedError

@@ -9,7 +9,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import _graph, dtypes
+from tracescope.tf import dtypes
+from tracescope.tf._graphs import _graph
 from tracescope.tf._operators import Operators, parse_indices
 from tracescope.tf._shapes import TensorShape, trusted_shape
 from tracescope.tf._tensor import CPU, EagerTensor, array_text

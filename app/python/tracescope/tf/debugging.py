@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _graph, dtypes, math
-from tracescope.tf._control_flow import cond
+from tracescope.tf import dtypes, math
+from tracescope.tf._graphs import _graph
+from tracescope.tf._ops._control_flow import cond
 from tracescope.tf._tensor import convert_to_tensor
 from tracescope.tf._unsupported import missing_names
 

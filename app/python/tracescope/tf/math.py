@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from tracescope import _engine
 from tracescope.tf import dtypes
-from tracescope.tf._op_wrappers import activation, binary, reduction, unary
+from tracescope.tf._ops._op_wrappers import activation, binary, reduction, unary
 from tracescope.tf._tensor import is_tensor
 from tracescope.tf._unsupported import missing_names
 

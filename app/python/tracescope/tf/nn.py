@@ -5,7 +5,7 @@ from typing import Any
 
 from tracescope import _engine
 from tracescope.tf import math
-from tracescope.tf._op_wrappers import activation
+from tracescope.tf._ops._op_wrappers import activation
 from tracescope.tf._unsupported import UnsupportedError, missing_names
 
 elu = activation("Elu")

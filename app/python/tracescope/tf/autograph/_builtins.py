@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from tracescope.tf import _array_ops, dtypes, math
+from tracescope.tf import dtypes, math
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._tensor import is_tensor
 from tracescope.tf._tensor_array import TensorArray
 from tracescope.tf._unsupported import UnsupportedError

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tracescope.tf import _array_ops, dtypes, nest
+from tracescope.tf import dtypes, nest
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import convert_to_tensor, is_tensor
 from tracescope.tf._tensor_array import TensorArray

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import _array_ops, _graph, debugging, dtypes, errors, math, nest
-from tracescope.tf._control_flow import cond, while_loop
+from tracescope.tf import debugging, dtypes, errors, math, nest
+from tracescope.tf._graphs import _graph
+from tracescope.tf._ops import _array_ops
+from tracescope.tf._ops._control_flow import cond, while_loop
 from tracescope.tf._tensor import SymbolicTensor, convert_to_tensor, get_static_value, is_tensor
 from tracescope.tf._tensor_array import TensorArray
 from tracescope.tf.autograph import _builtins, _checks

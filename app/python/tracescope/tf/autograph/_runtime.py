@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tracescope.tf import math
-from tracescope.tf._control_flow import cond
+from tracescope.tf._ops._control_flow import cond
 from tracescope.tf._tensor import is_tensor
 from tracescope.tf.autograph import _checks
 from tracescope.tf.autograph._checks import Undefined, UndefinedReturnValue

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _array_ops, _graph, dtypes, random
+from tracescope.tf import dtypes, random
 from tracescope.tf._gradients import gradients
+from tracescope.tf._graphs import _graph
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import convert_to_tensor
 from tracescope.tf._variable import Variable

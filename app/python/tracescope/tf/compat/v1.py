@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _graph, _protos, io, math, random
-from tracescope.tf._graph import disable_eager_execution, get_default_graph, reset_default_graph
-from tracescope.tf._session import InteractiveSession, Session
+from tracescope.tf import io, math, random
+from tracescope.tf._graphs import _graph, _protos
+from tracescope.tf._graphs._graph import disable_eager_execution, get_default_graph, reset_default_graph
+from tracescope.tf._graphs._session import InteractiveSession, Session
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._unsupported import missing_names, namespace
 from tracescope.tf.compat import _v1_summary, _v1_variables

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import _graph, dtypes, nest
+from tracescope.tf import dtypes, nest
+from tracescope.tf._graphs import _graph
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import convert_to_tensor, is_tensor
 from tracescope.tf._unsupported import UnsupportedNameError, refuse_options

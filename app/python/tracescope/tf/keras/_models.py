@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import _graph, nest
-from tracescope.tf._function import function
+from tracescope.tf import nest
+from tracescope.tf._functions._function import function
+from tracescope.tf._graphs import _graph
 from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf.keras import _weight_files
 from tracescope.tf.keras._layer import Layer

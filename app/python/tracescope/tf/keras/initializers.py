@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import _array_ops, dtypes
+from tracescope.tf import dtypes
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._unsupported import missing_names
 
 # The standard deviation of a standard normal distribution that is cut off at two.

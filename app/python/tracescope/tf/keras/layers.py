@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tracescope.tf import _array_ops, linalg, nn
+from tracescope.tf import linalg, nn
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._unsupported import missing_names
 from tracescope.tf.keras import _math, activations, initializers
 from tracescope.tf.keras._layer import Layer

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tracescope.tf import _array_ops, dtypes, math, nn
+from tracescope.tf import dtypes, math, nn
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._tensor import convert_to_tensor, is_tensor
 from tracescope.tf._unsupported import UnsupportedError, missing_names
 from tracescope.tf.keras import _math

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _graph
+from tracescope.tf._graphs import _graph
 from tracescope.tf._tensor import convert_to_tensor
 
 

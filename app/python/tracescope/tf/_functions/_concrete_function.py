@@ -4,10 +4,11 @@ from typing import Any
 
 from tracescope._parameters import BoundArguments
 from tracescope._signatures import Description
-from tracescope.tf import _graph, nest
-from tracescope.tf._arguments import Arguments, ObjectNumbers, convert_to_spec
-from tracescope.tf._control_flow import from_tensors
-from tracescope.tf._function_type import FunctionType
+from tracescope.tf import nest
+from tracescope.tf._functions._arguments import Arguments, ObjectNumbers, convert_to_spec
+from tracescope.tf._functions._function_type import FunctionType
+from tracescope.tf._graphs import _graph
+from tracescope.tf._ops._control_flow import from_tensors
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import Tensor
 from tracescope.tf._variable import Variable, variable_of

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _array_ops, _graph, nest
+from tracescope.tf import nest
+from tracescope.tf._graphs import _graph
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._tensor import convert_to_tensor
 from tracescope.tf._tensor_array import TensorArray
 from tracescope.tf._unsupported import refuse_options

@@ -4,7 +4,8 @@ import sys
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _graph, nest
+from tracescope.tf import nest
+from tracescope.tf._graphs import _graph
 from tracescope.tf._tensor import is_tensor
 from tracescope.tf._unsupported import UnsupportedError
 

@@ -13,9 +13,9 @@ from tracescope import _engine
 from tracescope._parameters import BoundArguments, Parameters
 from tracescope._signatures import Description, definition, describe_object, next_object_number, rejection_reason
 from tracescope.tf import nest
-from tracescope.tf._arguments import Arguments, ObjectNumbers, convert_to_spec
-from tracescope.tf._concrete_function import ConcreteFunction, signature_of
-from tracescope.tf._control_flow import to_operands
+from tracescope.tf._functions._arguments import Arguments, ObjectNumbers, convert_to_spec
+from tracescope.tf._functions._concrete_function import ConcreteFunction, signature_of
+from tracescope.tf._ops._control_flow import to_operands
 from tracescope.tf._shapes import TensorSpec
 from tracescope.tf._tensor_array import TensorArray
 from tracescope.tf._unsupported import refuse_options

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _protos
+from tracescope.tf._graphs import _protos
 
 _wrappers: weakref.WeakValueDictionary[int, Graph] = weakref.WeakValueDictionary()
 _graphs_to_record: list[tuple[Graph, Any]] = []

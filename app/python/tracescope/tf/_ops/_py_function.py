@@ -8,8 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _array_ops, _graph, dtypes, errors
+from tracescope.tf import dtypes, errors
 from tracescope.tf._gradients import GradientTape, UnconnectedGradients
+from tracescope.tf._graphs import _graph
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._tensor import convert_to_tensor
 from tracescope.tf._unsupported import UnsupportedError, refuse_options
 

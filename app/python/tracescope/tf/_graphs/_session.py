@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import _graph, dtypes, nest
+from tracescope.tf import dtypes, nest
+from tracescope.tf._graphs import _graph
 from tracescope.tf._tensor import Tensor
 from tracescope.tf._variable import Variable
 

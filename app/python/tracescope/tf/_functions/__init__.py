@@ -1,0 +1,1 @@
+"""`tf.function`: its arguments, its traces and their types."""

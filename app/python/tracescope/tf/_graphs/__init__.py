@@ -1,0 +1,1 @@
+"""Graphs as objects: building, importing, encoding and running them."""
