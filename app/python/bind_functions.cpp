@@ -8,6 +8,14 @@
 namespace tracescope::python {
 namespace {
 
+using Descriptions = Typed<py::handle, "Iterable[Description]">;
+using OptionalDescriptions = Typed<py::handle, "Iterable[Description] | None">;
+/// Of each input: its tensor if it has one, its name, and its variable's number.
+using Inputs = Typed<py::handle, "Iterable[tuple[object, str, int]]">;
+using Body = Typed<py::handle, "Callable[[list[Tensor]], Sequence[TensorLike]]">;
+/// The id of the trace's graph, and the trace itself if it is new.
+using Found = Typed<py::object, "tuple[int, ConcreteFunction | None]">;
+
 py::handle field(py::handle tuple, Py_ssize_t index) { return PyTuple_GET_ITEM(tuple.ptr(), index); }
 
 Signature to_signature(py::handle described) {
@@ -30,16 +38,16 @@ Signature to_signature(py::handle described) {
   return types;
 }
 
-py::tuple find_or_trace(TraceCache& cache, py::handle described, py::handle inputs, py::handle body) {
-  CallArguments arguments{to_signature(described), {}};
-  for (const py::handle input : inputs) {
+Found find_or_trace(TraceCache& cache, Descriptions described, Inputs inputs, Body body) {
+  CallArguments arguments{to_signature(described.value), {}};
+  for (const py::handle input : inputs.value) {
     const Tensor* tensor = unwrap_tensor(field(input, 0));
     arguments.inputs.push_back(
         {tensor != nullptr ? *tensor : Tensor(), to_bytes(field(input, 1)), field(input, 2).cast<int32_t>()});
   }
   const TraceCache::Lookup found = cache.find_or_trace(
-      arguments, [&](const Tensors& placeholders) { return body(placeholders).cast<std::vector<Operand>>(); });
-  return py::make_tuple(found.function->graph->id(), found.traced ? py::cast(found.function) : py::none());
+      arguments, [&](const Tensors& placeholders) { return body.value(placeholders).cast<std::vector<Operand>>(); });
+  return {py::make_tuple(found.function->graph->id(), found.traced ? py::cast(found.function) : py::none())};
 }
 
 }  // namespace
@@ -49,23 +57,22 @@ void bind_functions(py::module_& module) {
       .def_readonly("graph", &ConcreteFunction::graph)
       .def("call", &ConcreteFunction::call)
       .def("describe", [](const ConcreteFunction& self) { return to_string(self.signature); })
-      .def("accepts", [](const ConcreteFunction& self, py::handle described) {
-        return accepts(self.signature, to_signature(described));
+      .def("accepts", [](const ConcreteFunction& self, Descriptions described) {
+        return accepts(self.signature, to_signature(described.value));
       });
 
   py::class_<TraceCache>(module, "TraceCache")
-      .def(py::init([](py::handle name, SourceLine defined_at, py::handle input_signature, bool reduce_retracing,
+      .def(py::init([](Text name, SourceLine defined_at, OptionalDescriptions input_signature, bool reduce_retracing,
                        bool jit_compile) {
-        const bool has_signature = !input_signature.is_none();
+        const bool has_signature = !input_signature.value.is_none();
         return TraceCache({to_bytes(name), defined_at, false, has_signature, reduce_retracing, jit_compile},
-                          has_signature ? to_signature(input_signature) : Signature());
+                          has_signature ? to_signature(input_signature.value) : Signature());
       }))
       .def("find_or_trace", find_or_trace)
-      .def("record_rejection",
-           [](const TraceCache& self, py::handle reason) { self.record_rejection(to_bytes(reason)); })
+      .def("record_rejection", [](const TraceCache& self, Text reason) { self.record_rejection(to_bytes(reason)); })
       .def("write_history",
-           [](const TraceCache& self, const std::string& path) {
-             write_history(path, self.traces());
+           [](const TraceCache& self, const py::bytes& path) {
+             write_history(std::string(path), self.traces());
              return self.traces().size();
            })
       .def("tracing_count", [](const TraceCache& self) { return self.traces().size(); });

@@ -8,6 +8,10 @@
 namespace tracescope::python {
 namespace {
 
+using Seeds = Typed<py::handle, "Iterable[Tensor | None]">;
+using Gradients = Typed<Tensors, "list[Tensor | None]">;
+using Rule = Typed<py::function, "Callable[[list[Tensor]], Iterable[Tensor | None]]">;
+
 /// None becomes no tensor.
 Tensors optional_tensors(py::handle items) {
   Tensors tensors;
@@ -28,17 +32,18 @@ void bind_gradients(py::module_& module) {
       .def("watch", &Tape::watch)
       .def("reset", &Tape::reset)
       .def("watched_variables", &Tape::watched_variables)
-      .def("gradient", [](Tape& self, const Tensors& targets, const Tensors& sources, py::handle seeds) {
-        return self.gradient(targets, sources, optional_tensors(seeds));
+      .def("gradient", [](Tape& self, const Tensors& targets, const Tensors& sources, Seeds seeds) {
+        return Gradients{self.gradient(targets, sources, optional_tensors(seeds.value))};
       });
   module.def("zero_gradient", zero_gradient);
-  module.def("gradients", [](const Tensors& targets, const Tensors& sources, py::handle seeds, const Tensors& constants,
+  module.def("gradients", [](const Tensors& targets, const Tensors& sources, Seeds seeds, const Tensors& constants,
                              bool zeros_if_unconnected, const std::string& name) {
-    return gradients(targets, sources, {optional_tensors(seeds), constants, zeros_if_unconnected, name});
+    return Gradients{
+        gradients(targets, sources, {optional_tensors(seeds.value), constants, zeros_if_unconnected, name})};
   });
-  module.def("with_custom_gradient", [](const Tensors& results, const Tensors& arguments, const py::function& rule) {
+  module.def("with_custom_gradient", [](const Tensors& results, const Tensors& arguments, const Rule& rule) {
     return with_custom_gradient(results, arguments,
-                                [rule](const Tensors& incoming) { return optional_tensors(rule(incoming)); });
+                                [rule](const Tensors& incoming) { return optional_tensors(rule.value(incoming)); });
   });
 }
 

@@ -15,6 +15,9 @@
 namespace tracescope::python {
 namespace {
 
+/// Null stands for eager execution.
+using OptionalGraph = Typed<std::shared_ptr<OpGraph>, "Graph | None">;
+
 /// Holds one of the engine's guards for the length of a `with` block.
 struct Guard {
   std::shared_ptr<void> held;
@@ -59,7 +62,7 @@ void bind_graph(py::module_& module) {
              const AttrValue* value = self.node(id).attrs.find(name);
              if (value == nullptr)
                fail(ErrorKind::kValue, "Operation '{}' has no attr named '{}'", self.node(id).name, name);
-             return from_attr(*value);
+             return Typed<py::object, "Any">{from_attr(*value)};
            })
       .def("consumers", [](const OpGraph& self, const Tensor& tensor) {
         std::vector<NodeId> nodes;
@@ -75,10 +78,12 @@ void bind_graph(py::module_& module) {
              [](const py::bytes& graph_def, const std::string& name, const std::map<std::string, Tensor>& input_map) {
                return import_graph(Module(Bytes(std::string(graph_def))), name, input_map);
              });
-  module.def("event_log_of", [](const std::string& graph_def, double wall_time) {
-    return py::bytes(event_log_of(graph_def, wall_time));
+  module.def("event_log_of", [](const py::bytes& graph_def, double wall_time) {
+    return py::bytes(event_log_of(std::string(graph_def), wall_time));
   });
-  module.def("write_file", [](const std::string& path, std::string_view content) { write_file(path, content); });
+  module.def("write_file", [](const py::bytes& path, Typed<std::string_view, "bytes"> content) {
+    write_file(std::string(path), content.value);
+  });
   module.def("graph_schema", [] { return py::bytes(graph_schema()); });
 }
 
@@ -86,8 +91,8 @@ void bind_context(py::module_& module) {
   py::class_<Guard>(module, "Guard").def_readonly("name", &Guard::name).def("end", [](Guard& self) {
     self.held.reset();
   });
-  module.def("enter_graph", [](std::shared_ptr<OpGraph> graph) {
-    return Guard{std::make_shared<GraphGuard>(std::move(graph)), {}};
+  module.def("enter_graph", [](OptionalGraph graph) {
+    return Guard{std::make_shared<GraphGuard>(std::move(graph.value)), {}};
   });
   module.def("enter_scratch_graph", [] {
     return Guard{std::make_shared<GraphGuard>(new_function_body("scratch")), {}};
@@ -106,20 +111,21 @@ void bind_context(py::module_& module) {
         nodes ? std::make_shared<ControlDependencies>(*nodes) : std::make_shared<ControlDependencies>(std::nullopt),
         {}};
   });
-  module.def("current_graph", [] { return current_graph(); });
-  module.def("current_explicit_graph", current_explicit_graph);
+  module.def("current_graph", [] { return OptionalGraph{current_graph()}; });
+  module.def("current_explicit_graph", [] { return OptionalGraph{current_explicit_graph()}; });
   module.def("current_name_scope", current_name_scope);
   module.def("executing_eagerly", executing_eagerly);
   module.def("set_fallback_graph", set_fallback_graph);
 }
 
-py::list run_session(Session& session, const Tensors& fetches, const std::vector<std::pair<Tensor, py::object>>& feeds,
-                     const std::vector<NodeId>& targets) {
+std::vector<NumpyArray> run_session(Session& session, const Tensors& fetches,
+                                    const std::vector<std::pair<Tensor, NumpyArray>>& feeds,
+                                    const std::vector<NodeId>& targets) {
   std::vector<std::pair<Tensor, Array>> values;
   values.reserve(feeds.size());
-  for (const auto& [tensor, value] : feeds) values.emplace_back(tensor, array_from_numpy(value));
-  py::list results;
-  for (const Array& value : session.run(fetches, values, targets)) results.append(array_to_numpy(value));
+  for (const auto& [tensor, value] : feeds) values.emplace_back(tensor, array_from_numpy(value.value));
+  std::vector<NumpyArray> results;
+  for (const Array& value : session.run(fetches, values, targets)) results.push_back({array_to_numpy(value)});
   return results;
 }
 

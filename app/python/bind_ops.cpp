@@ -11,6 +11,10 @@ namespace {
 /// Python passes None for "no name".
 using OptionalName = const std::optional<std::string>&;
 
+/// An entry is itself a sequence where the op takes a list of tensors.
+using OpInputs = Typed<py::sequence, "Sequence[TensorLike]">;
+using OpAttrs = Typed<py::dict, "dict[str, object]">;
+
 Name name_of(OptionalName name) { return name ? Name(*name) : Name(); }
 
 template <typename T>
@@ -37,16 +41,15 @@ Operand to_list(py::handle items) {
   return Operand::list(std::move(operands));
 }
 
-OpResult apply_by_signature(const std::string& type, const py::sequence& inputs, OptionalName name,
-                            const py::dict& attrs) {
+OpResult apply_by_signature(const std::string& type, const OpInputs& inputs, OptionalName name, const OpAttrs& attrs) {
   const OpSignature* signature = find_op_signature(type);
   std::vector<Operand> operands;
-  for (const py::handle& input : inputs) {
+  for (const py::handle& input : inputs.value) {
     const bool is_list = signature != nullptr && operands.size() < signature->inputs.size() &&
                          signature->inputs[operands.size()].is_list();
     operands.push_back(is_list ? to_list(input) : to_operand(input));
   }
-  return apply_op(type, operands, to_attrs(type, attrs), name_of(name));
+  return apply_op(type, operands, to_attrs(type, attrs.value), name_of(name));
 }
 
 void bind_tensors(py::module_& module) {
@@ -55,9 +58,10 @@ void bind_tensors(py::module_& module) {
   module.def("tensor_name", [](const Tensor& tensor) { return tensor.name(); });
   module.def("tensor_id", [](const Tensor& tensor) { return tensor.id(); });
   module.def("refine_shape", [](const Tensor& tensor, const Shape& shape) { tensor.refine_shape(shape); });
-  module.def("to_numpy", [](const Tensor& tensor) { return array_to_numpy(tensor.value()); });
+  module.def("to_numpy", [](const Tensor& tensor) { return NumpyArray{array_to_numpy(tensor.value())}; });
   module.def("static_value", [](const Tensor& tensor) {
-    return tensor.evident_value() != nullptr ? array_to_numpy(*tensor.evident_value()) : py::none();
+    const Array* value = tensor.evident_value();
+    return value != nullptr ? std::optional(NumpyArray{array_to_numpy(*value)}) : std::nullopt;
   });
   module.def("convert", [](const Operand& value, DType dtype, DType hint, OptionalName name) {
     return convert(value, {dtype, hint, name_of(name)});
@@ -66,9 +70,9 @@ void bind_tensors(py::module_& module) {
 
 void bind_variables(py::module_& module) {
   py::class_<Variable>(module, "Variable")
-      .def(py::init([](const Operand& initial_value, OptionalName name, DType dtype, py::handle shape, bool trainable) {
-        const auto declared = shape.is_none() ? std::nullopt : std::optional(to_shape(shape));
-        return Variable(initial_value, {name.value_or(""), dtype, declared, trainable});
+      .def(py::init([](const Operand& initial_value, OptionalName name, DType dtype, const std::optional<Shape>& shape,
+                       bool trainable) {
+        return Variable(initial_value, {name.value_or(""), dtype, shape, trainable});
       }))
       .def("with_handle",
            [](const Variable& self, const Tensor& handle) {
@@ -160,17 +164,17 @@ void bind_ops(py::module_& module) {
       .def_readonly("outputs", &OpResult::outputs)
       .def_readonly("node", &OpResult::node);
   module.def("apply_op", apply_by_signature);
-  module.def("op", [](const std::string& type, const py::sequence& inputs, OptionalName name, const py::dict& attrs) {
+  module.def("op", [](const std::string& type, const OpInputs& inputs, OptionalName name, const OpAttrs& attrs) {
     return apply_by_signature(type, inputs, name, attrs).outputs.at(0);
   });
   module.def("operator", [](int which, const Operand& x, const Operand& y) {
     return apply_operator(static_cast<Operator>(which), x, y);
   });
-  module.def("stack", [](py::handle parts, int64_t axis, OptionalName name) {
-    return stack(axis == 0 ? to_operand(parts) : to_list(parts), axis, name_of(name));
+  module.def("stack", [](Typed<py::handle, "TensorLike"> parts, int64_t axis, OptionalName name) {
+    return stack(axis == 0 ? to_operand(parts.value) : to_list(parts.value), axis, name_of(name));
   });
-  module.def("print", [](py::handle format, const std::vector<Operand>& values, bool to_stderr, int64_t summarize,
-                         const std::string& placeholder, py::handle end, OptionalName name) {
+  module.def("print", [](Text format, const std::vector<Operand>& values, bool to_stderr, int64_t summarize,
+                         const std::string& placeholder, Text end, OptionalName name) {
     return print(to_bytes(format), values, {to_stderr, summarize, placeholder, to_bytes(end)}, name_of(name));
   });
   module.def("registered_ops", [] {

@@ -218,9 +218,10 @@ Attrs to_attrs(std::string_view op, const py::dict& values) {
     const auto as_float = [](py::handle item) {
       return py::float_(py::reinterpret_borrow<py::object>(item)).cast<float>();
     };
+    const auto as_bytes = [](py::handle item) { return to_bytes(item); };
     if (kind == "int") attrs.set(name, read_attr<int64_t>(value, is_list, as_int));
     if (kind == "float") attrs.set(name, read_attr<float>(value, is_list, as_float));
-    if (kind == "string") attrs.set(name, read_attr<std::string>(value, is_list, to_bytes));
+    if (kind == "string") attrs.set(name, read_attr<std::string>(value, is_list, as_bytes));
     if (kind == "type") attrs.set(name, read_attr<DType>(value, is_list, to_dtype));
     if (kind == "shape") attrs.set(name, read_attr<Shape>(value, is_list, to_shape));
     if (declared->kind == "bool")

@@ -5,12 +5,32 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <algorithm>
+
 #include "engine/building/operand.h"
 #include "formats/graph/attr.h"
 
 namespace tracescope::python {
 
 namespace py = pybind11;
+
+/// A string literal as a template argument.
+template <size_t kSize>
+struct TypeName {
+  constexpr TypeName(const char (&literal)[kSize]) { std::copy_n(literal, kSize, text); }
+  char text[kSize]{};
+};
+
+/// An argument or result whose Python type pybind11 cannot name. It crosses as a `Value` does, and the signature, from
+/// which scripts/generate_engine_stub.py makes `_engine.pyi`, says `kName`. Only mypy checks that.
+template <typename Value, TypeName kName>
+struct Typed {
+  Value value;
+};
+
+/// For `to_bytes`.
+using Text = Typed<py::handle, "str | bytes">;
+using NumpyArray = Typed<py::object, "NDArray[Any]">;
 
 /// The module `tracescope.tf._bridge`, which holds the Python classes and helpers that the extension calls.
 py::handle bridge();
@@ -41,6 +61,7 @@ py::object from_attr(const AttrValue& value);
 
 /// The bytes of a `str`, with lone surrogates escaped, or of `bytes`.
 std::string to_bytes(py::handle text);
+inline std::string to_bytes(Text text) { return to_bytes(text.value); }
 
 void bind_ops(py::module_& module);
 void bind_graphs(py::module_& module);
@@ -51,6 +72,21 @@ void bind_gradients(py::module_& module);
 }  // namespace tracescope::python
 
 namespace pybind11::detail {
+
+template <typename Value, tracescope::python::TypeName kName>
+struct type_caster<tracescope::python::Typed<Value, kName>> {
+  using Typed = tracescope::python::Typed<Value, kName>;
+  PYBIND11_TYPE_CASTER(Typed, const_name(kName.text));
+  bool load(handle source, bool convert) {
+    make_caster<Value> inner;
+    if (!inner.load(source, convert)) return false;
+    value.value = cast_op<Value>(std::move(inner));
+    return true;
+  }
+  static handle cast(const Typed& typed, return_value_policy policy, handle parent) {
+    return make_caster<Value>::cast(typed.value, policy, parent);
+  }
+};
 
 template <>
 struct type_caster<tracescope::Tensor> {

@@ -42,8 +42,8 @@ SourceLine locate_user_line() {
   return {};
 }
 
-SourceLine locate(py::handle file_name, int32_t line) {
-  const int32_t source = recording ? source_index(file_name) : kOwnSource;
+SourceLine locate(Typed<py::handle, "str"> file_name, int32_t line) {
+  const int32_t source = recording ? source_index(file_name.value) : kOwnSource;
   return source == kOwnSource ? SourceLine{} : SourceLine{source, line};
 }
 
@@ -82,18 +82,25 @@ void bind_recording(py::module_& module) {
   module.def("locate", locate);
   module.def("current_source_line", current_source_line);
   module.def("is_recording", [] { return recording != nullptr; });
-  module.def("start_recording", [](const std::string& path, py::handle script, bool keeps_values) {
-    recording = std::make_unique<Recording>(path, to_bytes(script), keeps_values ? ValueBudget() : ValueBudget{0});
+  module.def("start_recording", [](const py::bytes& path, Text script, bool keeps_values) {
+    recording =
+        std::make_unique<Recording>(std::string(path), to_bytes(script), keeps_values ? ValueBudget() : ValueBudget{0});
     source_indices.clear();
   });
+  module.def("value_budget", [] {
+    const ValueBudget budget;
+    return std::map<std::string, int64_t>{{"calls_per_trace", budget.calls_per_trace},
+                                          {"bytes_per_call", budget.bytes_per_call},
+                                          {"total_bytes", budget.total_bytes}};
+  });
   module.def("stop_recording", [] { recording.reset(); });
-  module.def("record_output", [](int phase, py::handle text, bool to_stderr) {
+  module.def("record_output", [](int phase, Text text, bool to_stderr) {
     if (recording) recording->output(static_cast<OutputPhase>(phase), to_bytes(text), to_stderr);
   });
-  module.def("record_conversion", [](SourceLine place, py::handle code) {
+  module.def("record_conversion", [](SourceLine place, Text code) {
     if (recording) recording->conversion({place, to_bytes(code)});
   });
-  module.def("record_error", [](py::handle summary, py::handle traceback, SourceLine place) {
+  module.def("record_error", [](Text summary, Text traceback, SourceLine place) {
     if (recording) recording->error({to_bytes(summary), to_bytes(traceback), place});
   });
   module.def("record_graph", [](const OpGraph& graph, const std::string& name, SourceLine place) {
@@ -114,6 +121,7 @@ PYBIND11_MODULE(_engine, module) {
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   };
 
+  module.def("pybind11_version", [] { return std::pair(PYBIND11_VERSION_MAJOR, PYBIND11_VERSION_MINOR); });
   add_tensor_type(module);
   bind_graphs(module);
   bind_recording(module);

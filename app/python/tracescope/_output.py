@@ -7,9 +7,7 @@ import sys
 from typing import TextIO
 
 from tracescope._record import Recorder
-
-# The values of the engine's OutputPhase.
-_EAGER, _TRACE_TIME, _RUN_TIME = range(3)
+from tracescope._trace_schema import Phase
 
 
 class RecordingStream(io.TextIOWrapper):
@@ -27,10 +25,10 @@ class RecordingStream(io.TextIOWrapper):
         self._is_stderr = is_stderr
         self._recorder = recorder
         self._pending: list[str] = []
-        self._pending_phase = _EAGER
+        self._pending_phase = Phase.EAGER
 
     def write(self, text: str, /) -> int:
-        return self.write_in_phase(text, _TRACE_TIME if self._recorder.is_tracing() else _EAGER)
+        return self.write_in_phase(text, Phase.TRACE_TIME if self._recorder.is_tracing() else Phase.EAGER)
 
     def write_in_phase(self, text: str, phase: int) -> int:
         count = super().write(text)
@@ -70,6 +68,6 @@ def write_run_time_output(encoded: bytes, to_stderr: bool) -> None:
     """Writes what `tf.print` printed. As in TensorFlow, `contextlib.redirect_stdout` does not catch it."""
     text = encoded.decode("utf-8", "backslashreplace")
     if to_stderr in _streams:
-        _streams[to_stderr].write_in_phase(text, _RUN_TIME)
+        _streams[to_stderr].write_in_phase(text, Phase.RUN_TIME)
     else:
         (sys.stderr if to_stderr else sys.stdout).write(text)

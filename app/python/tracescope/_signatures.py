@@ -13,7 +13,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-VALUE, TENSOR, VARIABLE, OBJECT, SEQUENCE, MAPPING, RECORD = range(7)
+from tracescope._trace_schema import Kind
+
 MAX_NESTING = 64
 
 Description = tuple[int, str, str, str, Any]
@@ -22,7 +23,13 @@ next_object_number = itertools.count(1).__next__
 
 
 def describe_object(name: str, value: Any, number: int) -> Description:
-    return OBJECT, name, f"<{getattr(value, '__name__', None) or type(value).__name__} #{number}>", str(number), None
+    return (
+        Kind.OBJECT,
+        name,
+        f"<{getattr(value, '__name__', None) or type(value).__name__} #{number}>",
+        str(number),
+        None,
+    )
 
 
 def value_identity(value: Any, more_types: tuple[type, ...]) -> str | None:

@@ -15,9 +15,7 @@ from tracescope._parameters import Parameters
 from tracescope._recorder import places
 from tracescope._recorder.trace_file import NOWHERE, FunctionFacts, Place, encode_parameters
 from tracescope._signatures import Description
-
-# The trace format's FunctionDefined.Origin.
-_OWN, _OF_LIBRARY, _INTERNAL = range(3)
+from tracescope._trace_schema import Kind, Origin
 
 
 def _instance_of(python_function: Any) -> Any:
@@ -44,18 +42,18 @@ def function_facts(function: Any, caller: int) -> FunctionFacts:
     name, code = _signatures.definition(function.python_function)
     defined_at = (code.co_filename, code.co_firstlineno) if code else NOWHERE
     author = places.owner_of(defined_at[0])
-    origin = _OWN
+    origin = Origin.OWN
     if places.USER not in (author, caller):
         is_restored = "/saved_model/" in defined_at[0]
-        origin = _OF_LIBRARY if author == places.LIBRARY or is_restored else _INTERNAL
-        name = _wrapped_step(function.python_function) + name if origin == _OF_LIBRARY else function._name
+        origin = Origin.LIBRARY if author == places.LIBRARY or is_restored else Origin.INTERNAL
+        name = _wrapped_step(function.python_function) + name if origin == Origin.LIBRARY else function._name
     options = (function.input_signature is not None, bool(function._reduce_retracing), bool(function._jit_compile))
     return FunctionFacts(name, defined_at, *options, origin)
 
 
 def helper_facts(name: str) -> FunctionFacts:
     """Of what TensorFlow traces without a `tf.function`, such as variable initialisers."""
-    return FunctionFacts(name, NOWHERE, False, False, False, _INTERNAL)
+    return FunctionFacts(name, NOWHERE, False, False, False, Origin.INTERNAL)
 
 
 def parameters_of(function: Any) -> Parameters:
@@ -91,12 +89,12 @@ class ArgumentDescriber:
     def _describe(self, name: str, value: Any, depth: int) -> Description:
         identity = _signatures.value_identity(value, (tf.DType, tf.TensorShape))
         if identity is not None:
-            return _signatures.VALUE, name, repr(value), identity, None
+            return Kind.VALUE, name, repr(value), identity, None
         if isinstance(value, tf.Variable) or type(value).__name__ == "VariableSpec":
             alias = self._aliases.setdefault(id(value), len(self._aliases))
-            return _signatures.VARIABLE, name, "", f"{alias}{'' if value.trainable else ' (not trainable)'}", value
+            return Kind.VARIABLE, name, "", f"{alias}{'' if value.trainable else ' (not trainable)'}", value
         if isinstance(value, (tf.Tensor, tf.TensorSpec)):
-            return _signatures.TENSOR, name, "", "", value
+            return Kind.TENSOR, name, "", "", value
         container = _container(value) if depth < _signatures.MAX_NESTING - 1 else None
         if container is None:
             return _signatures.describe_object(name, value, self._number(value))
@@ -111,18 +109,18 @@ def _container(value: Any) -> tuple[int, str, str, list[tuple[str, Any]]] | None
         return _composite(value) if isinstance(value, tf.TypeSpec) else None
     if isinstance(value, Mapping):
         return (
-            _signatures.MAPPING,
+            Kind.MAPPING,
             label,
             "dict",
             sorted(((repr(key), value[key]) for key in value), key=lambda e: e[0]),
         )
     if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return _signatures.RECORD, label, label, list(zip(value._fields, value))
+        return Kind.RECORD, label, label, list(zip(value._fields, value))
     if isinstance(value, (list, tuple)):
         label = "list" if isinstance(value, list) else "tuple"
-        return _signatures.SEQUENCE, label, label, [("", child) for child in value]
+        return Kind.SEQUENCE, label, label, [("", child) for child in value]
     if hasattr(type(value), "__attrs_attrs__"):
-        return _signatures.RECORD, label, label, [(a.name, getattr(value, a.name)) for a in value.__attrs_attrs__]
+        return Kind.RECORD, label, label, [(a.name, getattr(value, a.name)) for a in value.__attrs_attrs__]
     return _composite(value._type_spec) if hasattr(type(value), "_type_spec") else None
 
 
@@ -135,7 +133,7 @@ def _composite(spec: Any) -> tuple[int, str, str, list[tuple[str, Any]]]:
         children = [("spec", tf.TensorSpec(spec.shape, spec.dtype))]
     else:
         children = [("spec", repr(spec))]
-    return _signatures.RECORD, label, "composite " + label, children
+    return Kind.RECORD, label, "composite " + label, children
 
 
 def node_places(graph: Any) -> dict[str, Place]:

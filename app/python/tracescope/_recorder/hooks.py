@@ -18,13 +18,10 @@ import tensorflow as tf
 from tracescope import _signatures
 from tracescope._recorder import describe, places
 from tracescope._recorder.trace_file import NOWHERE, Place, TraceFacts
+from tracescope._trace_schema import ValueBudget
 
 if TYPE_CHECKING:
     from tracescope._recorder.session import Session
-
-_CALLS_WITH_VALUES = 8
-_BYTES_PER_CALL = 16 << 20
-_BYTES_PER_FILE = 64 << 20
 
 
 class _Request:
@@ -102,7 +99,7 @@ class Hooks:
         self._functions: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
         self._traces: weakref.WeakKeyDictionary[Any, _Trace] = weakref.WeakKeyDictionary()
         self._by_name: weakref.WeakValueDictionary[str, _Trace] = weakref.WeakValueDictionary()
-        self._bytes_left = _BYTES_PER_FILE
+        self._bytes_left = ValueBudget.total_bytes
 
     def is_tracing(self) -> bool:
         return bool(self._thread.tracings)
@@ -212,7 +209,7 @@ class Hooks:
         is_helper = tracing.function is None
         owner = file.function(describe.helper_facts(name)) if is_helper else self._function_index(tracing.function)
         trace = _Trace(
-            file.trace(owner, facts), known, _CALLS_WITH_VALUES if self._keeps_values and not is_helper else 0
+            file.trace(owner, facts), known, ValueBudget.calls_per_trace if self._keeps_values and not is_helper else 0
         )
         self._traces[concrete] = self._by_name[own_name] = trace
         return trace
@@ -241,7 +238,7 @@ class Hooks:
 
     def _take_values(self, trace: _Trace, inputs: list[Any]) -> list[tuple[bytes, int]] | None:
         try:
-            values = describe.input_values(inputs, min(_BYTES_PER_CALL, self._bytes_left))
+            values = describe.input_values(inputs, min(ValueBudget.bytes_per_call, self._bytes_left))
         except (AttributeError, TypeError, ValueError, NotImplementedError, tf.errors.OpError):
             values = None
         # What could not be kept once is not tried again.

@@ -1,4 +1,4 @@
-"""Writes the records of formats/proto/trace.proto, whose field numbers these are."""
+"""Writes the records of formats/proto/trace.proto."""
 
 from __future__ import annotations
 
@@ -11,6 +11,23 @@ from typing import Any, NamedTuple
 
 from tracescope import _signatures, _sources
 from tracescope._recorder import wire
+from tracescope._trace_schema import (
+    ArgumentType,
+    CallMade,
+    CallRejected,
+    ErrorRaised,
+    FunctionDefined,
+    InputValue,
+    Kind,
+    NodeLines,
+    OutputWritten,
+    RecorderWarning,
+    RunStarted,
+    SourceFile,
+    SourceLine,
+    TraceMade,
+    TraceRecord,
+)
 
 _HEADER = b"\x89TFTRACE\r\n\x1a\n\x01\x00\x00\x00"
 
@@ -39,16 +56,22 @@ class TraceFacts(NamedTuple):
     created_variables: bool
 
 
-def encode_parameters(described: Iterable[_signatures.Description], field: int = 2) -> bytes:
+def encode_parameters(described: Iterable[_signatures.Description], field: int = TraceMade.parameters) -> bytes:
     """The encoding holds no reference to the arguments."""
     encoded = []
     for kind, name, text, identity, content in described:
-        parts = [wire.integer(1, kind), wire.text(2, name), wire.text(5, text), wire.text(6, identity)]
-        if kind in (_signatures.TENSOR, _signatures.VARIABLE):
+        parts = [
+            wire.integer(ArgumentType.kind, kind),
+            wire.text(ArgumentType.name, name),
+            wire.text(ArgumentType.text, text),
+            wire.text(ArgumentType.identity, identity),
+        ]
+        if kind in (Kind.TENSOR, Kind.VARIABLE):
             shape = content.shape.as_proto().SerializeToString()
-            parts += wire.integer(3, content.dtype.as_datatype_enum), wire.message(4, shape)
+            parts.append(wire.integer(ArgumentType.dtype, content.dtype.as_datatype_enum))
+            parts.append(wire.message(ArgumentType.shape, shape))
         elif content is not None:
-            parts.append(encode_parameters(content, 7))
+            parts.append(encode_parameters(content, ArgumentType.children))
         encoded.append(wire.message(field, *parts))
     return b"".join(encoded)
 
@@ -114,7 +137,8 @@ class TraceFile:
         os.close(self._descriptor)
 
     def _encode_run(self, engine: str) -> bytes:
-        return wire.framed(wire.message(1, wire.text(1, engine), wire.text(2, self._script)))
+        parts = wire.text(RunStarted.engine, engine), wire.text(RunStarted.script, self._script)
+        return wire.framed(wire.message(TraceRecord.run, *parts))
 
     def _append(self, field: int, *parts: bytes) -> None:
         _write_all(self._descriptor, wire.framed(wire.message(field, *parts)))
@@ -124,62 +148,94 @@ class TraceFile:
 
     def source(self, path: str) -> int:
         if path and path not in self._sources:
-            self._append(2, wire.text(1, path), wire.text(2, _sources.read_source(path)))
+            text = _sources.read_source(path)
+            self._append(TraceRecord.source, wire.text(SourceFile.path, path), wire.text(SourceFile.text, text))
             self._sources[path] = len(self._sources)
         return self._sources.get(path, 0)
 
     def _line(self, field: int, place: Place) -> bytes:
-        return wire.message(field, wire.integer(1, self.source(place[0])), wire.integer(2, place[1]))
+        source = wire.integer(SourceLine.source, self.source(place[0]))
+        return wire.message(field, source, wire.integer(SourceLine.line, place[1]))
 
     def function(self, facts: FunctionFacts) -> int:
-        options = (facts.has_input_signature, facts.reduce_retracing, facts.jit_compile, facts.origin)
         self._append(
-            3, wire.text(1, facts.name), self._line(2, facts.defined_at), *map(wire.integer, (4, 5, 6, 7), options)
+            TraceRecord.function,
+            wire.text(FunctionDefined.name, facts.name),
+            self._line(FunctionDefined.defined_at, facts.defined_at),
+            wire.integer(FunctionDefined.has_input_signature, facts.has_input_signature),
+            wire.integer(FunctionDefined.reduce_retracing, facts.reduce_retracing),
+            wire.integer(FunctionDefined.jit_compile, facts.jit_compile),
+            wire.integer(FunctionDefined.origin, facts.origin),
         )
         self._function_count += 1
         return self._function_count - 1
 
     def _node_lines(self, function: str, places: Sequence[Place]) -> bytes:
-        sources = wire.packed(2, [self.source(path) for path, _ in places])
-        return wire.message(6, wire.text(1, function), sources, wire.packed(3, [line for _, line in places]))
+        return wire.message(
+            TraceMade.lines,
+            wire.text(NodeLines.function, function),
+            wire.packed(NodeLines.source, [self.source(path) for path, _ in places]),
+            wire.packed(NodeLines.line, [line for _, line in places]),
+        )
 
     def trace(self, function: int, facts: TraceFacts) -> int:
         self._append(
-            4,
-            wire.integer(1, function),
+            TraceRecord.trace,
+            wire.integer(TraceMade.function, function),
             facts.parameters,
-            wire.message(3, facts.graph_def),
-            *(wire.text(4, name) for name in facts.inputs),
-            *(wire.text(5, name) for name in facts.outputs),
+            wire.message(TraceMade.graph_def, facts.graph_def),
+            *(wire.text(TraceMade.inputs, name) for name in facts.inputs),
+            *(wire.text(TraceMade.outputs, name) for name in facts.outputs),
             *(self._node_lines(*entry) for entry in facts.lines.items()),
-            self._line(7, facts.called_at),
-            wire.double(8, facts.seconds),
-            wire.integer(9, facts.created_variables),
+            self._line(TraceMade.called_at, facts.called_at),
+            wire.double(TraceMade.seconds, facts.seconds),
+            wire.integer(TraceMade.created_variables, facts.created_variables),
         )
         self._trace_count += 1
         return self._trace_count - 1
 
     def _encode_call(self, trace: int, traced: bool, while_tracing: bool, place: Place, *more: bytes) -> bytes:
-        flags = map(wire.integer, (1, 2, 3), (trace, traced, while_tracing))
-        return wire.framed(wire.message(5, *flags, self._line(4, place), *more))
+        parts = (
+            wire.integer(CallMade.trace, trace),
+            wire.integer(CallMade.traced, traced),
+            wire.integer(CallMade.while_tracing, while_tracing),
+            self._line(CallMade.called_at, place),
+        )
+        return wire.framed(wire.message(TraceRecord.call, *parts, *more))
 
     def call(self, trace: int, traced: bool, while_tracing: bool, place: Place, values: list[Any] | None) -> None:
         """`values` holds, for each input, its encoded TensorProto and its variable's number or 0."""
         if values is None:
             return _write_all(self._descriptor, self._plain_call(trace, traced, while_tracing, place))
-        encoded = [wire.message(6, wire.message(1, tensor), wire.integer(2, variable)) for tensor, variable in values]
-        _write_all(
-            self._descriptor, self._encode_call(trace, traced, while_tracing, place, wire.integer(5, 1), *encoded)
-        )
+        kept = [wire.integer(CallMade.has_values, True)]
+        for tensor, variable in values:
+            parts = wire.message(InputValue.tensor, tensor), wire.integer(InputValue.variable, variable)
+            kept.append(wire.message(CallMade.values, *parts))
+        _write_all(self._descriptor, self._encode_call(trace, traced, while_tracing, place, *kept))
 
     def output(self, phase: int, text: str, to_stderr: bool) -> None:
-        self._append(6, wire.integer(1, phase), wire.text(2, text), wire.integer(3, to_stderr))
+        self._append(
+            TraceRecord.output,
+            wire.integer(OutputWritten.phase, phase),
+            wire.text(OutputWritten.text, text),
+            wire.integer(OutputWritten.to_stderr, to_stderr),
+        )
 
     def error(self, summary: str, traceback: str, place: Place) -> None:
-        self._append(7, wire.text(1, summary), wire.text(2, traceback), self._line(3, place))
+        self._append(
+            TraceRecord.error,
+            wire.text(ErrorRaised.summary, summary),
+            wire.text(ErrorRaised.traceback, traceback),
+            self._line(ErrorRaised.raised_at, place),
+        )
 
     def rejection(self, function: int, place: Place, reason: str) -> None:
-        self._append(8, wire.integer(1, function), self._line(2, place), wire.text(3, reason))
+        self._append(
+            TraceRecord.rejection,
+            wire.integer(CallRejected.function, function),
+            self._line(CallRejected.called_at, place),
+            wire.text(CallRejected.reason, reason),
+        )
 
     def warning(self, text: str) -> None:
-        self._append(9, wire.text(1, text))
+        self._append(TraceRecord.warning, wire.text(RecorderWarning.text, text))

@@ -75,12 +75,12 @@ class Operators:
         """As everything does in TensorFlow 1 graphs, which lets tensors be the keys of a `feed_dict`."""
         return _engine.current_explicit_graph() is not None
 
-    def __eq__(self, other: object) -> Any:
+    def __eq__(self, other: Any) -> Any:
         if other is None or self._compares_by_identity():
             return self is other
         return _engine.op("Equal", (self, other), None, {"incompatible_shape_error": False})
 
-    def __ne__(self, other: object) -> Any:
+    def __ne__(self, other: Any) -> Any:
         if other is None or self._compares_by_identity():
             return self is not other
         return _engine.op("NotEqual", (self, other), None, {"incompatible_shape_error": False})
@@ -117,7 +117,7 @@ class Reference:
     def deref(self) -> Any:
         return self._wrapped
 
-    def __eq__(self, other: object) -> bool:
+    def __eq__(self, other: Any) -> bool:
         return isinstance(other, Reference) and self._wrapped is other._wrapped
 
     def __hash__(self) -> int:

@@ -52,7 +52,7 @@ class Variable(Operators):
         if not isinstance(self.handle, EagerTensor):
             self.graph._variables.append(self)
 
-    def _viewing(self, native: Any) -> Variable:
+    def _viewing(self, native: _engine.Variable) -> Variable:
         variable = Variable.__new__(Variable)
         variable._native, variable._number = native, self._number
         return variable
@@ -110,7 +110,7 @@ class Variable(Operators):
         """What a session fetches: the read that follows the initialiser."""
         return self.graph._operation(self._native.initializer + 1).outputs[0]
 
-    def _after(self, native: Any, read_value: bool) -> Any:
+    def _after(self, native: _engine.Variable, read_value: bool) -> Any:
         return UnreadVariable(native) if read_value else _graph.operation_in_current_graph(native.assignment)
 
     def __getitem__(self, key: Any) -> Any:
@@ -168,7 +168,7 @@ class Variable(Operators):
 class UnreadVariable(Variable):
     """What an assignment returns: the variable, to be read after that assignment."""
 
-    def __init__(self, native: Any) -> None:
+    def __init__(self, native: _engine.Variable) -> None:
         self._native = native
         is_in_explicit_graph = not _engine.executing_eagerly() and not _graph.inside_function()
         self._read = self.value() if is_in_explicit_graph else None

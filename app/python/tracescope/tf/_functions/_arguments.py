@@ -9,19 +9,8 @@ from typing import Any
 
 from tracescope import _engine
 from tracescope._parameters import BoundArguments
-from tracescope._signatures import (
-    MAPPING,
-    MAX_NESTING,
-    RECORD,
-    SEQUENCE,
-    TENSOR,
-    VALUE,
-    VARIABLE,
-    Description,
-    describe_object,
-    next_object_number,
-    value_identity,
-)
+from tracescope._signatures import MAX_NESTING, Description, describe_object, next_object_number, value_identity
+from tracescope._trace_schema import Kind
 from tracescope.tf import nest
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import SymbolicTensor, Tensor
@@ -72,19 +61,25 @@ class Arguments:
     def _describe(self, name: str, value: Any, parameter: str, depth: int) -> Description:
         if isinstance(value, Tensor):
             self.inputs.append((value, parameter, len(self.inputs)))
-            return TENSOR, name, "", "", value
+            return Kind.TENSOR, name, "", "", value
         identity = value_identity(value, (DType, TensorShape))
         if identity is not None:
-            return VALUE, name, repr(value), identity, None
+            return Kind.VALUE, name, repr(value), identity, None
         if isinstance(value, TensorSpec):
             self.inputs.append((None, value.name or parameter, len(self.inputs)))
-            return TENSOR, name, "", "", value
+            return Kind.TENSOR, name, "", "", value
         if isinstance(value, Variable):
             key = _engine.tensor_id(value.handle)
             if key not in self._aliases:
                 self._aliases[key] = len(self._aliases)
                 self.inputs.append((value.handle, parameter, len(self.inputs)))
-            return VARIABLE, name, "", str(self._aliases[key]) + ("" if value.trainable else " (not trainable)"), value
+            return (
+                Kind.VARIABLE,
+                name,
+                "",
+                str(self._aliases[key]) + ("" if value.trainable else " (not trainable)"),
+                value,
+            )
         if hasattr(type(value), "__tf_tracing_type__"):
             return describe_object(name, value, self._objects.number(value.__tf_tracing_type__(None), keeps_alive=True))
         children = nest._children(value)
@@ -102,16 +97,16 @@ class Arguments:
         if depth >= MAX_NESTING:
             raise ValueError(f"The argument '{parameter}' nests containers more than {MAX_NESTING} deep.")
         keys, values = children
-        kind = SEQUENCE if isinstance(keys, range) else MAPPING if isinstance(value, Mapping) else RECORD
+        kind = Kind.SEQUENCE if isinstance(keys, range) else Kind.MAPPING if isinstance(value, Mapping) else Kind.RECORD
         described, starts = [], []
         for key, child in zip(keys, values):
             starts.append(len(self.inputs))
-            child_name = "" if kind == SEQUENCE else repr(key) if kind == MAPPING else key
+            child_name = "" if kind == Kind.SEQUENCE else repr(key) if kind == Kind.MAPPING else key
             described.append(self._describe(child_name, child, parameter, depth + 1))
-        if kind == MAPPING and keys != list(value):
+        if kind == Kind.MAPPING and keys != list(value):
             self._order_by_insertion(value, dict(zip(keys, zip(starts, [*starts[1:], len(self.inputs)]))), starts[0])
-        label = ("list" if isinstance(value, list) else "tuple") if kind == SEQUENCE else type(value).__name__
-        return kind, name, label, "dict" if kind == MAPPING else label, described
+        label = ("list" if isinstance(value, list) else "tuple") if kind == Kind.SEQUENCE else type(value).__name__
+        return kind, name, label, "dict" if kind == Kind.MAPPING else label, described
 
     def _order_by_insertion(self, mapping: Any, spans: dict[Any, tuple[int, int]], first: int) -> None:
         """A dict's inputs are sorted by key, but TensorFlow creates, and so names, them in the dict's own order."""

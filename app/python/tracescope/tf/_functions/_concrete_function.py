@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tracescope import _engine
 from tracescope._parameters import BoundArguments
 from tracescope._signatures import Description
 from tracescope.tf import nest
@@ -52,7 +53,12 @@ def signature_of(name: str, traced_value: Any) -> Any:
 
 class ConcreteFunction:
     def __init__(
-        self, native: Any, signature: BoundArguments, outputs: Any, objects: ObjectNumbers, leading: list[Description]
+        self,
+        native: _engine.ConcreteFunction,
+        signature: BoundArguments,
+        outputs: Any,
+        objects: ObjectNumbers,
+        leading: list[Description],
     ) -> None:
         """`outputs` has the structure of the function's result, with True for each tensor."""
         self._native = native

@@ -80,7 +80,7 @@ class Graph:
         if _engine.is_recording():
             _graphs_to_record.append((self, _engine.current_source_line()))
 
-    def _adopt(self, native: Any) -> None:
+    def _adopt(self, native: _engine.Graph) -> None:
         self._native = native
         self._operations: dict[int, Operation] = {}
         self._variables: list[Any] = []
@@ -168,7 +168,7 @@ class FuncGraph(Graph):
         return f"FuncGraph(name={self.name}, id={id(self)})"
 
 
-def wrap_graph(native: Any) -> Graph:
+def wrap_graph(native: _engine.Graph) -> Graph:
     graph = _wrappers.get(native.id)
     if graph is None:
         graph = object.__new__(FuncGraph if native.function_name else Graph)

@@ -18,7 +18,7 @@ from tracescope.tf._variable import Variable
 class Session:
     def __init__(self, target: str = "", graph: _graph.Graph | None = None, config: Any = None) -> None:
         self.graph = graph or _graph.get_default_graph()
-        self._native = _engine.Session(self.graph._native)
+        self._native: _engine.Session | None = _engine.Session(self.graph._native)
         self._contexts = contextlib.ExitStack()
 
     @property

@@ -14,7 +14,13 @@ Name = str | None
 
 
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: Name = "Const") -> Any:
-    return _engine.constant(value, dtype, None if shape is None else TensorShape(shape).as_list(), name)
+    if shape is None:
+        return _engine.constant(value, dtype, None, name)
+    sizes = TensorShape(shape).as_list()
+    known = [size for size in sizes if size is not None]
+    if known != sizes:
+        raise TypeError(f"The shape of a constant must be fully known, but is {sizes}.")
+    return _engine.constant(value, dtype, known, name)
 
 
 def zeros(shape: Any, dtype: Any = dtypes.float32, name: Name = None) -> Any:

@@ -106,8 +106,12 @@ def while_loop(
         raise TypeError("`cond` and `body` must be functions of the loop variables.")
     if _engine.executing_eagerly():
         return _eager_loop(cond, body, loop_vars, maximum_iterations)
+
+    def goes_on(tensors: list[Any]) -> Any:
+        return cond(*from_tensors(loop_vars, tensors))
+
     outputs = _engine.while_loop(
-        lambda tensors: cond(*from_tensors(loop_vars, tensors)),
+        goes_on,
         lambda tensors: to_operands(_next_values(body, from_tensors(loop_vars, tensors))),
         to_operands(loop_vars),
         [] if shape_invariants is None else _leaf_shapes(loop_vars, shape_invariants),

@@ -1,0 +1,46 @@
+"""Prints the numbers of formats/proto/trace.proto, and the built engine's value budget, as plain Python.
+
+Usage: /usr/bin/python3 scripts/generate_trace_schema.py > app/python/tracescope/_trace_schema.py
+"""
+
+import importlib
+import os
+import pathlib
+import subprocess
+import sys
+import tempfile
+from typing import Any
+
+from google.protobuf import descriptor_pb2
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+HEADER = '''\
+"""The field numbers and enums of formats/proto/trace.proto, and the ValueBudget of engine/tracing/recording.h.
+
+Written by scripts/generate_trace_schema.py, so that the recorder needs neither protobuf nor anything compiled.
+"""'''
+
+
+def messages() -> Any:
+    with tempfile.NamedTemporaryFile() as compiled:
+        command = ["protoc", f"--descriptor_set_out={compiled.name}", "formats/proto/trace.proto"]
+        subprocess.run(command, cwd=ROOT, check=True)
+        return descriptor_pb2.FileDescriptorSet.FromString(compiled.read()).file[0].message_type
+
+
+def print_class(name: str, numbers: dict[str, int]) -> None:
+    print(f"\n\nclass {name}:", *(f"    {key} = {number}" for key, number in numbers.items()), sep="\n")
+
+
+def main() -> None:
+    sys.path.insert(0, f"{os.environ.get('TRACESCOPE_BUILD', ROOT / 'build')}/python")
+    print(HEADER)
+    for message in messages():
+        print_class(message.name, {field.name: field.number for field in message.field})
+        for enum in message.enum_type:
+            print_class(enum.name, {value.name: value.number for value in enum.value})
+    print_class("ValueBudget", importlib.import_module("tracescope._engine").value_budget())
+
+
+if __name__ == "__main__":
+    main()
