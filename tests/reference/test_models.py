@@ -1,13 +1,10 @@
 """Saved models, made and run by real TensorFlow now."""
 
-import os
-import subprocess
-
 import numpy as np
 import pytest
 from conftest import ROOT, assert_runs_as_expected
+from real_tensorflow import tensorflow
 
-PYTHON = os.environ["TRACESCOPE_REFERENCE_PYTHON"]
 PUBLIC = ROOT.parent / "shared/conformance/files/public"
 FROZEN = """
 import sys, numpy as np, tensorflow as tf
@@ -19,14 +16,14 @@ with tf.compat.v1.Session() as session:
 
 
 def test_freshly_made_models_agree(tracescope, tmp_path):
-    subprocess.run([PYTHON, ROOT / "tests/models/make.py", tmp_path / "cases"], check=True, capture_output=True)
+    tensorflow(ROOT / "tests/models/make.py", tmp_path / "cases")
     for case in (tmp_path / "cases").iterdir():
         assert_runs_as_expected(tracescope, tmp_path, case)
 
 
 @pytest.mark.parametrize("name", ["ResNet50", "MobileNetV2", "EfficientNetB0"])
 def test_keras_applications_agree(tracescope, tmp_path, name):
-    subprocess.run([PYTHON, ROOT / "tests/models/applications.py", tmp_path, name], check=True, capture_output=True)
+    tensorflow(ROOT / "tests/models/applications.py", tmp_path, name)
     assert_runs_as_expected(tracescope, tmp_path, tmp_path / name, tolerance=5e-4)
     (theirs,) = np.load(tmp_path / name / "expected.npz").values()
     assert theirs.std() > 0.01 and np.abs(np.load(tmp_path / "0.npy") - theirs).max() < 1e-4
@@ -47,5 +44,5 @@ def test_public_frozen_graphs_agree(tracescope, tmp_path, path, fetch, feeds):
         tmp_path / "feeds.npz",
         **{name: np.float32(random.normal(size=dims) if dims else 1) for name, dims in feeds.items()},
     )
-    subprocess.run([PYTHON, "-c", FROZEN, "model", fetch], cwd=tmp_path, check=True, capture_output=True)
+    tensorflow("-c", FROZEN, "model", fetch, cwd=tmp_path)
     assert_runs_as_expected(tracescope, tmp_path, tmp_path)

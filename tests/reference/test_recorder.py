@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from conftest import ROOT
+from conftest import BUILD, ROOT
 from retracing_checks import RetracingChecks, program
 
 PYTHON = os.environ["TRACESCOPE_REFERENCE_PYTHON"]
@@ -100,5 +100,5 @@ class TestRealTensorFlow(RetracingChecks):
 
 
 def test_notebook_functions_take_real_tensorflows_objects():
-    environment = {**os.environ, "PYTHONPATH": str(ROOT / "build/python")}
+    environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
     subprocess.run([PYTHON, ROOT / "tests/programs/support/subjects.py", "tensorflow"], env=environment, check=True)

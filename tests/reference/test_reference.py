@@ -3,17 +3,10 @@
 import json
 import os
 import re
-import subprocess
 
 import pytest
 from conftest import EXAMPLE, LESSONS, PROGRAMS, ROOT, assert_same_output
-
-
-def tensorflow(*arguments, **options):
-    command = [os.environ["TRACESCOPE_REFERENCE_PYTHON"], *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+from real_tensorflow import tensorflow
 
 
 @pytest.mark.parametrize("program", [*PROGRAMS, EXAMPLE, *LESSONS], ids=lambda path: path.stem)
