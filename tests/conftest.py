@@ -1,3 +1,4 @@
+import functools
 import math
 import os
 import pathlib
@@ -28,18 +29,18 @@ def display():
         yield name
 
 
+def run_program(folder, *arguments, status=0, **options):
+    command = [PROGRAM, *map(str, arguments)]
+    seconds = 900 if IS_SANITIZED else 120
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=seconds, **options)
+    assert done.returncode == status, done.stderr
+    return done
+
+
 @pytest.fixture
 def tracescope(tmp_path):
     """Runs the program in the test's own folder, and checks its exit status."""
-
-    def run(*arguments, status=0, **options):
-        command = [PROGRAM, *map(str, arguments)]
-        seconds = 900 if IS_SANITIZED else 120
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=seconds, **options)
-        assert done.returncode == status, done.stderr
-        return done
-
-    return run
+    return functools.partial(run_program, tmp_path)
 
 
 def assert_same_output(actual, expected):

@@ -16,6 +16,8 @@ KEYS = [
 ]
 WORDS = ["%s%n", "Relu", "(", "0", "-1", "2,3", "nan", "##", "é"]
 PLACE = re.compile(r"\d+ \d+")
+# These change even when the window ignores its input.
+RESTLESS_FACTS = {"frame", "slowest-frame-ms", "glyphs-ms", "settled", "input", "pointer", "activity"}
 
 
 class Monkey:
@@ -23,6 +25,8 @@ class Monkey:
         self.random = random.Random(seed)
         self.seen_children = set()
         self.seen_views = collections.Counter()
+        self.longest_standstill = self._standstill = 0
+        self._last_state = None
         # A dialog is answered after each batch, so clicks on ".." cannot climb out of this many folders.
         self.home = folder.joinpath(*["deep"] * 2 * BATCH)
         self.scratch = self.home / "scratch"
@@ -46,10 +50,18 @@ class Monkey:
             self.seen_children.update(children_of(self.window.process.pid))
             actions = self._choose(facts)
             self.seen_views[facts.get("graph"), facts.get("tab")] += len(actions)
+            self._note_progress(facts, len(actions))
             count -= len(actions)
             self.send(*(event for action in actions for event in action))
             if self.random.random() < 0.06:
                 self._disturb_a_file()
+
+    def _note_progress(self, facts, action_count):
+        state = {name: value for name, value in facts.items() if name not in RESTLESS_FACTS}
+        if state != self._last_state:
+            self._last_state, self._standstill = state, 0
+        self.longest_standstill = max(self.longest_standstill, self._standstill)
+        self._standstill += action_count
 
     def send(self, *events):
         """Waits until the window has taken the events, which the pointer's last move shows. That is the hang check."""

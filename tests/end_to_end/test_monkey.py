@@ -9,6 +9,7 @@ ACTIONS = int(os.environ.get("MONKEY_ACTIONS", 300))
 SEED = int(os.environ.get("MONKEY_SEED", 1))
 ROUNDS = 20
 MOST_GROWTH_MIB = 40
+MOST_FUTILE_ACTIONS = 75
 
 
 def test_random_actions_leave_the_window_alive_and_nothing_behind(display, tmp_path):
@@ -24,8 +25,10 @@ def test_random_actions_leave_the_window_alive_and_nothing_behind(display, tmp_p
             memory.append(memory_mib(window.process.pid, "VmRSS"))
         print("resident MiB:", *map(round, memory))
         print(len(monkey.seen_views), "pairs of graph and tab; most actions in", monkey.seen_views.most_common(3))
-        is_stuck = max(monkey.seen_views.values()) > max(ACTIONS / 3, 300)
-        assert len(monkey.seen_views) > 2 and not is_stuck
+        print("most actions in a row that changed nothing:", monkey.longest_standstill)
+        assert monkey.longest_standstill < MOST_FUTILE_ACTIONS, "the window was stuck"
+        # A short run may well stay with one view, but a long one must get about.
+        assert len(monkey.seen_views) > 2 and max(monkey.seen_views.values()) <= max(ACTIONS / 3, 300)
         # The first half is for caches to fill. AddressSanitizer holds on to freed memory.
         growth = statistics.median(memory[-5:]) - statistics.median(memory[ROUNDS // 2 :][:5])
         assert IS_SANITIZED or growth < MOST_GROWTH_MIB

@@ -1,12 +1,13 @@
 """`tracescope trace`: ordinary Python files on the built-in engine."""
 
+import functools
 import json
 import signal
 import subprocess
 
 import pytest
-from conftest import MODELS, PROGRAMS, ROOT, assert_same_output
-from wire_format import field
+from conftest import BUILD, MODELS, PROGRAMS, assert_same_output, run_program
+from ops_run import ops_of_calls, ops_of_case
 
 TRACED = "import tensorflow as tf\n\n@tf.function\ndef f(x):\n    return x + 1\n\nprint(int(f(1)))\n"
 
@@ -26,20 +27,28 @@ def causes(tracescope):
     }
 
 
+@pytest.fixture(scope="module")
+def run_once(tmp_path_factory):
+    """Gives what a program printed, and its trace file."""
+
+    @functools.cache
+    def run(program):
+        folder = tmp_path_factory.mktemp(program.stem)
+        return run_program(folder, "trace", program, "-o", "run").stdout, folder / "run"
+
+    return run
+
+
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
-def test_prints_what_tensorflow_printed(tracescope, program):
-    assert_same_output(tracescope("trace", program, "-o", "run").stdout, program.with_suffix(".out").read_text())
+def test_prints_what_tensorflow_printed(run_once, program):
+    assert_same_output(run_once(program)[0], program.with_suffix(".out").read_text())
 
 
-def test_every_registered_op_is_in_a_recorded_program_or_model(tracescope, tmp_path):
+def test_every_registered_op_is_in_a_graph_that_is_run_and_compared(tracescope, tmp_path, run_once):
     listing = "from tracescope import _engine\nprint(*_engine.registered_ops())"
-    recorded = " ".join(program.with_suffix(".out").read_text() for program in PROGRAMS).replace("'", " ").split()
-    models = [
-        path for pattern in ("*/model", "*/*.meta", "*/*/*.pb") for path in MODELS.glob(pattern) if path.is_file()
-    ]
-    stored = b"".join(path.read_bytes() for path in models)
-    unrecorded = set(trace(tracescope, tmp_path, listing).stdout.split()) - set(recorded)
-    assert {op for op in unrecorded if field(2, op) not in stored} == set()
+    registered = set(trace(tracescope, tmp_path, listing).stdout.split())
+    called = [ops_of_calls(run_once(program)[1]) for program in PROGRAMS]
+    assert sorted(registered.difference(*called, *map(ops_of_case, MODELS.iterdir()))) == []
 
 
 def test_arguments_and_exit_status_pass_through(tracescope, tmp_path):
@@ -158,5 +167,5 @@ def test_an_explicit_graph_is_recorded(tracescope, tmp_path):
 
 
 def test_the_cpp_example_writes_a_trace(tracescope, tmp_path):
-    subprocess.run([ROOT / "build/examples/three_layers", tmp_path / "run"], check=True, capture_output=True)
+    subprocess.run([BUILD / "examples/three_layers", tmp_path / "run"], check=True, capture_output=True)
     assert causes(tracescope) == {"network": [["first:"], ["shape:x"], ["value:temperature"]]}

@@ -1,5 +1,6 @@
 """The real window under Xvfb, with real mouse and key events."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -104,10 +105,27 @@ def test_an_idle_window_draws_nothing(window):
     assert window.get("frame") == frame
 
 
-def test_a_screenshot_is_saved(tracescope, display, tmp_path):
-    tracescope("view", EXAMPLE, "--screenshot", "shot.png", env={**os.environ, "DISPLAY": display})
-    picture = (tmp_path / "shot.png").read_bytes()
-    assert picture.startswith(b"\x89PNG") and int.from_bytes(picture[16:20], "big") == 1500
+def green_of_png(path):
+    """Cairo reads it, since the product needs that library anyway."""
+    cairo = ctypes.CDLL("libcairo.so.2")
+    cairo.cairo_image_surface_create_from_png.restype = cairo.cairo_image_surface_get_data.restype = ctypes.c_void_p
+    surface = ctypes.c_void_p(cairo.cairo_image_surface_create_from_png(bytes(path)))
+    height, width = cairo.cairo_image_surface_get_height(surface), cairo.cairo_image_surface_get_width(surface)
+    pixels = ctypes.string_at(cairo.cairo_image_surface_get_data(surface), height * width * 4)
+    cairo.cairo_surface_destroy(surface)
+    return np.frombuffer(pixels, np.uint32).reshape(height, width) >> 8 & 255
+
+
+def test_a_screenshot_shows_the_menus_and_the_graph(tracescope, display, tmp_path):
+    environment = {**os.environ, "DISPLAY": display, "TRACESCOPE_PROBE": str(tmp_path / "probe")}
+    tracescope("view", EXAMPLE, "--screenshot", "shot.png", env=environment)
+    picture = green_of_png(tmp_path / "shot.png")
+    assert picture.shape[1] == 1500
+    facts = dict(line.rsplit("\t", 1) for line in (tmp_path / "probe").read_text().splitlines())
+    for label in ("menu:File", "box:Layer1", "box:Layer2"):
+        x, y = map(int, facts[label].split())
+        patch = picture[y - 6 : y + 6, x - 12 : x + 12]
+        assert np.ptp(patch) > 80 and len(np.unique(patch)) > 10, f"there is no text at {label}"
 
 
 def test_a_search_hit_opens_its_way_there(window):
