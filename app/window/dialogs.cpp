@@ -7,34 +7,36 @@ namespace tracescope {
 namespace {
 
 /// The root if no group is selected.
-ItemId selected_group(const Workspace& workspace) {
-  const ItemId item = workspace.selection().item;
-  return item != kNoItem && workspace.scene()->outline->item(item).is_group() ? item : kRootItem;
+ItemId selected_group(const Ui& ui) {
+  const ItemId item = ui.cursor.selection().item;
+  return item != kNoItem && ui.picture.scene()->outline->item(item).is_group() ? item : kRootItem;
 }
 
 }  // namespace
 
 void Dialogs::show_open(const Ui& ui) {
-  open_dialog_.show(ui.workspace.document() ? ui.workspace.document()->path.parent_path() : "");
+  open_dialog_.show(ui.picture.document() ? ui.picture.document()->path.parent_path() : "");
 }
 
-void Dialogs::show_compare(const Ui& ui) { compare_dialog_.show(ui.workspace.document()->path.parent_path()); }
+void Dialogs::show_compare(const Ui& ui) { compare_dialog_.show(ui.picture.document()->path.parent_path()); }
 
 void Dialogs::show_export(const Ui& ui) {
-  export_dialog_.show("", ui.workspace.document()->path.stem().string() + ".svg");
+  export_dialog_.show("", ui.picture.document()->path.stem().string() + ".svg");
 }
 
-void Dialogs::show_save_as(const Ui& ui) { save_dialog_.show("", ui.workspace.script()->path().filename().string()); }
+void Dialogs::show_save_as(const Ui& ui) {
+  save_dialog_.show("", ui.workspace.script().buffer()->path().filename().string());
+}
 
 void Dialogs::save_script(const Ui& ui) {
-  const std::filesystem::path path = ui.workspace.script()->path();
+  const std::filesystem::path path = ui.workspace.script().buffer()->path();
   if (is_bundled(path)) return show_save_as(ui);
-  ui.workspace.save_script(path);
+  ui.workspace.script().save(path);
 }
 
 void Dialogs::draw_save_question(const Ui& ui) {
   constexpr const char* kTitle = "The script has edits";
-  if (ui.workspace.has_save_question() && !ImGui::IsPopupOpen(kTitle)) ImGui::OpenPopup(kTitle);
+  if (ui.workspace.script().has_save_question() && !ImGui::IsPopupOpen(kTitle)) ImGui::OpenPopup(kTitle);
   ImGui::SetNextWindowPos(ImGui::GetMainViewport()->GetCenter(), ImGuiCond_Always, {0.5F, 0.5F});
   if (!ImGui::BeginPopupModal(kTitle, nullptr, ImGuiWindowFlags_AlwaysAutoResize)) return;
   const bool saves = ui.button("Save them");
@@ -43,9 +45,9 @@ void Dialogs::draw_save_question(const Ui& ui) {
   ImGui::SameLine();
   if (ui.button("Cancel") || Input::pressed(Key::kEscape) || saves || discards) {
     ImGui::CloseCurrentPopup();
-    if (saves && ui.workspace.script() != nullptr) save_script(ui);
-    ui.workspace.answer_save_question(
-        discards || (saves && (ui.workspace.script() == nullptr || !ui.workspace.script()->is_modified())));
+    if (saves && ui.workspace.script().buffer() != nullptr) save_script(ui);
+    ui.workspace.script().answer_save_question(discards || (saves && (ui.workspace.script().buffer() == nullptr ||
+                                                                      !ui.workspace.script().buffer()->is_modified())));
   }
   ImGui::EndPopup();
 }
@@ -57,7 +59,7 @@ void Dialogs::draw_export_choices(const Ui& ui, std::string& name) {
     ImGui::SameLine();
   }
   ImGui::NewLine();
-  if (selected_group(ui.workspace) != kRootItem) ImGui::Checkbox("Only the selected scope", &exports_selection_);
+  if (selected_group(ui) != kRootItem) ImGui::Checkbox("Only the selected scope", &exports_selection_);
   ui.probe.last_item("export-selection");
   if (name.ends_with(".png"))
     ImGui::SliderFloat("Scale", &export_scale_, 0.05F, 16, "%.2f",
@@ -68,14 +70,15 @@ void Dialogs::draw_export_choices(const Ui& ui, std::string& name) {
 
 void Dialogs::draw(const Ui& ui) {
   if (const auto path = open_dialog_.draw(ui)) ui.workspace.open(*path);
-  if (const auto path = compare_dialog_.draw(ui)) ui.workspace.compare_with({*path, ""});
+  if (const auto path = compare_dialog_.draw(ui)) ui.picture.compare_with({*path, ""});
   if (const auto path = export_dialog_.draw(ui, [&](std::string& name) { draw_export_choices(ui, name); })) {
-    ui.workspace.export_view(
-        *path, {&ui.palette, ui.workspace.presentation().color_by,
-                exports_selection_ ? selected_group(ui.workspace) : kRootItem, export_scale_, strips_constants_});
+    ui.workspace.exports().export_view(
+        ui.picture, *path,
+        {&ui.palette, ui.picture.presentation().color_by, exports_selection_ ? selected_group(ui) : kRootItem,
+         export_scale_, strips_constants_});
   }
-  if (const auto path = save_dialog_.draw(ui); path && ui.workspace.script() != nullptr)
-    ui.workspace.save_script(*path);
+  if (const auto path = save_dialog_.draw(ui); path && ui.workspace.script().buffer() != nullptr)
+    ui.workspace.script().save(*path);
   draw_save_question(ui);
   draw_help_dialog(ui, std::exchange(shows_help_, false));
 }

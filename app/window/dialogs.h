@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/window/context/ui.h"
 #include "app/window/widgets/file_dialog.h"
 
 namespace tracescope {

@@ -29,40 +29,41 @@ bool is_pressed(std::string_view shortcut) {
 
 void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
   Workspace& workspace = ui.workspace;
-  const bool has_scene = workspace.scene() != nullptr;
+  const bool has_scene = workspace.picture().scene() != nullptr;
   const auto scale_text = [this](float factor) {
     settings_.text_scale = std::clamp(settings_.text_scale * factor, 0.6F, 3.0F);
   };
   const auto coloring = [&](const char* label, ColorBy mode) {
     const auto choose = [&workspace, mode] {
-      Presentation changed = workspace.presentation();
+      Presentation changed = workspace.picture().presentation();
       changed.color_by = mode;
-      workspace.set_presentation(changed);
+      workspace.picture().set_presentation(changed);
     };
     return Command{"View", label,
-                   "",     has_scene && workspace.comparison() == nullptr,
-                   choose, workspace.presentation().color_by == mode};
+                   "",     has_scene && workspace.picture().comparison() == nullptr,
+                   choose, workspace.picture().presentation().color_by == mode};
   };
   const auto simplification = [&](const char* label, bool Simplifications::*flag) {
     const auto flip = [&workspace, flag] {
-      Presentation changed = workspace.presentation();
+      Presentation changed = workspace.picture().presentation();
       changed.simplifications.*flag = !(changed.simplifications.*flag);
-      workspace.set_presentation(changed);
+      workspace.picture().set_presentation(changed);
     };
     return Command{"View",
                    label,
                    "",
                    has_scene,
                    flip,
-                   workspace.presentation().simplifications.*flag,
+                   workspace.picture().presentation().simplifications.*flag,
                    flag == &Simplifications::open_calls};
   };
   all.insert(
       all.end(),
       {
           {"View", "Fit to the window", "F", has_scene, [this] { canvas_.fit(); }},
-          {"View", "Open every scope", "A", has_scene, [&workspace] { workspace.open_to_depth(kAllDepths); }},
-          {"View", "Close every scope", "C", has_scene, [&workspace] { workspace.open_to_depth(0); }, false, true},
+          {"View", "Open every scope", "A", has_scene, [&workspace] { workspace.picture().open_to_depth(kAllDepths); }},
+          {"View", "Close every scope", "C", has_scene, [&workspace] { workspace.picture().open_to_depth(0); }, false,
+           true},
           simplification("Fold constants and variable reads", &Simplifications::fold),
           simplification("Detach hubs and crowded edges", &Simplifications::detach),
           simplification("Bundle parallel edges", &Simplifications::bundle),
@@ -84,9 +85,9 @@ void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
 
 void Menus::add_find_commands(const Ui& ui, std::vector<Command>& all) {
   Workspace& workspace = ui.workspace;
-  const auto outline = workspace.scene() ? workspace.scene()->outline : nullptr;
+  const auto outline = workspace.picture().scene() ? workspace.picture().scene()->outline : nullptr;
   if (std::exchange(outline_, outline) != outline) selected_op_ = earlier_op_ = kNoOp;
-  const OpId op = workspace.selection().op;
+  const OpId op = workspace.cursor().selection().op;
   if (op != kNoOp && op != selected_op_) earlier_op_ = std::exchange(selected_op_, op);
   const bool has_hits = !workspace.search().result().hits.empty();
   all.insert(
@@ -96,38 +97,39 @@ void Menus::add_find_commands(const Ui& ui, std::vector<Command>& all) {
           {"Find", "Next hit", "F3", has_hits, [this] { toolbar_.next_hit(1); }},
           {"Find", "Previous hit", "Shift+F3", has_hits, [this] { toolbar_.next_hit(-1); }, false, true},
           {"Find", "Focus on the selected op's neighbourhood", "N", op != kNoOp,
-           [&workspace, op] { workspace.focus_on({op}); }},
+           [&workspace, op] { workspace.picture().focus_on({op}); }},
           {"Find", "Focus on the paths between the last two selected ops", "P", op != kNoOp && earlier_op_ != kNoOp,
            [this, &workspace, op] {
-             workspace.focus_on({earlier_op_, op});
+             workspace.picture().focus_on({earlier_op_, op});
            }},
-          {"Find", "Leave the focus", "U", !workspace.presentation().focus.empty(),
-           [&workspace] { workspace.focus_on({}); }},
+          {"Find", "Leave the focus", "U", !workspace.picture().presentation().focus.empty(),
+           [&workspace] { workspace.picture().focus_on({}); }},
       });
 }
 
 void Menus::add_compare_commands(const Ui& ui, std::vector<Command>& all) {
   Workspace& workspace = ui.workspace;
-  const int32_t graph = workspace.graph_index();
-  const bool is_comparing = workspace.comparison() != nullptr;
-  const bool has_changes = is_comparing && !workspace.comparison()->diff.changes().empty();
-  const bool has_earlier = graph >= 0 && closest_earlier_graph(*workspace.document(), graph) >= 0;
-  all.insert(all.end(),
-             {
-                 {"Compare", "With the closest earlier trace", is_comparing ? "" : "D", has_earlier,
-                  [&workspace, graph] { workspace.compare_with_closest(graph); }},
-                 {"Compare", "With an earlier file…", "Ctrl+D", graph >= 0, [this, &ui] { dialogs_.show_compare(ui); },
-                  false, true},
-                 {"Compare", "Next change", "J", has_changes, [&workspace] { workspace.go_to_change(1); }},
-                 {"Compare", "Previous change", "K", has_changes, [&workspace] { workspace.go_to_change(-1); }},
-                 {"Compare", "Leave the comparison", is_comparing ? "D" : "", is_comparing,
-                  [&workspace, graph] { workspace.show_graph(graph); }},
-             });
+  const int32_t graph = workspace.picture().graph_index();
+  const bool is_comparing = workspace.picture().comparison() != nullptr;
+  const bool has_changes = is_comparing && !workspace.picture().comparison()->diff.changes().empty();
+  const bool has_earlier = graph >= 0 && closest_earlier_graph(*workspace.picture().document(), graph) >= 0;
+  all.insert(
+      all.end(),
+      {
+          {"Compare", "With the closest earlier trace", is_comparing ? "" : "D", has_earlier,
+           [&workspace, graph] { workspace.picture().compare_with_closest(graph); }},
+          {"Compare", "With an earlier file…", "Ctrl+D", graph >= 0, [this, &ui] { dialogs_.show_compare(ui); }, false,
+           true},
+          {"Compare", "Next change", "J", has_changes, [&workspace] { workspace.cursor().go_to_change(1); }},
+          {"Compare", "Previous change", "K", has_changes, [&workspace] { workspace.cursor().go_to_change(-1); }},
+          {"Compare", "Leave the comparison", is_comparing ? "D" : "", is_comparing,
+           [&workspace, graph] { workspace.picture().show_graph(graph); }},
+      });
 }
 
 void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
   Workspace& workspace = ui.workspace;
-  const bool can_step = workspace.scene() && workspace.steps().can_run();
+  const bool can_step = workspace.picture().scene() && workspace.steps().can_run();
   const auto stepping = [this](auto action) {
     return [this, action] {
       inspector_.show(Inspector::Tab::kStep);
@@ -135,35 +137,37 @@ void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
     };
   };
   const auto debugging = [&](const StepSession::Command& command) {
-    return stepping([&workspace, command] { workspace.debug(command); });
+    return stepping([&workspace, command] { workspace.step_controls().debug(command); });
   };
-  const OpId op = workspace.selection().op;
-  const ItemId item = workspace.selection().item;
+  const OpId op = workspace.cursor().selection().op;
+  const ItemId item = workspace.cursor().selection().item;
   const auto toggle_breakpoint = [&workspace, op, item] {
-    const Outline& outline = *workspace.scene()->outline;
-    workspace.toggle_breakpoint(op != kNoOp ? outline.flat().path(op) : outline.path(item));
+    const Outline& outline = *workspace.picture().scene()->outline;
+    workspace.step_controls().toggle_breakpoint(op != kNoOp ? outline.flat().path(op) : outline.path(item));
   };
-  const int64_t graph = workspace.graph_index();
+  const int64_t graph = workspace.picture().graph_index();
   const auto show = [&workspace](int64_t index) {
-    return [&workspace, index] { workspace.show_graph(static_cast<int32_t>(index)); };
+    return [&workspace, index] { workspace.picture().show_graph(static_cast<int32_t>(index)); };
   };
   all.insert(
       all.end(),
       {
           {"Run", "Step", "F10", can_step, debugging(&Debugger::step)},
           {"Run", "Step back", "Shift+F10", can_step, debugging(&Debugger::back)},
-          {"Run", "Step over the next box", "O", can_step, stepping([&workspace] { workspace.step_over(); })},
-          {"Run", "Step out of this scope", "X", can_step, stepping([&workspace] { workspace.step_out(); })},
+          {"Run", "Step over the next box", "O", can_step,
+           stepping([&workspace] { workspace.step_controls().step_over(); })},
+          {"Run", "Step out of this scope", "X", can_step,
+           stepping([&workspace] { workspace.step_controls().step_out(); })},
           {"Run", "Next iteration", "I", can_step, debugging(&Debugger::run_to_next_iteration), false, true},
           {"Run", "Continue or pause", "F5", can_step,
-           debugging(workspace.is_running() ? &Debugger::pause : &Debugger::resume)},
+           debugging(workspace.steps().is_running() ? &Debugger::pause : &Debugger::resume)},
           {"Run", "Restart", "Shift+F5", can_step, debugging([](Debugger& run) { run.seek(0); })},
           {"Run", "Run to the selected op", "G", can_step && op != kNoOp,
-           stepping([&workspace] { workspace.run_to_selection(); })},
+           stepping([&workspace] { workspace.step_controls().run_to_selection(); })},
           {"Run", "Run to the first NaN", "M", can_step, debugging([](Debugger& run) { run.run_to_nonfinite(true); })},
           {"Run", "Breakpoint on the selection", "B", can_step && item != kNoItem, toggle_breakpoint, false, true},
-          {"Run", "Next trace or graph", "]", graph >= 0 && graph + 1 < std::ssize(workspace.document()->graphs),
-           show(graph + 1)},
+          {"Run", "Next trace or graph", "]",
+           graph >= 0 && graph + 1 < std::ssize(workspace.picture().document()->graphs), show(graph + 1)},
           {"Run", "Previous trace or graph", "[", graph > 0, show(graph - 1)},
           {"", "", ".", can_step, debugging(&Debugger::step)},
           {"", "", ",", can_step, debugging(&Debugger::back)},
@@ -176,12 +180,13 @@ void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
 
 void Menus::add_teaching_commands(const Ui& ui, std::vector<Command>& all) {
   Workspace& workspace = ui.workspace;
-  const bool can_replay =
-      workspace.scene() && workspace.document()->file.kind == FileKind::kTrace && !ImGui::GetIO().WantTextInput;
+  const bool can_replay = workspace.picture().scene() &&
+                          workspace.picture().document()->file.kind == FileKind::kTrace &&
+                          !ImGui::GetIO().WantTextInput;
   const auto replaying = [this, &workspace](int direction) {
     return [this, &workspace, direction] {
       inspector_.show(Inspector::Tab::kReplay);
-      workspace.go_to_moment(workspace.moment_index() + direction);
+      workspace.replay().go_to_moment(workspace.replay().moment_index() + direction);
     };
   };
   all.insert(all.end(),
@@ -193,22 +198,24 @@ void Menus::add_teaching_commands(const Ui& ui, std::vector<Command>& all) {
              });
   for (const ListedLesson& lesson : lessons_)
     all.push_back(
-        {"Lessons", lesson.title.c_str(), "", true, [&workspace, &lesson] { workspace.show_script(lesson.path); }});
+        {"Lessons", lesson.title.c_str(), "", true, [&workspace, &lesson] { workspace.script().show(lesson.path); }});
   all.back().ends_group = true;
   all.push_back({"Lessons", "Write a new one", "", true,
-                 [&workspace] { workspace.show_script(program_folder() / "examples/new_lesson.py"); }});
+                 [&workspace] { workspace.script().show(program_folder() / "examples/new_lesson.py"); }});
 }
 
 std::vector<Menus::Command> Menus::commands(const Ui& ui) {
   Workspace& workspace = ui.workspace;
   std::vector<Command> all = {
       {"File", "Open…", "Ctrl+O", true, [this, &ui] { dialogs_.show_open(ui); }},
-      {"File", workspace.script() != nullptr ? "Run the script" : "Reload", "Ctrl+R", workspace.document() != nullptr,
-       [&workspace] { workspace.reload(); }},
-      {"File", "Save the script", "Ctrl+S", workspace.script() != nullptr, [this, &ui] { dialogs_.save_script(ui); }},
-      {"File", "Save the script as…", "", workspace.script() != nullptr, [this, &ui] { dialogs_.show_save_as(ui); }},
-      {"File", "Export…", "Ctrl+E", workspace.scene() != nullptr, [this, &ui] { dialogs_.show_export(ui); }, false,
-       true},
+      {"File", workspace.script().buffer() != nullptr ? "Run the script" : "Reload", "Ctrl+R",
+       workspace.picture().document() != nullptr, [&workspace] { workspace.reload(); }},
+      {"File", "Save the script", "Ctrl+S", workspace.script().buffer() != nullptr,
+       [this, &ui] { dialogs_.save_script(ui); }},
+      {"File", "Save the script as…", "", workspace.script().buffer() != nullptr,
+       [this, &ui] { dialogs_.show_save_as(ui); }},
+      {"File", "Export…", "Ctrl+E", workspace.picture().scene() != nullptr, [this, &ui] { dialogs_.show_export(ui); },
+       false, true},
       {"File", "Quit", "Ctrl+Q", true, [this] { platform_.close(); }},
       {"Help", "Keys and marks", "F1", true, [this] { dialogs_.show_help(); }},
   };
@@ -222,8 +229,8 @@ std::vector<Menus::Command> Menus::commands(const Ui& ui) {
 
 void Menus::draw(const Ui& ui) {
   // A lesson that was just saved under a new name joins the list.
-  if (ui.workspace.lesson() &&
-      std::exchange(lesson_path_, ui.workspace.document()->path) != ui.workspace.document()->path)
+  if (ui.workspace.script().lesson() &&
+      std::exchange(lesson_path_, ui.picture.document()->path) != ui.picture.document()->path)
     lessons_ = list_lessons();
   const std::vector<Command> all = commands(ui);
   const bool listens = !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);

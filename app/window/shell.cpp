@@ -60,25 +60,25 @@ void draw_error(const Ui& ui) {
 void draw_status(const Ui& ui) {
   const Workspace& workspace = ui.workspace;
   std::string text;
-  if (const auto& document = workspace.document()) {
+  if (const auto& document = ui.picture.document()) {
     text = document->file.kind == FileKind::kTrace ? printable(document->log()->engine)
                                                    : std::string(kind_name(document->file.kind));
-    if (workspace.scene()) text += " · " + counted(workspace.scene()->outline->item(kRootItem).op_count, "op");
-    if (workspace.scene() && workspace.scene()->outline->flat().instances().size() > 1) text += " with calls opened";
-    if (workspace.scene() && !workspace.scene()->outline->flat().inferred().starts.empty())
+    if (ui.picture.scene()) text += " · " + counted(ui.picture.scene()->outline->item(kRootItem).op_count, "op");
+    if (ui.picture.scene() && ui.picture.scene()->outline->flat().instances().size() > 1) text += " with calls opened";
+    if (ui.picture.scene() && !ui.picture.scene()->outline->flat().inferred().starts.empty())
       text += " · shapes with * are inferred";
-    if (workspace.scene() && workspace.scene()->plain_layout_count > 0) {
-      text += " · " + counted(workspace.scene()->plain_layout_count, "scope") + " placed without Graphviz";
+    if (ui.picture.scene() && ui.picture.scene()->plain_layout_count > 0) {
+      text += " · " + counted(ui.picture.scene()->plain_layout_count, "scope") + " placed without Graphviz";
     }
     if (!workspace.notice().empty()) text += " · " + workspace.notice();
   }
   ui.muted(text);
-  if (workspace.document() && !workspace.document()->warnings.empty()) {
+  if (ui.picture.document() && !ui.picture.document()->warnings.empty()) {
     std::string all;
-    for (const std::string& warning : workspace.document()->warnings)
+    for (const std::string& warning : ui.picture.document()->warnings)
       all += (all.empty() ? "" : "\n") + printable(warning);
     ImGui::SameLine();
-    ui.text("· " + ui.fitted("Warning: " + printable(workspace.document()->warnings[0]), em(45)), ui.palette.outgoing);
+    ui.text("· " + ui.fitted("Warning: " + printable(ui.picture.document()->warnings[0]), em(45)), ui.palette.outgoing);
     ui.tooltip(all);
   }
   if (workspace.activity().empty()) return;
@@ -93,12 +93,12 @@ void draw_status(const Ui& ui) {
 }  // namespace
 
 void Shell::draw_centre(const Ui& ui, const Rect& area) {
-  if (!ui.workspace.scene()) {
+  if (!ui.picture.scene()) {
     return pane("empty", area, [&] {
-      if (ui.workspace.document()->waits_for_run)
+      if (ui.picture.document()->waits_for_run)
         return ui.wrapped("This script has not run yet. Read it, and press Run.", ui.palette.muted_text);
       ui.wrapped("No function was traced, so there is no graph to show.", ui.palette.muted_text);
-      for (const FunctionHistory& history : ui.workspace.document()->histories) {
+      for (const FunctionHistory& history : ui.picture.document()->histories) {
         for (const Finding& finding : history.findings)
           ui.wrapped(printable(history.function.name) + ": " + finding.text);
       }
@@ -116,31 +116,31 @@ void Shell::draw_outputs(const Ui& ui) {
   Workspace& workspace = ui.workspace;
   ImGui::AlignTextToFramePadding();
   ui.text("Output", ui.palette.muted_text, Face::kStrong);
-  bool compares = workspace.compares_eagerly();
-  if (workspace.script() != nullptr) {
+  bool compares = workspace.script().compares_eagerly();
+  if (workspace.script().buffer() != nullptr) {
     ImGui::SameLine();
-    if (ImGui::Checkbox("Compare with eager", &compares)) workspace.compare_eagerly(compares);
+    if (ImGui::Checkbox("Compare with eager", &compares)) workspace.script().compare_eagerly(compares);
     ui.probe.last_item("eager");
     ui.tooltip("Also run the script with every tf.function as plain Python");
   }
-  const Moment* moment = workspace.moment();
-  ImGui::BeginChild("traced", {0, workspace.eager_run() ? ImGui::GetContentRegionAvail().y * 0.45F : 0});
-  output_.draw(ui, workspace.document(), moment != nullptr ? std::optional(moment->output_count) : std::nullopt);
+  const Moment* moment = workspace.replay().moment();
+  ImGui::BeginChild("traced", {0, workspace.script().eager_run() ? ImGui::GetContentRegionAvail().y * 0.45F : 0});
+  output_.draw(ui, ui.picture.document(), moment != nullptr ? std::optional(moment->output_count) : std::nullopt);
   ImGui::EndChild();
-  if (!workspace.eager_run()) return;
+  if (!workspace.script().eager_run()) return;
   ui.heading("Run eagerly");
-  eager_output_.draw(ui, workspace.eager_run());
+  eager_output_.draw(ui, workspace.script().eager_run());
 }
 
 void Shell::draw_panes(const Ui& ui, const Rect& area) {
-  const Document& document = *ui.workspace.document();
+  const Document& document = *ui.picture.document();
   const double grip = std::round(em(0.3F));
   const auto clamp_size = [](float& ems, double room) {
     ems = std::clamp(ems, 4.0F, 100.0F);
     return std::round(std::min<double>(em(ems), room));
   };
   Rect centre = area;
-  if (ui.workspace.scene()) {
+  if (ui.picture.scene()) {
     centre.right -= clamp_size(settings_.right_width, area.width() * (settings_.is_presenting ? 0.3 : 0.45));
     pane("inspector", {centre.right + grip, area.top, area.right, area.bottom}, [&] { inspector_.draw(ui); });
     settings_.right_width -= splitter(ui, "splitter:right", {centre.right, area.top, centre.right + grip, area.bottom});
@@ -148,7 +148,7 @@ void Shell::draw_panes(const Ui& ui, const Rect& area) {
   }
   if (document.file.kind == FileKind::kTrace &&
       (!document.log()->sources.empty() || !document.log()->outputs.empty())) {
-    const double for_editing = ui.workspace.lesson() ? std::round(em(4)) : 0;
+    const double for_editing = ui.workspace.script().lesson() ? std::round(em(4)) : 0;
     centre.bottom -= std::min(clamp_size(settings_.bottom_height, area.height() * 0.7) + for_editing,
                               std::round(area.height() * (settings_.is_presenting ? 0.42 : 0.7)));
     const double split = std::round(area.left + (document.log()->sources.empty() ? 0 : centre.width() * kSourceShare));
@@ -162,12 +162,12 @@ void Shell::draw_panes(const Ui& ui, const Rect& area) {
     rule(ui, {area.left, centre.bottom, centre.right, centre.bottom + 1});
     rule(ui, {split, centre.bottom, split + 1, area.bottom});
   }
-  if (ui.workspace.lesson() || (ui.workspace.scene() && !settings_.is_presenting)) {
-    const double for_prose = ui.workspace.lesson() ? std::round(em(9)) : 0;
+  if (ui.workspace.script().lesson() || (ui.picture.scene() && !settings_.is_presenting)) {
+    const double for_prose = ui.workspace.script().lesson() ? std::round(em(9)) : 0;
     centre.left +=
         std::min(clamp_size(settings_.left_width, area.width() * 0.3) + for_prose, std::round(area.width() * 0.3));
     pane("navigator", {area.left, area.top, centre.left - grip, centre.bottom},
-         [&] { ui.workspace.lesson() ? lesson_.draw(ui, menus_.lessons()) : navigator_.draw(ui); });
+         [&] { ui.workspace.script().lesson() ? lesson_.draw(ui, menus_.lessons()) : navigator_.draw(ui); });
     settings_.left_width += splitter(ui, "splitter:left", {centre.left - grip, area.top, centre.left, centre.bottom});
     rule(ui, {centre.left - 1, area.top, centre.left, centre.bottom});
   }
@@ -193,7 +193,7 @@ void Shell::draw(const Ui& ui) {
   const Rect area{0, top + 1, display.x, std::round(display.y - em(1.6F))};
   rule(ui, {0, top, area.right, area.top});
   rule(ui, {0, area.bottom, area.right, area.bottom + 1});
-  if (ui.workspace.document()) {
+  if (ui.picture.document()) {
     draw_panes(ui, area);
   } else if (ui.workspace.activity().empty()) {
     pane("start", area, [&] {

@@ -69,17 +69,17 @@ class Window {
     while (!is_closing_) {
       wait();
       if (const auto dropped = platform_.take_dropped_file())
-        is_script(*dropped) ? workspace_.show_script(*dropped) : workspace_.open(*dropped);
+        is_script(*dropped) ? workspace_.script().show(*dropped) : workspace_.open(*dropped);
       workspace_.update();
       // If the file on the command line cannot be shown, the error belongs where the command was typed.
-      if (!options_.path.empty() && !workspace_.document() && !workspace_.error().empty() && is_first_load_)
+      if (!options_.path.empty() && !workspace_.picture().document() && !workspace_.error().empty() && is_first_load_)
         throw UsageError(workspace_.error());
       is_first_load_ &= !workspace_.activity().empty();
       draw_frame();
       if (!platform_.should_close()) continue;
       platform_.stay_open();
       frames_owed_ = kFramesToSettle;
-      workspace_.after_saving([this] { is_closing_ = true; });
+      workspace_.script().after_saving([this] { is_closing_ = true; });
     }
     remember_settings();
   }
@@ -110,7 +110,7 @@ class Window {
     prepare_style();
     const double prepared = thread_milliseconds();
     platform_.begin_frame();
-    shell_.draw({workspace_, fonts_, *palette_, probe_});
+    shell_.draw(Ui({fonts_, *palette_, probe_}, workspace_));
     slowest_glyphs_ = std::max(slowest_glyphs_, prepared - start);
     slowest_frame_ = std::max(slowest_frame_, thread_milliseconds() - prepared);
 
@@ -126,8 +126,8 @@ class Window {
   }
 
   void note_document() {
-    if (!workspace_.document() || shown_path_ == workspace_.document()->path) return;
-    shown_path_ = workspace_.document()->path;
+    if (!workspace_.picture().document() || shown_path_ == workspace_.picture().document()->path) return;
+    shown_path_ = workspace_.picture().document()->path;
     platform_.set_title(printable(shown_path_.filename().string()) + " - tracescope");
     settings_.note_recent(shown_path_);
   }
@@ -143,12 +143,12 @@ class Window {
     probe_.fact("error", workspace_.error());
     probe_.fact("notice", workspace_.notice());
     probe_.fact("activity", workspace_.activity());
-    if (workspace_.scene()) {
-      probe_.fact("graph", workspace_.entry()->name);
+    if (workspace_.picture().scene()) {
+      probe_.fact("graph", workspace_.picture().entry()->name);
       probe_.fact("absent-boxes", std::to_string(std::ranges::count(workspace_.overlay().progress, Mark::kAbsent)));
-      probe_.fact("boxes", std::to_string(workspace_.scene()->boxes.size() - 1));
-      const OpId selected = workspace_.selection().op;
-      probe_.fact("selected", selected != kNoOp ? workspace_.scene()->outline->flat().path(selected) : "");
+      probe_.fact("boxes", std::to_string(workspace_.picture().scene()->boxes.size() - 1));
+      const OpId selected = workspace_.cursor().selection().op;
+      probe_.fact("selected", selected != kNoOp ? workspace_.picture().scene()->outline->flat().path(selected) : "");
     }
     probe_.end_frame();
   }

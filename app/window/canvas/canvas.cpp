@@ -113,9 +113,9 @@ void Canvas::bring_into_view(const Rect& rect) {
 }
 
 void Canvas::follow_scene(const Ui& ui) {
-  const ItemId to_show = ui.workspace.take_item_to_show();
-  if (scene_ != ui.workspace.scene()) {
-    const auto earlier = std::exchange(scene_, ui.workspace.scene());
+  const ItemId to_show = ui.cursor.take_item_to_show();
+  if (scene_ != ui.picture.scene()) {
+    const auto earlier = std::exchange(scene_, ui.picture.scene());
     const bool is_same_outline = earlier && earlier->outline == scene_->outline;
     if (anchor_ == kNoItem && to_show != kNoItem)
       anchor_ = is_same_outline ? earlier->boxes[earlier->box_of_item[to_show]].item : kNoItem;
@@ -147,7 +147,7 @@ void Canvas::follow_scene(const Ui& ui) {
 void Canvas::toggle(const Ui& ui, ItemId group) {
   if (group == kRootItem || !scene_->outline->item(group).is_group()) return;
   anchor_ = group;
-  ui.workspace.toggle(group);
+  ui.picture.toggle(group);
 }
 
 void Canvas::handle_pointer(const Ui& ui, Point corner) {
@@ -169,7 +169,7 @@ void Canvas::handle_pointer(const Ui& ui, Point corner) {
   const bool was_dragged = io.MouseDragMaxDistanceSqr[ImGuiMouseButton_Left] > em(0.3F) * em(0.3F);
   if (!ImGui::IsItemDeactivated() || !ImGui::IsMouseReleased(ImGuiMouseButton_Left) || was_dragged) return;
   if (io.MouseClickedLastCount[ImGuiMouseButton_Left] > 1) return;
-  if (box == nullptr) return ui.workspace.select({});
+  if (box == nullptr) return ui.cursor.select({});
   if (is_on_toggle) toggle(ui, box->item);
   Selection selection{box->item, scene_->outline->item(box->item).op};
   for (const Chip& chip : box->chips) {
@@ -177,7 +177,7 @@ void Canvas::handle_pointer(const Ui& ui, Point corner) {
         Rect::at(box->rect.corner() + Point{chip.left, kChipTop}, {chip.width, kChipHeight}).contains(point))
       selection.op = chip.op;
   }
-  ui.workspace.select(selection);
+  ui.cursor.select(selection);
 }
 
 void Canvas::handle_keys(const Ui& ui) {
@@ -185,15 +185,15 @@ void Canvas::handle_keys(const Ui& ui) {
   if (Input::typed('+') || Input::typed('=')) zoom_by(kZoomStep);
   if (Input::typed('-')) zoom_by(1 / kZoomStep);
   if (Input::pressed(Key::kHome)) show_start();
-  if (Input::pressed(Key::kEscape)) ui.workspace.select({});
+  if (Input::pressed(Key::kEscape)) ui.cursor.select({});
 
-  const ItemId selected = ui.workspace.selection().item;
+  const ItemId selected = ui.cursor.selection().item;
   const ItemId shown = selected != kNoItem ? scene_->boxes[scene_->box_of_item[selected]].item : kNoItem;
   if (shown != kNoItem && Input::pressed(Key::kEnter)) {
     const bool closes_parent = ImGui::GetIO().KeyShift || !scene_->outline->item(shown).is_group();
     const ItemId group = closes_parent ? scene_->outline->item(shown).parent : shown;
     toggle(ui, group);
-    if (group != kRootItem) ui.workspace.select({group, scene_->outline->item(group).op});
+    if (group != kRootItem) ui.cursor.select({group, scene_->outline->item(group).op});
   }
   constexpr std::array<std::pair<Key, Point>, 4> kArrows = {
       {{Key::kLeft, {-1, 0}}, {Key::kRight, {1, 0}}, {Key::kUp, {0, -1}}, {Key::kDown, {0, 1}}}};
@@ -202,9 +202,9 @@ void Canvas::handle_keys(const Ui& ui) {
     if (ImGui::GetIO().KeyShift || scene_->boxes.size() < 2) {
       camera_.origin = camera_.origin + direction * (size_.y / 4 / camera_.scale);
     } else {
-      ui.workspace.go_to_item(shown == kNoItem
-                                  ? first_box_in(*scene_, 0).item
-                                  : scene_->boxes[box_towards(*scene_, scene_->box_of_item[shown], direction)].item);
+      ui.cursor.go_to_item(shown == kNoItem
+                               ? first_box_in(*scene_, 0).item
+                               : scene_->boxes[box_towards(*scene_, scene_->box_of_item[shown], direction)].item);
     }
   }
 }
@@ -262,8 +262,7 @@ void Canvas::draw(const Ui& ui) {
   ScreenPainter painter(list, ui.fonts, camera_, Rect::at(corner, size_));
   paint_scene(*scene_, painter, options);
   minimap_.draw(ui, Rect::at(corner, size_), camera_);
-  if (shows_legend || ui.workspace.presentation().color_by != ColorBy::kFamily)
-    draw_legend(ui, Rect::at(corner, size_));
+  if (shows_legend || ui.picture.presentation().color_by != ColorBy::kFamily) draw_legend(ui, Rect::at(corner, size_));
   list.PopClipRect();
 }
 

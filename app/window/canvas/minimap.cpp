@@ -26,8 +26,8 @@ Rect Minimap::on_map(const Rect& rect) const {
 }
 
 bool Minimap::handle_pointer(const Ui& ui, const Rect& canvas, Camera& camera) {
-  if (scene_ != ui.workspace.scene()) {
-    scene_ = ui.workspace.scene();
+  if (scene_ != ui.picture.scene()) {
+    scene_ = ui.picture.scene();
     choose_boxes();
   }
   const Rect& bounds = scene_->bounds();

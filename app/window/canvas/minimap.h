@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "app/window/context/ui.h"
 #include "app/window/widgets/screen_painter.h"
-#include "app/window/widgets/ui.h"
 
 namespace tracescope {
 

@@ -25,18 +25,17 @@ void draw_details(const Ui& ui, const GraphDiff& diff, const OpChange& change) {
 }  // namespace
 
 void ChangesTab::draw(const Ui& ui) {
-  Workspace& workspace = ui.workspace;
-  const GraphDiff& diff = workspace.comparison()->diff;
-  ui.wrapped(workspace.entry()->name, {}, Face::kStrong);
+  const GraphDiff& diff = ui.picture.comparison()->diff;
+  ui.wrapped(ui.picture.entry()->name, {}, Face::kStrong);
   ui.wrapped(diff.summary());
   ui.probe.fact("changes", diff.summary());
-  if (ui.button("Previous", !diff.changes().empty(), "K")) workspace.go_to_change(-1);
+  if (ui.button("Previous", !diff.changes().empty(), "K")) ui.cursor.go_to_change(-1);
   ImGui::SameLine();
-  if (ui.button("Next", !diff.changes().empty(), "J")) workspace.go_to_change(1);
+  if (ui.button("Next", !diff.changes().empty(), "J")) ui.cursor.go_to_change(1);
   ImGui::SameLine();
-  if (ui.button("Leave", true, "Show the later graph alone (D)")) workspace.show_graph(workspace.graph_index());
+  if (ui.button("Leave", true, "Show the later graph alone (D)")) ui.picture.show_graph(ui.picture.graph_index());
 
-  const int64_t selected = workspace.selected_change();
+  const int64_t selected = ui.cursor.selected_change();
   const float row_height = ImGui::GetTextLineHeightWithSpacing();
   const float needed = static_cast<float>(diff.changes().size()) * row_height + 1;
   ImGui::BeginChild("changes", {0, std::min(needed, ImGui::GetContentRegionAvail().y * 0.65F)});
@@ -46,7 +45,7 @@ void ChangesTab::draw(const Ui& ui) {
     const ImVec2 corner = ImGui::GetCursorScreenPos();
     const std::string_view type = diff.side(change.side()).flat().node(change.ops[change.side()]).op;
     if (ui.row(index, path_of(diff, change, change.side()), printable(type), index == selected, em(1.3F)))
-      workspace.go_to_op(workspace.comparison()->merged.changed_nodes[index]);
+      ui.cursor.go_to_op(ui.picture.comparison()->merged.changed_nodes[index]);
     ImDrawList& list = *ImGui::GetWindowDrawList();
     list.AddRectFilled(corner, {corner.x + em(), corner.y + em()},
                        packed(ui.palette.background.mixed_with(hue_of(change.change), 0.45)), em(0.2F));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/window/widgets/ui.h"
+#include "app/window/context/ui.h"
 
 namespace tracescope {
 

@@ -14,7 +14,7 @@ constexpr size_t kMostAdviceShown = 8;
 
 /// One square per call: filled if it traced, and outlined in the accent colour if the shown trace served it.
 void draw_call_strip(const Ui& ui, const FunctionHistory& history) {
-  const Document& document = *ui.workspace.document();
+  const Document& document = *ui.picture.document();
   const TraceLog& log = *document.log();
   const float side = em(0.8F);
   const auto per_row = static_cast<size_t>(std::max(1.0F, ImGui::GetContentRegionAvail().x / (side + em(0.2F))));
@@ -25,10 +25,10 @@ void draw_call_strip(const Ui& ui, const FunctionHistory& history) {
     if (index % per_row != 0) ImGui::SameLine();
     ImGui::PushID(static_cast<int>(index));
     if (ImGui::InvisibleButton("call", {side, side})) {
-      ui.workspace.show_graph(graph);
+      ui.picture.show_graph(graph);
     }
     ImGui::PopID();
-    const bool is_served = call.trace == ui.workspace.entry()->trace;
+    const bool is_served = call.trace == ui.picture.entry()->trace;
     ImDrawList& list = *ImGui::GetWindowDrawList();
     list.AddRectFilled(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(),
                        packed(call.traced ? ui.palette.outgoing : ui.palette.background), 2);
@@ -72,8 +72,8 @@ bool draw_framed(const Ui& ui, Color tint, bool is_strong, Draw draw) {
 }
 
 bool draw_place(const Ui& ui, const std::string& prefix, SourceLine line) {
-  const bool is_clicked = line.is_known() && ui.link(prefix + ui.workspace.document()->log()->describe(line));
-  if (is_clicked) ui.workspace.show_line(line);
+  const bool is_clicked = line.is_known() && ui.link(prefix + ui.picture.document()->log()->describe(line));
+  if (is_clicked) ui.cursor.show_line(line);
   return is_clicked;
 }
 
@@ -108,7 +108,7 @@ void draw_advice(const Ui& ui, const FunctionHistory& history) {
 enum class CardAction { kNone, kHandled, kUnfold };
 
 CardAction draw_card_text(const Ui& ui, const FunctionHistory& history, std::span<const int32_t> positions) {
-  const Document& document = *ui.workspace.document();
+  const Document& document = *ui.picture.document();
   const HistoryRow row = describe_row(document, history, positions);
   ui.text(row.numbers, {}, Face::kStrong);
   if (positions.size() == 1) ImGui::SameLine();
@@ -125,7 +125,7 @@ CardAction draw_card_text(const Ui& ui, const FunctionHistory& history, std::spa
 
   CardAction action = draw_place(ui, "traced at ", row.called_at) ? CardAction::kHandled : CardAction::kNone;
   if (first.closest >= 0 && ui.link(fmt::format("compare #{} with #{}", positions[0] + 1, first.closest + 1))) {
-    ui.workspace.compare_with_closest(document.graph_of_trace[first.trace]);
+    ui.picture.compare_with_closest(document.graph_of_trace[first.trace]);
     action = CardAction::kHandled;
   }
   return positions.size() > 1 && ui.link("list them one by one") ? CardAction::kUnfold : action;
@@ -133,7 +133,7 @@ CardAction draw_card_text(const Ui& ui, const FunctionHistory& history, std::spa
 
 void draw_summary(const Ui& ui, const FunctionHistory& history) {
   const std::string traced = history.traces.size() == 1 ? "once" : counted(std::ssize(history.traces), "time");
-  const std::string summary = ui.workspace.document()->file.kind == FileKind::kTrace
+  const std::string summary = ui.picture.document()->file.kind == FileKind::kTrace
                                   ? fmt::format("Traced {} for {}", traced, counted(std::ssize(history.calls), "call"))
                                   : "Saved with " + counted(std::ssize(history.traces), "trace");
   ui.wrapped(summary);
@@ -162,7 +162,7 @@ void HistoryTab::list_cards(const FunctionHistory& history) {
 
 void HistoryTab::draw_cards(const Ui& ui, const FunctionHistory& history, bool scrolls_to_shown) {
   const auto shown =
-      std::ranges::find(history.traces, ui.workspace.entry()->trace, &TraceHistory::trace) - history.traces.begin();
+      std::ranges::find(history.traces, ui.picture.entry()->trace, &TraceHistory::trace) - history.traces.begin();
   const size_t unfolded_count = unfolded_.size();
   for (Card& card : cards_) {
     const float top = ImGui::GetCursorPosY();
@@ -181,18 +181,18 @@ void HistoryTab::draw_cards(const Ui& ui, const FunctionHistory& history, bool s
     card.height = ImGui::GetCursorPosY() - top;
     if (action == CardAction::kUnfold) unfolded_.insert(card.positions[0]);
     if (action == CardAction::kNone && is_hovered && !is_shown && ImGui::IsMouseClicked(ImGuiMouseButton_Left))
-      ui.workspace.show_graph(document_->graph_of_trace[history.traces[card.positions[0]].trace]);
+      ui.picture.show_graph(document_->graph_of_trace[history.traces[card.positions[0]].trace]);
   }
   ImGui::Dummy({0, 0});
   if (unfolded_.size() != unfolded_count) list_cards(history);
 }
 
 void HistoryTab::draw(const Ui& ui) {
-  const GraphEntry& entry = *ui.workspace.entry();
-  const FunctionHistory& history = ui.workspace.document()->histories[entry.history];
+  const GraphEntry& entry = *ui.picture.entry();
+  const FunctionHistory& history = ui.picture.document()->histories[entry.history];
   if (std::exchange(heading_, entry.heading) != entry.heading) unfolded_.clear();
   if (std::exchange(history_, &history) != &history) {
-    document_ = ui.workspace.document();
+    document_ = ui.picture.document();
     cost_ = retracing_cost_text(*document_, history);
     list_cards(history);
   }

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "app/window/widgets/ui.h"
+#include "app/window/context/ui.h"
 
 namespace tracescope {
 

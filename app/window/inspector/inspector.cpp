@@ -13,12 +13,12 @@ bool Inspector::begin_tab(const Ui& ui, Tab tab, const char* label) {
 }
 
 void Inspector::draw(const Ui& ui) {
-  const bool has_history = ui.workspace.entry()->history >= 0;
-  if (std::exchange(path_, ui.workspace.document()->path) != ui.workspace.document()->path) {
-    wanted_ = has_history && ui.workspace.document()->file.kind == FileKind::kTrace ? Tab::kHistory : Tab::kNode;
-    if (ui.workspace.lesson()) wanted_ = Tab::kReplay;
+  const bool has_history = ui.picture.entry()->history >= 0;
+  if (std::exchange(path_, ui.picture.document()->path) != ui.picture.document()->path) {
+    wanted_ = has_history && ui.picture.document()->file.kind == FileKind::kTrace ? Tab::kHistory : Tab::kNode;
+    if (ui.workspace.script().lesson()) wanted_ = Tab::kReplay;
   }
-  const bool is_comparing = ui.workspace.comparison() != nullptr;
+  const bool is_comparing = ui.picture.comparison() != nullptr;
   if (std::exchange(was_comparing_, is_comparing) != is_comparing)
     wanted_ = is_comparing || has_history ? Tab::kHistory : Tab::kNode;
   if (!ImGui::BeginTabBar("inspector")) return;
@@ -38,7 +38,7 @@ void Inspector::draw(const Ui& ui) {
     step_.draw(ui);
     ImGui::EndTabItem();
   }
-  if (ui.workspace.document()->file.kind == FileKind::kTrace && begin_tab(ui, Tab::kReplay, "Replay")) {
+  if (ui.picture.document()->file.kind == FileKind::kTrace && begin_tab(ui, Tab::kReplay, "Replay")) {
     replay_.draw(ui);
     ImGui::EndTabItem();
   } else {

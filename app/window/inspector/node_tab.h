@@ -2,9 +2,9 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "app/window/widgets/ui.h"
+#include "app/window/context/ui.h"
+#include "app/workspace/document/op_details.h"
 
 namespace tracescope {
 
@@ -15,30 +15,16 @@ class NodeTab {
   void draw(const Ui& ui);
 
  private:
-  struct Section {
-    struct Line {
-      std::string text;
-      std::string detail;
-      OpId op = kNoOp;  ///< Where a click leads.
-    };
-    std::string heading;
-    std::vector<Line> lines;
-    bool is_prose = false;  ///< The details are long, and go below their names.
-  };
-
-  void describe_graph(const Workspace& workspace);
+  void describe_graph(const Picture& picture);
   void describe_group(ItemId group);
-  void describe_op(OpId op);
   void draw_shape_setting(const Ui& ui);
-  static void draw_section(const Ui& ui, const Section& section);
+  static void draw_section(const Ui& ui, const DetailSection& section);
 
   // What is shown is worked out once per selection, since an op can have thousands of neighbours.
   std::shared_ptr<const Outline> outline_;
   Selection selection_;
-  std::string title_;
-  std::string subtitle_;
+  Details details_;
   std::string shape_draft_;
-  std::vector<Section> sections_;
 };
 
 }  // namespace tracescope

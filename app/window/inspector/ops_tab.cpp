@@ -82,7 +82,7 @@ void OpsTab::draw_table(const Ui& ui) {
     sort_rows(sorting->Specs[0]);
     sorting->SpecsDirty = needs_sort_ = false;
   }
-  const OpId selected = ui.workspace.selection().op;
+  const OpId selected = ui.cursor.selection().op;
   if (std::exchange(shown_selection_, selected) != selected && selected != kNoOp) {
     scroll_to_row(std::ranges::find(rows_, selected) - rows_.begin(), em() + 2 * ImGui::GetStyle().CellPadding.y);
   }
@@ -91,7 +91,7 @@ void OpsTab::draw_table(const Ui& ui) {
     const OpId op = rows_[index];
     ImGui::TableNextColumn();
     ImGui::PushID(op);
-    if (ImGui::Selectable("##op", op == selected, ImGuiSelectableFlags_SpanAllColumns)) ui.workspace.go_to_op(op);
+    if (ImGui::Selectable("##op", op == selected, ImGuiSelectableFlags_SpanAllColumns)) ui.cursor.go_to_op(op);
     ImGui::PopID();
     const std::string name = shortened(printable(flat.path(op)), 300);
     const TensorType type = flat.output_type(op, 0);
@@ -110,8 +110,8 @@ void OpsTab::draw_table(const Ui& ui) {
 }
 
 void OpsTab::draw(const Ui& ui) {
-  if (outline_ != ui.workspace.scene()->outline) {
-    outline_ = ui.workspace.scene()->outline;
+  if (outline_ != ui.picture.scene()->outline) {
+    outline_ = ui.picture.scene()->outline;
     only_type_ = {};
     count_types();
     filter_rows();

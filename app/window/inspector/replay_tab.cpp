@@ -24,7 +24,7 @@ void draw_lookup(const Ui& ui, const Document& document, const Moment& moment) {
   ui.wrapped(key_text(key_of(log, moment)), {}, Face::kMono);
   ui.heading("In the cache");
   // What had been traced by now, and into this very tf.function.
-  const auto& moments = ui.workspace.timeline()->moments;
+  const auto& moments = ui.workspace.replay().timeline()->moments;
   std::vector<const TraceHistory*> cached;
   for (const Moment& earlier : std::span(moments.data(), &moment)) {
     const TraceRecord* trace = earlier.kind == Kind::kMiss ? &log.traces[earlier.trace] : nullptr;
@@ -61,9 +61,9 @@ std::pair<std::string, std::string> tell(const Ui& ui, const Document& document,
     case Kind::kPrint: return {"Plain Python", "Outside any graph, Python prints:\n" + printed};
     case Kind::kOp: break;
   }
-  const bool is_shown = ui.workspace.scene() && ui.workspace.entry()->trace == moment.trace &&
-                        moment.op < ui.workspace.scene()->outline->flat().size();
-  const std::string type = is_shown ? printable(ui.workspace.scene()->outline->flat().node(moment.op).op) : "an op";
+  const bool is_shown = ui.picture.scene() && ui.picture.entry()->trace == moment.trace &&
+                        moment.op < ui.picture.scene()->outline->flat().size();
+  const std::string type = is_shown ? printable(ui.picture.scene()->outline->flat().node(moment.op).op) : "an op";
   if (type == "Placeholder")
     return {"Trace time", "An input becomes a Placeholder: a dtype and a shape, without a value."};
   return {"Trace time", fmt::format("{} is added to the graph of {}. Nothing is computed.", type, name)};
@@ -73,41 +73,41 @@ std::pair<std::string, std::string> tell(const Ui& ui, const Document& document,
 
 void ReplayTab::draw_controls(const Ui& ui, int64_t count) {
   Workspace& workspace = ui.workspace;
-  const int64_t index = workspace.moment_index();
-  if (ui.button("Previous", index > 0, "Page Up")) workspace.go_to_moment(index - 1);
+  const int64_t index = workspace.replay().moment_index();
+  if (ui.button("Previous", index > 0, "Page Up")) workspace.replay().go_to_moment(index - 1);
   ImGui::SameLine();
-  if (ui.button("Next", index + 1 < count, "Page Down")) workspace.go_to_moment(index + 1);
+  if (ui.button("Next", index + 1 < count, "Page Down")) workspace.replay().go_to_moment(index + 1);
   ImGui::SameLine();
   if (ui.button(is_playing() ? "Pause" : "Play", index + 1 < count))
     next_move_at_ = is_playing() ? -1 : ImGui::GetTime();
   ImGui::SameLine();
   if (ui.button("Leave", index >= 0, "Show the finished graphs again")) {
-    workspace.go_to_moment(-1);
+    workspace.replay().go_to_moment(-1);
     stop();
   }
   auto scrubbed = static_cast<int>(index + 1);
   ImGui::SetNextItemWidth(-1);
   if (ImGui::SliderInt("##moment", &scrubbed, 0, static_cast<int>(count), fmt::format("%d of {}", count).c_str(),
                        ImGuiSliderFlags_AlwaysClamp))
-    workspace.go_to_moment(scrubbed - 1);
+    workspace.replay().go_to_moment(scrubbed - 1);
   if (!is_playing() || ImGui::GetTime() < next_move_at_) return;
-  workspace.go_to_moment(index + 1);
+  workspace.replay().go_to_moment(index + 1);
   next_move_at_ = index + 2 < count ? ImGui::GetTime() + kSecondsPerMoment : -1;
 }
 
 void ReplayTab::draw(const Ui& ui) {
-  const Timeline* timeline = ui.workspace.timeline();
+  const Timeline* timeline = ui.workspace.replay().timeline();
   if (timeline == nullptr || timeline->moments.empty()) {
     stop();
     return ui.wrapped("There is no recorded program to replay. Open a script, or a trace of one.",
                       ui.palette.muted_text);
   }
   draw_controls(ui, std::ssize(timeline->moments));
-  const Moment* moment = ui.workspace.moment();
+  const Moment* moment = ui.workspace.replay().moment();
   if (moment == nullptr)
     return ui.wrapped("Press Next to follow the program: what Python does once, and what the graph does on every call.",
                       ui.palette.muted_text);
-  const auto [heading, text] = tell(ui, *ui.workspace.document(), *moment);
+  const auto [heading, text] = tell(ui, *ui.picture.document(), *moment);
   const bool is_lookup = moment->kind == Kind::kMiss || moment->kind == Kind::kHit;
   ImGui::BeginChild("moment");
   ui.text(heading,
@@ -117,7 +117,7 @@ void ReplayTab::draw(const Ui& ui) {
           Face::kStrong);
   ui.probe.fact("moment", heading);
   ui.wrapped(text);
-  if (is_lookup) draw_lookup(ui, *ui.workspace.document(), *moment);
+  if (is_lookup) draw_lookup(ui, *ui.picture.document(), *moment);
   ImGui::EndChild();
 }
 

@@ -11,8 +11,8 @@ constexpr size_t kMostInputsListed = 16;
 
 std::string call_label(const Ui& ui, int32_t call) {
   if (call < 0) return "Made-up inputs";
-  const Document& document = *ui.workspace.document();
-  const auto& calls = document.histories[ui.workspace.entry()->history].calls;
+  const Document& document = *ui.picture.document();
+  const auto& calls = document.histories[ui.picture.entry()->history].calls;
   const std::string place = document.log()->describe(document.log()->calls[call].called_at);
   return fmt::format("Call {}{}", std::ranges::lower_bound(calls, call) - calls.begin() + 1,
                      place.empty() ? "" : " at " + place);
@@ -56,7 +56,7 @@ void RunSettings::draw_feed(const Ui& ui, const std::string& name, const std::st
   ImGui::SameLine(0, em(0.3F));
   if (ui.button("…", true, "Choose a file")) {
     browsing_for_ = name;
-    file_dialog_.show(ui.workspace.document()->path.parent_path());
+    file_dialog_.show(ui.picture.document()->path.parent_path());
   }
   ImGui::PopID();
 }
@@ -79,8 +79,8 @@ void RunSettings::draw_inputs(const Ui& ui) {
   }
   if (steps.inputs().size() > kMostInputsListed)
     ui.wrapped("Select any other input in the picture to feed it.", ui.palette.muted_text);
-  const OpId selected = ui.workspace.selection().op;
-  const std::string path = selected == kNoOp ? "" : ui.workspace.scene()->outline->flat().path(selected);
+  const OpId selected = ui.cursor.selection().op;
+  const std::string path = selected == kNoOp ? "" : ui.picture.scene()->outline->flat().path(selected);
   if (!path.empty() && std::ranges::count(listed, path, &PreparedRun::Input::name) == 0) {
     ui.muted(ui.fitted("Feed " + printable(path), ImGui::GetContentRegionAvail().x));
     draw_feed(ui, path, "as computed");
@@ -101,9 +101,9 @@ void RunSettings::draw_breakpoints(const Ui& ui) {
     if (ui.row(id++, printable(text), "remove", false)) removed = text;
     ui.probe.last_item("breakpoint:" + text);
   }
-  if (!removed.empty()) ui.workspace.toggle_breakpoint(removed);
+  if (!removed.empty()) ui.workspace.step_controls().toggle_breakpoint(removed);
   if (ui.field("new-breakpoint", breakpoint_, "Relu if max > 10", -1) && !breakpoint_.empty())
-    ui.workspace.toggle_breakpoint(std::exchange(breakpoint_, ""));
+    ui.workspace.step_controls().toggle_breakpoint(std::exchange(breakpoint_, ""));
   ui.tooltip(
       "An op, an op type or a scope, and maybe \"if\" with nan, inf, or a comparison of min, max, mean, absmax or "
       "iteration. B sets one on the selection.");

@@ -24,20 +24,24 @@ void draw_controls(const Ui& ui) {
   const StepSession::Progress progress = workspace.steps().progress();
   const int64_t position = progress.position;
   const bool can_go_on = !progress.is_at_end();
-  if (ui.button("Back", position > 0, "Undo one op (Shift+F10, or ,)")) workspace.debug(&Debugger::back);
+  if (ui.button("Back", position > 0, "Undo one op (Shift+F10, or ,)"))
+    workspace.step_controls().debug(&Debugger::back);
   if (flowing_button(ui, "Step", can_go_on, "Run one op, into scopes, calls and loops (F10, or .)"))
-    workspace.debug(&Debugger::step);
-  if (flowing_button(ui, "Over", can_go_on, "Run the next box, even a closed scope (O)")) workspace.step_over();
-  if (flowing_button(ui, "Out", can_go_on, "Run the rest of this scope, call or loop (X)")) workspace.step_out();
-  if (flowing_button(ui, workspace.is_running() ? "Pause" : "Continue", can_go_on, "F5"))
-    workspace.debug(workspace.is_running() ? &Debugger::pause : &Debugger::resume);
-  if (flowing_button(ui, "Restart", position > 0, "Shift+F5")) workspace.debug([](Debugger& run) { run.seek(0); });
-  if (flowing_button(ui, "To selection", workspace.selection().op != kNoOp, "Run to the selected op (G)"))
-    workspace.run_to_selection();
+    workspace.step_controls().debug(&Debugger::step);
+  if (flowing_button(ui, "Over", can_go_on, "Run the next box, even a closed scope (O)"))
+    workspace.step_controls().step_over();
+  if (flowing_button(ui, "Out", can_go_on, "Run the rest of this scope, call or loop (X)"))
+    workspace.step_controls().step_out();
+  if (flowing_button(ui, workspace.steps().is_running() ? "Pause" : "Continue", can_go_on, "F5"))
+    workspace.step_controls().debug(workspace.steps().is_running() ? &Debugger::pause : &Debugger::resume);
+  if (flowing_button(ui, "Restart", position > 0, "Shift+F5"))
+    workspace.step_controls().debug([](Debugger& run) { run.seek(0); });
+  if (flowing_button(ui, "To selection", ui.cursor.selection().op != kNoOp, "Run to the selected op (G)"))
+    workspace.step_controls().run_to_selection();
   if (flowing_button(ui, "First NaN", true, "Run to the op that first makes a NaN or an infinity (M)"))
-    workspace.debug([](Debugger& run) { run.run_to_nonfinite(true); });
+    workspace.step_controls().debug([](Debugger& run) { run.run_to_nonfinite(true); });
   if (progress.is_in_loop && flowing_button(ui, "Next iteration", can_go_on, "I"))
-    workspace.debug(&Debugger::run_to_next_iteration);
+    workspace.step_controls().debug(&Debugger::run_to_next_iteration);
   ui.probe.fact("step", std::to_string(position));
   if (progress.length == 0) return;
 
@@ -48,7 +52,7 @@ void draw_controls(const Ui& ui) {
   ImGui::SetNextItemWidth(-1);
   if (ImGui::SliderScalar("##position", ImGuiDataType_S64, &scrubbed, &first, &last, format.c_str(),
                           ImGuiSliderFlags_AlwaysClamp))
-    workspace.debug([scrubbed](Debugger& run) { run.seek(scrubbed); });
+    workspace.step_controls().debug([scrubbed](Debugger& run) { run.seek(scrubbed); });
   ui.probe.last_item("scrubber");
 }
 
@@ -88,18 +92,17 @@ void draw_heading(const Ui& ui, const Debugger& debugger) {
 
 void StepTab::draw_nonfinite(const Ui& ui, const Debugger& debugger, const NonFinite& found) {
   const OpId op = debugger.current_op();
-  const FlatGraph& pictured = ui.workspace.scene()->outline->flat();
+  const FlatGraph& pictured = ui.picture.scene()->outline->flat();
   ui.wrapped("This op made " + found.to_string(), ui.palette.error);
   ui.probe.fact("nonfinite", found.to_string());
   for (const NonFinite::Source& source : found.sources) ui.wrapped("from " + source.name + ": " + source.value);
-  const SourceLine line = ui.workspace.line_of(op_in_picture(debugger, pictured, op));
-  if (line.is_known() && ui.link("made at " + ui.workspace.document()->log()->describe(line)))
-    ui.workspace.show_line(line);
+  const SourceLine line = ui.picture.line_of(op_in_picture(debugger, pictured, op));
+  if (line.is_known() && ui.link("made at " + ui.picture.document()->log()->describe(line))) ui.cursor.show_line(line);
   if (!forward_ops_) forward_ops_ = gradient_links(debugger.flat(), op).forward;
   if (!forward_ops_->empty() && ui.link("in the gradient of " + printable(debugger.flat().path(forward_ops_->front()))))
-    ui.workspace.go_to_op(op_in_picture(debugger, pictured, forward_ops_->front()));
+    ui.cursor.go_to_op(op_in_picture(debugger, pictured, forward_ops_->front()));
   if (!ui.button("That is on purpose: go on")) return;
-  ui.workspace.debug([op](Debugger& run) {
+  ui.workspace.step_controls().debug([op](Debugger& run) {
     run.is_excused[op] = true;
     run.run_to_nonfinite(false);
   });
@@ -136,7 +139,7 @@ void StepTab::draw_values(const Ui& ui, const Stepper::Entry& entry) {
   if (!entry.step.inputs.empty()) ui.heading("Inputs");
   for (size_t input = 0; input < std::min(entry.step.inputs.size(), kMostListed); ++input)
     show(entry.step.graph->tensor_name(node.inputs[input]), entry.step.inputs[input]);
-  if (const auto path = save_dialog_.draw(ui)) ui.workspace.save_tensor(*path, saved_value_);
+  if (const auto path = save_dialog_.draw(ui)) ui.workspace.exports().save_tensor(*path, saved_value_);
 }
 
 void StepTab::draw(const Ui& ui) {

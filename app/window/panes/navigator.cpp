@@ -57,7 +57,7 @@ void Navigator::list_graphs(const Document& document) {
 }
 
 void Navigator::draw_graphs(const Ui& ui) {
-  const int32_t graph = ui.workspace.graph_index();
+  const int32_t graph = ui.picture.graph_index();
   const auto is_shown = [&](const Row& row) {
     // A function's traces are consecutive among the graphs.
     const bool is_same_function =
@@ -77,7 +77,7 @@ void Navigator::draw_graphs(const Ui& ui) {
       ui.text(ui.fitted(row.text, ImGui::GetContentRegionAvail().x - em(0.5F)), {}, Face::kStrong);
       ui.aside(row.detail);
     } else {
-      if (ui.row(index, row.text, row.detail, is_shown(row), em(0.6F))) ui.workspace.show_graph(row.graph);
+      if (ui.row(index, row.text, row.detail, is_shown(row), em(0.6F))) ui.picture.show_graph(row.graph);
       ui.probe.last_item("graph:" + document_->graphs[row.graph].name);
     }
   });
@@ -96,7 +96,7 @@ void Navigator::draw_scopes(const Ui& ui) {
     const std::string label =
         item.label.starts_with(repeated) ? "…" + item.label.substr(repeated.size() - 1) : item.label;
     const bool clicked =
-        ui.row(index, label, with_commas(item.op_count), ui.workspace.selection().item == box.item, indent + em(0.9F));
+        ui.row(index, label, with_commas(item.op_count), ui.cursor.selection().item == box.item, indent + em(0.9F));
     ui.probe.last_item("scope:" + item.label);
 
     const ImVec2 middle(corner.x + indent + em(0.3F), corner.y + em(0.5F));
@@ -108,19 +108,19 @@ void Navigator::draw_scopes(const Ui& ui) {
                                                   packed(ui.palette.muted_text));
     if (!clicked) return;
     if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) || ImGui::GetMousePos().x < middle.x + em(0.5F))
-      ui.workspace.toggle(box.item);
-    ui.workspace.go_to_item(box.item);
+      ui.picture.toggle(box.item);
+    ui.cursor.go_to_item(box.item);
   });
 }
 
 void Navigator::draw(const Ui& ui) {
-  if (document_ != ui.workspace.document()) {
-    if (!document_ || document_->path != ui.workspace.document()->path) filter_.clear();
-    document_ = ui.workspace.document();
+  if (document_ != ui.picture.document()) {
+    if (!document_ || document_->path != ui.picture.document()->path) filter_.clear();
+    document_ = ui.picture.document();
     list_graphs(*document_);
   }
-  if (scene_ != ui.workspace.scene()) {
-    scene_ = ui.workspace.scene();
+  if (scene_ != ui.picture.scene()) {
+    scene_ = ui.picture.scene();
     groups_.clear();
     for (BoxId id = 1; scene_ && id < std::ssize(scene_->boxes); ++id) {
       if (scene_->boxes[id].kind != ItemKind::kOp) groups_.push_back(id);

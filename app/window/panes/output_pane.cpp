@@ -25,7 +25,7 @@ void OutputPane::draw(const Ui& ui, const std::shared_ptr<const Document>& docum
     frames_to_scroll_ = document_->log()->errors.empty() && !output_count ? 0 : 2;
   }
 
-  ui.probe.fact(document == ui.workspace.document() ? "output-lines" : "eager-lines", std::to_string(lines_.size()));
+  ui.probe.fact(document == ui.picture.document() ? "output-lines" : "eager-lines", std::to_string(lines_.size()));
   if (lines_.empty()) return ui.muted("Nothing was printed.");
   ImGui::BeginChild("lines", {}, false, ImGuiWindowFlags_HorizontalScrollbar);
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, em(0.12F)});

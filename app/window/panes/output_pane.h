@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "app/window/widgets/ui.h"
+#include "app/window/context/ui.h"
 
 namespace tracescope {
 

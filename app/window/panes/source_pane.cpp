@@ -5,15 +5,14 @@
 namespace tracescope {
 
 void SourcePane::refresh(const Ui& ui) {
-  const Workspace& workspace = ui.workspace;
-  const TraceLog& log = *workspace.document()->log();
-  const auto outline = workspace.scene() ? workspace.scene()->outline : nullptr;
+  const TraceLog& log = *ui.picture.document()->log();
+  const auto outline = ui.picture.scene() ? ui.picture.scene()->outline : nullptr;
   const bool keeps_source =
-      document_ && document_->path == workspace.document()->path && source_ < std::ssize(log.sources);
+      document_ && document_->path == ui.picture.document()->path && source_ < std::ssize(log.sources);
   const int32_t source =
-      workspace.shown_line().is_known() ? workspace.shown_line().source : (keeps_source ? source_ : 0);
-  if (document_ == workspace.document() && source == source_ && outline == outline_) return;
-  document_ = workspace.document();
+      ui.cursor.shown_line().is_known() ? ui.cursor.shown_line().source : (keeps_source ? source_ : 0);
+  if (document_ == ui.picture.document() && source == source_ && outline == outline_) return;
+  document_ = ui.picture.document();
   source_ = source;
   outline_ = outline;
   recorded_text_ = printable(log.sources[source].text, true);
@@ -23,14 +22,14 @@ void SourcePane::refresh(const Ui& ui) {
   if (converted_text_.empty()) converted_text_ = "# Nothing was converted, or the recording does not say.";
   ops_by_line_.clear();
   for (OpId op = 0; outline && op < outline->flat().size(); ++op) {
-    const SourceLine made_at = workspace.line_of(op);
+    const SourceLine made_at = ui.picture.line_of(op);
     if (made_at.is_known() && made_at.source == source) ops_by_line_[made_at.line].push_back(op);
   }
 }
 
 bool SourcePane::draw_toolbar(const Ui& ui) {
   Workspace& workspace = ui.workspace;
-  const ScriptBuffer* script = workspace.script();
+  const ScriptBuffer* script = workspace.script().buffer();
   const std::string& path = document_->log()->sources[source_].path;
   ImGui::AlignTextToFramePadding();
   const float name_width = std::clamp(ImGui::GetContentRegionAvail().x - em(21), em(3), em(11));
@@ -41,7 +40,7 @@ bool SourcePane::draw_toolbar(const Ui& ui) {
   bool wants_save = false;
   if (script != nullptr) {
     ImGui::SameLine();
-    if (ui.button("Run", true, "Ctrl+R")) workspace.run_script();
+    if (ui.button("Run", true, "Ctrl+R")) workspace.script().run();
     ImGui::SameLine();
     if (ui.button("Stop", !workspace.activity().empty())) workspace.cancel();
     ImGui::SameLine();
@@ -57,10 +56,10 @@ bool SourcePane::draw_toolbar(const Ui& ui) {
 CodeView::Marks SourcePane::marks(const Ui& ui) const {
   const TraceLog& log = *document_->log();
   CodeView::Marks marks;
-  marks.lit_line = ui.workspace.shown_line().line;
+  marks.lit_line = ui.cursor.shown_line().line;
   if (!log.errors.empty() && log.errors.back().raised_at.source == source_)
     marks.error_line = log.errors.back().raised_at.line;
-  if (const Moment* moment = ui.workspace.moment(); moment != nullptr && moment->kind == Moment::Kind::kHit) {
+  if (const Moment* moment = ui.workspace.replay().moment(); moment != nullptr && moment->kind == Moment::Kind::kHit) {
     const SourceLine definition = log.functions[log.traces[moment->trace].function].defined_at;
     if (definition.source == source_) marks.skipped_lines = body_lines(log, definition);
   }
@@ -79,14 +78,14 @@ bool SourcePane::draw(const Ui& ui) {
     code_.draw(ui, -1, converted_text_, false, {});
     return wants_save;
   }
-  ScriptBuffer* script = ui.workspace.script();
+  ScriptBuffer* script = ui.workspace.script().buffer();
   const bool is_editable = script != nullptr && source_ == 0 && script->is_editable();
   const int32_t clicked = code_.draw(ui, is_editable ? script->replacements : -2,
                                      is_editable ? script->text : recorded_text_, is_editable, marks(ui));
   if (clicked > 0) {
     const std::vector<OpId>& ops = ops_by_line_[clicked];
-    const auto next = std::ranges::upper_bound(ops, ui.workspace.selection().op);
-    ui.workspace.go_to_op(next != ops.end() ? *next : ops.front());
+    const auto next = std::ranges::upper_bound(ops, ui.cursor.selection().op);
+    ui.cursor.go_to_op(next != ops.end() ? *next : ops.front());
   }
   return wants_save;
 }

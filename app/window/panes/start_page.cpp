@@ -23,7 +23,7 @@ bool draw_start_page(const Ui& ui, const Settings& settings, const std::vector<L
   if (!lessons.empty()) ui.heading("Lessons");
   for (const ListedLesson& lesson : lessons) {
     ++id;
-    if (ui.row(id, std::to_string(id) + ". " + lesson.title, "", false)) ui.workspace.show_script(lesson.path);
+    if (ui.row(id, std::to_string(id) + ". " + lesson.title, "", false)) ui.workspace.script().show(lesson.path);
     ui.probe.last_item("lesson:" + lesson.title);
   }
   if (!settings.recent_files.empty()) ui.heading("Recent");

@@ -12,13 +12,13 @@ namespace {
 constexpr size_t kMostHitsAtOnce = 14;
 
 void draw_breadcrumb(const Ui& ui, float right) {
-  const Outline& outline = *ui.workspace.scene()->outline;
+  const Outline& outline = *ui.picture.scene()->outline;
   std::vector<ItemId> trail;
-  for (ItemId item = ui.workspace.selection().item; item > kRootItem; item = outline.item(item).parent)
+  for (ItemId item = ui.cursor.selection().item; item > kRootItem; item = outline.item(item).parent)
     trail.insert(trail.begin(), item);
 
   ImGui::AlignTextToFramePadding();
-  ui.text(ui.fitted(ui.workspace.entry()->name, std::max(right / 3, em(4))), {}, Face::kStrong);
+  ui.text(ui.fitted(ui.picture.entry()->name, std::max(right / 3, em(4))), {}, Face::kStrong);
   // Where the whole trail does not fit, its inner end matters most.
   const auto label_of = [&](ItemId item) { return ui.fitted(outline.item(item).label, em(12)); };
   float room = right - (ImGui::GetItemRectMax().x - ImGui::GetWindowPos().x) - em(2.5F);
@@ -28,26 +28,26 @@ void draw_breadcrumb(const Ui& ui, float right) {
     ImGui::SameLine(0, em(0.35F));
     ui.muted(index == first && first > 0 ? "› … ›" : "›");
     ImGui::SameLine(0, em(0.35F));
-    if (ui.link(label_of(trail[index]))) ui.workspace.go_to_item(trail[index]);
+    if (ui.link(label_of(trail[index]))) ui.cursor.go_to_item(trail[index]);
   }
 }
 
 /// Returns the left edge of what it drew.
 float draw_focus_controls(const Ui& ui, float right) {
-  Presentation changed = ui.workspace.presentation();
+  Presentation changed = ui.picture.presentation();
   if (changed.focus.empty()) return right;
   const bool is_neighbourhood = changed.focus.size() == 1;
   const float left = right - em(is_neighbourhood ? 15.5F : 7);
   ImGui::SetCursorPosX(left);
   if (ui.button("Leave focus", true, "Only a part of the graph is shown. The rest is in the box \"Out of focus\"."))
-    ui.workspace.focus_on({});
+    ui.picture.focus_on({});
   if (is_neighbourhood) {
     ImGui::SameLine();
     const int narrower = ui.button("Less", changed.focus_distance > 1) ? 1 : 0;
     ImGui::SameLine();
     const int change = (ui.button("More") ? 1 : 0) - narrower;
     changed.focus_distance += change;
-    if (change != 0) ui.workspace.set_presentation(changed);
+    if (change != 0) ui.picture.set_presentation(changed);
   }
   ImGui::SameLine();
   return left;
@@ -57,7 +57,7 @@ float draw_focus_controls(const Ui& ui, float right) {
 
 void Toolbar::draw_hits(const Ui& ui, ImVec2 top_right) {
   const SearchResult& result = ui.workspace.search().result();
-  const FlatGraph& flat = ui.workspace.scene()->outline->flat();
+  const FlatGraph& flat = ui.picture.scene()->outline->flat();
   const auto rows = static_cast<float>(std::min(result.hits.size(), kMostHitsAtOnce) + 1);
   ImGui::SetNextWindowPos(top_right, ImGuiCond_Always, {1, 0});
   ImGui::SetNextWindowSize(
@@ -83,7 +83,7 @@ void Toolbar::draw_hits(const Ui& ui, ImVec2 top_right) {
       return;
     hit_ = index;
     shows_hits_ = false;
-    ui.workspace.go_to_op(hit.op);
+    ui.cursor.go_to_op(hit.op);
   });
   ImGui::EndChild();
   ImGui::End();
@@ -118,7 +118,7 @@ void Toolbar::draw_search(const Ui& ui, float width) {
   const int direction = ui.workspace.search().is_busy() ? 0 : std::exchange(pending_direction_, 0);
   if (direction == 0 || hits.empty()) return;
   hit_ = hit_ < 0 && direction < 0 ? std::ssize(hits) - 1 : (hit_ + direction + std::ssize(hits)) % std::ssize(hits);
-  ui.workspace.go_to_op(hits[hit_].op);
+  ui.cursor.go_to_op(hits[hit_].op);
 }
 
 /// To the left of `right`. Returns where it begins.

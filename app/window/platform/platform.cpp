@@ -11,7 +11,7 @@
 #endif
 
 #include "app/window/platform/imgui_versions.h"
-#include "app/workspace/document/document.h"
+#include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "viz/export/png.h"
 

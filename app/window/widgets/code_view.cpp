@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <imgui_stdlib.h>
 
+#include <algorithm>
+
 #include "app/window/platform/input.h"
 #include "formats/support/text.h"
 
@@ -66,7 +68,7 @@ int CodeView::on_edit(ImGuiInputTextCallbackData* data) {
   return 0;
 }
 
-int32_t CodeView::draw_lines(const Ui& ui, std::span<const std::string_view> lines, ImVec2 corner, float gutter,
+int32_t CodeView::draw_lines(const Toolkit& ui, std::span<const std::string_view> lines, ImVec2 corner, float gutter,
                              const Marks& marks) const {
   constexpr size_t kLongestLine = 2000;
   ImDrawList& list = *ImGui::GetWindowDrawList();
@@ -106,7 +108,7 @@ int32_t CodeView::draw_lines(const Ui& ui, std::span<const std::string_view> lin
   return clicked;
 }
 
-void CodeView::draw_cursor(const Ui& ui, std::string_view text, ImVec2 corner) {
+void CodeView::draw_cursor(const Toolkit& ui, std::string_view text, ImVec2 corner) {
   const std::string_view before = text.substr(0, cursor_);
   const ImVec2 at(corner.x + code_width(before.substr(before.rfind('\n') + 1)),
                   corner.y + em(static_cast<float>(std::ranges::count(before, '\n'))));
@@ -119,7 +121,7 @@ void CodeView::draw_cursor(const Ui& ui, std::string_view text, ImVec2 corner) {
                     std::max(inside.y + em(2) - ImGui::GetWindowHeight(), 0.0F));
 }
 
-int32_t CodeView::draw(const Ui& ui, int id, std::string& text, bool is_editable, const Marks& marks) {
+int32_t CodeView::draw(const Toolkit& ui, int id, std::string& text, bool is_editable, const Marks& marks) {
   ui.fonts.push(Face::kMono, em());
   ImGui::BeginChild("code", {}, false, ImGuiWindowFlags_HorizontalScrollbar);
   const ImVec2 corner = ImGui::GetCursorScreenPos();

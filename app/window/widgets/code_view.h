@@ -1,10 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "app/window/widgets/ui.h"
+#include "app/window/widgets/toolkit.h"
 
 namespace tracescope {
 
@@ -21,13 +22,13 @@ class CodeView {
 
   /// Fills the rest of the pane. `id` must change when `text` is replaced from outside. Returns the line whose number
   /// was clicked, or 0.
-  int32_t draw(const Ui& ui, int id, std::string& text, bool is_editable, const Marks& marks);
+  int32_t draw(const Toolkit& ui, int id, std::string& text, bool is_editable, const Marks& marks);
 
  private:
   static int on_edit(ImGuiInputTextCallbackData* data);
-  int32_t draw_lines(const Ui& ui, std::span<const std::string_view> lines, ImVec2 corner, float gutter,
+  int32_t draw_lines(const Toolkit& ui, std::span<const std::string_view> lines, ImVec2 corner, float gutter,
                      const Marks& marks) const;
-  void draw_cursor(const Ui& ui, std::string_view text, ImVec2 corner);
+  void draw_cursor(const Toolkit& ui, std::string_view text, ImVec2 corner);
 
   int cursor_ = 0;
   int length_ = 0;

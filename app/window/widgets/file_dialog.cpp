@@ -2,6 +2,8 @@
 
 #include <imgui_stdlib.h>
 
+#include <algorithm>
+
 #include "app/window/platform/input.h"
 #include "formats/support/text.h"
 
@@ -35,7 +37,7 @@ fs::path FileDialog::typed_path() const {
 }
 
 /// Returns whether a file was double-clicked.
-bool FileDialog::draw_entries(const Ui& ui) {
+bool FileDialog::draw_entries(const Toolkit& ui) {
   std::optional<Entry> clicked;
   for_visible_rows(entries_.size(), [&](int index) {
     const Entry& entry = entries_[index];
@@ -52,7 +54,7 @@ bool FileDialog::draw_entries(const Ui& ui) {
   return is_double && purpose_ == Purpose::kOpen;
 }
 
-std::optional<fs::path> FileDialog::draw(const Ui& ui, const std::function<void(std::string&)>& extras) {
+std::optional<fs::path> FileDialog::draw(const Toolkit& ui, const std::function<void(std::string&)>& extras) {
   if (std::exchange(should_open_, false)) ImGui::OpenPopup(title_);
   ImGui::SetNextWindowPos(ImGui::GetMainViewport()->GetCenter(), ImGuiCond_Appearing, {0.5F, 0.5F});
   if (!ImGui::BeginPopupModal(title_, nullptr, ImGuiWindowFlags_AlwaysAutoResize)) return std::nullopt;

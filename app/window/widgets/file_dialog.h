@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "app/window/widgets/ui.h"
+#include "app/window/widgets/toolkit.h"
 
 namespace tracescope {
 
@@ -20,7 +20,8 @@ class FileDialog {
 
   void show(const std::filesystem::path& folder, std::string name = {});
   /// Returns the path on the frame in which one is chosen. `extras` draws further choices, and may change the name.
-  std::optional<std::filesystem::path> draw(const Ui& ui, const std::function<void(std::string& name)>& extras = {});
+  std::optional<std::filesystem::path> draw(const Toolkit& ui,
+                                            const std::function<void(std::string& name)>& extras = {});
 
  private:
   struct Entry {
@@ -29,7 +30,7 @@ class FileDialog {
   };
 
   void enter(const std::filesystem::path& folder);
-  bool draw_entries(const Ui& ui);
+  bool draw_entries(const Toolkit& ui);
   std::filesystem::path typed_path() const;
 
   const char* title_;

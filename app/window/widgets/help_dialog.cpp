@@ -1,5 +1,7 @@
 #include "app/window/widgets/help_dialog.h"
 
+#include <span>
+
 #include "app/window/platform/input.h"
 
 namespace tracescope {
@@ -25,7 +27,7 @@ constexpr auto kMarks = std::to_array<Entry>({
     {"Small arrow and number", "Edges that are not drawn; select the box to see them"},
 });
 
-void draw_entries(const Ui& ui, const char* heading, std::span<const Entry> entries) {
+void draw_entries(const Toolkit& ui, const char* heading, std::span<const Entry> entries) {
   ui.heading(heading);
   for (const auto& [name, meaning] : entries) {
     ui.text(name);
@@ -36,7 +38,7 @@ void draw_entries(const Ui& ui, const char* heading, std::span<const Entry> entr
 
 }  // namespace
 
-void draw_help_dialog(const Ui& ui, bool should_open) {
+void draw_help_dialog(const Toolkit& ui, bool should_open) {
   constexpr const char* kTitle = "Keys and marks";
   if (should_open) ImGui::OpenPopup(kTitle);
   ImGui::SetNextWindowPos(ImGui::GetMainViewport()->GetCenter(), ImGuiCond_Always, {0.5F, 0.5F});

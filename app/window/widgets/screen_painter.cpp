@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "app/window/widgets/ui.h"
+#include "app/window/widgets/toolkit.h"
 #include "formats/support/text.h"
 #include "viz/scene/text_metrics.h"
 

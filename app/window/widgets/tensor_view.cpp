@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "formats/support/text.h"
@@ -25,7 +26,7 @@ std::string cell_text(const Array& value, int64_t index) {
   return shortened(element_text(value, index), 9);
 }
 
-void describe_element(const Ui& ui, const Array& value, int64_t index) {
+void describe_element(const Toolkit& ui, const Array& value, int64_t index) {
   ui.tooltip(fmt::format("[{}]: {}", fmt::join(coordinates_of(value.dims(), index), ", "),
                          shortened(element_text(value, index), 400)));
 }
@@ -64,7 +65,7 @@ bool TensorView::is_colour_image() const {
   return mode_ == Mode::kPicture && last >= 2 && size_of(last) == 3 && row_axis_ != last && column_axis_ != last;
 }
 
-void TensorView::draw_slicer(const Ui& ui) {
+void TensorView::draw_slicer(const Toolkit& ui) {
   for (int axis = 0; axis < value_.rank() && value_.rank() > 2; ++axis) {
     if (size_of(axis) == 1) continue;
     ImGui::PushID(axis);
@@ -95,7 +96,7 @@ void TensorView::draw_slicer(const Ui& ui) {
   if (is_colour_image()) ImGui::Checkbox("Last axis is red, green, blue", &wants_colour_);
 }
 
-void TensorView::draw_table(const Ui& ui) const {
+void TensorView::draw_table(const Toolkit& ui) const {
   const int64_t columns = std::min(size_of(column_axis_), kMostColumns);
   const int64_t rows = std::min(size_of(row_axis_), kMostRows);
   const float cell_width = em(4.9F);
@@ -127,7 +128,7 @@ void TensorView::draw_table(const Ui& ui) const {
     ui.muted(fmt::format("Only {} rows and {} columns are shown.", with_commas(kMostRows), with_commas(kMostColumns)));
 }
 
-void TensorView::draw_picture(const Ui& ui) const {
+void TensorView::draw_picture(const Toolkit& ui) const {
   if (!statistics_) return;
   const int64_t rows = std::min(size_of(row_axis_), kMostCellsAcross);
   const int64_t columns = std::min(size_of(column_axis_), kMostCellsAcross);
@@ -169,7 +170,7 @@ void TensorView::draw_picture(const Ui& ui) const {
     ui.muted(fmt::format("A sample of {} × {} elements", rows, columns));
 }
 
-void TensorView::draw_histogram(const Ui& ui) const {
+void TensorView::draw_histogram(const Toolkit& ui) const {
   if (!statistics_) return;
   const std::vector<float> heights(histogram_.begin(), histogram_.end());
   ImGui::PushStyleColor(ImGuiCol_PlotHistogram, packed(ui.palette.accent));
@@ -181,7 +182,7 @@ void TensorView::draw_histogram(const Ui& ui) const {
   ui.aside(fmt::format("{:.4g}", statistics_->max));
 }
 
-void TensorView::draw(const Ui& ui, const Array& value) {
+void TensorView::draw(const Toolkit& ui, const Array& value) {
   if (value.rank() == 0) return ui.wrapped(array_preview(value, 400), {}, Face::kMono);
   if (value_.data() != value.data() || value_.type() != value.type()) look_at(value);
   if (statistics_) {

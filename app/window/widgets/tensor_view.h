@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "app/window/widgets/ui.h"
+#include "app/window/widgets/toolkit.h"
 #include "formats/values/array_statistics.h"
 
 namespace tracescope {
@@ -11,16 +11,16 @@ namespace tracescope {
 class TensorView {
  public:
   /// `value` must hold elements.
-  void draw(const Ui& ui, const Array& value);
+  void draw(const Toolkit& ui, const Array& value);
 
  private:
   enum class Mode { kTable, kPicture, kHistogram };
 
   void look_at(const Array& value);
-  void draw_slicer(const Ui& ui);
-  void draw_table(const Ui& ui) const;
-  void draw_picture(const Ui& ui) const;
-  void draw_histogram(const Ui& ui) const;
+  void draw_slicer(const Toolkit& ui);
+  void draw_table(const Toolkit& ui) const;
+  void draw_picture(const Toolkit& ui) const;
+  void draw_histogram(const Toolkit& ui) const;
   int64_t size_of(int axis) const { return axis < 0 ? 1 : value_.dims()[axis]; }
   int64_t index_of(int64_t row, int64_t column) const;
   bool is_colour_image() const;

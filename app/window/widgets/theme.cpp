@@ -1,6 +1,6 @@
 #include "app/window/widgets/theme.h"
 
-#include "app/window/widgets/ui.h"
+#include "app/window/widgets/toolkit.h"
 
 namespace tracescope {
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "app/workspace/document/history_text.h"
+#include "app/workspace/document/op_details.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
 
@@ -74,14 +75,10 @@ Json op_json(const Outline& outline, OpId op) {
   for (const FlatGraph::Edge& edge : flat.inputs(op).first(std::min(flat.inputs(op).size(), kMostLinesPerOp)))
     inputs.push_back(edge.from);
   Json lines = Json::array();
-  const auto output_count = std::min(flat.graph(op).output_types(flat.node_id(op)).size(), kMostLinesPerOp);
-  for (int32_t port = 0; port < static_cast<int32_t>(output_count); ++port)
-    lines.push_back("output " + std::to_string(port) + ": " + flat.output_type(op, port).to_string() +
-                    (flat.is_inferred(op, port) ? ", inferred" : ""));
-  const Attrs attrs = flat.graph(op).attrs(flat.node_id(op));
-  for (const auto& [name, value] : attrs.entries()) {
-    if (!name.starts_with('_')) lines.push_back(printable(name) + ": " + shortened(attr_text(value), 200));
-  }
+  for (const DetailLine& line : output_lines(flat, op, kMostLinesPerOp))
+    lines.push_back("output " + line.text + (line.detail.empty() ? "" : ": " + line.detail));
+  for (const DetailLine& line : attribute_lines(flat, op, AttributeChoice::kStoredAndPublic))
+    lines.push_back(line.text + ": " + shortened(line.detail, 200));
   return {printable(shortened(flat.path(op), 1000)), printable(shortened(flat.node(op).op, 200)), outline.item_of(op),
           std::move(inputs), std::move(lines)};
 }

@@ -1,9 +1,12 @@
 #include "app/workspace/workspace.h"
 
+#include <latch>
 #include <thread>
 
 #include "app/workspace/script/script_runner.h"
 #include "app/workspace/settings.h"
+#include "formats/support/file_io.h"
+#include "formats/values/npy.h"
 #include "tests/viz/pictures.h"
 
 namespace tracescope::testing {
@@ -19,7 +22,7 @@ void update_until(Workspace& workspace, Condition is_done) {
 }
 
 void settle(Workspace& workspace) {
-  update_until(workspace, [&] { return workspace.activity().empty() && !workspace.is_running(); });
+  update_until(workspace, [&] { return workspace.activity().empty() && !workspace.steps().is_running(); });
 }
 
 }  // namespace
@@ -29,16 +32,16 @@ TEST_CASE("a script is traced, and its open scopes carry over from trace to trac
   workspace.open(program_folder() / "examples/three_layers.py");
   settle(workspace);
   REQUIRE(workspace.error().empty());
-  workspace.toggle(group_named(*workspace.scene()->outline, "Layer2"));
+  workspace.picture().toggle(group_named(*workspace.picture().scene()->outline, "Layer2"));
   settle(workspace);
-  workspace.show_graph(2);
+  workspace.picture().show_graph(2);
   settle(workspace);
-  CHECK(workspace.entry()->name == "network#3");
-  CHECK(workspace.scene()->view.is_open(group_named(*workspace.scene()->outline, "Layer2")));
+  CHECK(workspace.picture().entry()->name == "network#3");
+  CHECK(workspace.picture().scene()->view.is_open(group_named(*workspace.picture().scene()->outline, "Layer2")));
 
-  workspace.debug(&Debugger::resume);
+  workspace.step_controls().debug(&Debugger::resume);
   settle(workspace);
-  CHECK(workspace.scene()->outline->flat().node(workspace.selection().op).name == "Identity");
+  CHECK(workspace.picture().scene()->outline->flat().node(workspace.cursor().selection().op).name == "Identity");
   CHECK(!workspace.overlay().values.empty());
 }
 
@@ -50,7 +53,7 @@ TEST_CASE("a file that fails to open leaves the last good one on show") {
   workspace.open(folder.add("bad.pbtxt", "node {"));
   settle(workspace);
   check_contains(workspace.error(), "bad.pbtxt: ");
-  CHECK(workspace.document()->path.filename() == "good.pbtxt");
+  CHECK(workspace.picture().document()->path.filename() == "good.pbtxt");
 }
 
 TEST_CASE("a file is reloaded when it is replaced") {
@@ -59,7 +62,7 @@ TEST_CASE("a file is reloaded when it is replaced") {
   workspace.open(folder.add("graph.pbtxt", node("a", "NoOp")));
   settle(workspace);
   folder.add("graph.pbtxt", node("a", "NoOp") + node("b", "NoOp"));
-  update_until(workspace, [&] { return workspace.scene()->outline->flat().size() == 2; });
+  update_until(workspace, [&] { return workspace.picture().scene()->outline->flat().size() == 2; });
 }
 
 TEST_CASE("an endless script can be cancelled, and the next file still opens") {
@@ -70,7 +73,49 @@ TEST_CASE("an endless script can be cancelled, and the next file still opens") {
   workspace.cancel();
   workspace.open(folder.add("graph.pbtxt", node("a", "NoOp")));
   settle(workspace);
-  CHECK(workspace.scene() != nullptr);
+  CHECK(workspace.picture().scene() != nullptr);
+}
+
+TEST_CASE("exports wait their turn, and neither a later one nor a failure stops another") {
+  const TemporaryFolder folder;
+  std::latch may_end(1);
+  bool was_stopped = true;
+  Workspace workspace([] {});
+  workspace.open(folder.add("graph.pbtxt", node("first_op", "NoOp")));
+  settle(workspace);
+  ExportQueue& exports = workspace.exports();
+  exports.add("Exporting", folder / "slow", [&](const std::stop_token& stop) {
+    may_end.wait();
+    was_stopped = stop.stop_requested();
+  });
+  exports.export_view(workspace.picture(), folder / "graph.svg", {});
+  exports.export_view(workspace.picture(), folder / "graph.unknown", {});
+  exports.save_tensor(folder / "value.npy", Array::scalar(1.0F));
+  exports.save_tensor(folder / "value.npy", Array::scalar(2.0F));
+  CHECK(workspace.activity() == "Exporting (4 more waiting)");
+  workspace.open(folder.add("other.pbtxt", node("second_op", "NoOp")));
+  update_until(workspace, [&] { return workspace.picture().activity().empty(); });
+  may_end.count_down();
+  settle(workspace);
+
+  CHECK(!was_stopped);
+  check_contains(std::string(read_file(folder / "graph.svg").view()), "first_op");
+  check_contains(workspace.error(), "graph.unknown: ");
+  CHECK(read_npy(read_file(folder / "value.npy").view()).number_at(0) == 2);
+  check_contains(workspace.notice(), "value.npy");
+}
+
+TEST_CASE("cancelling gives up only the export that is being written") {
+  const TemporaryFolder folder;
+  Workspace workspace([] {});
+  workspace.exports().add("Exporting", folder / "endless", [](const std::stop_token& stop) {
+    while (!stop.stop_requested()) std::this_thread::yield();
+  });
+  workspace.exports().save_tensor(folder / "value.npy", Array::scalar(1.0F));
+  workspace.cancel();
+  settle(workspace);
+  CHECK(workspace.error().empty());
+  CHECK(std::filesystem::exists(folder / "value.npy"));
 }
 
 TEST_CASE("settings survive a round trip, and damaged ones fall back to defaults") {

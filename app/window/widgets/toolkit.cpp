@@ -1,6 +1,8 @@
-#include "app/window/widgets/ui.h"
+#include "app/window/widgets/toolkit.h"
 
 #include <imgui_stdlib.h>
+
+#include <algorithm>
 
 #include "formats/support/text.h"
 
@@ -20,7 +22,7 @@ std::string ending_of(std::string_view path, size_t limit) {
 
 }  // namespace
 
-void Ui::text(std::string_view text, Color color, Face face) const {
+void Toolkit::text(std::string_view text, Color color, Face face) const {
   if (text.empty()) text = "";
   fonts.require(text);
   fonts.push(face, em());
@@ -30,25 +32,25 @@ void Ui::text(std::string_view text, Color color, Face face) const {
   ImGui::PopFont();
 }
 
-void Ui::wrapped(std::string_view text, Color color, Face face) const {
+void Toolkit::wrapped(std::string_view text, Color color, Face face) const {
   ImGui::PushTextWrapPos(ImGui::GetContentRegionMax().x - em(0.35F));
   this->text(text, color, face);
   ImGui::PopTextWrapPos();
 }
 
-void Ui::heading(std::string_view text) const {
+void Toolkit::heading(std::string_view text) const {
   if (ImGui::GetCursorPosY() > em()) ImGui::Dummy({0, em(0.2F)});
   this->text(text, palette.muted_text, Face::kStrong);
 }
 
-void Ui::aside(std::string_view text) const {
+void Toolkit::aside(std::string_view text) const {
   const float left = ImGui::GetContentRegionMax().x - width_of(text);
   if (ImGui::GetItemRectMax().x - ImGui::GetWindowPos().x + em(0.5F) > left) return;
   ImGui::SameLine(left);
   muted(text);
 }
 
-void Ui::tooltip(std::string_view text) const {
+void Toolkit::tooltip(std::string_view text) const {
   if (text.empty() || !ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled)) return;
   // ImGui 1.86 aborts if any other window appears in the frame in which a dialog has.
   if (ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
@@ -59,7 +61,7 @@ void Ui::tooltip(std::string_view text) const {
   ImGui::EndTooltip();
 }
 
-bool Ui::button(const char* label, bool enabled, std::string_view hint) const {
+bool Toolkit::button(const char* label, bool enabled, std::string_view hint) const {
   ImGui::BeginDisabled(!enabled);
   const bool clicked = ImGui::Button(label);
   ImGui::EndDisabled();
@@ -68,7 +70,7 @@ bool Ui::button(const char* label, bool enabled, std::string_view hint) const {
   return clicked;
 }
 
-bool Ui::field(const std::string& name, std::string& text, const std::string& hint, float width) const {
+bool Toolkit::field(const std::string& name, std::string& text, const std::string& hint, float width) const {
   fonts.require(text);
   ImGui::PushID(name.data(), name.data() + name.size());
   ImGui::SetNextItemWidth(width);
@@ -79,7 +81,7 @@ bool Ui::field(const std::string& name, std::string& text, const std::string& hi
   return was_entered;
 }
 
-bool Ui::link(std::string_view text) const {
+bool Toolkit::link(std::string_view text) const {
   const std::string shown = fitted(text, ImGui::GetContentRegionAvail().x);
   this->text(shown, palette.accent);
   probe.last_item("link:" + std::string(text));
@@ -91,7 +93,7 @@ bool Ui::link(std::string_view text) const {
   return ImGui::IsMouseClicked(ImGuiMouseButton_Left);
 }
 
-bool Ui::row(int id, std::string_view text, std::string_view detail, bool is_selected, float indent) const {
+bool Toolkit::row(int id, std::string_view text, std::string_view detail, bool is_selected, float indent) const {
   const ImVec2 corner = ImGui::GetCursorScreenPos();
   const float width = ImGui::GetContentRegionAvail().x;
   ImGui::PushID(id);
@@ -109,7 +111,7 @@ bool Ui::row(int id, std::string_view text, std::string_view detail, bool is_sel
   return clicked;
 }
 
-std::string Ui::fitted(std::string_view text, float width) const {
+std::string Toolkit::fitted(std::string_view text, float width) const {
   constexpr size_t kLongest = 400;
   std::string shown = shortened(text, kLongest);
   fonts.require(shown);

@@ -7,7 +7,7 @@
 
 #include "app/window/platform/fonts.h"
 #include "app/window/platform/probe.h"
-#include "app/workspace/workspace.h"
+#include "viz/paint/palette.h"
 
 namespace tracescope {
 
@@ -16,11 +16,10 @@ inline ImU32 packed(Color color) { return IM_COL32(color.red, color.green, color
 /// A length in multiples of the font's height, which is how every size follows the display's scale.
 inline float em(float count = 1) { return ImGui::GetFontSize() * count; }
 
-/// What a panel draws with during one frame. Its widgets show text as it is: never as a format, and never cut at "##".
+/// What a widget draws with during one frame. It shows text as it is: never as a format, and never cut at "##".
 /// The text must be printable.
-class Ui {
+class Toolkit {
  public:
-  Workspace& workspace;
   Fonts& fonts;
   const Palette& palette;
   Probe& probe;

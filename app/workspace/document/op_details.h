@@ -1,0 +1,50 @@
+#pragma once
+
+// What the Node tab and the HTML page say about an op. All texts are printable. Any thread may call these.
+
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/graph/flat_graph.h"
+
+namespace tracescope {
+
+struct DetailLine {
+  std::string text;
+  std::string detail;
+  OpId op = kNoOp;  ///< Where a click leads.
+};
+
+struct DetailSection {
+  std::string heading;
+  std::vector<DetailLine> lines;
+  bool is_prose = false;  ///< The details are long, and go below their names.
+};
+
+struct Details {
+  std::string title;
+  std::string subtitle;
+  std::vector<DetailSection> sections;  ///< Some may have no lines.
+};
+
+/// A name from a file, cut to a length that can be shown.
+std::string shown_name(std::string_view name);
+/// Empty if nothing is known of the type.
+std::string shown_type(const TensorType& type);
+
+/// The port and the type of each output, up to `most` of them.
+std::vector<DetailLine> output_lines(const FlatGraph& flat, OpId op, size_t most = std::numeric_limits<size_t>::max());
+
+enum class AttributeChoice {
+  kStoredAndPublic,  ///< Those in the file whose names do not start with an underscore.
+  kAll,              ///< Also the internal ones, and the defaults of those that the file leaves out.
+};
+/// The name and the value of each attribute, except those that other lines tell of.
+std::vector<DetailLine> attribute_lines(const FlatGraph& flat, OpId op, AttributeChoice choice);
+
+/// Those lines, with the op's neighbours, its gradient, and in a comparison what has changed.
+Details op_details(const FlatGraph& flat, OpId op);
+
+}  // namespace tracescope

@@ -1,0 +1,58 @@
+#include "app/workspace/export_queue.h"
+
+#include "formats/support/file_io.h"
+#include "formats/values/npy.h"
+
+namespace tracescope {
+
+void ExportQueue::export_view(const Picture& picture, const std::filesystem::path& path, ExportOptions options) {
+  if (!picture.scene()) return;
+  options.document = picture.document();
+  options.title = picture.document()->title_of(*picture.entry());
+  add("Exporting", path, [path, options = std::move(options), scene = picture.scene()](const std::stop_token& stop) {
+    check_export_target(path, options.document->path);
+    Placer placer;
+    export_file(path, scene->outline, scene->view, options, placer, stop);
+  });
+}
+
+void ExportQueue::save_tensor(const std::filesystem::path& path, const Array& value) {
+  add("Saving", path, [path, value](const std::stop_token&) { write_file(path, write_npy(value)); });
+}
+
+void ExportQueue::add(std::string activity, std::filesystem::path path, Write write) {
+  messages_.notice.clear();
+  waiting_.push_back({std::move(activity), std::move(path), std::move(write)});
+  start_next();
+}
+
+void ExportQueue::update() {
+  try {
+    worker_.finish_pending();
+  } catch (const std::exception& failure) {
+    messages_.report(failure);
+  }
+  start_next();
+}
+
+void ExportQueue::cancel() {
+  worker_.cancel();
+  start_next();
+}
+
+std::string ExportQueue::activity() const {
+  return worker_.activity() + (waiting_.empty() ? "" : " (" + with_commas(std::ssize(waiting_)) + " more waiting)");
+}
+
+void ExportQueue::start_next() {
+  if (waiting_.empty() || !worker_.activity().empty()) return;
+  Request next = std::move(waiting_.front());
+  waiting_.pop_front();
+  worker_.submit(std::move(next.activity),
+                 [this, path = std::move(next.path), write = std::move(next.write)](const std::stop_token& stop) {
+                   write(stop);
+                   return [this, path] { messages_.note_written(path); };
+                 });
+}
+
+}  // namespace tracescope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <exception>
+#include <filesystem>
+#include <string>
+
+#include "formats/support/text.h"
+
+namespace tracescope {
+
+/// What the parts of a workspace have to tell the user. The texts are printable, and empty if there is nothing to say.
+struct Messages {
+  std::string error;   ///< Stays until it is dismissed, or another document opens.
+  std::string notice;  ///< A few words for the status line.
+
+  void report(const std::exception& failure) { error = printable(failure.what(), true); }
+  void note_written(const std::filesystem::path& path) { notice = "Wrote " + printable(path.string()); }
+};
+
+}  // namespace tracescope

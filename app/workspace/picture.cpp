@@ -1,0 +1,209 @@
+#include "app/workspace/picture.h"
+
+#include "app/workspace/script/script_runner.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+std::shared_ptr<const Document> load_any(const std::filesystem::path& path, const std::stop_token& stop) {
+  return is_script(path) ? trace_and_open({path}, stop) : open_document(path);
+}
+
+std::string loading_activity(const std::filesystem::path& path) {
+  return (is_script(path) ? "Running " : "Opening ") + printable(path.filename().string());
+}
+
+std::shared_ptr<const Comparison> compare(const Document& later, int32_t graph, const Baseline& baseline,
+                                          const std::stop_token& stop) {
+  const auto other = baseline.path.empty() ? nullptr : load_any(baseline.path, stop);
+  const Document& earlier = other ? *other : later;
+  const int32_t earlier_graph = counterpart_in(earlier, baseline.graph, later.graphs[graph].name);
+  return std::make_shared<Comparison>(diff_graphs(earlier.graphs[earlier_graph], later.graphs[graph]),
+                                      comparison_labels(earlier, earlier_graph, later, graph));
+}
+
+/// A focus and input shapes name ops, which another graph or a reloaded file may not have.
+Presentation without_focus(const Presentation& presentation) {
+  return {presentation.simplifications, presentation.color_by, {}};
+}
+
+}  // namespace
+
+std::optional<Picture::Change> Picture::update() {
+  worker_.finish_pending();
+  return std::exchange(change_, std::nullopt);
+}
+
+void Picture::cancel() {
+  worker_.cancel();
+  is_changing_graph_ = false;
+  if (scene()) view_ = scene()->view;
+}
+
+std::string Picture::activity() const {
+  return worker_.activity().empty() ? "" : worker_.activity() + (is_changing_graph_ ? stage_.load() : "");
+}
+
+const GraphEntry* Picture::entry() const {
+  if (!scene()) return nullptr;
+  return shown_.comparison ? &shown_.comparison->entry : &document()->graphs[shown_.graph];
+}
+
+SourceLine Picture::line_of(OpId op) const {
+  const FlatGraph& flat = shown_.comparison ? shown_.comparison->diff.side(kAfter).flat() : scene()->outline->flat();
+  if (shown_.comparison) op = shown_.comparison->merged.later_ops[op];
+  if (op == kNoOp) return {};
+  return document()->line_of(document()->graphs[shown_.graph], flat.graph(op), flat.node_id(op));
+}
+
+void Picture::draw(std::string activity, Load load, ViewRequest request, bool keep_view) {
+  is_changing_graph_ = true;
+  stage_ = "";
+  const auto earlier = keep_view ? last_scene_ : nullptr;
+  ColorBy& color_by = request.presentation.color_by;
+  color_by = request.baseline ? ColorBy::kChange : (color_by == ColorBy::kChange ? ColorBy::kFamily : color_by);
+  const Drawing shown{shown_.document, shown_.graph, shown_.comparison, shown_.baseline};
+  worker_.submit(std::move(activity), [this, load = std::move(load), request = std::move(request), earlier, shown,
+                                       keep_view](const std::stop_token& stop) {
+    placer_.warm_up();
+    Drawing drawing{load(stop)};
+    drawing.presentation = request.presentation;
+    ItemId item_to_show = kNoItem;
+    stage_ = ": grouping";
+    const auto& graphs = drawing.document->graphs;
+    if (!graphs.empty()) {
+      const bool is_gone = keep_view && std::ranges::find(graphs, request.graph, &GraphEntry::name) == graphs.end();
+      drawing.graph = drawing.document->find_graph(is_gone ? "" : request.graph);
+      drawing.baseline = request.baseline;
+      const bool is_as_shown =
+          drawing.document == shown.document && drawing.graph == shown.graph && drawing.baseline == shown.baseline;
+      if (request.baseline)
+        drawing.comparison =
+            is_as_shown ? shown.comparison : compare(*drawing.document, drawing.graph, *request.baseline, stop);
+      const auto outline =
+          outline_of(drawing.comparison ? drawing.comparison->entry : graphs[drawing.graph], request.presentation);
+      const ViewState view = earlier ? ViewState::carried_over(*outline, *earlier->outline, earlier->view)
+                                     : requested_view(*outline, request);
+      if (!request.expand.empty()) item_to_show = require_groups(*outline, request.expand.back())[0];
+      stage_ = ": laying out";
+      drawing.scene = std::make_shared<Scene>(build_scene(outline, view, placer_, stop));
+      drawing.coloring = color_boxes(*drawing.scene, request.presentation.color_by);
+    }
+    return [this, drawing, keep_view, item_to_show] { adopt(drawing, keep_view, item_to_show); };
+  });
+}
+
+void Picture::redraw(ViewRequest request, bool keep_view) {
+  draw(
+      "Drawing", [document = document()](const std::stop_token&) { return document; }, std::move(request), keep_view);
+}
+
+void Picture::adopt(const Drawing& drawing, bool keeps_view, ItemId item_to_show) {
+  const bool is_same_graph =
+      shown_.document == drawing.document && shown_.graph == drawing.graph && shown_.comparison == drawing.comparison;
+  change_ = Change{shown_.document, is_same_graph, keeps_view, item_to_show};
+  shown_ = drawing;
+  is_changing_graph_ = false;
+  outdate_overlay();
+  if (scene()) {
+    view_ = scene()->view;
+    last_scene_ = scene();
+    last_graph_name_ = graph_name();
+  } else if (!keeps_view) {
+    last_scene_.reset();
+    last_graph_name_.clear();
+  }
+}
+
+void Picture::open(const std::filesystem::path& path, const ViewRequest& request) {
+  draw(
+      loading_activity(path), [path](const std::stop_token& stop) { return load_any(path, stop); }, request, false);
+}
+
+void Picture::open_unrun(const std::filesystem::path& script) {
+  draw(
+      "Opening " + printable(script.filename().string()),
+      [script](const std::stop_token&) { return unrun_script(script); }, {}, false);
+}
+
+void Picture::reload(Load load) {
+  draw(loading_activity(document()->path), std::move(load),
+       {last_graph_name_, {}, {}, without_focus(presentation()), shown_.baseline}, true);
+}
+
+bool Picture::grow(const std::shared_ptr<const Document>& document) {
+  if (!scene()) return false;
+  const Document& earlier = *shown_.document;
+  const auto& graphs = document->graphs;
+  const auto same = std::ranges::find(graphs, earlier.graphs[shown_.graph].module, &GraphEntry::module);
+  const bool has_only_grown = same != graphs.end() && document->log()->calls.size() >= earlier.log()->calls.size() &&
+                              document->log()->sources.size() >= earlier.log()->sources.size();
+  if (!has_only_grown) return false;
+  shown_.document = document;
+  shown_.graph = static_cast<int32_t>(same - graphs.begin());
+  outdate_overlay();
+  return true;
+}
+
+void Picture::show_graph(int32_t graph) {
+  const GraphEntry& wanted = document()->graphs[graph];
+  // Traces of one function have much the same scopes, so the view carries over from one to the next.
+  const bool is_sibling = scene() && wanted.history >= 0 && wanted.history == entry()->history;
+  redraw({wanted.name, {}, {}, without_focus(presentation())}, is_sibling);
+}
+
+void Picture::set_presentation(const Presentation& presentation) {
+  if (!scene()) return;
+  redraw({graph_name(), {}, {}, presentation, shown_.baseline},
+         presentation.focus.empty() && shown_.presentation.focus.empty());
+}
+
+void Picture::focus_on(const std::vector<OpId>& ops) {
+  Presentation focused = presentation();
+  focused.focus.clear();
+  for (const OpId op : ops) focused.focus.push_back(scene()->outline->flat().path(op));
+  set_presentation(focused);
+}
+
+void Picture::compare_with(const Baseline& baseline) {
+  if (scene()) redraw({graph_name(), {}, {}, without_focus(presentation()), baseline}, false);
+}
+
+void Picture::compare_with_closest(int32_t graph) {
+  const int32_t earlier = closest_earlier_graph(*document(), graph);
+  if (earlier < 0) return;
+  const auto& graphs = document()->graphs;
+  redraw({graphs[graph].name, {}, {}, without_focus(presentation()), Baseline{"", graphs[earlier].name}}, false);
+}
+
+void Picture::set_view(const ViewState& view) {
+  if (!scene() || is_changing_graph_ || view == view_) return;
+  view_ = view;
+  worker_.submit("Laying out", [this, outline = scene()->outline, view,
+                                color_by = presentation().color_by](const std::stop_token& stop) {
+    const auto laid_out = std::make_shared<const Scene>(build_scene(outline, view, placer_, stop));
+    return [this, laid_out, coloring = color_boxes(*laid_out, color_by)] {
+      last_scene_ = shown_.scene = laid_out;
+      shown_.coloring = coloring;
+      outdate_overlay();
+    };
+  });
+}
+
+void Picture::toggle(ItemId group) {
+  if (!scene()) return;
+  ViewState view = view_;
+  if (view.is_open(group)) {
+    view.set_open(*scene()->outline, group, false);
+  } else {
+    view.open_through_wrappers(*scene()->outline, group);
+  }
+  set_view(view);
+}
+
+void Picture::open_to_depth(int depth) {
+  if (scene()) set_view(ViewState::to_depth(*scene()->outline, depth));
+}
+
+}  // namespace tracescope

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "app/workspace/background_worker.h"
+#include "app/workspace/document/comparison.h"
+#include "app/workspace/document/view_request.h"
+#include "viz/layout/placer.h"
+#include "viz/paint/paint.h"
+
+namespace tracescope {
+
+/// The open document, which of its graphs is drawn, and how. Commands return at once: loading and layout happen in the
+/// background, and the last good picture stays until `update` takes up the next. For one thread.
+class Picture {
+ public:
+  /// Runs on the picture's own thread, and may throw.
+  using Load = std::function<std::shared_ptr<const Document>(const std::stop_token&)>;
+
+  /// How a picture differs from the one that it has replaced.
+  struct Change {
+    std::shared_ptr<const Document> earlier_document;  ///< Null for the first.
+    bool is_same_graph = false;
+    bool keeps_view = false;
+    ItemId item_to_show = kNoItem;  ///< The scope that was asked for by name.
+  };
+
+  /// `wake` is called from another thread when `update` has something to do.
+  explicit Picture(std::function<void()> wake) : worker_(std::move(wake)) {}
+
+  /// Returns a change if a graph has been drawn anew; opening or closing a scope is none. Throws whatever the
+  /// background work threw, after which the caller must `cancel`.
+  std::optional<Change> update();
+  void cancel();
+  /// Empty when idle.
+  std::string activity() const;
+  /// Whether the scene is about to be replaced by that of another graph, or another presentation.
+  bool is_changing_graph() const { return is_changing_graph_; }
+
+  /// Null until a file is open.
+  const std::shared_ptr<const Document>& document() const { return shown_.document; }
+  /// Null if no graph is shown. In a comparison, the merged graph.
+  const GraphEntry* entry() const;
+  /// Among the document's graphs; -1 if none is shown. In a comparison, the later graph.
+  int32_t graph_index() const { return shown_.graph; }
+  /// Null unless the picture is one.
+  const Comparison* comparison() const { return shown_.comparison.get(); }
+  /// Null if no graph is shown.
+  const std::shared_ptr<const Scene>& scene() const { return shown_.scene; }
+  const Presentation& presentation() const { return shown_.presentation; }
+  const Coloring& coloring() const { return shown_.coloring; }
+  /// The open scopes that the user has asked for, which the scene catches up with.
+  const ViewState& view() const { return view_; }
+  /// The line that made an op of the picture.
+  SourceLine line_of(OpId op) const;
+
+  /// A script is traced first.
+  void open(const std::filesystem::path& path, const ViewRequest& request);
+  /// Shows a script without running it.
+  void open_unrun(const std::filesystem::path& script);
+  /// Replaces the document, keeping the graph and the open scopes by their names.
+  void reload(Load load);
+  /// Takes up a longer version of the open trace, if the shown graph is in it as it was. Returns whether it did.
+  [[nodiscard]] bool grow(const std::shared_ptr<const Document>& document);
+
+  /// Leaves a comparison.
+  void show_graph(int32_t graph);
+  void set_presentation(const Presentation& presentation);
+  /// One op for its neighbourhood, two for the paths between them, or none to see everything again.
+  void focus_on(const std::vector<OpId>& ops);
+  void compare_with(const Baseline& baseline);
+  void compare_with_closest(int32_t graph);
+
+  void set_view(const ViewState& view);
+  void toggle(ItemId group);
+  void open_to_depth(int depth);
+
+  /// Whoever marks the scene calls this when the marks have changed, so that the overlay is made anew.
+  void outdate_overlay() { is_overlay_outdated_ = true; }
+  /// Whether that was called, or the scene replaced, since the last time.
+  bool take_outdated_overlay() { return std::exchange(is_overlay_outdated_, false); }
+
+ private:
+  /// What a background job hands over. The scene is null for a document without graphs.
+  struct Drawing {
+    std::shared_ptr<const Document> document;
+    int32_t graph = -1;
+    std::shared_ptr<const Comparison> comparison;
+    std::optional<Baseline> baseline;
+    Presentation presentation;
+    std::shared_ptr<const Scene> scene;
+    Coloring coloring;
+  };
+
+  /// With `keep_view`, the scopes that are open now stay open, by name, and the graph is the one of the same name.
+  void draw(std::string activity, Load load, ViewRequest request, bool keep_view);
+  void redraw(ViewRequest request, bool keep_view);
+  void adopt(const Drawing& drawing, bool keeps_view, ItemId item_to_show);
+  const std::string& graph_name() const { return shown_.document->graphs[shown_.graph].name; }
+
+  Drawing shown_;
+  ViewState view_;
+  /// The last scene and its graph's name, which outlast a run that made no graph.
+  std::shared_ptr<const Scene> last_scene_;
+  std::string last_graph_name_;
+  std::optional<Change> change_;
+  bool is_changing_graph_ = false;
+  bool is_overlay_outdated_ = false;
+  // Jobs use these two. The worker comes last, so that its job ends before they are destroyed.
+  std::atomic<const char*> stage_ = "";
+  Placer placer_;
+  BackgroundWorker worker_;
+};
+
+}  // namespace tracescope

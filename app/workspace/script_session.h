@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "app/workspace/messages.h"
+#include "app/workspace/picture.h"
+#include "app/workspace/script/script_buffer.h"
+
+namespace tracescope {
+
+/// The open script: its edits, its lesson, and its runs. A traced run becomes the picture's document. Failures go to
+/// the messages. For one thread. The picture and the messages must outlive it.
+class ScriptSession {
+ public:
+  /// `wake` is called from another thread when `update` has something to do.
+  ScriptSession(Picture& picture, Messages& messages, std::function<void()> wake)
+      : picture_(picture), messages_(messages), eager_runner_(std::move(wake)) {}
+
+  /// These three concern the eager run.
+  void update();
+  void cancel() { eager_runner_.cancel(); }
+  const std::string& activity() const { return eager_runner_.activity(); }
+  /// Takes up the picture's new document. The edits stay if it is a rerun of the same script. Throws FileError.
+  void follow_document(bool is_rerun);
+  /// Takes up a change that another program made to the script's file.
+  void follow_file();
+
+  /// Null unless the open file is a script.
+  ScriptBuffer* buffer() { return buffer_.get(); }
+  /// Opens a script without running it.
+  void show(const std::filesystem::path& path);
+  /// As it is in the editor.
+  void run();
+  /// There must be a buffer.
+  void save(const std::filesystem::path& path);
+
+  /// Does it now, or if the script has edits, once the question of saving them is answered.
+  void after_saving(std::function<void()> action);
+  bool has_save_question() const { return static_cast<bool>(waiting_for_save_); }
+  void answer_save_question(bool goes_on);
+
+  /// While on, each run is followed by one in which no function is traced.
+  void compare_eagerly(bool is_on);
+  bool compares_eagerly() const { return compares_eagerly_; }
+  const std::shared_ptr<const Document>& eager_run() const { return eager_run_; }
+
+  const std::optional<Lesson>& lesson() const { return lesson_; }
+  const std::vector<CheckResult>& exercise() const { return exercise_; }
+  void show_solution();
+
+ private:
+  Picture& picture_;
+  Messages& messages_;
+  std::unique_ptr<ScriptBuffer> buffer_;
+  std::function<void()> waiting_for_save_;
+  std::optional<Lesson> lesson_;
+  std::vector<CheckResult> exercise_;
+  bool compares_eagerly_ = false;
+  std::shared_ptr<const Document> eager_run_;
+  BackgroundWorker eager_runner_;
+};
+
+}  // namespace tracescope
