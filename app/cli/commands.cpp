@@ -1,10 +1,8 @@
 #include "app/cli/commands.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <cstring>
+#include <cstdio>
 #include <future>
 
 #include "app/cli/diff_report.h"
@@ -72,8 +70,7 @@ void draw_comparison(const Comparison& comparison, const fs::path& output) {
 }  // namespace
 
 int print(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text))
-    throw FileError("standard output", std::string("cannot write: ") + std::strerror(errno));
+  write_standard_output(text);
   return 0;
 }
 

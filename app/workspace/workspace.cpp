@@ -1,7 +1,7 @@
 #include "app/workspace/workspace.h"
 
-#include "app/workspace/file_watcher.h"
 #include "app/workspace/script/script_runner.h"
+#include "formats/support/file_watcher.h"
 #include "formats/support/text.h"
 
 namespace tracescope {

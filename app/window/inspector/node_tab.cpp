@@ -5,6 +5,7 @@
 #include <map>
 
 #include "app/workspace/document/graph_summary.h"
+#include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -105,7 +106,7 @@ void NodeTab::draw_shape_setting(const Ui& ui) {
   }
   const OpId op = selection_.op;
   const bool is_input = op != kNoOp && flat.instance(op).caller == kNoOp &&
-                        (flat.node(op).op.starts_with("Placeholder") || flat.node(op).op == kArgumentOp);
+                        (op_traits(flat.node(op).op).is_placeholder || op_traits(flat.node(op).op).is_input);
   if (!is_input || ui.picture.comparison() != nullptr) return;
   if (!ui.field("shape", shape_draft_, "Try a shape, such as 8x224x224x3", -1)) return;
   Presentation changed = ui.picture.presentation();

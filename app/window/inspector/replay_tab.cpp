@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -64,7 +65,7 @@ std::pair<std::string, std::string> tell(const Ui& ui, const Document& document,
   const bool is_shown = ui.picture.scene() && ui.picture.entry()->trace == moment.trace &&
                         moment.op < ui.picture.scene()->outline->flat().size();
   const std::string type = is_shown ? printable(ui.picture.scene()->outline->flat().node(moment.op).op) : "an op";
-  if (type == "Placeholder")
+  if (op_traits(type).is_placeholder && op_traits(type).is_input)
     return {"Trace time", "An input becomes a Placeholder: a dtype and a shape, without a value."};
   return {"Trace time", fmt::format("{} is added to the graph of {}. Nothing is computed.", type, name)};
 }

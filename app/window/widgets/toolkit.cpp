@@ -15,9 +15,8 @@ float width_of(std::string_view text) {
 
 /// Paths share their starts, so only the end is worth the room.
 std::string ending_of(std::string_view path, size_t limit) {
-  size_t start = path.size() - std::min(path.size(), limit - 1);
-  while (start < path.size() && (path[start] & 0xc0) == 0x80) ++start;
-  return "…" + std::string(path.substr(start));
+  while (path.size() >= limit && !path.empty()) take_character(path);
+  return "…" + std::string(path);
 }
 
 }  // namespace

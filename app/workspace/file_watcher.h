@@ -1,3 +1,0 @@
-#pragma once
-
-#include "formats/support/file_watcher.h"
