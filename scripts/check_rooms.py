@@ -1,4 +1,4 @@
-"""Hold the source tree to its plan: the order of includes, the size of folders, and who may call the operating system."""
+"""Check the order of includes, the size of folders, and who calls the operating system."""
 
 import collections
 import pathlib
@@ -19,7 +19,7 @@ ROOMS = {
     "app/cli": [""],
     "app/python": [""],
 }
-USES = {
+USES: dict[str, list[str]] = {
     "formats": [],
     "engine": ["formats"],
     "viz": ["formats"],
@@ -33,7 +33,9 @@ WITHOUT_WORKSPACE = [("app/window", "platform"), ("app/window", "widgets")]
 # A released header, which keeps its path.
 PLACED = {"engine/ops.h": ("engine", "building")}
 
-SYSTEM_HEADER = re.compile(r"#include <(sys/\w+\.h|(unistd|fcntl|poll|spawn|signal|sched|pwd|dlfcn|malloc)\.h|csignal)>")
+SYSTEM_HEADER = re.compile(
+    r"#include <(sys/\w+\.h|(unistd|fcntl|poll|spawn|signal|sched|pwd|dlfcn|malloc)\.h|csignal)>"
+)
 MOST_FILES = 30
 CATALOGUES = ["engine/ops"]
 

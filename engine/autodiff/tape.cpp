@@ -5,6 +5,7 @@
 
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/ops.h"
+#include "formats/graph/op_traits.h"
 
 namespace tracescope {
 namespace {
@@ -244,10 +245,11 @@ void Tape::record(const OpNode& node, const Tensors& inputs, const Tensors& outp
     if (!tape->depends_on_watched(inputs)) continue;
     Entry entry{node.custom_gradient,          node.def, node.attrs, inputs, outputs, {}, outputs.size(),
                 !outputs[0].shape().has_rank()};
-    const bool is_call = node.type.ends_with("PartitionedCall");
+    const OpTraits& traits = op_traits(node.type);
+    const bool is_call = traits.control == ControlKind::kCall;
     // TensorFlow links these straight to what was captured, which decides where partial gradients are added up.
     for (Tensor& input : entry.inputs) {
-      while ((is_call || node.type == "ReadVariableOp") && captured_from(input).exists()) input = captured_from(input);
+      while ((is_call || traits.is_read) && captured_from(input).exists()) input = captured_from(input);
     }
     if (!is_call) {
       const std::string& scope = has_own_scope(node.type) ? node.name : current_name_scope();

@@ -6,6 +6,7 @@
 #include "engine/building/body.h"
 #include "engine/building/effects.h"
 #include "engine/core/context.h"
+#include "formats/graph/op_traits.h"
 
 namespace tracescope {
 namespace {
@@ -137,8 +138,9 @@ Endpoint origin_of_handle(const OpGraph& body, Endpoint handle) {
   for (;;) {
     const OpNode& node = body.node(handle.node);
     if (node.inputs.empty()) return handle;
-    if (!node.type.ends_with("PartitionedCall")) {
-      require(node.type.starts_with("Identity") || node.type.ends_with("While"),
+    const ControlKind control = op_traits(node.type).control;
+    if (control != ControlKind::kCall) {
+      require(node.type.starts_with("Identity") || control == ControlKind::kWhile,
               "a variable that is chosen by '{}' cannot be differentiated", node.name);
       handle = node.inputs[handle.port];
       continue;

@@ -1,7 +1,5 @@
 #include "engine/tracing/recording.h"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <cstdio>
 
@@ -9,6 +7,7 @@
 #include "engine/core/runtime.h"
 #include "engine/tracing/concrete_function.h"
 #include "engine/tracing/graph_export.h"
+#include "formats/support/system.h"
 
 namespace tracescope {
 namespace {
@@ -44,7 +43,7 @@ void write_history(const std::filesystem::path& path, std::span<const std::share
 }
 
 Recording::Recording(const std::filesystem::path& path, std::string_view script, ValueBudget budget)
-    : budget_(budget), process_id_(::getpid()) {
+    : budget_(budget), process_id_(process_id()) {
   if (active_recording != nullptr) fail(ErrorKind::kRuntime, "A recording is already in progress");
   writer_ = std::make_unique<TraceWriter>(path, "built-in engine", script);
   active_recording = this;
@@ -64,7 +63,7 @@ template <typename Write>
 void Recording::write(Write write_records) {
   const std::lock_guard lock(mutex_);
   // A forked child numbers its records apart from its parent, so it must not add to the same file.
-  if (!writer_ || ::getpid() != process_id_) return;
+  if (!writer_ || process_id() != process_id_) return;
   try {
     write_records();
   } catch (const std::exception& problem) {

@@ -10,6 +10,7 @@
 #include "engine/core/context.h"
 #include "engine/run/executor.h"
 #include "engine/tracing/recording.h"
+#include "formats/graph/op_traits.h"
 #include "formats/values/signature_match.h"
 
 namespace tracescope {
@@ -60,7 +61,7 @@ Array compute_initial_value(const Tensor& initial, const OpGraph& body, std::spa
   for (const Plan::Instruction& instruction : plan.instructions) {
     if (instruction.node == kNoNode) continue;
     const OpNode& node = graph.node(instruction.node);
-    if (node.type != "Placeholder" || (instruction.kind == Plan::Kind::kFed)) continue;
+    if (!op_traits(node.type).is_input || instruction.kind == Plan::Kind::kFed) continue;
     fail(ErrorKind::kValue, "A tf.Variable's initial value depends on '{}', which has no value while tracing",
          node.name);
   }
