@@ -65,6 +65,11 @@ function(compile_folders_together target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${TRACESCOPE_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()
 
+# For code that only hands work to the engine, viz or a library. It then compiles in two thirds of the time.
+function(optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 add_subdirectory(formats)
 add_subdirectory(engine)
 # Another project wants only the library, and so needs none of the window's dependencies.

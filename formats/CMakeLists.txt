@@ -19,6 +19,7 @@ add_custom_command(
 add_library(tracescope_proto STATIC ${schema_sources})
 target_include_directories(tracescope_proto SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
 target_compile_options(tracescope_proto PRIVATE -w)
+optimise_lightly(tracescope_proto)
 target_link_libraries(tracescope_proto PUBLIC protobuf::libprotobuf)
 
 set(table "${PROJECT_SOURCE_DIR}/assets/op_signatures.tsv")

@@ -2,6 +2,7 @@ find_package(doctest REQUIRED)
 
 add_library(tracescope_fuzz_targets STATIC fuzz/targets.cpp fuzz/op_chains.cpp)
 compile_folders_together(tracescope_fuzz_targets)
+optimise_lightly(tracescope_fuzz_targets)
 target_link_libraries(tracescope_fuzz_targets PUBLIC tracescope_workspace)
 # Any compiler can check the entry point, but only Clang has libFuzzer to link it with.
 add_library(tracescope_fuzz_entry OBJECT fuzz/main.cpp)

@@ -19,6 +19,7 @@ set(package "${PROJECT_BINARY_DIR}/python/tracescope")
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 Python_add_library(tracescope_extension MODULE WITH_SOABI ${sources})
 compile_folders_together(tracescope_extension)
+optimise_lightly(tracescope_extension)
 set_target_properties(tracescope_extension PROPERTIES OUTPUT_NAME _engine LIBRARY_OUTPUT_DIRECTORY "${package}")
 target_link_libraries(tracescope_extension PRIVATE tracescope_engine pybind11::headers)
 
