@@ -1,4 +1,4 @@
-"""Check the order of includes, the size of folders, and who calls the operating system."""
+"""Check the order of includes, the size of folders, private names, and who calls the operating system."""
 
 import collections
 import pathlib
@@ -35,6 +35,12 @@ PLACED = {"engine/ops.h": ("engine", "building")}
 
 SYSTEM_HEADER = re.compile(
     r"#include <(sys/\w+\.h|(unistd|fcntl|poll|spawn|signal|sched|pwd|dlfcn|malloc)\.h|csignal)>"
+)
+UNNAMED_NAMESPACE = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
+# At the left margin: a type, or the first name that is followed by parameters or a value.
+DEFINITION = re.compile(
+    r"^(?:struct|class|enum class) (\w+)|^(?!template|static_assert|using|namespace)\w.*? [*&]?(\w+)(?:\(| = )",
+    re.MULTILINE,
 )
 MOST_FILES = 30
 CATALOGUES = ["engine/ops"]
@@ -79,14 +85,26 @@ def crowded_folders(paths: list[str]) -> Iterator[str]:
             yield f"{folder}: {count} source files, where {MOST_FILES} is the most"
 
 
+def clashing_names(sources: dict[str, str]) -> Iterator[str]:
+    """The files of a folder are compiled together, in batches that shift whenever a file is added."""
+    owners: dict[tuple[str, str], str] = {}
+    for path, text in sources.items():
+        private = "\n".join(UNNAMED_NAMESPACE.findall(text))
+        for name in sorted({kind or function for kind, function in DEFINITION.findall(private)}):
+            owner = owners.setdefault((path.rpartition("/")[0], name), path)
+            if owner != path:
+                yield f"{path}: the private name {name} is also defined in {owner}"
+
+
 def main() -> int:
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.cpp", "*.h", "*.py"]
     listed = subprocess.run(listing, cwd=ROOT, check=True, capture_output=True, text=True).stdout.splitlines()
     paths = [path for path in listed if (ROOT / path).exists()]
-    faults = list(crowded_folders(paths))
-    for path in paths:
-        if not path.endswith(".py") and not path.startswith(("tests/", "assets/")):
-            faults += faults_in(path, (ROOT / path).read_text())
+    sources = {path: (ROOT / path).read_text() for path in paths if not path.endswith(".py")}
+    faults = [*crowded_folders(paths), *clashing_names(sources)]
+    for path, text in sources.items():
+        if not path.startswith(("tests/", "assets/")):
+            faults += faults_in(path, text)
     for fault in faults:
         print(fault)
     return 1 if faults else 0

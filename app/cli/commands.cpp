@@ -8,7 +8,7 @@
 #include "app/cli/diff_report.h"
 #include "app/cli/reports.h"
 #include "app/workspace/document/comparison.h"
-#include "app/workspace/script/script_buffer.h"
+#include "app/workspace/script/script_runner.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "formats/support/text.h"
@@ -17,18 +17,6 @@ namespace tracescope {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::shared_ptr<const Document> open_and_warn(const fs::path& path) {
-  std::error_code absent;
-  if (is_script(path) && fs::exists(path, absent)) {
-    throw FileError(path.string(),
-                    "it is a Python script, which this command does not run; record it first with `tracescope trace`");
-  }
-  auto document = open_document(path);
-  for (const std::string& warning : document->warnings)
-    complain(fmt::format("warning: {}: {}", path.string(), warning));
-  return document;
-}
 
 /// It counts as a failed check only if the user gave the shapes.
 int report_shape_failure(const FlatGraph& flat) {
@@ -69,6 +57,18 @@ void draw_comparison(const Comparison& comparison, const fs::path& output) {
 
 }  // namespace
 
+std::shared_ptr<const Document> open_and_warn(const fs::path& path) {
+  std::error_code absent;
+  if (is_script(path) && fs::exists(path, absent)) {
+    throw FileError(path.string(),
+                    "it is a Python script, which this command does not run; record it first with `tracescope trace`");
+  }
+  auto document = open_document(path);
+  for (const std::string& warning : document->warnings)
+    complain(fmt::format("warning: {}: {}", path.string(), warning));
+  return document;
+}
+
 int print(std::string_view text) {
   write_standard_output(text);
   return 0;
@@ -76,28 +76,6 @@ int print(std::string_view text) {
 
 void complain(std::string_view message) {
   std::fputs(("tracescope: " + printable(message, true) + "\n").c_str(), stderr);
-}
-
-void run_trace(ScriptRun run) {
-  if (run.trace.empty()) {
-    run.trace = run.script.filename().replace_extension(".tftrace");
-    std::error_code absent;
-    if (fs::exists(run.script, absent)) complain("recording to " + run.trace.string());
-  }
-  become_script(run);
-}
-
-int run_history(const fs::path& path, const HistoryOptions& options, std::optional<int64_t> max_traces) {
-  const auto document = open_and_warn(path);
-  int status = print(history_report(*document, options));
-  for (const FunctionHistory& history : document->histories) {
-    if (!options.includes(history)) continue;
-    if (!max_traces || history.function.explicit_graph || std::ssize(history.traces) <= *max_traces) continue;
-    complain(fmt::format("{} was traced {} times, more than --max-traces {}", history.function.name,
-                         history.traces.size(), *max_traces));
-    status = kCheckFailed;
-  }
-  return status;
 }
 
 int run_diff(const std::vector<std::string>& paths, const std::vector<std::string>& graphs, bool as_json,
@@ -141,20 +119,6 @@ int run_run(const fs::path& path, const RunOptions& options) {
   if (!outcome.failure.empty()) complain(outcome.failure);
   print(outcome.report);
   return outcome.has_passed ? 0 : kCheckFailed;
-}
-
-int run_lesson(const fs::path& path, bool uses_solution) {
-  ScriptRun run{path};
-  const auto lesson = parse_lesson(read_script(path));
-  if (!lesson || lesson->checks.empty())
-    throw FileError(path.string(), "it has no '# lesson:' line, or no '# check:' line");
-  if (uses_solution) run.text = with_solution(ScriptBuffer(path).text, *lesson);
-  int status = 0;
-  for (const CheckResult& result : check_exercise(*lesson, *trace_and_open(run, {}))) {
-    print(fmt::format("{}: {}\n", result.has_passed ? "passed" : "failed", result.text));
-    if (!result.has_passed) status = kCheckFailed;
-  }
-  return status;
 }
 
 int run_export(const fs::path& path, const fs::path& output, ViewRequest request, const std::string& scope,

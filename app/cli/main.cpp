@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "app/cli/commands.h"
+#include "app/cli/trace_commands.h"
 #include "app/window/window.h"
 #include "formats/support/text.h"
 

@@ -49,8 +49,11 @@ class Runtime {
   uint64_t unseeded_draws = 0;
   /// If set, it sees each kernel's inputs first.
   std::function<void(std::span<const Array> inputs)> before_kernel;
-  /// Set only while a saved model's variables are being loaded.
-  std::function<Array(const std::string& key)> read_checkpoint;
+  /// Set only while a saved model's variables are being loaded. An empty `slice` asks for the whole tensor.
+  std::function<Array(const std::string& key, const std::string& slice)> read_checkpoint;
+  /// The content of one of a saved model's assets. Set only while such a model is being loaded. It throws for any
+  /// other path.
+  std::function<std::string(const std::string& path)> read_asset;
 
   /// Returns the handle of a new resource, which snapshots will include.
   template <typename State>

@@ -71,7 +71,7 @@ std::vector<std::string> load_variables(const ModelSource& source, fs::path chec
   std::vector<std::string> warnings;
   if (!checkpoint.empty() && restore) {
     Checkpoint tensors(checkpoint);
-    runtime.read_checkpoint = [&](const std::string& key) { return tensors.read(key); };
+    runtime.read_checkpoint = [&](const std::string& key, const std::string& /*slice*/) { return tensors.read(key); };
     const auto failures =
         run_targets(*module, {restore->node}, has_saver ? stored->restore_filename : "", runtime, stop);
     runtime.read_checkpoint = nullptr;

@@ -201,7 +201,7 @@ Tensors set_item_gradient(const GradientContext& context) {
   return {rest, Tensor(), own};
 }
 
-Tensors gather_gradient(const GradientContext& context) {
+Tensors list_gather_gradient(const GradientContext& context) {
   const Tensor blank =
       op("TensorListReserve", {element_shape_of(context.inputs[0]), op("TensorListLength", {context.inputs[0]})},
          of_dtype(context.gradient().dtype()));
@@ -250,7 +250,7 @@ void register_list_ops(OpRegistry& ops) {
         return ValueInfos{with_leading(context.with_rank(1, 1).dim(0), item_shape(context, 2))};
       },
       [](const KernelContext& context) { return stack_of(context, context.inputs[1].to_integers(), 2); },
-      gather_gradient};
+      list_gather_gradient};
   ops["TensorListScatterV2"] = {
       [](const ShapeContext& context) { return list_of(context, described_shape(context, 2)); },
       scatter_into_new_kernel};

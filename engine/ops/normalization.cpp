@@ -89,7 +89,7 @@ Arrays batch_norm_kernel(const KernelContext& context) {
   return results;
 }
 
-ValueInfos backward_shape(const ShapeContext& context) {
+ValueInfos batch_norm_backward_shape(const ShapeContext& context) {
   const Shape per_channel{checked_channels(context, 2, 5)};
   return {merge_shapes(context.shape(0), context.shape(1)), per_channel, per_channel, Shape{0}, Shape{0}};
 }
@@ -145,7 +145,7 @@ void register_normalization_ops(OpRegistry& ops) {
   ops["FusedBatchNorm"] = ops["FusedBatchNormV2"] = in_either_layout<batch_norm_shape<false>, batch_norm_kernel>();
   ops["FusedBatchNormV3"] = in_either_layout<batch_norm_shape<true>, batch_norm_kernel>();
   ops["FusedBatchNormGrad"] = ops["FusedBatchNormGradV2"] =
-      ops["FusedBatchNormGradV3"] = {backward_shape, backward_kernel};
+      ops["FusedBatchNormGradV3"] = {batch_norm_backward_shape, backward_kernel};
   ops["LRN"] = {[](const ShapeContext& context) { return ValueInfos{context.with_rank(0, 4)}; }, local_response_kernel};
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 /// One element of each input, in the op's order. A rule changes those of the variables.
 using Elements = std::array<double, 10>;
-using Rule = void (*)(Elements&, bool uses_nesterov);
+using UpdateRule = void (*)(Elements&, bool uses_nesterov);
 
 void descend(Elements& inputs, bool /*uses_nesterov*/) { inputs[0] -= inputs[1] * inputs[2]; }
 
@@ -50,7 +50,7 @@ void rms_prop(Elements& inputs, bool /*uses_nesterov*/) {
   inputs[0] -= inputs[2];
 }
 
-Arrays apply_rule(const KernelContext& context, Rule rule, size_t variable_count) {
+Arrays apply_rule(const KernelContext& context, UpdateRule rule, size_t variable_count) {
   const DType dtype = context.attrs.get<DType>("T");
   const bool* uses_nesterov = context.attrs.find_as<bool>("use_nesterov");
   const bool* updates_slots = context.attrs.find_as<bool>("update_slots");
@@ -75,7 +75,7 @@ Arrays apply_rule(const KernelContext& context, Rule rule, size_t variable_count
   return variable_if_wanted(context);
 }
 
-template <Rule kRule, uint8_t kVariableCount>
+template <UpdateRule kRule, uint8_t kVariableCount>
 void add_optimizer(OpRegistry& ops, const std::string& name, bool has_reference_form = true) {
   const auto kernel = [](const KernelContext& context) { return apply_rule(context, kRule, kVariableCount); };
   ops["ResourceApply" + name] = {no_outputs, kernel};

@@ -12,13 +12,13 @@
 namespace tracescope {
 namespace {
 
-Windows windows_of(const Attrs& attrs, const Shape& image) {
+Windows pooling_windows(const Attrs& attrs, const Shape& image) {
   const auto size = spatial_attr(attrs, "ksize");
   return {attrs, image, size[0], size[1]};
 }
 
 Shape pooled_shape(const Attrs& attrs, const Shape& image) {
-  return windows_of(attrs, image).output_shape(image.dim(3));
+  return pooling_windows(attrs, image).output_shape(image.dim(3));
 }
 
 ValueInfos pool_shape(const ShapeContext& context) { return {pooled_shape(context.attrs, context.shape(0))}; }
@@ -35,7 +35,7 @@ ValueInfos repool_shape(const ShapeContext& context) {
 /// Calls `visit(index in the pooled tensor, index of its window's first largest element)`.
 template <typename T, typename Visit>
 void for_each_largest(const KernelContext& context, Visit visit) {
-  const Windows windows = windows_of(context.attrs, context.inputs[0].shape());
+  const Windows windows = pooling_windows(context.attrs, context.inputs[0].shape());
   const T* image = context.inputs[0].elements<T>().data();
   Dims best(windows.channels);
   for (int64_t window = 0; windows.channels > 0 && window < windows.count(); ++window) {
@@ -55,7 +55,7 @@ void for_each_largest(const KernelContext& context, Visit visit) {
 Arrays max_pool_kernel(const KernelContext& context) {
   Array result = context.allocate_unset();
   if (result.size() == 0) return {result};
-  const Windows windows = windows_of(context.attrs, context.inputs[0].shape());
+  const Windows windows = pooling_windows(context.attrs, context.inputs[0].shape());
   visit_number_type(result.dtype(), [&]<typename T>() {
     parallel_for(windows.count(), kElementsPerTask / windows.channels, [&](int64_t begin, int64_t end) {
       for (int64_t window = begin; window < end; ++window) {
@@ -97,7 +97,7 @@ template <bool kBackwards>
 Arrays mean_pool_kernel(const KernelContext& context) {
   Array result = context.allocate();
   const Array& source = context.inputs.back();
-  const Windows windows = windows_of(context.attrs, kBackwards ? result.shape() : source.shape());
+  const Windows windows = pooling_windows(context.attrs, kBackwards ? result.shape() : source.shape());
   visit_float_type(result.dtype(), [&]<typename T>() {
     for (int64_t window = 0; windows.channels > 0 && window < windows.count(); ++window) {
       T taps = 0;

@@ -167,7 +167,7 @@ Operand all_axes(const Operand& x) {
   return constant(axes, DType::kInt32);
 }
 
-Tensors sum_gradient(const GradientContext& context) {
+Tensors reduced_sum_gradient(const GradientContext& context) {
   const Shape shape = context.inputs[0].shape();
   const Array* axes = context.inputs[1].evident_value();
   if (shape.has_rank() && axes != nullptr) {
@@ -198,7 +198,7 @@ Tensors sum_gradient(const GradientContext& context) {
 }
 
 Tensors mean_gradient(const GradientContext& context) {
-  const Tensor spread = sum_gradient(context)[0];
+  const Tensor spread = reduced_sum_gradient(context)[0];
   const int64_t before = context.inputs[0].shape().element_count();
   const int64_t after = context.output().shape().element_count();
   if (before != kNone && after != kNone) {
@@ -211,7 +211,7 @@ Tensors mean_gradient(const GradientContext& context) {
 }
 
 /// Elements that tie for the extreme share its gradient.
-Tensors extreme_gradient(const GradientContext& context) {
+Tensors reduced_extreme_gradient(const GradientContext& context) {
   const Tensor dims = shape_of(context.inputs[0]);
   const bool keeps_axes = context.attrs.get<bool>("keep_dims");
   const Operand kept = keeps_axes ? shape_of(context.output()) : kept_shape(dims, context.inputs[1]);
@@ -226,7 +226,7 @@ Tensor scan(std::string_view type, const Tensor& x, const Operand& axis, bool ex
 }
 
 /// Each element's share is the product of all the others, found without dividing since some may be zero.
-Tensors product_gradient(const GradientContext& context) {
+Tensors reduced_product_gradient(const GradientContext& context) {
   const Tensor dims = shape_of(context.inputs[0]);
   const Tensor given_axes = reshape(context.inputs[1], Dims{-1});
   Tensor gradient = context.gradient();
@@ -260,11 +260,11 @@ Tensors scan_gradient(const GradientContext& context) {
 }  // namespace
 
 void register_reduction_ops(OpRegistry& ops) {
-  ops["Sum"] = {reduction_shape, reduction_kernel<Sum>, sum_gradient};
+  ops["Sum"] = {reduction_shape, reduction_kernel<Sum>, reduced_sum_gradient};
   ops["Mean"] = {reduction_shape, reduction_kernel<Mean>, mean_gradient};
-  ops["Prod"] = {reduction_shape, reduction_kernel<Product>, product_gradient};
-  ops["Max"] = {reduction_shape, reduction_kernel<Max>, extreme_gradient};
-  ops["Min"] = {reduction_shape, reduction_kernel<Min>, extreme_gradient};
+  ops["Prod"] = {reduction_shape, reduction_kernel<Product>, reduced_product_gradient};
+  ops["Max"] = {reduction_shape, reduction_kernel<Max>, reduced_extreme_gradient};
+  ops["Min"] = {reduction_shape, reduction_kernel<Min>, reduced_extreme_gradient};
   ops["Any"] = {reduction_shape, reduction_kernel<Max>};
   ops["All"] = {reduction_shape, reduction_kernel<Min>};
   ops["ArgMax"] = {arg_shape, arg_kernel<std::greater<>>};

@@ -40,40 +40,6 @@ Arrays update_kernel(const KernelContext& context) {
   return {scattered<kPlace>(copied(context.inputs[0]), context.inputs[1], context.inputs[2])};
 }
 
-ValueInfos segment_sum_shape(const ShapeContext& context) {
-  const Shape& data = context.shape(0);
-  const Shape& ids = context.shape(1);
-  const auto count = context.integer(2);
-  require(count.value_or(0) >= 0, "the number of segments must not be negative");
-  if (!data.has_rank() || !ids.has_rank()) return {Shape::unknown()};
-  require(ids.rank() <= data.rank(), "the ids have more axes than the data");
-  merge_shapes(ids, dims_between(data.dims(), 0, ids.rank()));
-  return {Shape(joined({count.value_or(kNone)}, dims_between(data.dims(), ids.rank(), data.rank())))};
-}
-
-Arrays segment_sum_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  const int64_t inner = count_between(result.dims(), 1, result.rank());
-  for (int64_t row = 0; const int64_t id : context.inputs[1].to_integers()) {
-    if (id >= 0) add_run(result, checked_index(id, result.dims()[0]) * inner, context.inputs[0], row * inner, inner);
-    ++row;
-  }
-  return {result};
-}
-
-/// A row with a negative id was dropped, so its gradient is zero.
-Tensors segment_sum_gradient(const GradientContext& context) {
-  const Tensor& ids = context.inputs[1];
-  const Tensor rows = gather(context.gradient(), op("Maximum", {ids, zeros_like(ids)}));
-  Tensor is_kept = op("GreaterEqual", {ids, 0});
-  const Tensor id_dims = shape_of(is_kept);
-  const Tensor rank = rank_of(rows);
-  is_kept = reshape(is_kept, concat({id_dims, ones(Operand::list({rank - rank_of(is_kept)}), DType::kInt32)}, 0));
-  is_kept = apply_operator(Operator::kAnd, is_kept, filled_with_ones(rows, DType::kBool));
-  return {op("SelectV2", {is_kept, rows, zeros_like(rows)})};
-}
-
-/// The first half of the inputs are indices, and the second the rows that go there.
 ValueInfos stitch_shape(const ShapeContext& context) {
   const size_t count = context.size() / 2;
   Shape row = Shape::unknown();
@@ -136,7 +102,6 @@ void register_scattering_ops(OpRegistry& ops) {
                       }};
   ops["TensorScatterUpdate"] = {update_shape, update_kernel<copy_run>, update_gradient<true>};
   ops["TensorScatterAdd"] = {update_shape, update_kernel<add_run>, update_gradient<false>};
-  ops["UnsortedSegmentSum"] = {segment_sum_shape, segment_sum_kernel, segment_sum_gradient};
   ops["DynamicStitch"] = {stitch_shape, stitch_kernel, stitch_gradient};
 }
 

@@ -91,32 +91,6 @@ Arrays partition_kernel(const KernelContext& context) {
   return parts;
 }
 
-ValueInfos segment_shape(const ShapeContext& context) {
-  const Shape& data = context.shape(0);
-  require(data.rank() != 0, "the data must have at least one axis");
-  merge_dims(data.dim(0), context.with_rank(1, 1).dim(0));
-  return {data.has_rank() ? Shape(joined({kNone}, dims_between(data.dims(), 1, data.rank()))) : data};
-}
-
-template <bool kAverages>
-Arrays segment_kernel(const KernelContext& context) {
-  const Dims ids = context.inputs[1].to_integers();
-  require(std::ranges::is_sorted(ids) && (ids.empty() || ids[0] >= 0),
-          "the segment ids must be sorted, and not negative");
-  const Array data = context.inputs[0].converted(DType::kFloat64);
-  Dims dims = data.dims();
-  dims[0] = ids.empty() ? 0 : add_dims(ids.back(), 1);
-  Array sums(DType::kFloat64, dims);
-  const int64_t size = count_between(dims, 1, data.rank());
-  for (int64_t row = 0; row < std::ssize(ids); ++row) add_run(sums, ids[row] * size, data, row * size, size);
-  for (auto first = ids.begin(); kAverages && first != ids.end();) {
-    const auto end = std::upper_bound(first, ids.end(), *first);
-    for (double& sum : sums.elements<double>().subspan(*first * size, size)) sum /= static_cast<double>(end - first);
-    first = end;
-  }
-  return {sums.converted(context.outputs[0].type.dtype)};
-}
-
 Arrays in_top_kernel(const KernelContext& context) {
   const int64_t count = context.inputs.size() > 2 ? scalar_input(context, 2) : context.attrs.get<int64_t>("k");
   const int64_t classes = context.inputs[0].dims()[1];
@@ -141,8 +115,6 @@ void register_selection_ops(OpRegistry& ops) {
                    },
                    unique_kernel};
   ops["DynamicPartition"] = {partition_shape, partition_kernel};
-  ops["SegmentSum"] = {segment_shape, segment_kernel<false>};
-  ops["SegmentMean"] = {segment_shape, segment_kernel<true>};
   ops["InTopK"] =
       ops["InTopKV2"] = {[](const ShapeContext& context) {
                            return ValueInfos{merge_shapes({context.with_rank(0, 2).dim(0)}, context.shape(1))};

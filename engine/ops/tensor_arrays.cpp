@@ -20,7 +20,7 @@ struct TensorArrayState {
 
 TensorArrayState& tensor_array(const Array& handle) { return state_as<TensorArrayState>(handle); }
 
-TensorList list_of(const Array& handle) { return tensor_array(handle).items; }
+TensorList items_in(const Array& handle) { return tensor_array(handle).items; }
 
 /// Returns the "flow" that orders an array's ops.
 Arrays store(const Array& handle, const TensorList& list) {
@@ -51,7 +51,7 @@ Arrays new_array_kernel(const KernelContext& context) {
 Arrays gradient_array_kernel(const KernelContext& context) {
   Array& gradient = tensor_array(context.inputs[0]).gradients[context.attrs.get<std::string>("source")];
   if (!gradient.has_value()) {
-    gradient = context.runtime.add_resource(TensorArrayState{list_of(context.inputs[0]).mapped(zeroed), true});
+    gradient = context.runtime.add_resource(TensorArrayState{items_in(context.inputs[0]).mapped(zeroed), true});
   }
   return {gradient, Array::scalar(0.0F)};
 }
@@ -64,13 +64,13 @@ void write_item(const Array& handle, TensorList& list, int64_t index, const Arra
 }
 
 Arrays write_kernel(const KernelContext& context) {
-  TensorList list = list_of(context.inputs[0]);
+  TensorList list = items_in(context.inputs[0]);
   write_item(context.inputs[0], list, scalar_input(context, 1), context.inputs[2]);
   return store(context.inputs[0], list);
 }
 
-Arrays scatter_kernel(const KernelContext& context) {
-  TensorList list = list_of(context.inputs[0]);
+Arrays array_scatter_kernel(const KernelContext& context) {
+  TensorList list = items_in(context.inputs[0]);
   const Dims indices = context.inputs[1].to_integers();
   require(context.inputs[2].shape().dim(0) == std::ssize(indices), "there must be one row for each index");
   for (int64_t row = 0; row < std::ssize(indices); ++row)
@@ -82,31 +82,31 @@ Shape declared_item(const ShapeContext& context) {
   return context.is_running() ? Shape::unknown() : context.held(0).shape;
 }
 
-ValueInfos gather_shape(const ShapeContext& context) {
+ValueInfos array_gather_shape(const ShapeContext& context) {
   return {with_leading(context.with_rank(1, 1).dim(0),
                        merge_shapes(declared_item(context), context.attrs.get<Shape>("element_shape")))};
 }
 
-Arrays gather_kernel(const KernelContext& context) {
-  const TensorList list = list_of(context.inputs[0]);
+Arrays array_gather_kernel(const KernelContext& context) {
+  const TensorList list = items_in(context.inputs[0]);
   return {stacked_items(list, context.inputs[1].to_integers(),
                         merge_shapes(list.element.shape, context.attrs.get<Shape>("element_shape")))};
 }
 
 Arrays read_kernel(const KernelContext& context) {
-  const TensorList list = list_of(context.inputs[0]);
+  const TensorList list = items_in(context.inputs[0]);
   return {read_item(list, scalar_input(context, 1), list.element.shape)};
 }
 
-Arrays push_kernel(const KernelContext& context) {
-  TensorList stack = list_of(context.inputs[0]);
+Arrays stack_push_kernel(const KernelContext& context) {
+  TensorList stack = items_in(context.inputs[0]);
   stack.push_back(context.inputs[1]);
   store(context.inputs[0], stack);
   return {context.inputs[1]};
 }
 
-Arrays pop_kernel(const KernelContext& context) {
-  TensorList stack = list_of(context.inputs[0]);
+Arrays stack_pop_kernel(const KernelContext& context) {
+  TensorList stack = items_in(context.inputs[0]);
   require(stack.size() > 0, "the stack is empty");
   const Array top = stack.at(stack.size() - 1);
   stack.resize(stack.size() - 1);
@@ -123,22 +123,22 @@ void register_tensor_array_ops(OpRegistry& ops) {
                               },
                               gradient_array_kernel};
   ops["TensorArrayWriteV3"] = {scalar_output, write_kernel};
-  ops["TensorArrayScatterV3"] = {scalar_output, scatter_kernel};
-  ops["TensorArrayGatherV3"] = {gather_shape, gather_kernel};
+  ops["TensorArrayScatterV3"] = {scalar_output, array_scatter_kernel};
+  ops["TensorArrayGatherV3"] = {array_gather_shape, array_gather_kernel};
   ops["TensorArrayReadV3"] = {[](const ShapeContext& context) { return ValueInfos{declared_item(context)}; },
                               read_kernel};
   ops["TensorArrayConcatV3"] = {
       [](const ShapeContext& /*context*/) {
         return ValueInfos{Shape::unknown(), Shape{kNone}};
       },
-      [](const KernelContext& context) { return concatenated_items(list_of(context.inputs[0])); }};
+      [](const KernelContext& context) { return concatenated_items(items_in(context.inputs[0])); }};
   ops["TensorArraySizeV3"] = {scalar_output, [](const KernelContext& context) {
-                                return Arrays{Array::scalar(static_cast<int32_t>(list_of(context.inputs[0]).size()))};
+                                return Arrays{Array::scalar(static_cast<int32_t>(items_in(context.inputs[0]).size()))};
                               }};
   ops["StackV2"] = {[](const ShapeContext& /*context*/) { return ValueInfos(1); },
                     [](const KernelContext& context) { return Arrays{new_array(context, {}, 0)}; }};
-  ops["StackPushV2"] = {[](const ShapeContext& context) { return ValueInfos{context.shape(1)}; }, push_kernel};
-  ops["StackPopV2"] = {[](const ShapeContext& /*context*/) { return ValueInfos(1); }, pop_kernel};
+  ops["StackPushV2"] = {[](const ShapeContext& context) { return ValueInfos{context.shape(1)}; }, stack_push_kernel};
+  ops["StackPopV2"] = {[](const ShapeContext& /*context*/) { return ValueInfos(1); }, stack_pop_kernel};
 }
 
 }  // namespace tracescope

@@ -44,7 +44,7 @@ OpDef eigen_op(Rule gradient) {
   return {same_as_first_input, eigen_kernel<kFormula>, gradient};
 }
 template <auto kMap>
-OpDef number_op(Rule gradient = nullptr) {
+OpDef unary_number_op(Rule gradient = nullptr) {
   return {same_as_first_input, number_map_kernel<kMap>, gradient};
 }
 template <auto kMap>
@@ -127,25 +127,26 @@ Tensors inverse_root_backward_gradient(const GradientContext& context) {
 }
 
 template <auto kCombine>
-OpDef backward_op(Rule gradient) {
+OpDef unary_backward_op(Rule gradient) {
   return {same_for_all_inputs, paired_float_kernel<kCombine>, gradient};
 }
 
 void register_power_ops(OpRegistry& ops) {
-  ops["Square"] = number_op<kSquare>(square_gradient);
+  ops["Square"] = unary_number_op<kSquare>(square_gradient);
   ops["Reciprocal"] = eigen_op<[](const auto& x) { return x.inverse(); }>([](const GradientContext& context) {
     return Tensors{op("ReciprocalGrad", {context.output(), context.gradient()})};
   });
-  ops["ReciprocalGrad"] = backward_op<[](auto y, auto dy) { return -dy * y * y; }>(reciprocal_backward_gradient);
+  ops["ReciprocalGrad"] = unary_backward_op<[](auto y, auto dy) { return -dy * y * y; }>(reciprocal_backward_gradient);
   // Eigen's vectorised exp never reaches zero and its sqrt is inexact, which would show in printed results.
   ops["Sqrt"] = float_op<[](auto x) { return std::sqrt(x); }>([](const GradientContext& context) {
     return Tensors{op("SqrtGrad", {context.output(), context.gradient()})};
   });
-  ops["SqrtGrad"] = backward_op<[](auto y, auto dy) { return dy / 2 / y; }>(root_backward_gradient);
+  ops["SqrtGrad"] = unary_backward_op<[](auto y, auto dy) { return dy / 2 / y; }>(root_backward_gradient);
   ops["Rsqrt"] = float_op<[](auto x) { return 1 / std::sqrt(x); }>([](const GradientContext& context) {
     return Tensors{op("RsqrtGrad", {context.output(), context.gradient()})};
   });
-  ops["RsqrtGrad"] = backward_op<[](auto y, auto dy) { return -dy / 2 * y * y * y; }>(inverse_root_backward_gradient);
+  ops["RsqrtGrad"] =
+      unary_backward_op<[](auto y, auto dy) { return -dy / 2 * y * y * y; }>(inverse_root_backward_gradient);
   ops["Exp"] = float_op<[](auto x) { return std::exp(x); }>(
       chain<[](const Tensor& gradient, const Tensor& /*x*/, const Tensor& y) { return gradient * y; }>);
   ops["Expm1"] =
@@ -194,11 +195,12 @@ Tensors check_numerics_gradient(const GradientContext& context) {
 void register_unary_ops(OpRegistry& ops) {
   register_power_ops(ops);
   register_angle_ops(ops);
-  ops["Neg"] = number_op<kNegate>([](const GradientContext& context) { return Tensors{-context.gradient()}; });
-  ops["Abs"] = number_op<kAbs>(
+  ops["Neg"] = unary_number_op<kNegate>([](const GradientContext& context) { return Tensors{-context.gradient()}; });
+  ops["Abs"] = unary_number_op<kAbs>(
       [](const GradientContext& context) { return Tensors{context.gradient() * op("Sign", {context.inputs[0]})}; });
-  ops["Sign"] = number_op<kSign>([](const GradientContext& context) { return Tensors{zeros_like(context.inputs[0])}; });
-  ops["Round"] = number_op<kRound>();
+  ops["Sign"] =
+      unary_number_op<kSign>([](const GradientContext& context) { return Tensors{zeros_like(context.inputs[0])}; });
+  ops["Round"] = unary_number_op<kRound>();
   ops["Floor"] = float_op<[](auto x) { return std::floor(x); }>();
   ops["Ceil"] = float_op<[](auto x) { return std::ceil(x); }>();
   ops["Asinh"] = float_op<[](auto x) { return std::asinh(x); }>();

@@ -76,7 +76,7 @@ Arrays add_to_kernel(const KernelContext& context) {
 
 /// Replaces the given rows if `kSign` is 0, and otherwise adds to them or subtracts from them.
 template <int kSign>
-Arrays scatter_kernel(const KernelContext& context) {
+Arrays variable_scatter_kernel(const KernelContext& context) {
   const DType dtype = context.inputs[2].dtype();
   Array whole = copied(widened(variable_value(context.inputs[0], dtype)));
   require(whole.rank() > 0, "the variable is a scalar");
@@ -93,19 +93,6 @@ Arrays scatter_kernel(const KernelContext& context) {
   return variable_if_wanted(context);
 }
 
-ValueInfos restore_shape(const ShapeContext& context) { return ValueInfos(context.attrs.list<DType>("dtypes").size()); }
-
-/// The path among its inputs is ignored.
-Arrays restore_kernel(const KernelContext& context) {
-  if (!context.runtime.read_checkpoint)
-    fail(ErrorKind::kFailedPrecondition, "it reads a file, which a graph is never allowed to do");
-  const auto keys = context.inputs[1].elements<std::string>();
-  require(keys.size() == context.outputs.size(), "it must have one key for each output");
-  Arrays values;
-  for (const std::string& key : keys) values.push_back(context.runtime.read_checkpoint(key));
-  return values;
-}
-
 }  // namespace
 
 void register_variable_ops(OpRegistry& ops) {
@@ -117,16 +104,15 @@ void register_variable_ops(OpRegistry& ops) {
   ops["AssignAddVariableOp"] = {assign_shape, add_to_kernel<false>};
   ops["AssignSubVariableOp"] = {assign_shape, add_to_kernel<true>};
   ops["DisableCopyOnRead"] = ops.at("NoOp");
-  ops["RestoreV2"] = {restore_shape, restore_kernel};
 
   ops["VariableV2"] = {reference_shape, handle_kernel<DType::kReference>};
   ops["IsVariableInitialized"] = {scalar_output, is_initialized_kernel, nullptr, 1};
   ops["Assign"] = {assign_reference_shape, assign_kernel, nullptr, 1};
   ops["AssignAdd"] = {assign_reference_shape, add_to_kernel<false>, nullptr, 1};
   ops["AssignSub"] = {assign_reference_shape, add_to_kernel<true>, nullptr, 1};
-  for (const auto& [name, kernel] : {std::pair(std::string("Update"), &scatter_kernel<0>),
-                                     {"Add", scatter_kernel<1>},
-                                     {"Sub", scatter_kernel<-1>}}) {
+  for (const auto& [name, kernel] : {std::pair(std::string("Update"), &variable_scatter_kernel<0>),
+                                     {"Add", variable_scatter_kernel<1>},
+                                     {"Sub", variable_scatter_kernel<-1>}}) {
     ops["ResourceScatter" + name] = {no_outputs, kernel};
     ops["Scatter" + name] = {same_variable, kernel, nullptr, 1};
   }

@@ -120,6 +120,7 @@ void mark_tensorflow_allowed_state(TraitTable& table) {
   table.mark(kAllowed, "StatefulPartitionedCall If _If XlaIf Case While _While XlaWhile");
   table.mark(kAllowed, "Assert CheckNumerics Print PrintV2");
   table.mark(kAllowed, "RandomStandardNormal RandomUniform RandomUniformInt TruncatedNormal");
+  table.mark(kAllowed, "Multinomial RandomShuffle RngReadAndSkip");
   table.mark(kAllowed,
              "VarHandleOp VariableV2 VarIsInitializedOp VariableShape ReadVariableOp DisableCopyOnRead "
              "AssignVariableOp AssignAddVariableOp AssignSubVariableOp ResourceGather ResourceStridedSliceAssign");

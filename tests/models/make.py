@@ -1,14 +1,18 @@
-"""Makes the saved models that `tracescope run` is tested on, with real TensorFlow's answers. Usage: make.py FOLDER
+"""Makes the saved models that `tracescope run` is tested on, with real TensorFlow's answers.
+
+Usage: make.py FOLDER [NAME...]. Every `*_cases.py` beside this file lists its cases in `ALL`. A case that takes a
+`folder` saves its own model there; any other builds a graph.
 
 Each case is a folder with a model, `feeds.npz`, `expected.npz`, and for a GraphDef, TensorFlow's static `shapes.json`.
 """
 
+import importlib
+import inspect
 import json
 import pathlib
 import shutil
 import sys
 
-import graph_cases
 import numpy as np
 import saved_cases
 import tensorflow as tf
@@ -52,8 +56,15 @@ def write_graph_case(folder, build):
     (folder / "shapes.json").write_text(json.dumps(shapes) + "\n")
 
 
-def main(root):
-    for build in graph_cases.ALL + saved_cases.ALL:
+def all_cases():
+    paths = sorted(pathlib.Path(__file__).parent.glob("*_cases.py"))
+    return [build for path in paths for build in importlib.import_module(path.stem).ALL]
+
+
+def main(root, names):
+    for build in all_cases():
+        if names and build.__name__ not in names:
+            continue
         folder = root / build.__name__
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
@@ -61,7 +72,7 @@ def main(root):
         tf.compat.v1.disable_control_flow_v2() if build.__name__.startswith(
             "version1"
         ) else tf.compat.v1.enable_control_flow_v2()
-        if build in graph_cases.ALL:
+        if "folder" not in inspect.signature(build).parameters:
             write_graph_case(folder, build)
         else:
             feeds, expected = build(folder)
@@ -70,4 +81,4 @@ def main(root):
 
 
 if __name__ == "__main__":
-    main(pathlib.Path(sys.argv[1]))
+    main(pathlib.Path(sys.argv[1]), sys.argv[2:])

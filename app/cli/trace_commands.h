@@ -1,0 +1,17 @@
+#pragma once
+
+// The commands that run scripts and read their histories. They return and throw as those of commands.h do.
+
+#include <filesystem>
+#include <optional>
+
+#include "app/cli/history_report.h"
+#include "app/workspace/script/script_runner.h"
+
+namespace tracescope {
+
+[[noreturn]] void run_trace(ScriptRun run);
+int run_history(const std::filesystem::path& path, const HistoryOptions& options, std::optional<int64_t> max_traces);
+int run_lesson(const std::filesystem::path& path, bool uses_solution);
+
+}  // namespace tracescope
