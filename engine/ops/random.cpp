@@ -1,10 +1,8 @@
 // Random ops. They use the Philox generator and TensorFlow's seeding rules, so a seeded program prints the same
 // numbers here as there.
 
-#include <bit>
 #include <cmath>
 #include <numbers>
-#include <random>
 
 #include "engine/core/context.h"
 #include "engine/core/op_graph.h"
@@ -19,57 +17,41 @@ namespace {
 
 constexpr int64_t kSeedModulus = 2147483647;
 constexpr int64_t kDefaultGraphSeed = 87654321;
-// Each run reserves this many blocks of the stream per element, whether it uses them or not.
-constexpr uint64_t kBlocksPerElement = 256;
 
-/// A stateless op scrambles its two seeds, so that neighbouring seeds give unrelated streams.
-std::array<int64_t, 2> key_and_stream(const Dims& seeds) {
-  Philox scrambler(0x02461e293ec8f720, seeds[1], seeds[0]);
-  std::array<int64_t, 2> words{};
-  for (int64_t& word : words) {
-    const uint64_t low = scrambler.next();
-    word = static_cast<int64_t>(low | uint64_t{scrambler.next()} << 32);
-  }
-  return words;
+/// Where an op's stream comes from: its attributes, two seeds in input 1, or a key and a counter.
+enum class Seeding { kAttributes, kSeedInput, kKeyAndCounter };
+
+template <Seeding kSeeding>
+ValueInfos random_shape(const ShapeContext& context) {
+  context.with_rank(0, 1);
+  if (kSeeding == Seeding::kSeedInput) merge_shapes(context.shape(1), {2});
+  if (kSeeding == Seeding::kKeyAndCounter) check_key_and_counter(context);
+  const size_t first_bound = kSeeding == Seeding::kAttributes ? 1 : kSeeding == Seeding::kSeedInput ? 2 : 4;
+  for (size_t bound = first_bound; bound < context.size(); ++bound) context.with_rank(bound, 0);
+  return {context.as_shape(0)};
 }
 
-Philox reserve_stream(const KernelContext& context, int64_t elements, int64_t op_kind) {
-  if (context.attrs.find("Tshape") != nullptr && context.inputs.size() == 4) {
-    constexpr int64_t kThreefry = 2;
-    if (scalar_input(context, 3) == kThreefry) fail(ErrorKind::kUnsupported, "the ThreeFry generator");
-    require(context.inputs[2].size() >= 2, "the counter is too short");
-    const Dims counter = context.inputs[2].to_integers();
-    return {static_cast<uint64_t>(scalar_input(context, 1)), static_cast<uint64_t>(counter[1]),
-            static_cast<uint64_t>(counter[0])};
-  }
-  if (context.attrs.find("seed") == nullptr) {
-    require(context.inputs.size() == 2, "it has no seed");
-    const auto [key, stream] = key_and_stream(context.inputs[1].to_integers());
-    return {static_cast<uint64_t>(key), static_cast<uint64_t>(stream), 0};
-  }
-  const int64_t seed = context.attrs.get<int64_t>("seed");
-  const int64_t seed2 = context.attrs.get<int64_t>("seed2");
-  if (seed == 0 && seed2 == 0) {
-    if (context.runtime.replay_seed) return {*context.runtime.replay_seed, context.runtime.unseeded_draws++, 0};
-    thread_local std::mt19937_64 entropy{std::random_device()()};
-    return {entropy(), entropy(), 0};
-  }
-  // Eager ops of one kind, dtype and seeds share their state. In a graph, each node has its own.
-  const uint64_t owner =
-      context.node_id != 0 ? context.node_id : ~(op_kind * 256 + static_cast<int>(context.outputs[0].type.dtype));
-  uint64_t& position = context.runtime.random_positions[{owner, seed, seed2}];
-  return {static_cast<uint64_t>(seed), static_cast<uint64_t>(seed2),
-          std::exchange(position, position + elements * kBlocksPerElement)};
-}
+/// Fills `result` from the stream.
+using Distribution = void (*)(const KernelContext& context, Philox stream, Array& result);
 
-/// In [0, 1): random mantissa bits under the exponent of 1.0, less one.
+template <Distribution kDraw, Seeding kSeeding, RandomOp kOp = RandomOp::kUniform>
+constexpr OpDef kRandomOp = {random_shape<kSeeding>, [](const KernelContext& context) {
+                               Array result = context.allocate();
+                               kDraw(context,
+                                     kSeeding == Seeding::kAttributes
+                                         ? reserve_stream(context, kOp, result.size() * kPhiloxBlocksPerElement)
+                                     : kSeeding == Seeding::kSeedInput ? Philox::from_seeds(context.inputs[1])
+                                                                       : keyed_stream(context),
+                                     result);
+                               return Arrays{result};
+                             }};
+
 template <typename T>
 T next_unit(Philox& stream) {
   if constexpr (std::is_same_v<T, float>) {
-    return std::bit_cast<float>(0x3f800000U | (stream.next() & 0x7fffffU)) - 1;
+    return stream.next_float();
   } else {
-    const uint64_t high = stream.next() & 0xfffffU;
-    return std::bit_cast<double>(uint64_t{0x3ff} << 52 | high << 32 | stream.next()) - 1;
+    return stream.next_double();
   }
 }
 
@@ -81,62 +63,55 @@ std::array<T, 2> next_normals(Philox& stream) {
   return {std::sin(angle) * radius, std::cos(angle) * radius};
 }
 
-ValueInfos random_shape(const ShapeContext& context) {
-  context.with_rank(0, 1);
-  for (size_t bound = 1; bound < context.size(); ++bound) context.with_rank(bound, 0);
-  return {context.as_shape(0)};
-}
-
-ValueInfos stateless_shape(const ShapeContext& context) {
-  context.with_rank(0, 1);
-  merge_shapes(context.shape(1), {2});
-  return {context.as_shape(0)};
-}
-
-Arrays uniform_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  Philox stream = reserve_stream(context, result.size(), 0);
+void draw_uniform(const KernelContext& context, Philox stream, Array& result) {
+  // A narrow type gets only as many bits as it holds. Rounding a float32 could give 1.
+  const DType dtype = context.attrs.get<DType>("dtype");
+  const int bits = dtype == DType::kFloat16 ? 10 : dtype == DType::kBFloat16 ? 7 : 23;
   visit_float_type(result.dtype(), [&]<typename T>() {
-    std::ranges::generate(result.elements<T>(), [&] { return next_unit<T>(stream); });
+    for (T& element : result.elements<T>())
+      element = static_cast<T>(dtype == DType::kFloat64 ? stream.next_double() : stream.next_float(bits));
   });
-  return {result};
 }
 
-Arrays uniform_int_kernel(const KernelContext& context) {
-  Array result(DType::kInt64, context.output_dims());
-  const int64_t low = context.inputs[1].to_integers()[0];
-  const int64_t high = context.inputs[2].to_integers()[0];
-  require(result.size() == 0 || low < high, "minval must be below maxval, but they are {} and {}", low, high);
-  const DType dtype = context.outputs[0].type.dtype;
-  Philox stream = reserve_stream(context, result.size(), 1);
-  for (int64_t& element : result.elements<int64_t>()) {
-    uint64_t bits = stream.next();
-    if (dtype == DType::kInt64) bits |= uint64_t{stream.next()} << 32;
-    element = static_cast<int64_t>(low + bits % (static_cast<uint64_t>(high) - low));
+/// `low` plus the remainder of random bits by `range`. A range of 0 leaves the bits whole.
+void draw_integers(const KernelContext& context, Philox stream, uint64_t low, uint64_t range, Array& result) {
+  // The result's own dtype may have been widened.
+  const auto* declared = context.attrs.find_as<DType>("dtype");
+  const bool is_long = dtype_size(declared != nullptr ? *declared : result.dtype()) == sizeof(uint64_t);
+  Array integers(DType::kInt64, result.shape());
+  for (int64_t& element : integers.elements<int64_t>()) {
+    const uint64_t bits = is_long ? stream.next_64_bits() : stream.next();
+    element = static_cast<int64_t>(low + (range != 0 ? bits % range : bits));
   }
-  return {result.converted(dtype)};
+  result = integers.converted(result.dtype());
 }
 
-Arrays normal_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  Philox stream = reserve_stream(context, result.size(), 2);
+void draw_bounded_integers(const KernelContext& context, Philox stream, Array& result) {
+  const int64_t low = scalar_input(context, context.inputs.size() - 2);
+  const int64_t high = scalar_input(context, context.inputs.size() - 1);
+  require(result.size() == 0 || low < high, "minval must be below maxval, but they are {} and {}", low, high);
+  draw_integers(context, stream, low, static_cast<uint64_t>(high) - low, result);
+}
+
+void draw_any_integers(const KernelContext& context, Philox stream, Array& result) {
+  draw_integers(context, stream, 0, 0, result);
+}
+
+void draw_normal(const KernelContext& /*context*/, Philox stream, Array& result) {
   visit_float_type(result.dtype(), [&]<typename T>() {
     for (int64_t index = 0; index < result.size(); index += 2) {
       std::copy_n(next_normals<T>(stream).begin(), std::min<int64_t>(2, result.size() - index),
                   &result.elements<T>()[index]);
     }
   });
-  return {result};
 }
 
-Arrays truncated_normal_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  const Philox start = reserve_stream(context, result.size(), 3);
+void draw_truncated_normal(const KernelContext& /*context*/, Philox start, Array& result) {
   visit_float_type(result.dtype(), [&]<typename T>() {
     // Rejection uses an unknown amount of the stream, so each small group of outputs starts at a place of its own.
     constexpr int64_t kGroup = 16 / sizeof(T);
     for (int64_t first = 0; first < result.size(); first += kGroup) {
-      Philox stream = start.skipped(first * kBlocksPerElement / 4);
+      Philox stream = start.skipped(first * kPhiloxBlocksPerElement / 4);
       const int64_t end = std::min(first + kGroup, result.size());
       for (int64_t index = first; index < end;) {
         for (const T sample : next_normals<T>(stream)) {
@@ -145,7 +120,6 @@ Arrays truncated_normal_kernel(const KernelContext& context) {
       }
     }
   });
-  return {result};
 }
 
 struct EagerSeeds {
@@ -166,25 +140,21 @@ bool is_python_int(const Operand& value, int64_t wanted) {
 }  // namespace
 
 void register_random_ops(OpRegistry& ops) {
-  ops["RandomUniform"] = {random_shape, uniform_kernel};
-  ops["RandomUniformInt"] = {random_shape, uniform_int_kernel};
-  ops["RandomStandardNormal"] = {random_shape, normal_kernel};
-  ops["TruncatedNormal"] = {random_shape, truncated_normal_kernel};
-  const auto keyed_shape = [](const ShapeContext& context) { return ValueInfos{context.as_shape(0)}; };
-  ops["StatelessRandomUniformV2"] = {keyed_shape, uniform_kernel};
-  ops["StatelessRandomNormalV2"] = {keyed_shape, normal_kernel};
-  ops["StatelessTruncatedNormalV2"] = {keyed_shape, truncated_normal_kernel};
-  ops["StatelessRandomGetKeyCounter"] = {[](const ShapeContext& context) {
-                                           merge_shapes(context.shape(0), {2});
-                                           return ValueInfos{Shape{1}, Shape{2}};
-                                         },
-                                         [](const KernelContext& context) {
-                                           const auto [key, stream] = key_and_stream(context.inputs[0].to_integers());
-                                           return Arrays{Array::of(Dims{key}), Array::of(Dims{0, stream})};
-                                         }};
-  ops["StatelessRandomUniform"] = {stateless_shape, uniform_kernel};
-  ops["StatelessRandomNormal"] = {stateless_shape, normal_kernel};
-  ops["StatelessTruncatedNormal"] = {stateless_shape, truncated_normal_kernel};
+  using enum Seeding;
+  ops["RandomUniform"] = kRandomOp<draw_uniform, kAttributes, RandomOp::kUniform>;
+  ops["RandomUniformInt"] = kRandomOp<draw_bounded_integers, kAttributes, RandomOp::kUniformInt>;
+  ops["RandomStandardNormal"] = kRandomOp<draw_normal, kAttributes, RandomOp::kNormal>;
+  ops["TruncatedNormal"] = kRandomOp<draw_truncated_normal, kAttributes, RandomOp::kTruncatedNormal>;
+  ops["StatelessRandomUniform"] = kRandomOp<draw_uniform, kSeedInput>;
+  ops["StatelessRandomUniformInt"] = kRandomOp<draw_bounded_integers, kSeedInput>;
+  ops["StatelessRandomUniformFullInt"] = kRandomOp<draw_any_integers, kSeedInput>;
+  ops["StatelessRandomNormal"] = kRandomOp<draw_normal, kSeedInput>;
+  ops["StatelessTruncatedNormal"] = kRandomOp<draw_truncated_normal, kSeedInput>;
+  ops["StatelessRandomUniformV2"] = kRandomOp<draw_uniform, kKeyAndCounter>;
+  ops["StatelessRandomUniformIntV2"] = kRandomOp<draw_bounded_integers, kKeyAndCounter>;
+  ops["StatelessRandomUniformFullIntV2"] = kRandomOp<draw_any_integers, kKeyAndCounter>;
+  ops["StatelessRandomNormalV2"] = kRandomOp<draw_normal, kKeyAndCounter>;
+  ops["StatelessTruncatedNormalV2"] = kRandomOp<draw_truncated_normal, kKeyAndCounter>;
 }
 
 Attrs seed_attrs(std::optional<int64_t> op_seed) {
