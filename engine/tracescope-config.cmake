@@ -1,6 +1,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 find_dependency(fmt)
+find_dependency(Snappy)
 find_package(Protobuf CONFIG QUIET)
 if(NOT Protobuf_FOUND)
   find_dependency(Protobuf)

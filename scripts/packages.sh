@@ -3,7 +3,7 @@
 BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkg-config
   libprotobuf-dev protobuf-compiler libeigen3-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgraphviz-dev
-  libcairo2-dev libpng-dev libre2-dev libzip-dev libutfcpp-dev
+  libcairo2-dev libpng-dev libre2-dev libzip-dev libsnappy-dev libutfcpp-dev
   libimgui-dev libstb-dev libglfw3-dev libgl-dev libgl1-mesa-dri libfontconfig-dev libfreetype-dev
   fonts-inter fonts-jetbrains-mono
   python3-dev python3-numpy python3-protobuf python3-h5py pybind11-dev
@@ -12,7 +12,7 @@ TEST_PACKAGES=(doctest-dev python3-pytest graphviz python3-graphviz xvfb xdotool
   python3-ipykernel python3-nbclient)
 LINT_PACKAGES=(git clang-format clang-tidy flake8 black isort mypy)
 
-# Without apt, nothing is installed. CMake names any of the header-only libraries that it lacks.
+# Without apt, nothing is installed. CMake names any of the other libraries that it lacks.
 name_missing() {
   local name missing=()
   for name in c++ cmake ninja pkg-config protoc python3; do command -v $name > /dev/null || missing+=("$name"); done
@@ -21,7 +21,7 @@ name_missing() {
   done
   [ ${#missing[@]} -gt 0 ] || return 0
   printf 'Missing: %s\n' "${missing[@]}" >&2
-  echo "Install these, with Dear ImGui, Eigen, CLI11, nlohmann-json, utfcpp, pybind11 and numpy; or see docs/install.md." >&2
+  echo "Install these, with Dear ImGui, Eigen, CLI11, nlohmann-json, utfcpp, snappy, pybind11 and numpy; or see docs/install.md." >&2
   return 2
 }
 

@@ -6,6 +6,7 @@
 
 #include "formats/graph/op_signature.h"
 #include "formats/graph/op_traits.h"
+#include "formats/graph/proto_convert.h"
 #include "formats/support/error.h"
 #include "formats/wire/graph_fields.h"
 
@@ -22,6 +23,22 @@ void for_each_field(const Node& node, uint32_t number, Visit visit) {
     }
   } catch (const FormatError&) {
     return;
+  }
+}
+
+/// StoredTensor takes packed elements to have one size, so packed strings are decoded here.
+AttrValue decode_node_attr(const Bytes& encoded) {
+  AttrValue value = decode_attr(encoded);
+  const auto* tensor = std::get_if<StoredTensor>(&value);
+  if (tensor == nullptr || tensor->type().dtype != DType::kString) return value;
+  try {
+    const std::string_view message = tensor->encoded().view();
+    if (find_bytes_field(message, proto::TensorProto::kTensorContentFieldNumber).value_or("").empty()) return value;
+    proto::TensorProto listed;
+    to_proto(from_proto(parse_message<proto::TensorProto>(message)), listed);
+    return StoredTensor(Bytes(serialize(listed)));
+  } catch (const FormatError&) {
+    return value;
   }
 }
 
@@ -133,7 +150,7 @@ Attrs Graph::attrs(NodeId id) const {
   for_each_field(nodes_[id], fields::kNodeAttr, [&](std::string_view entry) { entries.emplace_back(entry); });
   std::ranges::stable_sort(entries, {}, &fields::MapEntry::key);
   Attrs attrs;
-  for (const auto& entry : entries) attrs.set(entry.key, decode_attr(bytes_.slice(entry.value)));
+  for (const auto& entry : entries) attrs.set(entry.key, decode_node_attr(bytes_.slice(entry.value)));
   return attrs;
 }
 
@@ -141,7 +158,7 @@ AttrValue Graph::attr(NodeId id, std::string_view attr_name) const {
   AttrValue value;
   for_each_field(nodes_[id], fields::kNodeAttr, [&](std::string_view encoded) {
     const fields::MapEntry entry(encoded);
-    if (entry.key == attr_name) value = decode_attr(bytes_.slice(entry.value));
+    if (entry.key == attr_name) value = decode_node_attr(bytes_.slice(entry.value));
   });
   return value;
 }

@@ -8,6 +8,7 @@
 
 #include "formats/support/error.h"
 #include "formats/values/narrow_types.h"
+#include "formats/wire/wire.h"
 
 namespace tracescope {
 namespace {
@@ -48,6 +49,19 @@ Array narrow_from_lists(const proto::TensorProto& tensor, Array array) {
     default: fill_from<uint16_t>(tensor.int_val(), array);
   }
   return array;
+}
+
+/// All the lengths come first, as varints, and then the texts.
+Array unpack_strings(const Shape& shape, std::string_view packed) {
+  if (shape.element_count() > std::ssize(packed)) throw FormatError("its strings were stripped or damaged");
+  Array texts(DType::kString, shape);
+  WireReader reader(packed);
+  std::vector<uint64_t> lengths(texts.size());
+  for (uint64_t& length : lengths) length = reader.read_varint();
+  std::ranges::transform(lengths, texts.elements<std::string>().begin(),
+                         [&](uint64_t length) { return reader.take(length); });
+  if (!reader.at_end()) throw FormatError("its strings were stripped or damaged");
+  return texts;
 }
 
 template <typename T, typename Items, typename Convert>
@@ -133,7 +147,8 @@ Shape from_proto(const proto::TensorShapeProto& shape) {
 Array from_proto(const proto::TensorProto& tensor) {
   const DType dtype = dtype_from_number(tensor.dtype());
   const Shape shape = from_proto(tensor.tensor_shape());
-  if (!tensor.tensor_content().empty()) return Array::from_bytes(dtype, shape, tensor.tensor_content());
+  if (const std::string& packed = tensor.tensor_content(); !packed.empty())
+    return dtype == DType::kString ? unpack_strings(shape, packed) : Array::from_bytes(dtype, shape, packed);
 
   Array array(dtype, shape);
   if (is_narrow(dtype)) return narrow_from_lists(tensor, array);

@@ -33,6 +33,17 @@ std::string_view field_at(std::string_view message, std::initializer_list<uint32
   return message;
 }
 
+/// TensorFlow runs an eager op as a function of that op alone, and logs it like any other.
+bool wraps_one_op(std::string_view graph_def) {
+  int64_t count = 0;
+  for (WireReader reader(graph_def); const auto field = reader.next();) {
+    if (!field->holds_bytes(fields::kGraphNode)) continue;
+    const std::string_view op = field_at(field->bytes, {fields::kNodeOp});
+    if (op != kArgumentOp && op != kResultOp && op != "_DeviceArg" && op != "_DeviceRetval") ++count;
+  }
+  return count == 1;
+}
+
 class EventReader {
  public:
   EventReader(const Bytes& content, const std::string& run, GraphFile& file)
@@ -57,13 +68,16 @@ class EventReader {
     if (plugin == "graph_run_metadata_graph" || plugin == "graph_run_metadata") graph_tags_.insert(tag);
     if (!graph_tags_.contains(tag)) return;
     for (WireReader reader(field_at(value, {kValueTensor, kTensorStrings})); const auto field = reader.next();) {
-      if (field->holds_bytes(kRunFunctionGraphs)) add(field_at(field->bytes, {kGraphBeforeOptimization}), tag);
+      if (!field->holds_bytes(kRunFunctionGraphs)) continue;
+      const std::string_view graph_def = field_at(field->bytes, {kGraphBeforeOptimization});
+      add(graph_def, tag, wraps_one_op(graph_def));
     }
   }
 
-  void add(std::string_view graph_def, std::string_view name) {
-    if (count_nodes(graph_def) > 0 && seen_.insert(graph_def).second)
-      file_.graphs.push_back({content_.slice(graph_def), std::string(name), run_});
+  void add(std::string_view graph_def, std::string_view name, bool is_eager_op = false) {
+    if (count_nodes(graph_def) == 0 || !seen_.insert(graph_def).second) return;
+    file_.graphs.push_back({content_.slice(graph_def), std::string(name), run_});
+    file_.graphs.back().is_eager_op = is_eager_op;
   }
 
   const Bytes& content_;

@@ -49,6 +49,10 @@ struct StoredGraph {
   std::vector<ServingSignature> signatures;  ///< Sorted by name.
   std::string restore_op;                    ///< What loads the variables from a checkpoint; may be empty.
   std::string restore_filename;              ///< The tensor that tells it the checkpoint's path.
+  std::vector<std::string> init_ops;         ///< What runs after the variables are restored.
+  /// Each tensor that is fed an asset's path, with that asset's name.
+  std::vector<std::pair<std::string, std::string>> assets;
+  bool is_eager_op = false;  ///< In a log: TensorFlow made it to run one op outside any function.
 };
 
 /// A file taken apart, with its graphs not yet indexed.

@@ -1,5 +1,7 @@
 #include "formats/saved/readers.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -8,6 +10,7 @@
 #include "formats/saved/meta_graph.h"
 #include "formats/saved/recognise.h"
 #include "formats/support/error.h"
+#include "formats/support/text.h"
 #include "formats/wire/records.h"
 
 namespace tracescope {
@@ -29,11 +32,25 @@ void add_graph_message(const Bytes& message, GraphFile& file) {
 
 void read_binary_message(const InputFile& input, GraphFile& file) { add_graph_message(input.content(), file); }
 
+/// A type that the schema lacks costs only the ops that have it.
+std::string binary_form(std::string_view text, std::string_view type, GraphFile& file) {
+  try {
+    return text_to_binary(text, type);
+  } catch (const FormatError&) {
+    std::string mended(text);
+    const std::vector<std::string> unknown = replace_unknown_types(mended);
+    if (unknown.empty()) throw;
+    file.warnings.push_back(fmt::format("it names {} that tracescope does not know, such as {}",
+                                        counted(std::ssize(unknown), "type"), shortened(unknown[0], 60)));
+    return text_to_binary(mended, type);
+  }
+}
+
 void read_text_message(const InputFile& input, GraphFile& file) {
   const char* type = "GraphDef";
   if (file.kind == FileKind::kMetaGraph) type = "MetaGraphDef";
   if (file.kind == FileKind::kSavedModel) type = "SavedModel";
-  const Bytes message(text_to_binary(input.text(), type));
+  const Bytes message(binary_form(input.text(), type, file));
   if (message.empty()) throw FormatError("it is text that holds no graph");
   add_graph_message(message, file);
 }

@@ -43,6 +43,9 @@ constexpr auto kFacts = std::to_array<DTypeFacts>({
     {"float8_e5m2fnuz", 1},
     {"int4", 1},
     {"uint4", 1},
+    {"int2", 1},
+    {"uint2", 1},
+    {"float4_e2m1fn", 1},
 });
 constexpr int kReferenceOffset = 100;
 

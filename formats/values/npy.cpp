@@ -116,6 +116,39 @@ std::string read_member(zip_t* archive, int64_t index) {
   return content;
 }
 
+class NpzArchive {
+ public:
+  /// The content must outlive it.
+  explicit NpzArchive(std::string_view content) {
+    zip_source_t* const source = zip_source_buffer_create(content.data(), content.size(), 0, nullptr);
+    archive_.reset(zip_open_from_source(source, ZIP_RDONLY, nullptr));
+    if (!archive_) {
+      zip_source_free(source);
+      throw FormatError("it is a damaged .npz file");
+    }
+    for (int64_t index = 0; index < zip_get_num_entries(archive_.get(), 0); ++index) {
+      const char* const stored_name = zip_get_name(archive_.get(), index, 0);
+      std::string_view name = stored_name != nullptr ? stored_name : "";
+      if (name.ends_with(".npy")) name.remove_suffix(4);
+      names_.emplace_back(name);
+    }
+  }
+
+  const std::vector<std::string>& names() const { return names_; }
+
+  Array read(int64_t index) const {
+    try {
+      return read_npy(read_member(archive_.get(), index));
+    } catch (const FormatError& error) {
+      throw FormatError(fmt::format("its array '{}' cannot be read: {}", printable(names_[index]), error.what()));
+    }
+  }
+
+ private:
+  std::unique_ptr<zip_t, decltype(&zip_discard)> archive_{nullptr, zip_discard};
+  std::vector<std::string> names_;
+};
+
 }  // namespace
 
 Array read_npy(std::string_view content) {
@@ -166,25 +199,20 @@ std::string write_npy(const Array& array) {
 bool is_npz(std::string_view content) { return content.starts_with("PK"); }
 
 std::map<std::string, Array> read_npz(std::string_view content) {
-  zip_source_t* const source = zip_source_buffer_create(content.data(), content.size(), 0, nullptr);
-  const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(zip_open_from_source(source, ZIP_RDONLY, nullptr),
-                                                               zip_discard);
-  if (!archive) {
-    zip_source_free(source);
-    throw FormatError("it is a damaged .npz file");
-  }
+  const NpzArchive archive(content);
   std::map<std::string, Array> arrays;
-  for (int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-    const char* const stored_name = zip_get_name(archive.get(), index, 0);
-    std::string_view name = stored_name != nullptr ? stored_name : "";
-    if (name.ends_with(".npy")) name.remove_suffix(4);
-    try {
-      arrays.emplace(name, read_npy(read_member(archive.get(), index)));
-    } catch (const FormatError& error) {
-      throw FormatError(fmt::format("its array '{}' cannot be read: {}", printable(name), error.what()));
-    }
-  }
+  for (int64_t index = 0; const std::string& name : archive.names()) arrays.emplace(name, archive.read(index++));
   return arrays;
+}
+
+std::vector<std::string> npz_names(std::string_view content) { return NpzArchive(content).names(); }
+
+Array read_npz_member(std::string_view content, std::string_view name) {
+  const NpzArchive archive(content);
+  const auto found = std::ranges::find(archive.names(), name);
+  if (found != archive.names().end()) return archive.read(found - archive.names().begin());
+  throw FormatError(fmt::format("it has no array '{}'; did you mean {}? Name one as FILE.npz:KEY", printable(name),
+                                nearest_names(name, archive.names())));
 }
 
 }  // namespace tracescope

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/values/array.h"
 
@@ -18,5 +19,8 @@ std::string write_npy(const Array& array);
 bool is_npz(std::string_view content);
 /// By name, without the ".npy".
 std::map<std::string, Array> read_npz(std::string_view content);
+/// These two leave the other arrays unread.
+std::vector<std::string> npz_names(std::string_view content);
+Array read_npz_member(std::string_view content, std::string_view name);
 
 }  // namespace tracescope

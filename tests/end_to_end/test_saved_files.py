@@ -113,6 +113,23 @@ def test_a_log_folder_lists_its_runs_without_repeats(info):
     assert "SaveV2" in info({}, "logs", "--graph", "train")["ops"]
 
 
+def test_a_log_opens_on_a_function_rather_than_an_eager_op(info):
+    eager = node("shape", "_DeviceArg") + node("r", "RandomUniform", "shape") + node("output_RetVal", "_Retval", "r")
+    log = b"".join(run_metadata_event("step", "graph_run_metadata_graph", graph) for graph in (eager, MODEL))
+    facts = info({"log": log}, "log")
+    assert (facts["graphs"], facts["graph"]) == (["step", "step (2)"], "step (2)")
+
+
+def test_a_dtype_from_the_future_costs_only_its_own_op(tracescope, tmp_path):
+    def typed(name, dtype):
+        return f"node {{ name: '{name}' op: 'Placeholder' attr {{ key: 'dtype' value {{ type: {dtype} }} }} }}\n"
+
+    (tmp_path / "graph").write_text(typed("a", "DT_INT2") + "# it's\n" + typed("DT_LATER", "DT_LATER"))
+    done = tracescope("ops", "graph", "--json")
+    dtypes = {op["name"]: op["outputs"][0]["dtype"] for op in json.loads(done.stdout)}
+    assert dtypes == {"a": "int2", "DT_LATER": "unknown"} and "such as DT_LATER" in done.stderr
+
+
 def test_inputs_and_outputs_are_told_from_variables_and_plumbing(info):
     variable = node("w", "VariableV2", dtype=FLOAT, shape=field(7, shape(3, 4))) + node("w/read", "Identity", "w")
     layer = node("layer/out", "Mul", "x", "w/read") + node("layer/unused", "Shape", "x") + node("z", "Neg", "layer/out")

@@ -19,8 +19,9 @@ class Cataloguer {
 
   void run() {
     // What people serve comes first, even if the file stores a training graph before it.
-    const auto serving = std::ranges::find_if(stored_, &StoredGraph::is_for_serving);
-    const StoredGraph* const shown = stored_.empty() ? nullptr : &(serving != stored_.end() ? *serving : stored_[0]);
+    auto chosen = std::ranges::find_if(stored_, &StoredGraph::is_for_serving);
+    if (chosen == stored_.end()) chosen = std::ranges::find(stored_, false, &StoredGraph::is_eager_op);
+    const StoredGraph* const shown = stored_.empty() ? nullptr : &(chosen != stored_.end() ? *chosen : stored_[0]);
     if (shown != nullptr) add_signatures(*shown, true);
     for (const StoredGraph& graph : stored_) {
       if (&graph != shown) add_signatures(graph, false);

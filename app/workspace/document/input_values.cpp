@@ -66,8 +66,13 @@ Array typed(const nlohmann::json& json, DType dtype) {
   if (dtype == DType::kBool) values = typed_elements<bool>(level, dims, &Json::is_boolean);
   if (is_floating(wide_type(dtype))) values = typed_elements<double>(level, dims, &Json::is_number);
   if (is_integer(wide_type(dtype))) values = typed_elements<int64_t>(level, dims, &Json::is_number_integer);
+  // An int64 holds the upper half of the uint64s as negative numbers, so the signs are checked on the text's own.
+  const auto has_other_sign = [&](const Json* leaf) {
+    return leaf->get<int64_t>() < 0 && leaf->is_number_unsigned() != (dtype == DType::kUInt64);
+  };
   const bool fits =
-      values && (values->dtype() != DType::kInt64 || values->converted(dtype).to_integers() == values->to_integers());
+      values && (values->dtype() != DType::kInt64 || (values->converted(dtype).to_integers() == values->to_integers() &&
+                                                      std::ranges::none_of(level, has_other_sign)));
   if (!fits) throw FormatError(fmt::format("not all of its elements can be {}", dtype_name(dtype)));
   return values->converted(dtype);
 }
@@ -85,16 +90,11 @@ Array loaded(const std::string& name, const std::string& text) {
   std::error_code absent;
   const size_t colon = std::filesystem::exists(text, absent) ? std::string::npos : text.find(".npz:");
   const std::string path = colon == std::string::npos ? text : text.substr(0, colon + 4);
-  const std::string key = colon == std::string::npos ? name : text.substr(colon + 5);
   return from_file(path, [&](std::string_view content) {
     if (!is_npz(content)) return read_npy(content);
-    const std::map<std::string, Array> arrays = read_npz(content);
-    if (arrays.contains(key)) return arrays.at(key);
-    if (arrays.size() == 1 && colon == std::string::npos) return arrays.begin()->second;
-    std::vector<std::string> keys;
-    for (const auto& [known, array] : arrays) keys.push_back(known);
-    throw FormatError(fmt::format("it has no array '{}'; did you mean {}? Name one as FILE.npz:KEY", printable(key),
-                                  nearest_names(key, keys)));
+    if (path != text) return read_npz_member(content, text.substr(path.size() + 1));
+    const std::vector<std::string> names = npz_names(content);
+    return read_npz_member(content, names.size() == 1 ? names[0] : name);
   });
 }
 
