@@ -8,6 +8,7 @@
 #include "app/cli/json.h"
 #include "app/workspace/debug/debugger.h"
 #include "app/workspace/document/gradient_links.h"
+#include "app/workspace/document/output_guard.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "formats/support/text.h"
@@ -68,7 +69,11 @@ Json value_json(const std::string& name, const Array& value) {
   Json json = {{"name", name}, {"dtype", dtype_name(value.dtype())}, {"shape", value.dims()}};
   if (!is_storable(value.dtype()) || value.size() > kMostValuesInJson) return json;
   Json& values = json["values"] = Json::array();
-  if (is_integer(wide_type(value.dtype()))) values = value.to_integers();
+  if (value.dtype() == DType::kUInt64) {
+    for (const uint64_t element : value.elements<uint64_t>()) values.push_back(element);
+  } else if (is_integer(wide_type(value.dtype()))) {
+    values = value.to_integers();
+  }
   for (int64_t index = std::ssize(values); index < value.size(); ++index) {
     if (value.dtype() == DType::kString) {
       values.push_back(value.elements<std::string>()[index]);
@@ -79,6 +84,26 @@ Json value_json(const std::string& name, const Array& value) {
   }
   return json;
 }
+
+/// Prints one JSON object, whose list of steps goes out as it grows: a long run has more steps than memory holds.
+class JsonReport {
+ public:
+  void add_step(const Json& step) {
+    constexpr size_t kBatchSize = 1 << 16;
+    waiting_ += std::exchange(has_steps_, true) ? "," : R"({"steps":[)";
+    waiting_ += dump(step, -1);
+    if (waiting_.size() >= kBatchSize) print(std::exchange(waiting_, {}));
+  }
+  bool has_steps() const { return has_steps_; }
+  /// All that is still to be printed. `rest` has the other keys, of which there must be one.
+  std::string ending(const Json& rest) const {
+    return (has_steps_ ? waiting_ + "]," + dump(rest, -1).substr(1) : dump(rest, -1)) + "\n";
+  }
+
+ private:
+  std::string waiting_;
+  bool has_steps_ = false;
+};
 
 class Runner {
  public:
@@ -99,6 +124,19 @@ class Runner {
   }
 
   RunOutcome run() {
+    try {
+      run_and_report();
+    } catch (const std::runtime_error& error) {
+      // What has been printed already must still end as valid JSON.
+      if (report_.has_steps()) print(report_.ending({{"error", error.what()}}));
+      throw;
+    }
+    if (options_.as_json) outcome_.report = report_.ending(json_);
+    return outcome_;
+  }
+
+ private:
+  void run_and_report() {
     for (const std::string& warning : debugger_.setup().warnings) complain("warning: " + warning);
     if (!debugger_.setup().missing_kernels.empty())
       complain("warning: " + describe_missing_kernels(debugger_.setup().missing_kernels));
@@ -124,11 +162,8 @@ class Runner {
       if (!debugger_.stop_reason().empty() && !options_.stops_on_nonfinite) report_current("stopped_at");
     }
     report_fetches();
-    if (options_.as_json) outcome_.report = dump(json_, -1) + "\n";
-    return outcome_;
   }
 
- private:
   std::string path_of(OpId op, const Step& step) const {
     return op != kNoOp ? debugger_.flat().path(op) : step.graph->node(step.node).name;
   }
@@ -151,10 +186,10 @@ class Runner {
     if (!options_.lists_steps) return;
     const std::string& type = step.graph->node(step.node).type;
     if (options_.as_json) {
-      json_["steps"].push_back({{"name", path_of(op, step)},
-                                {"op", type},
-                                {"iteration", step.iteration < 0 ? Json() : Json(step.iteration)},
-                                {"seconds", entry.seconds}});
+      report_.add_step({{"name", path_of(op, step)},
+                        {"op", type},
+                        {"iteration", step.iteration < 0 ? Json() : Json(step.iteration)},
+                        {"seconds", entry.seconds}});
       return;
     }
     std::string line =
@@ -242,6 +277,7 @@ class Runner {
   Arrays values_;
   std::multimap<OpId, size_t> fetches_by_op_;
   Json json_ = Json::object();
+  JsonReport report_;
   RunOutcome outcome_;
 };
 
@@ -254,11 +290,11 @@ RunOutcome run_graph(const Document& document, const RunOptions& options) {
   for (const std::string& feed : options.feeds)
     request.feeds.push_back(feed.find('=') == std::string::npos ? std::pair(std::string(), feed)
                                                                 : split_at_equals(feed));
+  std::vector<std::filesystem::path> inputs = {document.path, request.checkpoint, request.fill};
+  for (const auto& [name, value] : request.feeds) inputs.emplace_back(value);
   for (const std::string& fetch : options.fetches) {
     const auto [name, path] = split_at_equals(fetch);
-    std::error_code absent;
-    if (std::filesystem::equivalent(path, document.path, absent))
-      throw UsageError(path + ": the value would overwrite the graph");
+    if (!path.empty()) check_spares_inputs_and_models(path, inputs);
     request.fetches.push_back(name);
   }
   try {

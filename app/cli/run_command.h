@@ -30,7 +30,7 @@ struct RunOutcome {
 };
 
 /// The `run` command. Writes the fetched files, and warnings and whatever the graph prints to stderr.
-/// Throws UsageError or FileError.
+/// Steps are printed as they run, and the outcome's report is what follows them. Throws UsageError or FileError.
 RunOutcome run_graph(const Document& document, const RunOptions& options);
 
 }  // namespace tracescope

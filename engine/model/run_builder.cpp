@@ -28,6 +28,20 @@ RunBuilder::RunBuilder(const ModelSource& source, ModelRun& run)
                           ? run.graph.get()
                           : (is_loaded ? caller->function(instance.graph->name()).get() : nullptr));
   }
+  if (source.signature != nullptr) {
+    for (const auto& tensor : source.signature->inputs) input_keys_.emplace(tensor.key, &tensor);
+    for (const auto& tensor : source.signature->outputs) output_keys_.emplace(tensor.key, &tensor);
+  }
+  for (const NamedTensor& variable : interface_.variables) {
+    variables_by_name_.emplace(variable.name, variable.op);
+    variables_by_op_.emplace(variable.op, &variable);
+  }
+  for (const NamedTensor& input : interface_.inputs) {
+    const auto key = input_keys_.find(input.name);
+    const Graph& root = *flat_.instances()[0].graph;
+    const auto tensor = key != input_keys_.end() ? root.find_tensor(key->second->tensor_name) : std::nullopt;
+    inputs_by_tensor_.emplace(std::pair(input.op, tensor ? tensor->port : 0), &input);
+  }
   // The graph's own parameters are fed like placeholders.
   run.graph->parameters.clear();
   run.graph->outputs.clear();
@@ -37,34 +51,70 @@ void RunBuilder::choose_targets(const std::vector<std::string>& fetches, bool ke
   if (!fetches.empty() && !keeps_outputs) run_.graph->control_outputs.clear();
   if (fetches.empty() || keeps_outputs) add_default_targets();
   for (const std::string& name : fetches) run_.fetches.push_back(locate(name, false));
-  for (const ModelRun::Tensor& fetch : run_.fetches) {
-    for (OpId op = fetch.op; op != kNoOp; op = flat_.instance(op).caller)
-      graph_of(op).control_outputs.push_back(flat_.node_id(op));
+  for (const ModelRun::Tensor& fetch : run_.fetches) add_target(fetch.op, fetch.port);
+}
+
+/// With the calls that lead to it.
+void RunBuilder::add_target(OpId op, int32_t port) {
+  for (; op != kNoOp; op = flat_.instance(op).caller, port = kControlPort) {
+    graph_of(op).control_outputs.push_back(flat_.node_id(op));
+    targets_.push_back({&graph_of(op), {flat_.node_id(op), port}});
   }
 }
 
-bool RunBuilder::needs_saved_variables() {
-  bool needs = false;
-  for_each_needed_node(*run_.graph,
-                       [&](const OpGraph& owner, NodeId id) { needs |= op_traits(owner.node(id).type).is_variable; });
-  return needs;
+void RunBuilder::apply_feeds() {
+  std::vector<Dependencies::Place> cut;
+  for (const auto& [graph, values] : std::exchange(waiting_feeds_, {})) {
+    for (const auto& [tensor, value] : values) {
+      if (!is_fed_in_place(*graph, tensor)) {
+        cut.push_back({graph, tensor});
+        continue;
+      }
+      for (const Endpoint input : graph->node(tensor.node).inputs) {
+        if (input.node != kNoNode) cut.push_back({graph, input});
+      }
+    }
+    feed_tensors(*graph, values);
+  }
+  // Tracing adds control edges of its own, which only keep ops in order. In other graphs, someone asked for each.
+  const bool is_traced = source_.is_traced_call || !flat_.instances()[0].graph->name().empty();
+  prune_behind_feeds(*run_.graph, cut, targets_, !is_traced);
+}
+
+/// Those that are fed need no saved value. A run stops at one that has no kernel, whatever was saved for it.
+ResourceNames RunBuilder::needed_resources() {
+  ResourceNames names;
+  for_each_needed_node(*run_.graph, [&](const OpGraph& owner, NodeId id) {
+    const std::string* name = declared_resource(owner.node(id));
+    if (name != nullptr && !fed_variables_.contains(*name) && !lacks_kernel(owner, owner.node(id))) names.insert(*name);
+  });
+  return names;
+}
+
+std::vector<ModelRun::Tensor> RunBuilder::unfed_inputs() {
+  std::vector<ModelRun::Tensor> unfed;
+  for_each_needed_node(*run_.graph, [&](const OpGraph& owner, NodeId id) {
+    if (&owner != run_.graph.get() || id >= flat_.instances()[0].graph->size()) return;
+    for (int32_t port = 0; port < std::ssize(owner.node(id).outputs); ++port) {
+      if (fed_.contains({id, port})) continue;
+      const auto input = inputs_by_tensor_.find({id, port});
+      const bool is_in_signature = input != inputs_by_tensor_.end() && source_.signature != nullptr;
+      if (op_traits(owner.node(id).type).is_input || is_in_signature)
+        unfed.push_back({is_in_signature ? input->second->name : owner.node(id).name, id, port});
+    }
+  });
+  return unfed;
 }
 
 void RunBuilder::fill_other_inputs(const MakeValue& make_value) {
-  std::vector<ModelRun::Tensor> unfed;
-  for_each_needed_node(*run_.graph, [&](const OpGraph& owner, NodeId id) {
-    if (&owner != run_.graph.get() || id >= flat_.instances()[0].graph->size() || fed_.contains({id, 0})) return;
-    const auto input = std::ranges::find(interface_.inputs, id, &NamedTensor::op);
-    const bool is_in_signature = input != interface_.inputs.end() && source_.signature != nullptr;
-    if (op_traits(owner.node(id).type).is_input || is_in_signature)
-      unfed.push_back({is_in_signature ? input->name : owner.node(id).name, id, 0});
-  });
+  apply_feeds();
   std::vector<std::string> lacking;
-  for (const ModelRun::Tensor& tensor : unfed) {
+  for (const ModelRun::Tensor& tensor : unfed_inputs()) {
     const TensorType expected = expected_type(tensor);
     // An iterator or the like cannot be made up. The op that uses it has no kernel either.
     if (expected.dtype == DType::kInvalid || expected.dtype == DType::kVariant) {
-      feed_tensor(*run_.graph, {tensor.op, 0}, run_.runtime.add_variable({tensor.name, {}, {}}));
+      waiting_feeds_[run_.graph.get()].emplace_back(Endpoint{tensor.op, tensor.port},
+                                                    run_.runtime.add_variable({tensor.name, {}, {}}));
     } else if (!make_value) {
       lacking.push_back(fmt::format("'{}' ({})", printable(tensor.name), expected.to_string()));
     } else {
@@ -72,7 +122,7 @@ void RunBuilder::fill_other_inputs(const MakeValue& make_value) {
       feed(tensor, make_value(tensor.name, expected));
     }
   }
-  if (lacking.empty()) return;
+  if (lacking.empty()) return apply_feeds();
   lacking.resize(std::min<size_t>(lacking.size(), 12));
   throw UsageError(
       fmt::format("no value was given for {}; use --feed NAME=VALUE, or --fill random", fmt::join(lacking, ", ")));
@@ -107,13 +157,12 @@ const OpNode& RunBuilder::node_of(OpId op) const { return graph_of(op).node(flat
 
 ModelRun::Tensor RunBuilder::locate(const std::string& name, bool is_input) const {
   std::string tensor_name = name;
-  if (const ServingSignature* signature = source_.signature) {
-    const auto& tensors = is_input ? signature->inputs : signature->outputs;
-    const auto found = std::ranges::find(tensors, name, &ServingSignature::Tensor::key);
-    if (found != tensors.end()) tensor_name = found->tensor_name;
+  const auto& keys = is_input ? input_keys_ : output_keys_;
+  if (const auto key = keys.find(name); key != keys.end()) {
+    tensor_name = key->second->tensor_name;
+  } else if (is_input && variables_by_name_.contains(name)) {
+    return {name, variables_by_name_.at(name), 0};
   }
-  const auto variable = std::ranges::find(interface_.variables, name, &NamedTensor::name);
-  if (is_input && variable != interface_.variables.end()) return {name, variable->op, 0};
   const size_t colon = tensor_name.rfind(':');
   int32_t port = 0;
   const char* const end = tensor_name.data() + tensor_name.size();
@@ -158,18 +207,18 @@ void RunBuilder::add_default_targets() {
   for (NodeId id = 0; id < root.size(); ++id) {
     const OpNode& node = run_.graph->node(id);
     const bool has_effect = is_call && node.is_stateful() && !op_traits(node.type).is_read;
-    if (has_effect || (!is_call && root.name().empty() && interface_.outputs.empty() && root.consumers(id).empty()))
-      run_.graph->control_outputs.push_back(id);
+    if (has_effect) run_.graph->control_outputs.push_back(id);
+    if (!is_call && root.name().empty() && interface_.outputs.empty() && root.consumers(id).empty())
+      add_target(id, kControlPort);
   }
 }
 
 /// For a variable, that of its value.
 TensorType RunBuilder::expected_type(const ModelRun::Tensor& tensor) const {
-  const auto variable = std::ranges::find(interface_.variables, tensor.op, &NamedTensor::op);
-  if (variable != interface_.variables.end()) return variable->type;
+  if (variables_by_op_.contains(tensor.op)) return variables_by_op_.at(tensor.op)->type;
   TensorType type = flat_.output_type(tensor.op, tensor.port);
-  const auto input = std::ranges::find(interface_.inputs, tensor.op, &NamedTensor::op);
-  if (input != interface_.inputs.end()) type.shape = type.shape.merged_with(input->type.shape).value_or(type.shape);
+  if (const auto input = inputs_by_tensor_.find({tensor.op, tensor.port}); input != inputs_by_tensor_.end())
+    type.shape = type.shape.merged_with(input->second->type.shape).value_or(type.shape);
   return type;
 }
 
@@ -182,8 +231,9 @@ void RunBuilder::feed(const ModelRun::Tensor& tensor, const Array& value) {
     fed_variables_[*shared_name] = value;
   } else {
     const bool needs_handle = is_variable(flat_, tensor.op);
-    feed_tensor(graph_of(tensor.op), {flat_.node_id(tensor.op), tensor.port},
-                needs_handle ? run_.runtime.add_variable({tensor.name, value.type(), value}) : value);
+    waiting_feeds_[&graph_of(tensor.op)].emplace_back(
+        Endpoint{flat_.node_id(tensor.op), tensor.port},
+        needs_handle ? run_.runtime.add_variable({tensor.name, value.type(), value}) : value);
   }
 }
 
@@ -198,10 +248,10 @@ void RunBuilder::feed_recorded_call(int32_t call) {
     require(node && node_of(*node).outputs.size() == 1, "the trace's graph has no tensor '{}'", names[index]);
     if (!fed_.emplace(*node, 0).second) continue;
     const auto& [value, variable] = values[index];
-    const auto known = std::ranges::find(interface_.variables, *node, &NamedTensor::op);
+    const auto known = variables_by_op_.find(*node);
     if (variable > 0 && !handles.contains(variable))
       handles[variable] = run_.runtime.add_variable(
-          {known != interface_.variables.end() ? known->name : names[index], value.type(), value});
+          {known != variables_by_op_.end() ? known->second->name : names[index], value.type(), value});
     if (variable <= 0 && op_traits(node_of(*node).type).is_placeholder)
       run_.inputs.push_back({names[index], flat_.output_type(*node, 0), value.type()});
     feed_tensor(*run_.graph, {*node, 0}, variable > 0 ? handles[variable] : value);
@@ -209,8 +259,7 @@ void RunBuilder::feed_recorded_call(int32_t call) {
 }
 
 void RunBuilder::finish(const std::filesystem::path& checkpoint, const std::stop_token& stop) {
-  if (needs_saved_variables() || !checkpoint.empty())
-    run_.warnings = load_variables(source_, checkpoint, run_.runtime, stop);
+  run_.warnings = load_variables(source_, checkpoint, needed_resources(), run_.runtime, stop);
   if (has_made_up_variables_) {
     run_.warnings.emplace_back(flat_.instances()[0].graph->name().empty()
                                    ? "no values were recorded, so the variables are made up too"

@@ -3,10 +3,12 @@
 #include <functional>
 #include <set>
 #include <stop_token>
+#include <unordered_map>
 
 #include "engine/model/graph_interface.h"
 #include "engine/model/model_run.h"
 #include "engine/model/model_source.h"
+#include "engine/run/pruning.h"
 
 namespace tracescope {
 
@@ -27,7 +29,8 @@ class RunBuilder {
   void feed(const ModelRun::Tensor& tensor, const Array& value);
   /// Feeds what is not yet fed from one of the calls in the file's log.
   void feed_recorded_call(int32_t call);
-  /// Without `make_value`, a needed input that is not fed is an error.
+  /// First leaves out what the feeds have made unnecessary. Without `make_value`, a needed input that is not fed is an
+  /// error.
   void fill_other_inputs(const MakeValue& make_value);
   /// Loads the variables, as `load_variables` does, and notes which ops are needed and which cannot run.
   void finish(const std::filesystem::path& checkpoint, const std::stop_token& stop);
@@ -37,7 +40,10 @@ class RunBuilder {
   const OpNode& node_of(OpId op) const;
   OpId find_op_or_key(const std::string& path) const;
   void add_default_targets();
-  bool needs_saved_variables();
+  void add_target(OpId op, int32_t port);
+  void apply_feeds();
+  std::vector<ModelRun::Tensor> unfed_inputs();
+  ResourceNames needed_resources();
   void assign_fed_variables();
   void survey();
 
@@ -46,7 +52,14 @@ class RunBuilder {
   const FlatGraph& flat_;
   GraphInterface interface_;
   std::vector<OpGraph*> graphs_;  ///< Per instance of the flat graph.
+  std::unordered_map<std::string_view, const ServingSignature::Tensor*> input_keys_;
+  std::unordered_map<std::string_view, const ServingSignature::Tensor*> output_keys_;
+  std::unordered_map<std::string_view, OpId> variables_by_name_;
+  std::unordered_map<OpId, const NamedTensor*> variables_by_op_;
+  std::map<std::pair<OpId, int32_t>, const NamedTensor*> inputs_by_tensor_;
+  std::vector<Dependencies::Place> targets_;
   std::set<std::pair<OpId, int32_t>> fed_;
+  std::map<OpGraph*, std::vector<std::pair<Endpoint, Array>>> waiting_feeds_;
   std::map<std::string, Array> fed_variables_;
   bool has_made_up_variables_ = false;
 };

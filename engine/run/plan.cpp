@@ -12,6 +12,8 @@ Plan::Kind kind_of(const OpGraph& graph, const OpNode& node) {
     if (graph.knows_function(node.type)) return Kind::kCall;
     return node.type == kResultOp ? Kind::kResult : Kind::kKernel;
   }
+  // An op that was fed keeps its type, and is computed as a constant.
+  if (node.def->kernel != nullptr && node.inputs.empty()) return Kind::kKernel;
   switch (op_traits(node.type).control) {
     case ControlKind::kCall: return Kind::kCall;
     case ControlKind::kIf: return Kind::kIf;
@@ -59,6 +61,7 @@ Plan::Plan(const OpGraph& planned, std::span<const Endpoint> feeds, std::span<co
   loops.resize(schedule.loop_count, {schedule.entries.size()});
   for (const auto [id, loop] : schedule.entries) {
     if (loop >= 0) loops[loop].start = std::min(loops[loop].start, instructions.size());
+    if (id != kNoNode && graph.node(id).type == kLeftOutOp) continue;
     Instruction& instruction = instructions.emplace_back(Instruction{id, Kind::kLoopEnd, loop});
     if (id == kNoNode) continue;
     const OpNode& node = graph.node(id);

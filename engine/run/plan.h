@@ -7,6 +7,9 @@
 
 namespace tracescope {
 
+/// The type of a node that a run was found not to need. It orders the nodes around it, and is itself no step.
+inline constexpr std::string_view kLeftOutOp = "_LeftOut";
+
 /// A Schedule as instructions whose values live in numbered slots. It refers to its graph, which must outlive it.
 class Plan {
  public:

@@ -22,16 +22,51 @@ void make_constant(OpNode& node, const Array& value) {
 }  // namespace
 
 void feed_tensor(OpGraph& graph, Endpoint tensor, const Array& value) {
-  const bool is_parameter = std::ranges::count(graph.parameters, tensor.node) > 0;
-  if (graph.node(tensor.node).outputs.size() == 1 && !is_parameter)
-    return make_constant(graph.mutable_node(tensor.node), value);
-  OpNode stand_in;
-  stand_in.name = graph.tensor_name(tensor);
-  stand_in.type = "Const";
-  make_constant(stand_in, value);
-  const Endpoint fed{graph.append(std::move(stand_in)), 0};
-  for (NodeId id = 0; id < fed.node; ++id) std::ranges::replace(graph.mutable_node(id).inputs, tensor, fed);
-  std::ranges::replace(graph.outputs, tensor, fed);
+  const std::pair fed(tensor, value);
+  feed_tensors(graph, {&fed, 1});
+}
+
+void feed_tensors(OpGraph& graph, std::span<const std::pair<Endpoint, Array>> values) {
+  std::vector<std::pair<Endpoint, Array>> others;
+  for (const auto& [tensor, value] : values) {
+    if (is_fed_in_place(graph, tensor)) {
+      make_constant(graph.mutable_node(tensor.node), value);
+    } else {
+      others.emplace_back(tensor, value);
+    }
+  }
+  if (!others.empty()) redirect_readers(graph, others);
+}
+
+bool is_fed_in_place(const OpGraph& graph, Endpoint tensor) {
+  return graph.node(tensor.node).outputs.size() == 1 && std::ranges::count(graph.parameters, tensor.node) == 0;
+}
+
+void redirect_readers(OpGraph& graph, std::span<const std::pair<Endpoint, Array>> values) {
+  struct Replacement {
+    const Array* value;
+    Endpoint stand_in;  ///< Made when a reader is found.
+  };
+  std::map<std::pair<NodeId, int32_t>, Replacement> replacements;
+  for (const auto& [tensor, value] : values) replacements[{tensor.node, tensor.port}] = {&value, {}};
+  const auto redirect = [&](Endpoint& read) {
+    const auto found = replacements.find({read.node, read.port});
+    if (found == replacements.end()) return;
+    Replacement& replacement = found->second;
+    if (replacement.stand_in.node == kNoNode)
+      replacement.stand_in = add_stand_in(graph, graph.tensor_name(read), *replacement.value);
+    read = replacement.stand_in;
+  };
+  for (NodeId id = 0; id < graph.size(); ++id) std::ranges::for_each(graph.mutable_node(id).inputs, redirect);
+  std::ranges::for_each(graph.outputs, redirect);
+}
+
+Endpoint add_stand_in(OpGraph& graph, std::string name, const Array& value) {
+  OpNode node;
+  node.name = std::move(name);
+  node.type = "Const";
+  make_constant(node, value);
+  return {graph.append(std::move(node)), 0};
 }
 
 void for_each_needed_node(OpGraph& graph, const std::function<void(OpGraph&, NodeId)>& visit) {
@@ -40,7 +75,9 @@ void for_each_needed_node(OpGraph& graph, const std::function<void(OpGraph&, Nod
     OpGraph& current = *graphs.back();
     graphs.pop_back();
     std::vector<bool> is_needed(current.size());
-    for (std::vector<NodeId> pending = current.control_outputs; !pending.empty();) {
+    std::vector<NodeId> pending = current.control_outputs;
+    for (const Endpoint output : current.outputs) pending.push_back(output.node);
+    while (!pending.empty()) {
       const NodeId id = pending.back();
       pending.pop_back();
       if (id == kNoNode || is_needed[id]) continue;
@@ -49,7 +86,7 @@ void for_each_needed_node(OpGraph& graph, const std::function<void(OpGraph&, Nod
       pending.insert(pending.end(), current.node(id).control_inputs.begin(), current.node(id).control_inputs.end());
     }
     for (NodeId id = 0; id < std::ssize(is_needed); ++id) {
-      if (!is_needed[id]) continue;
+      if (!is_needed[id] || current.node(id).type == kLeftOutOp) continue;
       for (const auto& [function, role] : bodies_of(current, current.node(id))) {
         const auto body = current.functions().find(function);
         if (body != current.functions().end() && known.insert(body->second.get()).second)

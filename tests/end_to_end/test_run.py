@@ -69,6 +69,56 @@ def test_each_way_to_give_an_input(run, tmp_path):
     assert negated("--fill", "random") == negated("--feed", "x=random:2x3") != negated("--fill", "random", "--seed", 1)
 
 
+def test_one_array_of_an_archive_is_read_alone(run, tmp_path):
+    np.savez(tmp_path / "mixed.npz", odd=np.array([1j]), x=np.ones([2, 3], np.float32))
+    for feed in ("x=mixed.npz", "x=mixed.npz:x"):
+        assert "[-1 -1" in run(NEGATED, "--feed", feed).stdout
+    assert "'odd' cannot be read" in run(NEGATED, "--feed", "x=mixed.npz:odd", status=2).stderr
+
+
+def test_the_largest_uint64_keeps_its_value(run):
+    def fed(dtype, number, status=0):
+        graph = node("x", "Placeholder", dtype=field(6, dtype))
+        return run(graph, f"--feed=x={number}", "--fetch=x", "--json", status=status)
+
+    assert json.loads(fed(23, 2**64 - 1).stdout)["outputs"][0]["values"] == [2**64 - 1]
+    assert "can be uint64" in fed(23, -1, status=2).stderr
+    assert "can be int64" in fed(9, 2**64 - 1, status=2).stderr
+
+
+def test_strings_may_be_packed_in_a_constant(run):
+    def packed(content):
+        return node("y", "Const", dtype=field(6, 7), value=field(8, field(1, 7), field(2, shape(3)), field(4, content)))
+
+    assert json.loads(run(packed(b"\2\0\1abc"), "--fetch=y", "--json").stdout)["outputs"][0]["values"] == [
+        "ab",
+        "",
+        "c",
+    ]
+    assert "damaged" in run(packed(b"\2\0\7abc"), "--fetch=y", status=1).stderr
+
+
+def test_streamed_steps_are_one_json_object_however_the_run_ends(run):
+    chain = X + b"".join(node(f"n{at}", "Neg", f"n{at - 1}" if at else "x", T=FLOAT) for at in range(2000))
+    report = json.loads(run(chain, "--fill=ones", "--steps", "--json").stdout)
+    assert [step["name"] for step in report["steps"]] == ["x"] + [f"n{at}" for at in range(2000)]
+    assert report["step_count"] == 2001 and report["outputs"][0]["values"] == [1] * 6
+    failed = json.loads(run(chain, "--fill=ones", "--steps", "--json", "--fetch=n1999=absent/y.npy", status=2).stdout)
+    assert len(failed["steps"]) == 2001 and "absent/y.npy" in failed["error"]
+
+
+def test_a_fetch_replaces_no_input(tracescope, tmp_path):
+    shutil.copytree(MODELS / "saved_for_other_checkpoints", tmp_path, dirs_exist_ok=True)
+    np.save(tmp_path / "x.npy", np.float32(2))
+    command = ["run", "model", "--feed=x=x.npy", "--checkpoint=training"]
+    for name in ("x.npy", "model/variables/variables.index", "training/ckpt-2.data-00000-of-00001"):
+        before = (tmp_path / name).read_bytes()
+        assert "would overwrite" in tracescope(*command, f"--fetch=y={name}", status=2).stderr
+        assert (tmp_path / name).read_bytes() == before
+    for _ in range(2):
+        tracescope(*command, "--fetch=y=y.npy")
+
+
 def test_a_wrong_input_names_itself_and_what_was_expected(run, tmp_path):
     np.save(tmp_path / "wide.npy", np.zeros([2, 3]))
     np.save(tmp_path / "pickled.npy", np.array([{}]), allow_pickle=True)
