@@ -1,6 +1,7 @@
 #include "engine/core/evaluate.h"
 
 #include "engine/core/runtime.h"
+#include "engine/core/subnormals.h"
 #include "formats/graph/op_traits.h"
 #include "formats/support/error.h"
 #include "formats/values/narrow_types.h"
@@ -144,6 +145,7 @@ Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& ru
   if (!with_values.empty()) inputs = with_values;
   const ShapeContext context(node.attrs, inputs);
   try {
+    const FlushedSubnormals flushing;
     check_inputs(node, context);
     const ValueInfos outputs = apply_shape_rule(node, context);
     if (computes_in_wide_types(node, inputs, outputs)) return run_widened(node, inputs, outputs, runtime);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/core/error.h"
+#include "engine/core/subnormals.h"
 #include "formats/support/system.h"
 
 namespace tracescope {
@@ -29,6 +30,8 @@ struct Job {
   std::exception_ptr failure;  ///< The first. To be read only when no thread takes part any more.
 
   void take_part() noexcept {
+    // A result must not depend on which thread took its stretch.
+    const FlushedSubnormals flushing;
     try {
       for (int64_t begin = 0; !stop.stop_requested() && (begin = next.fetch_add(grain)) < count;)
         work(begin, std::min(begin + grain, count));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <limits>
 #include <thread>
 
 #include "engine/core/error.h"
@@ -25,6 +26,17 @@ bool visits_each_index_once(int64_t count, int64_t grain) {
 }
 
 }  // namespace
+
+TEST_CASE("parallel_for flushes subnormals on every thread, and leaves the caller as it was") {
+  const volatile float smallest_normal = std::numeric_limits<float>::min();
+  std::vector<float> halves(1000, 1);
+  parallel_for(std::ssize(halves), 1, [&](int64_t index, int64_t /*end*/) {
+    std::this_thread::yield();
+    halves[index] = smallest_normal / 2;
+  });
+  CHECK(std::ranges::count(halves, 0.0F) == std::ssize(halves));
+  CHECK(smallest_normal / 2 > 0);
+}
 
 TEST_CASE("parallel_for visits every index once") {
   for (const int64_t count : {0, 1, 2, 63, 64, 65, 10'007}) {
