@@ -92,17 +92,6 @@ void map_elements(const Array& x, Array& result, Map map) {
   parallel_for(x.size(), kElementsPerTask, std::cref(map_stretch));
 }
 
-/// The kernel of an element-wise op on two floats of one shape.
-template <auto kCombine>
-Arrays paired_float_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  visit_float_type(result.dtype(), [&]<typename T>() {
-    std::ranges::transform(context.inputs[0].elements<T>(), context.inputs[1].elements<T>(),
-                           result.elements<T>().begin(), [](T x, T y) { return static_cast<T>(kCombine(x, y)); });
-  });
-  return {result};
-}
-
 /// The kernel of an element-wise op on one float, whose result may be a bool.
 template <auto kMap>
 Arrays float_kernel(const KernelContext& context) {

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "engine/autodiff/gradient_rule.h"
+#include "engine/kernels/declared_types.h"
 #include "engine/kernels/eigen_kernel.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
@@ -14,12 +15,46 @@ namespace {
 constexpr double kSeluScale = 1.0507009873554805;
 constexpr double kSeluDepth = 1.7580993408473768;
 
-constexpr auto kSigmoid = []<typename T>(T x) { return static_cast<T>(1 / (1 + std::exp(-double{x}))); };
-constexpr auto kRelu = []<typename T>(T x) { return x <= 0 ? T(0) : x; };
+// These are TensorFlow's formulas, even where a more exact one exists. Its float32 sigmoid is 1 from 16.64 on, and that
+// is where log(1 - sigmoid(x)) becomes infinite.
+constexpr auto kSigmoid = [](auto x) { return 1 / (1 + std::exp(-x)); };
+constexpr auto kRelu = []<typename T>(T x) {
+  return x < (std::is_integral_v<T> ? T(1) : std::numeric_limits<T>::min()) ? T(0) : x;
+};
 constexpr auto kRelu6 = []<typename T>(T x) { return x > 6 ? T(6) : kRelu(x); };
-constexpr auto kElu = [](auto x) { return x > 0 ? x : std::expm1(x); };
-constexpr auto kSelu = []<typename T>(T x) { return x > 0 ? T(kSeluScale) * x : T(kSeluDepth) * std::expm1(x); };
+constexpr auto kElu = []<typename T>(T x) { return x < T(0) ? T(std::exp(as_held(x))) - T(1) : x; };
+constexpr auto kSelu = []<typename T>(T x) { return T(x < T(0) ? kSeluDepth : kSeluScale) * kElu(x); };
 constexpr auto kSoftplus = []<typename T>(T x) { return kRelu(x) + std::log1p(std::exp(-std::abs(x))); };
+
+constexpr auto kReluBackward = []<typename T>(T dy, T y) { return flushed(dy) * T(y > 0); };
+constexpr auto kRelu6Backward = []<typename T>(T dy, T y) { return flushed(dy) * T(y > 0 && y < 6); };
+constexpr auto kEluBackward = []<typename T>(T dy, T y) { return y < T(0) ? dy * (y + T(1)) : dy; };
+constexpr auto kSeluBackward = []<typename T>(T dy, T y) {
+  return dy * (y < T(0) ? y + T(kSeluDepth) : T(kSeluScale));
+};
+constexpr auto kTanhBackward = []<typename T>(T y, T dy) { return dy * (T(1) - y * y); };
+constexpr auto kSigmoidBackward = []<typename T>(T y, T dy) { return dy * y * (T(1) - y); };
+constexpr auto kSoftplusBackward = []<typename T>(T dy, T x) { return dy / (T(std::exp(-as_held(x))) + T(1)); };
+constexpr auto kSoftsignBackward = []<typename T>(T dy, T x) {
+  const T divisor = T(1) + T(std::abs(as_held(x)));
+  return dy / (divisor * divisor);
+};
+
+template <auto kMap>
+Arrays rectifier_kernel(const KernelContext& context) {
+  Array result = context.allocate_unset();
+  visit_held_number(context, [&]<typename T>() { map_elements<T, T>(context.inputs[0], result, kMap); });
+  return {result};
+}
+
+template <auto kMap>
+Arrays exponential_unit_kernel(const KernelContext& context) {
+  Array result = context.allocate_unset();
+  visit_declared_float(context, [&]<typename T>() {
+    map_elements<Held<T>, Held<T>>(context.inputs[0], result, [](Held<T> x) { return kMap(T(x)); });
+  });
+  return {result};
+}
 
 Arrays leaky_relu_kernel(const KernelContext& context) {
   Array result = context.allocate();
@@ -96,38 +131,34 @@ Tensors sigmoid_backward_gradient(const GradientContext& context) {
 
 template <auto kCombine>
 OpDef backward_op(decltype(OpDef::gradient) gradient) {
-  return {same_for_all_inputs, paired_float_kernel<kCombine>, gradient};
+  return {same_for_all_inputs, float_steps_kernel<kCombine>, gradient};
 }
 
 }  // namespace
 
 void register_activation_ops(OpRegistry& ops) {
-  ops["Relu"] = {same_as_first_input, number_map_kernel<kRelu>, by_backward_op<"ReluGrad", false>};
-  ops["ReluGrad"] = backward_op<[](auto dy, auto y) { return dy * (y > 0); }>(straight_backward_gradient<"ReluGrad">);
-  ops["Relu6"] = {same_as_first_input, number_map_kernel<kRelu6>, by_backward_op<"Relu6Grad", false>};
-  ops["Relu6Grad"] =
-      backward_op<[](auto dy, auto y) { return dy * (y > 0 && y < 6); }>(straight_backward_gradient<"Relu6Grad">);
+  ops["Relu"] = {same_as_first_input, rectifier_kernel<kRelu>, by_backward_op<"ReluGrad", false>};
+  ops["ReluGrad"] = {same_for_all_inputs, number_pair_kernel<kReluBackward>, straight_backward_gradient<"ReluGrad">};
+  ops["Relu6"] = {same_as_first_input, rectifier_kernel<kRelu6>, by_backward_op<"Relu6Grad", false>};
+  ops["Relu6Grad"] = {same_for_all_inputs, number_pair_kernel<kRelu6Backward>, straight_backward_gradient<"Relu6Grad">};
   ops["LeakyRelu"] = {same_as_first_input, leaky_relu_kernel, by_backward_op<"LeakyReluGrad", true>};
   ops["LeakyReluGrad"] = {same_for_all_inputs, leaky_relu_backward_kernel, straight_backward_gradient<"LeakyReluGrad">};
-  ops["Elu"] = {same_as_first_input, float_kernel<kElu>, by_backward_op<"EluGrad", false>};
-  ops["EluGrad"] =
-      backward_op<[](auto dy, auto y) { return y < 0 ? dy * (y + 1) : dy; }>(exponential_backward_gradient<"EluGrad">);
-  ops["Selu"] = {same_as_first_input, float_kernel<kSelu>, by_backward_op<"SeluGrad", false>};
-  ops["SeluGrad"] = backward_op<[](auto dy, auto y) { return dy * (y < 0 ? y + kSeluDepth : kSeluScale); }>(
-      exponential_backward_gradient<"SeluGrad">);
+  ops["Elu"] = {same_as_first_input, exponential_unit_kernel<kElu>, by_backward_op<"EluGrad", false>};
+  ops["EluGrad"] = backward_op<kEluBackward>(exponential_backward_gradient<"EluGrad">);
+  ops["Selu"] = {same_as_first_input, exponential_unit_kernel<kSelu>, by_backward_op<"SeluGrad", false>};
+  ops["SeluGrad"] = backward_op<kSeluBackward>(exponential_backward_gradient<"SeluGrad">);
   ops["Tanh"] = {same_as_first_input, eigen_kernel<[](const auto& x) { return x.tanh(); }>,
                  squashing_gradient<"TanhGrad">};
-  ops["TanhGrad"] = backward_op<[](auto y, auto dy) { return dy * (1 - y * y); }>(tanh_backward_gradient);
+  ops["TanhGrad"] = backward_op<kTanhBackward>(tanh_backward_gradient);
   ops["Sigmoid"] = {same_as_first_input, float_kernel<kSigmoid>, squashing_gradient<"SigmoidGrad">};
-  ops["SigmoidGrad"] = backward_op<[](auto y, auto dy) { return dy * y * (1 - y); }>(sigmoid_backward_gradient);
+  ops["SigmoidGrad"] = backward_op<kSigmoidBackward>(sigmoid_backward_gradient);
   ops["Softplus"] = {same_as_first_input, float_kernel<kSoftplus>, [](const GradientContext& context) {
                        return Tensors{context.gradient() * op("Sigmoid", {context.inputs[0]})};
                      }};
-  ops["SoftplusGrad"] = backward_op<[](auto dy, auto x) { return dy * kSigmoid(x); }>(nullptr);
+  ops["SoftplusGrad"] = backward_op<kSoftplusBackward>(nullptr);
   ops["Softsign"] = {same_as_first_input, float_kernel<[](auto x) { return x / (1 + std::abs(x)); }>,
                      by_backward_op<"SoftsignGrad", true>};
-  ops["SoftsignGrad"] =
-      backward_op<[](auto dy, auto x) { return dy / (1 + std::abs(x)) / (1 + std::abs(x)); }>(missing_gradient);
+  ops["SoftsignGrad"] = backward_op<kSoftsignBackward>(missing_gradient);
 }
 
 Tensor gelu(const Operand& features, bool approximate, Name name) {

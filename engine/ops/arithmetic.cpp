@@ -4,8 +4,8 @@
 
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/core/context.h"
+#include "engine/kernels/declared_types.h"
 #include "engine/kernels/list_items.h"
-#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
@@ -13,18 +13,8 @@ namespace tracescope {
 namespace {
 
 template <auto kCombine>
-Arrays number_kernel(const KernelContext& context) {
-  Array result = context.allocate_unset();
-  visit_number_type(result.dtype(), [&]<typename T>() {
-    broadcast_apply<T, T>(context.inputs[0], context.inputs[1], result,
-                          [](T x, T y) { return static_cast<T>(kCombine(x, y)); });
-  });
-  return {result};
-}
-
-template <auto kCombine>
 OpDef number_op(decltype(OpDef::gradient) gradient) {
-  return {broadcast_of_inputs, number_kernel<kCombine>, gradient};
+  return {broadcast_of_inputs, number_pair_kernel<kCombine>, gradient};
 }
 
 constexpr auto kAdd = []<typename T>(T x, T y) { return Wrapping<T>(x) + Wrapping<T>(y); };
@@ -44,12 +34,10 @@ constexpr auto kRemainder = []<typename T>(T x, T y) -> T {
   if constexpr (std::is_integral_v<T>) {
     return static_cast<T>(Wrapping<T>(x) - Wrapping<T>(kDivide(x, y)) * Wrapping<T>(y));
   } else {
-    return std::fmod(x, y);
+    // In TensorFlow a subnormal divisor is no zero here. Nor is it as a long double.
+    return y == 0 ? static_cast<T>(std::fmod(static_cast<long double>(x), static_cast<long double>(y)))
+                  : std::fmod(x, y);
   }
-};
-
-constexpr auto kTruncatingDivide = []<typename T>(T x, T y) -> T {
-  return std::is_integral_v<T> ? kDivide(x, y) : static_cast<T>(std::trunc(kDivide(x, y)));
 };
 
 constexpr auto kFloorMod = []<typename T>(T x, T y) -> T {
@@ -58,13 +46,18 @@ constexpr auto kFloorMod = []<typename T>(T x, T y) -> T {
 };
 
 constexpr auto kFloorDivide = []<typename T>(T x, T y) -> T {
-  if constexpr (std::is_integral_v<T>) {
-    const bool rounds_up = kFloorMod(x, y) != 0 && (x > 0) != (y > 0);
-    return kDivide(x, y) - (rounds_up ? 1 : 0);
-  } else {
-    return std::floor(x / y);
-  }
+  const bool rounds_up = kFloorMod(x, y) != 0 && (x > 0) != (y > 0);
+  return kDivide(x, y) - (rounds_up ? 1 : 0);
 };
+
+/// A quotient of floats is rounded to their type before `kToWhole` sees it.
+template <auto kDivideIntegers, auto kToWhole>
+Arrays whole_quotient_kernel(const KernelContext& context) {
+  if (!is_floating(context.inputs[0].dtype())) return number_pair_kernel<kDivideIntegers>(context);
+  return float_steps_kernel<[]<typename T>(T x, T y) { return T(kToWhole(as_held(x / y))); }>(context);
+}
+constexpr auto kFloor = [](auto x) { return std::floor(x); };
+constexpr auto kTruncate = [](auto x) { return std::trunc(x); };
 
 constexpr auto kPower = []<typename T>(T base, T exponent) -> T {
   if constexpr (std::is_integral_v<T>) {
@@ -79,36 +72,34 @@ constexpr auto kPower = []<typename T>(T base, T exponent) -> T {
 };
 
 // A NaN on either side wins.
-constexpr auto kMaximum = []<typename T>(T x, T y) { return x > y || std::isnan(x) ? x : y; };
-constexpr auto kMinimum = []<typename T>(T x, T y) { return x < y || std::isnan(x) ? x : y; };
+constexpr auto kMaximum = []<typename T>(T x, T y) { return flushed(x > y || std::isnan(x) ? x : y); };
+constexpr auto kMinimum = []<typename T>(T x, T y) { return flushed(x < y || std::isnan(x) ? x : y); };
 constexpr auto kDivideNoNan = []<typename T>(T x, T y) -> T { return y == 0 ? 0 : kDivide(x, y); };
 constexpr auto kMultiplyNoNan = []<typename T>(T x, T y) { return y == 0 ? 0 : kMultiply(x, y); };
 constexpr auto kSquaredDifference = []<typename T>(T x, T y) { return kSubtract(x, y) * kSubtract(x, y); };
 
 Arrays add_kernel(const KernelContext& context) {
-  if (context.inputs[0].dtype() != DType::kString) return number_kernel<kAdd>(context);
+  if (context.inputs[0].dtype() != DType::kString) return number_pair_kernel<kAdd>(context);
   Array result = context.allocate();
   broadcast_apply<std::string, std::string>(context.inputs[0], context.inputs[1], result, std::plus());
   return {result};
 }
 
-/// Zero wherever `x` is, whatever `y` makes of it.
-template <auto kOfY>
-Arrays scaled_by_x_kernel(const KernelContext& context) {
-  Array result = context.allocate_unset();
-  visit_float_type(result.dtype(), [&]<typename T>() {
-    broadcast_apply<T, T>(context.inputs[0], context.inputs[1], result,
-                          [](T x, T y) { return x == 0 ? 0 : x * kOfY(y); });
-  });
-  return {result};
-}
+// Zero wherever `x` is, whatever `y` makes of it.
+constexpr auto kXLogY = []<typename T>(T x, T y) { return x == T(0) ? T(0) : x * T(std::log(flushed(as_held(y)))); };
+constexpr auto kXLog1pY = []<typename T>(T x, T y) { return x == T(0) ? T(0) : x * T(std::log1p(as_held(y))); };
+constexpr auto kXOverY = []<typename T>(T x, T y) { return x == T(0) ? T(0) : x / y; };
+
+// A NaN stays, but as a bound it is no bound.
+constexpr auto kAtMost = [](auto x, auto bound) { return flushed(bound < x ? bound : x); };
+constexpr auto kAtLeast = [](auto x, auto bound) { return flushed(bound > x ? bound : x); };
 
 Arrays clip_kernel(const KernelContext& context) {
   Arrays operands = {context.inputs[0], context.inputs[2]};
   const KernelContext step{context.attrs, operands, context.outputs, context.runtime, 0};
-  operands[0] = number_kernel<kMinimum>(step)[0];
+  operands[0] = number_pair_kernel<kAtMost>(step)[0];
   operands[1] = context.inputs[1];
-  return number_kernel<kMaximum>(step);
+  return number_pair_kernel<kAtLeast>(step);
 }
 
 ValueInfos clip_shape(const ShapeContext& context) {
@@ -237,13 +228,13 @@ void register_arithmetic_ops(OpRegistry& ops) {
   ops["MulNoNan"] = number_op<kMultiplyNoNan>(product_no_nan_gradient);
   ops["RealDiv"] = number_op<kDivide>(quotient_gradient<false>);
   ops["DivNoNan"] = number_op<kDivideNoNan>(quotient_gradient<true>);
-  ops["FloorDiv"] = number_op<kFloorDivide>(nullptr);
+  ops["FloorDiv"] = {broadcast_of_inputs, whole_quotient_kernel<kFloorDivide, kFloor>};
   ops["FloorMod"] = number_op<kFloorMod>(remainder_gradient);
   ops["Mod"] = ops["TruncateMod"] = number_op<kRemainder>(nullptr);
-  ops["TruncateDiv"] = number_op<kTruncatingDivide>(nullptr);
-  ops["Xlogy"] = {broadcast_of_inputs, scaled_by_x_kernel<[](auto y) { return std::log(y); }>};
-  ops["Xlog1py"] = {broadcast_of_inputs, scaled_by_x_kernel<[](auto y) { return std::log1p(y); }>};
-  ops["Xdivy"] = {broadcast_of_inputs, scaled_by_x_kernel<[](auto y) { return 1 / y; }>};
+  ops["TruncateDiv"] = {broadcast_of_inputs, whole_quotient_kernel<kDivide, kTruncate>};
+  ops["Xlogy"] = {broadcast_of_inputs, float_steps_kernel<kXLogY>};
+  ops["Xlog1py"] = {broadcast_of_inputs, float_steps_kernel<kXLog1pY>};
+  ops["Xdivy"] = {broadcast_of_inputs, float_steps_kernel<kXOverY>};
   ops["ClipByValue"] = {clip_shape, clip_kernel};
   ops["Pow"] = number_op<kPower>(power_gradient);
   ops["Maximum"] = number_op<kMaximum>(extreme_gradient<true>);

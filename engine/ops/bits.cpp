@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "engine/kernels/rules.h"
+#include "engine/kernels/declared_types.h"
 #include "engine/ops/families.h"
 
 namespace tracescope {
@@ -12,11 +12,13 @@ template <auto kCombine>
 Arrays bitwise_kernel(const KernelContext& context) {
   const DType dtype = context.outputs[0].type.dtype;
   if (!is_integer(dtype)) throw_unsupported_dtype(dtype);
-  const auto last_bit = static_cast<int64_t>(8 * dtype_size(context.attrs.get<DType>("T")) - 1);
+  const auto last_bit = static_cast<int64_t>(8 * dtype_size(declared_type(context)) - 1);
   Array result(DType::kInt64, context.output_dims());
-  broadcast_apply<int64_t, int64_t>(
-      context.inputs[0].converted(DType::kInt64), context.inputs[1].converted(DType::kInt64), result,
-      [=](int64_t x, int64_t y) { return kCombine(x, y, std::clamp<int64_t>(y, 0, last_bit)); });
+  const auto combine_as = [&]<typename T>(T last) {
+    broadcast_apply<T, T>(context.inputs[0].converted(DType::kInt64), context.inputs[1].converted(DType::kInt64),
+                          result, [=](T x, T y) { return kCombine(x, y, std::clamp<T>(y, 0, last)); });
+  };
+  holds_uint64(context) ? combine_as(static_cast<uint64_t>(last_bit)) : combine_as(last_bit);
   return {result.converted(dtype)};
 }
 
@@ -52,11 +54,14 @@ Arrays fake_quantization_kernel(const KernelContext& context) {
   };
   const float min = bound(1, "min");
   const float max = bound(2, "max");
+  const auto bits = context.attrs.get<int64_t>("num_bits");
+  require(bits >= 2 && bits <= 16, "num_bits must be between 2 and 16, not {}", bits);
   Array result = context.allocate();
-  if (min == 0 && max == 0) return {result};
+  // Variables that training has not yet moved.
+  if (context.inputs.size() > 1 && min == 0 && max == 0) return {result};
   require(min < max, "min must be below max");
   const float lowest_level = context.attrs.get<bool>("narrow_range") ? 1 : 0;
-  const auto highest_level = static_cast<float>((1 << checked_index(context.attrs.get<int64_t>("num_bits"), 17)) - 1);
+  const auto highest_level = static_cast<float>((1 << bits) - 1);
   const float step = (max - min) / (highest_level - lowest_level);
   const float zero_level = std::round(std::max(lowest_level, std::min(lowest_level - min / step, highest_level)));
   const float low = (lowest_level - zero_level) * step;
@@ -70,11 +75,11 @@ Arrays fake_quantization_kernel(const KernelContext& context) {
 }  // namespace
 
 void register_bit_ops(OpRegistry& ops) {
-  ops["BitwiseAnd"] = bitwise_op<[](int64_t x, int64_t y, int64_t /*shift*/) { return x & y; }>();
-  ops["BitwiseOr"] = bitwise_op<[](int64_t x, int64_t y, int64_t /*shift*/) { return x | y; }>();
-  ops["BitwiseXor"] = bitwise_op<[](int64_t x, int64_t y, int64_t /*shift*/) { return x ^ y; }>();
-  ops["LeftShift"] = bitwise_op<[](int64_t x, int64_t /*y*/, int64_t shift) { return x << shift; }>();
-  ops["RightShift"] = bitwise_op<[](int64_t x, int64_t /*y*/, int64_t shift) { return (x >> shift); }>();
+  ops["BitwiseAnd"] = bitwise_op<[](auto x, auto y, auto /*shift*/) { return x & y; }>();
+  ops["BitwiseOr"] = bitwise_op<[](auto x, auto y, auto /*shift*/) { return x | y; }>();
+  ops["BitwiseXor"] = bitwise_op<[](auto x, auto y, auto /*shift*/) { return x ^ y; }>();
+  ops["LeftShift"] = bitwise_op<[](auto x, auto /*y*/, auto shift) { return x << shift; }>();
+  ops["RightShift"] = bitwise_op<[](auto x, auto /*y*/, auto shift) { return (x >> shift); }>();
   ops["Bitcast"] = {bitcast_shape, bitcast_kernel};
   ops["FakeQuantWithMinMaxArgs"] = ops["FakeQuantWithMinMaxVars"] = {same_as_first_input, fake_quantization_kernel};
 }

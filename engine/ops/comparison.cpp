@@ -1,7 +1,7 @@
 // Comparisons, logic and selection.
 
 #include "engine/autodiff/gradient_rule.h"
-#include "engine/kernels/rules.h"
+#include "engine/kernels/declared_types.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
@@ -11,9 +11,11 @@ namespace {
 template <typename Compare>
 Arrays compare_kernel(const KernelContext& context) {
   Array result = context.allocate();
-  visit_element_type(context.inputs[0].dtype(), [&]<typename T>() {
+  const auto compare = [&]<typename T>() {
     broadcast_apply<T, bool>(context.inputs[0], context.inputs[1], result, Compare());
-  });
+  };
+  holds_uint64(context) ? compare.template operator()<uint64_t>()
+                        : visit_element_type(context.inputs[0].dtype(), compare);
   return {result};
 }
 

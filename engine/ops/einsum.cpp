@@ -100,12 +100,55 @@ View labelled_view(const Dims& dims, const std::vector<int>& labels, const std::
   return view;
 }
 
-/// Any equation is a batched matrix product of rearranged inputs. A lone input is multiplied by one.
+/// The array with the axes `order`, which may be fewer than it has only where it repeats a label.
+Array with_axes(const Array& x, const std::vector<int>& labels, const std::vector<int>& order, const Labelling& all) {
+  return extract_box(x, labelled_view(x.dims(), labels, order), all.dims_of(order));
+}
+
+/// The result, from an array whose elements are in the order of `labels`.
+Array as_output(const KernelContext& context, const Array& x, const std::vector<int>& labels, const Labelling& all) {
+  Array result = context.allocate();
+  const Dims dims = all.dims_of(labels);
+  copy_box(result, labelled_view(result.dims(), all.output, labels), x, dense_view(dims), dims);
+  return result;
+}
+
+/// Sums an input over the labels that nothing else has, and takes them from `all`. TensorFlow does so before it
+/// multiplies, and for infinities that is not the same as afterwards.
+Array without_own_axes(const KernelContext& context, size_t input, Labelling& all) {
+  std::vector<int>& labels = all.inputs[input];
+  std::vector<int> order;
+  std::vector<int> kept;
+  Dims summed_axes;
+  for (const int label : labels) {
+    if (std::ranges::count(order, label) > 0) continue;
+    if (std::ranges::count(all.output, label) + std::ranges::count(all.inputs[1 - input], label) > 0) {
+      kept.push_back(label);
+    } else {
+      summed_axes.push_back(std::ssize(order));
+    }
+    order.push_back(label);
+  }
+  if (summed_axes.empty()) return context.inputs[input];
+  const Arrays inputs = {with_axes(context.inputs[input], labels, order, all), Array::of(summed_axes)};
+  ValueInfo sum;
+  sum.type = {inputs[0].dtype(), all.dims_of(kept)};
+  labels = kept;
+  for (const int64_t axis : summed_axes) all.sizes.erase(order[axis]);
+  return find_op("Sum")->kernel({context.attrs, inputs, {&sum, 1}, context.runtime, context.node_id})[0];
+}
+
+/// An equation of two inputs is a batched matrix product, once they are rearranged.
 Arrays einsum_kernel(const KernelContext& context) {
   Labelling labels = label_axes(ShapeContext(context.attrs, context.inputs)).value_or(Labelling());
   labels.inputs.resize(2);
-  const Array& left = context.inputs[0];
-  const Array right = context.inputs.size() > 1 ? context.inputs[1] : Array::scalar(1).converted(left.dtype());
+  const Array left = without_own_axes(context, 0, labels);
+  if (context.inputs.size() == 1) {
+    std::vector<int> axes;
+    for (const auto& entry : labels.sizes) axes.push_back(entry.first);
+    return {as_output(context, with_axes(left, labels.inputs[0], axes, labels), axes, labels)};
+  }
+  const Array right = without_own_axes(context, 1, labels);
   enum Role { kBatch, kRow, kSummed, kColumn };
   std::array<std::vector<int>, 4> roles;
   for (const auto& entry : labels.sizes) {
@@ -123,17 +166,11 @@ Arrays einsum_kernel(const KernelContext& context) {
     return Shape{count(kBatch), count(second), count(third)};
   };
   const auto arranged = [&](const Array& x, size_t input, Role second, Role third) {
-    const std::vector<int> axes = order(second, third);
-    return extract_box(x, labelled_view(x.dims(), labels.inputs[input], axes), labels.dims_of(axes))
-        .reshaped(matrices(second, third));
+    return with_axes(x, labels.inputs[input], order(second, third), labels).reshaped(matrices(second, third));
   };
   Array product(left.dtype(), matrices(kRow, kColumn));
   multiply_matrices(arranged(left, 0, kRow, kSummed), arranged(right, 1, kSummed, kColumn), false, false, product);
-  Array result = context.allocate();
-  const std::vector<int> axes = order(kRow, kColumn);
-  copy_box(result, labelled_view(result.dims(), labels.output, axes), product, dense_view(labels.dims_of(axes)),
-           labels.dims_of(axes));
-  return {result};
+  return {as_output(context, product, order(kRow, kColumn), labels)};
 }
 
 Tensor einsum_op(const std::string& equation, const Tensors& inputs) {

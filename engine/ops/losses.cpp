@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "engine/autodiff/gradient_rule.h"
-#include "engine/kernels/rules.h"
+#include "engine/kernels/reducers.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
@@ -26,20 +26,26 @@ Arrays cross_entropy(const KernelContext& context, const Array& logits, const Ar
   Array losses = context.allocate(0);
   Array slopes = context.allocate(1);
   const int64_t classes = slopes.dims()[1];
-  visit_float_type(losses.dtype(), [&]<typename T>() {
+  const bool is_sparse = is_integer(context.inputs[1].dtype());
+  visit_declared_float(context, [&]<typename T>() {
     for (int64_t start = 0; start < slopes.size(); start += classes) {
-      const auto row = logits.elements<T>().subspan(start, classes);
-      const T peak = *std::ranges::max_element(row);
-      double total = 0;
-      for (const T logit : row) total += std::exp(logit - peak);
-      double loss = 0;
+      const auto row = logits.elements<Held<T>>().subspan(start, classes);
+      const auto exponentials = slopes.elements<Held<T>>().subspan(start, classes);
+      const auto shifted = [&, peak = *std::ranges::max_element(row)](int64_t index) { return T(row[index] - peak); };
+      reducers::Total<reducers::Sum, T> total;
       for (int64_t index = 0; index < classes; ++index) {
-        const T label = labels.elements<T>()[start + index];
-        const bool is_sparse_miss = label == 0 && is_integer(context.inputs[1].dtype());
-        if (!is_sparse_miss) loss += label * (std::log(total) - (row[index] - peak));
-        slopes.elements<T>()[start + index] = static_cast<T>(std::exp(row[index] - peak) / total - label);
+        exponentials[index] = std::exp(as_held(shifted(index)));
+        total.add(T(exponentials[index]));
       }
-      losses.elements<T>()[start / classes] = static_cast<T>(loss);
+      const T divisor = total.value();
+      const T logarithm = T(std::log(as_held(divisor)));
+      reducers::Total<reducers::Sum, T> loss;
+      for (int64_t index = 0; index < classes; ++index) {
+        const Held<T> label = labels.elements<Held<T>>()[start + index];
+        if (label != 0 || !is_sparse) loss.add(T(label) * (logarithm - shifted(index)));
+        slopes.elements<Held<T>>()[start + index] = as_held(T(exponentials[index]) / divisor) - label;
+      }
+      losses.elements<Held<T>>()[start / classes] = as_held(loss.value());
     }
   });
   return {losses, slopes};
@@ -80,11 +86,14 @@ Tensors dense_gradient(const GradientContext& context) {
 }
 
 Arrays l2_kernel(const KernelContext& context) {
-  double total = 0;
-  visit_float_type(context.inputs[0].dtype(), [&]<typename T>() {
-    for (const double value : context.inputs[0].elements<T>()) total += value * value;
+  Array result = context.allocate();
+  visit_declared_float(context, [&]<typename T>() {
+    reducers::Total<reducers::Sum, T> total;
+    // A square can overflow though its half would not.
+    for (const Held<T> value : context.inputs[0].elements<Held<T>>()) total.add(T(value * value) * T(0.5));
+    result.elements<Held<T>>()[0] = as_held(total.value());
   });
-  return {Array::scalar(total / 2).converted(context.inputs[0].dtype())};
+  return {result};
 }
 
 /// A matrix with one row of classes for each position along the other axes.

@@ -40,7 +40,9 @@ ValueInfos batch_matmul_shape(const ShapeContext& context) {
 Arrays matmul_kernel(const KernelContext& context) {
   const auto [transpose_a, transpose_b] = transpositions(context.attrs);
   Array result = context.allocate();
-  multiply_matrices(context.inputs[0], context.inputs[1], transpose_a, transpose_b, result);
+  // BatchMatMulV3 multiplies small integers into a wider type.
+  multiply_matrices(context.inputs[0].converted(result.dtype()), context.inputs[1].converted(result.dtype()),
+                    transpose_a, transpose_b, result);
   return {result};
 }
 

@@ -1,6 +1,7 @@
 // Softmax, biases and dropout.
 
 #include <cmath>
+#include <numeric>
 
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/core/context.h"
@@ -26,11 +27,16 @@ Arrays softmax_kernel(const KernelContext& context) {
       const auto logits = context.inputs[0].elements<T>().subspan(start, classes);
       // Shifting by the largest logit keeps the exponentials finite.
       const T peak = *std::ranges::max_element(logits);
-      double total = 0;
-      for (const T logit : logits) total += std::exp(logit - peak);
-      std::ranges::transform(logits, result.elements<T>().begin() + start, [&](T logit) {
-        return static_cast<T>(kLogarithm ? logit - peak - std::log(total) : std::exp(logit - peak) / total);
-      });
+      const auto out = result.elements<T>().subspan(start, classes);
+      std::ranges::transform(logits, out.begin(), [&](T logit) { return std::exp(logit - peak); });
+      // Added in double, so as not to drift. Rounded, so that a sure class has the logarithm 0, as in TensorFlow.
+      const auto total = static_cast<T>(std::accumulate(out.begin(), out.end(), 0.0));
+      if constexpr (kLogarithm) {
+        std::ranges::transform(logits, out.begin(),
+                               [&, shift = std::log(total)](T logit) { return logit - peak - shift; });
+      } else {
+        for (T& share : out) share /= total;
+      }
     }
   });
   return {result};
@@ -56,23 +62,25 @@ Tensor swap_with_last_axis(const Tensor& x, const Operand& axis, const Tensor& l
   return transpose(x, concat({before, Operand::list({last}), between, moved}, 0), name);
 }
 
+int channel_axis(const Attrs& attrs) {
+  if (attrs.get<std::string>("data_format") == "NCHW") return 1;
+  require_channels_last(attrs);
+  return -1;
+}
+
 ValueInfos bias_sum_shape(const ShapeContext& context) {
-  require_channels_last(context.attrs);
   require(!context.shape(0).has_rank() || context.shape(0).rank() >= 2, "the input must have at least two axes");
-  return {Shape{context.shape(0).dim(-1)}};
+  return {Shape{context.shape(0).dim(channel_axis(context.attrs))}};
 }
 
 Arrays bias_sum_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  visit_float_type(result.dtype(), [&]<typename T>() {
-    std::vector<double> totals(result.size());
-    const auto values = context.inputs[0].elements<T>();
-    for (size_t start = 0; start < values.size(); start += totals.size()) {
-      for (size_t channel = 0; channel < totals.size(); ++channel) totals[channel] += values[start + channel];
-    }
-    std::ranges::transform(totals, result.elements<T>().begin(), [](double total) { return static_cast<T>(total); });
-  });
-  return {result};
+  const Array& input = context.inputs[0];
+  Dims axes(input.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::erase(axes, resolve_axis(channel_axis(context.attrs), input.rank()));
+  // Without the attribute `T`, halves are added as float32, which is what TensorFlow does here.
+  const Arrays inputs = {input, Array::of(axes)};
+  return find_op("Sum")->kernel({Attrs(), inputs, context.outputs, context.runtime, context.node_id});
 }
 
 Tensors softmax_gradient(const GradientContext& context) {
@@ -86,10 +94,12 @@ Tensors log_softmax_gradient(const GradientContext& context) {
 }
 
 Tensors bias_add_gradient(const GradientContext& context) {
-  return {context.gradient(), op("BiasAddGrad", {context.gradient()})};
+  return {context.gradient(), op("BiasAddGrad", {context.gradient()},
+                                 Attrs().set("data_format", context.attrs.get<std::string>("data_format")))};
 }
 
 Tensors bias_sum_gradient(const GradientContext& context) {
+  require_channels_last(context.attrs);
   const Tensor dims = shape_of(context.inputs[0]);
   const Tensor bias_dims = shape_of(context.gradient());
   const Tensor row_dims = concat({filled_with_ones(elements(dims, {}, -1)), bias_dims}, 0);

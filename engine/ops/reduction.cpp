@@ -1,11 +1,9 @@
 // Ops that combine the elements along axes.
 
-#include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "engine/autodiff/gradient_rule.h"
-#include "engine/kernels/rules.h"
+#include "engine/kernels/reducers.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
@@ -31,69 +29,50 @@ ValueInfos reduction_shape(const ShapeContext& context) {
   return {Shape(with_reduced_axes(input.dims(), *axes, keep))};
 }
 
-// Floats add up in double precision, so that the result does not drift with the length of the axis.
-template <typename T>
-using Accumulator = std::conditional_t<std::is_floating_point_v<T>, double, int64_t>;
+/// The type in which TensorFlow reduces a `T`. Only the sum of a mean is wide enough for integers not to wrap.
+template <typename Reducer, typename T>
+using ReducedAs = std::conditional_t<std::is_integral_v<T> && std::is_same_v<Reducer, reducers::Mean>,
+                                     std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>,
+                                     std::conditional_t<std::is_same_v<T, Eigen::bfloat16>, float, T>>;
 
-struct Sum {
-  template <typename A>
-  static constexpr A kStart = 0;
-  template <typename A>
-  static A combine(A total, A x) {
-    return static_cast<A>(Wrapping<A>(total) + Wrapping<A>(x));
+/// `kept` is the shape of the result with its reduced axes left in.
+template <typename Reducer, typename T>
+void reduce_axes(const Array& input, const Dims& kept, Array& result) {
+  using A = ReducedAs<Reducer, T>;
+  std::vector<reducers::Total<Reducer, A>> totals(result.size());
+  const Held<T>* element = input.elements<Held<T>>().data();
+  for (Runs run(input.dims(), {broadcast_view(kept, kept.size())}); run; element += run.length(), run.next()) {
+    auto* const first = &totals[run.offset(0)];
+    const int64_t length = run.length();
+    if (run.stride(0) != 0) {
+      for (int64_t index = 0; index < length; ++index) first[index].add(A(element[index]));
+      continue;
+    }
+    // A copy can stay in registers.
+    auto total = *first;
+    for (int64_t index = 0; index < length; ++index) total.add(A(element[index]));
+    *first = total;
   }
-};
-struct Mean : Sum {};
-struct Product {
-  template <typename A>
-  static constexpr A kStart = 1;
-  template <typename A>
-  static A combine(A total, A x) {
-    return static_cast<A>(Wrapping<A>(total) * Wrapping<A>(x));
-  }
-};
-struct Max {
-  template <typename A>
-  static constexpr A kStart = std::is_floating_point_v<A> ? -std::numeric_limits<A>::infinity()
-                                                          : std::numeric_limits<A>::lowest();
-  template <typename A>
-  static A combine(A total, A x) {
-    return x > total || std::isnan(x) ? x : total;
-  }
-};
-struct Min {
-  template <typename A>
-  static constexpr A kStart = std::is_floating_point_v<A> ? std::numeric_limits<A>::infinity()
-                                                          : std::numeric_limits<A>::max();
-  template <typename A>
-  static A combine(A total, A x) {
-    return x < total || std::isnan(x) ? x : total;
-  }
-};
+  std::ranges::transform(totals, result.elements<Held<T>>().begin(), [&](const auto& total) {
+    if constexpr (std::is_same_v<Reducer, reducers::Mean>) {
+      return static_cast<Held<T>>(reducers::mean_of(total.value(), input.size() / result.size()));
+    } else {
+      return static_cast<Held<T>>(total.value());
+    }
+  });
+}
 
-template <typename Reducer>
+template <typename Reducer, bool kOfBools = false>
 Arrays reduction_kernel(const KernelContext& context) {
   const Array& input = context.inputs[0];
   const Dims kept = with_reduced_axes(input.dims(), context.inputs[1].to_integers(), true);
-  Array result = context.allocate();
-  visit_plain_type(input.dtype(), [&]<typename T>() {
-    using A = Accumulator<T>;
-    std::vector<A> totals(result.size(), Reducer::template kStart<T>);
-    const T* element = input.elements<T>().data();
-    for (Runs run(input.dims(), {broadcast_view(kept, kept.size())}); run; run.next()) {
-      for (int64_t index = 0, end = run.length(); index < end; ++index) {
-        A& total = totals[run.offset(0) + index * run.stride(0)];
-        total = Reducer::combine(total, static_cast<A>(*element++));
-      }
-    }
-    A divisor = 1;
-    if (std::is_same_v<Reducer, Mean> && result.size() > 0 && (input.size() > 0 || std::is_floating_point_v<T>)) {
-      const int64_t count = input.size() / result.size();
-      divisor = static_cast<A>(count);
-    }
-    std::ranges::transform(totals, result.elements<T>().begin(),
-                           [=](A total) { return static_cast<T>(total / divisor); });
-  });
+  if (kept == input.dims()) return reshape_kernel(context);
+  Array result = context.allocate_unset();
+  if constexpr (kOfBools) {
+    reduce_axes<Reducer, bool>(input, kept, result);
+  } else {
+    visit_declared_number(context, [&]<typename T>() { reduce_axes<Reducer, T>(input, kept, result); });
+  }
   return {result};
 }
 
@@ -122,19 +101,25 @@ ValueInfos arg_shape(const ShapeContext& context) {
   return {axis ? Shape(with_reduced_axes(input.dims(), {*axis}, false)) : Shape::of_rank(input.rank() - 1)};
 }
 
-template <typename Better>
+/// Passes over NaN, and gives 0 if nothing beats the worst finite number.
+template <typename Extreme>
 Arrays arg_kernel(const KernelContext& context) {
-  const Lanes lanes(context.inputs[0], context.inputs[1].to_integers()[0]);
+  const Array& input = context.inputs[0];
+  const Lanes lanes(input, context.inputs[1].to_integers()[0]);
   require(lanes.length > 0, "the axis to reduce is empty");
   Dims best(lanes.count);
-  visit_plain_type(context.inputs[0].dtype(), [&]<typename T>() {
-    const auto values = context.inputs[0].elements<T>();
+  const auto search = [&]<typename T>() {
     for (int64_t lane = 0; lane < lanes.count; ++lane) {
-      for (int64_t position = 1; position < lanes.length; ++position) {
-        if (Better()(values[lanes.index(lane, position)], values[lanes.index(lane, best[lane])])) best[lane] = position;
+      const Held<T>* first = input.elements<Held<T>>().data() + lanes.index(lane, 0);
+      Held<T> record = as_held(Extreme::template worst<T>());
+      for (int64_t position = 0; position < lanes.length; ++position) {
+        if (!Extreme::beats(first[position * lanes.inner], record)) continue;
+        record = first[position * lanes.inner];
+        best[lane] = position;
       }
     }
-  });
+  };
+  input.dtype() == DType::kBool ? search.template operator()<bool>() : visit_declared_number(context, search);
   return {Array::of(best, context.output_dims()).converted(context.outputs[0].type.dtype)};
 }
 
@@ -145,13 +130,13 @@ Arrays scan_kernel(const KernelContext& context) {
   const bool exclusive = context.attrs.get<bool>("exclusive");
   const bool reverse = context.attrs.get<bool>("reverse");
   Array result = context.allocate();
-  visit_number_type(result.dtype(), [&]<typename T>() {
+  visit_declared_number(context, [&]<typename T>() {
     for (int64_t lane = 0; lane < lanes.count; ++lane) {
-      T total = Reducer::template kStart<T>;
+      T total = Reducer::template start<T>();
       for (int64_t position = 0; position < lanes.length; ++position) {
         const int64_t index = lanes.index(lane, reverse ? lanes.length - 1 - position : position);
-        const T before = std::exchange(total, Reducer::combine(total, context.inputs[0].elements<T>()[index]));
-        result.elements<T>()[index] = exclusive ? before : total;
+        const T before = std::exchange(total, Reducer::combine(total, T(context.inputs[0].elements<Held<T>>()[index])));
+        result.elements<Held<T>>()[index] = as_held(exclusive ? before : total);
       }
     }
   });
@@ -260,17 +245,17 @@ Tensors scan_gradient(const GradientContext& context) {
 }  // namespace
 
 void register_reduction_ops(OpRegistry& ops) {
-  ops["Sum"] = {reduction_shape, reduction_kernel<Sum>, reduced_sum_gradient};
-  ops["Mean"] = {reduction_shape, reduction_kernel<Mean>, mean_gradient};
-  ops["Prod"] = {reduction_shape, reduction_kernel<Product>, reduced_product_gradient};
-  ops["Max"] = {reduction_shape, reduction_kernel<Max>, reduced_extreme_gradient};
-  ops["Min"] = {reduction_shape, reduction_kernel<Min>, reduced_extreme_gradient};
-  ops["Any"] = {reduction_shape, reduction_kernel<Max>};
-  ops["All"] = {reduction_shape, reduction_kernel<Min>};
-  ops["ArgMax"] = {arg_shape, arg_kernel<std::greater<>>};
-  ops["ArgMin"] = {arg_shape, arg_kernel<std::less<>>};
-  ops["Cumsum"] = {same_as_first_input, scan_kernel<Sum>, scan_gradient<false>};
-  ops["Cumprod"] = {same_as_first_input, scan_kernel<Product>, scan_gradient<true>};
+  ops["Sum"] = {reduction_shape, reduction_kernel<reducers::Sum>, reduced_sum_gradient};
+  ops["Mean"] = {reduction_shape, reduction_kernel<reducers::Mean>, mean_gradient};
+  ops["Prod"] = {reduction_shape, reduction_kernel<reducers::Product>, reduced_product_gradient};
+  ops["Max"] = {reduction_shape, reduction_kernel<reducers::Max>, reduced_extreme_gradient};
+  ops["Min"] = {reduction_shape, reduction_kernel<reducers::Min>, reduced_extreme_gradient};
+  ops["Any"] = {reduction_shape, reduction_kernel<reducers::Max, true>};
+  ops["All"] = {reduction_shape, reduction_kernel<reducers::Min, true>};
+  ops["ArgMax"] = {arg_shape, arg_kernel<reducers::Max>};
+  ops["ArgMin"] = {arg_shape, arg_kernel<reducers::Min>};
+  ops["Cumsum"] = {same_as_first_input, scan_kernel<reducers::Sum>, scan_gradient<false>};
+  ops["Cumprod"] = {same_as_first_input, scan_kernel<reducers::Product>, scan_gradient<true>};
 }
 
 Tensor reduce(std::string_view type, const Operand& x, const Operand& axis, bool keepdims, Name name) {

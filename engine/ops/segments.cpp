@@ -1,14 +1,82 @@
-// Reductions over the rows that share an id.
+// Ops that combine the rows that have the same id.
 
 #include "engine/autodiff/gradient_rule.h"
-#include "engine/kernels/rules.h"
+#include "engine/kernels/reducers.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
 namespace tracescope {
 namespace {
 
-ValueInfos segment_sum_shape(const ShapeContext& context) {
+/// Passes over NaN.
+template <bool kLargest>
+struct SortedExtreme : reducers::Extreme<kLargest> {
+  template <typename T>
+  static T combine(T total, T x) {
+    return SortedExtreme::beats(x, total) ? flushed(x) : total;
+  }
+};
+
+/// Starts from a finite number, and keeps a NaN only until the next row.
+template <bool kLargest>
+struct UnsortedExtreme : reducers::Extreme<kLargest> {
+  template <typename T>
+  static T start() {
+    return UnsortedExtreme::template worst<T>();
+  }
+  template <typename T>
+  static T combine(T total, T x) {
+    return UnsortedExtreme::beats(total, x) ? total : flushed(x);
+  }
+};
+
+ValueInfos sorted_segments_shape(const ShapeContext& context) {
+  const Shape& data = context.shape(0);
+  require(data.rank() != 0, "the data must have at least one axis");
+  merge_dims(data.dim(0), context.with_rank(1, 1).dim(0));
+  return {data.has_rank() ? Shape(joined({kNone}, dims_between(data.dims(), 1, data.rank()))) : data};
+}
+
+template <typename Reducer, typename T>
+void reduce_segment(const Held<T>* rows, int64_t count, std::span<Held<T>> result) {
+  if (count == 1) {
+    std::copy_n(rows, result.size(), result.begin());
+    return;
+  }
+  std::vector<reducers::Total<Reducer, T>> totals(result.size());
+  for (int64_t row = 0; row < count; ++row) {
+    for (auto& total : totals) total.add(T(*rows++));
+  }
+  std::ranges::transform(totals, result.begin(), [&](const auto& total) {
+    return as_held(std::is_same_v<Reducer, reducers::Mean> ? reducers::mean_of(total.value(), count) : total.value());
+  });
+}
+
+/// An id that no row has gives 1 in a product, and otherwise 0.
+template <typename Reducer>
+Arrays sorted_segments_kernel(const KernelContext& context) {
+  const Array& data = context.inputs[0];
+  const Dims ids = context.inputs[1].to_integers();
+  require(std::ranges::is_sorted(ids) && (ids.empty() || ids[0] >= 0),
+          "the segment ids must be sorted, and not negative");
+  Dims dims = data.dims();
+  dims[0] = ids.empty() ? 0 : add_dims(ids.back(), 1);
+  Array result(data.dtype(), dims);
+  const int64_t size = count_between(dims, 1, data.rank());
+  visit_declared_number(context, [&]<typename T>() {
+    const auto out = result.elements<Held<T>>();
+    if (std::is_same_v<Reducer, reducers::Product>) std::ranges::fill(out, Held<T>(1));
+    for (auto first = ids.begin(); first != ids.end();) {
+      const auto end = std::upper_bound(first, ids.end(), *first);
+      reduce_segment<Reducer, T>(data.elements<Held<T>>().data() + (first - ids.begin()) * size, end - first,
+                                 out.subspan(*first * size, size));
+      first = end;
+    }
+  });
+  return {result};
+}
+
+ValueInfos unsorted_segments_shape(const ShapeContext& context) {
   const Shape& data = context.shape(0);
   const Shape& ids = context.shape(1);
   const auto count = context.integer(2);
@@ -19,18 +87,28 @@ ValueInfos segment_sum_shape(const ShapeContext& context) {
   return {Shape(joined({count.value_or(kNone)}, dims_between(data.dims(), ids.rank(), data.rank())))};
 }
 
-Arrays segment_sum_kernel(const KernelContext& context) {
+/// Rows with a negative id are dropped.
+template <typename Reducer>
+Arrays unsorted_segments_kernel(const KernelContext& context) {
   Array result = context.allocate();
-  const int64_t inner = count_between(result.dims(), 1, result.rank());
-  for (int64_t row = 0; const int64_t id : context.inputs[1].to_integers()) {
-    if (id >= 0) add_run(result, checked_index(id, result.dims()[0]) * inner, context.inputs[0], row * inner, inner);
-    ++row;
-  }
+  const Dims ids = context.inputs[1].to_integers();
+  const int64_t size = count_between(result.dims(), 1, result.rank());
+  visit_declared_number(context, [&]<typename T>() {
+    const auto out = result.elements<Held<T>>();
+    // The gradient of a large embedding is mostly zeros, whose pages need never be touched.
+    if (!std::is_same_v<Reducer, reducers::Sum>) std::ranges::fill(out, as_held(Reducer::template start<T>()));
+    for (int64_t row = 0; row < std::ssize(ids); ++row) {
+      if (ids[row] < 0) continue;
+      const auto totals = out.subspan(checked_index(ids[row], result.dims()[0]) * size, size);
+      const Held<T>* value = context.inputs[0].elements<Held<T>>().data() + row * size;
+      for (Held<T>& total : totals) total = as_held(Reducer::combine(T(total), T(*value++)));
+    }
+  });
   return {result};
 }
 
 /// A row with a negative id was dropped, so its gradient is zero.
-Tensors segment_sum_gradient(const GradientContext& context) {
+Tensors unsorted_sum_gradient(const GradientContext& context) {
   const Tensor& ids = context.inputs[1];
   const Tensor rows = gather(context.gradient(), op("Maximum", {ids, zeros_like(ids)}));
   Tensor is_kept = op("GreaterEqual", {ids, 0});
@@ -41,39 +119,18 @@ Tensors segment_sum_gradient(const GradientContext& context) {
   return {op("SelectV2", {is_kept, rows, zeros_like(rows)})};
 }
 
-/// The first half of the inputs are indices, and the second the rows that go there.
-ValueInfos segment_shape(const ShapeContext& context) {
-  const Shape& data = context.shape(0);
-  require(data.rank() != 0, "the data must have at least one axis");
-  merge_dims(data.dim(0), context.with_rank(1, 1).dim(0));
-  return {data.has_rank() ? Shape(joined({kNone}, dims_between(data.dims(), 1, data.rank()))) : data};
-}
-
-template <bool kAverages>
-Arrays segment_kernel(const KernelContext& context) {
-  const Dims ids = context.inputs[1].to_integers();
-  require(std::ranges::is_sorted(ids) && (ids.empty() || ids[0] >= 0),
-          "the segment ids must be sorted, and not negative");
-  const Array data = context.inputs[0].converted(DType::kFloat64);
-  Dims dims = data.dims();
-  dims[0] = ids.empty() ? 0 : add_dims(ids.back(), 1);
-  Array sums(DType::kFloat64, dims);
-  const int64_t size = count_between(dims, 1, data.rank());
-  for (int64_t row = 0; row < std::ssize(ids); ++row) add_run(sums, ids[row] * size, data, row * size, size);
-  for (auto first = ids.begin(); kAverages && first != ids.end();) {
-    const auto end = std::upper_bound(first, ids.end(), *first);
-    for (double& sum : sums.elements<double>().subspan(*first * size, size)) sum /= static_cast<double>(end - first);
-    first = end;
-  }
-  return {sums.converted(context.outputs[0].type.dtype)};
-}
-
 }  // namespace
 
 void register_segment_ops(OpRegistry& ops) {
-  ops["UnsortedSegmentSum"] = {segment_sum_shape, segment_sum_kernel, segment_sum_gradient};
-  ops["SegmentSum"] = {segment_shape, segment_kernel<false>};
-  ops["SegmentMean"] = {segment_shape, segment_kernel<true>};
+  ops["SegmentSum"] = {sorted_segments_shape, sorted_segments_kernel<reducers::Sum>};
+  ops["SegmentMean"] = {sorted_segments_shape, sorted_segments_kernel<reducers::Mean>};
+  ops["SegmentProd"] = {sorted_segments_shape, sorted_segments_kernel<reducers::Product>};
+  ops["SegmentMax"] = {sorted_segments_shape, sorted_segments_kernel<SortedExtreme<true>>};
+  ops["SegmentMin"] = {sorted_segments_shape, sorted_segments_kernel<SortedExtreme<false>>};
+  ops["UnsortedSegmentSum"] = {unsorted_segments_shape, unsorted_segments_kernel<reducers::Sum>, unsorted_sum_gradient};
+  ops["UnsortedSegmentProd"] = {unsorted_segments_shape, unsorted_segments_kernel<reducers::Product>};
+  ops["UnsortedSegmentMax"] = {unsorted_segments_shape, unsorted_segments_kernel<UnsortedExtreme<true>>};
+  ops["UnsortedSegmentMin"] = {unsorted_segments_shape, unsorted_segments_kernel<UnsortedExtreme<false>>};
 }
 
 }  // namespace tracescope

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "engine/autodiff/gradient_rule.h"
-#include "engine/kernels/rules.h"
+#include "engine/kernels/declared_types.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
@@ -30,10 +30,10 @@ Arrays top_kernel(const KernelContext& context) {
   const int64_t count = values.shape().dim(-1);
   Dims chosen;
   Dims order(length);
-  visit_number_type(input.dtype(), [&]<typename T>() {
+  visit_held_number(context, [&]<typename T>() {
     for (const T* row = input.elements<T>().data(); std::ssize(chosen) < values.size(); row += length) {
       std::iota(order.begin(), order.end(), 0);
-      // A NaN counts as the largest, which keeps the order strict.
+      // A NaN counts as the largest, which keeps the order strict. In TensorFlow its place depends on k and on chance.
       std::ranges::stable_sort(
           order, [&](int64_t a, int64_t b) { return row[a] > row[b] || (std::isnan(row[a]) && !std::isnan(row[b])); });
       for (int64_t place = 0; place < count; ++place) {
@@ -64,24 +64,26 @@ Tensors top_gradient(const GradientContext& context) {
 ValueInfos difference_shape(const ShapeContext& context) {
   context.with_rank(0, 1);
   context.with_rank(1, 1);
-  if (!is_integer(context.dtype(0))) fail(ErrorKind::kUnsupported, "ListDiff on {}", dtype_name(context.dtype(0)));
   return {Shape{kNone}, Shape{kNone}};
 }
 
 Arrays difference_kernel(const KernelContext& context) {
-  const Dims unwanted = context.inputs[1].to_integers();
-  const std::unordered_set<int64_t> removed(unwanted.begin(), unwanted.end());
-  Dims kept;
+  Array kept;
   Dims places;
-  for (int64_t place = 0; const int64_t value : context.inputs[0].to_integers()) {
-    if (!removed.contains(value)) {
-      kept.push_back(value);
-      places.push_back(place);
+  visit_element_type(context.inputs[0].dtype(), [&]<typename T>() {
+    const auto unwanted = context.inputs[1].elements<T>();
+    const std::unordered_set<T> removed(unwanted.begin(), unwanted.end());
+    std::vector<T> values;
+    for (int64_t place = 0; const T& value : context.inputs[0].elements<T>()) {
+      if (!removed.contains(value)) {
+        values.push_back(value);
+        places.push_back(place);
+      }
+      ++place;
     }
-    ++place;
-  }
-  return {Array::of(kept).converted(context.inputs[0].dtype()),
-          Array::of(places).converted(context.outputs[1].type.dtype)};
+    kept = Array::of(values);
+  });
+  return {kept, Array::of(places).converted(context.outputs[1].type.dtype)};
 }
 
 }  // namespace

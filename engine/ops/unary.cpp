@@ -1,14 +1,16 @@
 // Element-wise ops on one input.
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/core/context.h"
+#include "engine/kernels/declared_types.h"
 #include "engine/kernels/eigen_kernel.h"
-#include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -16,15 +18,16 @@ namespace {
 constexpr auto kNegate = []<typename T>(T x) { return -Wrapping<T>(x); };
 constexpr auto kAbs = []<typename T>(T x) { return std::signbit(x) ? kNegate(x) : Wrapping<T>(x); };
 constexpr auto kSquare = []<typename T>(T x) { return Wrapping<T>(x) * Wrapping<T>(x); };
-constexpr auto kSign = []<typename T>(T x) -> T { return x == 0 || std::isnan(x) ? x : T(x > 0 ? 1 : -1); };
+constexpr auto kSign = []<typename T>(T x) -> T { return std::isnan(x) ? x : T((x > 0) - (x < 0)); };
 constexpr auto kRound = []<typename T>(T x) -> T {
   if constexpr (std::is_integral_v<T>) {
     return x;
   } else {
-    // Halves go to the even neighbour, and a negative zero becomes plain zero.
-    return std::nearbyint(x) + T(0);
+    // Halves go to the even neighbour.
+    return std::nearbyint(x);
   }
 };
+
 ValueInfos cast_shape(const ShapeContext& context) {
   ValueInfo output = context.shape(0);
   const DType target = context.attrs.get<DType>("DstT");
@@ -33,8 +36,49 @@ ValueInfos cast_shape(const ShapeContext& context) {
   return {output};
 }
 
+/// How many bits at the end of the mantissa `Truncate` clears. TensorFlow heeds it only between these types.
+int truncated_bits(DType from, DType to) {
+  if (from == DType::kFloat64 && to == DType::kFloat32) return 52 - 23;
+  if (from == DType::kFloat64 && to == DType::kFloat16) return 52 - 10;
+  if (from == DType::kFloat32 && to == DType::kFloat16) return 23 - 10;
+  if (from == DType::kFloat32 && to == DType::kBFloat16) return 23 - 7;
+  return 0;
+}
+
+Array without_last_bits(const Array& values, int count) {
+  if (count == 0) return values;
+  Array result = Array::uninitialized(values.dtype(), values.shape());
+  visit_float_type(values.dtype(), [&]<typename T>() {
+    using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+    map_elements<T, T>(values, result, [=](T x) {
+      return std::isnan(x) ? x : std::bit_cast<T>(std::bit_cast<Bits>(x) >> count << count);
+    });
+  });
+  return result;
+}
+
+/// Array::converted takes a uint64 through int64, which is right only between integers.
+Array cast_array(const Array& values, DType target) {
+  if (values.dtype() == DType::kUInt64 && is_floating(wide_type(target))) {
+    Array result = Array::uninitialized(wide_type(target), values.shape());
+    visit_float_type(result.dtype(), [&]<typename T>() { map_elements<uint64_t, T>(values, result, std::identity()); });
+    return result.converted(target);
+  }
+  if (target != DType::kUInt64 || !is_floating(wide_type(values.dtype()))) return values.converted(target);
+  Array result = Array::uninitialized(target, values.shape());
+  map_elements<double, uint64_t>(values.converted(DType::kFloat64), result, [](double x) -> uint64_t {
+    // Out of range, a plain cast is undefined. This gives what x86 gives TensorFlow.
+    if (x >= 0) return x < 0x1p64 ? static_cast<uint64_t>(x) : 0;
+    return x >= -0x1p63 ? static_cast<int64_t>(x) : std::numeric_limits<int64_t>::min();
+  });
+  return result;
+}
+
 Arrays cast_kernel(const KernelContext& context) {
-  return {context.inputs[0].converted(context.outputs[0].type.dtype)};
+  const Array& values = context.inputs[0];
+  const DType target = context.outputs[0].type.dtype;
+  const int cleared = context.attrs.get<bool>("Truncate") ? truncated_bits(values.dtype(), target) : 0;
+  return {cast_array(without_last_bits(values, cleared), target)};
 }
 
 using Rule = decltype(OpDef::gradient);
@@ -126,27 +170,42 @@ Tensors inverse_root_backward_gradient(const GradientContext& context) {
   return {scaled * op("Square", {y}), op("RsqrtGrad", {y, context.gradient()})};
 }
 
-template <auto kCombine>
-OpDef unary_backward_op(Rule gradient) {
-  return {same_for_all_inputs, paired_float_kernel<kCombine>, gradient};
+constexpr auto kReciprocalBackward = []<typename T>(T y, T dy) { return -dy * (y * y); };
+constexpr auto kRootBackward = []<typename T>(T y, T dy) { return T(0.5) * dy / y; };
+constexpr auto kInverseRootBackward = []<typename T>(T y, T dy) { return T(-0.5) * (dy * y) * (y * y); };
+
+/// A zero gradient stays zero even where the slope is infinite, so the norm of a masked row of zeros makes no NaN.
+template <auto kBackward>
+OpDef power_backward_op(Rule gradient) {
+  return {same_for_all_inputs,
+          float_steps_kernel<[]<typename T>(T y, T dy) { return dy == T(0) ? T(0) : kBackward(y, dy); }>, gradient};
 }
+
+/// Plain lgamma writes its sign to a global.
+constexpr auto kLogGamma = []<typename T>(T x) {
+  int sign = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    return ::lgammaf_r(x, &sign);
+  } else {
+    return ::lgamma_r(x, &sign);
+  }
+};
 
 void register_power_ops(OpRegistry& ops) {
   ops["Square"] = unary_number_op<kSquare>(square_gradient);
   ops["Reciprocal"] = eigen_op<[](const auto& x) { return x.inverse(); }>([](const GradientContext& context) {
     return Tensors{op("ReciprocalGrad", {context.output(), context.gradient()})};
   });
-  ops["ReciprocalGrad"] = unary_backward_op<[](auto y, auto dy) { return -dy * y * y; }>(reciprocal_backward_gradient);
+  ops["ReciprocalGrad"] = power_backward_op<kReciprocalBackward>(reciprocal_backward_gradient);
   // Eigen's vectorised exp never reaches zero and its sqrt is inexact, which would show in printed results.
   ops["Sqrt"] = float_op<[](auto x) { return std::sqrt(x); }>([](const GradientContext& context) {
     return Tensors{op("SqrtGrad", {context.output(), context.gradient()})};
   });
-  ops["SqrtGrad"] = unary_backward_op<[](auto y, auto dy) { return dy / 2 / y; }>(root_backward_gradient);
+  ops["SqrtGrad"] = power_backward_op<kRootBackward>(root_backward_gradient);
   ops["Rsqrt"] = float_op<[](auto x) { return 1 / std::sqrt(x); }>([](const GradientContext& context) {
     return Tensors{op("RsqrtGrad", {context.output(), context.gradient()})};
   });
-  ops["RsqrtGrad"] =
-      unary_backward_op<[](auto y, auto dy) { return -dy / 2 * y * y * y; }>(inverse_root_backward_gradient);
+  ops["RsqrtGrad"] = power_backward_op<kInverseRootBackward>(inverse_root_backward_gradient);
   ops["Exp"] = float_op<[](auto x) { return std::exp(x); }>(
       chain<[](const Tensor& gradient, const Tensor& /*x*/, const Tensor& y) { return gradient * y; }>);
   ops["Expm1"] =
@@ -206,11 +265,7 @@ void register_unary_ops(OpRegistry& ops) {
   ops["Asinh"] = float_op<[](auto x) { return std::asinh(x); }>();
   ops["Acosh"] = float_op<[](auto x) { return std::acosh(x); }>();
   ops["Atanh"] = float_op<[](auto x) { return std::atanh(x); }>();
-  // Plain lgamma writes its sign to a global.
-  ops["Lgamma"] = float_op<[]<typename T>(T x) {
-    int sign = 0;
-    return static_cast<T>(::lgamma_r(x, &sign));
-  }>();
+  ops["Lgamma"] = float_op<kLogGamma>();
   ops["Erf"] = float_op<[](auto x) { return std::erf(x); }>(error_function_gradient<1>);
   ops["Erfc"] = float_op<[](auto x) { return std::erfc(x); }>(error_function_gradient<-1>);
   ops["IsNan"] = float_op<[](auto x) { return std::isnan(x); }>();
