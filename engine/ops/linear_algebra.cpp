@@ -1,12 +1,11 @@
 // Decompositions of batches of matrices, and the solvers built on them.
 //
-// Each of Eigen's decompositions takes seconds to compile for each type. So all work on one kind of matrix, and those
-// that cannot overflow or meet a zero pivot in float32 are compiled only for double.
+// Each of Eigen's decompositions takes seconds to compile for each type. So all work on one kind of matrix, and the
+// singular value decomposition, which cannot overflow in float32, is compiled only for double.
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 #include <Eigen/LU>
-#include <Eigen/QR>
 #include <Eigen/SVD>
 
 #include "engine/kernels/matrix_product.h"
@@ -102,10 +101,10 @@ ValueInfos square_matrix_shape(const ShapeContext& context) {
   return {input.of({input.side(), input.side()})};
 }
 
-/// Solves with the lower or the upper triangle alone, or with the lower one under a diagonal of ones. These are
-/// written out because Eigen would compile a blocked solver for each.
+/// kUnitLower has ones on its diagonal.
 enum class Triangle { kLower, kUnitLower, kUpper };
 
+/// Solves with one triangle of `matrix` alone. It is written out because Eigen would compile a blocked solver for each.
 template <typename T>
 DenseMatrix<T> substituted(const DenseMatrix<T>& matrix, Triangle triangle, DenseMatrix<T> sides) {
   const int64_t size = matrix.rows();
@@ -309,30 +308,57 @@ ValueInfos qr_shape(const ShapeContext& context) {
   return {input.of({input.rows, inner}), input.of({inner, input.columns})};
 }
 
-/// One reflection at a time: Eigen's blocked form is far more code to compile.
+/// Householder reflections that clear a matrix column by column. They are applied one at a time, because Eigen's
+/// blocked form is far more code to compile.
+template <typename T>
+class Reflections {
+ public:
+  /// Finds the one that clears `column` below `row`, and applies it to that column and those after it.
+  void clear_below(DenseMatrix<T>& matrix, int64_t row, int64_t column) {
+    auto cleared = matrix.col(column).tail(matrix.rows() - row);
+    Reflection& added = all_.emplace_back();
+    T remainder = 0;
+    cleared.makeHouseholder(added.direction, added.scale, remainder);
+    cleared.setZero();
+    matrix(row, column) = remainder;
+    apply_last(matrix, column + 1);
+  }
+  void apply_last(DenseMatrix<T>& matrix, int64_t first_column) const { apply(all_.back(), matrix, first_column); }
+
+  /// The product of them all, first to last, and `matrix`.
+  DenseMatrix<T> times(DenseMatrix<T> matrix) const {
+    for (auto each = all_.rbegin(); each != all_.rend(); ++each) apply(*each, matrix, 0);
+    return matrix;
+  }
+
+ private:
+  struct Reflection {
+    Eigen::Matrix<T, Eigen::Dynamic, 1> direction;  ///< Without its first element, which is 1.
+    T scale = 0;
+  };
+
+  static void apply(const Reflection& reflection, DenseMatrix<T>& matrix, int64_t first_column) {
+    if (reflection.scale == 0) return;
+    const int64_t length = reflection.direction.size();
+    for (int64_t column = first_column; column < matrix.cols(); ++column) {
+      T& head = matrix(matrix.rows() - length - 1, column);
+      auto tail = matrix.col(column).tail(length);
+      const T amount = reflection.scale * (head + reflection.direction.dot(tail));
+      head -= amount;
+      tail -= amount * reflection.direction;
+    }
+  }
+
+  std::vector<Reflection> all_;
+};
+
 template <typename T>
 void factor_qr(const KernelContext& context, int64_t index, Arrays& results) {
   DenseMatrix<T> r = matrix_at<T>(context.inputs[0], index);
-  const int64_t rows = r.rows();
   const int64_t inner = results[0].shape().dim(-1);
-  std::vector<T> scales(std::min(rows, r.cols()));
-  std::vector<T> scratch(std::max(inner, r.cols()));
-  const auto reflect = [&](int64_t step, DenseMatrix<T>& target, int64_t first_column) {
-    target.bottomRightCorner(rows - step, target.cols() - first_column)
-        .applyHouseholderOnTheLeft(r.col(step).tail(rows - step - 1), scales[step], scratch.data());
-  };
-  for (int64_t step = 0; step < std::ssize(scales); ++step) {
-    T diagonal = 0;
-    r.col(step).tail(rows - step).makeHouseholderInPlace(scales[step], diagonal);
-    r(step, step) = diagonal;
-    reflect(step, r, step + 1);
-  }
-  DenseMatrix<T> q = DenseMatrix<T>::Identity(rows, inner);
-  for (int64_t step = std::ssize(scales) - 1; step >= 0; --step) {
-    reflect(step, q, 0);
-    r.col(step).tail(rows - step - 1).setZero();
-  }
-  store_matrix(results[0], index, q);
+  Reflections<T> reflections;
+  for (int64_t step = 0; step < std::min(r.rows(), r.cols()); ++step) reflections.clear_below(r, step, step);
+  store_matrix(results[0], index, reflections.times(DenseMatrix<T>::Identity(r.rows(), inner)));
   store_matrix(results[1], index, r.topRows(inner));
 }
 
@@ -377,16 +403,36 @@ ValueInfos eigenvalues_shape(const ShapeContext& context) {
           wants_vectors ? input.of({input.side(), input.side()}) : unwanted_vectors_shape(context)};
 }
 
-/// In the input's own type, since the signs of the vectors depend on the number of rounds that it takes to converge.
+/// Reads only the lower triangle. It works in the input's own type, so that it rounds and converges as TensorFlow does.
 template <typename T>
 void find_eigenvalues(const KernelContext& context, int64_t index, Arrays& results) {
   if (context.inputs[0].size() == 0) return;
+  DenseMatrix<T> matrix = matrix_at<T>(context.inputs[0], index);
+  const int64_t side = matrix.rows();
+  T scale = 0;
+  for (int64_t column = 0; column < side; ++column) {
+    for (int64_t row = column; row < side; ++row) {
+      matrix(column, row) = matrix(row, column);
+      scale = std::max(scale, std::abs(matrix(row, column)));
+    }
+  }
+  if (scale == 0 || side == 1) scale = 1;
+  matrix /= scale;
+
+  // Reflecting both the rows and the columns leaves three diagonals with the same eigenvalues.
+  Reflections<T> reflections;
+  for (int64_t step = 0; step + 2 < side; ++step) {
+    reflections.clear_below(matrix, step + 1, step);
+    matrix.transposeInPlace();
+    reflections.apply_last(matrix, step);
+  }
   const bool wants_vectors = context.attrs.get<bool>("compute_v");
-  const Eigen::SelfAdjointEigenSolver<DenseMatrix<T>> solver(
-      matrix_at<T>(context.inputs[0], index), wants_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+  Eigen::SelfAdjointEigenSolver<DenseMatrix<T>> solver;
+  solver.computeFromTridiagonal(matrix.diagonal(), matrix.diagonal(-1),
+                                wants_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
   require(solver.info() == Eigen::Success, "the eigenvalues do not converge; the matrix may hold a NaN");
-  store_matrix(results[0], index, solver.eigenvalues());
-  if (wants_vectors) store_matrix(results[1], index, solver.eigenvectors());
+  store_matrix(results[0], index, solver.eigenvalues() * scale);
+  if (wants_vectors) store_matrix(results[1], index, reflections.times(solver.eigenvectors()));
 }
 
 }  // namespace
