@@ -3,6 +3,9 @@
 // TensorFlow's op functions. Each computes at once when executing eagerly, and otherwise adds the nodes that
 // TensorFlow would add, under the same names. All throw EngineError. An op without a function here is reached with
 // `op("Tanh", {x})`.
+//
+// Any thread may call them, and each has its own current graph and name scope. Ops that use a variable or a seed share
+// state between threads: tracescope.h has the rules.
 
 #include <concepts>
 #include <optional>

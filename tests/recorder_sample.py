@@ -33,7 +33,7 @@ def int32_vector(*values):
 for path, text in ((MAIN, "import größe\n"), (HELPER, "x = 1\n")):
     linecache.cache[path] = (len(text), None, [text], path)
 
-file = trace_file.TraceFile(sys.argv[1], "main.py")
+file = trace_file.TraceFile(sys.argv[1], "main.py", "a run")
 file.engine("TensorFlow 2.19")
 file.source(MAIN)
 first = file.function(trace_file.FunctionFacts("f", (MAIN, 1), True, False, False, Origin.OWN))
@@ -56,4 +56,5 @@ file.output(Phase.RUN_TIME, "\udcff", True)
 file.rejection(second, (HELPER, 8), "it does not fit")
 file.error("ValueError: no", "Traceback", (HELPER, 9))
 file.warning("recording stopped")
+file.end()
 file.close()

@@ -4,7 +4,6 @@
 
 #include "app/cli/json.h"
 #include "app/workspace/document/history_text.h"
-#include "formats/support/error.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -104,30 +103,47 @@ std::string history_text(const Document& document, const FunctionHistory& histor
   return text;
 }
 
-}  // namespace
-
-std::string history_report(const Document& document, const HistoryOptions& options) {
-  if (document.log() == nullptr) {
-    throw FileError(document.path.string(),
-                    "it holds a graph but no history; `tracescope trace SCRIPT.py` records one");
-  }
+Json functions_json(const Document& document, const HistoryOptions& options) {
   Json functions = Json::array();
+  for (const FunctionHistory& history : document.histories) {
+    if (options.includes(history) && !history.function.explicit_graph)
+      functions.push_back(history_json(document, history));
+  }
+  return functions;
+}
+
+std::string functions_text(const Document& document, const HistoryOptions& options, bool has_workers) {
   std::string text;
   int64_t hidden = 0;
   for (const FunctionHistory& history : document.histories) {
-    if (!options.includes(history)) {
-      ++hidden;
-    } else if (!options.as_json) {
+    if (options.includes(history)) {
       text += history_text(document, history, options.unfolded);
-    } else if (!history.function.explicit_graph) {
-      functions.push_back(history_json(document, history));
+    } else {
+      ++hidden;
     }
   }
-  if (options.as_json) return dump({{"functions", std::move(functions)}}, 2) + "\n";
-  if (text.empty()) text = hidden > 0 ? "None of the program's functions was traced.\n" : "No function was traced.\n";
+  if (text.empty()) {
+    text = fmt::format("{} was traced{}.\n", hidden > 0 ? "None of the program's functions" : "No function",
+                       has_workers ? " in the main process" : "");
+  }
   if (hidden > 0) text += fmt::format("--internal also lists {} of TensorFlow's own.\n", counted(hidden, "function"));
   for (const ErrorRecord& error : document.log()->errors)
     text += "The script failed: " + printable(error.summary, true) + "\n";
+  return text;
+}
+
+}  // namespace
+
+std::string history_report(const RecordedRun& run, const HistoryOptions& options) {
+  if (options.as_json) {
+    Json json = {{"functions", functions_json(*run.program, options)}};
+    for (const auto& worker : run.workers)
+      json["workers"].push_back({{"file", worker->path.string()}, {"functions", functions_json(*worker, options)}});
+    return dump(json, 2) + "\n";
+  }
+  std::string text = functions_text(*run.program, options, !run.workers.empty());
+  for (const auto& worker : run.workers)
+    text += fmt::format("\nWorker {}\n{}", printable(worker->path.string()), functions_text(*worker, options, false));
   return text;
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <filesystem>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "app/workspace/document/document.h"
 
@@ -16,7 +19,14 @@ struct HistoryOptions {
   }
 };
 
-/// What `history` prints. Throws FileError if the document has no history.
-std::string history_report(const Document& document, const HistoryOptions& options);
+/// A file with a history, and the files of the worker processes of the run that wrote it.
+struct RecordedRun {
+  std::shared_ptr<const Document> program;
+  std::vector<std::shared_ptr<const Document>> workers;
+  std::vector<std::filesystem::path> unreadable;  ///< These may be its workers' too.
+};
+
+/// What `history` prints.
+std::string history_report(const RecordedRun& run, const HistoryOptions& options);
 
 }  // namespace tracescope

@@ -158,7 +158,9 @@ void add_commands(CLI::App& app, Flags& flags) {
   CLI::App& history =
       add_command(app, flags, "history", "List each function's traces with their causes, costs and cures",
                   "run.tftrace --max-traces 2");
-  history.add_option("--max-traces", flags.max_traces, "Exit with 1 if a function was traced more often")
+  history
+      .add_option("--max-traces", flags.max_traces,
+                  "Exit with 1 if a function was traced more often, workers included, or the trace is not whole")
       ->type_name("N")
       ->check(CLI::NonNegativeNumber);
   history.add_flag("--all", flags.history.unfolded, "List like traces one by one");
@@ -272,6 +274,9 @@ int main(int argc, char** argv) {
     tracescope::complain("there is not enough memory for this file");
   } catch (const std::exception& error) {
     tracescope::complain(error.what());
+  } catch (const tracescope::Cancelled&) {
+    // Only a signal cancels a command. Nothing would be cleaned up on the way here if this were not caught.
+    tracescope::complain("it was interrupted");
   }
   return tracescope::kBadInput;
 }

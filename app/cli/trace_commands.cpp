@@ -3,9 +3,24 @@
 #include <fmt/format.h>
 
 #include "app/cli/commands.h"
+#include "app/cli/trace_budget.h"
 #include "app/workspace/script/script_buffer.h"
+#include "formats/trace/run_files.h"
 
 namespace tracescope {
+namespace {
+
+RecordedRun open_recorded_run(const std::filesystem::path& path) {
+  RecordedRun run{open_and_warn(path)};
+  if (run.program->log() == nullptr)
+    throw FileError(path.string(), "it holds a graph but no history; `tracescope trace SCRIPT.py` records one");
+  WorkerFiles files = find_worker_files(path, run.program->log()->run);
+  for (const std::filesystem::path& file : files.of_run) run.workers.push_back(open_and_warn(file));
+  run.unreadable = std::move(files.unreadable);
+  return run;
+}
+
+}  // namespace
 
 void run_trace(ScriptRun run) {
   if (run.trace.empty()) {
@@ -17,16 +32,12 @@ void run_trace(ScriptRun run) {
 }
 
 int run_history(const std::filesystem::path& path, const HistoryOptions& options, std::optional<int64_t> max_traces) {
-  const auto document = open_and_warn(path);
-  int status = print(history_report(*document, options));
-  for (const FunctionHistory& history : document->histories) {
-    if (!options.includes(history)) continue;
-    if (!max_traces || history.function.explicit_graph || std::ssize(history.traces) <= *max_traces) continue;
-    complain(fmt::format("{} was traced {} times, more than --max-traces {}", history.function.name,
-                         history.traces.size(), *max_traces));
-    status = kCheckFailed;
-  }
-  return status;
+  const RecordedRun run = open_recorded_run(path);
+  print(history_report(run, options));
+  if (!max_traces) return 0;
+  const std::vector<std::string> failures = budget_failures(run, options, *max_traces);
+  for (const std::string& failure : failures) complain(failure);
+  return failures.empty() ? 0 : kCheckFailed;
 }
 
 int run_lesson(const std::filesystem::path& path, bool uses_solution) {

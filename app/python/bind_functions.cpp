@@ -73,9 +73,9 @@ void bind_functions(py::module_& module) {
       .def("write_history",
            [](const TraceCache& self, const py::bytes& path) {
              write_history(std::string(path), self.traces());
-             return self.traces().size();
+             return self.trace_count();
            })
-      .def("tracing_count", [](const TraceCache& self) { return self.traces().size(); });
+      .def("tracing_count", &TraceCache::trace_count);
 
   module.def("run_functions_eagerly", run_functions_eagerly);
   module.def("functions_run_eagerly", functions_run_eagerly);

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int32_t kOwnSource = -1;
 
-std::unique_ptr<Recording> recording;
+std::shared_ptr<Recording> recording;
 /// By the identity of a code object's file name, of which it keeps a reference.
 std::unordered_map<PyObject*, int32_t> source_indices;
 
@@ -23,7 +23,10 @@ int32_t source_index(py::handle file_name) {
   if (const auto known = source_indices.find(file_name.ptr()); known != source_indices.end()) return known->second;
   int32_t index = kOwnSource;
   if (!bridge().attr("is_own_file")(file_name).cast<bool>()) {
-    index = recording->source(to_bytes(file_name), [&] { return to_bytes(bridge().attr("read_source")(file_name)); });
+    // Whenever Python code runs, another thread may end the recording.
+    const std::shared_ptr<Recording> kept = recording;
+    if (!kept) return kOwnSource;
+    index = kept->source(to_bytes(file_name), [&] { return to_bytes(bridge().attr("read_source")(file_name)); });
   }
   return source_indices[file_name.inc_ref().ptr()] = index;
 }
@@ -82,11 +85,13 @@ void bind_recording(py::module_& module) {
   module.def("locate", locate);
   module.def("current_source_line", current_source_line);
   module.def("is_recording", [] { return recording != nullptr; });
-  module.def("start_recording", [](const py::bytes& path, Text script, bool keeps_values) {
-    recording =
-        std::make_unique<Recording>(std::string(path), to_bytes(script), keeps_values ? ValueBudget() : ValueBudget{0});
-    source_indices.clear();
-  });
+  module.def("start_recording",
+             [](const py::bytes& path, Text script, bool keeps_values, const std::string& run_id, bool is_worker) {
+               recording = std::make_shared<Recording>(std::string(path), to_bytes(script),
+                                                       keeps_values ? ValueBudget() : ValueBudget{0},
+                                                       RunIdentity{run_id, is_worker});
+               source_indices.clear();
+             });
   module.def("value_budget", [] {
     const ValueBudget budget;
     return std::map<std::string, int64_t>{{"calls_per_trace", budget.calls_per_trace},
@@ -112,6 +117,7 @@ void bind_recording(py::module_& module) {
 
 PYBIND11_MODULE(_engine, module) {
   py::register_exception_translator(translate_exception);
+  leave_locking_to_host();
   set_source_locator({locate_user_line, [](SourceLine place) { return recording ? recording->describe(place) : ""; }});
   eager_runtime().print = [](std::string_view text, bool to_stderr) {
     bridge().attr("write_run_time_output")(py::bytes(text.data(), text.size()), to_stderr);

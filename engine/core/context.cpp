@@ -1,6 +1,7 @@
 #include "engine/core/context.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "engine/core/op_graph.h"
 
@@ -11,6 +12,8 @@ thread_local std::vector<std::shared_ptr<OpGraph>> graph_stack;
 thread_local std::string eager_scope;
 std::shared_ptr<OpGraph> fallback_graph;
 SourceLocator source_locator;
+std::recursive_mutex shared_state_mutex;
+std::atomic<bool> host_locks = false;
 
 bool is_alphanumeric(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
@@ -110,6 +113,12 @@ BackwardOps::BackwardOps(const Tensor& forward_output) : graph_(current_graph())
 BackwardOps::~BackwardOps() {
   if (graph_) graph_->autodiff().forward_op = std::move(previous_);
 }
+
+EngineLock take_lock(std::recursive_mutex& mutex) { return host_locks ? EngineLock() : EngineLock(mutex); }
+
+EngineLock lock_shared_state() { return take_lock(shared_state_mutex); }
+
+void leave_locking_to_host() { host_locks = true; }
 
 void set_source_locator(SourceLocator locator) { source_locator = std::move(locator); }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,7 @@ const std::shared_ptr<OpGraph>& current_graph();
 inline bool executing_eagerly() { return current_graph() == nullptr; }
 
 /// The graph that takes ops when no other is current, as in TensorFlow 1. Null, the default, means eager execution.
+/// All threads share it, so set it while no other uses the engine.
 void set_fallback_graph(std::shared_ptr<OpGraph> graph);
 /// The innermost graph that is no function body, or null if functions are being traced from eager code.
 std::shared_ptr<OpGraph> current_explicit_graph();
@@ -103,6 +105,17 @@ class BackwardOps {
   std::shared_ptr<OpGraph> graph_;
   std::shared_ptr<const ForwardOp> previous_;
 };
+
+using EngineLock = std::unique_lock<std::recursive_mutex>;
+
+/// Every lock of the engine is taken through this.
+[[nodiscard]] EngineLock take_lock(std::recursive_mutex& mutex);
+/// Guards what all threads share: `eager_runtime()`, the values of variables, and what a finished trace works out
+/// only when it is needed. None of the program's own code may run while it is held.
+[[nodiscard]] EngineLock lock_shared_state();
+/// Turns those locks off, for a host that lets one thread in at a time. Python does, but it switches threads whenever
+/// the engine calls back, so a thread that waited here would keep the lock's holder from going on.
+void leave_locking_to_host();
 
 /// How the engine learns about the user's program. Without one, no op has a line.
 struct SourceLocator {

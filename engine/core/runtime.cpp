@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdio>
 
+#include "engine/core/context.h"
 #include "engine/core/error.h"
 
 namespace tracescope {
@@ -26,6 +27,7 @@ Array variable_value(const Array& handle, DType dtype) {
 TensorType held_type(const Array& handle) {
   const VariableState* const variable = find_state<VariableState>(handle);
   if (variable == nullptr) return {};
+  const EngineLock lock = lock_shared_state();
   return variable->value.has_value() ? variable->value.type() : variable->type;
 }
 

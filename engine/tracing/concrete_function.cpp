@@ -18,6 +18,7 @@ Tensors ConcreteFunction::call(Tensors arguments, bool traced) const {
          graph->node(graph->parameters[index]).name, graph->label(), dtype_name(wanted),
          dtype_name(arguments[index].dtype()));
   }
+  const EngineLock lock = lock_shared_state();
   for (const Capture& capture : graph->captures()) arguments.push_back(capture.outer());
   if (Recording* recording = Recording::active()) recording->call(*this, traced, arguments);
   return call_body(graph, arguments);

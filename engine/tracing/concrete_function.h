@@ -11,7 +11,7 @@ class ConcreteFunction {
  public:
   /// Runs the graph when executing eagerly, and otherwise adds a call op to the current graph. `arguments` has one
   /// tensor per parameter of the graph. `traced` tells the recording that this call made the trace.
-  /// Throws EngineError.
+  /// Calls from several threads take turns. Throws EngineError.
   Tensors call(Tensors arguments, bool traced = false) const;
 
   std::shared_ptr<OpGraph> graph;

@@ -66,7 +66,10 @@ TraceCache make_trace_cache(std::string name, const std::vector<std::string>& pa
                             const FunctionOptions& options);
 
 /// A callable that is traced once per signature. Tensors and variables are keyed by dtype and shape, numbers and
-/// strings by value. The body returns a Tensor, Tensors or nothing. Not thread-safe. Calls throw EngineError.
+/// strings by value. The body returns a Tensor, Tensors or nothing. Calls throw EngineError.
+///
+/// Several threads may call it at once. The first to bring a new signature runs the body, and the others wait for that
+/// trace, so a body must not wait for another thread's call of the same function.
 template <typename Body>
 class Function {
  public:
@@ -97,7 +100,7 @@ class Function {
     return look_up(binder, args...).function;
   }
 
-  size_t tracing_count() const { return cache_.traces().size(); }
+  size_t tracing_count() const { return cache_.trace_count(); }
 
  private:
   template <typename... Args>

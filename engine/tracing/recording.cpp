@@ -2,15 +2,19 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 
 #include "engine/core/context.h"
 #include "engine/core/runtime.h"
 #include "engine/tracing/concrete_function.h"
 #include "engine/tracing/graph_export.h"
 #include "formats/support/system.h"
+#include "formats/trace/run_files.h"
 
 namespace tracescope {
 namespace {
+
+constexpr std::string_view kRecordedEngine = "built-in engine";
 
 std::atomic<Recording*> active_recording = nullptr;
 
@@ -37,60 +41,90 @@ TraceRecord trace_record(const ConcreteFunction& function, int32_t owner) {
 }  // namespace
 
 void write_history(const std::filesystem::path& path, std::span<const std::shared_ptr<ConcreteFunction>> traces) {
-  TraceWriter writer(path, "built-in engine", "");
+  TraceWriter writer(path, kRecordedEngine, "");
   if (!traces.empty()) writer.add(traces[0]->owner);
   for (const auto& trace : traces) writer.add(trace_record(*trace, 0));
 }
 
-Recording::Recording(const std::filesystem::path& path, std::string_view script, ValueBudget budget)
-    : budget_(budget), process_id_(process_id()) {
+template <typename Write>
+void Recording::write(Write write_records, Opens opens) {
+  const std::lock_guard lock(mutex_);
+  if (process_id() != process_id_) become_worker();
+  if (has_stopped_ || (!writer_ && opens == Opens::kNo)) return;
+  try {
+    if (!writer_) writer_ = std::make_unique<TraceWriter>(path_, kRecordedEngine, script_, run_);
+    while (written_sources_ < sources_.size()) writer_->add(sources_[written_sources_++]);
+    write_records();
+  } catch (const std::exception& problem) {
+    std::fprintf(stderr, "tracescope: warning: recording stopped: %s\n", problem.what());
+    has_stopped_ = true;
+  }
+}
+
+Recording::Recording(const std::filesystem::path& path, std::string_view script, ValueBudget budget, RunIdentity run)
+    : script_(script), budget_(budget), run_(std::move(run)), process_id_(process_id()) {
   if (active_recording != nullptr) fail(ErrorKind::kRuntime, "A recording is already in progress");
-  writer_ = std::make_unique<TraceWriter>(path, "built-in engine", script);
+  if (run_.id.empty()) run_.id = new_run_id();
+  if (!run_.is_worker) writer_ = std::make_unique<TraceWriter>(path, kRecordedEngine, script, run_);
+  // The program may change its folder before it starts a worker.
+  path_ = std::filesystem::absolute(path);
   active_recording = this;
   listen_to_eager_prints([](std::string_view text, bool to_stderr) {
     if (Recording* recording = active()) recording->output(OutputPhase::kRunTime, text, to_stderr);
+  });
+  // `exit` destroys nothing on the stack.
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    if (Recording* recording = active()) recording->stop();
   });
 }
 
 Recording::~Recording() {
   listen_to_eager_prints(nullptr);
   active_recording = nullptr;
+  stop();
 }
 
 Recording* Recording::active() { return active_recording; }
 
-template <typename Write>
-void Recording::write(Write write_records) {
-  const std::lock_guard lock(mutex_);
-  // A forked child numbers its records apart from its parent, so it must not add to the same file.
-  if (!writer_ || process_id() != process_id_) return;
-  try {
-    write_records();
-  } catch (const std::exception& problem) {
-    std::fprintf(stderr, "tracescope: warning: recording stopped: %s\n", problem.what());
-    writer_.reset();
-  }
+/// A forked child numbers its records apart from its parent, so it must not add to the same file.
+void Recording::become_worker() {
+  process_id_ = process_id();
+  run_.is_worker = true;
+  writer_.reset();
+  written_sources_ = 0;
+  value_bytes_ = 0;
+  functions_.clear();
+  traces_.clear();
+}
+
+void Recording::stop() {
+  write(
+      [&] {
+        writer_->end();
+        has_stopped_ = true;
+      },
+      Opens::kNo);
 }
 
 int32_t Recording::source(const std::string& path, const std::function<std::string()>& read) {
-  {
-    const std::lock_guard lock(mutex_);
-    const auto known = std::ranges::find(source_paths_, path);
-    if (known != source_paths_.end()) return static_cast<int32_t>(known - source_paths_.begin());
+  std::unique_lock lock(mutex_);
+  const auto position = [&] { return std::ranges::find(sources_, path, &SourceFile::path) - sources_.begin(); };
+  if (position() == std::ssize(sources_)) {
+    lock.unlock();
+    std::string text = read();
+    lock.lock();
+    if (position() == std::ssize(sources_)) sources_.push_back({path, std::move(text)});
   }
-  const std::string text = read();
-  int32_t index = 0;
-  write([&] {
-    index = writer_->add(SourceFile{path, text});
-    source_paths_.push_back(path);
-  });
+  const auto index = static_cast<int32_t>(position());
+  lock.unlock();
+  write([] {}, Opens::kNo);
   return index;
 }
 
 std::string Recording::describe(SourceLine place) const {
   const std::lock_guard lock(mutex_);
-  if (!place.is_known() || place.source >= std::ssize(source_paths_)) return "";
-  return fmt::format("{}:{}", source_paths_[place.source], place.line);
+  if (!place.is_known() || place.source >= std::ssize(sources_)) return "";
+  return fmt::format("{}:{}", sources_[place.source].path, place.line);
 }
 
 int32_t Recording::ensure_function(uint64_t owner_id, const FunctionRecord& owner) {
@@ -123,8 +157,8 @@ std::optional<std::vector<InputValue>> Recording::snapshot(std::span<const Tenso
     bytes += entry.value.byte_size();
     values.push_back(std::move(entry));
   }
-  if (bytes > std::min(budget_.bytes_per_call, budget_.total_bytes)) return std::nullopt;
-  budget_.total_bytes -= bytes;
+  if (bytes > std::min(budget_.bytes_per_call, budget_.total_bytes - value_bytes_)) return std::nullopt;
+  value_bytes_ += bytes;
   return values;
 }
 
@@ -154,7 +188,7 @@ void Recording::output(OutputPhase phase, std::string_view text, bool to_stderr)
     record.graph = graph->function_name();
     record.ops_before = graph->size() - static_cast<int32_t>(graph->parameters.size() + graph->captures().size());
   }
-  write([&] { writer_->add(record); });
+  write([&] { writer_->add(record); }, phase == OutputPhase::kEager ? Opens::kNo : Opens::kYes);
 }
 
 void Recording::conversion(const ConversionRecord& conversion) {

@@ -22,13 +22,16 @@ struct ValueBudget {
   int64_t total_bytes = int64_t{64} << 20;
 };
 
-/// While one lives, every trace, call and `tf.print` of the process goes to a .tftrace file. At most one may live.
-/// Its methods are thread-safe and never disturb the program: if the file cannot be written they say so on stderr,
-/// once, and record no more.
+/// While one lives, every trace, call and `tf.print` of the process goes to a .tftrace file. At most one may live, and
+/// it must be made and destroyed while no other thread uses the engine. Its methods are thread-safe and never disturb
+/// the program: if the file cannot be written they say so on stderr, once, and record no more.
+/// In a forked child it goes on as a worker, whose file is made only when a function is traced or called there.
 class Recording {
  public:
-  /// Replaces the file. Throws FileError if it cannot, or EngineError if another recording is active.
-  explicit Recording(const std::filesystem::path& path, std::string_view script = {}, ValueBudget budget = {});
+  /// Takes a file as TraceWriter does. Without an id, `run` is a new one. Throws FileError if the file cannot be made
+  /// or is neither a trace nor empty, or EngineError if another recording is active.
+  explicit Recording(const std::filesystem::path& path, std::string_view script = {}, ValueBudget budget = {},
+                     RunIdentity run = {});
   ~Recording();
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
@@ -57,17 +60,31 @@ class Recording {
     int calls_with_values = 0;
   };
 
+  /// Whether a record is reason enough for a worker to make its file.
+  enum class Opens { kNo, kYes };
+
   template <typename Write>
-  void write(Write write_records);
+  void write(Write write_records, Opens opens = Opens::kYes);
+  void become_worker();
+  void stop();
   int32_t ensure_function(uint64_t owner_id, const FunctionRecord& owner);
   RecordedTrace& ensure_trace(const ConcreteFunction& function);
   std::optional<std::vector<InputValue>> snapshot(std::span<const Tensor> inputs);
 
   mutable std::mutex mutex_;
-  std::unique_ptr<TraceWriter> writer_;
+  std::filesystem::path path_;
+  std::string script_;
   ValueBudget budget_;
+  RunIdentity run_;
   int process_id_;
-  std::vector<std::string> source_paths_;
+  bool has_stopped_ = false;
+  /// Graphs refer to these by index, so a forked child writes the same ones in the same order.
+  std::vector<SourceFile> sources_;
+
+  // The file, and what is in it.
+  std::unique_ptr<TraceWriter> writer_;
+  size_t written_sources_ = 0;
+  int64_t value_bytes_ = 0;
   std::unordered_map<uint64_t, int32_t> functions_;
   std::unordered_map<uint64_t, RecordedTrace> traces_;
 };

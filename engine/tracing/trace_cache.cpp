@@ -65,6 +65,7 @@ Array compute_initial_value(const Tensor& initial, const OpGraph& body, std::spa
     fail(ErrorKind::kValue, "A tf.Variable's initial value depends on '{}', which has no value while tracing",
          node.name);
   }
+  const EngineLock lock = lock_shared_state();
   return Executor(plan, std::move(values), eager_runtime()).finish()[0];
 }
 
@@ -111,6 +112,7 @@ TraceCache::Lookup TraceCache::find_or_trace(const CallArguments& arguments, con
   if (!input_signature_.empty()) fixed = apply_input_signature(arguments.signature);
   const Signature& requested = input_signature_.empty() ? arguments.signature : fixed;
 
+  const EngineLock lock = take_lock(*mutex_);
   const auto caller = current_explicit_graph();
   Table& table = tables_[caller ? caller->id() : 0];
   if (auto cached = find(table, requested)) return {std::move(cached), false};
@@ -162,6 +164,16 @@ std::shared_ptr<ConcreteFunction> TraceCache::trace(const Signature& signature, 
   traces_.push_back(function);
   if (Recording* recording = Recording::active()) recording->trace(*function);
   return function;
+}
+
+std::vector<std::shared_ptr<ConcreteFunction>> TraceCache::traces() const {
+  const EngineLock lock = take_lock(*mutex_);
+  return traces_;
+}
+
+size_t TraceCache::trace_count() const {
+  const EngineLock lock = take_lock(*mutex_);
+  return traces_.size();
 }
 
 void TraceCache::record_rejection(std::string reason) const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -24,7 +25,8 @@ struct CallArguments {
   std::vector<CallInput> inputs;
 };
 
-/// The language-neutral heart of `tf.function`: it decides when to trace, and does. Not thread-safe.
+/// The language-neutral heart of `tf.function`: it decides when to trace, and does. Thread-safe: while one thread
+/// traces, the others wait, and then find its trace.
 class TraceCache {
  public:
   /// Runs the function's code on placeholders, one per input, and returns its results.
@@ -46,7 +48,8 @@ class TraceCache {
   /// Notes in the active recording, if there is one, that a call did not fit the input signature.
   void record_rejection(std::string reason) const;
 
-  const std::vector<std::shared_ptr<ConcreteFunction>>& traces() const { return traces_; }
+  std::vector<std::shared_ptr<ConcreteFunction>> traces() const;
+  size_t trace_count() const;
 
  private:
   /// Traces serve only calls from where they were made: eager code, or one explicit graph.
@@ -61,6 +64,8 @@ class TraceCache {
   std::shared_ptr<ConcreteFunction> trace(const Signature& signature, std::span<const CallInput> inputs,
                                           const Body& body);
 
+  /// Recursive, since a body may call its own function. Behind a pointer, so that the cache can be moved.
+  std::shared_ptr<std::recursive_mutex> mutex_ = std::make_shared<std::recursive_mutex>();
   uint64_t id_ = reserve_ids();
   FunctionRecord description_;
   Signature input_signature_;

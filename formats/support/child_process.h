@@ -20,11 +20,12 @@ class ChildProcess {
   struct Options {
     bool has_channel = false;         ///< `send` writes to its standard input, and `receive` reads its output.
     std::filesystem::path error_log;  ///< The file that takes its standard error.
-    /// Killing it then kills whatever it started, and the terminal's Ctrl+C does not reach it.
+    /// Whatever it started then ends with it, and the terminal's Ctrl+C does not reach it.
     bool leads_group = false;
   };
 
-  /// `command` is the program's path and its arguments; no shell reads it. Throws std::system_error.
+  /// `command` is the program, as a path or a name on the PATH, and its arguments; no shell reads it. Throws
+  /// std::system_error.
   ChildProcess(std::vector<std::string> command, const Options& options);
   ~ChildProcess();
   ChildProcess(const ChildProcess&) = delete;
@@ -49,7 +50,9 @@ class ChildProcess {
   Descriptor channel_;
 };
 
-/// Replaces this process with `command`, whose program is looked for as a shell would. Throws std::system_error.
+/// Runs `command` as if it had replaced this process, which must have only one thread: it gets the same streams and
+/// signals, and this one ends as it does. But if it was told to end, or a signal ended it, nothing that it started is
+/// left running. Throws std::system_error if it cannot be started.
 [[noreturn]] void become_program(std::vector<std::string> command);
 
 }  // namespace tracescope

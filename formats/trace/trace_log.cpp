@@ -36,7 +36,9 @@ class LogBuilder {
       case proto::TraceRecord::kRun:
         log.engine = record_.run().engine();
         log.script = record_.run().script();
+        log.run = {record_.run().run_id(), record_.run().is_worker()};
         break;
+      case proto::TraceRecord::kEnd: has_ended = true; break;
       case proto::TraceRecord::kSource:
         log.sources.push_back({record_.source().path(), record_.source().text()});
         break;
@@ -58,6 +60,7 @@ class LogBuilder {
   }
 
   TraceLog log;
+  bool has_ended = false;
 
  private:
   SourceLine line(int32_t source, int32_t number) const {
@@ -161,6 +164,8 @@ TraceLog read_trace_log(const Bytes& content) {
     if (intact_size == 0) throw FormatError(message);
     builder.log.warnings.push_back(message + "; only what comes before is shown");
   }
+  const bool lacks_end = !builder.has_ended && !builder.log.run.id.empty() && !builder.log.run.is_worker;
+  builder.log.is_whole = intact_size > 0 && builder.log.warnings.empty() && !lacks_end;
   return std::move(builder.log);
 }
 

@@ -16,6 +16,12 @@ namespace tracescope {
 inline constexpr std::string_view kTraceMagic = "\x89TFTRACE\r\n\x1a\n";
 inline constexpr uint32_t kTraceVersion = 1;
 
+/// Which process of which run wrote a file.
+struct RunIdentity {
+  std::string id;  ///< Empty in a file that stands alone, as every file of the first release does.
+  bool is_worker = false;
+};
+
 struct SourceFile {
   std::string path;
   std::string text;
@@ -110,6 +116,10 @@ struct ErrorRecord {
 struct TraceLog {
   std::string engine;
   std::string script;
+  RunIdentity run;
+  /// False if the file is cut or damaged, or its recording stopped early or has not ended. Pools kill their workers,
+  /// so a worker's file needs no end.
+  bool is_whole = true;
   std::vector<SourceFile> sources;
   std::vector<FunctionRecord> functions;
   std::vector<TraceRecord> traces;

@@ -1,7 +1,11 @@
 #include "formats/trace/trace_writer.h"
 
+#include <cstdio>
+
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/trace.pb.h"
+#include "formats/support/text.h"
+#include "formats/trace/run_files.h"
 #include "formats/wire/records.h"
 
 namespace tracescope {
@@ -25,19 +29,29 @@ void to_proto(const ArgumentType& type, proto::ArgumentType& message) {
 }
 
 /// The file's header and its first record.
-std::string trace_opening(std::string_view engine, std::string_view script) {
+std::string trace_opening(std::string_view engine, std::string_view script, const RunIdentity& run) {
   std::string header(kTraceMagic);
   header.append(reinterpret_cast<const char*>(&kTraceVersion), sizeof(kTraceVersion));
   proto::TraceRecord record;
   record.mutable_run()->set_engine(std::string(engine));
   record.mutable_run()->set_script(std::string(script));
+  record.mutable_run()->set_run_id(run.id);
+  record.mutable_run()->set_is_worker(run.is_worker);
   return header + frame_record(serialize(record));
 }
 
 }  // namespace
 
-TraceWriter::TraceWriter(std::filesystem::path path, std::string_view engine, std::string_view script)
-    : file_(std::move(path), trace_opening(engine, script)) {}
+TraceWriter::TraceWriter(const std::filesystem::path& path, std::string_view engine, std::string_view script,
+                         const RunIdentity& run) {
+  const std::string opening = trace_opening(engine, script, run);
+  if (!run.is_worker) file_ = ClaimedFile::replace(path, opening, {kTraceMagic, "a trace"});
+  if (file_) return;
+  for (int attempt = 1; !file_; ++attempt) file_ = ClaimedFile::create(side_file(path, attempt), opening);
+  if (run.is_worker) return;
+  std::fprintf(stderr, "tracescope: warning: another program is recording to %s, so this one records to %s\n",
+               printable(path.string()).c_str(), printable(file_->path().string()).c_str());
+}
 
 int32_t TraceWriter::add(const SourceFile& source) {
   proto::TraceRecord record;
@@ -140,6 +154,12 @@ void TraceWriter::add(const ErrorRecord& error) {
   append(serialize(record));
 }
 
-void TraceWriter::append(const std::string& payload) { file_.append(frame_record(payload)); }
+void TraceWriter::end() {
+  proto::TraceRecord record;
+  record.set_end(true);
+  append(serialize(record));
+}
+
+void TraceWriter::append(const std::string& payload) { file_->append(frame_record(payload)); }
 
 }  // namespace tracescope

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <span>
 
-#include "formats/support/file_io.h"
+#include "formats/support/claimed_file.h"
 #include "formats/trace/trace_log.h"
 
 namespace tracescope {
@@ -13,8 +14,10 @@ namespace tracescope {
 /// written before stays readable.
 class TraceWriter {
  public:
-  /// Replaces any file at `path`.
-  TraceWriter(std::filesystem::path path, std::string_view engine, std::string_view script);
+  /// Replaces a trace or an empty file at `path`, and refuses anything else. A worker makes a `side_file` instead.
+  /// So does a writer that finds another at work there, and it says so on stderr.
+  TraceWriter(const std::filesystem::path& path, std::string_view engine, std::string_view script,
+              const RunIdentity& run = {});
 
   /// These return the index by which later records refer to the new one.
   int32_t add(const SourceFile& source);
@@ -27,11 +30,13 @@ class TraceWriter {
   void add(const OutputRecord& output);
   void add(const ConversionRecord& conversion);
   void add(const ErrorRecord& error);
+  /// Marks the file as whole.
+  void end();
 
  private:
   void append(const std::string& payload);
 
-  GrowingFile file_;
+  std::unique_ptr<ClaimedFile> file_;
   int32_t source_count_ = 0;
   int32_t function_count_ = 0;
   int32_t trace_count_ = 0;

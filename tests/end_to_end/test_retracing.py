@@ -4,12 +4,19 @@ import os
 import subprocess
 import sys
 
+import pytest
 from conftest import BUILD, OWN_PYTHON
+from recording_checks import RecordingChecks
 from retracing_checks import RetracingChecks
 
 
-class TestBuiltInEngine(RetracingChecks):
+class TestBuiltInEngine(RetracingChecks, RecordingChecks):
     pass
+
+
+class TestRecorderWithoutTensorFlow(RecordingChecks):
+    flags = ("--tensorflow", sys.executable)
+    test_threads_trace_once = test_a_budget_counts_the_workers_of_that_run = None
 
 
 def test_a_tensorflow_that_the_hooks_do_not_fit_is_named(tracescope, tmp_path):
@@ -36,3 +43,13 @@ f(3)
     environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
     subprocess.run([OWN_PYTHON, "-c", source], cwd=tmp_path, env=environment, check=True)
     assert "2 traces, 2 calls" in tracescope("history", "run").stdout
+
+
+@pytest.mark.parametrize("engine", ["import tracescope.tf", ""])
+def test_record_keeps_a_file_that_is_no_trace(tmp_path, engine):
+    (tmp_path / "notes").write_text("mine")
+    source = f"import tracescope\n{engine}\nwith tracescope.record('notes'): print('ran')"
+    environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+    done = subprocess.run([OWN_PYTHON, "-c", source], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert "OSError: notes: it is not a trace" in done.stderr and done.stdout == ""
+    assert (tmp_path / "notes").read_text() == "mine"

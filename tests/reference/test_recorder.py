@@ -5,6 +5,7 @@ import os
 import subprocess
 
 from conftest import BUILD, ROOT
+from recording_checks import RecordingChecks
 from retracing_checks import RetracingChecks, program
 
 PYTHON = os.environ["TRACESCOPE_REFERENCE_PYTHON"]
@@ -26,7 +27,7 @@ def traces_of(functions):
     return [trace for function in functions.values() for trace in function["traces"]]
 
 
-class TestRealTensorFlow(RetracingChecks):
+class TestRealTensorFlow(RetracingChecks, RecordingChecks):
     flags = ("--tensorflow", PYTHON)
 
     def test_fit_with_a_short_last_batch(self, record, tracescope):
@@ -67,23 +68,6 @@ class TestRealTensorFlow(RetracingChecks):
         source += "print(model.fit(x, x[:, :1], batch_size=8, epochs=2, verbose=0).history, tf.random.normal([2]))\n"
         printed, _ = record(program(source))
         assert printed == subprocess.check_output([PYTHON, "script.py"], cwd=tmp_path, text=True)
-
-    def test_each_worker_writes_its_own_file(self, record, tracescope, tmp_path):
-        source = """
-            import multiprocessing
-            def work(size):
-                tf.function(lambda x: x + 1).get_concrete_function(tf.TensorSpec([size]))
-            if __name__ == "__main__":
-                for size, method in ((11, "fork"), (12, "spawn")):
-                    worker = multiprocessing.get_context(method).Process(target=work, args=(size,))
-                    worker.start()
-                    worker.join()
-                work(13)
-        """
-        assert len(traces_of(record(program(source))[1])) == 1
-        reports = [tracescope("history", path).stdout for path in tmp_path.glob("run.*.tftrace")]
-        assert sorted("float32[11]" in report for report in reports) == [False, True]
-        assert sorted("float32[12]" in report for report in reports) == [False, True]
 
     def test_record_from_inside_a_program(self, tracescope, tmp_path):
         source = """

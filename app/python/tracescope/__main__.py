@@ -1,4 +1,4 @@
-"""The `tracescope` command of a pip install. Scripts then run in this very interpreter."""
+"""The `tracescope` command of a pip install. Unless the user chooses another, scripts run in this interpreter."""
 
 import os
 import sys
@@ -7,7 +7,8 @@ from tracescope._notebook import find_program
 
 
 def main() -> None:
-    os.execve(find_program(), ["tracescope", *sys.argv[1:]], {**os.environ, "TRACESCOPE_PYTHON": sys.executable})
+    environment = {**os.environ, "TRACESCOPE_OWN_PYTHON": sys.executable}
+    os.execve(find_program(), ["tracescope", *sys.argv[1:]], environment)
 
 
 if __name__ == "__main__":

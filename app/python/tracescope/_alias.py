@@ -29,6 +29,14 @@ class _AliasImporter:
         sys.modules[stand_in.__name__] = module
 
 
-def alias_tensorflow(root: str) -> None:
-    """`root` is the module that `tensorflow` shall be."""
-    sys.meta_path.insert(0, _AliasImporter(root))
+def alias_tensorflow(switches: Sequence[str]) -> None:
+    """The switch "v1" gives TensorFlow 1's API, and "eager" runs every tf.function as plain Python."""
+    sys.meta_path.insert(0, _AliasImporter("tracescope.tf.compat.v1" if "v1" in switches else "tracescope.tf"))
+    if "v1" in switches:
+        importlib.import_module("tracescope.tf.compat.v1").disable_eager_execution()
+    if "eager" in switches:
+        importlib.import_module("tracescope.tf").config.run_functions_eagerly(True)
+
+
+def remove_alias() -> None:
+    sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, _AliasImporter)]

@@ -4,6 +4,7 @@ import os
 import sys
 
 from tracescope import _engine
+from tracescope._workers import Run
 
 
 class _EngineRecorder:
@@ -26,6 +27,6 @@ class _EngineRecorder:
         _engine.stop_recording()
 
 
-def start(path: str, script: str, values: bool) -> _EngineRecorder:
-    _engine.start_recording(os.fsencode(path), script, values)
+def start(run: Run, path: str, is_worker: bool) -> _EngineRecorder:
+    _engine.start_recording(os.fsencode(path), run.script, run.keeps_values, run.id, is_worker)
     return _EngineRecorder()

@@ -43,8 +43,9 @@ class RecordingStream(io.TextIOWrapper):
 
     def record_pending(self) -> None:
         if self._pending:
-            self._recorder.output(self._pending_phase, "".join(self._pending), self._is_stderr)
-            self._pending.clear()
+            # Another thread may print meanwhile.
+            pieces, self._pending = self._pending, []
+            self._recorder.output(self._pending_phase, "".join(pieces), self._is_stderr)
 
     def close(self) -> None:
         """Leaves the buffer open, since the original stream shares it."""

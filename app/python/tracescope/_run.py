@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import atexit
 import builtins
-import ctypes
-import importlib
 import os
 import signal
 import sys
 import traceback
 from types import ModuleType, TracebackType
+from typing import Any, NoReturn
 
-from tracescope import _advice, _alias, _output, _record, _sources
+from tracescope import _advice, _alias, _environment, _output, _record, _sources, _workers
 
 _SCRIPT_FAILED = 1
 _BAD_INPUT = 2
@@ -30,8 +29,34 @@ def _without_own_frames(frames: TracebackType | None) -> TracebackType | None:
     return result
 
 
-def _report(error: BaseException, recorder: _record.Recorder) -> None:
-    """Prints and records the traceback, with only the user's own lines in it."""
+def _raised_at(error: BaseException) -> tuple[str, int]:
+    if isinstance(error, SyntaxError) and error.filename:
+        return error.filename, error.lineno or 0
+    frames = traceback.extract_tb(_without_own_frames(error.__traceback__))
+    return (frames[-1].filename, frames[-1].lineno or 0) if frames else ("<string>", 0)
+
+
+def _fail(recorder: _record.Recorder, summary: str, text: str, place: tuple[str, int]) -> int:
+    _output.finish_recording_streams()
+    recorder.error(summary, text, *place)
+    sys.stdout.flush()
+    print(text, end="", file=sys.__stderr__)
+    return _SCRIPT_FAILED
+
+
+def _report_exit(request: SystemExit, recorder: _record.Recorder) -> int:
+    """Gives the exit status. As for Python, anything but a number or None is the message of a failure."""
+    if request.code is not None and not isinstance(request.code, int):
+        return _fail(recorder, f"SystemExit: {request.code}", f"{request.code}\n", _raised_at(request))
+    if request.code:
+        _output.finish_recording_streams()
+        summary = f"it exited with status {request.code:d}"
+        recorder.error(summary, f"SystemExit: {request.code:d}\n", *_raised_at(request))
+    return request.code or 0
+
+
+def _report(error: BaseException, recorder: _record.Recorder, environment_note: str) -> int:
+    """Prints and records the traceback, with only the user's own lines in it. Gives the exit status."""
     seen: set[int] = set()
     linked: BaseException | None = error
     while linked is not None and id(linked) not in seen:
@@ -39,18 +64,11 @@ def _report(error: BaseException, recorder: _record.Recorder) -> None:
         linked.__traceback__ = _without_own_frames(linked.__traceback__)
         linked = linked.__cause__ or linked.__context__
 
-    frames = traceback.extract_tb(error.__traceback__)
-    path, line = (frames[-1].filename, frames[-1].lineno) if frames else ("<string>", 0)
-    if isinstance(error, SyntaxError) and error.filename:
-        path, line = error.filename, error.lineno
     summary = f"{type(error).__name__}: {error}"
     text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
-    if advice := _advice.advice_for(error):
+    if advice := environment_note if isinstance(error, ModuleNotFoundError) else _advice.advice_for(error):
         summary, text = f"{summary}\n{advice}", f"{text}{advice}\n"
-    _output.finish_recording_streams()
-    recorder.error(summary, text, path, line or 0)
-    sys.stdout.flush()
-    print(text, end="", file=sys.__stderr__)
+    return _fail(recorder, summary, text, _raised_at(error))
 
 
 def _finish() -> None:
@@ -58,58 +76,119 @@ def _finish() -> None:
     _record.stop()
 
 
-def _end_with(parent: int) -> None:
-    """A window that is killed cannot stop its script, so the kernel is asked to."""
+def _finish_at_exit() -> None:
+    """The trace must say that it is whole, however the program chooses to end."""
+    # Registered first, so it runs after the script's own exit handlers.
+    atexit.register(_finish)
+    exit_at_once = os._exit
+
+    def finish_and_exit(status: int) -> NoReturn:
+        try:
+            _finish()
+        finally:
+            exit_at_once(status)
+
+    os._exit = finish_and_exit
+
+
+def _end_with_parent(switches: list[str]) -> None:
+    """A tracescope that is killed cannot stop its script, so the kernel is asked to."""
+    import ctypes
+
     set_parent_death_signal = 1
     ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
-    try:
-        os.kill(parent, 0)
-    except ProcessLookupError:
-        sys.exit(_SCRIPT_FAILED)
+    for switch in switches:
+        try:
+            if switch.startswith("parent="):
+                os.kill(int(switch.partition("=")[2]), 0)
+        except ProcessLookupError:
+            sys.exit(_SCRIPT_FAILED)
+
+
+def _new_module(name: str, path: str) -> ModuleType:
+    module = sys.modules[name] = ModuleType(name)
+    module.__dict__.update(__file__=path, __builtins__=builtins)
+    return module
+
+
+def _share_script_with_multiprocessing(run: _workers.Run) -> None:
+    """A spawned worker runs the script's file again. It must get the text that its parent got, unsaved edits too."""
+    import runpy
+
+    run_file = runpy.run_path
+
+    def run_path(path_name: str, init_globals: Any = None, run_name: str | None = None) -> dict[str, Any]:
+        if (path_name, run_name) != (run.script, "__mp_main__"):
+            return run_file(path_name, init_globals, run_name)
+        names = vars(_new_module("__mp_main__", run.script))
+        exec(compile(_sources.load_script(run.script, run.edited_copy), run.script, "exec", dont_inherit=True), names)
+        return names
+
+    runpy.run_path = run_path
+
+
+def join_as_worker() -> None:
+    """For the start of an interpreter that a recorded program launched."""
+    if (invitation := _workers.invitation()) is None:
+        return
+    run, trace_path = invitation
+    sys.path += [folder for folder in run.borrowed_folders if folder not in sys.path]
+    _record.start(run, trace_path, is_worker=True)
+    _finish_at_exit()
+    if run.switches:
+        _share_script_with_multiprocessing(run)
+        if not run.on_tensorflow:
+            _alias.alias_tensorflow(run.switches)
 
 
 def main() -> int:
     """The arguments are a list of switches, the trace file, any unsaved text, the script and its own."""
     switch_list, trace_path, edited_copy, script, *script_arguments = sys.argv[1:]
     switches = switch_list.split()
-    for switch in switches:
-        if switch.startswith("parent="):
-            _end_with(int(switch.partition("=")[2]))
-    is_real, values = "tensorflow" in switches, "no-values" not in switches
+    _end_with_parent(switches)
+    # A recorded program may run `tracescope trace` itself. That is a run of its own, and no worker.
+    _record.stop()
+    _alias.remove_alias()
+    environment_note = _environment.move_to_active() if "follow-environment" in switches else ""
     path = os.path.abspath(script)
+    run = _workers.Run(
+        _workers.new_run_id(),
+        path,
+        "tensorflow" in switches,
+        "no-values" not in switches,
+        edited_copy,
+        switches,
+        _environment.borrow_folders(),
+    )
     try:
         text = _sources.load_script(path, edited_copy)
     except (OSError, SyntaxError, UnicodeError) as error:
         print(f"tracescope: {script}: cannot be read as a Python script: {error}", file=sys.stderr)
         return _BAD_INPUT
     try:
-        recorder = _record.start(trace_path, path, real_tensorflow=is_real, values=values)
+        recorder = _record.start(run, trace_path)
     except OSError as error:
         print(f"tracescope: {error}", file=sys.stderr)
         return _BAD_INPUT
+    except ImportError as error:
+        advice = "Unset TRACESCOPE_PYTHON, or install tracescope for that Python."
+        print(f"tracescope: {sys.executable} cannot load the built-in engine ({error}). {advice}", file=sys.stderr)
+        return _BAD_INPUT
     recorder.note_source(path)
-    # Registered first, so it runs after the script's own exit handlers.
-    atexit.register(_finish)
+    _finish_at_exit()
     _output.record_standard_streams(recorder)
-    if is_real:
-        importlib.import_module("tracescope._recorder.session").include_new_interpreters(trace_path, values)
-    else:
-        is_v1 = "v1" in switches
-        _alias.alias_tensorflow("tracescope.tf.compat.v1" if is_v1 else "tracescope.tf")
-        if is_v1:
-            importlib.import_module("tracescope.tf.compat.v1").disable_eager_execution()
-        if "eager" in switches:
-            importlib.import_module("tracescope.tf").config.run_functions_eagerly(True)
+    if environment_note:
+        print(f"tracescope: warning: {environment_note}", file=sys.stderr)
+    if not run.on_tensorflow:
+        _alias.alias_tensorflow(switches)
 
-    module = sys.modules["__main__"] = ModuleType("__main__")
-    module.__dict__.update(__file__=path, __builtins__=builtins)
+    module = _new_module("__main__", path)
     sys.argv = [script, *script_arguments]
     sys.path[0] = os.path.dirname(os.path.realpath(path))
     try:
         exec(compile(text, path, "exec", dont_inherit=True), module.__dict__)
-    except SystemExit:
-        raise
+    except SystemExit as request:
+        return _report_exit(request, recorder)
     except BaseException as error:
-        _report(error, recorder)
-        return _SCRIPT_FAILED
+        return _report(error, recorder, environment_note)
     return 0

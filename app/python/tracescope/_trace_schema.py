@@ -15,11 +15,14 @@ class TraceRecord:
     rejection = 8
     warning = 9
     conversion = 10
+    end = 11
 
 
 class RunStarted:
     engine = 1
     script = 2
+    run_id = 3
+    is_worker = 4
 
 
 class SourceFile:

@@ -6,9 +6,11 @@
 
 #include "formats/graph/proto_text.h"
 #include "formats/support/child_process.h"
+#include "formats/support/ending_signals.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "formats/support/text.h"
+#include "formats/trace/run_files.h"
 
 namespace tracescope {
 namespace {
@@ -21,9 +23,15 @@ constexpr const char* kBootstrap =
     "  sys.stderr.write('tracescope: recording needs Python 3.9 or later\\n'); sys.exit(2)\n"
     "sys.path[0] = sys.argv.pop(1); from tracescope._run import main; sys.exit(main())";
 
+/// Empty unless the user named one.
+std::string chosen_python(const ScriptRun& run) {
+  return run.tensorflow_python.empty() ? environment_variable("TRACESCOPE_PYTHON").value_or("") : run.tensorflow_python;
+}
+
+/// A pip install names its own interpreter, since the one that built the wheel may be gone.
 std::string python_of(const ScriptRun& run) {
-  if (!run.tensorflow_python.empty()) return run.tensorflow_python;
-  return environment_variable("TRACESCOPE_PYTHON").value_or(TRACESCOPE_PYTHON);
+  const std::string chosen = chosen_python(run);
+  return chosen.empty() ? environment_variable("TRACESCOPE_OWN_PYTHON").value_or(TRACESCOPE_PYTHON) : chosen;
 }
 
 /// The folder that holds the package. In a wheel, the program is inside the package.
@@ -35,12 +43,13 @@ fs::path python_folder() {
 
 fs::path edited_copy(const ScriptRun& run) { return run.trace.parent_path() / "edited.py"; }
 
-/// A child is told its parent, so that it can end with it.
-std::vector<std::string> python_command(const ScriptRun& run, bool is_child) {
+/// Python is told its parent, so that it can end with it. The user's own may run in a container that hides the parent.
+std::vector<std::string> python_command(const ScriptRun& run) {
   const std::string modes =
-      fmt::format("{} {} {} {} {}", run.is_eager ? "eager" : "", run.uses_v1 ? "v1" : "",
+      fmt::format("{} {} {} {} {} {}", run.is_eager ? "eager" : "", run.uses_v1 ? "v1" : "",
                   run.tensorflow_python.empty() ? "" : "tensorflow", run.omits_values ? "no-values" : "",
-                  is_child ? fmt::format("parent={}", process_id()) : "");
+                  chosen_python(run).empty() ? "follow-environment" : "",
+                  run.tensorflow_python.empty() ? fmt::format("parent={}", process_id()) : "");
   std::vector<std::string> words = {python_of(run),
                                     "-c",
                                     kBootstrap,
@@ -64,10 +73,10 @@ void check_script(const ScriptRun& run) {
   throw FileError(python_of(run), "cannot start Python: " + cause.code().message());
 }
 
-/// Gives the signal that ended the script, if one did. Stopping it stops whatever it started.
+/// Gives the signal that ended the script, if one did. Whatever it started ends with it.
 std::optional<int> run_to_end(const ScriptRun& run, const fs::path& error_log, const std::stop_token& stop) {
   try {
-    return ChildProcess(python_command(run, true), {.error_log = error_log, .leads_group = true}).wait(stop);
+    return ChildProcess(python_command(run), {.error_log = error_log, .leads_group = true}).wait(stop);
   } catch (const std::system_error& error) {
     fail_to_start(run, error);
   }
@@ -94,29 +103,34 @@ std::shared_ptr<const Document> unrun_script(const fs::path& path) {
 void become_script(const ScriptRun& run) {
   check_script(run);
   try {
-    become_program(python_command(run, false));
+    become_program(python_command(run));
   } catch (const std::system_error& error) {
     fail_to_start(run, error);
   }
 }
 
 std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_token& stop) {
+  const DeferredSignals signals(stop);
   const ScratchFolder scratch;
   const fs::path& script = run.script;
   run.trace = scratch.path() / "run.tftrace";
   check_script(run);
   if (run.text) write_file(edited_copy(run), *run.text);
-  const std::optional<int> signal = run_to_end(run, scratch.path() / "stderr", stop);
-  if (stop.stop_requested()) throw Cancelled();
+  const std::optional<int> signal = run_to_end(run, scratch.path() / "stderr", signals.token());
+  if (signals.token().stop_requested()) throw Cancelled();
   if (!fs::exists(run.trace)) {
     throw FileError(script.string(), "Python could not run it: " +
                                          shortened(printable(read_file(scratch.path() / "stderr").view(), true), 600));
   }
-  auto document = open_document(run.trace, script);
-  if (!signal) return document;
-  auto noted = std::make_shared<Document>(*document);
-  noted->warnings.push_back(
-      fmt::format("the script was ended by signal {}; what it recorded before is shown", *signal));
+  auto noted = std::make_shared<Document>(*open_document(run.trace, script));
+  if (signal) {
+    noted->warnings.push_back(
+        fmt::format("the script was ended by signal {}; what it recorded before is shown", *signal));
+  }
+  if (const auto workers = find_worker_files(run.trace, noted->log()->run).of_run; !workers.empty()) {
+    noted->warnings.push_back(fmt::format("the traces of {} are not shown; `tracescope trace` keeps a file for each",
+                                          counted(std::ssize(workers), "worker")));
+  }
   return noted;
 }
 

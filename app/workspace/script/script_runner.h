@@ -27,7 +27,7 @@ struct ScriptRun {
 
 bool is_script(const std::filesystem::path& path);
 
-/// Replaces this process with the script's, so that its output, signals and exit status are the script's own.
+/// Runs the script in this process's place, so that its output, signals and exit status are the script's own.
 /// Throws FileError or UsageError if it cannot.
 [[noreturn]] void become_script(const ScriptRun& run);
 
@@ -37,7 +37,7 @@ std::string read_script(const std::filesystem::path& path);
 [[nodiscard]] std::shared_ptr<const Document> unrun_script(const std::filesystem::path& path);
 
 /// Runs the script on the built-in engine to its end and opens what it recorded, even if it failed. Throws FileError or
-/// Cancelled.
+/// Cancelled. A TERM, INT or HUP meanwhile ends the program only after the script's processes and files are gone.
 [[nodiscard]] std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_token& stop);
 
 }  // namespace tracescope

@@ -9,10 +9,11 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from tracescope._recorder.trace_file import TraceFile, worker_path
+from tracescope._recorder.trace_file import TraceFile
+from tracescope._trace_schema import Phase
+from tracescope._workers import Run
 
 TESTED_VERSIONS = "2.11 to 2.19"
-_WORKER_VARIABLE = "TRACESCOPE_WORKER_RECORDING"
 
 Result = TypeVar("Result")
 
@@ -47,10 +48,10 @@ class _AfterImport:
 class Session:
     """Thread-safe. A worker's file is made only when it has something to record."""
 
-    def __init__(self, path: str, script: str, values: bool, is_worker: bool) -> None:
-        self._path, self._script, self._values = os.path.abspath(path), script, values
+    def __init__(self, run: Run, path: str, is_worker: bool) -> None:
+        self._run, self._path = run, os.path.abspath(path)
         self._lock = threading.RLock()
-        self._file = None if is_worker else TraceFile(path, script)
+        self._file = None if is_worker else TraceFile(path, run.script, run.id)
         self._hooks: Any = None
         self._engine = "TensorFlow"
         self._has_stopped = False
@@ -69,7 +70,7 @@ class Session:
     def _make_hooks(self) -> None:
         if self._file is not None:
             self._file.engine(self._engine)
-        self._hooks = importlib.import_module("tracescope._recorder.hooks").Hooks(self, self._values)
+        self._hooks = importlib.import_module("tracescope._recorder.hooks").Hooks(self, self._run.keeps_values)
 
     def _become_worker(self) -> None:
         self._lock = threading.RLock()
@@ -85,7 +86,7 @@ class Session:
     def file(self) -> TraceFile:
         """Only within `attempt`."""
         if self._file is None:
-            self._file = TraceFile(worker_path(self._path), self._script)
+            self._file = TraceFile(self._path, self._run.script, self._run.id, is_worker=True)
             self._file.engine(self._engine)
         return self._file
 
@@ -119,13 +120,16 @@ class Session:
         self.attempt(lambda: self.file().source(path))
 
     def output(self, phase: int, text: str, to_stderr: bool) -> None:
-        self.attempt(lambda: self._file.output(phase, text, to_stderr) if self._file else None)
+        if self._file is not None or phase != Phase.EAGER:
+            self.attempt(lambda: self.file().output(phase, text, to_stderr))
 
     def error(self, summary: str, traceback: str, path: str, line: int) -> None:
         self.attempt(lambda: self.file().error(summary, traceback, (path, line)))
 
     def stop(self) -> None:
         with self._lock:
+            if self._file is not None:
+                self.attempt(self._file.end)
             self._has_stopped = True
             if self._finder in sys.meta_path:
                 sys.meta_path.remove(self._finder)
@@ -134,28 +138,16 @@ class Session:
             self._close_file()
 
 
-def start(path: str, script: str, values: bool) -> Session:
-    return Session(path, script, values, is_worker=False)
+def start(run: Run, path: str, is_worker: bool) -> Session:
+    return Session(run, path, is_worker)
 
 
 def write_history(function: Any, path: str) -> int:
     """A file with the traces that a tf.function holds now. Returns how many there are."""
     traces = function._list_all_concrete_functions()
-    session = Session(path, "", False, is_worker=False)
+    session = Session(Run("", "", on_tensorflow=True, keeps_values=False), path, is_worker=False)
     for concrete in traces:
         if session._hooks is not None:
             session.attempt(session._hooks.record_earlier_trace, concrete, function)
     session.stop()
     return len(traces)
-
-
-def include_new_interpreters(path: str, values: bool) -> None:
-    """Makes every Python that this process starts record itself, as a forked one does anyway."""
-    startup = os.path.join(os.path.dirname(__file__), "startup")
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [startup, os.environ.get("PYTHONPATH")]))
-    os.environ[_WORKER_VARIABLE] = f"{int(values)}{os.path.abspath(path)}"
-
-
-def start_as_worker() -> Session | None:
-    setting = os.environ.get(_WORKER_VARIABLE)
-    return Session(setting[1:], "", setting[0] == "1", is_worker=True) if setting else None

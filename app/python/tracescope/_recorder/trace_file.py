@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import functools
+import itertools
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -29,7 +31,8 @@ from tracescope._trace_schema import (
     TraceRecord,
 )
 
-_HEADER = b"\x89TFTRACE\r\n\x1a\n\x01\x00\x00\x00"
+_MAGIC = b"\x89TFTRACE\r\n\x1a\n"
+_HEADER = _MAGIC + b"\x01\x00\x00\x00"
 
 # A file's path and a line in it.
 Place = tuple[str, int]
@@ -76,11 +79,6 @@ def encode_parameters(described: Iterable[_signatures.Description], field: int =
     return b"".join(encoded)
 
 
-def worker_path(path: str) -> str:
-    stem, extension = os.path.splitext(path)
-    return f"{stem}.{os.getpid()}{extension}"
-
-
 def _lock(descriptor: int) -> bool:
     """False only if another process holds the file. Some file systems have no locks."""
     try:
@@ -96,48 +94,97 @@ def _write_all(descriptor: int, content: bytes) -> None:
         written += os.write(descriptor, memoryview(content)[written:])
 
 
-def _replace(path: str, start: bytes) -> int | None:
-    """A locked descriptor of a new file at `path`, or None if another recorder is writing there."""
-    temporary = f"{path}.{os.getpid()}.new"
-    with contextlib.ExitStack() as undo, open(path, "ab") as earlier:
-        if not _lock(earlier.fileno()) or not os.path.samestat(os.fstat(earlier.fileno()), os.stat(path)):
-            return None
-        if not os.path.isfile(path):
-            raise OSError(0, "it is not a regular file")
-        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
-        undo.callback(os.close, descriptor)
-        undo.callback(os.unlink, temporary)
+def _begin(descriptor: int, start: bytes) -> int:
+    """Locks an empty file and writes its start. If that fails, the descriptor is closed."""
+    try:
         _lock(descriptor)
         _write_all(descriptor, start)
-        os.replace(temporary, path)
-        undo.pop_all()
+    except OSError:
+        os.close(descriptor)
+        raise
     return descriptor
+
+
+def _create(path: str, start: bytes) -> int:
+    return _begin(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666), start)
+
+
+class _NotATrace(OSError):
+    pass
+
+
+def _replace(path: str, start: bytes) -> int | None:
+    """A locked descriptor of a new trace at `path`, or None if another recorder is writing there."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise OSError(0, "not a regular file")
+    with open(path, "a+b", buffering=0) as earlier:
+        is_free, opened = _lock(earlier.fileno()), os.fstat(earlier.fileno())
+        head = os.pread(earlier.fileno(), len(_MAGIC), 0)
+        if not _MAGIC.startswith(head):
+            raise _NotATrace
+        # Another recorder may have put its own file there since this one was opened.
+        if not is_free or not os.path.samestat(opened, os.stat(path)):
+            return None
+        if not head:
+            return _begin(os.dup(earlier.fileno()), start)
+        # Whoever still reads the earlier file keeps it whole.
+        temporary = os.path.join(os.path.dirname(path), f".tracescope-{os.urandom(6).hex()}")
+        try:
+            descriptor = _create(temporary, start)
+            with contextlib.suppress(OSError):
+                os.fchmod(descriptor, opened.st_mode & 0o777)
+            os.replace(temporary, path)
+        except OSError:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(temporary)
+            raise
+        return descriptor
+
+
+def _create_beside(path: str, start: bytes) -> tuple[str, int]:
+    """The path and locked descriptor of run.<pid>.tftrace, or if that is taken of run.<pid>-2.tftrace, and so on."""
+    stem, extension = os.path.splitext(path)
+    suffixes = itertools.chain([""], (f"-{attempt}" for attempt in itertools.count(2)))
+    while True:
+        side_file = f"{stem}.{os.getpid()}{next(suffixes)}{extension}"
+        with contextlib.suppress(FileExistsError):
+            return side_file, _create(side_file, start)
 
 
 class TraceFile:
     """Each record reaches the operating system at once. Not thread-safe. Every method raises OSError."""
 
-    def __init__(self, path: str, script: str) -> None:
-        self._script = script
+    def __init__(self, path: str, script: str, run_id: str, is_worker: bool = False) -> None:
+        """Takes a file by the same rules as the TraceWriter of formats/trace/trace_writer.h."""
+        self._script, self._run_id, self._is_worker = script, run_id, is_worker
         self._sources: dict[str, int] = {}
         self._function_count = self._trace_count = 0
         # A loop repeats one call record, and its checksum would cost more than the write.
         self._plain_call = functools.lru_cache(1024)(self._encode_call)
-        for self.path in (os.path.realpath(path), worker_path(os.path.realpath(path))):
-            try:
-                descriptor = _replace(self.path, _HEADER + self._encode_run("TensorFlow"))
-            except OSError as error:
-                raise OSError(f"{path}: cannot write: {error.strerror}") from None
-            if descriptor is not None:
-                self._descriptor = descriptor
-                return
-        raise OSError(f"{path}: cannot write: another program is recording to it")
+        self.path, start = os.path.realpath(path), _HEADER + self._encode_run("TensorFlow")
+        try:
+            descriptor = None if is_worker else _replace(self.path, start)
+            if descriptor is None:
+                self.path, descriptor = _create_beside(self.path, start)
+                if not is_worker:
+                    note = f"another program is recording to {path}, so this one records to {self.path}"
+                    print(f"tracescope: warning: {note}", file=sys.stderr)
+        except _NotATrace:
+            raise OSError(f"{path}: it is not a trace, so it is kept; choose another name") from None
+        except OSError as error:
+            raise OSError(f"{path}: cannot write: {error.strerror}") from None
+        self._descriptor = descriptor
 
     def close(self) -> None:
         os.close(self._descriptor)
 
     def _encode_run(self, engine: str) -> bytes:
-        parts = wire.text(RunStarted.engine, engine), wire.text(RunStarted.script, self._script)
+        parts = (
+            wire.text(RunStarted.engine, engine),
+            wire.text(RunStarted.script, self._script),
+            wire.text(RunStarted.run_id, self._run_id),
+            wire.integer(RunStarted.is_worker, self._is_worker),
+        )
         return wire.framed(wire.message(TraceRecord.run, *parts))
 
     def _append(self, field: int, *parts: bytes) -> None:
@@ -236,6 +283,9 @@ class TraceFile:
             self._line(CallRejected.called_at, place),
             wire.text(CallRejected.reason, reason),
         )
+
+    def end(self) -> None:
+        _write_all(self._descriptor, wire.framed(wire.integer(TraceRecord.end, True)))
 
     def warning(self, text: str) -> None:
         self._append(TraceRecord.warning, wire.text(RecorderWarning.text, text))

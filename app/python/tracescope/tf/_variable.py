@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
 from collections.abc import Iterator
 from typing import Any, NoReturn
@@ -51,6 +52,13 @@ class Variable(Operators):
         _by_handle[self._number] = self
         if not isinstance(self.handle, EagerTensor):
             self.graph._variables.append(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker that is sent one gets a copy, as in TensorFlow."""
+        return functools.partial(Variable, name=self._native.name, shape=self.shape), (
+            self.read_value(),
+            self.trainable,
+        )
 
     def _viewing(self, native: _engine.Variable) -> Variable:
         variable = Variable.__new__(Variable)

@@ -11,10 +11,10 @@ def _start() -> None:
     if sys.hexversion >= 0x03090000:
         sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(here))))
         try:
-            recording = importlib.import_module("tracescope._record")
-            setattr(recording, "active", importlib.import_module("tracescope._recorder.session").start_as_worker())
+            runner = importlib.import_module("tracescope._run")
         finally:
             del sys.path[0]
+        runner.join_as_worker()
     # This module hides any other of its name, which must still run.
     own = sys.modules.pop(__name__)
     try:

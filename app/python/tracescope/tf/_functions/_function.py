@@ -18,6 +18,7 @@ from tracescope.tf._functions._concrete_function import ConcreteFunction, signat
 from tracescope.tf._ops._control_flow import to_operands
 from tracescope.tf._shapes import TensorSpec
 from tracescope.tf._tensor_array import TensorArray
+from tracescope.tf._threads import lock_of
 from tracescope.tf._unsupported import refuse_options
 from tracescope.tf.autograph._conversion import converted_call
 
@@ -86,11 +87,12 @@ class Function:
             return self
         method = self._methods.get(id(instance))
         if method is None:
-            method = self._methods[id(instance)] = Function(
-                _weakly_bound(self.python_function, instance), **self._options
-            )
-            method._leading = [describe_object("self", instance, next_object_number())]
-            weakref.finalize(instance, self._methods.__delitem__, id(instance))
+            made = Function(_weakly_bound(self.python_function, instance), **self._options)
+            made._leading = [describe_object("self", instance, next_object_number())]
+            # Another thread may have been quicker.
+            method = self._methods.setdefault(id(instance), made)
+            if method is made:
+                weakref.finalize(instance, self._methods.__delitem__, id(instance))
         return _BoundFunction(method, instance)
 
     def _describe(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
@@ -142,23 +144,26 @@ class Function:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if _engine.functions_run_eagerly():
             return self.python_function(*args, **kwargs)
-        bodies_run = self._bodies_run
-        try:
-            arguments = self._describe(args, kwargs)
-            tensors = arguments.tensors()
-            concrete, traced = self._find_or_trace(arguments)
-        except (TypeError, ValueError) as error:
-            if self.input_signature is not None and self._cache is not None and self._bodies_run == bodies_run:
-                self._cache.record_rejection(
-                    rejection_reason(self._parameters, self.input_signature, args, kwargs, error)
-                )
-            raise
+        # While one thread traces, the others wait, and then find its trace.
+        with lock_of(self):
+            bodies_run = self._bodies_run
+            try:
+                arguments = self._describe(args, kwargs)
+                tensors = arguments.tensors()
+                concrete, traced = self._find_or_trace(arguments)
+            except (TypeError, ValueError) as error:
+                if self.input_signature is not None and self._cache is not None and self._bodies_run == bodies_run:
+                    self._cache.record_rejection(
+                        rejection_reason(self._parameters, self.input_signature, args, kwargs, error)
+                    )
+                raise
         return concrete._call_flat(tensors, traced)
 
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
         if self.input_signature is not None and not args and not kwargs:
             args = self.input_signature
-        return self._find_or_trace(self._describe(args, kwargs))[0]
+        with lock_of(self):
+            return self._find_or_trace(self._describe(args, kwargs))[0]
 
     def experimental_get_tracing_count(self) -> int:
         return 0 if self._cache is None else int(self._cache.tracing_count())

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import weakref
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from tracescope import _engine
 from tracescope.tf._graphs import _protos
+from tracescope.tf._threads import stacks
 
 _wrappers: weakref.WeakValueDictionary[int, Graph] = weakref.WeakValueDictionary()
 _graphs_to_record: list[tuple[Graph, Any]] = []
 _global_graph: Graph | None = None
-default_sessions: list[Any] = []
+# A forked child records only the graphs that it makes itself.
+os.register_at_fork(after_in_child=_graphs_to_record.clear)
 
 
 class Guarded:
@@ -205,9 +208,9 @@ def reset_default_graph() -> None:
 
 
 def require_default_session() -> Any:
-    if not default_sessions:
+    if not stacks.sessions:
         raise ValueError("No default session is registered. Use `with sess.as_default()`, or pass a session.")
-    return default_sessions[-1]
+    return stacks.sessions[-1]
 
 
 def record_explicit_graphs() -> None:

@@ -12,6 +12,7 @@ from tracescope import _engine
 from tracescope.tf import dtypes, nest
 from tracescope.tf._graphs import _graph
 from tracescope.tf._tensor import Tensor
+from tracescope.tf._threads import stacks
 from tracescope.tf._variable import Variable
 
 
@@ -58,11 +59,11 @@ class Session:
 
     @contextlib.contextmanager
     def as_default(self) -> Iterator[Session]:
-        _graph.default_sessions.append(self)
+        stacks.sessions.append(self)
         try:
             yield self
         finally:
-            _graph.default_sessions.pop()
+            stacks.sessions.pop()
 
     def close(self) -> None:
         self._native = None

@@ -4,6 +4,7 @@ A graph holds only a token. Nothing but this process can turn that into a functi
 """
 
 import functools
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,7 @@ from tracescope.tf._unsupported import UnsupportedError, refuse_options
 Callback = Callable[[list[Any]], list[Any]]
 
 _callbacks: dict[bytes, Callback] = {}
+_token_numbers = itertools.count()
 _ERRORS = [
     (StopIteration, errors.OutOfRangeError),
     (NotImplementedError, errors.UnimplementedError),
@@ -76,7 +78,7 @@ def _apply(op: str, func: Any, inp: Any, Tout: Any, name: str | None) -> Any:
 
     is_list = isinstance(Tout, (list, tuple))
     output_dtypes = [dtypes.as_dtype(getattr(spec, "dtype", spec)) for spec in (Tout if is_list else [Tout])]
-    token = f"pyfunc_{len(_callbacks)}".encode()
+    token = f"pyfunc_{next(_token_numbers)}".encode()
     if op == "EagerPyFunc":
         _register_eager(token, func, output_dtypes)
     else:

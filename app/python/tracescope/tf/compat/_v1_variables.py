@@ -11,11 +11,10 @@ from tracescope.tf._graphs import _graph
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import convert_to_tensor
+from tracescope.tf._threads import stacks
 from tracescope.tf._variable import Variable
 
 AUTO_REUSE = "auto"
-
-_scopes: list[tuple[str, Any]] = [("", False)]
 
 
 def global_variables() -> list[Any]:
@@ -48,13 +47,13 @@ def assign_sub(ref: Variable, value: Any, *, name: str | None = None) -> Any:
 
 @contextlib.contextmanager
 def variable_scope(name_or_scope: str, *, reuse: Any = None) -> Iterator[str]:
-    prefix, inherited = _scopes[-1]
-    _scopes.append((f"{prefix}{name_or_scope}/", reuse or inherited))
+    prefix, inherited = stacks.variable_scopes[-1]
+    stacks.variable_scopes.append((f"{prefix}{name_or_scope}/", reuse or inherited))
     try:
         with _graph.name_scope(name_or_scope):
             yield name_or_scope
     finally:
-        _scopes.pop()
+        stacks.variable_scopes.pop()
 
 
 def zeros_initializer() -> Any:
@@ -83,7 +82,7 @@ def _glorot_uniform(shape: list[int], dtype: Any) -> Any:
 def get_variable(
     name: str, shape: Any = None, dtype: Any = None, initializer: Any = None, *, trainable: bool | None = None
 ) -> Any:
-    prefix, reuse = _scopes[-1]
+    prefix, reuse = stacks.variable_scopes[-1]
     shared = _graph.get_default_graph()._shared_variables
     full_name = prefix + name
     if full_name in shared and not reuse:

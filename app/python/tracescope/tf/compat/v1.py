@@ -10,6 +10,7 @@ from tracescope.tf._graphs import _graph, _protos
 from tracescope.tf._graphs._graph import disable_eager_execution, get_default_graph, reset_default_graph
 from tracescope.tf._graphs._session import InteractiveSession, Session
 from tracescope.tf._shapes import TensorShape
+from tracescope.tf._threads import stacks
 from tracescope.tf._unsupported import missing_names, namespace
 from tracescope.tf.compat import _v1_summary, _v1_variables
 from tracescope.tf.compat._v1_variables import (
@@ -62,7 +63,7 @@ def placeholder_with_default(input: Any, shape: Any, name: str | None = None) ->
 
 
 def get_default_session() -> Any:
-    return _graph.default_sessions[-1] if _graph.default_sessions else None
+    return stacks.sessions[-1] if stacks.sessions else None
 
 
 def name_scope(name: str | None, default_name: str | None = None, values: Any = None) -> Any:

@@ -17,13 +17,12 @@ from tracescope.tf import dtypes, nest
 from tracescope.tf._graphs import _graph
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import convert_to_tensor, is_tensor
+from tracescope.tf._threads import stacks
 from tracescope.tf._unsupported import UnsupportedNameError, refuse_options
 from tracescope.tf._variable import Variable
 from tracescope.tf.keras import _math, initializers
 
 _name_counts: collections.Counter[str] = collections.Counter()
-_open_scopes: list[Any] = []
-_training_modes: list[Any] = [None]
 
 
 def snake_case(name: str) -> str:
@@ -42,15 +41,15 @@ def reset_names() -> None:
 @contextlib.contextmanager
 def own_scope(owner: Any) -> Iterator[None]:
     """The name scope of a layer or optimizer, unless that is the innermost already."""
-    if _open_scopes and _open_scopes[-1] is owner:
+    if stacks.layers and stacks.layers[-1] is owner:
         yield
         return
-    _open_scopes.append(owner)
+    stacks.layers.append(owner)
     try:
         with _graph.name_scope(owner.name):
             yield
     finally:
-        _open_scopes.pop()
+        stacks.layers.pop()
 
 
 class Weight(Variable):
@@ -61,7 +60,7 @@ class Weight(Variable):
             value = convert_to_tensor(initializer(tuple(TensorShape(shape)), dtype=dtypes.as_dtype(dtype).name), dtype)
         self._short_name = name or unique_name("variable")
         self._is_trainable = trainable
-        self.path = "/".join([*(owner.name for owner in _open_scopes), self._short_name])
+        self.path = "/".join([*(owner.name for owner in stacks.layers), self._short_name])
         with _graph.name_scope(""):
             super().__init__(value, trainable, name=self.path)
 
@@ -230,19 +229,19 @@ class Layer:
         if not all(leaf is None or is_tensor(leaf) for leaf in nest.flatten(args)):
             raise ValueError("Only input tensors may be passed as positional arguments. Pass other values by keyword.")
         training = kwargs.pop("training", None)
-        training = _training_modes[-1] if training is None else training
+        training = stacks.training_modes[-1] if training is None else training
         if training is not None and self._takes_training:
             kwargs["training"] = training
         # Keras enters the scope twice, which is why a layer's ops are under "dense_1" and not "dense".
         with own_scope(self):
             if not self.built:
                 self._build_for(args[0], args[1:], kwargs)
-        _training_modes.append(training)
+        stacks.training_modes.append(training)
         try:
             with own_scope(self):
                 return self.call(*args, **kwargs)
         finally:
-            _training_modes.pop()
+            stacks.training_modes.pop()
 
     def __getattr__(self, name: str) -> Any:
         if name in _UNSUPPORTED_METHODS:

@@ -1,0 +1,30 @@
+#pragma once
+
+// The files of one run: the program's own, and beside it one for each worker process that recorded something.
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "formats/trace/trace_log.h"
+
+namespace tracescope {
+
+/// An id that no other run has.
+std::string new_run_id();
+
+/// Where this process records if `path` is not its own: "run.<pid>.tftrace", and from the second attempt on
+/// "run.<pid>-<attempt>.tftrace".
+std::filesystem::path side_file(const std::filesystem::path& path, int attempt);
+
+struct WorkerFiles {
+  std::vector<std::filesystem::path> of_run;  ///< Sorted.
+  /// Named like its workers' files, but too short or too damaged to say whose they are.
+  std::vector<std::filesystem::path> unreadable;
+};
+
+/// Looks beside the file at `path`, which `run` wrote. Files of other runs are passed over. Throws FileError if the
+/// folder cannot be listed.
+[[nodiscard]] WorkerFiles find_worker_files(const std::filesystem::path& path, const RunIdentity& run);
+
+}  // namespace tracescope
