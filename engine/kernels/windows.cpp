@@ -25,33 +25,59 @@ void place(WindowAxis& axis, const std::string& padding, int64_t before, int64_t
   }
 }
 
-}  // namespace
-
-std::array<int64_t, 2> spatial_attr(const Attrs& attrs, std::string_view name) {
-  const Dims values = attrs.list<int64_t>(name);
-  const auto is_valid = [](int64_t value) { return value > 0 && value <= kLargestStep; };
-  require(values.size() == 4 && std::ranges::all_of(values, is_valid), "`{}` must be four positive numbers", name);
-  if (values[0] != 1 || values[3] != 1) fail(ErrorKind::kUnsupported, "`{}` along the batch or the channels", name);
-  return {values[1], values[2]};
+/// What lies before and after each axis, the batch and the channels included.
+Dims explicit_borders(const Attrs& attrs, const std::string& padding, int rank) {
+  Dims borders = attrs.list<int64_t>("explicit_paddings");
+  if (padding != "EXPLICIT") {
+    require(padding == "SAME" || padding == "VALID", "the padding must be SAME or VALID, not '{}'", padding);
+    require(borders.empty(), "`explicit_paddings` must be empty unless the padding is EXPLICIT");
+    borders.resize(2 * rank);
+  }
+  const auto is_valid = [](int64_t border) { return border >= 0 && border <= kLargestStep; };
+  require(std::ssize(borders) == 2 * rank && std::ranges::all_of(borders, is_valid),
+          "`explicit_paddings` must be {} numbers from 0 to {}", 2 * rank, kLargestStep);
+  require(borders[0] + borders[1] + borders[2 * rank - 2] + borders.back() == 0,
+          "`explicit_paddings` must be 0 along the batch and the channels");
+  return borders;
 }
 
-Windows::Windows(const Attrs& attrs, const Shape& image, int64_t height, int64_t width)
-    : batch(image.dim(0)), channels(image.dim(3)) {
-  require_channels_last(attrs);
-  merge_shapes(image, Shape::of_rank(4));
-  const auto strides = spatial_attr(attrs, "strides");
-  const auto dilations =
-      attrs.find("dilations") != nullptr ? spatial_attr(attrs, "dilations") : std::array<int64_t, 2>{1, 1};
+}  // namespace
+
+Dims spatial_attr(const Attrs& attrs, std::string_view name, int rank) {
+  const Dims values = attrs.list<int64_t>(name);
+  const auto is_valid = [](int64_t value) { return value > 0 && value <= kLargestStep; };
+  require(std::ssize(values) == rank && std::ranges::all_of(values, is_valid), "`{}` must be {} numbers from 1 to {}",
+          name, rank, kLargestStep);
+  if (values.front() != 1 || values.back() != 1)
+    fail(ErrorKind::kUnsupported, "`{}` along the batch or the channels", name);
+  return dims_between(values, 1, rank - 1);
+}
+
+Windows::Windows(const Attrs& attrs, const Shape& image, const Dims& size)
+    : is_volume(size.size() == 3), batch(image.dim(0)), channels(image.dim(-1)) {
+  const int rank = is_volume ? kVolumeRank : kImageRank;
+  merge_shapes(image, Shape::of_rank(rank));
+  const Dims strides = spatial_attr(attrs, "strides", rank);
+  const Dims dilations = attrs.find("dilations") != nullptr ? spatial_attr(attrs, "dilations", rank) : Dims(3, 1);
   const auto& padding = attrs.get<std::string>("padding");
-  const Dims borders = padding == "EXPLICIT" ? attrs.list<int64_t>("explicit_paddings") : Dims(8);
-  require(padding == "SAME" || padding == "VALID" || padding == "EXPLICIT",
-          "the padding must be SAME or VALID, not '{}'", padding);
-  require(borders.size() == 8 && std::ranges::min(borders) >= 0,
-          "explicit paddings must be eight numbers, none negative");
-  rows = {image.dim(1), height, strides[0], dilations[0]};
-  columns = {image.dim(2), width, strides[1], dilations[1]};
-  place(rows, padding, borders[2], borders[3]);
-  place(columns, padding, borders[4], borders[5]);
+  const Dims borders = explicit_borders(attrs, padding, rank);
+  const std::array axes = {&planes, &rows, &columns};
+  for (int index = 0; index < rank - 2; ++index) {
+    WindowAxis& axis = *axes[is_volume ? index : index + 1];
+    axis = {image.dim(index + 1), size[index], strides[index], dilations[index]};
+    place(axis, padding, borders[2 * index + 2], borders[2 * index + 3]);
+  }
+}
+
+Shape Windows::output_shape(int64_t output_channels) const {
+  if (is_volume) return {batch, planes.output, rows.output, columns.output, output_channels};
+  return {batch, rows.output, columns.output, output_channels};
+}
+
+ConvolutionParts convolution_parts(const KernelContext& context, ConvolutionPart sought) {
+  ConvolutionParts parts = {context.inputs[0], context.inputs[1], context.inputs.back()};
+  parts[sought] = context.allocate();
+  return parts;
 }
 
 Attrs attrs_for(std::string_view type, const Attrs& attrs) {

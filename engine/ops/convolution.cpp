@@ -1,4 +1,6 @@
-// Two-dimensional convolution. Laying each window's pixels out as one row of "patches" makes it a matrix product.
+// Convolution of images and volumes. Laying each window's pixels out as one row of "patches" makes it a matrix product.
+
+#include <cstring>
 
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/kernels/layouts.h"
@@ -16,32 +18,34 @@ constexpr int64_t kPatchBlock = 1 << 20;
 
 /// A filter may be shallower than the image. Each group of filters then sees only its own channels.
 int64_t group_count(const Shape& image, const Shape& filter) {
-  const int64_t depth = filter.dim(2);
-  return depth > 0 && image.dim(3) > depth && image.dim(3) % depth == 0 ? image.dim(3) / depth : 1;
+  const int64_t depth = filter.dim(-2);
+  return depth > 0 && image.dim(-1) > depth && image.dim(-1) % depth == 0 ? image.dim(-1) / depth : 1;
 }
 
-Windows windows_of(const Attrs& attrs, const Shape& image, const Shape& filter) {
-  merge_shapes(filter, Shape::of_rank(4));
-  if (group_count(image, filter) == 1) merge_dims(image.dim(3), filter.dim(2));
-  require(filter.dim(3) == kNone || filter.dim(3) % group_count(image, filter) == 0,
-          "the filters do not divide into groups");
-  return {attrs, image, filter.dim(0), filter.dim(1)};
+/// The filter's rank must be known, and tells images from volumes.
+Windows filter_windows(const Attrs& attrs, const Shape& image, const Shape& filter) {
+  const int64_t groups = group_count(image, filter);
+  if (groups == 1) merge_dims(image.dim(-1), filter.dim(-2));
+  require(filter.dim(-1) == kNone || filter.dim(-1) % groups == 0, "the filters do not divide into groups");
+  return {attrs, image, dims_between(filter.dims(), 0, filter.rank() - 2)};
 }
 
+/// The first input of a backward op. For an image it may give only the height and the width.
+Shape sought_image_shape(const ShapeContext& context, int rank) {
+  const Shape sizes = context.as_shape(0);
+  const int64_t batch = context.shape(2).dim(0);
+  if (rank == kImageRank && sizes.rank() == 2) return {batch, sizes.dim(0), sizes.dim(1), context.shape(1).dim(2)};
+  return merge_shapes(sizes, joined({batch}, Dims(rank - 1, kNone)));
+}
+
+template <int kRank, ConvolutionPart kSought>
 ValueInfos convolution_shape(const ShapeContext& context) {
-  return {windows_of(context.attrs, context.shape(0), context.shape(1)).output_shape(context.shape(1).dim(3))};
-}
-
-/// The backward ops take the image, the filter and the output's gradient, with one of the first two as a shape.
-template <size_t kSought>
-ValueInfos backward_shape(const ShapeContext& context) {
-  const Shape sought = merge_shapes(context.as_shape(kSought), Shape::of_rank(4));
-  const Shape& filter = kSought == 1 ? sought : context.shape(1);
-  const Windows windows = windows_of(context.attrs, kSought == 0 ? sought : context.shape(0), filter);
-  merge_shapes(windows.output_shape(filter.dim(3)), context.shape(2));
-  if (context.is_running() && windows.channels != filter.dim(2))
-    fail(ErrorKind::kUnsupported, "the gradient of a grouped convolution");
-  return {sought};
+  const Shape image = kSought == kImagePart ? sought_image_shape(context, kRank) : context.shape(0);
+  const Shape filter =
+      merge_shapes(kSought == kFilterPart ? context.as_shape(1) : context.shape(1), Shape::of_rank(kRank));
+  const Shape output = filter_windows(context.attrs, image, filter).output_shape(filter.dim(-1));
+  if (kSought != kOutputPart) merge_shapes(output, context.shape(2));
+  return {std::array{image, filter, output}[kSought]};
 }
 
 /// Calls `use(first_window, patches)` with a zeroed matrix for each block of windows.
@@ -55,107 +59,149 @@ void for_each_block(const Windows& windows, DType dtype, Use use) {
   }
 }
 
-/// Calls `move(pixel in the patches, its offset in the images)` for each pixel of a block.
-template <typename T, typename Move>
-void for_each_pixel(const Windows& windows, int64_t first, Array& patches, Move move) {
-  for (int64_t row = 0; row < patches.dims()[0]; ++row) {
-    T* patch = patches.elements<T>().data() + row * patches.dims()[1];
-    windows.for_each_tap(first + row,
-                         [&](int64_t tap, int64_t offset) { move(patch + tap * windows.channels, offset); });
-  }
-}
-
-template <typename T>
 void fill_patches(const Windows& windows, const Array& image, int64_t first, Array& patches) {
   const int64_t width = patches.dims()[1];
+  const auto bytes = static_cast<int64_t>(dtype_size(image.dtype()));
+  const auto* const from = static_cast<const char*>(image.data());
+  auto* const to = static_cast<char*>(patches.data());
   parallel_for(patches.dims()[0], kElementsPerTask / (width + 1), [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       windows.for_each_tap(first + row, [&](int64_t tap, int64_t offset) {
-        std::copy_n(image.elements<T>().data() + offset, windows.channels,
-                    patches.elements<T>().data() + row * width + tap * windows.channels);
+        std::memcpy(to + (row * width + tap * windows.channels) * bytes, from + offset * bytes,
+                    windows.channels * bytes);
       });
     }
   });
 }
 
-Arrays convolution_kernel(const KernelContext& context) {
-  const Array& filter = context.inputs[1];
-  const Windows windows = windows_of(context.attrs, context.inputs[0].shape(), filter.shape());
-  Array result = context.allocate();
-  if (result.size() == 0) return {result};
-  const int64_t features = filter.dims()[3];
+/// Multiplies the rows of `a` from `a_row` on by `b`, and adds them to those of `result` from `result_row` on.
+void add_product_of_rows(const Array& a, int64_t a_row, const Array& b, Array& result, int64_t result_row,
+                         ProductSizes sizes) {
+  if (is_floating(result.dtype())) {
+    return visit_float_type(result.dtype(), [&]<typename T>() {
+      add_product(a.elements<T>().data() + a_row * sizes.depth, b.elements<T>().data(),
+                  result.elements<T>().data() + result_row * sizes.columns, sizes);
+    });
+  }
+  const Array rows = extract_box(a, {a_row * sizes.depth, {sizes.depth, 1}}, {sizes.rows, sizes.depth});
+  Array product(result.dtype(), {sizes.rows, sizes.columns});
+  multiply_matrices(rows, b.reshaped({sizes.depth, sizes.columns}), false, false, product);
+  add_run(result, result_row * sizes.columns, product, 0, product.size());
+}
+
+void convolve_forward(const Windows& windows, const Array& image, const Array& filter, Array& output) {
+  const int64_t features = filter.dims().back();
   const auto is_one_to_one = [](const WindowAxis& axis) {
     return axis.size == 1 && axis.stride == 1 && axis.output == axis.input;
   };
-  visit_float_type(result.dtype(), [&]<typename T>() {
-    if (is_one_to_one(windows.rows) && is_one_to_one(windows.columns)) {
-      return add_product(context.inputs[0].elements<T>().data(), filter.elements<T>().data(),
-                         result.elements<T>().data(), {windows.count(), windows.channels, features});
-    }
-    for_each_block(windows, result.dtype(), [&](int64_t first, Array& patches) {
-      fill_patches<T>(windows, context.inputs[0], first, patches);
-      add_product(patches.elements<T>().data(), filter.elements<T>().data(),
-                  result.elements<T>().data() + first * features, {patches.dims()[0], patches.dims()[1], features});
+  if (is_one_to_one(windows.planes) && is_one_to_one(windows.rows) && is_one_to_one(windows.columns))
+    return add_product_of_rows(image, 0, filter, output, 0, {windows.count(), windows.channels, features});
+  for_each_block(windows, output.dtype(), [&](int64_t first, Array& patches) {
+    fill_patches(windows, image, first, patches);
+    add_product_of_rows(patches, 0, filter, output, first, {patches.dims()[0], patches.dims()[1], features});
+  });
+}
+
+void convolve_to_image(const Windows& windows, Array& image, const Array& filter, const Array& output) {
+  const int64_t features = filter.dims().back();
+  const int64_t width = filter.size() / features;
+  const Array by_feature = transposed(filter.reshaped({width, features}), {1, 0});
+  for_each_block(windows, image.dtype(), [&](int64_t first, Array& patches) {
+    add_product_of_rows(output, first, by_feature, patches, 0, {patches.dims()[0], features, width});
+    visit_number_type(image.dtype(), [&]<typename T>() {
+      for (int64_t row = 0; row < patches.dims()[0]; ++row) {
+        windows.for_each_tap(first + row, [&](int64_t tap, int64_t offset) {
+          const T* const from = patches.elements<T>().data() + row * width + tap * windows.channels;
+          T* const to = image.elements<T>().data() + offset;
+          for (int64_t channel = 0; channel < windows.channels; ++channel) to[channel] += from[channel];
+        });
+      }
     });
   });
-  return {result};
 }
 
-Arrays grouped_kernel(const KernelContext& context) {
-  const int64_t groups = group_count(context.inputs[0].shape(), context.inputs[1].shape());
-  if (groups == 1) return convolution_kernel(context);
-  const auto share_of = [&](const Array& whole, int64_t group) {
-    std::pair share(dense_view(whole.dims()), whole.dims());
-    share.second[3] /= groups;
-    share.first.offset = group * share.second[3];
-    return share;
-  };
-  Array result = context.allocate();
-  for (int64_t group = 0; group < groups; ++group) {
-    Arrays inputs;
-    for (const Array& input : context.inputs)
-      inputs.push_back(extract_box(input, share_of(input, group).first, share_of(input, group).second));
-    const auto [view, dims] = share_of(result, group);
-    ValueInfos outputs(1);
-    outputs[0].type = {result.dtype(), dims};
-    copy_box(result, view, convolution_kernel({context.attrs, inputs, outputs, context.runtime, 0})[0],
-             dense_view(dims), dims);
-  }
-  return {result};
-}
-
-Arrays image_gradient_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  const Windows windows = windows_of(context.attrs, result.shape(), context.inputs[1].shape());
-  if (context.inputs[2].size() == 0) return {result};
-  const int64_t features = context.inputs[1].dims()[3];
-  const Array filter = transposed(context.inputs[1], {3, 0, 1, 2});
-  visit_float_type(result.dtype(), [&]<typename T>() {
-    for_each_block(windows, result.dtype(), [&](int64_t first, Array& patches) {
-      add_product(context.inputs[2].elements<T>().data() + first * features, filter.elements<T>().data(),
-                  patches.elements<T>().data(), {patches.dims()[0], features, patches.dims()[1]});
-      for_each_pixel<T>(windows, first, patches, [&](const T* pixel, int64_t offset) {
-        for (int64_t channel = 0; channel < windows.channels; ++channel)
-          result.elements<T>()[offset + channel] += pixel[channel];
-      });
-    });
-  });
-  return {result};
-}
-
-Arrays filter_gradient_kernel(const KernelContext& context) {
-  Array result = context.allocate();
-  const Windows windows = windows_of(context.attrs, context.inputs[0].shape(), result.shape());
-  if (context.inputs[2].size() == 0) return {result};
-  const int64_t features = result.dims()[3];
-  visit_float_type(result.dtype(), [&]<typename T>() {
-    for_each_block(windows, result.dtype(), [&](int64_t first, Array& patches) {
-      fill_patches<T>(windows, context.inputs[0], first, patches);
+void convolve_to_filter(const Windows& windows, const Array& image, Array& filter, const Array& output) {
+  const int64_t features = filter.dims().back();
+  visit_float_type(filter.dtype(), [&]<typename T>() {
+    for_each_block(windows, filter.dtype(), [&](int64_t first, Array& patches) {
+      fill_patches(windows, image, first, patches);
       const Array columns = transposed(patches, {1, 0});
-      add_product(columns.elements<T>().data(), context.inputs[2].elements<T>().data() + first * features,
-                  result.elements<T>().data(), {patches.dims()[1], patches.dims()[0], features});
+      add_product(columns.elements<T>().data(), output.elements<T>().data() + first * features,
+                  filter.elements<T>().data(), {patches.dims()[1], patches.dims()[0], features});
     });
   });
+}
+
+void convolve_one_group(const Attrs& attrs, ConvolutionParts& parts, ConvolutionPart sought) {
+  auto& [image, filter, output] = parts;
+  const Windows windows = filter_windows(attrs, image.shape(), filter.shape());
+  switch (sought) {
+    case kImagePart: return convolve_to_image(windows, image, filter, output);
+    case kFilterPart: return convolve_to_filter(windows, image, filter, output);
+    case kOutputPart: return convolve_forward(windows, image, filter, output);
+  }
+}
+
+Array convolve(const Attrs& attrs, ConvolutionParts parts, ConvolutionPart sought) {
+  if (std::ranges::any_of(parts, [](const Array& part) { return part.size() == 0; })) return parts[sought];
+  const int64_t groups = group_count(parts[kImagePart].shape(), parts[kFilterPart].shape());
+  if (groups == 1) {
+    convolve_one_group(attrs, parts, sought);
+    return parts[sought];
+  }
+  // Each group has its share of the last axis of all three parts.
+  for (int64_t group = 0; group < groups; ++group) {
+    ConvolutionParts shares;
+    std::array<View, 3> views;
+    for (size_t part = 0; part < parts.size(); ++part) {
+      Dims dims = parts[part].dims();
+      views[part] = dense_view(dims);
+      dims.back() /= groups;
+      views[part].offset = group * dims.back();
+      shares[part] = part == sought ? Array(parts[part].dtype(), dims) : extract_box(parts[part], views[part], dims);
+    }
+    convolve_one_group(attrs, shares, sought);
+    const Dims& dims = shares[sought].dims();
+    copy_box(parts[sought], views[sought], shares[sought], dense_view(dims), dims);
+  }
+  return parts[sought];
+}
+
+template <ConvolutionPart kSought>
+Arrays convolution_kernel(const KernelContext& context) {
+  return {convolve(context.attrs, convolution_parts(context, kSought), kSought)};
+}
+
+template <int kRank, ConvolutionPart kSought>
+OpDef convolution_op(decltype(OpDef::gradient) gradient = nullptr) {
+  return in_either_layout<convolution_shape<kRank, kSought>, convolution_kernel<kSought>, kConvolutionPorts[kSought]>(
+      gradient);
+}
+
+Windows patch_windows(Attrs attrs, const Shape& image, int rank) {
+  if (rank == kImageRank) {
+    spatial_attr(attrs, "rates", rank);
+    attrs.set("dilations", attrs.list<int64_t>("rates"));
+  }
+  return {attrs, image, spatial_attr(attrs, "ksizes", rank)};
+}
+
+template <int kRank>
+ValueInfos patches_shape(const ShapeContext& context) {
+  const Windows windows = patch_windows(context.attrs, context.shape(0), kRank);
+  const int64_t taps = multiply_dims(windows.planes.size, windows.rows.size * windows.columns.size);
+  return {windows.output_shape(multiply_dims(taps, windows.channels))};
+}
+
+Arrays patches_kernel(const KernelContext& context) {
+  const Array& image = context.inputs[0];
+  if (!is_integer(image.dtype()) && !is_floating(image.dtype()) && image.dtype() != DType::kBool)
+    throw_unsupported_dtype(image.dtype());
+  const Array result = context.allocate();
+  if (result.size() == 0) return {result};
+  const Windows windows = patch_windows(context.attrs, image.shape(), image.rank());
+  Array patches = result.reshaped({windows.count(), result.dims().back()});
+  fill_patches(windows, image, 0, patches);
   return {result};
 }
 
@@ -185,9 +231,14 @@ Tensors filter_gradient_gradient(const GradientContext& context) {
 }  // namespace
 
 void register_convolution_ops(OpRegistry& ops) {
-  ops["Conv2D"] = in_either_layout<convolution_shape, grouped_kernel>(convolution_gradient);
-  ops["Conv2DBackpropInput"] = {backward_shape<0>, image_gradient_kernel, image_gradient_gradient};
-  ops["Conv2DBackpropFilter"] = {backward_shape<1>, filter_gradient_kernel, filter_gradient_gradient};
+  ops["Conv2D"] = convolution_op<kImageRank, kOutputPart>(convolution_gradient);
+  ops["Conv2DBackpropInput"] = convolution_op<kImageRank, kImagePart>(image_gradient_gradient);
+  ops["Conv2DBackpropFilter"] = convolution_op<kImageRank, kFilterPart>(filter_gradient_gradient);
+  ops["Conv3D"] = convolution_op<kVolumeRank, kOutputPart>();
+  ops["Conv3DBackpropInputV2"] = convolution_op<kVolumeRank, kImagePart>();
+  ops["Conv3DBackpropFilterV2"] = convolution_op<kVolumeRank, kFilterPart>();
+  ops["ExtractImagePatches"] = {patches_shape<kImageRank>, patches_kernel};
+  ops["ExtractVolumePatches"] = {patches_shape<kVolumeRank>, patches_kernel};
 }
 
 }  // namespace tracescope

@@ -9,30 +9,28 @@
 namespace tracescope {
 namespace {
 
-enum Sought { kImage, kFilter, kOutput };
-
 Shape convolved_shape(const Attrs& attrs, const Shape& image, const Shape& filter) {
   merge_shapes(filter, Shape::of_rank(4));
-  return Windows(attrs, image, filter.dim(0), filter.dim(1))
+  return Windows(attrs, image, {filter.dim(0), filter.dim(1)})
       .output_shape(multiply_dims(merge_dims(image.dim(3), filter.dim(2)), filter.dim(3)));
 }
 
-template <Sought kSought>
+template <ConvolutionPart kSought>
 ValueInfos depthwise_shape(const ShapeContext& context) {
-  const Shape image = kSought == kImage ? merge_shapes(context.as_shape(0), Shape::of_rank(4)) : context.shape(0);
-  const Shape filter = kSought == kFilter ? merge_shapes(context.as_shape(1), Shape::of_rank(4)) : context.shape(1);
+  const Shape image = kSought == kImagePart ? merge_shapes(context.as_shape(0), Shape::of_rank(4)) : context.shape(0);
+  const Shape filter = kSought == kFilterPart ? merge_shapes(context.as_shape(1), Shape::of_rank(4)) : context.shape(1);
   const Shape output = convolved_shape(context.attrs, image, filter);
-  if (kSought != kOutput) merge_shapes(output, context.shape(2));
+  if (kSought != kOutputPart) merge_shapes(output, context.shape(2));
   return {std::array{image, filter, output}[kSought]};
 }
 
 /// Adds the product of the two that are given to the one that is sought, for one tap of one window.
-template <Sought kSought, typename T>
+template <ConvolutionPart kSought, typename T>
 void add_tap(T* __restrict pixel, T* __restrict weights, T* __restrict output, int64_t channels, int64_t copies) {
   const auto add = [&](int64_t channel, int64_t feature) {
-    if constexpr (kSought == kOutput) output[feature] += pixel[channel] * weights[feature];
-    if constexpr (kSought == kFilter) weights[feature] += pixel[channel] * output[feature];
-    if constexpr (kSought == kImage) pixel[channel] += weights[feature] * output[feature];
+    if constexpr (kSought == kOutputPart) output[feature] += pixel[channel] * weights[feature];
+    if constexpr (kSought == kFilterPart) weights[feature] += pixel[channel] * output[feature];
+    if constexpr (kSought == kImagePart) pixel[channel] += weights[feature] * output[feature];
   };
   if (copies == 1) {
     for (int64_t channel = 0; channel < channels; ++channel) add(channel, channel);
@@ -41,23 +39,23 @@ void add_tap(T* __restrict pixel, T* __restrict weights, T* __restrict output, i
   }
 }
 
-template <Sought kSought>
+template <ConvolutionPart kSought>
 Arrays depthwise_kernel(const KernelContext& context) {
-  std::array<Array, 3> arrays = {context.inputs[0], context.inputs[1], context.inputs.back()};
-  arrays[kSought] = context.allocate();
-  if (arrays[kOutput].size() == 0) return {arrays[kSought]};
-  const Dims& filter = arrays[kFilter].dims();
-  const Windows windows(context.attrs, arrays[kImage].shape(), filter[0], filter[1]);
+  ConvolutionParts arrays = convolution_parts(context, kSought);
+  if (arrays[kOutputPart].size() == 0) return {arrays[kSought]};
+  const Dims& filter = arrays[kFilterPart].dims();
+  const Windows windows(context.attrs, arrays[kImagePart].shape(), {filter[0], filter[1]});
   const int64_t features = filter[2] * filter[3];
   visit_float_type(arrays[kSought].dtype(), [&]<typename T>() {
     // Only in the forward direction does each window write to a place of its own.
-    parallel_for(windows.count(), kSought == kOutput ? kElementsPerTask / features : windows.count(),
+    parallel_for(windows.count(), kSought == kOutputPart ? kElementsPerTask / features : windows.count(),
                  [&](int64_t begin, int64_t end) {
                    for (int64_t window = begin; window < end; ++window) {
                      windows.for_each_tap(window, [&](int64_t tap, int64_t offset) {
-                       add_tap<kSought>(arrays[kImage].elements<T>().data() + offset,
-                                        arrays[kFilter].elements<T>().data() + tap * features,
-                                        arrays[kOutput].elements<T>().data() + window * features, filter[2], filter[3]);
+                       add_tap<kSought>(arrays[kImagePart].elements<T>().data() + offset,
+                                        arrays[kFilterPart].elements<T>().data() + tap * features,
+                                        arrays[kOutputPart].elements<T>().data() + window * features, filter[2],
+                                        filter[3]);
                      });
                    }
                  });
@@ -65,12 +63,17 @@ Arrays depthwise_kernel(const KernelContext& context) {
   return {arrays[kSought]};
 }
 
+template <ConvolutionPart kSought>
+OpDef depthwise_op() {
+  return in_either_layout<depthwise_shape<kSought>, depthwise_kernel<kSought>, kConvolutionPorts[kSought]>();
+}
+
 }  // namespace
 
 void register_depthwise_ops(OpRegistry& ops) {
-  ops["DepthwiseConv2dNative"] = in_either_layout<depthwise_shape<kOutput>, depthwise_kernel<kOutput>>();
-  ops["DepthwiseConv2dNativeBackpropInput"] = {depthwise_shape<kImage>, depthwise_kernel<kImage>};
-  ops["DepthwiseConv2dNativeBackpropFilter"] = {depthwise_shape<kFilter>, depthwise_kernel<kFilter>};
+  ops["DepthwiseConv2dNative"] = depthwise_op<kOutputPart>();
+  ops["DepthwiseConv2dNativeBackpropInput"] = depthwise_op<kImagePart>();
+  ops["DepthwiseConv2dNativeBackpropFilter"] = depthwise_op<kFilterPart>();
 }
 
 }  // namespace tracescope

@@ -5,93 +5,132 @@
 #include "engine/core/runtime.h"
 #include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
 
-/// One element of each input, in the op's order. A rule changes those of the variables.
-using Elements = std::array<double, 10>;
-using UpdateRule = void (*)(Elements&, bool uses_nesterov);
+/// A tensor or scalar in an optimiser's formula. Every operation rounds to the variable's own type, and the rules keep
+/// TensorFlow's order of operations, so that a step overflows and underflows where TensorFlow's does.
+struct StepTerm {
+  Array values;
 
-void descend(Elements& inputs, bool /*uses_nesterov*/) { inputs[0] -= inputs[1] * inputs[2]; }
+  template <typename Combine>
+  StepTerm with(const StepTerm& other, Combine combine) const {
+    Array result = Array::uninitialized(wide_type(values.dtype()), (values.rank() > 0 ? values : other.values).shape());
+    visit_float_type(result.dtype(), [&]<typename T>() {
+      broadcast_apply<T, T>(widened(values), widened(other.values), result, combine);
+    });
+    return {result.converted(values.dtype())};
+  }
+  StepTerm operator+(const StepTerm& other) const { return with(other, std::plus<>()); }
+  StepTerm operator-(const StepTerm& other) const { return with(other, std::minus<>()); }
+  StepTerm operator*(const StepTerm& other) const { return with(other, std::multiplies<>()); }
+  StepTerm operator/(const StepTerm& other) const { return with(other, std::divides<>()); }
+  StepTerm root() const {
+    return with(*this, [](auto value, auto /*same*/) { return std::sqrt(value); });
+  }
+  StepTerm inverse_root() const {
+    return with(*this, [](auto value, auto /*same*/) { return 1 / std::sqrt(value); });
+  }
+  StepTerm from_one() const {
+    return with(*this, [](auto value, auto /*same*/) { return 1 - value; });
+  }
+};
 
-void momentum(Elements& inputs, bool uses_nesterov) {
-  const double rate = inputs[2];
-  const double gradient = inputs[3];
-  inputs[1] = inputs[1] * inputs[4] + gradient;
-  inputs[0] -= rate * (uses_nesterov ? gradient + inputs[4] * inputs[1] : inputs[1]);
+/// The op's inputs, in its order. A rule replaces those of the variables.
+template <size_t kCount>
+using StepTerms = std::array<StepTerm, kCount>;
+
+void descend(StepTerms<3>& inputs, const Attrs& /*attrs*/) {
+  auto& [value, rate, gradient] = inputs;
+  value = value - gradient * rate;
 }
 
-void keras_momentum(Elements& inputs, bool uses_nesterov) {
-  const double step = inputs[2] * inputs[3];
-  inputs[1] = inputs[1] * inputs[4] - step;
-  inputs[0] += uses_nesterov ? inputs[1] * inputs[4] - step : inputs[1];
+void momentum(StepTerms<5>& inputs, const Attrs& attrs) {
+  auto& [value, velocity, rate, gradient, decay] = inputs;
+  velocity = velocity * decay + gradient;
+  value = value - (attrs.get<bool>("use_nesterov") ? gradient * rate + velocity * decay * rate : velocity * rate);
 }
 
-void adam(Elements& inputs, bool uses_nesterov) {
+void keras_momentum(StepTerms<5>& inputs, const Attrs& attrs) {
+  auto& [value, velocity, rate, gradient, decay] = inputs;
+  const StepTerm step = gradient * rate;
+  velocity = velocity * decay - step;
+  value = value + (attrs.get<bool>("use_nesterov") ? velocity * decay - step : velocity);
+}
+
+void adam(StepTerms<10>& inputs, const Attrs& attrs) {
   auto& [value, mean, square, beta1_power, beta2_power, rate, beta1, beta2, epsilon, gradient] = inputs;
-  mean += (gradient - mean) * (1 - beta1);
-  square += (gradient * gradient - square) * (1 - beta2);
-  const double direction = uses_nesterov ? gradient * (1 - beta1) + beta1 * mean : mean;
-  value -= direction * rate * std::sqrt(1 - beta2_power) / (1 - beta1_power) / (std::sqrt(square) + epsilon);
+  mean = mean + (gradient - mean) * beta1.from_one();
+  square = square + (gradient * gradient - square) * beta2.from_one();
+  const StepTerm corrected_rate = rate * beta2_power.from_one().root() / beta1_power.from_one();
+  const StepTerm direction = attrs.get<bool>("use_nesterov") ? gradient * beta1.from_one() + beta1 * mean : mean;
+  value = value - direction * corrected_rate / (square.root() + epsilon);
 }
 
-template <bool kHasEpsilon>
-void adagrad(Elements& inputs, bool /*uses_nesterov*/) {
-  const double gradient = inputs[kHasEpsilon ? 4 : 3];
-  inputs[1] += gradient * gradient;
-  inputs[0] -= inputs[2] * gradient / (std::sqrt(inputs[1]) + (kHasEpsilon ? inputs[3] : 0));
+void adagrad(StepTerms<4>& inputs, const Attrs& attrs) {
+  auto& [value, squares, rate, gradient] = inputs;
+  if (attrs.get<bool>("update_slots")) squares = squares + gradient * gradient;
+  value = value - gradient * rate * squares.inverse_root();
 }
 
-void rms_prop(Elements& inputs, bool /*uses_nesterov*/) {
-  const double gradient = inputs[7];
-  inputs[1] += (gradient * gradient - inputs[1]) * (1 - inputs[4]);
-  inputs[2] = inputs[2] * inputs[5] + inputs[3] * gradient / std::sqrt(inputs[1] + inputs[6]);
-  inputs[0] -= inputs[2];
+void adagrad_with_epsilon(StepTerms<5>& inputs, const Attrs& attrs) {
+  auto& [value, squares, rate, epsilon, gradient] = inputs;
+  if (attrs.get<bool>("update_slots")) squares = squares + gradient * gradient;
+  value = value - gradient * rate / (squares.root() + epsilon);
 }
 
-Arrays apply_rule(const KernelContext& context, UpdateRule rule, size_t variable_count) {
+void rms_prop(StepTerms<8>& inputs, const Attrs& /*attrs*/) {
+  auto& [value, square, velocity, rate, rho, decay, epsilon, gradient] = inputs;
+  square = square + (gradient * gradient - square) * rho.from_one();
+  velocity = velocity * decay + gradient * rate / (square + epsilon).root();
+  value = value - velocity;
+}
+
+/// Where the variables end and the gradient is among an op's inputs. All others are scalars.
+struct StepInputs {
+  uint8_t variable_count;
+  uint8_t gradient;
+};
+
+template <size_t kCount>
+Arrays take_step(const KernelContext& context, void (*rule)(StepTerms<kCount>&, const Attrs&), StepInputs places) {
   const DType dtype = context.attrs.get<DType>("T");
-  const bool* uses_nesterov = context.attrs.find_as<bool>("use_nesterov");
-  const bool* updates_slots = context.attrs.find_as<bool>("update_slots");
-  if (updates_slots != nullptr && !*updates_slots) fail(ErrorKind::kUnsupported, "update_slots=False");
-  Arrays operands;
-  for (const Array& input : context.inputs) {
-    const bool is_variable = operands.size() < variable_count;
-    const Array wide = (is_variable ? variable_value(input, dtype) : input).converted(DType::kFloat64);
-    operands.push_back(is_variable ? copied(wide) : wide);
-    require(wide.shape() == operands[0].shape() || (!is_variable && wide.rank() == 0),
-            "input {} does not have the variable's shape", operands.size() - 1);
+  StepTerms<kCount> terms;
+  for (size_t input = 0; input < kCount; ++input) {
+    const bool is_variable = input < places.variable_count;
+    terms[input].values = is_variable ? variable_value(context.inputs[input], dtype) : context.inputs[input];
+    const Shape& shape = terms[input].values.shape();
+    if (is_variable || input == places.gradient) {
+      require(shape == terms[0].values.shape(), "input {} does not have the variable's shape", input);
+    } else {
+      require(shape.rank() == 0, "input {} must be a scalar", input);
+    }
   }
-  Elements elements{};
-  for (int64_t index = 0; index < operands[0].size(); ++index) {
-    for (size_t input = 0; input < operands.size(); ++input)
-      elements[input] = operands[input].elements<double>()[operands[input].rank() > 0 ? index : 0];
-    rule(elements, uses_nesterov != nullptr && *uses_nesterov);
-    for (size_t input = 0; input < variable_count; ++input) operands[input].elements<double>()[index] = elements[input];
-  }
-  for (size_t input = 0; input < variable_count; ++input)
-    state_of(context.inputs[input]).value = operands[input].converted(dtype);
+  rule(terms, context.attrs);
+  for (size_t input = 0; input < places.variable_count; ++input)
+    state_of(context.inputs[input]).value = terms[input].values;
   return variable_if_wanted(context);
 }
 
-template <UpdateRule kRule, uint8_t kVariableCount>
+template <auto kRule, StepInputs kPlaces>
 void add_optimizer(OpRegistry& ops, const std::string& name, bool has_reference_form = true) {
-  const auto kernel = [](const KernelContext& context) { return apply_rule(context, kRule, kVariableCount); };
+  const auto kernel = [](const KernelContext& context) { return take_step(context, kRule, kPlaces); };
   ops["ResourceApply" + name] = {no_outputs, kernel};
-  if (has_reference_form) ops["Apply" + name] = {same_variable, kernel, nullptr, kVariableCount};
+  if (has_reference_form) ops["Apply" + name] = {same_variable, kernel, nullptr, kPlaces.variable_count};
 }
 
 }  // namespace
 
 void register_optimizer_ops(OpRegistry& ops) {
-  add_optimizer<descend, 1>(ops, "GradientDescent");
-  add_optimizer<momentum, 2>(ops, "Momentum");
-  add_optimizer<keras_momentum, 2>(ops, "KerasMomentum", false);
-  add_optimizer<adam, 3>(ops, "Adam");
-  add_optimizer<adagrad<false>, 2>(ops, "Adagrad");
-  add_optimizer<adagrad<true>, 2>(ops, "AdagradV2", false);
-  add_optimizer<rms_prop, 3>(ops, "RMSProp");
+  add_optimizer<descend, StepInputs{1, 2}>(ops, "GradientDescent");
+  add_optimizer<momentum, StepInputs{2, 3}>(ops, "Momentum");
+  add_optimizer<keras_momentum, StepInputs{2, 3}>(ops, "KerasMomentum", false);
+  add_optimizer<adam, StepInputs{3, 9}>(ops, "Adam");
+  add_optimizer<adagrad, StepInputs{2, 3}>(ops, "Adagrad");
+  add_optimizer<adagrad_with_epsilon, StepInputs{2, 4}>(ops, "AdagradV2", false);
+  add_optimizer<rms_prop, StepInputs{3, 7}>(ops, "RMSProp");
 }
 
 }  // namespace tracescope
