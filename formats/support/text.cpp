@@ -7,6 +7,8 @@
 #include <iterator>
 #include <numeric>
 
+#include "formats/support/unsafe_characters.h"
+
 namespace tracescope {
 namespace {
 
@@ -70,23 +72,25 @@ std::string from_utf16(std::string_view bytes, std::endian order) {
 }
 
 std::string printable(std::string_view bytes, bool keep_lines) {
-  if (std::ranges::all_of(bytes, [](char byte) { return byte >= ' ' && byte < 0x7f; })) return std::string(bytes);
   std::string text;
-  while (!bytes.empty()) {
+  while (true) {
+    const size_t plain =
+        std::ranges::find_if(bytes, [](char byte) { return byte < ' ' || byte >= 0x7f; }) - bytes.begin();
+    text += bytes.substr(0, plain);
+    bytes.remove_prefix(plain);
+    if (bytes.empty()) return text;
     const std::string_view before = bytes;
     const char32_t code_point = take_code_point(bytes);
     const std::string_view encoded = before.substr(0, before.size() - bytes.size());
     const bool is_layout = keep_lines && (code_point == '\n' || code_point == '\t');
-    const bool is_control = code_point < ' ' || (code_point >= 0x7f && code_point < 0xa0);
-    const bool is_malformed = (code_point == kReplacement && encoded.size() == 1) || (code_point | 1) == 0xffff;
+    const bool is_malformed = code_point == kReplacement && encoded.size() == 1;
     if (keep_lines && code_point == '\r' && bytes.starts_with('\n')) continue;
-    if (is_layout || (!is_control && !is_malformed)) {
+    if (is_layout || (!is_unsafe_character(code_point) && !is_malformed)) {
       text += encoded;
       continue;
     }
     for (const char byte : encoded) text += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
   }
-  return text;
 }
 
 std::string c_escaped(std::string_view bytes) {

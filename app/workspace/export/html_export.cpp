@@ -8,6 +8,7 @@
 #include "app/workspace/document/op_details.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
+#include "formats/support/unsafe_characters.h"
 
 namespace tracescope {
 namespace {
@@ -129,7 +130,7 @@ std::string to_html(const std::shared_ptr<const Outline>& outline, const ViewSta
 
   // With no "<" in it, nothing in the data can end its script element.
   std::string encoded;
-  for (const char letter : data.dump(-1, ' ', false, Json::error_handler_t::replace))
+  for (const char letter : with_json_escapes(data.dump(-1, ' ', false, Json::error_handler_t::replace)))
     encoded += letter == '<' ? "\\u003c" : std::string(1, letter);
   constexpr std::string_view kSlot = "@DATA@";
   std::string page(page_template());
