@@ -12,6 +12,11 @@ namespace {
 
 template <typename Visit>
 void for_each_number(const Array& array, Visit visit) {
+  // Widening keeps the bits of a uint64, which makes its upper half negative.
+  if (array.dtype() == DType::kUInt64) {
+    for (const uint64_t element : array.elements<uint64_t>()) visit(static_cast<double>(element));
+    return;
+  }
   const Array wide = widened(array);
   visit_plain_type(wide.dtype(), [&]<typename T>() {
     for (const T element : wide.elements<T>()) visit(static_cast<double>(element));

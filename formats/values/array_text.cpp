@@ -33,6 +33,7 @@ void append_axis(std::string& text, const Array& array, int axis, int64_t offset
 }  // namespace
 
 std::string element_text(const Array& array, int64_t index) {
+  if (array.dtype() == DType::kUInt64) return std::to_string(array.elements<uint64_t>()[index]);
   if (is_narrow(array.dtype()))
     return fmt::format("{:.{}g}", array.number_at(index), is_floating(wide_type(array.dtype())) ? 6 : 20);
   if (!is_element_type(array.dtype())) return fmt::format("<{}>", dtype_name(array.dtype()));

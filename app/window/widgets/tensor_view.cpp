@@ -19,6 +19,12 @@ constexpr int64_t kMostColumns = 4096;
 constexpr int64_t kMostCellsAcross = 112;
 constexpr int kBinCount = 40;
 
+/// As the statistics count it.
+double cell_number(const Array& value, int64_t index) {
+  return value.dtype() == DType::kUInt64 ? static_cast<double>(value.elements<uint64_t>()[index])
+                                         : value.number_at(index);
+}
+
 std::string cell_text(const Array& value, int64_t index) {
   if (is_floating(wide_type(value.dtype())))
     return std::isnan(value.number_at(index)) ? "nan" : fmt::format("{:.4g}", value.number_at(index));
@@ -144,7 +150,7 @@ void TensorView::draw_picture(const Toolkit& ui) const {
     return index_of(row * size_of(row_axis_) / rows, column * size_of(column_axis_) / columns);
   };
   const auto level = [&, low = statistics_->min, range = statistics_->max - statistics_->min](int64_t index) {
-    const double share = (value_.number_at(index) - low) / range;
+    const double share = (cell_number(value_, index) - low) / range;
     return static_cast<uint8_t>(std::isfinite(share) ? 255 * share : 0);
   };
   ImDrawList& list = *ImGui::GetWindowDrawList();
@@ -152,7 +158,7 @@ void TensorView::draw_picture(const Toolkit& ui) const {
     const int64_t index = sampled(at / columns, at % columns);
     const int64_t red = is_colour_image() && wants_colour_ ? index - fixed_.back() : -1;
     const Color color = red >= 0 ? Color{level(red), level(red + 1), level(red + 2), 255}
-                                 : heat_of(ui.palette, value_.number_at(index), *statistics_);
+                                 : heat_of(ui.palette, cell_number(value_, index), *statistics_);
     list.AddRectFilled(place(at / columns, at % columns), place(at / columns + 1, at % columns + 1), packed(color));
   }
   list.AddRect(corner, place(rows, columns), packed(ui.palette.border));
