@@ -12,6 +12,13 @@ ItemId selected_group(const Ui& ui) {
   return item != kNoItem && ui.picture.scene()->outline->item(item).is_group() ? item : kRootItem;
 }
 
+/// If it returns true, ImGui::EndPopup must follow.
+bool begin_question(const char* title, bool is_asked) {
+  if (is_asked && !ImGui::IsPopupOpen(title)) ImGui::OpenPopup(title);
+  ImGui::SetNextWindowPos(ImGui::GetMainViewport()->GetCenter(), ImGuiCond_Always, {0.5F, 0.5F});
+  return ImGui::BeginPopupModal(title, nullptr, ImGuiWindowFlags_AlwaysAutoResize);
+}
+
 }  // namespace
 
 void Dialogs::show_open(const Ui& ui) {
@@ -35,19 +42,35 @@ void Dialogs::save_script(const Ui& ui) {
 }
 
 void Dialogs::draw_save_question(const Ui& ui) {
-  constexpr const char* kTitle = "The script has edits";
-  if (ui.workspace.script().has_save_question() && !ImGui::IsPopupOpen(kTitle)) ImGui::OpenPopup(kTitle);
-  ImGui::SetNextWindowPos(ImGui::GetMainViewport()->GetCenter(), ImGuiCond_Always, {0.5F, 0.5F});
-  if (!ImGui::BeginPopupModal(kTitle, nullptr, ImGuiWindowFlags_AlwaysAutoResize)) return;
+  ScriptSession& script = ui.workspace.script();
+  if (!begin_question("The script has edits", script.has_save_question() && !script.has_overwrite_question())) return;
   const bool saves = ui.button("Save them");
   ImGui::SameLine();
   const bool discards = ui.button("Discard them");
   ImGui::SameLine();
   if (ui.button("Cancel") || Input::pressed(Key::kEscape) || saves || discards) {
     ImGui::CloseCurrentPopup();
-    if (saves && ui.workspace.script().buffer() != nullptr) save_script(ui);
-    ui.workspace.script().answer_save_question(discards || (saves && (ui.workspace.script().buffer() == nullptr ||
-                                                                      !ui.workspace.script().buffer()->is_modified())));
+    if (saves && script.buffer() != nullptr) save_script(ui);
+    if (!script.has_overwrite_question())
+      script.answer_save_question(discards ||
+                                  (saves && (script.buffer() == nullptr || !script.buffer()->is_modified())));
+  }
+  ImGui::EndPopup();
+}
+
+void Dialogs::draw_overwrite_question(const Ui& ui) {
+  ScriptSession& script = ui.workspace.script();
+  if (!begin_question("Another program has saved the script", script.has_overwrite_question())) return;
+  ui.text("Saving yours would overwrite what it wrote.");
+  const bool overwrites = ui.button("Overwrite it");
+  ImGui::SameLine();
+  const bool saves_copy = ui.button("Save mine elsewhere");
+  ImGui::SameLine();
+  if (ui.button("Cancel") || Input::pressed(Key::kEscape) || overwrites || saves_copy ||
+      !script.has_overwrite_question()) {
+    ImGui::CloseCurrentPopup();
+    if (saves_copy && script.buffer() != nullptr) show_save_as(ui);
+    script.answer_overwrite_question(overwrites);
   }
   ImGui::EndPopup();
 }
@@ -80,6 +103,7 @@ void Dialogs::draw(const Ui& ui) {
   if (const auto path = save_dialog_.draw(ui); path && ui.workspace.script().buffer() != nullptr)
     ui.workspace.script().save(*path);
   draw_save_question(ui);
+  draw_overwrite_question(ui);
   draw_help_dialog(ui, std::exchange(shows_help_, false));
 }
 

@@ -22,6 +22,7 @@ class Dialogs {
  private:
   void draw_export_choices(const Ui& ui, std::string& name);
   void draw_save_question(const Ui& ui);
+  void draw_overwrite_question(const Ui& ui);
 
   FileDialog open_dialog_{"Open a script, trace or graph", FileDialog::Purpose::kOpen};
   FileDialog compare_dialog_{"Compare with an earlier file", FileDialog::Purpose::kOpen};

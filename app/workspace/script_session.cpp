@@ -19,6 +19,7 @@ void ScriptSession::follow_document(bool is_rerun) {
   exercise_.clear();
   if (!is_rerun || !buffer_ || buffer_->path() != document.path) {
     buffer_.reset();
+    has_overwrite_question_ = false;
     compare_eagerly(false);
     if (is_script(document.path)) buffer_ = std::make_unique<ScriptBuffer>(document.path);
   }
@@ -58,6 +59,16 @@ void ScriptSession::run() {
 }
 
 void ScriptSession::save(const std::filesystem::path& path) {
+  has_overwrite_question_ = buffer_->has_newer_save_at(path);
+  if (!has_overwrite_question_) write(path);
+}
+
+void ScriptSession::answer_overwrite_question(bool overwrites) {
+  if (std::exchange(has_overwrite_question_, false) && overwrites) write(buffer_->path());
+  answer_save_question(overwrites && buffer_ && !buffer_->is_modified());
+}
+
+void ScriptSession::write(const std::filesystem::path& path) {
   try {
     const bool has_moved = path != buffer_->path();
     buffer_->save_as(path);
@@ -91,8 +102,7 @@ void ScriptSession::compare_eagerly(bool is_on) {
 void ScriptSession::show_solution() {
   if (!lesson_) return;
   try {
-    buffer_->text = with_solution(buffer_->text, *lesson_);
-    ++buffer_->replacements;
+    buffer_->set_text(with_solution(buffer_->text, *lesson_));
     run();
   } catch (const UsageError& failure) {
     messages_.report(failure);

@@ -35,8 +35,12 @@ class ScriptSession {
   void show(const std::filesystem::path& path);
   /// As it is in the editor.
   void run();
-  /// There must be a buffer.
+  /// There must be a buffer. If another program has saved the script since its text was taken up, nothing is written
+  /// until the question of overwriting that is answered.
   void save(const std::filesystem::path& path);
+  bool has_overwrite_question() const { return has_overwrite_question_; }
+  /// It also answers a question of saving that led to it.
+  void answer_overwrite_question(bool overwrites);
 
   /// Does it now, or if the script has edits, once the question of saving them is answered.
   void after_saving(std::function<void()> action);
@@ -53,10 +57,13 @@ class ScriptSession {
   void show_solution();
 
  private:
+  void write(const std::filesystem::path& path);
+
   Picture& picture_;
   Messages& messages_;
   std::unique_ptr<ScriptBuffer> buffer_;
   std::function<void()> waiting_for_save_;
+  bool has_overwrite_question_ = false;
   std::optional<Lesson> lesson_;
   std::vector<CheckResult> exercise_;
   bool compares_eagerly_ = false;

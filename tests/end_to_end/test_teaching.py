@@ -83,8 +83,51 @@ def test_edits_are_never_lost_without_a_question(window, tmp_path):
     window.press("ctrl+q")
     window.click("button:Cancel")
     window.press("ctrl+q")
-    window.send("mousemove", *window.place("button:Save them"), "click", 1)
+    window.click("button:Save them")
+    window.send("mousemove", *window.place("button:Overwrite it"), "click", 1)
     assert window.process.wait(30) == 0 and (tmp_path / "script.py").read_text() == SCRIPT + "# mine"
+
+
+def test_saving_asks_before_it_overwrites_a_newer_save(window, tmp_path):
+    append_line(window, "# mine")
+    (tmp_path / "script.py").write_text(SCRIPT + "# theirs\n")
+    window.press("ctrl+s")
+    window.click("button:Cancel")
+    window.press("ctrl+s")
+    window.click("button:Save mine elsewhere")
+    window.type("mine.py")
+    window.press("Return")
+    assert (tmp_path / "mine.py").read_text() == SCRIPT + "# mine"
+    assert (tmp_path / "script.py").read_text() == SCRIPT + "# theirs\n"
+
+
+def test_a_script_is_saved_byte_for_byte_outside_the_edits(display, tmp_path):
+    script = tmp_path / "script.py"
+    last = "# 😀 \u3400 \ue000 \u202e \ufffd \f\té"
+    text = "\ufeffimport tensorflow as tf\r\n# 𝒙 🎉\n\f\rif tf:\r\n\tpass\r" + last
+    script.write_bytes(text.encode())
+
+    def save_and_expect(expected):
+        window.press("ctrl+s")
+        assert script.read_bytes() == expected.encode()
+
+    with Window(PROGRAM, display, tmp_path, script) as window:
+        append_line(window, "!")
+        save_and_expect(text + "!")
+        window.press("BackSpace", "shift+Home", "ctrl+c", "End", "Return", "ctrl+v")
+        save_and_expect(text + "\r" + last)
+        window.press("ctrl+a", "Delete", "ctrl+z", "ctrl+End", "x")
+        save_and_expect(text + "\r" + last + "x")
+
+
+def test_a_script_that_cannot_be_edited_says_why(display, tmp_path):
+    content = b"# coding: latin-1\n# caf\xe9\nimport tensorflow\n"
+    (tmp_path / "script.py").write_bytes(content)
+    with Window(PROGRAM, display, tmp_path, "script.py") as window:
+        assert "not UTF-8" in window.get("read-only")
+        append_line(window, "#")
+        window.press("ctrl+s")
+        assert (tmp_path / "script.py").read_bytes() == content
 
 
 def test_an_endless_script_can_be_stopped(window):

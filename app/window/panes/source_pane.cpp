@@ -70,18 +70,29 @@ CodeView::Marks SourcePane::marks(const Ui& ui) const {
   return marks;
 }
 
+std::string SourcePane::editing_obstacle(const ScriptBuffer& script) {
+  if (source_ != 0) return "this is a file that the script uses, as it was recorded.";
+  if (!script.is_editable()) return "the file is not UTF-8, which is all that this editor writes.";
+  return code_.can_edit(script.text) ? "" : "the file has more kinds of rare characters than this editor can hold.";
+}
+
 bool SourcePane::draw(const Ui& ui) {
   refresh(ui);
   const bool wants_save = draw_toolbar(ui);
   if (shows_autograph_) {
     ui.probe.fact("converted", converted_text_.substr(converted_text_.find('\n') + 1, 60));
-    code_.draw(ui, -1, converted_text_, false, {});
+    code_.draw(ui, converted_text_, nullptr, {});
     return wants_save;
   }
   ScriptBuffer* script = ui.workspace.script().buffer();
-  const bool is_editable = script != nullptr && source_ == 0 && script->is_editable();
-  const int32_t clicked = code_.draw(ui, is_editable ? script->replacements : -2,
-                                     is_editable ? script->text : recorded_text_, is_editable, marks(ui));
+  const std::string obstacle = script != nullptr ? editing_obstacle(*script) : "";
+  if (!obstacle.empty()) ui.wrapped("Read-only: " + obstacle, ui.palette.outgoing);
+  ui.probe.fact("read-only", obstacle);
+  const int32_t clicked =
+      script != nullptr && obstacle.empty()
+          ? code_.draw(
+                ui, script->text, [script](std::string text) { script->set_text(std::move(text)); }, marks(ui))
+          : code_.draw(ui, recorded_text_, nullptr, marks(ui));
   if (clicked > 0) {
     const std::vector<OpId>& ops = ops_by_line_[clicked];
     const auto next = std::ranges::upper_bound(ops, ui.cursor.selection().op);

@@ -18,6 +18,8 @@ class SourcePane {
  private:
   void refresh(const Ui& ui);
   bool draw_toolbar(const Ui& ui);
+  /// Why the text on show cannot be edited; empty if it can.
+  std::string editing_obstacle(const ScriptBuffer& script);
   CodeView::Marks marks(const Ui& ui) const;
 
   std::shared_ptr<const Document> document_;

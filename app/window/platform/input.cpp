@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,7 @@ namespace tracescope {
 namespace {
 
 std::vector<int> pressed_in_frame;
+std::u32string typed_in_frame;
 
 }  // namespace
 
@@ -29,6 +31,7 @@ void Input::repeat(int code) {
 
 void Input::deliver() {
   pressed_in_frame.clear();
+  typed_in_frame.clear();
   std::set<int> changed_keys;
   std::array<float, 2> scroll{};
   bool button_changed = false;
@@ -54,6 +57,7 @@ void Input::deliver() {
       scroll = {scroll[0] + static_cast<float>(event.x), scroll[1] + static_cast<float>(event.y)};
     } else {
       ImGui::GetIO().AddInputCharacter(event.code);
+      typed_in_frame += static_cast<char32_t>(event.code);
       has_typed = true;
     }
   }
@@ -97,6 +101,8 @@ bool Input::typed(char character) {
   const ImGuiIO& io = ImGui::GetIO();
   return !io.WantTextInput && io.InputQueueCharacters.contains(character);
 }
+
+std::u32string_view Input::typed_text() { return typed_in_frame; }
 
 bool Input::pressed_with_control(char character) {
   return ImGui::GetIO().KeyCtrl && std::ranges::any_of(pressed_in_frame, [&](int code) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <set>
+#include <string_view>
 
 namespace tracescope {
 
@@ -31,10 +32,12 @@ class Input {
   /// To be called just before ImGui::NewFrame.
   void deliver();
 
-  /// These three are about the current frame.
+  /// These four are about the current frame.
   static bool pressed(Key key);
   /// Whether the character was typed, whatever the keyboard's layout.
   static bool typed(char character);
+  /// All that was typed, with the characters that ImGui has too few bits for.
+  static std::u32string_view typed_text();
   static bool pressed_with_control(char character);
 
  private:

@@ -7,7 +7,9 @@
 
 #include <algorithm>
 
+#include "app/window/platform/imgui_versions.h"
 #include "app/window/platform/input.h"
+#include "formats/support/line_ends.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -47,6 +49,37 @@ std::pair<std::string_view, Color> take_token(std::string_view& line, const Pale
   line.remove_prefix(token.size());
   return {token, color};
 }
+
+/// While it lives, a text box copies characters and not their stand-ins, and the other way round when it pastes.
+class ClipboardTranslation {
+ public:
+  explicit ClipboardTranslation(StandIns& stand_ins) : stand_ins_(stand_ins) {
+    current = this;
+    clipboard_reader() = [](auto* context) {
+      const char* const text = current->read_(context);
+      current->pasted_ = current->stand_ins_.hide(with_line_feeds_only(text != nullptr ? text : ""));
+      return current->pasted_.c_str();
+    };
+    clipboard_writer() = [](auto* context, const char* text) {
+      current->write_(context, current->stand_ins_.restore(text).c_str());
+    };
+  }
+  ~ClipboardTranslation() {
+    clipboard_reader() = read_;
+    clipboard_writer() = write_;
+    current = nullptr;
+  }
+  ClipboardTranslation(const ClipboardTranslation&) = delete;
+  ClipboardTranslation& operator=(const ClipboardTranslation&) = delete;
+
+ private:
+  static inline ClipboardTranslation* current = nullptr;
+
+  StandIns& stand_ins_;
+  std::remove_reference_t<decltype(clipboard_reader())> read_ = clipboard_reader();
+  std::remove_reference_t<decltype(clipboard_writer())> write_ = clipboard_writer();
+  std::string pasted_;
+};
 
 }  // namespace
 
@@ -94,7 +127,7 @@ int32_t CodeView::draw_lines(const Toolkit& ui, std::span<const std::string_view
     }
     const bool is_skipped = number >= marks.skipped_lines.first && number < marks.skipped_lines.second;
     std::string_view rest = lines[number - 1].substr(0, kLongestLine);
-    ui.fonts.require(rest);
+    const std::string_view line = rest;
     float pen = start.x + gutter;
     while (!rest.empty()) {
       const auto [token, color] = take_token(rest, ui.palette);
@@ -102,10 +135,33 @@ int32_t CodeView::draw_lines(const Toolkit& ui, std::span<const std::string_view
                    token.data() + token.size());
       pen += code_width(token);
     }
+    draw_stand_ins(ui, line, {start.x + gutter, start.y});
     if (is_skipped && number == marks.skipped_lines.first)
       list.AddText({pen + em(), start.y}, packed(ui.palette.outgoing), "skipped: Python does not run this");
   }
   return clicked;
+}
+
+/// Covers each with an empty frame, which names the character when it is pointed at.
+void CodeView::draw_stand_ins(const Toolkit& ui, std::string_view line, ImVec2 start) const {
+  for (std::string_view rest = line; !rest.empty();) {
+    const std::string_view before = line.substr(0, line.size() - rest.size());
+    const std::string_view character = take_character(rest);
+    if (character.size() == 1) continue;
+    std::string_view encoded = character;
+    const std::optional<char32_t> original = stand_ins_.original_of(take_code_point(encoded));
+    if (!original) {
+      ui.fonts.require(character);
+      continue;
+    }
+    const ImVec2 low(start.x + code_width(before), start.y);
+    const ImVec2 high(low.x + code_width(character), start.y + em());
+    ImDrawList& list = *ImGui::GetWindowDrawList();
+    list.AddRectFilled(low, high, packed(ui.palette.panel));
+    list.AddRect({low.x + 1, low.y + em(0.15F)}, {high.x - 1, high.y - em(0.15F)}, packed(ui.palette.outgoing));
+    if (ImGui::IsMouseHoveringRect(low, high) && !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup))
+      ImGui::SetTooltip("U+%04X cannot be drawn here. It is kept as it is.", static_cast<unsigned>(*original));
+  }
 }
 
 void CodeView::draw_cursor(const Toolkit& ui, std::string_view text, ImVec2 corner) {
@@ -121,12 +177,54 @@ void CodeView::draw_cursor(const Toolkit& ui, std::string_view text, ImVec2 corn
                     std::max(inside.y + em(2) - ImGui::GetWindowHeight(), 0.0F));
 }
 
-int32_t CodeView::draw(const Toolkit& ui, int id, std::string& text, bool is_editable, const Marks& marks) {
+bool CodeView::can_edit(const std::string& text) {
+  if (judged_text_ != text) {
+    StandIns trial;
+    is_judged_text_editable_ = trial.restore(trial.hide(text)) == text;
+    judged_text_ = text;
+  }
+  return is_judged_text_editable_;
+}
+
+void CodeView::take_up(const std::string& text) {
+  if (text == text_) return;
+  text_ = text;
+  stand_ins_ = {};
+  boxed_text_ = stand_ins_.hide(text);
+  ++box_id_;
+}
+
+bool CodeView::draw_text_box(ImVec2 size, bool is_editable) {
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {0, 0});
+  ImGui::PushStyleColor(ImGuiCol_Text, 0);
+  ImGui::PushStyleColor(ImGuiCol_FrameBg, 0);
+  ImGui::PushID(box_id_);
+  if (is_typed_in_) {
+    auto& typed = ImGui::GetIO().InputQueueCharacters;
+    typed.resize(0);
+    for (const char32_t character : Input::typed_text()) typed.push_back(stand_ins_.hide(character));
+  }
+  const ImGuiInputTextFlags flags = ImGuiInputTextFlags_CallbackAlways |
+                                    (is_editable ? ImGuiInputTextFlags_AllowTabInput : ImGuiInputTextFlags_ReadOnly);
+  // Escape would throw away everything typed since the box was entered.
+  const auto before_escape = Input::pressed(Key::kEscape) ? std::optional(boxed_text_) : std::nullopt;
+  const ClipboardTranslation translation(stand_ins_);
+  const bool is_changed = ImGui::InputTextMultiline("##text", &boxed_text_, size, flags, on_edit, this);
+  if (before_escape) boxed_text_ = *before_escape;
+  is_typed_in_ = ImGui::IsItemActive();
+  ImGui::PopID();
+  ImGui::PopStyleColor(2);
+  ImGui::PopStyleVar();
+  return is_changed;
+}
+
+int32_t CodeView::draw(const Toolkit& ui, const std::string& text, const Edit& edit, const Marks& marks) {
+  take_up(text);
   ui.fonts.push(Face::kMono, em());
   ImGui::BeginChild("code", {}, false, ImGuiWindowFlags_HorizontalScrollbar);
   const ImVec2 corner = ImGui::GetCursorScreenPos();
   const float gutter = code_width("0000  ");
-  std::vector<std::string_view> lines = split(text, '\n');
+  std::vector<std::string_view> lines = split(boxed_text_, '\n');
   size_t longest = 0;
   for (const std::string_view line : lines) longest = std::max(longest, line.size());
   // It is as large as its text, so that it is this pane that scrolls.
@@ -134,27 +232,17 @@ int32_t CodeView::draw(const Toolkit& ui, int id, std::string& text, bool is_edi
       std::max(code_width("0") * static_cast<float>(longest + 12), ImGui::GetContentRegionAvail().x - gutter),
       std::max(em(static_cast<float>(lines.size() + 3)), ImGui::GetContentRegionAvail().y));
   ImGui::SetCursorScreenPos({corner.x + gutter, corner.y});
-  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {0, 0});
-  ImGui::PushStyleColor(ImGuiCol_Text, 0);
-  ImGui::PushStyleColor(ImGuiCol_FrameBg, 0);
-  ImGui::PushID(id);
-  const ImGuiInputTextFlags flags = ImGuiInputTextFlags_CallbackAlways |
-                                    (is_editable ? ImGuiInputTextFlags_AllowTabInput : ImGuiInputTextFlags_ReadOnly);
-  // Escape would throw away everything typed since the box was entered.
-  const std::string before_escape = Input::pressed(Key::kEscape) ? text : "";
-  ImGui::InputTextMultiline("##text", &text, size, flags, on_edit, this);
-  if (!before_escape.empty()) text = before_escape;
-  const bool is_active = ImGui::IsItemActive();
-  ImGui::PopID();
-  ImGui::PopStyleColor(2);
-  ImGui::PopStyleVar();
+  if (draw_text_box(size, edit != nullptr) && edit) {
+    text_ = stand_ins_.restore(boxed_text_);
+    edit(text_);
+  }
 
-  lines = split(text, '\n');
+  lines = split(boxed_text_, '\n');
   const int32_t clicked = draw_lines(ui, lines, corner, gutter, marks);
-  if (is_active) draw_cursor(ui, text, {corner.x + gutter, corner.y});
+  if (is_typed_in_) draw_cursor(ui, boxed_text_, {corner.x + gutter, corner.y});
   // The pane has no size to scroll in before its first frame.
   if (!ImGui::IsWindowAppearing() && std::exchange(shown_line_, marks.lit_line) != marks.lit_line &&
-      marks.lit_line > 0 && !is_active)
+      marks.lit_line > 0 && !is_typed_in_)
     scroll_to_row(marks.lit_line - 1, em());
   ImGui::EndChild();
   ImGui::PopFont();

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "app/window/widgets/stand_ins.h"
 #include "app/window/widgets/toolkit.h"
 
 namespace tracescope {
@@ -20,16 +22,32 @@ class CodeView {
     std::function<int64_t(int32_t line)> op_count;
   };
 
-  /// Fills the rest of the pane. `id` must change when `text` is replaced from outside. Returns the line whose number
-  /// was clicked, or 0.
-  int32_t draw(const Toolkit& ui, int id, std::string& text, bool is_editable, const Marks& marks);
+  using Edit = std::function<void(std::string text)>;
+
+  /// Fills the rest of the pane. `edit` gets the whole text after each change; without it, the text is only read.
+  /// Returns the line whose number was clicked, or 0.
+  int32_t draw(const Toolkit& ui, const std::string& text, const Edit& edit, const Marks& marks);
+  /// Whether every character of this valid UTF-8 would come back from editing as it is.
+  bool can_edit(const std::string& text);
 
  private:
+  void take_up(const std::string& text);
+  /// Returns whether the text was changed.
+  bool draw_text_box(ImVec2 size, bool is_editable);
+  void draw_stand_ins(const Toolkit& ui, std::string_view line, ImVec2 start) const;
   static int on_edit(ImGuiInputTextCallbackData* data);
   int32_t draw_lines(const Toolkit& ui, std::span<const std::string_view> lines, ImVec2 corner, float gutter,
                      const Marks& marks) const;
   void draw_cursor(const Toolkit& ui, std::string_view text, ImVec2 corner);
 
+  std::string text_;
+  StandIns stand_ins_;
+  std::string boxed_text_;  ///< `text_` as ImGui's text box has it, with stand-ins.
+  /// The box keeps a copy of its text while it is in use, so text that comes from outside gets a new box.
+  int box_id_ = 0;
+  std::optional<std::string> judged_text_;
+  bool is_judged_text_editable_ = true;
+  bool is_typed_in_ = false;
   int cursor_ = 0;
   int length_ = 0;
   int shown_cursor_ = -1;
