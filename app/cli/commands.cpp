@@ -17,6 +17,20 @@ namespace tracescope {
 namespace {
 
 namespace fs = std::filesystem;
+using DocumentPointer = std::shared_ptr<const Document>;
+
+/// So that no command, however it opens its files, prints or writes a result from a file that has changed.
+MappingScope whole_command;
+
+/// Returns what `command` makes of the opened file, unless a file that it reads changes meanwhile.
+template <typename Command>
+int with_document(const fs::path& path, Command command) {
+  return with_intact_files([&] { return command(open_and_warn(path)); });
+}
+
+void warn_of_plain_placement(const Placer& placer) {
+  if (placer.has_fallen_back()) complain(fmt::format("warning: {}", kPlainPlacementWarning));
+}
 
 /// It counts as a failed check only if the user gave the shapes.
 int report_shape_failure(const FlatGraph& flat) {
@@ -53,11 +67,12 @@ void draw_comparison(const Comparison& comparison, const fs::path& output) {
   const auto outline = outline_of(comparison.entry, request.presentation);
   Placer placer;
   export_file(output, outline, requested_view(*outline, request), options, placer);
+  warn_of_plain_placement(placer);
 }
 
 }  // namespace
 
-std::shared_ptr<const Document> open_and_warn(const fs::path& path) {
+DocumentPointer open_and_warn(const fs::path& path) {
   std::error_code absent;
   if (is_script(path) && fs::exists(path, absent)) {
     throw FileError(path.string(),
@@ -70,7 +85,7 @@ std::shared_ptr<const Document> open_and_warn(const fs::path& path) {
 }
 
 int print(std::string_view text) {
-  write_standard_output(text);
+  write_standard_output(printable(text, true));
   return 0;
 }
 
@@ -85,59 +100,68 @@ int run_diff(const std::vector<std::string>& paths, const std::vector<std::strin
     const std::string extension = lowercased(picture.extension().string());
     if (extension != ".svg" && extension != ".png" && extension != ".pdf")
       throw UsageError(picture.string() + ": a diff is drawn as .svg, .png or .pdf");
-    for (const std::string& path : paths) check_export_target(picture, path);
+    check_export_target(picture, {paths.front(), paths.back()});
   }
-  auto second = paths.size() == 2 ? std::async(std::launch::async, open_and_warn, paths[1])
-                                  : std::future<std::shared_ptr<const Document>>();
-  const auto before = open_and_warn(paths[0]);
-  const auto after = second.valid() ? second.get() : before;
-  const auto [earlier, later] =
-      before == after ? graphs_within(*before, graphs) : graphs_across(*before, *after, graphs);
+  auto second =
+      paths.size() == 2 ? std::async(std::launch::async, open_and_warn, paths[1]) : std::future<DocumentPointer>();
+  return with_document(paths[0], [&](const DocumentPointer& before) {
+    const auto after = second.valid() ? second.get() : before;
+    MappingScope::rely_on(after->mapped_files);
+    const auto [earlier, later] =
+        before == after ? graphs_within(*before, graphs) : graphs_across(*before, *after, graphs);
 
-  GraphDiff diff = diff_graphs(before->graphs[earlier], after->graphs[later]);
-  const auto labels = comparison_labels(*before, earlier, *after, later);
-  const int status = diff.changes().empty() ? 0 : kCheckFailed;
-  print(diff_report(diff, labels, as_json));
-  if (!picture.empty()) draw_comparison(Comparison(std::move(diff), labels), picture);
-  return status;
+    GraphDiff diff = diff_graphs(before->graphs[earlier], after->graphs[later]);
+    const auto labels = comparison_labels(*before, earlier, *after, later);
+    const int status = diff.changes().empty() ? 0 : kCheckFailed;
+    print(diff_report(diff, labels, as_json));
+    if (!picture.empty()) draw_comparison(Comparison(std::move(diff), labels), picture);
+    return status;
+  });
 }
 
 int run_info(const fs::path& path, const std::string& graph, bool as_json) {
-  return print(info_report(*open_and_warn(path), graph, as_json));
+  return with_document(path,
+                       [&](const DocumentPointer& document) { return print(info_report(*document, graph, as_json)); });
 }
 
 int run_ops(const fs::path& path, const ViewRequest& request, bool as_json) {
-  const auto document = open_and_warn(path);
-  const auto flat =
-      flat_graph_of(document->graphs[document->find_graph(request.graph)], true, request.presentation.input_shapes);
-  print(ops_report(*flat, as_json));
-  return report_shape_failure(*flat);
+  return with_document(path, [&](const DocumentPointer& document) {
+    const auto flat =
+        flat_graph_of(document->graphs[document->find_graph(request.graph)], true, request.presentation.input_shapes);
+    print(ops_report(*flat, as_json));
+    return report_shape_failure(*flat);
+  });
 }
 
 int run_run(const fs::path& path, const RunOptions& options) {
-  const RunOutcome outcome = run_graph(*open_and_warn(path), options);
-  if (!outcome.failure.empty()) complain(outcome.failure);
-  print(outcome.report);
-  return outcome.has_passed ? 0 : kCheckFailed;
+  return with_document(path, [&](const DocumentPointer& document) {
+    const RunOutcome outcome = run_graph(*document, options);
+    MappingScope::files().check();
+    if (!outcome.failure.empty()) complain(outcome.failure);
+    print(outcome.report);
+    return outcome.has_passed ? 0 : kCheckFailed;
+  });
 }
 
 int run_export(const fs::path& path, const fs::path& output, ViewRequest request, const std::string& scope,
                ExportOptions options) {
-  check_export_target(output, path);
+  check_export_target(output, {path});
   // Raw DOT has one node per op, and a closed scope would be another node.
   if (request.presentation.simplifications == Simplifications::none() &&
       lowercased(output.extension().string()) == ".dot")
     request.depth = kAllDepths;
   Placer placer;
   placer.warm_up();
-  const auto document = open_and_warn(path);
-  const auto outline = outline_of(document->graphs[document->find_graph(request.graph)], request.presentation);
-  options.color_by = request.presentation.color_by;
-  options.document = document;
-  options.title = document->title_of(document->graphs[document->find_graph(request.graph)]);
-  if (!scope.empty()) options.scope = require_groups(*outline, scope)[0];
-  export_file(output, outline, requested_view(*outline, request), options, placer);
-  return outline->flat().inferred().replaces_stored ? report_shape_failure(outline->flat()) : 0;
+  return with_document(path, [&](const DocumentPointer& document) {
+    const GraphEntry& entry = document->graphs[document->find_graph(request.graph)];
+    const auto outline = outline_of(entry, request.presentation);
+    options.color_by = request.presentation.color_by;
+    options.set_source(document, entry);
+    if (!scope.empty()) options.scope = require_groups(*outline, scope)[0];
+    export_file(output, outline, requested_view(*outline, request), options, placer);
+    warn_of_plain_placement(placer);
+    return outline->flat().inferred().replaces_stored ? report_shape_failure(outline->flat()) : 0;
+  });
 }
 
 }  // namespace tracescope

@@ -31,7 +31,8 @@ std::shared_ptr<const Document> open_and_warn(const std::filesystem::path& path)
 /// Writes "tracescope: <message>" to stderr.
 void complain(std::string_view message);
 
-/// To stdout. Returns 0, or throws FileError.
+/// To stdout, with whatever is not printable escaped, so it must not end inside a character. Returns 0, or throws
+/// FileError.
 int print(std::string_view text);
 
 }  // namespace tracescope

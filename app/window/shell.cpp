@@ -60,7 +60,7 @@ void draw_error(const Ui& ui) {
 void draw_status(const Ui& ui) {
   const Workspace& workspace = ui.workspace;
   std::string text;
-  if (const auto& document = ui.picture.document()) {
+  if (const auto& document = ui.picture.document(); document && !document->is_withdrawn) {
     text = document->file.kind == FileKind::kTrace ? printable(document->log()->engine)
                                                    : std::string(kind_name(document->file.kind));
     if (ui.picture.scene()) text += " · " + counted(ui.picture.scene()->outline->item(kRootItem).op_count, "op");
@@ -95,6 +95,8 @@ void draw_status(const Ui& ui) {
 void Shell::draw_centre(const Ui& ui, const Rect& area) {
   if (!ui.picture.scene()) {
     return pane("empty", area, [&] {
+      if (ui.picture.document()->is_withdrawn)
+        return ui.wrapped("A file changed while it was in use. Ctrl+R opens it again.", ui.palette.muted_text);
       if (ui.picture.document()->waits_for_run)
         return ui.wrapped("This script has not run yet. Read it, and press Run.", ui.palette.muted_text);
       ui.wrapped("No function was traced, so there is no graph to show.", ui.palette.muted_text);

@@ -5,6 +5,7 @@
 
 #include "app/window/shell.h"
 #include "app/window/widgets/theme.h"
+#include "app/workspace/document/output_guard.h"
 #include "app/workspace/script/script_runner.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
@@ -74,17 +75,37 @@ class Window {
       // If the file on the command line cannot be shown, the error belongs where the command was typed.
       if (!options_.path.empty() && !workspace_.picture().document() && !workspace_.error().empty() && is_first_load_)
         throw UsageError(workspace_.error());
+      // Nor may a screenshot pass for one of the file.
+      if (const auto& document = workspace_.picture().document();
+          !options_.screenshot.empty() && document && document->is_withdrawn)
+        throw UsageError(workspace_.error());
       is_first_load_ &= !workspace_.activity().empty();
       draw_frame();
-      if (!platform_.should_close()) continue;
-      platform_.stay_open();
-      frames_owed_ = kFramesToSettle;
-      workspace_.script().after_saving([this] { is_closing_ = true; });
+      close_if_asked();
     }
     remember_settings();
+    const auto& scene = workspace_.picture().scene();
+    if (!options_.screenshot.empty() && scene && scene->plain_layout_count > 0) warn(kPlainPlacementWarning);
   }
 
  private:
+  static void warn(std::string_view message) {
+    std::fprintf(stderr, "tracescope: warning: %s\n", printable(message, true).c_str());
+  }
+
+  /// Waits for the files that are being written. If one fails, the window stays open to say so.
+  void close_if_asked() {
+    const ExportQueue& exports = workspace_.exports();
+    if (platform_.should_close()) {
+      platform_.stay_open();
+      failures_when_asked_ = exports.failure_count();
+    }
+    if (!failures_when_asked_ || !exports.activity().empty()) return;
+    frames_owed_ = kFramesToSettle;
+    if (std::exchange(failures_when_asked_, std::nullopt) == exports.failure_count())
+      workspace_.script().after_saving([this] { is_closing_ = true; });
+  }
+
   void wait() {
     std::optional<double> patience;
     if (!workspace_.activity().empty() || shell_.is_playing()) patience = kSecondsBetweenProgressFrames;
@@ -160,7 +181,7 @@ class Window {
     try {
       save_settings(settings_path(), settings_);
     } catch (const FileError& error) {
-      std::fprintf(stderr, "tracescope: warning: %s\n", error.what());
+      warn(error.what());
     }
   }
 
@@ -176,6 +197,8 @@ class Window {
   Settings stored_settings_;
   Shell shell_;
   const Palette* palette_ = nullptr;
+  /// Set from the request to close until the files are written.
+  std::optional<int> failures_when_asked_;
   bool is_closing_ = false;
   bool is_first_load_ = true;
   bool was_settled_ = false;
@@ -190,6 +213,8 @@ class Window {
 }  // namespace
 
 void run_window(const WindowOptions& options) {
+  check_spares_inputs_and_models(options.screenshot,
+                                 {options.path, options.view.baseline ? options.view.baseline->path : ""});
   // The file is read and laid out while the window opens.
   Waker waker;
   Workspace workspace([&waker] { waker.wake(); });

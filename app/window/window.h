@@ -15,7 +15,8 @@ struct WindowOptions {
 };
 
 /// Shows the window until it is closed. For the main thread. Throws UsageError if there is no usable display or the
-/// file given at the start cannot be shown, and FileError if the screenshot cannot be written.
+/// file given at the start cannot be shown, or the screenshot would replace a script or model, and FileError if it
+/// cannot be written.
 void run_window(const WindowOptions& options);
 
 }  // namespace tracescope

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "formats/support/mapped_file.h"
+
 namespace tracescope {
 
 BackgroundWorker::BackgroundWorker(std::function<void()> wake)
@@ -43,7 +45,7 @@ void BackgroundWorker::serve(const std::stop_token& quit) {
     lock.unlock();
     Completion completion;
     try {
-      completion = job(stop);
+      completion = with_intact_files([&] { return job(stop); });
     } catch (...) {
       completion = [thrown = std::current_exception()] { std::rethrow_exception(thrown); };
     }

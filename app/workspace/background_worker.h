@@ -16,7 +16,7 @@ class BackgroundWorker {
  public:
   /// What a job leaves for the owner's thread to do with its result.
   using Completion = std::function<void()>;
-  /// May throw; the exception comes out of `finish_pending`.
+  /// May throw; the exception comes out of `finish_pending`. So does a FileError if a file that it mapped has changed.
   using Job = std::function<Completion(const std::stop_token&)>;
 
   /// `wake` is called on the worker's thread when a result is ready.

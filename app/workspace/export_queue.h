@@ -14,14 +14,18 @@ namespace tracescope {
 
 /// Writes files in the background, one after another, in the order in which they were asked for. Each one's outcome
 /// goes to the messages, which must outlive it, and a failure does not hold up the rest. Destroying it gives up the
-/// files that are not written yet. For one thread.
+/// files that are not written yet, so its owner waits until it is idle. For one thread.
 class ExportQueue {
  public:
   /// Runs on the queue's own thread, and may throw.
   using Write = std::function<void(const std::stop_token&)>;
 
-  /// `wake` is called from another thread when `update` has something to do.
-  ExportQueue(Messages& messages, std::function<void()> wake) : messages_(messages), worker_(std::move(wake)) {}
+  using Inputs = std::function<std::vector<std::filesystem::path>()>;
+
+  /// `inputs` gives the files that are in use, which nothing may replace. `wake` is called from another thread when
+  /// `update` has something to do.
+  ExportQueue(Messages& messages, Inputs inputs, std::function<void()> wake)
+      : messages_(messages), inputs_(std::move(inputs)), worker_(std::move(wake)) {}
 
   /// The picture as it is now, whatever it shows by the time of writing. Without a scene, nothing happens.
   void export_view(const Picture& picture, const std::filesystem::path& path, ExportOptions options);
@@ -34,6 +38,8 @@ class ExportQueue {
   void cancel();
   /// Empty when idle.
   std::string activity() const;
+  /// How many files could not be written so far.
+  int failure_count() const { return failure_count_; }
 
  private:
   struct Request {
@@ -45,7 +51,10 @@ class ExportQueue {
   void start_next();
 
   Messages& messages_;
+  Inputs inputs_;
   std::deque<Request> waiting_;
+  std::filesystem::path being_written_;
+  int failure_count_ = 0;
   BackgroundWorker worker_;
 };
 

@@ -50,6 +50,11 @@ const GraphEntry* Picture::entry() const {
   return shown_.comparison ? &shown_.comparison->entry : &document()->graphs[shown_.graph];
 }
 
+std::vector<std::filesystem::path> Picture::sources() const {
+  if (!document()) return {};
+  return {document()->path, shown_.baseline ? shown_.baseline->path : ""};
+}
+
 SourceLine Picture::line_of(OpId op) const {
   const FlatGraph& flat = shown_.comparison ? shown_.comparison->diff.side(kAfter).flat() : scene()->outline->flat();
   if (shown_.comparison) op = shown_.comparison->merged.later_ops[op];
@@ -63,11 +68,13 @@ void Picture::draw(std::string activity, Load load, ViewRequest request, bool ke
   const auto earlier = keep_view ? last_scene_ : nullptr;
   ColorBy& color_by = request.presentation.color_by;
   color_by = request.baseline ? ColorBy::kChange : (color_by == ColorBy::kChange ? ColorBy::kFamily : color_by);
-  const Drawing shown{shown_.document, shown_.graph, shown_.comparison, shown_.baseline};
+  Drawing shown{shown_.document, shown_.graph, shown_.comparison, shown_.baseline};
+  shown.mapped_files = shown_.mapped_files;
   worker_.submit(std::move(activity), [this, load = std::move(load), request = std::move(request), earlier, shown,
                                        keep_view](const std::stop_token& stop) {
     placer_.warm_up();
     Drawing drawing{load(stop)};
+    MappingScope::rely_on(drawing.document->mapped_files);
     drawing.presentation = request.presentation;
     ItemId item_to_show = kNoItem;
     stage_ = ": grouping";
@@ -78,6 +85,7 @@ void Picture::draw(std::string activity, Load load, ViewRequest request, bool ke
       drawing.baseline = request.baseline;
       const bool is_as_shown =
           drawing.document == shown.document && drawing.graph == shown.graph && drawing.baseline == shown.baseline;
+      if (is_as_shown) MappingScope::rely_on(shown.mapped_files);
       if (request.baseline)
         drawing.comparison =
             is_as_shown ? shown.comparison : compare(*drawing.document, drawing.graph, *request.baseline, stop);
@@ -90,6 +98,7 @@ void Picture::draw(std::string activity, Load load, ViewRequest request, bool ke
       drawing.scene = std::make_shared<Scene>(build_scene(outline, view, placer_, stop));
       drawing.coloring = color_boxes(*drawing.scene, request.presentation.color_by);
     }
+    drawing.mapped_files = MappingScope::files();
     return [this, drawing, keep_view, item_to_show] { adopt(drawing, keep_view, item_to_show); };
   });
 }
@@ -141,9 +150,21 @@ bool Picture::grow(const std::shared_ptr<const Document>& document) {
                               document->log()->sources.size() >= earlier.log()->sources.size();
   if (!has_only_grown) return false;
   shown_.document = document;
+  shown_.mapped_files.add(document->mapped_files);
   shown_.graph = static_cast<int32_t>(same - graphs.begin());
   outdate_overlay();
   return true;
+}
+
+Picture::Change Picture::withdraw() {
+  // A file that is being loaded may well be this one's new content.
+  if (!is_changing_graph_) worker_.cancel();
+  auto stand_in = std::make_shared<Document>();
+  stand_in->path = document()->path;
+  stand_in->is_withdrawn = true;
+  const Drawing earlier = std::exchange(shown_, {stand_in, -1, nullptr, shown_.baseline, shown_.presentation});
+  outdate_overlay();
+  return {earlier.document, false, true};
 }
 
 void Picture::show_graph(int32_t graph) {

@@ -61,6 +61,10 @@ class Picture {
   /// The line that made an op of the picture.
   SourceLine line_of(OpId op) const;
 
+  /// The open file, and the one that it is compared with.
+  std::vector<std::filesystem::path> sources() const;
+  const MappedFiles& mapped_files() const { return shown_.mapped_files; }
+
   /// A script is traced first.
   void open(const std::filesystem::path& path, const ViewRequest& request);
   /// Shows a script without running it.
@@ -69,6 +73,9 @@ class Picture {
   void reload(Load load);
   /// Takes up a longer version of the open trace, if the shown graph is in it as it was. Returns whether it did.
   [[nodiscard]] bool grow(const std::shared_ptr<const Document>& document);
+
+  /// Stops showing a document whose bytes have changed. The next reload has the same graph and open scopes.
+  Change withdraw();
 
   /// Leaves a comparison.
   void show_graph(int32_t graph);
@@ -97,6 +104,7 @@ class Picture {
     Presentation presentation;
     std::shared_ptr<const Scene> scene;
     Coloring coloring;
+    MappedFiles mapped_files;
   };
 
   /// With `keep_view`, the scopes that are open now stay open, by name, and the graph is the one of the same name.

@@ -10,6 +10,12 @@ namespace {
 /// A trace file may be still growing. A script's trace is complete when it is opened.
 bool may_grow(const Document& document) { return document.file.kind == FileKind::kTrace && !is_script(document.path); }
 
+bool has_same_graphs(const GraphFile& one, const GraphFile& other) {
+  return std::ranges::equal(one.graphs, other.graphs, [](const StoredGraph& left, const StoredGraph& right) {
+    return left.run == right.run && left.name == right.name && left.graph_def.view() == right.graph_def.view();
+  });
+}
+
 /// -1 for a comparison, whose merged graph is only a picture.
 int32_t graph_to_run(const Picture& picture) { return picture.comparison() != nullptr ? -1 : picture.graph_index(); }
 
@@ -24,7 +30,8 @@ Workspace::Workspace(std::function<void()> wake)
       replay_(picture_, cursor_, messages_),
       steps_(wake_),
       step_controls_(steps_, picture_, cursor_, replay_, wake_),
-      exports_(messages_, wake_),
+      exports_(
+          messages_, [this] { return inputs(); }, wake_),
       follower_(wake_) {}
 
 Workspace::~Workspace() = default;
@@ -41,12 +48,31 @@ void Workspace::update() {
     follower_.finish_pending();
   } catch (const std::exception& failure) {
     messages_.report(failure);
+    following_error_ = messages_.error;
   }
   script_.update();
   if (search_.update()) picture_.outdate_overlay();
   if (watcher_ && !picture_.is_changing_graph() && follower_.activity().empty() && watcher_->take_change())
     follow_file();
   if (steps_.update() && picture_.scene()) step_controls_.follow_step();
+  // Last, so that it covers every result that was taken up above.
+  withdraw_if_changed();
+}
+
+void Workspace::withdraw_if_changed() {
+  try {
+    picture_.mapped_files().check();
+  } catch (const FileError& failure) {
+    follow_picture(picture_.withdraw());
+    messages_.report(failure);
+  }
+}
+
+std::vector<std::filesystem::path> Workspace::inputs() const {
+  std::vector<std::filesystem::path> paths = picture_.sources();
+  paths.push_back(steps_.request().checkpoint);
+  for (const auto& [name, value] : steps_.request().feeds) paths.emplace_back(value);
+  return paths;
 }
 
 void Workspace::open(const std::filesystem::path& path, const ViewRequest& request) {
@@ -60,7 +86,7 @@ void Workspace::reload() {
 }
 
 void Workspace::cancel() {
-  if (picture_.activity().empty()) exports_.cancel();
+  if (picture_.activity().empty() && script_.activity().empty() && steps_.activity().empty()) exports_.cancel();
   cancel_all_but_exports();
 }
 
@@ -89,11 +115,17 @@ std::string Workspace::activity() const {
   return search_.is_busy() ? "Searching" : "";
 }
 
+void Workspace::watch(const Document& document) {
+  const std::pair wanted(document.path, may_grow(document) || document.file.kind == FileKind::kEvents);
+  if (document.is_withdrawn || (watcher_ && watched_ == wanted)) return;
+  watched_ = wanted;
+  watcher_ = std::make_unique<FileWatcher>(wanted.first, wanted.second, wake_);
+}
+
 void Workspace::follow_picture(const Picture::Change& change) {
   const auto& document = picture_.document();
   const auto& earlier = change.earlier_document;
-  const bool is_new_file = !earlier || earlier->path != document->path || may_grow(*earlier) != may_grow(*document);
-  if (is_new_file) watcher_ = std::make_unique<FileWatcher>(document->path, may_grow(*document), wake_);
+  watch(*document);
   messages_.notice.clear();
   cursor_.select({});
   cursor_.show_item(change.item_to_show);
@@ -130,10 +162,27 @@ void Workspace::note_script_error() {
 
 void Workspace::follow_file() {
   if (script_.buffer() != nullptr) return script_.follow_file();
+  if (picture_.document()->file.kind == FileKind::kEvents) return follow_event_log();
   if (!may_grow(*picture_.document())) return reload();
   follower_.submit("Following", [this, earlier = picture_.document()](const std::stop_token&) {
     return [this, earlier, grown = reopen_trace(*earlier)] {
       if (picture_.document()->path == earlier->path) adopt_grown(grown);
+    };
+  });
+}
+
+/// A training run adds to its log all the time, and seldom a graph. Only a change of the graphs disturbs the picture.
+void Workspace::follow_event_log() {
+  follower_.submit("Following", [this, earlier = picture_.document()](const std::stop_token&) {
+    const auto later = open_document(earlier->path);
+    const bool is_same =
+        has_same_graphs(earlier->file, later->file) && earlier->warnings.size() <= later->warnings.size();
+    return [this, later, is_same] {
+      if (picture_.document()->path != later->path) return;
+      if (messages_.error == following_error_) messages_.error.clear();
+      if (is_same && !picture_.document()->is_withdrawn) return;
+      if (picture_.is_changing_graph()) return follow_event_log();
+      picture_.reload([later](const std::stop_token&) { return later; });
     };
   });
 }

@@ -35,7 +35,7 @@ class Workspace {
   void open(const std::filesystem::path& path, const ViewRequest& request = {});
   /// Opens the file again, keeping the graph and the open scopes.
   void reload();
-  /// Stops loading, laying out and running. An export is given up only if the picture is not busy.
+  /// Stops loading, laying out and running. An export is given up only if nothing else is going on.
   void cancel();
 
   Picture& picture() { return picture_; }
@@ -57,10 +57,14 @@ class Workspace {
 
  private:
   void cancel_all_but_exports();
+  std::vector<std::filesystem::path> inputs() const;
+  void withdraw_if_changed();
+  void watch(const Document& document);
   void follow_picture(const Picture::Change& change);
   void place_cursor();
   void note_script_error();
   void follow_file();
+  void follow_event_log();
   void adopt_grown(const std::shared_ptr<const Document>& document);
 
   std::function<void()> wake_;
@@ -76,7 +80,11 @@ class Workspace {
   ExportQueue exports_;
   Overlay overlay_;
   std::unique_ptr<FileWatcher> watcher_;
-  /// Reads a trace file again when it has grown.
+  /// The watcher's path, and whether it reports growth.
+  std::pair<std::filesystem::path, bool> watched_;
+  /// Why the follower last failed, so that the message can go when it succeeds.
+  std::string following_error_;
+  /// Reads a trace or an event log again when it has grown.
   BackgroundWorker follower_;
 };
 

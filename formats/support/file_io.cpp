@@ -44,7 +44,7 @@ Bytes read_file(const std::filesystem::path& path) {
     throw FileError(path.string(), "is larger than the limit of " + std::to_string(kLargestFile >> 30) + " GiB");
 
   if (status.st_size >= kMapThreshold) {
-    if (auto mapped = map_file(file.get(), status.st_size)) return *mapped;
+    if (auto mapped = map_file(path, file.get(), status.st_size)) return *mapped;
   }
   std::string content(status.st_size, '\0');
   size_t filled = 0;
@@ -54,6 +54,8 @@ Bytes read_file(const std::filesystem::path& path) {
     if (count < 0 && errno != EINTR) fail(path, "cannot read");
     if (count > 0) filled += count;
   }
+  if (filled < content.size() && ::fstat(file.get(), &status) == 0 && status.st_size < std::ssize(content))
+    throw FileError(path.string(), "it was cut short while it was being read");
   content.resize(filled);
   return Bytes(std::move(content));
 }
@@ -68,6 +70,7 @@ bool write_all(int descriptor, std::string_view content) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view content) {
+  MappingScope::files().check();
   struct stat existing {};
   const bool exists = ::stat(path.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) throw FileError(path.string(), "cannot write: not a regular file");
@@ -101,6 +104,7 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
 }
 
 void write_standard_output(std::string_view content) {
+  MappingScope::files().check();
   if (!write_all(STDOUT_FILENO, content)) fail("standard output", "cannot write");
 }
 

@@ -7,8 +7,8 @@
 
 namespace tracescope {
 
-/// The whole of a regular file. Large files are mapped, so pages that nobody reads cost nothing; if such a file is
-/// cut short while in use, the lost part reads as zeros. Throws FileError.
+/// The whole of a regular file. Large files are mapped, so pages that nobody reads cost nothing; mapped_file.h says
+/// what follows if such a file changes while it is in use. Throws FileError.
 [[nodiscard]] Bytes read_file(const std::filesystem::path& path);
 
 /// Replaces the file in one step, through a temporary beside it. On failure it throws FileError and what was at

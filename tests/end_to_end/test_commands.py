@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from conftest import EXAMPLE
+from wire_format import field, node
 
 AWKWARD_NAMES = ['a"b', "back\\", 'c\\"d', "<b>&amp;</b>", "%s%n", "line\nbreak", "twice", "twice", "é" * 20000]
 
@@ -113,3 +114,21 @@ def test_reading_commands_never_run_a_script(tracescope, tmp_path):
     (tmp_path / "script.py").write_text("open('ran', 'w')")
     assert "tracescope trace" in tracescope("info", "script.py", status=2).stderr
     assert not (tmp_path / "ran").exists()
+
+
+def test_characters_that_act_on_a_terminal_are_escaped_everywhere(tracescope, tmp_path):
+    unsafe = "\x7f\x85\x9b\u061c\u200f\u2028\u202e\u2066"
+    name = f"é{unsafe}/{unsafe}"
+    graph = node(name, "Op" + unsafe, device=unsafe, note=field(2, unsafe)) + node("y", "Neg", name, "absent" + unsafe)
+    (tmp_path / f"{unsafe}.pb").write_bytes(graph)
+    (tmp_path / "other.pb").write_bytes(node("z", "NoOp"))
+    outputs = []
+    for *command, status in (["info", 0], ["ops", 0], ["diff", "other.pb", 1]):
+        for form in ([], ["--json"]):
+            done = tracescope(*command, f"{unsafe}.pb", *form, status=status)
+            outputs += [done.stdout, done.stderr]
+    for output in ("out.svg", "out.dot", "out.html", "out.pbtxt"):
+        tracescope("export", f"{unsafe}.pb", "-o", output, "--depth", "all", "--color", "device")
+        outputs.append((tmp_path / output).read_text())
+    assert not set(unsafe) & set("".join(outputs))
+    assert json.loads(tracescope("ops", f"{unsafe}.pb", "--json").stdout)[0]["name"] == name

@@ -1,12 +1,14 @@
 """Each export format, for a whole view, one scope and a focus."""
 
 import json
+import resource
 import struct
 import subprocess
 import time
 
 import pytest
-from wire_format import FLOAT, constant, node
+from conftest import IS_SANITIZED
+from wire_format import FLOAT, constant, field, node, shape, varint
 
 GRAPH = b"".join(
     [
@@ -93,3 +95,45 @@ def test_focus_keeps_a_neighbourhood_or_the_paths_between_two_ops(export, traces
 
 def test_colouring_changes_the_picture(export):
     assert len({export("out.svg", "--color", mode) for mode in ("family", "device", "dtype")}) == 3
+
+
+def test_a_signature_input_that_the_graph_computes_becomes_a_placeholder(tracescope, tmp_path):
+    beside_default = field(1, field(2, "loc:@default"))
+    graph = constant("default", 1) + node("x", "PlaceholderWithDefault", "default", dtype=FLOAT)
+    graph += node("y", "Neg", "x", T=FLOAT, _class=beside_default)
+
+    def tensor(number, name):
+        return field(number, field(1, name), field(2, field(1, name + ":0"), field(2, 1), field(3, shape(7))))
+
+    signature = field(5, field(1, "serving_default"), field(2, tensor(1, "x"), tensor(2, "y")))
+    (tmp_path / "saved_model.pb").write_bytes(field(1, 1) + field(2, field(2, graph), signature))
+    tracescope("export", "saved_model.pb", "-o", "out.pb")
+    assert tracescope("ops", "out.pb").stdout.split()[:5] == ["x", "Placeholder", "()", "->", "float32[7]"]
+    assert inputs_by_op(tracescope, "out.pb") == {"x": [], "y": ["x"]}
+    assert b"default" not in (tmp_path / "out.pb").read_bytes()
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer needs more memory than the limit")
+def test_a_graph_above_the_limit_is_stripped_or_refused_without_being_copied(tracescope, tmp_path):
+    size = 2200 << 20
+
+    def opening(number, start):
+        """Of a field that holds `start` and then the weights."""
+        return varint(number << 3 | 2) + varint(len(start) + size) + start
+
+    tensor = opening(8, field(1, 1) + field(2, shape(size // 4)) + opening(4, b""))
+    start = opening(1, field(1, "weights") + field(2, "Const") + opening(5, field(1, "value") + opening(2, tensor)))
+    with open(tmp_path / "huge.pb", "wb") as file:
+        file.write(start)
+        file.truncate(len(start) + size)
+
+    def export(*arguments, status=0):
+        def limit_memory():
+            resource.setrlimit(resource.RLIMIT_DATA, (512 << 20, 512 << 20))
+
+        return tracescope("export", "huge.pb", "-o", *arguments, status=status, preexec_fn=limit_memory)
+
+    export("slim.pb", "--strip-constants")
+    assert (tmp_path / "slim.pb").stat().st_size < 100
+    for name in ("whole.pb", "whole.pbtxt"):
+        assert "limit is 2 GiB" in export(name, status=2).stderr

@@ -55,6 +55,7 @@ std::vector<const Placer::Answer*> Placer::place(const std::vector<const Placeme
   // The largest go first, from the back, so that the workers finish together.
   std::ranges::stable_sort(queue, {}, [](const Request& request) { return request.encoded->size(); });
   run(queue, stop);
+  has_fallen_back_ |= std::ranges::any_of(answers, &Answer::is_plain);
   return answers;
 }
 

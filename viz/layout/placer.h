@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <stop_token>
+#include <string_view>
 #include <vector>
 
 #include "formats/support/error.h"
@@ -14,6 +15,10 @@ namespace tracescope {
 
 /// A job with more nodes or edges than this gets the plain placement: dot would take seconds.
 inline constexpr size_t kLargestDotJob = 1200;
+
+inline constexpr std::string_view kPlainPlacementWarning =
+    "part of the picture was placed without Graphviz, so more of its lines may cross. A scope was too large for it, or "
+    "tracescope-layout gave no answer in time";
 
 /// Answers placement jobs from a cache or from worker processes, which it starts when needed and owns. A worker that
 /// crashes or runs out of time costs that one job its dot layout and nothing more. For one thread at a time.
@@ -32,6 +37,8 @@ class Placer {
   void warm_up();
   /// One answer per job, valid until the next call. Throws Cancelled.
   std::vector<const Answer*> place(const std::vector<const PlacementJob*>& jobs, const std::stop_token& stop);
+  /// Whether any answer so far was plain.
+  bool has_fallen_back() const { return has_fallen_back_; }
 
  private:
   struct Request {
@@ -54,6 +61,7 @@ class Placer {
   std::vector<Slot> slots_;
   std::map<std::vector<int32_t>, Answer> cache_;
   size_t cached_words_ = 0;
+  bool has_fallen_back_ = false;
 };
 
 }  // namespace tracescope

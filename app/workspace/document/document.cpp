@@ -26,13 +26,19 @@ std::shared_ptr<const Module> part_for(const Module& whole, const ServingSignatu
 std::shared_ptr<Document> read_document(const std::filesystem::path& path, const std::filesystem::path& shown_as) {
   auto document = std::make_shared<Document>();
   document->path = shown_as.empty() ? path : shown_as;
-  document->file = read_graph_file(path);
-  document->warnings = document->file.warnings;
-  try {
-    catalogue_graphs(*document);
-  } catch (const FormatError& error) {
-    throw FileError(document->path.string(), error.what());
-  }
+  document->mapped_files = with_intact_files([&] {
+    document->file = read_graph_file(path);
+    if (document->file.kind == FileKind::kTrace || document->file.kind == FileKind::kEvents)
+      MappingScope::files().allow_growth();
+    document->warnings = document->file.warnings;
+    try {
+      catalogue_graphs(*document);
+    } catch (const FormatError& error) {
+      throw FileError(document->path.string(), error.what());
+    }
+    return MappingScope::files();
+  });
+  MappingScope::rely_on(document->mapped_files);
   return document;
 }
 
@@ -88,6 +94,7 @@ std::shared_ptr<const Document> open_document(const std::filesystem::path& path,
 std::shared_ptr<const Document> reopen_trace(const Document& earlier) {
   const std::shared_ptr<Document> document = read_document(earlier.path, {});
   if (document->file.kind != FileKind::kTrace) return document;
+  document->mapped_files.add(earlier.mapped_files);
   const auto& traces = document->log()->traces;
   for (size_t trace = 0; trace < std::min(traces.size(), earlier.log()->traces.size()); ++trace) {
     if (traces[trace].graph_def.view() == earlier.log()->traces[trace].graph_def.view())

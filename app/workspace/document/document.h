@@ -11,6 +11,7 @@
 #include "formats/graph/module.h"
 #include "formats/saved/graph_file.h"
 #include "formats/support/error.h"
+#include "formats/support/mapped_file.h"
 
 namespace tracescope {
 
@@ -65,6 +66,9 @@ struct Document {
   std::vector<int64_t> op_count_of_trace;
   std::vector<std::string> warnings;
   bool waits_for_run = false;  ///< It is a script that is only shown.
+  /// What its graphs point into. Work on the document must rely on them, as opening it does.
+  MappedFiles mapped_files;
+  bool is_withdrawn = false;  ///< It only holds the place of one whose file changed under it.
 
   /// Null unless the file has traces.
   const TraceLog* log() const { return file.log ? &*file.log : nullptr; }

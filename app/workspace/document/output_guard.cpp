@@ -48,7 +48,7 @@ bool is_in_saved_model(const fs::path& folder, const fs::path& file) {
 
 bool is_checkpoint_name(const std::string& name) {
   return name == "checkpoint" || name.ends_with(".index") || name.ends_with(".meta") ||
-         name.find(".data-0") != std::string::npos;
+         name.find("-of-0") != std::string::npos;
 }
 
 bool is_event_log_name(const std::string& name) { return name.find("tfevents") != std::string::npos; }

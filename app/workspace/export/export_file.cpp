@@ -4,9 +4,9 @@
 
 #include <array>
 
+#include "app/workspace/document/output_guard.h"
 #include "app/workspace/export/html_export.h"
 #include "formats/graph/graph_writer.h"
-#include "formats/graph/proto_text.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "formats/support/text.h"
@@ -76,7 +76,12 @@ std::string write_binary(const Job& job) {
       }
     }
   }
-  return write_graph_def(flat.module(), *instance.graph, kept, job.options.strip_constants);
+  std::vector<FedTensor> fed;
+  for (const ServingSignature::Tensor& input : job.options.inputs) {
+    const auto tensor = instance.graph->find_tensor(input.tensor_name);
+    if (tensor && instance.caller == kNoOp) fed.push_back({*tensor, input.type});
+  }
+  return write_graph_def(flat.module(), *instance.graph, kept, job.options.strip_constants, fed);
 }
 
 struct Format {
@@ -91,7 +96,7 @@ constexpr auto kFormats = std::to_array<Format>({
     {".html", [](const Job& job) { return to_html(job.outline, job.view, job.options, job.placer, job.stop); }},
     {".dot", [](const Job& job) { return to_dot(*job.outline, job.view, job.options.scope); }},
     {".pb", write_binary},
-    {".pbtxt", [](const Job& job) { return binary_to_text(write_binary(job), "GraphDef"); }},
+    {".pbtxt", [](const Job& job) { return graph_def_text(write_binary(job)); }},
 });
 
 const Format& format_of(const std::filesystem::path& path) {
@@ -104,19 +109,21 @@ const Format& format_of(const std::filesystem::path& path) {
 
 }  // namespace
 
+void ExportOptions::set_source(std::shared_ptr<const Document> source, const GraphEntry& entry) {
+  title = source->title_of(entry);
+  document = std::move(source);
+  if (const ServingSignature* signature = entry.module->signature()) inputs = signature->inputs;
+}
+
 std::vector<std::string> export_extensions() {
   std::vector<std::string> extensions;
   for (const Format& format : kFormats) extensions.emplace_back(format.extension);
   return extensions;
 }
 
-void check_export_target(const std::filesystem::path& path, const std::filesystem::path& opened) {
+void check_export_target(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs) {
   format_of(path);
-  for (const auto& source : {opened, opened / "saved_model.pb", opened / "saved_model.pbtxt"}) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(path, source, absent))
-      throw UsageError(path.string() + ": the export would overwrite its own source");
-  }
+  check_spares_inputs(path, inputs);
 }
 
 void export_file(const std::filesystem::path& path, const std::shared_ptr<const Outline>& outline, ViewState view,

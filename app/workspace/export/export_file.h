@@ -20,13 +20,18 @@ struct ExportOptions {
   // For HTML: its heading, and whose history it shows, if anyone's.
   std::string title;
   std::shared_ptr<const Document> document;
+  /// For a GraphDef, if the graph is a signature's.
+  std::vector<ServingSignature::Tensor> inputs;
+
+  /// Sets the last three.
+  void set_source(std::shared_ptr<const Document> source, const GraphEntry& entry);
 };
 
 /// ".svg" and the others that `export_file` writes.
 std::vector<std::string> export_extensions();
 
-/// Throws UsageError if `path` has an extension that `export_file` does not write, or is the opened file itself.
-void check_export_target(const std::filesystem::path& path, const std::filesystem::path& opened);
+/// Throws UsageError if `path` has an extension that `export_file` does not write, or belongs to an input.
+void check_export_target(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs);
 
 /// Writes a view in the format that the path's extension names. On failure it throws UsageError, FileError or
 /// Cancelled, and any file that was there is untouched.

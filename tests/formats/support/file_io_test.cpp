@@ -1,9 +1,6 @@
 #include "formats/support/file_io.h"
 
-#include <fcntl.h>
-
 #include "formats/support/error.h"
-#include "formats/support/mapped_file.h"
 #include "formats/support/text.h"
 #include "tests/support.h"
 
@@ -24,18 +21,6 @@ TEST_CASE("file errors name the file and the cause") {
                  "absent: cannot open: No such file");
   check_contains(message_of<FileError>([&] { (void)read_file("/dev/zero"); }), "not a regular file");
   check_contains(message_of<FileError>([&] { write_file(folder / "no/folder", ""); }), "no/folder: cannot write");
-}
-
-TEST_CASE("a mapped file that shrinks reads as zeros") {
-  constexpr size_t kSize = 1 << 20;
-  const TemporaryFolder folder;
-  const auto path = folder.add("weights", std::string(kSize, 'x'));
-  const Descriptor file(::open(path.c_str(), O_RDONLY));
-  const Bytes mapped = map_file(file.get(), kSize).value_or(Bytes());
-  REQUIRE(mapped.size() == kSize);
-  std::filesystem::resize_file(path, 10);
-  CHECK(mapped.view()[0] == 'x');
-  CHECK(mapped.view()[kSize / 2] == 0);
 }
 
 TEST_CASE("any bytes can be made printable and short") {
