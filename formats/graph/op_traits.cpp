@@ -128,8 +128,13 @@ void mark_tensorflow_allowed_state(TraitTable& table) {
   table.mark(kAllowed, kOptimizerSteps, "ResourceApply");
   table.mark(kAllowed, "V3 ConcatV3 GatherV3 GradV3 ReadV3 ScatterV3 SizeV3 WriteV3", "TensorArray");
   table.mark(kAllowed, "StackV2 StackPushV2 StackPopV2");
+  table.mark(kAllowed,
+             "HashTable HashTableV2 AnonymousHashTable MutableHashTable MutableHashTableV2 AnonymousMutableHashTable "
+             "MutableHashTableOfTensors MutableHashTableOfTensorsV2 AnonymousMutableHashTableOfTensors "
+             "MutableDenseHashTableV2 AnonymousMutableDenseHashTable InitializeTableV2");
+  table.mark(kAllowed, "ExportV2 FindV2 ImportV2 InsertV2 RemoveV2 SizeV2", "LookupTable");
   // These kernels only ask a hook of the Runtime, and fail without it. A file cannot install one.
-  table.mark(kAllowed, "RestoreV2 PyFunc EagerPyFunc");
+  table.mark(kAllowed, "RestoreV2 PyFunc EagerPyFunc InitializeTableFromTextFile InitializeTableFromTextFileV2");
 }
 
 TraitTable tensorflow_traits() {
