@@ -106,6 +106,7 @@ OpResult run_now(const OpNode& node, const Tensors& inputs) {
     if (input.is_symbolic()) throw_out_of_scope(input, ErrorKind::kType);
     values.push_back(input.value());
   }
+  const EngineLock lock = node.is_stateful() ? lock_shared_state() : EngineLock();
   OpResult result;
   for (Array& output : run_kernel(node, values, eager_runtime())) result.outputs.emplace_back(std::move(output));
   return result;

@@ -8,8 +8,8 @@
 // - A NameScope, a Tape and the symbolic tensors of a trace belong to the thread that made them.
 // - Threads may share a `function`. It traces once for each signature, and its calls take turns, so that each one sees
 //   and changes variables and random streams as one step.
-// - Outside a function, variables, seeded random ops, `set_random_seed` and gradients through a shared function need a
-//   lock of the program's own, which other threads then hold for their calls too.
+// - Threads may share variables and the global seed. Each read, assignment or draw is one step, so `assign_add` loses
+//   no update. Which thread gets which random numbers depends on their order.
 // - Make and destroy a Recording, and fork, only while no other thread is inside the library.
 
 #include "engine/autodiff/tape.h"

@@ -158,6 +158,7 @@ void register_random_ops(OpRegistry& ops) {
 }
 
 Attrs seed_attrs(std::optional<int64_t> op_seed) {
+  const EngineLock lock = lock_shared_state();
   OpGraph* graph = current_graph().get();
   const bool follows_eager_seed = graph == nullptr || (graph->is_function() && !current_explicit_graph());
   std::optional<int64_t> global =
@@ -174,6 +175,7 @@ Attrs seed_attrs(std::optional<int64_t> op_seed) {
 }
 
 void set_random_seed(std::optional<int64_t> seed) {
+  const EngineLock lock = lock_shared_state();
   if (current_graph()) {
     current_graph()->building().random_seed = seed;
     return;

@@ -200,12 +200,14 @@ Tensors add_call_op(const std::shared_ptr<OpGraph>& body, const Tensors& inputs)
 }  // namespace
 
 Tensors call_body(const std::shared_ptr<OpGraph>& body, const Tensors& inputs) {
+  const EngineLock lock = lock_shared_state();
   if (!executing_eagerly()) return add_call_op(body, inputs);
   const int orders = Tape::any_active() ? Tape::orders_wanted(inputs) : 0;
   return orders > 0 ? run_for_tapes(body, inputs, orders) : run_body(*body, inputs);
 }
 
 Tensors call_gradient(const GradientContext& context) {
+  const EngineLock lock = lock_shared_state();
   OpGraph& graph = *context.output().graph();
   const NodeId call = context.output().endpoint().node;
   std::shared_ptr<OpGraph> forward = graph.function(graph.node(call).attrs.get<FunctionName>("f").name);

@@ -108,16 +108,6 @@ void write_standard_output(std::string_view content) {
   if (!write_all(STDOUT_FILENO, content)) fail("standard output", "cannot write");
 }
 
-GrowingFile::GrowingFile(std::filesystem::path path, std::string_view start) : path_(std::move(path)) {
-  write_file(path_, start);
-  file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  if (!file_.is_open()) fail(path_, "cannot write");
-}
-
-void GrowingFile::append(std::string_view content) {
-  if (!write_all(file_.get(), content)) fail(path_, "cannot write");
-}
-
 ScratchFolder::ScratchFolder() {
   std::error_code unknown;
   std::string pattern = (std::filesystem::temp_directory_path(unknown) / "tracescope-XXXXXX").string();

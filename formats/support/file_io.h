@@ -39,20 +39,6 @@ class Descriptor {
   int value_;
 };
 
-/// A file that grows at its end. Nothing is buffered, so a killed program loses nothing that it appended. Not
-/// thread-safe. Every method throws FileError.
-class GrowingFile {
- public:
-  /// Replaces any file at `path`, in one step, with one that holds `start`.
-  GrowingFile(std::filesystem::path path, std::string_view start);
-
-  void append(std::string_view content);
-
- private:
-  std::filesystem::path path_;
-  Descriptor file_;
-};
-
 /// A new folder, private to the user, among the temporary files. It is removed with all that it holds.
 class ScratchFolder {
  public:

@@ -72,6 +72,29 @@ TEST_CASE("threads that share a seeded function draw what one thread would") {
   CHECK(std::multiset(together.begin(), together.end()) == std::multiset(alone.begin(), alone.end()));
 }
 
+TEST_CASE("threads share variables, the seed and a function's gradient outside any function") {
+  const Variable total(0.0);
+  auto square = function("square", {"x"}, [](const Tensor& x) { return x * x; });
+  std::vector<double> drawn(static_cast<size_t>(kThreadCount) * kRoundsPerThread);
+  set_random_seed(7);
+  from_many_threads([&](int number) {
+    drawn[number] = random_normal(Dims{1}).value().number_at(0);
+    const Tensor x = constant(0.5);
+    Tape tape;
+    tape.start();
+    tape.watch(x);
+    const Tensor y = square(x);
+    tape.stop();
+    total.assign_add(tape.gradient({y}, {x})[0]);
+  });
+  set_random_seed(7);
+  std::vector<double> alone(drawn.size());
+  std::ranges::generate(alone, [] { return random_normal(Dims{1}).value().number_at(0); });
+  set_random_seed(std::nullopt);
+  CHECK(total.value().value().number_at(0) == kThreadCount * kRoundsPerThread);
+  CHECK(std::multiset(drawn.begin(), drawn.end()) == std::multiset(alone.begin(), alone.end()));
+}
+
 TEST_CASE("a recording keeps a file that is no trace") {
   const TemporaryFolder folder;
   CHECK_THROWS_AS(Recording(folder.add("model.pb", "weights")), std::runtime_error);

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <future>
 #include <mutex>
 #include <system_error>
@@ -77,13 +78,13 @@ TEST_CASE("a child process dies with its object") {
 TEST_CASE("a file watcher notices a file that is replaced, or that grows") {
   for (const bool grows : {false, true}) {
     const TemporaryFolder folder;
-    GrowingFile file(folder / "watched", "old");
+    std::ofstream file(folder / "watched");
     std::promise<void> woken;
     std::once_flag once;
     FileWatcher watcher(folder / "watched", grows, [&] { std::call_once(once, [&] { woken.set_value(); }); });
     CHECK(!watcher.take_change());
     if (grows) {
-      file.append("more");
+      file << "more" << std::flush;
     } else {
       write_file(folder / "watched", "new");
     }
@@ -91,14 +92,6 @@ TEST_CASE("a file watcher notices a file that is replaced, or that grows") {
     CHECK(watcher.take_change());
     CHECK(!watcher.take_change());
   }
-}
-
-TEST_CASE("a growing file replaces the old one, and can be read while it is open") {
-  const TemporaryFolder folder;
-  GrowingFile file(folder.add("log", "what was there before"), "a");
-  file.append("b");
-  CHECK(read_file(folder / "log").view() == "ab");
-  CHECK_THROWS_AS(GrowingFile(folder / "absent/log", "a"), FileError);
 }
 
 TEST_CASE("a scratch folder is removed with its files") {
