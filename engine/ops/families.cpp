@@ -18,7 +18,7 @@ const OpRegistry& op_registry() {
           register_scattering_ops,    register_segment_ops,      register_selection_ops, register_shape_ops,
           register_slicing_ops,       register_sorting_ops,      register_sparse_ops,    register_string_ops,
           register_table_ops,         register_tensor_array_ops, register_text_ops,      register_unary_ops,
-          register_variable_ops,      register_volume_ops,       register_older_forms}) {
+          register_variable_ops,      register_older_forms}) {
       add_family(ops);
     }
     return ops;

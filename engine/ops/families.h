@@ -49,7 +49,6 @@ void register_tensor_array_ops(OpRegistry& ops);
 void register_text_ops(OpRegistry& ops);
 void register_unary_ops(OpRegistry& ops);
 void register_variable_ops(OpRegistry& ops);
-void register_volume_ops(OpRegistry& ops);
 /// After all the others.
 void register_older_forms(OpRegistry& ops);
 
