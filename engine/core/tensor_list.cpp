@@ -29,6 +29,7 @@ void TensorList::set(int64_t index, Array item) {
 }
 
 void TensorList::push_back(Array item) {
+  require(capacity < 0 || size_ < capacity, "it is full: it was made for at most {} items", capacity);
   resize(size_ + 1);
   set(size_ - 1, std::move(item));
 }
@@ -57,12 +58,14 @@ TensorList::Link TensorList::mapped_tree(const Link& node, Map map) {
 
 TensorList TensorList::mapped(Map map) const {
   TensorList result = *this;
+  result.capacity = kNone;
   result.root_ = mapped_tree(root_, map);
   return result;
 }
 
 TensorList TensorList::merged(const TensorList& other, Merge merge) const {
   TensorList result = *this;
+  result.capacity = kNone;
   result.root_ = merged_tree(root_, other.root_, merge);
   result.size_ = std::max(size_, other.size_);
   return result;

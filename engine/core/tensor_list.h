@@ -35,6 +35,8 @@ class TensorList {
 
   /// An optional has no dtype, and is empty or holds its components.
   TensorType element;
+  /// From this size on, nothing may be pushed. Negative for no limit, as in a mapped or merged list.
+  int64_t capacity = kNone;
 
  private:
   /// Item i is found by reading i + 1 in binary from its lowest digit up to, but without, its highest.

@@ -12,12 +12,19 @@ Array add_values(const Array& x, const Array& y) {
   const bool is_optional = first.element.dtype == DType::kInvalid;
   require(is_optional || first.size() == second.size(), "lists of {} and {} items cannot be added", first.size(),
           second.size());
-  return first.merged(second, add_values).to_variant();
+  TensorList sum = first.merged(second, add_values);
+  if (!is_optional) sum.element.shape = merge_shapes(first.element.shape, second.element.shape);
+  return sum.to_variant();
 }
 
 Array zeroed(const Array& value) {
   if (value.dtype() != DType::kVariant) return {value.dtype(), value.shape()};
   return TensorList::of(value).mapped(zeroed).to_variant();
+}
+
+Shape without_leading(const Shape& whole) {
+  require(whole.rank() != 0, "it needs at least one axis, not a scalar");
+  return whole.has_rank() ? Shape(dims_between(whole.dims(), 1, whole.rank())) : whole;
 }
 
 Shape with_leading(int64_t dim, const Shape& rest) {
@@ -41,31 +48,29 @@ Array row_of(const Array& whole, int64_t row) {
 }
 
 Array stacked_items(const TensorList& list, const Dims& indices, Shape shape) {
-  if (!indices.empty()) shape = merge_shapes(shape, read_item(list, indices[0], shape).shape());
-  require(shape.is_fully_defined(), "an empty list cannot be stacked unless its `element_shape` is fully known");
+  for (const int64_t index : indices) {
+    const Array& item = list.at(checked_index(index, list.size()));
+    if (item.has_value()) shape = merge_shapes(shape, item.shape());
+  }
+  require(shape.is_fully_defined(), "{} cannot be stacked unless `element_shape` is fully known",
+          indices.empty() ? "an empty list" : "items that were never written");
   Array result(list.element.dtype, with_leading(std::ssize(indices), shape));
   for (int64_t row = 0; row < std::ssize(indices); ++row) {
-    const Array item = read_item(list, indices[row], shape);
-    merge_shapes(shape, item.shape());
-    copy_run(result, row * item.size(), item, 0, item.size());
+    const Array& item = list.at(indices[row]);
+    if (item.has_value()) copy_run(result, row * item.size(), item, 0, item.size());
   }
   return result;
 }
 
-Arrays concatenated_items(const TensorList& list) {
-  require(list.size() > 0, "an empty list cannot be concatenated");
-  Arrays items;
+Arrays concatenated_items(const Arrays& items, DType dtype, Shape row) {
   Dims lengths;
-  Dims dims;
-  for (int64_t index = 0; index < list.size(); ++index) {
-    const Array& item = items.emplace_back(read_item(list, index, list.element.shape));
-    require(item.rank() > 0, "scalars cannot be concatenated");
-    const Dims row = dims_between(item.dims(), 1, item.rank());
-    require(index == 0 || row == dims_between(dims, 1, std::ssize(dims)), "the items differ beyond their first axis");
-    lengths.push_back(item.dims()[0]);
-    dims = joined({add_dims(index > 0 ? dims[0] : 0, lengths.back())}, row);
+  int64_t total = 0;
+  for (const Array& item : items) {
+    row = merge_shapes(row, without_leading(item.shape()));
+    total = add_dims(total, lengths.emplace_back(item.dims()[0]));
   }
-  Array whole(list.element.dtype, dims);
+  require(row.is_fully_defined(), "an empty list cannot be concatenated unless the shape of its rows is fully known");
+  Array whole(dtype, with_leading(total, row));
   for (int64_t offset = 0; const Array& item : items)
     copy_run(whole, std::exchange(offset, offset + item.size()), item, 0, item.size());
   return {whole, Array::of(lengths)};

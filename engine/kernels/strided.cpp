@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "formats/values/narrow_types.h"
+
 namespace tracescope {
 
 View dense_view(const Dims& dims) {
@@ -64,7 +66,7 @@ void copy_run(Array& to, int64_t to_offset, const Array& from, int64_t from_offs
 }
 
 void copy_box(Array& to, const View& to_view, const Array& from, const View& from_view, const Dims& dims) {
-  visit_element_type(to.dtype(), [&]<typename T>() {
+  const auto copy_as = [&]<typename T>() {
     for (Runs run(dims, {to_view, from_view}); run; run.next()) {
       T* target = to.elements<T>().data() + run.offset(0);
       const T* source = from.elements<T>().data() + run.offset(1);
@@ -78,7 +80,14 @@ void copy_box(Array& to, const View& to_view, const Array& from, const View& fro
         target[index * target_stride] = source[index * source_stride];
       }
     }
-  });
+  };
+  if (!is_narrow(to.dtype())) return visit_element_type(to.dtype(), copy_as);
+  switch (dtype_size(to.dtype())) {
+    case 1: return copy_as.operator()<uint8_t>();
+    case 2: return copy_as.operator()<uint16_t>();
+    case 4: return copy_as.operator()<int32_t>();
+    default: return copy_as.operator()<int64_t>();
+  }
 }
 
 Array extract_box(const Array& from, const View& view, const Dims& dims) {

@@ -4,11 +4,12 @@
 #include "engine/building/control_ops.h"
 #include "engine/core/runtime.h"
 #include "engine/core/tensor_list.h"
+#include "engine/kernels/printed_text.h"
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 #include "engine/tracing/call.h"
-#include "formats/values/array_text.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -23,14 +24,11 @@ ValueInfos declared_shapes(const Attrs& attrs, std::string_view dtypes_attr) {
 ValueInfos result_shapes(const ShapeContext& context) { return declared_shapes(context.attrs, "Tout"); }
 
 Arrays assert_kernel(const KernelContext& context) {
-  require(context.inputs[0].size() == 1, "the condition must be a scalar");
+  require(context.inputs[0].rank() == 0, "the condition must be a scalar");
   if (context.inputs[0].elements<bool>()[0]) return {};
   std::string shown;
-  for (const Array& value : context.inputs.subspan(1)) {
-    const bool is_text = value.dtype() == DType::kString && value.rank() == 0;
-    shown += " " + (is_text ? "[" + value.elements<std::string>()[0] + "]"
-                            : array_text(value, context.attrs.get<int64_t>("summarize")));
-  }
+  for (const Array& value : values_to_print(context, 1, "T"))
+    shown += " [" + text_of_start(value, context.attrs.get<int64_t>("summarize")) + "]";
   fail(ErrorKind::kInvalidArgument, "assertion failed:{}", shown);
 }
 
@@ -65,7 +63,12 @@ Arrays unwrap_kernel(const KernelContext& context) {
   const TensorList& components = TensorList::of(context.inputs[0]);
   require(components.size() == std::ssize(context.outputs), "the optional has no value");
   Arrays values;
-  for (int64_t index = 0; index < components.size(); ++index) values.push_back(components.at(index));
+  for (int64_t index = 0; index < components.size(); ++index) {
+    const Array& value = values.emplace_back(components.at(index));
+    const TensorType& declared = context.outputs[index].type;
+    require(value.dtype() == declared.dtype && (!is_storable(value.dtype()) || declared.shape.accepts(value.shape())),
+            "component {} is {}, not {}", index, value.type().to_string(), declared.to_string());
+  }
   return values;
 }
 

@@ -8,12 +8,14 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
 
 // TensorFlow writes zeros and ones of fewer elements as one constant, and larger ones as a Fill.
 constexpr int64_t kSmallestFill = 1000;
+constexpr int64_t kMaxRangeSize = int64_t{1} << 60;
 
 ValueInfos const_shape(const ShapeContext& context) {
   const auto& stored = context.attrs.get<StoredTensor>("value");
@@ -30,59 +32,96 @@ ValueInfos declared_shape(const ShapeContext& context) {
   return {context.attrs.get<Shape>("shape")};
 }
 
+/// Some old ops still take a vector of one where they declare a scalar, though only when they run.
+void require_single_value(const ShapeContext& context, size_t input) {
+  if (!context.is_running() || context.shape(input) != Shape{1}) context.with_rank(input, 0);
+}
+
 ValueInfos fill_shape(const ShapeContext& context) {
-  context.with_rank(1, 0);
+  require_single_value(context, 1);
   return {context.as_shape(0)};
 }
 
 Arrays fill_kernel(const KernelContext& context) { return {filled_with(context.inputs[1], context.output_dims())}; }
 
-ValueInfos range_shape(const ShapeContext& context) {
-  std::array<double, 3> values{};
-  for (size_t input = 0; input < values.size(); ++input) context.with_rank(input, 0);
-  for (size_t input = 0; input < values.size(); ++input) {
-    const Array* value = context.constant(input);
-    if (value == nullptr) return {Shape{kNone}};
-    values[input] = value->number_at(0);
-  }
-  const auto [start, limit, delta] = values;
+template <typename T>
+void require_reachable(T start, T limit, T delta) {
   require(delta != 0, "delta must not be 0");
   require(delta > 0 ? start <= limit : start >= limit, "{} cannot be reached from {} in steps of {}", limit, start,
           delta);
-  // Whether the last step reaches the limit depends on the precision in which it is worked out.
-  const bool is_single = context.dtype(0) == DType::kFloat32;
-  const double steps =
-      is_single ? static_cast<float>(limit - start) / static_cast<float>(delta) : (limit - start) / delta;
-  require(steps < 1e18, "the range is too long");
-  return {Shape{static_cast<int64_t>(std::ceil(steps))}};
+}
+
+int64_t integer_range_size(int64_t start, int64_t limit, int64_t delta) {
+  require_reachable(start, limit, delta);
+  // Unsigned, since the ends may be further apart than the largest int64.
+  const uint64_t distance =
+      static_cast<uint64_t>(std::max(start, limit)) - static_cast<uint64_t>(std::min(start, limit));
+  const uint64_t stride = delta > 0 ? static_cast<uint64_t>(delta) : -static_cast<uint64_t>(delta);
+  const uint64_t count = distance == 0 ? 0 : (distance - 1) / stride + 1;
+  require(count <= static_cast<uint64_t>(kMaxRangeSize), "the range is too long");
+  return static_cast<int64_t>(count);
+}
+
+/// Whether the last step reaches the limit depends on the precision in which it is worked out.
+int64_t float_range_size(double start, double limit, double delta, DType dtype) {
+  require_reachable(start, limit, delta);
+  const auto rounded = [&](double value) { return Array::scalar(value).converted(dtype).number_at(0); };
+  const double steps = rounded(rounded(limit - start) / delta);
+  require(steps <= static_cast<double>(kMaxRangeSize), "the range is too long");
+  return static_cast<int64_t>(std::ceil(steps));
+}
+
+ValueInfos range_shape(const ShapeContext& context) {
+  for (size_t input = 0; input < 3; ++input) require_single_value(context, input);
+  const Array* start = context.constant(0);
+  const Array* limit = context.constant(1);
+  const Array* delta = context.constant(2);
+  if (start == nullptr || limit == nullptr || delta == nullptr) return {Shape{kNone}};
+  require(start->size() == 1 && limit->size() == 1 && delta->size() == 1, "each input must be a single number");
+  if (is_floating(wide_type(start->dtype())))
+    return {Shape{float_range_size(start->number_at(0), limit->number_at(0), delta->number_at(0), start->dtype())}};
+  return {Shape{integer_range_size(start->to_integers()[0], limit->to_integers()[0], delta->to_integers()[0])}};
 }
 
 Arrays range_kernel(const KernelContext& context) {
+  const DType declared = context.attrs.get<DType>("Tidx");
   Array result = context.allocate();
   visit_number_type(result.dtype(), [&]<typename T>() {
     const Wrapping<T> start = context.inputs[0].elements<T>()[0];
     const Wrapping<T> delta = context.inputs[2].elements<T>()[0];
-    for (int64_t index = 0; index < result.size(); ++index) {
-      result.elements<T>()[index] = static_cast<T>(start + static_cast<Wrapping<T>>(index) * delta);
-    }
+    // A half or a bfloat16 is rounded after each step.
+    const auto each_becomes = [&](auto step) {
+      for (int64_t index = 0; T & value : result.elements<T>())
+        value = static_cast<T>(step(index++, Wrapping<T>(value)));
+      result = widened(narrowed(result, declared));
+    };
+    each_becomes([](int64_t index, Wrapping<T> /*unset*/) { return index; });
+    each_becomes([&](int64_t /*index*/, Wrapping<T> count) { return count * delta; });
+    each_becomes([&](int64_t /*index*/, Wrapping<T> distance) { return start + distance; });
   });
   return {result};
 }
 
 ValueInfos evenly_spaced_shape(const ShapeContext& context) {
-  context.with_rank(0, 0);
-  context.with_rank(1, 0);
+  for (size_t input = 0; input < 3; ++input) context.with_rank(input, 0);
   require(context.integer(2).value_or(1) > 0, "there must be at least one value");
   return {Shape{context.integer(2).value_or(kNone)}};
 }
 
 Arrays evenly_spaced_kernel(const KernelContext& context) {
-  Array values(DType::kFloat64, context.output_dims());
-  const auto last = static_cast<double>(std::max<int64_t>(values.size() - 1, 1));
-  for (int64_t index = 0; index < values.size(); ++index)
-    values.elements<double>()[index] =
-        std::lerp(context.inputs[0].number_at(0), context.inputs[1].number_at(0), static_cast<double>(index) / last);
-  return {values.converted(context.outputs[0].type.dtype)};
+  Array result = context.allocate();
+  visit_float_type(result.dtype(), [&]<typename T>() {
+    const T start = context.inputs[0].elements<T>()[0];
+    const T stop = context.inputs[1].elements<T>()[0];
+    const std::span<T> values = result.elements<T>();
+    const size_t last = values.size() - 1;
+    for (size_t index = 1; index < last; ++index)
+      values[index] = start + (stop - start) / static_cast<T>(last) * static_cast<T>(index);
+    // The ends are copied, and a lone value is the start.
+    values.back() = stop;
+    values.front() = start;
+  });
+  return {result};
 }
 
 ValueInfos one_hot_shape(const ShapeContext& context) {
@@ -110,26 +149,6 @@ Arrays one_hot_kernel(const KernelContext& context) {
   return {result};
 }
 
-ValueInfos diagonal_shape(const ShapeContext& context) {
-  const Shape& diagonal = context.shape(0);
-  require(diagonal.rank() != 0, "the diagonal must have at least one axis");
-  if (context.integer(1).value_or(0) != 0 || context.integer(2).value_or(-1) != -1 ||
-      context.integer(3).value_or(-1) != -1) {
-    fail(ErrorKind::kUnsupported, "MatrixDiagV3 other than for the main diagonal of a square");
-  }
-  context.with_rank(4, 0);
-  return {diagonal.has_rank() ? Shape(joined(diagonal.dims(), {diagonal.dim(-1)})) : diagonal};
-}
-
-Arrays diagonal_kernel(const KernelContext& context) {
-  const Array& diagonal = context.inputs[0];
-  Array result = filled_with(context.inputs[4], context.output_dims());
-  const int64_t size = diagonal.shape().dim(-1);
-  for (int64_t index = 0; index < diagonal.size(); ++index)
-    copy_run(result, index * size + index % size, diagonal, index, 1);
-  return {result};
-}
-
 Array zero_or_one(bool is_one, DType dtype) {
   if (dtype == DType::kString && is_one) fail(ErrorKind::kType, "There is no string one");
   return is_one ? Array::scalar(true).converted(dtype) : Array(dtype, {});
@@ -152,21 +171,6 @@ Tensor uniform_tensor(bool is_one, const Operand& shape, DType dtype, Name name)
     dims = constant(known->to_integers(), DType::kInt32, {}, "shape_as_tensor");
   }
   return op("Fill", {dims, constant(value)}, {}, scope.name());
-}
-
-ValueInfos diagonal_part_shape(const ShapeContext& context) {
-  const Shape& matrix = context.shape(0);
-  if (context.integer(1).value_or(0) != 0) fail(ErrorKind::kUnsupported, "diagonals other than the main one");
-  if (!matrix.has_rank()) return {matrix};
-  require(matrix.rank() >= 2, "the input must have at least two axes");
-  return {Shape(joined(dims_between(matrix.dims(), 0, matrix.rank() - 2), {std::min(matrix.dim(-1), matrix.dim(-2))}))};
-}
-
-Arrays diagonal_part_kernel(const KernelContext& context) {
-  View view = dense_view(context.inputs[0].dims());
-  view.strides.pop_back();
-  view.strides.back() += 1;
-  return {extract_box(context.inputs[0], view, context.output_dims())};
 }
 
 Tensors diagonal_gradient(const GradientContext& context) {
@@ -198,8 +202,9 @@ void register_creation_ops(OpRegistry& ops) {
   ops["Range"] = {range_shape, range_kernel};
   ops["LinSpace"] = {evenly_spaced_shape, evenly_spaced_kernel};
   ops["OneHot"] = {one_hot_shape, one_hot_kernel};
-  ops["MatrixDiagV3"] = {diagonal_shape, diagonal_kernel, diagonal_gradient};
-  ops["MatrixDiagPartV3"] = {diagonal_part_shape, diagonal_part_kernel, diagonal_part_gradient};
+  // Their shape rules and kernels are in diagonals.cpp.
+  ops["MatrixDiagV3"].gradient = diagonal_gradient;
+  ops["MatrixDiagPartV3"].gradient = diagonal_part_gradient;
 }
 
 Tensor constant(const Operand& value, DType dtype, const std::optional<Dims>& shape, Name name) {

@@ -3,6 +3,7 @@
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/core/context.h"
 #include "engine/core/runtime.h"
+#include "engine/kernels/placing.h"
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
@@ -49,6 +50,7 @@ Arrays gather_from(const KernelContext& context, const Array& params, int64_t gi
 }
 
 ValueInfos gather_shape(const ShapeContext& context) {
+  context.with_rank(2, 0);
   return {gathered_shape(context.attrs, context.shape(0), context.shape(1), context.integer(2))};
 }
 
@@ -70,6 +72,7 @@ ValueInfos gather_nd_shape(const ShapeContext& context) {
   const Shape& params = context.shape(0);
   const Shape& indices = context.shape(1);
   require(indices.rank() != 0, "the indices must have at least one axis");
+  require(params.rank() != 0, "the tensor to gather from must have at least one axis");
   const int64_t depth = indices.dim(-1);
   if (!params.has_rank() || depth == kNone) return {Shape::unknown()};
   require(depth <= params.rank(), "an index of length {} is too long for rank {}", depth, params.rank());
@@ -82,10 +85,12 @@ Arrays gather_nd_kernel(const KernelContext& context) {
   const Dims indices = context.inputs[1].to_integers();
   const int64_t depth = context.inputs[1].shape().dim(-1);
   const int64_t inner = count_between(params.dims(), depth, params.rank());
+  const bool is_lenient = ignores_bad_indices(context.attrs);
+  require(params.size() > 0 || indices.empty(), "nothing can be gathered from an empty tensor");
   Array result = context.allocate();
   for (int64_t pick = 0; pick * inner < result.size(); ++pick) {
-    const int64_t row = row_at(params.dims(), std::span(indices).subspan(pick * depth, depth));
-    copy_run(result, pick * inner, params, row * inner, inner);
+    const auto row = find_row(params.dims(), std::span(indices).subspan(pick * depth, depth), is_lenient);
+    if (row) copy_run(result, pick * inner, params, *row * inner, inner);
   }
   return {result};
 }

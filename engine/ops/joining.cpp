@@ -159,10 +159,14 @@ Arrays concat_offset_kernel(const KernelContext& context) {
   const int64_t rank = context.inputs[1].size();
   const int64_t axis = resolve_axis(context.inputs[0].to_integers()[0], rank);
   Arrays offsets;
+  const Dims first = context.inputs[1].to_integers();
   Dims offset(rank);
   for (const Array& dims : context.inputs.subspan(1)) {
+    Dims part = dims.to_integers();
+    const int64_t length = std::exchange(part[axis], first[axis]);
+    require(part == first, "the shapes must be equal but for axis {}", axis);
     offsets.push_back(Array::of(offset).converted(dims.dtype()));
-    offset[axis] = add_dims(offset[axis], dims.to_integers()[axis]);
+    offset[axis] = add_dims(offset[axis], length);
   }
   return offsets;
 }

@@ -1,6 +1,7 @@
 // Tensor lists, which TensorArrays and the gradients of loops are made of.
 
 #include <numeric>
+#include <set>
 
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/core/tensor_list.h"
@@ -17,6 +18,8 @@ Attrs of_dtype(DType dtype) { return Attrs().set("element_dtype", dtype); }
 
 /// The shape that an `element_shape` input describes. A scalar -1 stands for an unknown rank.
 Shape described_shape(const ShapeContext& context, size_t input) {
+  require(context.shape(input).rank() != 0 || context.integer(input).value_or(kNone) == kNone,
+          "`element_shape` must be a vector, or -1");
   return context.shape(input).rank() == 1 ? context.as_shape(input) : Shape::unknown();
 }
 
@@ -36,10 +39,10 @@ ValueInfos new_list_shape(const ShapeContext& context) { return list_of(context,
 ValueInfos same_list(const ShapeContext& context) { return {context.passed_on(0)}; }
 
 ValueInfos from_tensor_shape(const ShapeContext& context) {
-  const Shape& whole = context.shape(0);
-  require(whole.rank() != 0, "a scalar cannot be made into a list");
-  const Shape row = whole.has_rank() ? Shape(dims_between(whole.dims(), 1, whole.rank())) : whole;
-  return list_of(context, merge_shapes(row, described_shape(context, 1)));
+  const Shape described = described_shape(context, 1);
+  const Shape row = merge_shapes(without_leading(context.shape(0)), described);
+  // The list may later take items of any shape that fits the description.
+  return list_of(context, context.is_running() ? described : row);
 }
 
 ValueInfos element_shape_shape(const ShapeContext& context) {
@@ -59,6 +62,12 @@ TensorList new_list(const KernelContext& context, int64_t size) {
   list.element = context.outputs[0].held;
   list.resize(size);
   return list;
+}
+
+Arrays empty_list_kernel(const KernelContext& context) {
+  TensorList list = new_list(context, 0);
+  list.capacity = scalar_input(context, 1);
+  return {list.to_variant()};
 }
 
 const Array& checked_item(const TensorList& list, const Array& item) {
@@ -98,23 +107,56 @@ Arrays scatter_kernel(const KernelContext& context) {
 }
 
 Arrays scatter_into_new_kernel(const KernelContext& context) {
-  const Arrays inputs = {new_list(context, std::max<int64_t>(scalar_input(context, 3), 0)).to_variant(),
-                         context.inputs[0], context.inputs[1]};
+  const int64_t size = scalar_input(context, 3);
+  require(size >= kNone, "a list cannot have {} items", size);
+  if (size != kNone) {
+    for (const int64_t index : context.inputs[1].to_integers()) checked_index(index, size);
+  }
+  const Arrays inputs = {new_list(context, std::max<int64_t>(size, 0)).to_variant(), context.inputs[0],
+                         context.inputs[1]};
   return scatter_kernel({context.attrs, inputs, context.outputs, context.runtime, context.node_id});
 }
 
 Arrays split_kernel(const KernelContext& context) {
   const Array& whole = context.inputs[0];
-  require(whole.rank() > 0, "a scalar cannot be split");
   TensorList list = new_list(context, 0);
-  int64_t offset = 0;
-  for (const int64_t length : context.inputs[2].to_integers()) {
-    Array item(whole.dtype(), joined({length}, dims_between(whole.dims(), 1, whole.rank())));
-    require(item.size() <= whole.size() - offset, "the lengths add up to more than the tensor has");
+  const Shape row = merge_shapes(without_leading(whole.shape()), without_leading(list.element.shape));
+  const Dims lengths = context.inputs[2].to_integers();
+  int64_t total = 0;
+  for (const int64_t length : lengths) total = add_dims(total, checked_index(length, whole.dims()[0] + 1));
+  require(total == whole.dims()[0], "the lengths add up to {}, but the tensor has {} rows", total, whole.dims()[0]);
+  for (int64_t offset = 0; const int64_t length : lengths) {
+    Array item(whole.dtype(), with_leading(length, row));
     copy_run(item, 0, whole, std::exchange(offset, offset + item.size()), item.size());
     list.push_back(item);
   }
   return {list.to_variant()};
+}
+
+/// An item that was never written is zeros. Its length is in `leading_dims`, or failing those is that of all the
+/// others.
+Arrays list_concat_kernel(const KernelContext& context) {
+  const TensorList& list = list_input(context);
+  const Shape described = described_shape(ShapeContext(context.attrs, context.inputs), 1);
+  Shape row = merge_shapes(without_leading(list.element.shape), without_leading(described));
+  Arrays items;
+  std::set<int64_t> lengths;
+  for (int64_t index = 0; index < list.size(); ++index) {
+    const Array& item = items.emplace_back(list.at(index));
+    if (!item.has_value()) continue;
+    row = merge_shapes(row, without_leading(item.shape()));
+    lengths.insert(merge_dims(described.dim(0), item.dims()[0]));
+  }
+  const int64_t usual = lengths.size() == 1 ? *lengths.begin() : std::max(described.dim(0), list.element.shape.dim(0));
+  const Dims leading = context.inputs[2].to_integers();
+  for (size_t index = 0; index < items.size(); ++index) {
+    if (items[index].has_value()) continue;
+    const int64_t length = index < leading.size() ? leading[index] : (leading.empty() ? usual : kNone);
+    require(length >= 0 && row.is_fully_defined(),
+            "item {} was never written, and neither `element_shape` nor `leading_dims` gives its shape", index);
+    items[index] = Array(list.element.dtype, with_leading(length, row));
+  }
+  return concatenated_items(items, list.element.dtype, row);
 }
 
 Arrays set_item_kernel(const KernelContext& context) {
@@ -170,8 +212,7 @@ Tensors pop_gradient(const GradientContext& context) {
 }
 
 Tensors stack_gradient(const GradientContext& context) {
-  const Shape whole = context.gradient().shape();
-  const Shape row = whole.has_rank() ? Shape(dims_between(whole.dims(), 1, whole.rank())) : whole;
+  const Shape row = without_leading(context.gradient().shape());
   return {op("TensorListFromTensor", {context.gradient(), element_shape(row)})};
 }
 
@@ -218,8 +259,7 @@ Tensors scatter_gradient(const GradientContext& context) {
 }  // namespace
 
 void register_list_ops(OpRegistry& ops) {
-  ops["EmptyTensorList"] = {new_list_shape,
-                            [](const KernelContext& context) { return Arrays{new_list(context, 0).to_variant()}; }};
+  ops["EmptyTensorList"] = {new_list_shape, empty_list_kernel};
   ops["TensorListReserve"] = {new_list_shape, [](const KernelContext& context) {
                                 return Arrays{new_list(context, scalar_input(context, 1)).to_variant()};
                               }};
@@ -259,7 +299,7 @@ void register_list_ops(OpRegistry& ops) {
   ops["TensorListConcatV2"] = {[](const ShapeContext& /*context*/) {
                                  return ValueInfos{Shape::unknown(), Shape{kNone}};
                                },
-                               [](const KernelContext& context) { return concatenated_items(list_input(context)); }};
+                               list_concat_kernel};
   ops["TensorListLength"] = {
       scalar_output, [](const KernelContext& context) {
         return Arrays{Array::scalar(static_cast<int32_t>(TensorList::of(context.inputs[0]).size()))};

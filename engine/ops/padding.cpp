@@ -4,6 +4,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {
@@ -42,10 +43,11 @@ template <typename Visit>
 void for_each_mirrored(const KernelContext& context, const Array& inner, const Array& padded, Visit visit) {
   const Dims paddings = context.inputs[1].to_integers();
   // REFLECT leaves out the edge element, and SYMMETRIC repeats it.
-  const int64_t skipped = context.attrs.get<std::string>("mode") == "REFLECT" ? 1 : 0;
+  const auto& mode = context.attrs.get<std::string>("mode");
+  require(mode == "REFLECT" || mode == "SYMMETRIC", "mode must be REFLECT or SYMMETRIC, not '{}'", printable(mode));
+  const int64_t skipped = mode == "REFLECT" ? 1 : 0;
   for (size_t index = 0; index < paddings.size(); ++index) {
-    require(paddings[index] == 0 || paddings[index] <= inner.dims()[index / 2] - skipped,
-            "the padding is wider than the tensor");
+    require(paddings[index] <= inner.dims()[index / 2] - skipped, "the padding is wider than the tensor");
   }
   const Dims inner_strides = dense_view(inner.dims()).strides;
   const Dims padded_strides = dense_view(padded.dims()).strides;
@@ -72,7 +74,7 @@ Arrays mirror_pad_kernel(const KernelContext& context) {
 Arrays mirror_fold_kernel(const KernelContext& context) {
   const Array& input = context.inputs[0];
   Array result = context.allocate();
-  visit_float_type(result.dtype(), [&]<typename T>() {
+  visit_number_type(result.dtype(), [&]<typename T>() {
     for_each_mirrored(context, result, input,
                       [&](int64_t from, int64_t to) { result.elements<T>()[to] += input.elements<T>()[from]; });
   });

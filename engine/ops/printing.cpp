@@ -1,25 +1,32 @@
 // `tf.print`.
 
 #include "engine/core/runtime.h"
+#include "engine/kernels/printed_text.h"
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
-#include "formats/values/array_text.h"
 
 namespace tracescope {
 namespace {
+
+struct PrintCount {
+  static constexpr std::string_view kKind = "a count of printed lines";
+  int64_t lines = 0;
+};
 
 Arrays format_kernel(const KernelContext& context) {
   std::string_view rest = context.attrs.get<std::string>("template");
   const auto& placeholder = context.attrs.get<std::string>("placeholder");
   std::string text;
-  for (const Array& value : context.inputs) {
+  for (const Array& value : values_to_print(context, 0, "T")) {
     const size_t position = rest.find(placeholder);
     require(position != std::string_view::npos, "the template has fewer placeholders than there are values");
     text += rest.substr(0, position);
-    text += array_text(value, context.attrs.get<int64_t>("summarize"));
+    text += text_of_ends(value, context.attrs.get<int64_t>("summarize"));
     rest.remove_prefix(position + placeholder.size());
   }
+  require(placeholder.empty() || rest.find(placeholder) == std::string_view::npos,
+          "the template has more placeholders than there are values");
   return {Array::scalar(text + std::string(rest))};
 }
 
@@ -34,10 +41,20 @@ Arrays print_kernel(const KernelContext& context) {
   return {};
 }
 
+/// Counts this run of the node, and says whether it is among its `first_n`.
+bool takes_turn_to_print(const KernelContext& context) {
+  const int64_t most = context.attrs.get<int64_t>("first_n");
+  if (most < 0) return true;
+  Array& count = context.runtime.named_resources[fmt::format("lines printed by node {}", context.node_id)];
+  if (!count.has_value()) count = context.runtime.add_resource(PrintCount());
+  return state_as<PrintCount>(count).lines++ < most;
+}
+
 Arrays print_in_passing_kernel(const KernelContext& context) {
+  if (!takes_turn_to_print(context)) return {context.inputs[0]};
   std::string text = context.attrs.get<std::string>("message");
-  for (const Array& value : context.inputs.subspan(1))
-    text += array_text(value, context.attrs.get<int64_t>("summarize"));
+  for (const Array& value : values_to_print(context, 1, "U"))
+    text += "[" + text_of_start(value, context.attrs.get<int64_t>("summarize")) + "]";
   if (context.runtime.print) context.runtime.print(text + "\n", true);
   return {context.inputs[0]};
 }

@@ -19,6 +19,16 @@ ValueInfos ensure_shape_shape(const ShapeContext& context) {
   return {merge_shapes(context.shape(0), context.attrs.get<Shape>("shape"))};
 }
 
+/// What -1 stands for in a shape that also has a 0: the zeros on both sides are left out of the count.
+int64_t size_beside_zeros(const Dims& input, const Dims& wanted) {
+  const auto product = [](const Dims& dims) {
+    int64_t total = 1;
+    for (const int64_t dim : dims) total = multiply_dims(total, std::max<int64_t>(dim, 1));
+    return total;
+  };
+  return std::ranges::count(wanted, kNone) > 0 ? product(input) / product(wanted) : 0;
+}
+
 ValueInfos reshape_shape(const ShapeContext& context) {
   const Shape& input = context.shape(0);
   const Shape wanted = context.as_shape(1);
@@ -33,7 +43,7 @@ ValueInfos reshape_shape(const ShapeContext& context) {
   for (const int64_t dim : dims) known = multiply_dims(known, dim == kNone ? 1 : dim);
   const bool fits = unknown_count == 0 || known == 0 ? known == count : count % known == 0;
   if (!fits) fail(ErrorKind::kInvalidArgument, "cannot reshape {} elements to {}", count, wanted.to_string());
-  std::ranges::replace(dims, kNone, known > 0 ? count / known : 0);
+  std::ranges::replace(dims, kNone, known > 0 ? count / known : size_beside_zeros(input.dims(), dims));
   return {Shape(dims)};
 }
 
@@ -104,6 +114,7 @@ Arrays broadcast_to_kernel(const KernelContext& context) {
 }
 
 ValueInfos tile_shape(const ShapeContext& context) {
+  context.with_rank(1, 1);
   const Shape multiples = context.as_shape(1);
   const int64_t rank = merge_dims(context.shape(0).rank(), multiples.rank());
   if (rank == kNone) return {Shape::unknown()};
@@ -128,6 +139,8 @@ Arrays tile_kernel(const KernelContext& context) {
 
 Arrays reverse_kernel(const KernelContext& context) {
   const Array& input = context.inputs[0];
+  if (input.rank() == 0 || input.size() == 0) return {input};
+  require(context.inputs[1].rank() == 1, "the axes must be a vector");
   View view = dense_view(input.dims());
   for (const int64_t given : context.inputs[1].to_integers()) {
     const int64_t axis = resolve_axis(given, input.rank());
@@ -145,7 +158,8 @@ ValueInfos identities_shape(const ShapeContext& context) {
 }
 
 Arrays invert_permutation_kernel(const KernelContext& context) {
-  const Dims permutation = resolve_permutation(context.inputs[0].to_integers());
+  const Dims permutation = context.inputs[0].to_integers();
+  require(resolve_permutation(permutation) == permutation, "the permutation must not hold negative numbers");
   Dims inverse(permutation.size());
   for (int64_t place = 0; place < std::ssize(permutation); ++place) inverse[permutation[place]] = place;
   return {Array::of(inverse).converted(context.inputs[0].dtype())};

@@ -1,9 +1,11 @@
 // Ops that put elements in places given by index.
 
 #include "engine/autodiff/gradient_rule.h"
+#include "engine/kernels/placing.h"
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -20,13 +22,18 @@ Shape checked_scatter(const Shape& whole, const Shape& indices, const Shape& upd
 }
 
 template <auto kPlace>
-Array scattered(Array whole, const Array& index_array, const Array& updates) {
+Array scattered(const Attrs& attrs, const Array& start, const Array& index_array, const Array& wide_updates) {
+  const bool is_lenient = ignores_bad_indices(attrs);
+  require(start.size() > 0 || index_array.size() == 0, "nothing can be scattered into an empty tensor");
+  // In the declared type, since a sum of halves is rounded after each update.
+  Array whole = narrowed(start, attrs.get<DType>("T"));
+  const Array updates = narrowed(wide_updates, whole.dtype());
   const Dims indices = index_array.to_integers();
   const int64_t depth = index_array.shape().dim(-1);
   const int64_t inner = count_between(whole.dims(), depth, whole.rank());
   for (int64_t pick = 0; pick * inner < updates.size(); ++pick) {
-    kPlace(whole, row_at(whole.dims(), std::span(indices).subspan(pick * depth, depth)) * inner, updates, pick * inner,
-           inner);
+    const auto row = find_row(whole.dims(), std::span(indices).subspan(pick * depth, depth), is_lenient);
+    if (row) kPlace(whole, *row * inner, updates, pick * inner, inner);
   }
   return whole;
 }
@@ -37,7 +44,7 @@ ValueInfos update_shape(const ShapeContext& context) {
 
 template <auto kPlace>
 Arrays update_kernel(const KernelContext& context) {
-  return {scattered<kPlace>(copied(context.inputs[0]), context.inputs[1], context.inputs[2])};
+  return {scattered<kPlace>(context.attrs, copied(context.inputs[0]), context.inputs[1], context.inputs[2])};
 }
 
 ValueInfos stitch_shape(const ShapeContext& context) {
@@ -95,13 +102,14 @@ void register_scattering_ops(OpRegistry& ops) {
                         return ValueInfos{checked_scatter(context.as_shape(2), context.shape(0), context.shape(1))};
                       },
                       [](const KernelContext& context) {
-                        return Arrays{scattered<add_run>(context.allocate(), context.inputs[0], context.inputs[1])};
+                        return Arrays{scattered<accumulate_run>(context.attrs, context.allocate(), context.inputs[0],
+                                                                context.inputs[1])};
                       },
                       [](const GradientContext& context) {
                         return Tensors{Tensor(), op("GatherNd", {context.gradient(), context.inputs[0]})};
                       }};
   ops["TensorScatterUpdate"] = {update_shape, update_kernel<copy_run>, update_gradient<true>};
-  ops["TensorScatterAdd"] = {update_shape, update_kernel<add_run>, update_gradient<false>};
+  ops["TensorScatterAdd"] = {update_shape, update_kernel<accumulate_run>, update_gradient<false>};
   ops["DynamicStitch"] = {stitch_shape, stitch_kernel, stitch_gradient};
 }
 

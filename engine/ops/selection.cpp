@@ -12,6 +12,8 @@ namespace {
 
 ValueInfos band_shape(const ShapeContext& context) {
   require(!context.shape(0).has_rank() || context.shape(0).rank() >= 2, "the input must have at least two axes");
+  context.with_rank(1, 0);
+  context.with_rank(2, 0);
   return {context.shape(0)};
 }
 
@@ -20,8 +22,10 @@ Arrays band_kernel(const KernelContext& context) {
   const int64_t columns = result.shape().dim(-1);
   const int64_t below = scalar_input(context, 1);
   const int64_t above = scalar_input(context, 2);
+  const int64_t rows = result.shape().dim(-2);
+  require(below <= rows && above <= columns, "the band is wider than the matrix");
   for (int64_t line = 0; line * columns < result.size(); ++line) {
-    const int64_t row = line % result.shape().dim(-2);
+    const int64_t row = line % rows;
     const int64_t first = below < 0 ? 0 : std::max<int64_t>(row - below, 0);
     const int64_t end = above < 0 || above >= columns ? columns : std::min(row + above + 1, columns);
     if (first < end) copy_run(result, line * columns + first, context.inputs[0], line * columns + first, end - first);
@@ -31,8 +35,8 @@ Arrays band_kernel(const KernelContext& context) {
 
 Arrays reverse_sequence_kernel(const KernelContext& context) {
   const Array& input = context.inputs[0];
-  const int64_t batch = resolve_axis(context.attrs.get<int64_t>("batch_dim"), input.rank());
-  const int64_t time = resolve_axis(context.attrs.get<int64_t>("seq_dim"), input.rank());
+  const int64_t batch = checked_index(context.attrs.get<int64_t>("batch_dim"), input.rank());
+  const int64_t time = checked_index(context.attrs.get<int64_t>("seq_dim"), input.rank());
   require(batch != time && context.inputs[1].size() == input.dims()[batch],
           "there must be one length for each sequence");
   Array result = copied(input);

@@ -1,5 +1,7 @@
 // Ops that report shapes, or compute with them.
 
+#include <limits>
+
 #include "engine/core/context.h"
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
@@ -31,6 +33,10 @@ Arrays partial_kernel(const KernelContext& context) {
   Arrays results;
   for (const ValueInfo& output : context.outputs) {
     require(output.partial.has_value(), "the shape is not known");
+    for (const int64_t size : *output.partial) {
+      require(output.type.dtype != DType::kInt32 || size <= std::numeric_limits<int32_t>::max(),
+              "{} does not fit an int32; pass out_type=tf.int64", size);
+    }
     results.push_back(Array::of(*output.partial, output.type.shape).converted(output.type.dtype));
   }
   return results;

@@ -93,6 +93,7 @@ std::optional<Selection> select(const ShapeContext& context, const Shape& whole,
     } else if ((new_axes & bit) != 0) {
       selection.result.push_back(1);
     } else if ((mask("shrink_axis_mask") & bit) != 0) {
+      require((*steps)[index] > 0, "a single index cannot have the step {}", (*steps)[index]);
       const int64_t position = entry(begins).value_or(0);
       require(!begins || dim == kNone || (position >= -dim && position < dim), "index {} is out of bounds for size {}",
               position, dim);
@@ -157,14 +158,22 @@ Arrays slice_kernel(const KernelContext& context) {
 }
 
 /// `whole` with the selected box replaced by `values`, which is broadcast to it.
-Array with_slice(const KernelContext& context, Array whole, const Array& values) {
+Array with_slice(const KernelContext& context, Array whole, Array values) {
   const Selection selection = running_selection(context, whole.shape());
+  if (std::ranges::count(selection.sizes, 0) > 0) return whole;
+  while (values.rank() > std::ssize(selection.result) && values.dims()[0] == 1)
+    values = values.reshaped(dims_between(values.dims(), 1, values.rank()));
   require(broadcast_shapes(selection.result, values.shape()) == Shape(selection.result),
           "a value of shape {} does not fit a slice of shape {}", values.shape().to_string(),
           Shape(selection.result).to_string());
   const Array box = extract_box(values, broadcast_view(values.dims(), selection.result.size()), selection.result);
   copy_box(whole, selection.view_of(whole.dims()), box, dense_view(selection.sizes), selection.sizes);
   return whole;
+}
+
+Arrays placed_slice_kernel(const KernelContext& context) {
+  merge_shapes(running_selection(context, context.output_dims()).result, context.inputs[4].shape());
+  return {with_slice(context, context.allocate(), context.inputs[4])};
 }
 
 Arrays assign_slice_kernel(const KernelContext& context) {
@@ -212,10 +221,8 @@ Tensors slice_gradient(const GradientContext& context) {
 
 void register_slicing_ops(OpRegistry& ops) {
   ops["StridedSlice"] = {strided_slice_shape, strided_slice_kernel, strided_slice_gradient};
-  ops["StridedSliceGrad"] = {
-      [](const ShapeContext& context) { return ValueInfos{context.as_shape(0)}; },
-      [](const KernelContext& context) { return Arrays{with_slice(context, context.allocate(), context.inputs[4])}; },
-      placed_slice_gradient};
+  ops["StridedSliceGrad"] = {[](const ShapeContext& context) { return ValueInfos{context.as_shape(0)}; },
+                             placed_slice_kernel, placed_slice_gradient};
   ops["ResourceStridedSliceAssign"] = {no_outputs, assign_slice_kernel};
   ops["Slice"] = {slice_shape, slice_kernel, slice_gradient};
 }

@@ -2,6 +2,7 @@
 
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/core/runtime.h"
+#include "engine/kernels/placing.h"
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
@@ -9,6 +10,10 @@
 
 namespace tracescope {
 namespace {
+
+constexpr const char* kDefaultContainer = "localhost";
+// TensorFlow's mark for a variable that is shared with no other: each run of the op makes a new one.
+constexpr std::string_view kAnonymousName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 ValueInfos handle_shape(const ShapeContext& context) {
   ValueInfo output = Shape();
@@ -23,12 +28,28 @@ ValueInfos reference_shape(const ShapeContext& context) {
   return outputs;
 }
 
-template <DType kHandleType>
-Arrays handle_kernel(const KernelContext& context) {
+/// The variable that the node names, which is made on first use. One in the default container is filed under its bare
+/// name, and so is one that a run was fed, whatever its container.
+Array named_variable(const KernelContext& context) {
   const auto& name = context.attrs.get<std::string>("shared_name");
-  Array& handle = context.runtime.named_resources[name];
+  const auto& given = context.attrs.get<std::string>("container");
+  const std::string container = given.empty() ? kDefaultContainer : given;
+  auto& named = context.runtime.named_resources;
+  const auto key_in = [&](const std::string& place) { return place + '\0' + name; };
+  const bool was_fed = named.contains(name) && !named.contains(key_in(kDefaultContainer));
+  Array& handle = named[container == kDefaultContainer || was_fed ? name : key_in(container)];
   if (!handle.has_value()) handle = context.runtime.add_variable({name, context.outputs[0].held, {}});
-  return {handle_to(handle.target<Resource>(), kHandleType)};
+  if (container == kDefaultContainer) named[key_in(container)] = handle;
+  return handle;
+}
+
+Arrays handle_kernel(const KernelContext& context) {
+  if (context.attrs.get<std::string>("shared_name") != kAnonymousName) return {named_variable(context)};
+  return {context.runtime.add_variable({context.attrs.get<std::string>("debug_name"), context.outputs[0].held, {}})};
+}
+
+Arrays reference_kernel(const KernelContext& context) {
+  return {handle_to(named_variable(context).target<Resource>(), DType::kReference)};
 }
 
 Arrays is_initialized_kernel(const KernelContext& context) {
@@ -78,25 +99,25 @@ Arrays add_to_kernel(const KernelContext& context) {
 template <int kSign>
 Arrays variable_scatter_kernel(const KernelContext& context) {
   const DType dtype = context.inputs[2].dtype();
-  Array whole = copied(widened(variable_value(context.inputs[0], dtype)));
+  Array whole = copied(variable_value(context.inputs[0], dtype));
   require(whole.rank() > 0, "the variable is a scalar");
   const Dims row = dims_between(whole.dims(), 1, whole.rank());
   const Dims expected = joined(context.inputs[1].dims(), row);
-  Array updates = widened(kSign < 0 ? negated(context, context.inputs[2]) : context.inputs[2]);
+  Array updates = kSign < 0 ? negated(context, context.inputs[2]) : context.inputs[2];
   if (updates.rank() == 0) updates = filled_with(updates, expected);
   merge_shapes(updates.shape(), expected);
   const int64_t size = Shape(row).element_count();
   for (int64_t source = 0; const int64_t index : context.inputs[1].to_integers())
-    (kSign == 0 ? copy_run : add_run)(whole, checked_index(index, whole.dims()[0]) * size, updates, source++ * size,
-                                      size);
-  state_of(context.inputs[0]).value = narrowed(whole, dtype);
+    (kSign == 0 ? copy_run : accumulate_run)(whole, checked_index(index, whole.dims()[0]) * size, updates,
+                                             source++ * size, size);
+  state_of(context.inputs[0]).value = whole;
   return variable_if_wanted(context);
 }
 
 }  // namespace
 
 void register_variable_ops(OpRegistry& ops) {
-  ops["VarHandleOp"] = {handle_shape, handle_kernel<DType::kResource>};
+  ops["VarHandleOp"] = {handle_shape, handle_kernel};
   ops["VarIsInitializedOp"] = {scalar_output, is_initialized_kernel};
   ops["ReadVariableOp"] = {[](const ShapeContext& context) -> ValueInfos { return {context.held(0).shape}; },
                            read_variable_kernel, same_gradient};
@@ -105,7 +126,7 @@ void register_variable_ops(OpRegistry& ops) {
   ops["AssignSubVariableOp"] = {assign_shape, add_to_kernel<true>};
   ops["DisableCopyOnRead"] = ops.at("NoOp");
 
-  ops["VariableV2"] = {reference_shape, handle_kernel<DType::kReference>};
+  ops["VariableV2"] = {reference_shape, reference_kernel};
   ops["IsVariableInitialized"] = {scalar_output, is_initialized_kernel, nullptr, 1};
   ops["Assign"] = {assign_reference_shape, assign_kernel, nullptr, 1};
   ops["AssignAdd"] = {assign_reference_shape, add_to_kernel<false>, nullptr, 1};
