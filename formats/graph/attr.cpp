@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "formats/graph/attr_observer.h"
 #include "formats/graph/proto_convert.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
@@ -14,6 +15,8 @@ namespace {
 
 constexpr size_t kListItemsShown = 24;
 constexpr int64_t kPreviewedElements = 4096;
+
+thread_local AttrObserver attr_observer = nullptr;
 
 std::string item_text(std::monostate /*unreadable*/) { return "(not readable)"; }
 std::string item_text(int64_t value) { return std::to_string(value); }
@@ -78,6 +81,8 @@ std::string attr_text(const AttrValue& value) {
   return std::visit([](const auto& item) { return item_text(item); }, value);
 }
 
+void observe_attr_lookups(AttrObserver observer) { attr_observer = observer; }
+
 Attrs::Attrs() = default;
 Attrs::Attrs(const Attrs& other) = default;
 Attrs::Attrs(Attrs&& other) noexcept = default;
@@ -96,6 +101,7 @@ Attrs& Attrs::set(std::string_view name, AttrValue value) & {
 }
 
 const AttrValue* Attrs::find(std::string_view name) const {
+  if (attr_observer != nullptr) attr_observer(name);
   const auto entry = std::ranges::find(entries_, name, &Entry::name);
   return entry != entries_.end() ? &entry->value : nullptr;
 }

@@ -17,6 +17,11 @@ def hidden(value):
     return value if isinstance(value, tf.Tensor) else v1.placeholder_with_default(value, None)
 
 
+def unforeseeable(value):
+    """It passes through an op with state, so that no shape rule knows the value either."""
+    return op("StackPushV2", op("StackV2", -1, elem_type=tf.constant(value).dtype), value)
+
+
 def op(kind, *inputs, **attrs):
     for arg, value in zip(v1.get_default_graph().op_def_for_type(kind).input_arg, inputs):
         is_list = arg.number_attr or arg.type_list_attr
@@ -54,8 +59,8 @@ def exact_made_values(fed):
     big, half = np.int64, np.float16
     spaced = [(0.0, inf, 3), (-3e38, 3e38, 4), (inf, 2.0, 1), (1.0, nan, 1), (inf, inf, 3)]
     refuse(
-        lambda: op("Range", 0.0, nan, 1.0),
-        lambda: op("Range", big(2**60 + 1), big(2**60), big(1)),
+        lambda: op("Range", 0.0, unforeseeable(nan), 1.0),
+        lambda: op("Range", big(2**60 + 1), unforeseeable(big(2**60)), big(1)),
         lambda: op("Shape", op("Fill", big([2**31, 0]), 1.0)),
     )
     return [
@@ -234,4 +239,32 @@ def exact_text(fed):
     ]
 
 
-ALL = [exact_made_values, exact_moved_values, exact_lists, exact_tensor_arrays, exact_variables, exact_text]
+def inputs_that_must_fit(fed):
+    """Ops whose inputs depend too much on each other for the test of signatures to make them up."""
+    image, window = ramp(1, 3, 3, 1), {"ksize": [1, 2, 2, 1], "strides": [1, 1, 1, 1], "padding": "VALID"}
+    pooled = op("MaxPool", image, **window)
+    border = {"strides": [1, 1, 1, 1], "padding": "EXPLICIT", "explicit_paddings": [0, 0, 1, 0, 0, 1, 0, 0]}
+    lacking = {"num_sparse": 0, "sparse_keys": [], "sparse_types": [], "dense_keys": ["a"], "dense_shapes": [[2]]}
+    return [
+        op("AvgPoolGrad", [1, 3, 3, 1], pooled, **window),
+        op("MaxPoolGrad", image, pooled, pooled, **window),
+        op("MaxPoolGradGrad", image, pooled, image, **window),
+        op("Conv2DBackpropFilter", image, [2, 2, 1, 1], image, **border),
+        op("OneHot", [1], 2, 5.0, 3.0),
+        op("ConcatOffset", 0, [[2, 3], [1, 3]]),
+        op("MirrorPad", ramp(3), [[2, 1]], mode="REFLECT"),
+        op("StridedSliceGrad", [5], [1], [4], [2], ramp(2)),
+        op("OptionalGetValue", op("OptionalFromValue", [ramp(2)]), output_types=[FLOAT], output_shapes=[[2]]),
+        op("ParseSingleExample", "", [ramp(2)], **lacking).dense_values,
+    ]
+
+
+ALL = [
+    inputs_that_must_fit,
+    exact_made_values,
+    exact_moved_values,
+    exact_lists,
+    exact_tensor_arrays,
+    exact_variables,
+    exact_text,
+]
