@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from conftest import MODELS
+from wire_format import FLOAT, field, node
 
 INNER = "StatefulPartitionedCall/" * 3
 
@@ -90,6 +91,38 @@ def test_only_what_is_needed_is_read(copy, values, tracescope, tmp_path):
 def test_the_init_op_is_fed_the_path_of_an_asset(copy, values):
     copy("version1_init_op")
     assert values("model", "--signature=place") == ["model/assets/note.txt"]
+
+
+def test_text_may_spell_out_the_assets_of_an_older_model(tracescope, tmp_path):
+    (tmp_path / "saved_model.pbtxt").write_text(
+        """meta_graphs { graph_def {
+          node { name: "path" op: "Placeholder" attr { key: "dtype" value { type: DT_STRING } } }
+          node { name: "v" op: "VariableV2" attr { key: "dtype" value { type: DT_STRING } }
+                 attr { key: "shape" value { shape { } } } }
+          node { name: "init" op: "Assign" input: ["v", "path"] attr { key: "T" value { type: DT_STRING } } } }
+        collection_def { key: "legacy_init_op" value { node_list { value: "init" } } }
+        collection_def { key: "other" value { any_list { value { [type.googleapis.com/some.Other] { a: 1 } } } } }
+        collection_def { key: "saved_model_assets" value { any_list { value {
+          [type.googleapis.com/tensorflow.AssetFileDef] { tensor_info { name: "path:0" } filename: "words" } } } } }
+        }"""
+    )
+    assert tracescope("run", ".", "--fetch=v").stdout == 'v: string[] "./assets/words"\n'
+
+
+def test_a_graph_without_a_saver_is_restored_by_name(copy, values, tmp_path):
+    copy("version1_named_savers")
+    (tmp_path / "bare").write_bytes(node("b", "VariableV2", dtype=FLOAT, shape=field(7)))
+    assert values("bare", "--fetch=b", "--checkpoint=step-100") == [20]
+
+
+def test_a_vocabulary_is_not_read_through_a_link(copy, tracescope, tmp_path):
+    copy("saved_tables")
+    words = tmp_path / "model/assets/words.txt"
+    words.symlink_to(words.rename(tmp_path / "elsewhere.txt"))
+    assert "outside the model's assets folder" in tracescope("run", "model", '--feed=words=["b"]', status=2).stderr
+    lookup = "StatefulPartitionedCall/StatefulPartitionedCall/None_Lookup/LookupTableFindV2"
+    spared = tracescope("run", "model", '--feed=words=["c"]', f"--feed={lookup}=[7]")
+    assert "table0: int64[1] [7]\ntable1: int64[1] [10]" in spared.stdout
 
 
 def test_an_init_op_that_fails_is_an_error(copy, tracescope, tmp_path):

@@ -23,6 +23,10 @@ Array generated(std::string_view kind, const TensorType& type, const std::string
   std::ranges::replace(dims, kNone, 1);
   if (type.dtype == DType::kString || kind == "zeros") return {type.dtype, dims};
   Array values(DType::kFloat32, dims);
+  if (kind == "ones") {
+    std::ranges::fill(values.elements<float>(), 1);
+    return values.converted(type.dtype);
+  }
   std::vector<uint32_t> words(name.begin(), name.end());
   words.insert(words.end(), {static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32)});
   std::seed_seq seeds(words.begin(), words.end());
@@ -32,7 +36,7 @@ Array generated(std::string_view kind, const TensorType& type, const std::string
   const float levels = type.dtype == DType::kUInt8 ? 256 : 2;
   for (float& value : values.elements<float>()) {
     const float unit = static_cast<float>(random() >> 8) / (1 << 24);
-    value = kind == "ones" ? 1 : (is_fractional ? unit : std::floor(unit * levels));
+    value = is_fractional ? unit : std::floor(unit * levels);
   }
   return values.converted(type.dtype);
 }
