@@ -17,7 +17,9 @@ void check_inputs(const OpNode& node, const ShapeContext& context) {
   size_t index = 0;
   for (const ArgSignature& arg : node.signature->inputs) {
     const auto dtypes = arg.dtypes(node.attrs);
-    require(arg.count_attr.empty() || !dtypes.empty(), "its input '{}' is empty", arg.name);
+    // These take one list for each kind of feature, and a model need not have every kind.
+    require(arg.count_attr.empty() || !dtypes.empty() || node.type == "ParseExample" || node.type == "SparseCross",
+            "its input '{}' is empty", arg.name);
     for (const DType dtype : dtypes) {
       require(index < context.size(), "it has too few inputs");
       const bool is_reference = context.dtype(index) == DType::kReference;

@@ -53,6 +53,8 @@ def parsed_examples(fed):
         tf.io.parse_example(batch, ragged),
         raw.ParseExample(serialized=batch, names=list("abcde"), **older),
         raw.ParseSingleExample(serialized=full, num_sparse=1, **older),
+        raw.ParseSingleExample(serialized=b"", num_sparse=1, **older),
+        raw.ParseExample(serialized=batch, names=[], **older | {"sparse_keys": [], "sparse_types": []}),
     ]
     for little in (True, False):
         for dtype in (tf.uint8, tf.int16, tf.float16, tf.float32, tf.int64):
