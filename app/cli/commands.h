@@ -16,17 +16,24 @@ namespace tracescope {
 inline constexpr int kCheckFailed = 1;
 inline constexpr int kBadInput = 2;
 
-/// With one path, both graphs are in it, and the earlier one defaults to the later one's closest earlier trace.
-int run_diff(const std::vector<std::string>& paths, const std::vector<std::string>& graphs, bool as_json,
-             const std::filesystem::path& picture);
-int run_info(const std::filesystem::path& path, const std::string& graph, bool as_json);
-int run_ops(const std::filesystem::path& path, const ViewRequest& request, bool as_json);
 int run_run(const std::filesystem::path& path, const RunOptions& options);
 int run_export(const std::filesystem::path& path, const std::filesystem::path& output, ViewRequest request,
                const std::string& scope, ExportOptions options);
 
+using DocumentPointer = std::shared_ptr<const Document>;
+
 /// Opens a file that is no script, and passes its warnings on to stderr.
 std::shared_ptr<const Document> open_and_warn(const std::filesystem::path& path);
+
+/// Returns what `command` makes of the opened file, unless a file that it reads changes meanwhile.
+template <typename Command>
+int with_document(const std::filesystem::path& path, Command command) {
+  return with_intact_files([&] { return command(open_and_warn(path)); });
+}
+
+void warn_of_plain_placement(const Placer& placer);
+/// Returns the exit status: it counts as a failed check only if the user gave the shapes.
+int report_shape_failure(const FlatGraph& flat);
 
 /// Writes "tracescope: <message>" to stderr.
 void complain(std::string_view message);

@@ -5,7 +5,11 @@
 #include <charconv>
 
 #include "app/cli/commands.h"
+#include "app/cli/diff_command.h"
+#include "app/cli/info_commands.h"
+#include "app/cli/summary_command.h"
 #include "app/cli/trace_commands.h"
+#include "app/cli/weights_command.h"
 #include "app/window/window.h"
 #include "formats/support/text.h"
 
@@ -23,7 +27,10 @@ struct Flags {
   std::string color;
   std::string scope;
   std::string second_path;
-  std::vector<std::string> diff_graphs;
+  std::string direction;
+  std::string weight;
+  DiffOptions diff;
+  bool inside = false;
   Baseline baseline;
   bool uses_solution = false;
   bool raw = false;
@@ -67,7 +74,9 @@ void add_view_flags(CLI::App& command, Flags& flags) {
   add_list(command, "--focus", flags.view.presentation.focus, "OP",
            "Show only this op's neighbourhood; twice, the paths between two ops");
   command.add_option("--color", flags.color, "What the boxes' colours show")
-      ->check(CLI::IsMember({"family", "device", "dtype"}));
+      ->check(CLI::IsMember({"family", "device", "dtype", "parameters", "multiply-adds", "output-bytes"}));
+  command.add_option("--direction", flags.direction, "Which way the data flows")
+      ->check(CLI::IsMember({"down", "right"}));
   command.add_option("--theme", flags.theme, "The colours")->check(CLI::IsMember({"light", "dark"}));
 }
 
@@ -77,6 +86,10 @@ ViewRequest view_request(const Flags& flags) {
   if (flags.raw) request.presentation.simplifications = Simplifications::none();
   if (flags.color == "device") request.presentation.color_by = ColorBy::kDevice;
   if (flags.color == "dtype") request.presentation.color_by = ColorBy::kDType;
+  if (flags.color == "parameters") request.presentation.color_by = ColorBy::kParameters;
+  if (flags.color == "multiply-adds") request.presentation.color_by = ColorBy::kMultiplyAdds;
+  if (flags.color == "output-bytes") request.presentation.color_by = ColorBy::kOutputBytes;
+  if (flags.direction == "right") request.presentation.direction = Direction::kRight;
   for (const std::string& shape : flags.shapes) {
     const size_t equals = shape.rfind('=');
     if (equals == std::string::npos) throw UsageError("--shape takes INPUT=SHAPE, not '" + shape + "'");
@@ -132,6 +145,23 @@ void add_run_command(CLI::App& app, Flags& flags) {
   run.add_flag("--json", options.as_json, "Print JSON");
 }
 
+void add_model_commands(CLI::App& app, Flags& flags) {
+  CLI::App& summary = add_command(app, flags, "summary", "List a model's layers with their shapes and costs",
+                                  "model --shape image=8x224x224x3");
+  add_shape_flag(summary, flags);
+  summary.add_option("--depth", flags.depth, "How many levels of nested models to list")->type_name("N|all");
+  CLI::App& weights =
+      add_command(app, flags, "weights",
+                  "List the stored weights with their statistics, or save one. PATH may also be a checkpoint",
+                  "model stem/kernel -o kernel.npy");
+  CLI::Option* const name = weights.add_option("NAME", flags.weight, "Only this weight");
+  weights.add_option("-o,--output", flags.output, "Save it")->type_name("OUT.npy")->needs(name);
+  for (CLI::App* command : {&summary, &weights}) {
+    command->add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
+    command->add_flag("--json", flags.as_json, "Print JSON");
+  }
+}
+
 void add_commands(CLI::App& app, Flags& flags) {
   CLI::App& view =
       add_command(app, flags, "view", "Open the window. A .py file is traced first", "model.pb --expand Layer1");
@@ -173,6 +203,8 @@ void add_commands(CLI::App& app, Flags& flags) {
   for (CLI::App* command : {&info, &ops})
     command->add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
   add_shape_flag(ops, flags);
+  ops.add_flag("--inside", flags.inside, "Also list the ops inside calls, branches and loops");
+  add_model_commands(app, flags);
   add_run_command(app, flags);
   add_command(app, flags, "lesson", "Run a lesson and check its exercise. Exits with 1 unless it is solved",
               "mine.py --solution")
@@ -181,9 +213,10 @@ void add_commands(CLI::App& app, Flags& flags) {
       add_command(app, flags, "diff", "List the ops that were added, removed or changed. Exits with 1 if any were",
                   "old.pb new.pb -o changes.svg");
   diff.add_option("LATER", flags.second_path, "The later file; without it, two graphs of PATH are compared");
-  add_list(diff, "--graph", flags.diff_graphs, "NAME",
+  add_list(diff, "--graph", flags.diff.graphs, "NAME",
            "Twice, the earlier and the later graph. Once, that of both files, or the trace to compare with its "
            "closest earlier one");
+  diff.add_flag("--values", flags.diff.counts_values, "Exit with 1 also if only weights differ");
   diff.add_option("-o,--output", flags.output, "Also draw the merged graph: .svg .png .pdf")->type_name("OUT");
   for (CLI::App* command : {&history, &info, &ops, &diff}) command->add_flag("--json", flags.as_json, "Print JSON");
 
@@ -199,6 +232,8 @@ void add_commands(CLI::App& app, Flags& flags) {
       ->check(CLI::Range(1e-6, 100.0).description(""));
   exporter.add_flag("--strip-constants", flags.export_options.strip_constants,
                     "For a GraphDef, leave out the values of constants above 1 KiB");
+  exporter.add_flag("--figure", flags.export_options.figure,
+                    "A picture for a page: layers with class and shape, repeats drawn once, and a legend");
   add_view_flags(exporter, flags);
 }
 
@@ -209,12 +244,17 @@ int dispatch(const std::string& command, Flags& flags) {
   if (command == "trace") run_trace(flags.run);
   if (command == "history") return run_history(flags.path, flags.history, flags.max_traces);
   if (command == "diff") {
-    std::vector<std::string> paths = {flags.path};
-    if (!flags.second_path.empty()) paths.push_back(flags.second_path);
-    return run_diff(paths, flags.diff_graphs, flags.as_json, flags.output);
+    flags.diff.paths = {flags.path};
+    if (!flags.second_path.empty()) flags.diff.paths.push_back(flags.second_path);
+    flags.diff.picture = flags.output;
+    flags.diff.as_json = flags.as_json;
+    return run_diff(flags.diff);
   }
   if (command == "info") return run_info(flags.path, flags.view.graph, flags.as_json);
-  if (command == "ops") return run_ops(flags.path, view_request(flags), flags.as_json);
+  if (command == "ops") return run_ops(flags.path, view_request(flags), flags.inside, flags.as_json);
+  if (command == "summary") return run_summary(flags.path, view_request(flags), flags.as_json);
+  if (command == "weights")
+    return run_weights({flags.path, flags.view.graph, flags.weight, flags.output, flags.as_json});
   if (command == "lesson") return run_lesson(flags.path, flags.uses_solution);
   if (command == "run") return run_run(flags.path, flags.execution);
   if (flags.theme == "dark") flags.export_options.palette = &dark_palette();

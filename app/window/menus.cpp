@@ -64,6 +64,7 @@ void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
           {"View", "Open every scope", "A", has_scene, [&workspace] { workspace.picture().open_to_depth(kAllDepths); }},
           {"View", "Close every scope", "C", has_scene, [&workspace] { workspace.picture().open_to_depth(0); }, false,
            true},
+          simplification("Draw a model as its layers", &Simplifications::model),
           simplification("Fold constants and variable reads", &Simplifications::fold),
           simplification("Detach hubs and crowded edges", &Simplifications::detach),
           simplification("Bundle parallel edges", &Simplifications::bundle),
@@ -72,6 +73,9 @@ void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
           coloring("Colour by op family", ColorBy::kFamily),
           coloring("Colour by device", ColorBy::kDevice),
           coloring("Colour by dtype", ColorBy::kDType),
+          coloring("Colour by parameters", ColorBy::kParameters),
+          coloring("Colour by multiply-adds", ColorBy::kMultiplyAdds),
+          coloring("Colour by output bytes", ColorBy::kOutputBytes),
           coloring("Colour by time in the run", ColorBy::kTime),
           coloring("Colour by output size in the run", ColorBy::kSize),
           {"View", "Always show the legend", "L", has_scene, [this] { canvas_.shows_legend = !canvas_.shows_legend; },
@@ -172,7 +176,7 @@ void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
           {"", "", ".", can_step, debugging(&Debugger::step)},
           {"", "", ",", can_step, debugging(&Debugger::back)},
       });
-  constexpr std::array kTabKeys = {"1", "2", "3", "4", "5"};
+  constexpr std::array kTabKeys = {"1", "2", "3", "4", "5", "6"};
   for (size_t tab = 0; tab < kTabKeys.size(); ++tab) {
     all.push_back({"", "", kTabKeys[tab], true, [this, tab] { inspector_.show(static_cast<Inspector::Tab>(tab)); }});
   }

@@ -52,7 +52,8 @@ struct StoredGraph {
   std::vector<std::string> init_ops;         ///< What runs after the variables are restored.
   /// Each tensor that is fed an asset's path, with that asset's name.
   std::vector<std::pair<std::string, std::string>> assets;
-  bool is_eager_op = false;  ///< In a log: TensorFlow made it to run one op outside any function.
+  bool is_eager_op = false;                 ///< In a log: TensorFlow made it to run one op outside any function.
+  std::shared_ptr<const ModelNotes> notes;  ///< May be null.
 };
 
 /// A file taken apart, with its graphs not yet indexed.

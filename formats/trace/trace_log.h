@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@
 #include "formats/values/array.h"
 
 namespace tracescope {
+
+struct ModelNotes;
 
 inline constexpr std::string_view kTraceMagic = "\x89TFTRACE\r\n\x1a\n";
 inline constexpr uint32_t kTraceVersion = 1;
@@ -62,7 +65,8 @@ struct TraceRecord {
   SourceLine called_at;
   double seconds = 0;
   bool created_variables = false;
-  std::string name;  ///< That its graph has as a function; may be empty.
+  std::string name;                         ///< That its graph has as a function; may be empty.
+  std::shared_ptr<const ModelNotes> notes;  ///< May be null.
 };
 
 /// What one of a trace's inputs held when a call began.

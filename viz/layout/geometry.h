@@ -6,6 +6,9 @@
 
 namespace tracescope {
 
+/// Which way the data flows in a picture.
+enum class Direction { kDown, kRight };
+
 /// Doubles, because a large graph with everything open is millions of units tall. y grows downwards.
 struct Point {
   double x = 0;

@@ -22,6 +22,7 @@ class DraftTree {
     OpId op = kNoOp;
     std::string label;
     std::vector<Id> children;
+    LayerId layer = kNoLayer;  ///< As in Item.
   };
 
   /// `focus` has one flag per op, or is empty.

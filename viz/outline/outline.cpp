@@ -47,15 +47,28 @@ void detach_side_edges(std::vector<SiblingEdge>& edges, size_t item_count, std::
 }  // namespace
 
 Outline::Outline(std::shared_ptr<const FlatGraph> flat, const Simplifications& simplifications,
-                 const std::vector<bool>& focus)
+                 const std::vector<bool>& focus, const GraphOrigin& origin)
     : flat_(std::move(flat)),
+      anatomy_(flat_, origin),
       simplifications_(simplifications),
       folding_(fold_constants_and_reads(*flat_, simplifications.fold)) {
   DraftTree tree(*flat_, folding_, focus);
   if (simplifications.group) group_by_dataflow(tree);
   std::tie(items_, item_of_op_) = tree.finish();
   if (tree.has_ops_out_of_focus()) out_of_focus_ = children(kRootItem).back();
+  mark_layers();
   decide_fates();
+}
+
+void Outline::mark_layers() {
+  const std::vector<Layer>& layers = anatomy_.layers();
+  for (LayerId id = 0; id < std::ssize(layers); ++id) {
+    const std::string_view label = layers[id].scope.substr(layers[id].scope.rfind('/') + 1);
+    for (ItemId item = layers[id].output == kNoOp ? kNoItem : item_of(layers[id].output); item > kRootItem;
+         item = items_[item].parent) {
+      if (items_[item].is_group() && items_[item].label == label) items_[item].layer = id;
+    }
+  }
 }
 
 std::vector<ItemId> Outline::children(ItemId id) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/graph/flat_graph.h"
+#include "formats/model/anatomy.h"
 #include "viz/graph/folding.h"
 
 namespace tracescope {
@@ -24,8 +25,9 @@ struct Simplifications {
   bool bundle = true;      ///< Edges between the same two boxes become one line.
   bool group = true;       ///< Large scopes are cut into sections by dataflow.
   bool open_calls = true;  ///< Function bodies appear inside the ops that run them.
+  bool model = true;       ///< A model is drawn as its layers, by their authors' names and without its wrappers.
 
-  static Simplifications none() { return {false, false, false, false, false}; }
+  static Simplifications none() { return {false, false, false, false, false, false}; }
   bool operator==(const Simplifications&) const = default;
 };
 
@@ -46,10 +48,11 @@ struct Item {
   bool is_moved = false;  ///< An op shown inside the scope that it works for, although its name is outside it.
   int16_t depth = 0;
   ItemId parent = kNoItem;
-  ItemId end = 0;        ///< The items after this one and before `end` are its descendants.
-  OpId op = kNoOp;       ///< The op, or the call.
-  int32_t op_count = 0;  ///< Stored ops, folded ones included.
-  std::string label;     ///< Printable.
+  ItemId end = 0;            ///< The items after this one and before `end` are its descendants.
+  OpId op = kNoOp;           ///< The op, or the call.
+  int32_t op_count = 0;      ///< Stored ops, folded ones included.
+  std::string label;         ///< Printable.
+  LayerId layer = kNoLayer;  ///< Set for a group that is a layer or a model.
 
   bool is_group() const { return kind != ItemKind::kOp; }
 };
@@ -66,9 +69,10 @@ class Outline {
  public:
   /// With `focus`, one flag per op, the other ops go into one section at the end, and the edges to them are detached.
   Outline(std::shared_ptr<const FlatGraph> flat, const Simplifications& simplifications,
-          const std::vector<bool>& focus = {});
+          const std::vector<bool>& focus = {}, const GraphOrigin& origin = {});
 
   const FlatGraph& flat() const { return *flat_; }
+  const Anatomy& anatomy() const { return anatomy_; }
   const Simplifications& simplifications() const { return simplifications_; }
   const Folding& folding() const { return folding_; }
 
@@ -93,11 +97,13 @@ class Outline {
   std::string path(ItemId group) const;
 
  private:
+  void mark_layers();
   void decide_fates();
   void detach_crowded_control_edges();
   void detach_hubs();
 
   std::shared_ptr<const FlatGraph> flat_;
+  Anatomy anatomy_;
   Simplifications simplifications_;
   Folding folding_;
   std::vector<Item> items_;

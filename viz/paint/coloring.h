@@ -9,8 +9,8 @@
 
 namespace tracescope {
 
-/// kChange is for the merged graph of a diff. The last two need a run, and until then are kFamily.
-enum class ColorBy { kFamily, kDevice, kDType, kChange, kTime, kSize };
+/// kChange is for the merged graph of a diff. kTime and kSize need a run, and until then are kFamily.
+enum class ColorBy { kFamily, kDevice, kDType, kChange, kTime, kSize, kParameters, kMultiplyAdds, kOutputBytes };
 
 struct Coloring {
   std::vector<Color> hues;  ///< Per box; empty where boxes keep their family's.

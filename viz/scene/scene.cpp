@@ -233,7 +233,7 @@ BoxId Scene::box_at(Point point) const {
 }
 
 Scene build_scene(std::shared_ptr<const Outline> outline, const ViewState& view, Placer& placer,
-                  const std::stop_token& stop) {
+                  const std::stop_token& stop, Direction /*direction*/) {
   Scene scene;
   scene.outline = std::move(outline);
   scene.view = view;

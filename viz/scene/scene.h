@@ -56,6 +56,7 @@ struct Wire {
 struct Scene {
   std::shared_ptr<const Outline> outline;
   ViewState view;
+  Direction direction = Direction::kDown;
   std::vector<Box> boxes;  ///< In preorder. The first is the root, which is the whole picture.
   std::vector<Wire> wires;
   std::vector<Route> routes;
@@ -71,6 +72,6 @@ struct Scene {
 
 /// Lays out each open group by itself, from the inside out. Throws Cancelled.
 [[nodiscard]] Scene build_scene(std::shared_ptr<const Outline> outline, const ViewState& view, Placer& placer,
-                                const std::stop_token& stop = {});
+                                const std::stop_token& stop = {}, Direction direction = Direction::kDown);
 
 }  // namespace tracescope

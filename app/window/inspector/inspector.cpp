@@ -26,6 +26,10 @@ void Inspector::draw(const Ui& ui) {
     is_comparing ? changes_.draw(ui) : history_.draw(ui);
     ImGui::EndTabItem();
   }
+  if (!is_comparing && ui.picture.scene()->outline->anatomy().is_model() && begin_tab(ui, Tab::kLayers, "Layers")) {
+    layers_.draw(ui);
+    ImGui::EndTabItem();
+  }
   if (begin_tab(ui, Tab::kOps, "Ops")) {
     ops_.draw(ui);
     ImGui::EndTabItem();

@@ -4,6 +4,7 @@
 
 #include "app/window/inspector/changes_tab.h"
 #include "app/window/inspector/history_tab.h"
+#include "app/window/inspector/layers_tab.h"
 #include "app/window/inspector/node_tab.h"
 #include "app/window/inspector/ops_tab.h"
 #include "app/window/inspector/replay_tab.h"
@@ -14,7 +15,7 @@ namespace tracescope {
 /// The right pane, with its tabs.
 class Inspector {
  public:
-  enum class Tab { kHistory, kOps, kNode, kStep, kReplay };
+  enum class Tab { kHistory, kOps, kNode, kStep, kReplay, kLayers };
 
   /// The workspace must have a scene.
   void draw(const Ui& ui);
@@ -26,6 +27,7 @@ class Inspector {
 
   HistoryTab history_;
   ChangesTab changes_;
+  LayersTab layers_;
   OpsTab ops_;
   NodeTab node_;
   StepTab step_;

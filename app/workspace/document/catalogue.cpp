@@ -47,6 +47,14 @@ class Cataloguer {
   int32_t add(GraphEntry entry) {
     entry.name = unique(printable(entry.name), name_uses_);
     entry.heading = printable(entry.heading);
+    entry.origin.signature = entry.module->signature();
+    const auto stored = std::ranges::find_if(stored_, [&](const StoredGraph& graph) { return graph.notes != nullptr; });
+    if (stored != stored_.end()) entry.origin.notes = stored->notes;
+    if (document_.file.kind == FileKind::kTrace) {
+      const TraceRecord& trace = document_.log()->traces[entry.trace];
+      entry.origin.notes = trace.notes;
+      entry.origin.is_own_trace = document_.log()->functions[trace.function].origin == FunctionOrigin::kOwn;
+    }
     document_.graphs.push_back(std::move(entry));
     return static_cast<int32_t>(document_.graphs.size()) - 1;
   }

@@ -9,6 +9,7 @@
 
 #include "engine/retrace/retrace_causes.h"
 #include "formats/graph/module.h"
+#include "formats/model/anatomy.h"
 #include "formats/saved/graph_file.h"
 #include "formats/support/error.h"
 #include "formats/support/mapped_file.h"
@@ -49,6 +50,7 @@ struct GraphEntry {
   int32_t trace = -1;         ///< Index into the log's traces.
   int32_t history = -1;       ///< Index into the document's histories.
   bool infers_shapes = true;  ///< False for a graph that is only a picture, whose ops may have extra inputs.
+  GraphOrigin origin;
 
   /// Lives as long as the module. Throws FileError.
   const Graph& graph() const;

@@ -35,6 +35,11 @@ std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool ope
   return flat;
 }
 
+std::shared_ptr<const Anatomy> anatomy_of(const GraphEntry& entry,
+                                          const std::map<std::string, std::string>& input_shapes) {
+  return std::make_shared<Anatomy>(flat_graph_of(entry, true, input_shapes), entry.origin);
+}
+
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation) {
   const Simplifications& simplifications = presentation.simplifications;
   auto flat = flat_graph_of(entry, simplifications.open_calls, presentation.input_shapes);
@@ -45,7 +50,7 @@ std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Present
   } else if (!presentation.focus.empty()) {
     focus = paths_between(*flat, require_op(*flat, presentation.focus[0]), require_op(*flat, presentation.focus[1]));
   }
-  return std::make_shared<Outline>(std::move(flat), simplifications, focus);
+  return std::make_shared<Outline>(std::move(flat), simplifications, focus, entry.origin);
 }
 
 std::vector<ItemId> require_groups(const Outline& outline, const std::string& name) {

@@ -19,6 +19,7 @@ inline constexpr int kAllDepths = 30'000;
 struct Presentation {
   Simplifications simplifications;
   ColorBy color_by = ColorBy::kFamily;
+  Direction direction = Direction::kDown;
   /// The path of one op, to see only its neighbourhood, or of two, to see only the paths between them.
   std::vector<std::string> focus;
   int focus_distance = 2;
@@ -44,9 +45,11 @@ struct ViewRequest {
 };
 
 /// All of these throw UsageError, with the nearest names, for an op or scope that does not exist.
-/// These two also throw FileError. Shapes are inferred if the file lacks them, or some are given.
+/// These three also throw FileError. Shapes are inferred if the file lacks them, or some are given.
 std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool open_calls,
                                                const std::map<std::string, std::string>& input_shapes);
+std::shared_ptr<const Anatomy> anatomy_of(const GraphEntry& entry,
+                                          const std::map<std::string, std::string>& input_shapes = {});
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation);
 ViewState requested_view(const Outline& outline, const ViewRequest& request);
 std::vector<ItemId> require_groups(const Outline& outline, const std::string& name);

@@ -27,7 +27,7 @@ struct Job {
 
 template <typename Encode>
 std::string draw(const Job& job, Encode encode) {
-  const Scene scene = build_scene(job.outline, job.view, job.placer, job.stop);
+  const Scene scene = build_scene(job.outline, job.view, job.placer, job.stop, job.options.direction);
   Overlay overlay;
   Coloring coloring = color_boxes(scene, job.options.color_by);
   // A family's colour only repeats the op type that is written in the box.

@@ -17,6 +17,8 @@ struct ExportOptions {
   ItemId scope = kRootItem;  ///< Only this group is written, opened.
   double scale = 1;          ///< Pixels per unit, for PNG.
   bool strip_constants = false;
+  Direction direction = Direction::kDown;
+  bool figure = false;  ///< A picture for a page, in place of the view.
   // For HTML: its heading, and whose history it shows, if anyone's.
   std::string title;
   std::shared_ptr<const Document> document;

@@ -1,0 +1,131 @@
+#pragma once
+
+// A graph as its author thinks of it: layers, weights, and the parts of a training step. The engine counts costs by
+// it and the viewer draws by it. Most of it is inferred from names and dataflow, so it may be wrong.
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/graph/flat_graph.h"
+
+namespace tracescope {
+
+struct LayerNote;
+struct ModelNotes;
+struct ServingSignature;
+
+/// What an op is there for, in the order of a training step. In a graph that does not train, nearly all are kModel.
+enum class Role : uint8_t { kData, kModel, kLoss, kMetrics, kGradients, kOptimizer, kBookkeeping };
+/// "data", "model", "loss", "metrics", "gradients", "optimiser" or "bookkeeping".
+std::string_view role_name(Role role);
+
+using LayerId = int32_t;
+inline constexpr LayerId kNoLayer = -1;
+
+/// One call of a layer, or of a model that holds layers: a name scope whose ops have the role kModel. The scopes
+/// inside a layer are no layers. An op outside any layer has no entry, since a graph may have a million of them.
+struct Layer {
+  std::string_view name;       ///< Its author's: "hidden", where the scope is "hidden_1". Any bytes.
+  std::string_view scope;      ///< As the ops of `instance` have it: "sequential_1/hidden_1".
+  int32_t instance = 0;        ///< Of the FlatGraph.
+  LayerId parent = kNoLayer;   ///< The model that holds it, which comes before it.
+  LayerId same_as = kNoLayer;  ///< For a shared layer, its first call.
+  bool is_model = false;       ///< It holds layers.
+  bool is_wrapper = false;     ///< A model that holds all the others, and so is left out of their paths.
+  std::vector<OpId> ops;       ///< Those for which `layer_of` gives it.
+  OpId output = kNoOp;         ///< The op whose result leaves it, if one does.
+  int32_t output_port = 0;
+  int64_t parameters = 0;           ///< The elements of the weights that it and the layers in it use, each once.
+  const LayerNote* note = nullptr;  ///< Set if the file or the program recorded the layer.
+};
+
+enum class WeightKind : uint8_t {
+  kVariable,
+  kConstant,        ///< Floats in a graph without variables: a frozen weight.
+  kOptimizerState,  ///< Such as Adam's moments.
+  kOtherState,      ///< Counters, metrics' totals and seeds.
+};
+
+using WeightId = int32_t;
+inline constexpr WeightId kNoWeight = -1;
+
+struct Weight {
+  OpId op = kNoOp;   ///< The variable or constant.
+  std::string name;  ///< Its author's where that is known: "stem/kernel". Any bytes.
+  TensorType type;
+  WeightKind kind = WeightKind::kVariable;
+  OpId user = kNoOp;  ///< The first op that computes with it.
+
+  /// Whether it counts among the model's parameters.
+  bool is_parameter() const { return kind == WeightKind::kVariable || kind == WeightKind::kConstant; }
+};
+
+/// What is known of a graph beyond its ops.
+struct GraphOrigin {
+  std::shared_ptr<const ModelNotes> notes;      ///< May be null.
+  const ServingSignature* signature = nullptr;  ///< Only read while the Anatomy is made.
+  bool is_own_trace = false;                    ///< A trace of a function that the user's script defines.
+};
+
+/// Immutable, so any thread may read it. It keeps its graph alive. Making it takes time in proportion to the graph.
+class Anatomy {
+ public:
+  explicit Anatomy(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin = {});
+
+  const FlatGraph& flat() const { return *flat_; }
+  /// Whether its reader looks for layers. False for a small trace of a script's own function, where the ops are the
+  /// subject, and for a graph with neither weights nor a signature.
+  bool is_model() const { return is_model_; }
+  /// Whether it computes gradients.
+  bool is_training() const { return is_training_; }
+  Role role(OpId op) const { return roles_[op]; }
+
+  const std::vector<Layer>& layers() const { return layers_; }
+  /// The innermost layer or model that holds the op; kNoLayer for an op that is in none, or has another role.
+  LayerId layer_of(OpId op) const { return layer_of_op_[op]; }
+  /// "tower/project": its name after those of the models around it, without wrappers.
+  std::string layer_path(LayerId layer) const;
+
+  /// Every variable, and in a graph without any, every constant that is an array of floats.
+  const std::vector<Weight>& weights() const { return weights_; }
+  /// The weight that the op is, reads or hands on unchanged.
+  WeightId weight_of(OpId op) const { return weight_of_op_[op]; }
+
+  struct Key {
+    std::string name;
+    OpId op = kNoOp;  ///< Of the top-level graph.
+    int32_t port = 0;
+  };
+  /// A signature's keys; empty without one.
+  const std::vector<Key>& input_keys() const { return input_keys_; }
+  const std::vector<Key>& output_keys() const { return output_keys_; }
+
+ private:
+  std::shared_ptr<const FlatGraph> flat_;
+  std::shared_ptr<const ModelNotes> notes_;
+  bool is_model_ = false;
+  bool is_training_ = false;
+  std::vector<Role> roles_;
+  std::vector<Layer> layers_;
+  std::vector<LayerId> layer_of_op_;
+  std::vector<Weight> weights_;
+  std::vector<WeightId> weight_of_op_;
+  std::vector<Key> input_keys_;
+  std::vector<Key> output_keys_;
+};
+
+/// Printable texts that say what a layer is.
+struct LayerDescription {
+  /// Its class as recorded, or as its ops imply it: "Conv2D". Empty if they imply none.
+  std::string type;
+  bool is_type_recorded = false;
+  std::string main_op;   ///< The type of the op that does its work; empty for a model.
+  std::string settings;  ///< Those that matter: "32, 3×3, stride 2, relu".
+};
+
+/// Looks at the layer's ops and decodes some of their attributes.
+LayerDescription describe_layer(const Anatomy& anatomy, LayerId layer);
+
+}  // namespace tracescope
