@@ -7,6 +7,9 @@ const data = JSON.parse(byId("data").textContent);
 const canvas = byId("canvas");
 const openItems = new Set(data.open);
 const camera = { x: 0, y: 0, scale: 1 };
+// The axis along which the data flows, and an offset of that length along it.
+const flow = data.rightwards ? 0 : 1;
+const ahead = (point, length) => point.map((value, axis) => value + (axis === flow ? length : 0));
 let places = new Map();
 let selectedItem = -1;
 
@@ -38,9 +41,9 @@ function joinPorts(box, wires) {
   for (const port of box.inner.wires) {
     for (const isEntry of [true, false]) {
       const end = port.path.at(isEntry ? 0 : -1);
-      if (Math.abs(end[1] - (isEntry ? 0 : box.inner.size[1])) > 2) continue;
-      const side = box.at[1] + (isEntry ? 0 : box.size[1]);
-      const touches = (wire) => Math.abs(wire.original.at(isEntry ? -1 : 0)[1] - side) < 5;
+      if (Math.abs(end[flow] - (isEntry ? 0 : box.inner.size[flow])) > 2) continue;
+      const side = box.at[flow] + (isEntry ? 0 : box.size[flow]);
+      const touches = (wire) => Math.abs(wire.original.at(isEntry ? -1 : 0)[flow] - side) < 5;
       const wire = wires.find((each) => touches(each) && each.edges.some((edge) => port.edges.includes(edge)));
       if (!wire) continue;
       const joined = wire.isJoined?.[isEntry] ? { ...wire, path: [...wire.path], label: "" } : wire;
@@ -48,7 +51,7 @@ function joinPorts(box, wires) {
       wire.isJoined = { ...wire.isJoined, [isEntry]: true };
       const at = [box.place[0] + end[0], box.place[1] + end[1]];
       const [last, control] = isEntry ? [joined.path.length - 1, joined.path.length - 2] : [0, 1];
-      joined.path[control] = [at[0], at[1] + (isEntry ? -14 : 14)];
+      joined.path[control] = ahead(at, isEntry ? -14 : 14);
       joined.path[last] = at;
       joined.arrow &&= !isEntry;
     }
@@ -97,12 +100,17 @@ function drawBox(parent, box, origin) {
     add(element, "rect", { class: "frame", width, height, rx: 9 });
     drawGroup(element, box.inner, corner);
     add(element, "text", { class: "left", x: 10, y: 19 }, box.title);
+  } else if (box.terminal) {
+    add(element, "rect", { width, height, rx: height / 2, stroke: box.hue, fill: box.hue, "fill-opacity": 0.18 });
+    add(add(element, "text", { x: width / 2, y: height / 2 + 4 }, box.title), "tspan", { class: "small", dx: 7 }, box.subtitle);
   } else {
     add(element, "rect", { width, height, rx: isGroup ? 9 : 6, stroke: box.hue, fill: box.hue, "fill-opacity": isGroup ? 0.1 : 0.18 });
     const x = width / 2 - (isGroup ? 8 : 0);
     add(element, "text", { x, y: isGroup ? 21 : 18 }, box.title);
     add(element, "text", { class: "small", x, y: isGroup ? 36 : 33 }, box.subtitle);
+    if (box.detail) add(element, "text", { class: "small", x, y: 51 }, box.detail);
   }
+  if (box.plumbing) add(element, "text", { class: "small left", x: width + 4, y: height / 2 + 4 }, `○${box.plumbing}`);
   if (isGroup) add(element, "text", { x: width - 13, y: box.inner ? 19 : height / 2 + 4 }, box.inner ? "−" : "+");
   for (const [text, x, chipWidth, isVariable] of box.chips ?? []) {
     add(element, "rect", { class: "chip", x, y: height - 22, width: chipWidth, height: 16, rx: isVariable ? 8 : 3 });
@@ -116,7 +124,7 @@ function drawBox(parent, box, origin) {
 function drawGroup(parent, group, origin) {
   for (const wire of group.wires) {
     add(parent, "path", { class: wire.control ? "control" : "", d: `M${wire.path[0]}C${wire.path.slice(1).join(" ")}` });
-    if (wire.arrow) add(parent, "path", { class: "arrow", d: `M${wire.path.at(-1)}l-3,-6h6z` });
+    if (wire.arrow) add(parent, "path", { class: "arrow", d: `M${wire.path.at(-1)}${data.rightwards ? "l-6,-3v6z" : "l-3,-6h6z"}` });
     if (wire.label) add(parent, "text", { class: "small left", x: wire.labelAt[0], y: wire.labelAt[1] + 3 }, wire.label);
   }
   for (const box of group.boxes) drawBox(parent, box, origin);

@@ -87,10 +87,13 @@ class DotWriter {
     const Item& item = outline_.item(id);
     ids_[id] = unique_id(item.is_group() ? outline_.path(id) + "/" : printable(outline_.flat().path(item.op)));
     std::string label = label_text(box.title) + "\\n" + label_text(box.subtitle);
+    if (!box.detail.empty()) label += "\\n" + label_text(box.detail);
+    if (box.plumbing_count > 0) label += "\\nwith " + counted(box.plumbing_count, "plumbing op");
     for (const Chip& chip : box.chips) label += "\\n∘ " + label_text(chip.text);
     const Color hue = palette_.hues[static_cast<size_t>(box.family)];
     text_ += fmt::format("{} [label=\"{}\", color=\"{}\", fillcolor=\"{}\"{}];\n", ids_[id], label, hue.hex(),
-                         palette_.fill_for(hue).hex(), item.is_group() ? ", peripheries=2" : "");
+                         palette_.fill_for(hue).hex(),
+                         item.is_group() ? ", peripheries=2" : (box.is_terminal ? ", shape=oval" : ""));
   }
 
   /// DOT has no edge to a cluster, only an edge to a node inside it that is clipped at its border.
@@ -108,7 +111,10 @@ class DotWriter {
     std::map<std::tuple<ItemId, ItemId, bool, EdgeId>, std::vector<EdgeId>> lines;
     for (const FlatGraph::Edge& edge : flat.edges()) {
       const EdgeId id = flat.id_of(edge);
-      if (outline_.folding().is_folded(edge.from) || outline_.folding().is_folded(edge.to)) continue;
+      const Folding& folding = outline_.folding();
+      if (folding.is_folded(edge.from) || folding.is_folded(edge.to) || outline_.fate(id) == EdgeFate::kInside)
+        continue;
+      if (edge.is_control() && !(folding.has_box(edge.from) && folding.has_box(edge.to))) continue;
       const ItemId from = view_.visible_item(outline_, outline_.item_of(edge.from));
       const ItemId to = view_.visible_item(outline_, outline_.item_of(edge.to));
       if ((from == to && outline_.item(from).is_group()) || !outline_.contains(root_, from) ||

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "formats/graph/op_traits.h"
+#include "formats/model/scope_names.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
 #include "formats/values/array_text.h"
@@ -26,7 +27,7 @@ int64_t data_input_count(const FlatGraph& flat, OpId op) {
   return std::ranges::count_if(flat.inputs(op), [](const FlatGraph::Edge& edge) { return !edge.is_control(); });
 }
 
-std::string constant_text(const FlatGraph& flat, OpId op) {
+std::string constant_text(const FlatGraph& flat, OpId op, const std::string& name) {
   const AttrValue value = flat.graph(op).attr(flat.node_id(op), "value");
   const auto* tensor = std::get_if<StoredTensor>(&value);
   if (tensor == nullptr) return "const";
@@ -38,7 +39,7 @@ std::string constant_text(const FlatGraph& flat, OpId op) {
       return "const";
     }
   }
-  return "const " + shortened(shape.to_label(), kChipWidth);
+  return name + " " + shortened(shape.to_label(), kChipWidth);
 }
 
 std::string variable_name(const FlatGraph& flat, OpId op) {
@@ -49,6 +50,21 @@ std::string variable_name(const FlatGraph& flat, OpId op) {
   if (name.ends_with("resource")) return "var";
   name.remove_prefix(name.rfind('/') + 1);
   return shortened(printable(name), kChipWidth);
+}
+
+/// Empty if all that is known is a name that TensorFlow made up.
+std::string weight_name(const Anatomy& names, OpId origin, OpId user) {
+  const WeightId id = names.weight_of(origin);
+  if (id == kNoWeight) return "";
+  const std::string_view name = names.weights()[id].name;
+  const std::string_view node_name = names.flat().node(origin).name;
+  const std::string_view leaf = leaf_part(name);
+  if (node_name.ends_with("resource") && node_name.starts_with(name)) return "";
+  if (is_one_of(without_last_counter(leaf), {"Const", "unknown"})) return "";
+  // Inside its layer, "kernel" says it all. The optimiser sees many of those.
+  const bool needs_owner = names.is_model() && names.layer_of(user) == kNoLayer && !scope_part(name).empty();
+  const std::string own = shortened(printable(leaf), kChipWidth);
+  return needs_owner ? shortened(printable(leaf_part(scope_part(name))), kChipWidth) + "/" + own : own;
 }
 
 }  // namespace
@@ -83,12 +99,16 @@ Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled) {
   return folding;
 }
 
-std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatGraph::Edge& input) {
+std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatGraph::Edge& input,
+                      const Anatomy* names) {
   const OpId origin = folding.origin[input.from];
-  if (op_traits(flat.node(origin).op).is_constant) return constant_text(flat, origin);
+  const std::string name = names != nullptr ? weight_name(*names, origin, input.to) : "";
+  if (op_traits(flat.node(origin).op).is_constant)
+    return constant_text(flat, origin, name.empty() || !names->is_model() ? "const" : name);
   const TensorType type = flat.output_type(input.from, input.port);
   const bool has_shape = type.dtype != DType::kResource && type.shape.rank() > 0;
-  return variable_name(flat, origin) + (has_shape ? " " + shortened(type.shape.to_label(), kChipWidth) : "");
+  return (name.empty() ? variable_name(flat, origin) : name) +
+         (has_shape ? " " + shortened(type.shape.to_label(), kChipWidth) : "");
 }
 
 }  // namespace tracescope

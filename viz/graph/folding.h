@@ -3,24 +3,28 @@
 #include <string>
 #include <vector>
 
-#include "formats/graph/flat_graph.h"
+#include "formats/model/anatomy.h"
 
 namespace tracescope {
 
-/// Which constants, variables and reads of them are drawn as chips on the ops that use them, instead of as boxes.
+/// Which ops have no box of their own. Constants, variables and reads of them are folded: they are chips on the ops
+/// that use them. In a model, plumbing has no box either, and its data edges end at its host's.
 struct Folding {
   /// Per op: the constant or variable that it is or reads, or kNoOp if it is not folded.
   std::vector<OpId> origin;
-  /// Per op: the first unfolded op that uses it, or itself if it is not folded.
+  /// Per op: the op whose box stands for it.
   std::vector<OpId> host;
 
+  bool has_box(OpId op) const { return host[op] == op; }
   bool is_folded(OpId op) const { return origin[op] != kNoOp; }
+  bool is_plumbing(OpId op) const { return !has_box(op) && !is_folded(op); }
 };
 
 /// Without `enabled`, nothing is folded.
 Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled);
 
-/// "W1 4×8" or "0.5": what the chip for a folded input says.
-std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatGraph::Edge& input);
+/// "W1 4×8" or "0.5": what the chip for a folded input says. With `names`, a weight is called as it says.
+std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatGraph::Edge& input,
+                      const Anatomy* names = nullptr);
 
 }  // namespace tracescope

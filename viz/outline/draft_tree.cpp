@@ -1,135 +1,151 @@
 #include "viz/outline/draft_tree.h"
 
-#include <unordered_map>
-
-#include "formats/support/text.h"
+#include "formats/graph/op_traits.h"
+#include "viz/outline/parts.h"
 
 namespace tracescope {
+namespace {
 
-/// The name scopes of one graph or body, by their full names.
-class DraftTree::ScopeIndex {
+/// An op in focus needs its host's box, and the calls around that.
+std::vector<bool> with_hosts_and_callers(const FlatGraph& flat, const Folding& folding, std::vector<bool> focus) {
+  for (OpId op = 0; op < std::ssize(focus); ++op) {
+    if (focus[op] && folding.is_plumbing(op)) focus[folding.host[op]] = true;
+  }
+  // Callers have lower numbers than the ops of their bodies.
+  for (auto op = static_cast<OpId>(focus.size()); op-- > 0;) {
+    if (focus[op] && flat.instance(op).caller != kNoOp) focus[flat.instance(op).caller] = true;
+  }
+  return focus;
+}
+
+}  // namespace
+
+/// Gives each op with a box its draft. A scope gets one draft for each role among its ops.
+class DraftTree::Builder {
  public:
-  ScopeIndex(DraftTree& tree, Id root) : tree_(tree), root_(root) {}
-
-  /// Makes the scopes that lead to `name`.
-  void add_scopes_of(std::string_view name) {
-    const std::string_view wanted = name.substr(0, scope_length(name));
-    if (wanted.empty() || scopes_.contains(wanted)) return;
-    Id scope = root_;
-    for (size_t start = 0; start < wanted.size();) {
-      const size_t end = std::min(wanted.find('/', start + 1), wanted.size());
-      const auto [entry, is_new] = scopes_.emplace(wanted.substr(0, end), 0);
-      if (is_new) entry->second = tree_.add_child(scope, ItemKind::kScope, wanted.substr(start, end - start));
-      scope = entry->second;
-      start = end + 1;
-    }
+  Builder(DraftTree& tree, std::vector<bool> focus, std::span<const Terminal> terminals)
+      : tree_(tree),
+        flat_(tree.flat),
+        focus_(with_hosts_and_callers(flat_, tree.folding, std::move(focus))),
+        scopes_(flat_, tree.folding, focus_, tree.anatomy),
+        terminals_(terminals),
+        groups_(scopes_.all.size() * kRoleCount, -1) {
+    if (tree.anatomy != nullptr) parts_.emplace(*tree.anatomy, tree.folding, scopes_);
   }
 
-  /// The innermost existing scope that holds `name`, and the rest of the name. An op that is named like a scope
-  /// belongs inside it, as `truediv` does with `truediv/Cast`.
-  std::pair<Id, std::string_view> locate(std::string_view name) const {
-    if (scopes_.empty()) return {root_, name};
-    if (const auto own = scopes_.find(name); own != scopes_.end())
-      return {own->second, name.substr(name.rfind('/') + 1)};
-    for (size_t length = scope_length(name); length > 0 && length != std::string_view::npos;
-         length = name.rfind('/', length - 1)) {
-      const auto found = scopes_.find(name.substr(0, length));
-      if (found != scopes_.end()) return {found->second, name.substr(length + 1)};
+  void build() {
+    for (size_t index = 0; index < flat_.instances().size(); ++index) {
+      const auto [first_scope, last_scope] = scopes_.named_in_instance[index];
+      // Some of a model's scopes hold only plumbing, so there each waits for its first op.
+      for (ScopeId scope = first_scope; !parts_ && scope < last_scope; ++scope) group_for(scope, Role::kModel);
+      const FlatGraph::Instance& instance = flat_.instances()[index];
+      for (OpId op = instance.first_op; op < instance.first_op + instance.graph->size(); ++op) {
+        if (tree_.folding.has_box(op))
+          tree_.draft_of_op_[op] = focus_.empty() || focus_[op] ? add_op(op) : set_aside(op);
+      }
     }
-    return {root_, name};
+    tree_.scopes_ = std::move(scopes_.all);
+    tree_.scope_of_op_ = std::move(scopes_.of_op);
   }
 
  private:
-  /// Stray slashes at either end, or in pairs, belong to a label and make no scope.
-  static size_t scope_length(std::string_view name) {
-    size_t length = 0;
-    for (int depth = 0; depth < kMaxScopeDepth; ++depth) {
-      const size_t slash = name.find('/', length == 0 ? 1 : length + 2);
-      if (slash == std::string_view::npos || slash + 1 == name.size()) break;
-      length = slash;
+  Id set_aside(OpId op) {
+    if (!tree_.has_ops_out_of_focus()) {
+      // It stays apart from the root until the end, so that it is never itself put into a section.
+      tree_.out_of_focus_ = tree_.add_child(0, ItemKind::kSection, "Out of focus");
+      tree_[0].children.pop_back();
     }
-    return length;
+    return tree_.add_child(tree_.out_of_focus_, ItemKind::kOp, flat_.path(op), op);
+  }
+
+  Id add_op(OpId op) {
+    const Role role = parts_ ? parts_->role_of(op) : Role::kModel;
+    while (!terminals_.empty() && terminals_[0].op < op) terminals_ = terminals_.subspan(1);
+    if (!terminals_.empty() && terminals_[0].op == op && terminals_[0].stands_alone && !terminals_[0].key.empty())
+      return tree_.add_child(group_for(0, role), ItemKind::kOp, terminals_[0].key, op);
+    const auto bodies = flat_.bodies(op);
+    if (bodies.empty()) return tree_.add_child(group_for(scopes_.of_op[op], role), ItemKind::kOp, name_of(op), op);
+
+    Id body_group = -1;
+    ScopeId body_scope = kNoScope;
+    for (const FlatGraph::Instance& body : bodies) {
+      body_scope = scopes_.of_instance[&body - flat_.instances().data()];
+      if (!parts_ || parts_->stage_at(body_scope) == nullptr) body_group = group_for(body_scope, role);
+    }
+    if (flat_.is_plain_call(op)) return body_group;
+    return tree_.add_child(group_for(scopes_.all[body_scope].parent, role), ItemKind::kOp, scopes_.leaf_names[op], op);
+  }
+
+  /// A variable that a function captures is an input with a made-up name.
+  std::string_view name_of(OpId op) const {
+    const WeightId weight = parts_ ? tree_.anatomy->weight_of(op) : kNoWeight;
+    const bool is_captured =
+        weight != kNoWeight && tree_.anatomy->weights()[weight].op == op && op_traits(flat_.node(op).op).is_input;
+    return is_captured ? tree_.anatomy->weights()[weight].name : scopes_.leaf_names[op];
+  }
+
+  /// The group for a scope's ops of one role. The limits on nested scopes and calls bound the recursion.
+  Id group_for(ScopeId scope, Role role) {
+    Id& known = groups_[scope * kRoleCount + static_cast<size_t>(role)];
+    if (known < 0) known = add_group_for(scope, role);
+    return known;
+  }
+
+  Id add_group_for(ScopeId id, Role role) {
+    if (const Parts::Stage* stage = parts_ ? parts_->stage_at(id) : nullptr) return add_part(id, *stage, role);
+    if (id == 0) return 0;
+    const Id outer = group_for(scopes_.all[id].parent, role);
+    return scopes_.all[id].is_wrapper || tree_[outer].scope == id ? outer : add_scope(id, outer, role);
+  }
+
+  Id add_scope(ScopeId id, Id outer, Role role) {
+    const GraphScope& scope = scopes_.all[id];
+    const bool is_call = scope.is_call && (!parts_ || scope.op == kNoOp || parts_->role_of(scope.op) == role);
+    const Id group =
+        tree_.add_child(outer, is_call ? ItemKind::kCall : ItemKind::kScope,
+                        scope.named_after != kNoLayer ? tree_.anatomy->layers()[scope.named_after].name : scope.name,
+                        is_call ? scope.op : kNoOp);
+    tree_[group].scope = id;
+    if (role == Role::kModel) tree_[group].layer = scope.layer;
+    return group;
+  }
+
+  Id add_part(ScopeId id, const Parts::Stage& stage, Role role) {
+    const auto [frame, is_new] = stage_frames_.try_emplace(id, 0);
+    if (is_new && id != 0) frame->second = add_scope(id, group_for(scopes_.all[id].parent, Role::kModel), Role::kModel);
+    if (role == Role::kModel && !stage.boxes_model) return frame->second;
+    const ScopeId main = stage.main_scopes[static_cast<size_t>(role)];
+    const Id part =
+        tree_.add_child(frame->second, ItemKind::kSection,
+                        role == Role::kOptimizer && main != kNoScope ? scopes_.all[main].name : role_name(role));
+    tree_[part].scope = main;
+    tree_[part].part = role;
+    return part;
   }
 
   DraftTree& tree_;
-  Id root_;
-  std::unordered_map<std::string_view, Id> scopes_;
+  const FlatGraph& flat_;
+  std::vector<bool> focus_;
+  GraphScopes scopes_;
+  std::optional<Parts> parts_;
+  std::span<const Terminal> terminals_;  ///< Those still to come.
+  std::vector<Id> groups_;               ///< Per scope and role.
+  std::map<ScopeId, Id> stage_frames_;
 };
 
-DraftTree::DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus)
-    : flat(graph),
-      folding(folded),
-      focus_(std::move(focus)),
-      draft_of_op_(graph.size(), -1),
-      scope_of_op_(graph.size()) {
+DraftTree::DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus, const Anatomy* model,
+                     std::span<const Terminal> terminals)
+    : flat(graph), folding(folded), anatomy(model), first_parents_{-1}, draft_of_op_(graph.size(), -1) {
   drafts_.push_back({ItemKind::kScope});
-  // An op in focus needs the calls around it. Callers have lower numbers than the ops of their bodies.
-  for (auto op = static_cast<OpId>(focus_.size()); op-- > 0;) {
-    if (focus_[op] && flat.instance(op).caller != kNoOp) focus_[flat.instance(op).caller] = true;
-    if (!focus_[op] && !folding.is_folded(op) && out_of_focus_ < 0) {
-      // It stays apart from the root until the end, so that it is never itself put into a section.
-      out_of_focus_ = add_child(0, ItemKind::kSection, "Out of focus");
-      drafts_[0].children.clear();
-    }
-  }
-  // A body comes after the instance that calls it, so its root is known by the time it is reached.
-  std::vector<Id> instance_roots(flat.instances().size());
-  for (size_t index = 0; index < instance_roots.size(); ++index) {
-    add_instance(flat.instances()[index], instance_roots[index], instance_roots);
-  }
+  drafts_[0].scope = 0;
+  Builder(*this, std::move(focus), terminals).build();
 }
 
-DraftTree::Id DraftTree::add_child(Id parent, ItemKind kind, std::string_view label, OpId op) {
-  constexpr size_t kLongestLabel = 200;
-  drafts_.push_back(
-      {kind, false, parent, drafts_[parent].depth + 1, op, printable(shortened(label, kLongestLabel)), {}});
+DraftTree::Id DraftTree::add_child(Id parent, ItemKind kind, std::string_view name, OpId op) {
+  drafts_.push_back({kind, false, parent, drafts_[parent].depth + 1, op, scope_label(name), {}});
   drafts_[parent].children.push_back(size() - 1);
+  first_parents_.push_back(parent);
   return size() - 1;
-}
-
-void DraftTree::add_instance(const FlatGraph::Instance& instance, Id root, std::vector<Id>& instance_roots) {
-  const OpId end = instance.first_op + instance.graph->size();
-  // The ops of a branch or loop body are named after their caller, whose box is already around them.
-  const std::string prefix = instance.role.empty() ? "" : std::string(flat.node(instance.caller).name) + "/";
-  const auto name_of = [&](OpId op) {
-    const std::string_view name = flat.node(op).name;
-    return name.starts_with(prefix) && name.size() > prefix.size() ? name.substr(prefix.size()) : name;
-  };
-  ScopeIndex scopes(*this, root);
-  for (OpId op = instance.first_op; op < end; ++op) {
-    if (!folding.is_folded(op) && flat.is_stored(op) && is_in_focus(op)) scopes.add_scopes_of(name_of(op));
-  }
-  for (OpId op = instance.first_op; op < end; ++op) {
-    const auto [scope, label] = flat.is_stored(op) ? scopes.locate(name_of(op)) : std::pair(root, flat.node(op).name);
-    scope_of_op_[op] = is_in_focus(folding.host[op]) ? scope : out_of_focus_;
-    if (folding.is_folded(op)) continue;
-    if (is_in_focus(op)) {
-      add_op(op, scope, label, instance_roots);
-    } else {
-      draft_of_op_[op] = add_child(out_of_focus_, ItemKind::kOp, flat.path(op), op);
-    }
-  }
-}
-
-void DraftTree::add_op(OpId op, Id scope, std::string_view label, std::vector<Id>& instance_roots) {
-  const auto bodies = flat.bodies(op);
-  const auto root_of = [&](const FlatGraph::Instance& body) -> Id& {
-    return instance_roots[&body - flat.instances().data()];
-  };
-  if (flat.is_plain_call(op)) {
-    draft_of_op_[op] = root_of(bodies[0]) = add_child(scope, ItemKind::kCall, label, op);
-    return;
-  }
-  // `cond` and `cond/Identity` make a scope already, which can serve as the box of the whole branch.
-  Draft& own_scope = drafts_[scope];
-  if (!bodies.empty() && own_scope.kind == ItemKind::kScope && own_scope.label == label && scope != 0) {
-    own_scope.kind = ItemKind::kCall;
-    own_scope.op = op;
-  } else if (!bodies.empty()) {
-    scope = add_child(scope, ItemKind::kCall, label, op);
-  }
-  for (const FlatGraph::Instance& body : bodies) root_of(body) = add_child(scope, ItemKind::kCall, body.role);
-  draft_of_op_[op] = add_child(scope, ItemKind::kOp, label, op);
 }
 
 DraftTree::Id DraftTree::add_group(ItemKind kind, std::string label, std::vector<Id> children) {
@@ -153,41 +169,74 @@ std::pair<DraftTree::Id, DraftTree::Id> DraftTree::siblings_containing(Id first,
   return {first, second};
 }
 
-std::pair<std::vector<Item>, std::vector<ItemId>> DraftTree::finish() {
+/// A piece of a scope or part that was split stands for the same thing as the whole did.
+void DraftTree::identify_pieces(std::span<const Id> preorder) {
+  const auto first_added = static_cast<Id>(first_parents_.size());
+  std::vector<Id> sources = first_parents_;
+  sources.resize(drafts_.size(), -1);
+  for (auto id = preorder.rbegin(); id != preorder.rend(); ++id) {
+    const Id added = drafts_[*id].parent;
+    if (added < first_added || sources[added] >= 0 || sources[*id] < 0 || drafts_[*id].is_moved) continue;
+    const Draft& source = drafts_[sources[*id]];
+    Draft& piece = drafts_[added];
+    const bool is_piece = piece.label == source.label && is_invented(piece.kind) == is_invented(source.kind);
+    sources[added] = is_piece ? first_parents_[sources[*id]] : sources[*id];
+    if (is_piece) std::tie(piece.layer, piece.scope, piece.part) = std::tie(source.layer, source.scope, source.part);
+  }
+}
+
+DraftTree::Finished DraftTree::finish() {
   if (has_ops_out_of_focus()) drafts_[0].children.push_back(out_of_focus_);
-  std::vector<Item> items;
-  items.reserve(drafts_.size());
-  std::vector<ItemId> item_of_draft(drafts_.size(), kNoItem);
+  std::vector<Id> preorder;
+  preorder.reserve(drafts_.size());
   for (std::vector<Id> pending = {0}; !pending.empty();) {
-    Draft& draft = drafts_[pending.back()];
-    const auto id = static_cast<ItemId>(items.size());
-    item_of_draft[pending.back()] = id;
+    const std::vector<Id>& children = drafts_[preorder.emplace_back(pending.back())].children;
     pending.pop_back();
+    pending.insert(pending.end(), children.rbegin(), children.rend());
+  }
+  identify_pieces(preorder);
+
+  Finished finished{{}, std::vector(flat.size(), kNoItem), std::move(scopes_)};
+  std::vector<Item>& items = finished.items;
+  items.reserve(preorder.size());
+  std::vector<ItemId> item_of_draft(drafts_.size(), kNoItem);
+  for (const Id draft_id : preorder) {
+    Draft& draft = drafts_[draft_id];
+    const ItemId id = item_of_draft[draft_id] = static_cast<ItemId>(items.size());
     const ItemId parent = draft.parent < 0 ? kNoItem : item_of_draft[draft.parent];
     const auto depth = static_cast<int16_t>(parent == kNoItem ? 0 : items[parent].depth + 1);
-    items.push_back({draft.kind, draft.is_moved, depth, parent, id + 1, draft.op, 0, std::move(draft.label)});
-    pending.insert(pending.end(), draft.children.rbegin(), draft.children.rend());
+    items.push_back({draft.kind, draft.is_moved, depth, parent, id + 1, draft.op, 0, draft.part, std::move(draft.label),
+                     draft.layer, draft.scope});
   }
   for (size_t id = items.size(); id-- > 1;)
     items[items[id].parent].end = std::max(items[items[id].parent].end, items[id].end);
-
-  std::vector<ItemId> item_of_op(flat.size(), kNoItem);
   for (OpId op = 0; op < flat.size(); ++op) {
-    const ItemId shown_at = item_of_draft[draft_of_op_[folding.host[op]]];
-    if (!folding.is_folded(op)) item_of_op[op] = shown_at;
+    if (folding.has_box(op)) finished.item_of_op[op] = item_of_draft[draft_of_op_[op]];
+  }
+  count_ops(finished);
+  return finished;
+}
+
+/// A model's ops count where they are shown. Elsewhere a scope counts the ops that its name says it has.
+void DraftTree::count_ops(Finished& finished) const {
+  std::vector<Item>& items = finished.items;
+  std::vector<ItemId> first_items(finished.scopes.size(), kRootItem);
+  for (auto id = static_cast<ItemId>(items.size()); id-- > 0;) {
+    if (items[id].scope != kNoScope) first_items[items[id].scope] = id;
+  }
+  for (OpId op = 0; op < flat.size(); ++op) {
     if (!flat.is_stored(op)) continue;
-    // A scope counts the ops that its name says it has, wherever they are shown.
-    const ItemId home = item_of_draft[scope_of_op_[op]];
-    ItemId counted_at = home <= shown_at && shown_at < items[home].end ? shown_at : home;
-    for (ItemId outer = counted_at; outer != home; outer = items[outer].parent) {
-      const bool is_named =
-          items[outer].kind == ItemKind::kScope || (items[outer].kind == ItemKind::kCall && items[outer].op != op);
-      if (is_named) counted_at = items[outer].parent;
+    ItemId counted_at = finished.item_of_op[folding.host[op]];
+    if (anatomy == nullptr && (!has_ops_out_of_focus() || drafts_[draft_of(op)].parent != out_of_focus_)) {
+      ItemId outer = counted_at;
+      for (; outer != kNoItem && items[outer].scope != scope_of_op_[op]; outer = items[outer].parent) {
+        if (items[outer].scope != kNoScope && items[outer].op != op) counted_at = items[outer].parent;
+      }
+      if (outer == kNoItem) counted_at = first_items[scope_of_op_[op]];
     }
     ++items[counted_at].op_count;
   }
   for (size_t id = items.size(); id-- > 1;) items[items[id].parent].op_count += items[id].op_count;
-  return {std::move(items), std::move(item_of_op)};
 }
 
 }  // namespace tracescope

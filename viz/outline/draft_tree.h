@@ -1,6 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,8 +11,8 @@
 
 namespace tracescope {
 
-/// An outline's tree while it can still be rearranged. It starts as the tree of name scopes and calls.
-/// The graph and folding must outlive it.
+/// An outline's tree while it can still be rearranged. It starts as the tree of name scopes and calls, and for a model,
+/// of the parts that its ops' roles make. The graph, folding and anatomy must outlive it.
 class DraftTree {
  public:
   using Id = int32_t;
@@ -18,15 +20,26 @@ class DraftTree {
     ItemKind kind = ItemKind::kOp;
     bool is_moved = false;
     Id parent = -1;
-    int32_t depth = 0;  ///< In the tree of scopes and calls; sections do not count.
+    int32_t depth = 0;  ///< In the tree of scopes, calls and parts; sections do not count.
     OpId op = kNoOp;
     std::string label;
     std::vector<Id> children;
-    LayerId layer = kNoLayer;  ///< As in Item.
+    // As in Item.
+    LayerId layer = kNoLayer;
+    ScopeId scope = kNoScope;
+    std::optional<Role> part;
   };
 
-  /// `focus` has one flag per op, or is empty.
-  DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus);
+  /// What an Outline keeps.
+  struct Finished {
+    std::vector<Item> items;         ///< In preorder.
+    std::vector<ItemId> item_of_op;  ///< For the ops that have a box.
+    std::vector<GraphScope> scopes;
+  };
+
+  /// `focus` has one flag per op, or is empty. With `model`, the graph is drawn as one.
+  DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus, const Anatomy* model = nullptr,
+            std::span<const Terminal> terminals = {});
 
   /// If so, `finish` puts the section that holds them last.
   bool has_ops_out_of_focus() const { return out_of_focus_ >= 0; }
@@ -35,36 +48,36 @@ class DraftTree {
   /// References stay valid as the tree grows.
   Draft& operator[](Id id) { return drafts_[id]; }
   const Draft& operator[](Id id) const { return drafts_[id]; }
-  /// The op must not be folded.
-  Id draft_of(OpId op) const { return draft_of_op_[op]; }
+  /// The op's own draft, or its host's.
+  Id draft_of(OpId op) const { return draft_of_op_[folding.host[op]]; }
 
-  /// A group that has no parent yet.
+  /// A group that has no parent yet. With the label of the group that its children come from, it is a piece of that.
   Id add_group(ItemKind kind, std::string label, std::vector<Id> children);
   void set_children(Id group, std::vector<Id> children);
   /// The two siblings that contain these drafts, or one draft twice if it contains the other. Valid until sections
   /// are added.
   std::pair<Id, Id> siblings_containing(Id first, Id second) const;
 
-  /// The items in preorder, and the item of each op that is not folded.
-  std::pair<std::vector<Item>, std::vector<ItemId>> finish();
+  /// Uses the tree up.
+  Finished finish();
 
   const FlatGraph& flat;
   const Folding& folding;
+  const Anatomy* const anatomy;  ///< Null unless the graph is drawn as a model.
 
  private:
-  class ScopeIndex;
+  class Builder;
 
-  Id add_child(Id parent, ItemKind kind, std::string_view label, OpId op = kNoOp);
-  void add_instance(const FlatGraph::Instance& instance, Id root, std::vector<Id>& instance_roots);
-  void add_op(OpId op, Id scope, std::string_view label, std::vector<Id>& instance_roots);
+  Id add_child(Id parent, ItemKind kind, std::string_view name, OpId op = kNoOp);
+  void identify_pieces(std::span<const Id> preorder);
+  void count_ops(Finished& finished) const;
 
-  bool is_in_focus(OpId op) const { return focus_.empty() || focus_[op]; }
-
-  std::vector<bool> focus_;
   Id out_of_focus_ = -1;
   std::deque<Draft> drafts_;
+  std::vector<Id> first_parents_;  ///< Of the drafts that the tree starts with.
   std::vector<Id> draft_of_op_;
-  std::vector<Id> scope_of_op_;  ///< The innermost scope of its name, which is where it is counted.
+  std::vector<GraphScope> scopes_;
+  std::vector<ScopeId> scope_of_op_;
 };
 
 }  // namespace tracescope

@@ -1,6 +1,7 @@
 #include "viz/outline/outline.h"
 
 #include <algorithm>
+#include <limits>
 #include <tuple>
 
 #include "viz/outline/draft_tree.h"
@@ -52,23 +53,44 @@ Outline::Outline(std::shared_ptr<const FlatGraph> flat, const Simplifications& s
       anatomy_(flat_, origin),
       simplifications_(simplifications),
       folding_(fold_constants_and_reads(*flat_, simplifications.fold)) {
-  DraftTree tree(*flat_, folding_, focus);
+  if (draws_model()) terminals_ = fold_plumbing(anatomy_, folding_);
+  DraftTree tree(*flat_, folding_, focus, draws_model() ? &anatomy_ : nullptr, terminals_);
   if (simplifications.group) group_by_dataflow(tree);
-  std::tie(items_, item_of_op_) = tree.finish();
+  DraftTree::Finished finished = tree.finish();
+  items_ = std::move(finished.items);
+  item_of_op_ = std::move(finished.item_of_op);
+  scopes_ = std::move(finished.scopes);
   if (tree.has_ops_out_of_focus()) out_of_focus_ = children(kRootItem).back();
-  mark_layers();
+  if (draws_model()) count_parameters_and_plumbing();
   decide_fates();
 }
 
-void Outline::mark_layers() {
-  const std::vector<Layer>& layers = anatomy_.layers();
-  for (LayerId id = 0; id < std::ssize(layers); ++id) {
-    const std::string_view label = layers[id].scope.substr(layers[id].scope.rfind('/') + 1);
-    for (ItemId item = layers[id].output == kNoOp ? kNoItem : item_of(layers[id].output); item > kRootItem;
-         item = items_[item].parent) {
-      if (items_[item].is_group() && items_[item].label == label) items_[item].layer = id;
-    }
+void Outline::count_parameters_and_plumbing() {
+  plumbing_counts_.resize(flat_->size());
+  for (OpId op = 0; op < flat_->size(); ++op) {
+    if (folding_.is_plumbing(op) && flat_->is_stored(op)) ++plumbing_counts_[folding_.host[op]];
   }
+  parameter_counts_.resize(items_.size());
+  const auto add = [&](ItemId id, int64_t count) {
+    parameter_counts_[id] += std::clamp<int64_t>(count, 0, std::numeric_limits<int64_t>::max() - parameter_counts_[id]);
+  };
+  for (const Weight& weight : anatomy_.weights()) {
+    if (weight.is_parameter() && weight.user != kNoOp) add(item_of(weight.user), weight.type.shape.element_count());
+  }
+  std::vector<int32_t> piece_counts(anatomy_.layers().size());
+  for (auto id = static_cast<ItemId>(items_.size()); id-- > 1;) {
+    add(items_[id].parent, parameter_counts_[id]);
+    if (items_[id].layer != kNoLayer) ++piece_counts[items_[id].layer];
+  }
+  for (size_t id = 0; id < items_.size(); ++id) {
+    const LayerId layer = items_[id].layer;
+    if (layer != kNoLayer && piece_counts[layer] == 1) parameter_counts_[id] = anatomy_.layers()[layer].parameters;
+  }
+}
+
+const Terminal* Outline::terminal_at(OpId op) const {
+  const auto found = std::ranges::lower_bound(terminals_, op, {}, &Terminal::op);
+  return found != terminals_.end() && found->op == op ? &*found : nullptr;
 }
 
 std::vector<ItemId> Outline::children(ItemId id) const {
@@ -88,14 +110,24 @@ ItemId Outline::child_containing(ItemId group, ItemId inner) const {
   return inner;
 }
 
+std::string Outline::scope_path(ScopeId scope) const {
+  std::string text = scope_label(scopes_[scope].name);
+  for (ScopeId outer = scopes_[scope].parent; outer > 0; outer = scopes_[outer].parent)
+    text.insert(0, scope_label(scopes_[outer].name) + "/");
+  return text;
+}
+
 std::string Outline::path(ItemId group) const {
+  std::string text;
+  for (; items_[group].scope == kNoScope; group = items_[group].parent) text.insert(0, "/" + items_[group].label);
+  return group == kRootItem ? text.erase(0, 1) : scope_path(items_[group].scope) + text;
+}
+
+std::string Outline::drawn_path(ItemId group) const {
   std::string text = items_[group].label;
   for (ItemId outer = items_[group].parent; outer > kRootItem; outer = items_[outer].parent) {
-    // A scope's path is its name in the graph, whichever sections it lies in. A section needs those to be unique.
-    const auto is_named = [&](ItemId id) {
-      return items_[id].kind == ItemKind::kScope || items_[id].kind == ItemKind::kCall;
-    };
-    if (is_named(outer) || !is_named(group)) text.insert(0, items_[outer].label + "/");
+    // A scope is known by the scopes around it, whichever sections it lies in. A section needs those to be unique.
+    if (!is_invented(items_[outer].kind) || is_invented(items_[group].kind)) text.insert(0, items_[outer].label + "/");
   }
   return text;
 }
@@ -107,7 +139,10 @@ void Outline::decide_fates() {
     const ItemId to = item_of(edge.to);
     if (folding_.is_folded(edge.from) && !edge.is_control()) {
       fates_.push_back(EdgeFate::kFolded);
-    } else if (folding_.is_folded(edge.from) || folding_.is_folded(edge.to) || is_in_focus(from) != is_in_focus(to) ||
+    } else if (from == to && !edge.is_control() && (folding_.is_plumbing(edge.from) || folding_.is_plumbing(edge.to))) {
+      fates_.push_back(EdgeFate::kInside);
+    } else if ((edge.is_control() && !(folding_.has_box(edge.from) && folding_.has_box(edge.to))) ||
+               folding_.is_folded(edge.to) || is_in_focus(from) != is_in_focus(to) ||
                (from != to && (contains(from, to) || contains(to, from)))) {
       fates_.push_back(EdgeFate::kDetached);
     } else {
@@ -115,8 +150,22 @@ void Outline::decide_fates() {
     }
   }
   if (!simplifications_.detach) return;
+  if (draws_model()) detach_between_parts();
   detach_crowded_control_edges();
   detach_hubs();
+}
+
+/// Bookkeeping stands aside, and between the other parts only data has a line.
+void Outline::detach_between_parts() {
+  std::vector<Role> roles(items_.size(), Role::kModel);
+  for (size_t id = 1; id < items_.size(); ++id) roles[id] = items_[id].part.value_or(roles[items_[id].parent]);
+  for (const FlatGraph::Edge& edge : flat_->edges()) {
+    const Role from = roles[item_of(edge.from)];
+    const Role to = roles[item_of(edge.to)];
+    EdgeFate& fate = fates_[flat_->id_of(edge)];
+    if (fate == EdgeFate::kDrawn && from != to && (edge.is_control() || std::max(from, to) == Role::kBookkeeping))
+      fate = EdgeFate::kDetached;
+  }
 }
 
 void Outline::detach_crowded_control_edges() {

@@ -8,15 +8,14 @@
 #include "formats/graph/flat_graph.h"
 #include "formats/model/anatomy.h"
 #include "viz/graph/folding.h"
+#include "viz/outline/graph_scopes.h"
+#include "viz/outline/plumbing.h"
 
 namespace tracescope {
 
 using ItemId = int32_t;
 inline constexpr ItemId kNoItem = -1;
 inline constexpr ItemId kRootItem = 0;
-
-/// Name scopes nested deeper than this, within one graph or body, become part of their ops' labels.
-inline constexpr int kMaxScopeDepth = 32;
 
 /// The ways in which a picture departs from one box per op and one line per input.
 struct Simplifications {
@@ -35,7 +34,7 @@ enum class ItemKind : uint8_t {
   kOp,
   kScope,    ///< A name scope, or the root.
   kCall,     ///< An op that runs functions, or one of its bodies.
-  kSection,  ///< A stretch of a large scope. Not something that the graph itself has.
+  kSection,  ///< A stretch of a large scope, or a part. Not something that the graph itself has.
   kRepeat,   ///< Sections that are alike.
 };
 
@@ -50,9 +49,11 @@ struct Item {
   ItemId parent = kNoItem;
   ItemId end = 0;            ///< The items after this one and before `end` are its descendants.
   OpId op = kNoOp;           ///< The op, or the call.
-  int32_t op_count = 0;      ///< Stored ops, folded ones included.
+  int32_t op_count = 0;      ///< Stored ops, those without a box included.
+  std::optional<Role> part;  ///< Set for a section that holds the ops of one role, such as a training step's loss.
   std::string label;         ///< Printable.
   LayerId layer = kNoLayer;  ///< Set for a group that is a layer or a model.
+  ScopeId scope = kNoScope;  ///< What it stands for in the graph. Several groups may share a scope.
 
   bool is_group() const { return kind != ItemKind::kOp; }
 };
@@ -60,7 +61,8 @@ struct Item {
 enum class EdgeFate : uint8_t {
   kDrawn,
   kFolded,    ///< It comes from a folded op, so a chip shows it.
-  kDetached,  ///< It is counted in a mark at its ends.
+  kDetached,  ///< It is counted in a mark at those of its ends that have a box.
+  kInside,    ///< It leads to or from plumbing within one box.
 };
 
 /// The tree of boxes for one graph, and what becomes of each edge. It does not depend on what is open.
@@ -75,6 +77,12 @@ class Outline {
   const Anatomy& anatomy() const { return anatomy_; }
   const Simplifications& simplifications() const { return simplifications_; }
   const Folding& folding() const { return folding_; }
+  /// Whether the graph is drawn as layers and parts, without plumbing.
+  bool draws_model() const { return simplifications_.model && anatomy_.is_model(); }
+  /// A model's inputs and outputs, sorted by op.
+  const std::vector<Terminal>& terminals() const { return terminals_; }
+  /// Null for an op that is none.
+  const Terminal* terminal_at(OpId op) const;
 
   /// In preorder, so a parent comes before its children.
   const std::vector<Item>& items() const { return items_; }
@@ -87,17 +95,30 @@ class Outline {
   /// The child of `group` that contains `inner`.
   ItemId child_containing(ItemId group, ItemId inner) const;
 
-  /// The op's box, or that of the op that carries its chip.
+  /// The op's box, or its host's.
   ItemId item_of(OpId op) const { return item_of_op_[folding_.host[op]]; }
   bool has_focus() const { return out_of_focus_ != kNoItem; }
   bool is_in_focus(ItemId id) const { return !has_focus() || id < out_of_focus_; }
   EdgeFate fate(EdgeId edge) const { return fates_[edge]; }
 
-  /// "Layer1/act": the labels of the scopes and calls that lead to a group, then its own.
+  /// In a model: the elements of the parameters that are used inside the item. A shared one counts at its first use,
+  /// and in each layer that has it.
+  int64_t parameter_count(ItemId id) const { return parameter_counts_.empty() ? 0 : parameter_counts_[id]; }
+  /// How many plumbing ops the op's box stands for.
+  int32_t plumbing_count(OpId op) const { return plumbing_counts_.empty() ? 0 : plumbing_counts_[op]; }
+
+  /// "StatefulPartitionedCall/sequential_1/hidden_1": a group's name in the graph, whichever way that is drawn. A
+  /// section has none, so its label follows the path of its parent.
   std::string path(ItemId group) const;
+  /// "hidden": the labels of the scopes and calls that are drawn around a group, then its own.
+  std::string drawn_path(ItemId group) const;
+  /// The graph's own scopes and calls, those without a frame too.
+  const std::vector<GraphScope>& scopes() const { return scopes_; }
+  std::string scope_path(ScopeId scope) const;
 
  private:
-  void mark_layers();
+  void count_parameters_and_plumbing();
+  void detach_between_parts();
   void decide_fates();
   void detach_crowded_control_edges();
   void detach_hubs();
@@ -106,9 +127,13 @@ class Outline {
   Anatomy anatomy_;
   Simplifications simplifications_;
   Folding folding_;
+  std::vector<Terminal> terminals_;
+  std::vector<GraphScope> scopes_;
   std::vector<Item> items_;
   std::vector<ItemId> item_of_op_;
   std::vector<EdgeFate> fates_;
+  std::vector<int64_t> parameter_counts_;
+  std::vector<int32_t> plumbing_counts_;
   ItemId out_of_focus_ = kNoItem;
 };
 

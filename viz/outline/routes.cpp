@@ -102,13 +102,16 @@ Routing route_edges(const Outline& outline, const ViewState& view) {
     const ItemId from = box_of(edge.from);
     const ItemId to = box_of(edge.to);
     const bool is_own_input = edge.from == edge.to && from == outline.item_of(edge.from);
-    if (fate == EdgeFate::kFolded || (from == to && !is_own_input)) continue;
+    if (fate == EdgeFate::kFolded || fate == EdgeFate::kInside || (from == to && !is_own_input)) continue;
     if (fate == EdgeFate::kDrawn) {
       edges.push_back({flat.id_of(edge), outline.common_group(from, to), {from, to}, edge.is_control()});
       continue;
     }
-    if (!outline.folding().is_folded(edge.from)) ++routing.hidden[from].outgoing;
-    if (!outline.folding().is_folded(edge.to)) ++routing.hidden[to].incoming;
+    const auto is_marked = [&](OpId end) {
+      return edge.is_control() ? outline.folding().has_box(end) : !outline.folding().is_folded(end);
+    };
+    if (is_marked(edge.from)) ++routing.hidden[from].outgoing;
+    if (is_marked(edge.to)) ++routing.hidden[to].incoming;
   }
   if (outline.simplifications().detach) {
     limit_all_ports(outline, edges, 0);

@@ -1,5 +1,6 @@
 #include "viz/outline/view_state.h"
 
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 
@@ -12,12 +13,24 @@ constexpr double kLoneWrapperShare = 0.4;
 constexpr double kWrapperShare = 0.98;
 constexpr size_t kMostWrapperSiblings = 16;
 
+/// In a model's first picture, parts and layers are the subject. A layer opens only if it is too large to be one.
+bool is_subject(const Outline& outline, ItemId id) {
+  constexpr int32_t kLargestLayer = 60;
+  const Item& item = outline.item(id);
+  if (item.part) return true;
+  if (!outline.draws_model() || item.layer == kNoLayer) return false;
+  const auto inside = std::span(outline.items()).subspan(id, item.end - id);
+  if (outline.anatomy().is_training())
+    return std::ranges::none_of(inside, [](const Item& inner) { return inner.part.has_value(); });
+  return !outline.anatomy().layers()[item.layer].is_model && item.op_count <= kLargestLayer;
+}
+
 ItemId wrapper_inside(const Outline& outline, ItemId group) {
   const std::vector<ItemId> children = outline.children(group);
   if (children.empty() || (children.size() > kMostWrapperSiblings && outline.item(group).kind != ItemKind::kRepeat))
     return kNoItem;
   if (outline.item(group).kind == ItemKind::kRepeat)
-    return outline.item(children[0]).is_group() ? children[0] : kNoItem;
+    return outline.item(children[0]).is_group() && !is_subject(outline, children[0]) ? children[0] : kNoItem;
 
   // Chips and a call's parameters take no room, so weigh the boxes that hold stored ops.
   int64_t total = 0;
@@ -26,15 +39,78 @@ ItemId wrapper_inside(const Outline& outline, ItemId group) {
   const auto weight = [&](ItemId id) -> int64_t {
     return outline.item(id).is_group() ? outline.item(id).op_count : std::min(outline.item(id).op_count, 1);
   };
+  const auto stands_aside = [&](ItemId id) { return outline.item(id).part && !outline.anatomy().is_training(); };
   for (const ItemId child : children) {
+    if (stands_aside(child)) continue;
     total += weight(child);
     if (!outline.item(child).is_group()) continue;
     ++group_count;
     if (largest == kNoItem || weight(child) > weight(largest)) largest = child;
   }
-  if (largest == kNoItem) return kNoItem;
+  if (largest == kNoItem || is_subject(outline, largest)) return kNoItem;
   const double needed_share = group_count == 1 ? kLoneWrapperShare : kWrapperShare;
   return static_cast<double>(weight(largest)) >= needed_share * static_cast<double>(total) ? largest : kNoItem;
+}
+
+/// Names each group by its path, and those that share one also by their order.
+class GroupKeys {
+ public:
+  std::string next(const Outline& outline, ItemId group) {
+    const std::string path = outline.path(group);
+    return path + '\n' + std::to_string(counts_[path]++);
+  }
+
+ private:
+  std::unordered_map<std::string, int> counts_;
+};
+
+bool is_path_of(std::string_view name, std::string_view path, bool is_whole) {
+  if (is_whole) return path == name;
+  return path.size() > name.size() && path.ends_with(name) && path[path.size() - name.size() - 1] == '/';
+}
+
+std::vector<ItemId> groups_of_scope(const Outline& outline, std::string_view name, bool is_whole) {
+  const std::vector<GraphScope>& scopes = outline.scopes();
+  std::vector<bool> is_drawn(scopes.size());
+  for (const Item& item : outline.items()) {
+    if (item.scope != kNoScope) is_drawn[item.scope] = true;
+  }
+  std::vector<bool> is_wanted(scopes.size());
+  for (ScopeId id = 1; id < std::ssize(scopes); ++id) {
+    if (!name.ends_with(scope_label(scopes[id].name)) || !is_path_of(name, outline.scope_path(id), is_whole)) continue;
+    ScopeId shown = id;
+    while (!is_drawn[shown]) shown = scopes[shown].parent;
+    is_wanted[shown] = true;
+  }
+  std::vector<ItemId> found;
+  for (ItemId id = 0; id < std::ssize(outline.items()); ++id) {
+    const Item& item = outline.item(id);
+    const bool is_section = item.scope == kNoScope && item.is_group() && name.ends_with(item.label);
+    if (is_section ? is_path_of(name, outline.path(id), is_whole) : item.scope != kNoScope && is_wanted[item.scope])
+      found.push_back(id);
+  }
+  return found;
+}
+
+std::vector<ItemId> groups_drawn_as(const Outline& outline, std::string_view name, bool is_whole) {
+  std::vector<ItemId> found;
+  for (ItemId id = 1; outline.draws_model() && id < std::ssize(outline.items()); ++id) {
+    const Item& item = outline.item(id);
+    if (item.is_group() && name.ends_with(item.label) && is_path_of(name, outline.drawn_path(id), is_whole))
+      found.push_back(id);
+  }
+  return found;
+}
+
+/// A section inside a wrapper has a longer path when the wrapper is drawn.
+std::string_view without_wrappers(const Outline& outline, std::string_view name) {
+  for (ScopeId id = 1, outer = 0; id < std::ssize(outline.scopes()); ++id) {
+    const GraphScope& scope = outline.scopes()[id];
+    if (!scope.is_wrapper || !name.starts_with(scope_label(scope.name) + "/") || scope.parent < outer) continue;
+    name.remove_prefix(scope_label(scope.name).size() + 1);
+    outer = id;
+  }
+  return name;
 }
 
 }  // namespace
@@ -66,14 +142,18 @@ ViewState ViewState::first_picture(const Outline& outline) {
 
 ViewState ViewState::carried_over(const Outline& outline, const Outline& earlier_outline, const ViewState& earlier) {
   std::unordered_map<std::string, bool> was_open;
+  GroupKeys earlier_keys;
   for (ItemId id = 1; id < std::ssize(earlier_outline.items()); ++id) {
     const Item& item = earlier_outline.item(id);
-    if (item.is_group() && earlier.is_open(item.parent)) was_open[earlier_outline.path(id)] = earlier.is_open(id);
+    if (item.is_group() && earlier.is_open(item.parent))
+      was_open[earlier_keys.next(earlier_outline, id)] = earlier.is_open(id);
   }
   ViewState view = first_picture(outline);
+  GroupKeys keys;
   for (ItemId id = 1; id < std::ssize(outline.items()); ++id) {
     if (!outline.item(id).is_group() || !view.is_open(outline.item(id).parent)) continue;
-    if (const auto known = was_open.find(outline.path(id)); known != was_open.end()) view.open_[id] = known->second;
+    if (const auto known = was_open.find(keys.next(outline, id)); known != was_open.end())
+      view.open_[id] = known->second;
   }
   return view;
 }
@@ -100,16 +180,15 @@ ItemId ViewState::visible_item(const Outline& outline, ItemId item) const {
 
 std::vector<ItemId> find_groups(const Outline& outline, std::string_view name) {
   if (name.ends_with('/')) name.remove_suffix(1);
-  std::vector<ItemId> exact;
-  std::vector<ItemId> by_ending;
-  const std::string ending = "/" + std::string(name);
-  for (ItemId id = 1; id < std::ssize(outline.items()); ++id) {
-    if (!outline.item(id).is_group() || !name.ends_with(outline.item(id).label)) continue;
-    const std::string path = outline.path(id);
-    if (path == name) exact.push_back(id);
-    if (path.ends_with(ending)) by_ending.push_back(id);
-  }
-  return exact.empty() ? by_ending : exact;
+  std::vector<ItemId> found = groups_of_scope(outline, name, true);
+  if (found.empty()) found = groups_drawn_as(outline, name, true);
+  if (found.empty()) found = groups_drawn_as(outline, name, false);
+  if (found.empty()) found = groups_of_scope(outline, name, false);
+  if (found.empty()) found = groups_drawn_as(outline, without_wrappers(outline, name), true);
+  // A layer's name is also that of the scopes that hold its initialisers and its gradient.
+  const auto is_no_layer = [&](ItemId id) { return outline.item(id).layer == kNoLayer; };
+  if (!std::ranges::all_of(found, is_no_layer)) std::erase_if(found, is_no_layer);
+  return found;
 }
 
 }  // namespace tracescope

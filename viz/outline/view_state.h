@@ -36,7 +36,8 @@ class ViewState {
   std::vector<bool> open_;
 };
 
-/// The groups whose path is `name`, or failing that ends with it.
+/// The groups whose path, in the graph or as drawn, is `name`, or failing that ends with it. For a scope that has no
+/// frame, the group that shows its contents, which may be the root. Where some are layers, only those.
 std::vector<ItemId> find_groups(const Outline& outline, std::string_view name);
 
 }  // namespace tracescope

@@ -163,7 +163,7 @@ class ScenePainter {
     }
 
     const bool is_group = box.kind != ItemKind::kOp;
-    const double radius = is_group ? kGroupRadius : kOpRadius;
+    const double radius = is_group ? kGroupRadius : (box.is_terminal ? rect.height() / 2 : kOpRadius);
     // A second sheet behind a closed group says that there is more inside.
     if (is_group)
       painter_.rectangle(rect.moved({3, 3}), radius, palette_.fill_for(hue),
@@ -173,14 +173,9 @@ class ScenePainter {
                        outline);
     if (options_.scale < kScaleForTitles) return;
 
-    const double centre = rect.centre().x - (is_group ? kToggleWidth / 2 - 3 : 0);
-    const double title_y = rect.top + (is_group ? 17 : 14);
-    const bool has_small_text = options_.scale >= kScaleForSmallText;
     paint_badge(id, rect, hue);
-    painter_.text({centre, has_small_text ? title_y : rect.centre().y}, box.title,
-                  {kTitleSize, faded(palette_.text), true, true});
-    if (!has_small_text) return;
-    painter_.text({centre, title_y + 15.5}, box.subtitle, {kSubtitleSize, faded(palette_.muted_text), false, true});
+    paint_texts(box, rect, faded(palette_.text), faded(palette_.muted_text));
+    if (options_.scale < kScaleForSmallText) return;
     if (is_group) paint_toggle({rect.right - kToggleWidth / 2 - 2, rect.centre().y}, false);
     for (const Chip& chip : box.chips) {
       const Rect place = Rect::at(rect.corner() + Point{chip.left, kChipTop}, {chip.width, kChipHeight});
@@ -193,6 +188,28 @@ class ScenePainter {
     paint_hidden_marks(box, rect);
   }
 
+  void paint_texts(const Box& box, const Rect& rect, Color strong, Color muted) {
+    const bool is_group = box.kind != ItemKind::kOp;
+    Point title{rect.centre().x - (is_group ? kToggleWidth / 2 - 3 : 0), rect.centre().y};
+    if (options_.scale < kScaleForSmallText) return painter_.text(title, box.title, {kTitleSize, strong, true, true});
+    Point subtitle = title + Point{(text_width(box.title, kTitleSize) + kTerminalGap) / 2, 0.7};
+    if (box.is_terminal) {
+      title.x -= box.subtitle.empty() ? 0 : (text_width(box.subtitle, kSubtitleSize) + kTerminalGap) / 2;
+    } else {
+      title.y = rect.top + (is_group ? 17 : 14);
+      subtitle = title + Point{0, kLineHeight};
+    }
+    painter_.text(title, box.title, {kTitleSize, strong, true, true});
+    painter_.text(subtitle, box.subtitle, {kSubtitleSize, muted, false, true});
+    if (!box.detail.empty())
+      painter_.text(subtitle + Point{0, kLineHeight - 1}, box.detail, {kSubtitleSize, muted, false, true});
+    if (box.plumbing_count == 0) return;
+    const Point ring = scene_.direction == Direction::kDown ? Point{rect.right + 7, rect.centre().y}
+                                                            : Point{rect.right - 18, rect.bottom + 8};
+    painter_.rectangle(Rect::at(ring, {}).grown(2.5), 2.5, palette_.background, {palette_.line, 1});
+    painter_.text(ring + Point{5, 0}, with_commas(box.plumbing_count), {kSmallTextSize - 1, muted});
+  }
+
   void paint_badge(BoxId id, const Rect& box, Color hue) {
     const auto badge = overlay_.badges.find(id);
     if (badge == overlay_.badges.end()) return;
@@ -202,20 +219,33 @@ class ScenePainter {
     painter_.text(place.centre(), badge->second, {kSubtitleSize, palette_.text, true, true});
   }
 
-  /// A short arrow and a count, above the box for what comes in and below it for what goes out.
+  /// Where the edges without a line reach a box, or leave it.
+  Point hidden_end(const Rect& rect, bool is_outgoing) const {
+    if (scene_.direction == Direction::kDown) return {rect.left + 9, is_outgoing ? rect.bottom : rect.top};
+    return {is_outgoing ? rect.right : rect.left, rect.top + 4};
+  }
+
+  /// A short arrow and a count, before the box for what comes in and after it for what goes out.
   void paint_hidden_marks(const Box& box, const Rect& rect) {
     const auto mark = [&](Point tip, int32_t count) {
-      painter_.triangle(tip, tip + Point{-3.5, -6}, tip + Point{3.5, -6}, palette_.line);
-      painter_.text(tip + Point{6, -4.5}, with_commas(count), {kSmallTextSize - 1, palette_.muted_text});
+      painter_.triangle(tip, tip + along_flow({-3.5, -6}), tip + along_flow({3.5, -6}), palette_.line);
+      const bool is_down = scene_.direction == Direction::kDown;
+      painter_.text(tip + (is_down ? Point{6, -4.5} : Point{-3, -11}), with_commas(count),
+                    {kSmallTextSize - 1, palette_.muted_text, false, !is_down});
     };
-    if (box.hidden.incoming > 0) mark({rect.left + 9, rect.top - 1.5}, box.hidden.incoming);
+    if (box.hidden.incoming > 0) mark(hidden_end(rect, false) + along_flow({0, -1.5}), box.hidden.incoming);
     if (box.hidden.outgoing > 0)
-      mark({rect.left + 9, rect.bottom + (box.kind == ItemKind::kOp ? 10 : 13)}, box.hidden.outgoing);
+      mark(hidden_end(rect, true) + along_flow({0, box.kind == ItemKind::kOp ? 10.0 : 13.0}), box.hidden.outgoing);
   }
 
   void paint_arrow(Point tip, double width, Color color) {
     const double half = 3 + width * 0.6;
-    painter_.triangle(tip, tip + Point{-half, -half * 1.9}, tip + Point{half, -half * 1.9}, color);
+    painter_.triangle(tip, tip + along_flow({-half, -half * 1.9}), tip + along_flow({half, -half * 1.9}), color);
+  }
+
+  /// Turns an offset that is meant for a downward picture.
+  Point along_flow(Point offset) const {
+    return scene_.direction == Direction::kDown ? offset : Point{offset.y, offset.x};
   }
 
   void paint_wires(const Box& group) {
@@ -239,9 +269,9 @@ class ScenePainter {
 
   void paint_hidden_edges() {
     for (const auto& [source, target] : overlay_.hidden_edges) {
-      const Point start{rect_of(source).left + 9, rect_of(source).bottom};
-      const Point end{rect_of(target).left + 9, rect_of(target).top};
-      const Point pull{0, std::clamp(std::abs(end.y - start.y) / 2, 40.0, 200.0)};
+      const Point start = hidden_end(rect_of(source), true);
+      const Point end = hidden_end(rect_of(target), false);
+      const Point pull = along_flow({0, std::clamp(std::abs(along_flow(end - start).y) / 2, 40.0, 200.0)});
       const bool is_incoming = entry_or_default(overlay_.boxes, target) == Mark::kSelected;
       const Color color = mark_color(is_incoming ? Mark::kIncoming : Mark::kOutgoing);
       painter_.path(std::array{start, start + pull, end - pull, end}, {color, 1.2, false});
@@ -256,6 +286,7 @@ class ScenePainter {
     const Color color = mark_color(entry_or_default(overlay_.progress, id));
     const double width = text_width(value->second, kSubtitleSize) + 12;
     Rect place = Rect::at({box.centre().x - width - 5, box.bottom + 5}, {width, 17});
+    if (scene_.direction == Direction::kRight) place = place.moved({width / 2 + 5, 0});
     // The shape is to the right of the line, unless there was no room for it there.
     const Box& group =
         scene_.boxes[id == 0 ? 0 : scene_.box_of_item[scene_.outline->item(scene_.boxes[id].item).parent]];

@@ -1,5 +1,8 @@
 #include "viz/scene/box_content.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <array>
 #include <cmath>
 
@@ -17,6 +20,8 @@ constexpr double kChipPadding = 5;
 constexpr double kChipGap = 4;
 constexpr double kOpHeight = 42;
 constexpr double kGroupHeight = 48;
+constexpr double kDetailHeight = 14;
+constexpr double kTerminalHeight = 28;
 // Sizes come in steps, so that scopes whose names differ a little still share a cached layout.
 constexpr double kWidthStep = 16;
 constexpr double kNarrowest = 80;
@@ -32,11 +37,12 @@ double add_chips(const Outline& outline, OpId op, Box& box) {
   for (const FlatGraph::Edge& input : flat.inputs(op)) {
     if (outline.fate(flat.id_of(input)) == EdgeFate::kFolded) folded.push_back(&input);
   }
+  const Anatomy* const names = outline.simplifications().model ? &outline.anatomy() : nullptr;
   const size_t shown = folded.size() <= kMostChips ? folded.size() : kMostChips - 1;
   for (size_t index = 0; index < shown; ++index) {
     const OpId source = folded[index]->from;
     const bool is_constant = op_traits(flat.node(outline.folding().origin[source]).op).is_constant;
-    box.chips.push_back({chip_text(flat, outline.folding(), *folded[index]), source, !is_constant});
+    box.chips.push_back({chip_text(flat, outline.folding(), *folded[index], names), source, !is_constant});
   }
   if (shown < folded.size()) box.chips.push_back({"+" + with_commas(static_cast<int64_t>(folded.size() - shown))});
 
@@ -49,6 +55,24 @@ double add_chips(const Outline& outline, OpId op, Box& box) {
   return row_width;
 }
 
+std::string terminal_note(const Terminal& terminal) {
+  return (terminal.is_output ? "output " : "input ") + printable(shortened(terminal.key, kSubtitleLength));
+}
+
+void describe_terminal(const FlatGraph& flat, const Terminal& terminal, Box& box) {
+  const auto inputs = flat.inputs(terminal.op);
+  TensorType type = flat.output_type(terminal.op, 0);
+  if (!type.shape.has_rank() && !inputs.empty()) type = flat.output_type(inputs[0].from, inputs[0].port);
+  box.is_terminal = true;
+  box.family = OpFamily::kInputOutput;
+  box.subtitle = shortened(type.shape.to_label(), kSubtitleLength);
+  if (!box.subtitle.empty() && flat.is_inferred(terminal.op, 0)) box.subtitle += "*";
+  if (type.dtype != DType::kInvalid && (type.dtype != DType::kFloat32 || box.subtitle.empty()))
+    box.subtitle.insert(0, std::string(dtype_name(type.dtype)) + (box.subtitle.empty() ? "" : " "));
+  const double text = text_width(box.title, kTitleSize) + kTerminalGap + text_width(box.subtitle, kSubtitleSize);
+  box.rect = Rect::at({}, {rounded_width(text), kTerminalHeight});
+}
+
 void describe_op(const Outline& outline, const Item& item, Box& box) {
   const FlatGraph& flat = outline.flat();
   const std::string_view type = flat.node(item.op).op;
@@ -58,6 +82,11 @@ void describe_op(const Outline& outline, const Item& item, Box& box) {
   if (item.is_moved) box.subtitle += " · moved in";
 
   const double chips_width = add_chips(outline, item.op, box);
+  box.plumbing_count = outline.plumbing_count(item.op);
+  if (const Terminal* terminal = outline.terminal_at(item.op)) {
+    if (terminal->stands_alone && box.chips.empty()) return describe_terminal(flat, *terminal, box);
+    if (!terminal->stands_alone) box.subtitle += " · " + terminal_note(*terminal);
+  }
   const double width = rounded_width(std::max(
       {text_width(box.title, kTitleSize), text_width(box.subtitle, kSubtitleSize), chips_width - kBoxPadding}));
   for (Chip& chip : box.chips) chip.left += std::floor((width - chips_width) / 2);
@@ -84,24 +113,103 @@ OpId telling_op(const Outline& outline, ItemId group) {
   return best;
 }
 
+/// A model's layers count one by one.
+int64_t layers_inside(const Outline& outline, ItemId group) {
+  int64_t count = 0;
+  for (ItemId id = group + 1; id < outline.item(group).end;) {
+    const LayerId layer = outline.item(id).layer;
+    const bool is_layer = layer != kNoLayer && !outline.anatomy().layers()[layer].is_model;
+    count += is_layer ? 1 : 0;
+    id = is_layer ? outline.item(id).end : id + 1;
+  }
+  return count;
+}
+
+std::string with_kind(std::string_view kind, const std::string& rest) {
+  return kind.empty() ? rest : printable(shortened(kind, kSubtitleLength)) + " · " + rest;
+}
+
+/// The scopes that a part is made of, where its label does not say them.
+std::string part_summary(const Outline& outline, ItemId id) {
+  constexpr size_t kMostNames = 3;
+  const Item& item = outline.item(id);
+  if (item.scope != kNoScope)
+    return std::string(item.part == Role::kOptimizer ? role_name(Role::kOptimizer) : outline.scopes()[item.scope].name);
+  std::vector<ItemId> scopes;
+  for (ItemId inner = id + 1; inner < item.end;) {
+    if (outline.item(inner).kind == ItemKind::kScope) scopes.push_back(inner);
+    inner = is_invented(outline.item(inner).kind) ? inner + 1 : outline.item(inner).end;
+  }
+  std::ranges::stable_sort(scopes, std::greater(), [&](ItemId scope) { return outline.item(scope).op_count; });
+  std::vector<std::string_view> names;
+  for (const ItemId scope : scopes) {
+    const Item& named = outline.item(scope);
+    if (names.size() < kMostNames && named.op_count * 5 >= item.op_count && std::ranges::count(names, named.label) == 0)
+      names.emplace_back(named.label);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string model_group_subtitle(const Outline& outline, ItemId id, OpId telling) {
+  const Item& item = outline.item(id);
+  const std::string ops = counted(item.op_count, "op");
+  LayerDescription description;
+  if (item.layer != kNoLayer) description = describe_layer(outline.anatomy(), item.layer);
+  if (const int64_t layers = layers_inside(outline, id); layers > 0) {
+    const bool is_model =
+        item.layer != kNoLayer && description.type.empty() && outline.item(item.parent).layer == kNoLayer;
+    return with_kind(is_model && outline.anatomy().is_training() ? "model" : description.type,
+                     counted(layers, "layer"));
+  }
+  if (item.part) {
+    const std::string summary = part_summary(outline, id);
+    return with_kind(summary == item.label ? "" : summary, ops);
+  }
+  if (!description.type.empty())
+    return shortened(description.type + (description.settings.empty() ? "" : " ") + description.settings, kTitleLength);
+  if (!description.main_op.empty())
+    return with_kind(description.main_op + (description.settings.empty() ? "" : " ") + description.settings, ops);
+  return with_kind(telling != kNoOp && !is_invented(item.kind) ? outline.flat().node(telling).op : "", ops);
+}
+
+/// Its weights, and the first of the signature's tensors that an op inside it makes or takes.
+std::string model_group_detail(const Outline& outline, ItemId id) {
+  std::string detail = outline.parameter_count(id) > 0 ? weights_text(outline.parameter_count(id)) : "";
+  const Anatomy& anatomy = outline.anatomy();
+  for (const auto* keys : {&anatomy.output_keys(), &anatomy.input_keys()}) {
+    for (const Anatomy::Key& key : *keys) {
+      const Terminal* terminal = outline.contains(id, outline.item_of(key.op)) ? outline.terminal_at(key.op) : nullptr;
+      if (terminal != nullptr) return detail + (detail.empty() ? "" : " · ") + terminal_note(*terminal);
+    }
+  }
+  return detail;
+}
+
 void describe_group(const Outline& outline, ItemId id, Box& box) {
   const Item& item = outline.item(id);
   const FlatGraph& flat = outline.flat();
-  box.subtitle = counted(item.op_count, "op");
   const OpId telling = box.is_open ? kNoOp : telling_op(outline, id);
   if (telling != kNoOp) box.family = op_family(flat.node(telling).op);
+  if (item.part == Role::kData) box.family = OpFamily::kInputOutput;
+  if (item.part == Role::kOptimizer) box.family = OpFamily::kVariable;
+  if (item.part == Role::kBookkeeping) box.family = OpFamily::kOther;
 
-  std::string_view detail;
-  if (item.op != kNoOp) {
-    detail = flat.is_plain_call(item.op) ? readable_function_name(flat.bodies(item.op)[0].graph->name())
-                                         : flat.node(item.op).op;
-  } else if (telling != kNoOp && item.end == id + 2) {
-    detail = flat.node(telling).op;
+  const std::string ops = counted(item.op_count, "op");
+  if (item.op != kNoOp && item.layer == kNoLayer) {
+    box.subtitle = with_kind(flat.is_plain_call(item.op) ? readable_function_name(flat.bodies(item.op)[0].graph->name())
+                                                         : flat.node(item.op).op,
+                             ops);
+  } else if (outline.draws_model() && id != kRootItem) {
+    box.subtitle = model_group_subtitle(outline, id, telling);
+  } else {
+    box.subtitle = with_kind(telling != kNoOp && item.end == id + 2 ? flat.node(telling).op : "", ops);
   }
-  if (!detail.empty()) box.subtitle = printable(shortened(detail, kSubtitleLength)) + " · " + box.subtitle;
   if (box.is_open) return;
-  const double text = std::max(text_width(box.title, kTitleSize), text_width(box.subtitle, kSubtitleSize));
-  box.rect = Rect::at({}, {rounded_width(text + kToggleWidth), kGroupHeight});
+  if (outline.draws_model()) box.detail = model_group_detail(outline, id);
+  const double text = std::max({text_width(box.title, kTitleSize), text_width(box.subtitle, kSubtitleSize),
+                                text_width(box.detail, kSubtitleSize)});
+  box.rect =
+      Rect::at({}, {rounded_width(text + kToggleWidth), kGroupHeight + (box.detail.empty() ? 0 : kDetailHeight)});
 }
 
 }  // namespace
@@ -146,6 +254,13 @@ std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges) 
   if (!shape.empty() && flat.is_inferred(tensors[0].first, tensors[0].second)) shape += "*";
   if (edges.size() == 1) return shape;
   return shape + (shape.empty() ? "" : " · ") + counted(std::ssize(edges), "use");
+}
+
+std::string weights_text(int64_t count) {
+  if (count < 1'000'000) return counted(count, "weight");
+  const bool is_billions = count >= 1'000'000'000;
+  return fmt::format("{:.1f} {} weights", static_cast<double>(count) / (is_billions ? 1e9 : 1e6),
+                     is_billions ? "B" : "M");
 }
 
 std::string_view readable_function_name(std::string_view name) {

@@ -12,6 +12,9 @@ inline constexpr double kSubtitleSize = 11;
 inline constexpr double kSmallTextSize = 10.5;
 inline constexpr double kBoxPadding = 12;
 inline constexpr double kHeaderHeight = 28;
+inline constexpr double kLineHeight = 15.5;
+/// Between the name and the shape of an input or output.
+inline constexpr double kTerminalGap = 7;
 inline constexpr double kChipTop = 39;
 inline constexpr double kChipHeight = 16;
 /// The square at the right of a group's header that holds its plus or minus.
@@ -25,6 +28,9 @@ Margins margins_of(const Box& open_box, const std::vector<Wire>& wires);
 
 /// The shape of the one tensor that the edges carry, or how many they carry; empty if there is nothing to say.
 std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges);
+
+/// "56 weights" or "1.2 M weights".
+std::string weights_text(int64_t count);
 
 /// "__inference_step_1234" becomes "step".
 std::string_view readable_function_name(std::string_view name);

@@ -31,11 +31,14 @@ struct Box {
   ItemKind kind = ItemKind::kOp;
   OpFamily family = OpFamily::kOther;
   bool is_open = false;
+  bool is_terminal = false;  ///< A model's input or output, whose two texts share one line.
   Rect rect;
   std::string title;
   std::string subtitle;
+  std::string detail;  ///< A third line, such as "56 weights"; may be empty.
   std::vector<Chip> chips;
   HiddenEdges hidden;
+  int32_t plumbing_count = 0;  ///< Of an op's box: the plumbing ops that it also stands for.
   /// The wires that run directly inside it.
   int32_t first_wire = 0;
   int32_t wire_count = 0;

@@ -34,6 +34,9 @@ Json box_json(const Scene& scene, BoxId id, const Coloring& coloring, const Pale
       {"subtitle", box.subtitle},
       {"hue", (coloring.hues.empty() ? palette.hues[static_cast<size_t>(box.family)] : coloring.hues[id]).hex()}};
   if (scene.outline->item(box.item).op != kNoOp) json["op"] = scene.outline->item(box.item).op;
+  if (box.is_terminal) json["terminal"] = true;
+  if (!box.detail.empty()) json["detail"] = box.detail;
+  if (box.plumbing_count > 0) json["plumbing"] = box.plumbing_count;
   for (const Chip& chip : box.chips)
     json["chips"].push_back({chip.text, std::lround(chip.left), std::lround(chip.width), chip.is_variable});
   if (box.hidden.incoming + box.hidden.outgoing > 0) json["hidden"] = {box.hidden.incoming, box.hidden.outgoing};
@@ -117,6 +120,7 @@ std::string to_html(const std::shared_ptr<const Outline>& outline, const ViewSta
       {"title", options.title}, {"dark", options.palette == &dark_palette()},
       {"root", options.scope},  {"ops", Json::array()},
       {"open", Json::array()},  {"history", options.document ? history_json(*options.document) : Json::array()}};
+  data["rightwards"] = options.direction == Direction::kRight;
   int deepest = 0;
   for (ItemId id = 0; id < std::ssize(outline->items()); ++id) {
     data["parents"].push_back(outline->item(id).parent);
@@ -124,8 +128,8 @@ std::string to_html(const std::shared_ptr<const Outline>& outline, const ViewSta
     if (view.is_open(id)) data["open"].push_back(id);
   }
   for (int depth = 0; depth <= deepest; ++depth)
-    add_groups(build_scene(outline, ViewState::to_depth(*outline, depth), placer, stop), depth, options,
-               data["groups"]);
+    add_groups(build_scene(outline, ViewState::to_depth(*outline, depth), placer, stop, options.direction), depth,
+               options, data["groups"]);
   for (OpId op = 0; op < outline->flat().size(); ++op) data["ops"].push_back(op_json(*outline, op));
 
   // With no "<" in it, nothing in the data can end its script element.

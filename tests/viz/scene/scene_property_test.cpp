@@ -18,7 +18,7 @@ void check_every_op_is_shown(const Scene& scene) {
     const Box& box = scene.boxes.at(scene.box_of_op(op));
     const ItemId item = outline.item_of(op);
     REQUIRE((box.item == item || (!box.is_open && outline.contains(box.item, item))));
-    if (!outline.folding().is_folded(op)) REQUIRE(outline.item(item).op == op);
+    if (outline.folding().has_box(op)) REQUIRE(outline.item(item).op == op);
     if (outline.flat().is_stored(op)) ++stored;
   }
   REQUIRE(outline.item(kRootItem).op_count == stored);
@@ -71,17 +71,21 @@ void check_edges_are_accounted_for(const Scene& scene) {
   for (EdgeId id = 0; id < std::ssize(edges); ++id) {
     const BoxId from = scene.box_of_op(edges[id].from);
     const BoxId to = scene.box_of_op(edges[id].to);
-    const bool from_chip = outline.folding().is_folded(edges[id].from);
-    if (from_chip && !edges[id].is_control()) {
-      if (scene.boxes[to].kind == ItemKind::kOp) REQUIRE(!scene.boxes[to].chips.empty());
+    const Folding& folding = outline.folding();
+    const bool is_control = edges[id].is_control();
+    if (folding.is_folded(edges[id].from) && !is_control) {
+      // Only a parameter that nothing uses may hide a chip.
+      if (folding.is_plumbing(edges[id].to)) REQUIRE(outline.flat().outputs(edges[id].to).empty());
+      if (scene.boxes[to].kind == ItemKind::kOp && folding.has_box(edges[id].to))
+        REQUIRE(!scene.boxes[to].chips.empty());
       continue;
     }
     if (from == to && edges[id].from != edges[id].to) continue;
     if (from == to && scene.boxes[from].item != outline.item_of(edges[id].from)) continue;
-    if (!from_chip && (route_of[id] == nullptr || route_of[id]->from != scene.boxes[from].item))
+    const auto needs_mark = [&](OpId end) { return is_control ? folding.has_box(end) : !folding.is_folded(end); };
+    if (needs_mark(edges[id].from) && (route_of[id] == nullptr || route_of[id]->from != scene.boxes[from].item))
       ++hidden[from].outgoing;
-    if (!outline.folding().is_folded(edges[id].to) &&
-        (route_of[id] == nullptr || route_of[id]->to != scene.boxes[to].item))
+    if (needs_mark(edges[id].to) && (route_of[id] == nullptr || route_of[id]->to != scene.boxes[to].item))
       ++hidden[to].incoming;
   }
   for (size_t box = 0; box < hidden.size(); ++box) {
@@ -105,29 +109,64 @@ void check_no_wire_crosses_a_box(const Scene& scene) {
   }
 }
 
+/// A value that passes through plumbing leaves the box that made it, or has reached the output that takes it.
+void check_plumbing_is_bypassed(const Outline& outline) {
+  for (const FlatGraph::Edge& edge : outline.flat().edges()) {
+    const Folding& folding = outline.folding();
+    REQUIRE(folding.has_box(folding.host[edge.to]));
+    if (edge.is_control() || !folding.is_plumbing(edge.to) || outline.flat().outputs(edge.to).empty()) continue;
+    const Terminal* terminal = outline.terminal_at(folding.host[edge.to]);
+    REQUIRE((folding.host[edge.to] == folding.host[edge.from] || (terminal != nullptr && terminal->is_output)));
+  }
+}
+
+void check_random_picture(std::mt19937& random, std::shared_ptr<const Outline> outline, bool has_focus) {
+  if (has_focus) {
+    const auto flat = std::make_shared<FlatGraph>(outline->flat());
+    const OpId centre = flat->instances()[0].graph->size() / 2;
+    outline = std::make_shared<Outline>(flat, outline->simplifications(),
+                                        neighbourhood(*flat, outline->folding(), centre, 3));
+  }
+  ViewState view = ViewState::to_depth(*outline, 0);
+  for (ItemId id = 0; id < std::ssize(outline->items()); ++id) view.set_open(*outline, id, random() % 5 != 0);
+
+  const Scene scene = build_scene(outline, view, shared_placer());
+  check_every_op_is_shown(scene);
+  check_plumbing_is_bypassed(*outline);
+  check_boxes_nest_without_overlap(scene);
+  check_edges_are_accounted_for(scene);
+  check_no_wire_crosses_a_box(scene);
+}
+
 }  // namespace
+
+TEST_CASE("random models give sound pictures, and keep the names of their scopes") {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const auto often = [&] { return random() % 5 != 0; };
+    Simplifications simplifications{often(), often(), often(), often(), often(), true};
+    const std::string text = random_model(random, 1 + static_cast<int>(random() % (seed % 6 == 0 ? 60 : 10)));
+    const auto outline = outline_from_text(text, simplifications);
+    REQUIRE(outline->draws_model());
+    check_random_picture(random, outline, seed % 5 == 1);
+
+    simplifications.model = false;
+    const auto plain = outline_from_text(text, simplifications);
+    for (ItemId id = 1; id < std::ssize(plain->items()); ++id) {
+      if (plain->item(id).scope != kNoScope) REQUIRE(!find_groups(*outline, plain->path(id)).empty());
+    }
+  }
+}
 
 TEST_CASE("random graphs with random open scopes give sound pictures") {
   for (unsigned seed = 0; seed < 120; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     const auto often = [&] { return random() % 5 != 0; };
-    const Simplifications simplifications{often(), often(), often(), often(), often()};
+    const Simplifications simplifications{often(), often(), often(), often(), often(), often()};
     const int op_count = 1 + static_cast<int>(random() % (simplifications.group && seed % 3 == 0 ? 400 : 70));
-    auto outline = outline_from_text(random_graph(random, op_count), simplifications);
-    if (seed % 5 == 1) {
-      const auto flat = std::make_shared<FlatGraph>(outline->flat());
-      outline =
-          std::make_shared<Outline>(flat, simplifications, neighbourhood(*flat, outline->folding(), op_count / 2, 3));
-    }
-    ViewState view = ViewState::to_depth(*outline, 0);
-    for (ItemId id = 0; id < std::ssize(outline->items()); ++id) view.set_open(*outline, id, often());
-
-    const Scene scene = build_scene(outline, view, shared_placer());
-    check_every_op_is_shown(scene);
-    check_boxes_nest_without_overlap(scene);
-    check_edges_are_accounted_for(scene);
-    check_no_wire_crosses_a_box(scene);
+    check_random_picture(random, outline_from_text(random_graph(random, op_count), simplifications), seed % 5 == 1);
   }
 }
 

@@ -1,0 +1,102 @@
+#include "viz/outline/parts.h"
+
+namespace tracescope {
+namespace {
+
+using RoleCounts = std::array<int64_t, kRoleCount>;
+
+constexpr size_t slot_of(Role role) { return static_cast<size_t>(role); }
+
+/// What lies directly in a stage.
+struct StageContent {
+  RoleCounts loose_ops{};
+  RoleCounts scoped_ops{};
+  double parameters = 0;
+  double largest_model = 0;
+};
+
+}  // namespace
+
+Parts::Parts(const Anatomy& anatomy, const Folding& folding, const GraphScopes& scopes)
+    : anatomy_(anatomy), fixed_roles_(anatomy.flat().instances().size()) {
+  find_stages(folding, scopes);
+  for (auto& [scope, stage] : stages_) stage.main_scopes.fill(kNoScope);
+  if (anatomy.is_training()) plan_stages(folding, scopes);
+}
+
+const Parts::Stage* Parts::stage_at(ScopeId scope) const {
+  const auto found = stages_.find(scope);
+  return found != stages_.end() ? &found->second : nullptr;
+}
+
+void Parts::find_stages(const Folding& folding, const GraphScopes& scopes) {
+  const FlatGraph& flat = anatomy_.flat();
+  const auto& instances = flat.instances();
+  const auto bit = [](Role role) { return 1U << slot_of(role); };
+  const unsigned whole_step = bit(Role::kModel) | bit(Role::kGradients) | bit(Role::kOptimizer);
+  std::vector<unsigned> roles_inside(instances.size());
+  for (OpId op = flat.size(); op-- > instances[0].graph->size();) {
+    unsigned& inside = roles_inside[flat.instance_index(op)];
+    inside |= bit(anatomy_.role(op));
+    roles_inside[flat.instance_index(flat.instance(op).caller)] |= inside;
+  }
+  stages_.try_emplace(0);
+  for (size_t index = 1; index < instances.size(); ++index) {
+    const OpId caller = instances[index].caller;
+    const std::optional<Role> outer = fixed_roles_[flat.instance_index(caller)];
+    const bool is_step = (roles_inside[index] & whole_step) == whole_step && !flat.is_plain_call(caller);
+    if (folding.is_plumbing(caller)) {
+      fixed_roles_[index] = outer;
+    } else if (is_step && !outer && anatomy_.role(caller) == Role::kModel) {
+      stages_.try_emplace(scopes.of_instance[index]);
+    } else {
+      fixed_roles_[index] = role_of(caller);
+    }
+  }
+}
+
+void Parts::plan_stages(const Folding& folding, const GraphScopes& scopes) {
+  // Per scope: its stage, and the outermost frame between them.
+  std::vector<ScopeId> stage_of(scopes.all.size());
+  std::vector<ScopeId> top_of(scopes.all.size(), kNoScope);
+  for (ScopeId id = 1; id < std::ssize(scopes.all); ++id) {
+    const GraphScope& scope = scopes.all[id];
+    stage_of[id] = stages_.contains(id) ? id : stage_of[scope.parent];
+    if (stage_of[id] != id)
+      top_of[id] = top_of[scope.parent] != kNoScope || scope.is_wrapper ? top_of[scope.parent] : id;
+  }
+  std::vector<RoleCounts> counts(scopes.all.size());
+  for (OpId op = 0; op < anatomy_.flat().size(); ++op) {
+    const ScopeId scope = scopes.of_op[op];
+    if (folding.has_box(op))
+      ++counts[top_of[scope] != kNoScope ? top_of[scope] : stage_of[scope]][slot_of(role_of(op))];
+  }
+  std::map<ScopeId, StageContent> contents;
+  for (ScopeId id = 0; id < std::ssize(scopes.all); ++id) {
+    if (top_of[id] != id && stage_of[id] != id) continue;
+    StageContent& content = contents[stage_of[id]];
+    RoleCounts& sums = top_of[id] == id ? content.scoped_ops : content.loose_ops;
+    for (size_t role = 0; role < kRoleCount; ++role) sums[role] += counts[id][role];
+    if (top_of[id] != id || scopes.all[id].layer == kNoLayer) continue;
+    const Layer& layer = anatomy_.layers()[scopes.all[id].layer];
+    if (layer.same_as == kNoLayer) content.parameters += static_cast<double>(layer.parameters);
+    if (layer.is_model) content.largest_model = std::max(content.largest_model, static_cast<double>(layer.parameters));
+  }
+  for (ScopeId id = 1; id < std::ssize(scopes.all); ++id) {
+    if (top_of[id] != id || scopes.all[id].is_call) continue;
+    const StageContent& content = contents[stage_of[id]];
+    for (size_t role = slot_of(Role::kLoss); role <= slot_of(Role::kOptimizer); ++role) {
+      const int64_t own = counts[id][role];
+      if (own > 0 && 5 * own >= 4 * content.scoped_ops[role] && own >= content.loose_ops[role])
+        stages_[stage_of[id]].main_scopes[role] = id;
+    }
+  }
+  // A block of layers is a model too, so only a large share of the weights tells the author's own model.
+  for (auto& [id, stage] : stages_)
+    stage.boxes_model = contents[id].largest_model == 0 || 4 * contents[id].largest_model < contents[id].parameters;
+  for (const auto& [id, stage] : stages_) {
+    if (id != 0) stages_[stage_of[scopes.all[id].parent]].boxes_model = false;
+  }
+}
+
+}  // namespace tracescope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "viz/outline/graph_scopes.h"
+
+namespace tracescope {
+
+inline constexpr size_t kRoleCount = static_cast<size_t>(Role::kBookkeeping) + 1;
+
+/// How a model's ops are sorted by role into parts: data, loss, gradients and so on. That happens at the root, and in
+/// the body of a loop or branch that holds a whole training step. The anatomy must outlive it.
+class Parts {
+ public:
+  /// A scope whose contents are sorted into parts.
+  struct Stage {
+    /// Per role: the scope that holds nearly all of the part, and whose frame the part replaces.
+    std::array<ScopeId, kRoleCount> main_scopes{};
+    /// Whether the ops of the model need a box around them, since their author made none.
+    bool boxes_model = false;
+  };
+
+  Parts(const Anatomy& anatomy, const Folding& folding, const GraphScopes& scopes);
+
+  /// The op's own role, or that of a call which is drawn whole around it.
+  Role role_of(OpId op) const { return fixed_roles_[anatomy_.flat().instance_index(op)].value_or(anatomy_.role(op)); }
+  /// Null for a scope that is none.
+  const Stage* stage_at(ScopeId scope) const;
+
+ private:
+  void find_stages(const Folding& folding, const GraphScopes& scopes);
+  void plan_stages(const Folding& folding, const GraphScopes& scopes);
+
+  const Anatomy& anatomy_;
+  std::vector<std::optional<Role>> fixed_roles_;  ///< Per instance.
+  std::map<ScopeId, Stage> stages_;
+};
+
+}  // namespace tracescope
