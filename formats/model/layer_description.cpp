@@ -62,7 +62,7 @@ Words noted_settings(const LayerNote& note) {
 /// Reads one layer's ops. Each `as_` method fills in the result and returns true if they are of that kind.
 class LayerReader {
  public:
-  LayerReader(const Anatomy& anatomy, const Layer& layer) : flat_(anatomy.flat()), layer_(layer) {
+  LayerReader(const Anatomy& anatomy, const Layer& layer) : anatomy_(anatomy), flat_(anatomy.flat()), layer_(layer) {
     for (const OpId op : layer.ops) {
       const OpTraits& traits = op_traits(flat_.node(op).op);
       if (anatomy.weight_of(op) != kNoWeight || traits.is_constant || !flat_.is_stored(op)) continue;
@@ -214,7 +214,8 @@ class LayerReader {
     const OpId op = take({"FusedBatchNormV3", "FusedBatchNormV2", "FusedBatchNorm", "Rsqrt"});
     if (op == kNoOp) return false;
     // Only the first keeps statistics beside its scale and offset.
-    if (vectors >= 3) {
+    const auto is_weight = [&](const FlatGraph::Edge& edge) { return anatomy_.weight_of(edge.from) != kNoWeight; };
+    if (vectors >= 3 || (main_op != "Rsqrt" && std::ranges::any_of(flat_.inputs(op), is_weight))) {
       type = "BatchNormalization";
     } else if (count("Mean") > 0) {
       type = "LayerNormalization";
@@ -268,6 +269,7 @@ class LayerReader {
     return true;
   }
 
+  const Anatomy& anatomy_;
   const FlatGraph& flat_;
   const Layer& layer_;
   std::map<std::string_view, OpId> first_of_type_;

@@ -59,6 +59,7 @@ class RoleFinder {
     if (std::ranges::all_of(roles_, [](Role role) { return role == Role::kModel; })) return roles_;
     order_ = producers_first(
         flat_.size(), [&](OpId op) { return flat_.inputs(op); }, [](const FlatGraph::Edge& edge) { return edge.from; });
+    return_accumulators_to_their_loops();
     mark_pipeline();
     find_what_depends_on_inputs();
     is_kept_ = depends_on_input_;
@@ -138,6 +139,10 @@ class RoleFinder {
       roles_[op] = scope_role != Role::kModel ? scope_role : known->second;
       if (caller != kNoOp && !is_open(caller)) roles_[op] = roles_[caller];
       if (is_open(op) && (traits(op).is_update || traits(op).control == ControlKind::kCall)) mark_generated(op);
+      // A trace that creates a variable initialises it unless that has been done.
+      if (traits(op).is_branching() && !flat_.inputs(op).empty() &&
+          flat_.node(flat_.inputs(op)[0].from).op == "VarIsInitializedOp")
+        roles_[op] = Role::kBookkeeping;
     }
   }
 
@@ -151,6 +156,27 @@ class RoleFinder {
       const std::string_view name = flat_.node(op).name;
       if (leaf_part(name) == "Assign" && scope_part(name) == flat_.node(weights_.all[target].op).name)
         roles_[op] = Role::kBookkeeping;
+    }
+  }
+
+  /// Whether data that reaches the op goes on in a branch or loop of the forward pass.
+  bool joins_forward_control_flow(OpId op) const {
+    const FlatGraph::Instance& body = flat_.instance(op);
+    if (flat_.is_stored(op) || body.role.empty() || !is_open(body.caller)) return false;
+    return flat_.node(op).op == kResultOp || traits(body.caller).control == ControlKind::kWhile;
+  }
+
+  /// Differentiation adds ops to a forward loop or branch, which keep its values. They are named as gradients are.
+  void return_accumulators_to_their_loops() {
+    for (const FlatGraph::Edge& edge : flat_.edges()) {
+      const bool keeps_values = roles_[edge.from] == Role::kGradients && joins_forward_control_flow(edge.to) &&
+                                mentions_any(flat_.node(edge.from).op, {"TensorList", "Optional"});
+      if (!keeps_values) continue;
+      // The empty lists that a loop starts with lie outside it, in no layer.
+      roles_[edge.from] = flat_.node(edge.to).op == kResultOp ? Role::kModel : Role::kBookkeeping;
+      for (const FlatGraph::Edge& input : flat_.inputs(edge.from)) {
+        if (traits(input.from).is_constant) roles_[input.from] = roles_[edge.from];
+      }
     }
   }
 
@@ -199,7 +225,7 @@ class RoleFinder {
   void mark_gradients_and_updates() {
     // A model may run again on a gradient, as in adversarial training.
     const OpFlags follows = reach(Way::kDownstream, has_role(Role::kGradients), [&](OpId op) {
-      return is_open(op) && !mentions_any(flat_.node(op).op, {"Conv", "MatMul"});
+      return is_open(op) && !mentions_any(flat_.node(op).op, {"Conv", "MatMul"}) && !joins_forward_control_flow(op);
     });
     feeds_gradient_ = reach(Way::kUpstream, has_role(Role::kGradients), [](OpId) { return true; });
     const OpFlags feeds_update = reach(
@@ -234,10 +260,9 @@ class RoleFinder {
     is_kept_ = reach(Way::kDownstream, meets_weight, [&](OpId op) { return is_open(op); });
     for (OpId op = 0; op < flat_.size(); ++op) {
       const Node& node = flat_.node(op);
-      // These only prepare the predictions for a metric.
-      const bool is_loose_helper =
-          is_kept_[op] && scope_part(node.name).empty() &&
-          is_one_of(node.op, {"ArgMax", "Cast", "Shape", "Size", "Rank", "Reshape", "Squeeze", "Greater", "Round"});
+      // A loose op that nobody named may only prepare the predictions for a metric.
+      const bool is_loose_helper = is_kept_[op] && without_last_counter(node.name) == node.op &&
+                                   !is_one_of(node.op, {"Softmax", "LogSoftmax", "Sigmoid", "Tanh", "Relu"});
       is_kept_[op] = in_network_[op] || (is_kept_[op] && !is_loose_helper);
     }
   }
@@ -257,7 +282,9 @@ class RoleFinder {
       if (in_network_[op] && depends_on_input_[op]) content_of(op).has_network = true;
     }
     for (OpId op = 0; op < flat_.size(); ++op) {
-      if (!is_open(op) || in_network_[op] || scope_part(flat_.node(op).name).empty()) continue;
+      const std::string_view scope = scope_part(flat_.node(op).name);
+      if (in_network_[op] || scope.empty() || (!is_open(op) && roles_[op] != Role::kGradients)) continue;
+      if (!is_open(op) && (!flat_.instance(op).role.empty() || role_by_scope(scope) == Role::kGradients)) continue;
       if (const Content& content = content_of(op); content.has_update && !content.has_network)
         roles_[op] = Role::kOptimizer;
     }
@@ -282,8 +309,9 @@ class RoleFinder {
     const OpFlags sees_label = reach(Way::kDownstream, takes_label, is_outside);
     const auto is_objective = [&](OpId op) { return roles_[op] == Role::kLoss || roles_[op] == Role::kMetrics; };
     for (const OpId op : order_) {
-      if (!is_outside(op) || !depends_on_input_[op] || is_graph_input(op)) continue;
+      if (!is_outside(op) || is_weight(op) || is_graph_input(op)) continue;
       roles_[op] = objective_by_name(flat_.node(op));
+      if (!depends_on_input_[op]) continue;
       const bool follows = has_data_input(op, [&](const auto& edge) { return is_objective(edge.from); });
       // What only prepares the labels goes to whoever uses it.
       if (!is_open(op) || !(follows || (sees_label[op] && (is_kept_[op] || feeds_gradient_[op])))) continue;
@@ -300,7 +328,8 @@ class RoleFinder {
       const WeightId target = target_of(op);
       if (target == kNoWeight || roles_[op] == Role::kBookkeeping || in_network_[weights_.all[target].op]) continue;
       if (is_open(op) && !depends_on_input_[op]) roles_[op] = Role::kBookkeeping;
-      roles_[weights_.all[target].op] = roles_[op];
+      Role& owner = roles_[weights_.all[target].op];
+      if (owner == Role::kModel || roles_[op] != Role::kBookkeeping) owner = roles_[op];
     }
     const auto is_state = [&](OpId op) { return is_weight(op) && !is_open(op) && !in_network_[op]; };
     const OpFlags from_state = reach(Way::kDownstream, is_state, [&](OpId op) { return is_open(op) && !is_kept_[op]; });
@@ -321,7 +350,8 @@ class RoleFinder {
       for (const EdgeId id : flat_.outputs(op)) {
         const FlatGraph::Edge& edge = flat_.edges()[id];
         const bool is_idle_read = is_weight(edge.to) && flat_.outputs(edge.to).empty();
-        if (is_idle_read || (edge.is_control() && is_open(edge.to))) continue;
+        if (is_idle_read || (edge.is_control() && (roles_[edge.to] < Role::kOptimizer || traits(op).is_update)))
+          continue;
         // That a value is logged does not make its computation bookkeeping.
         const bool is_logged = traits(edge.to).is_summary && !traits(op).is_constant;
         if (is_open(edge.to) || (is_logged && in_network_.empty())) {
@@ -339,12 +369,15 @@ class RoleFinder {
     for (const OpId op : order_) {
       if (is_training && is_graph_input(op) && roles_[op] < Role::kOptimizer) roles_[op] = Role::kData;
       // Such as a NoOp that waits for the initialisers, or a result that hands on a metric.
-      const auto inputs = flat_.inputs(op);
-      const bool only_gathers = flat_.node(op).op == "NoOp" || flat_.node(op).op == kResultOp || traits(op).passes_on;
-      if (!is_open(op) || is_kept_[op] || inputs.empty() || !only_gathers) continue;
-      const bool has_source = !inputs[0].is_control();
-      const bool waits_for_model = std::ranges::any_of(inputs, [&](const auto& edge) { return is_open(edge.from); });
-      if (has_source || !waits_for_model) roles_[op] = roles_[inputs[0].from];
+      if (!is_open(op) || is_kept_[op]) continue;
+      std::optional<Role> source;
+      bool has_model_source = false;
+      for (const FlatGraph::Edge& edge : flat_.inputs(op)) {
+        if (traits(edge.from).is_constant || (edge.is_control() && flat_.node(op).op != "NoOp")) continue;
+        has_model_source |= is_open(edge.from);
+        if (!source) source = roles_[edge.from];
+      }
+      if (source && !has_model_source) roles_[op] = *source;
     }
     // A call has a role only if its whole body has.
     for (auto body = flat_.instances().rbegin(); body != flat_.instances().rend(); ++body) {

@@ -110,7 +110,7 @@ void settle_weights(const FlatGraph& flat, const std::vector<Role>& roles, Found
     const bool is_copy = !op_traits(flat.node(weight.op).op).is_variable && weight.user != kNoOp &&
                          flat.node(weight.op).name.starts_with("replica_");
     const bool is_seed = mentions_any(weight.name, {"seed_generator_state"}) ||
-                         (weight.type.dtype == DType::kUInt32 && weight.type.shape.rank() == 1);
+                         (is_integer(weight.type.dtype) && weight.type.shape == Shape{2});
     if (role == Role::kOptimizer) {
       weight.kind = WeightKind::kOptimizerState;
     } else if ((role != Role::kModel && role != Role::kLoss) || is_copy || is_seed) {
