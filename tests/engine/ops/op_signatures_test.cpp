@@ -31,6 +31,7 @@ constexpr auto kExcuses = std::to_array<Excuse>({
     {"InitializeTable|LookupTable(Import|Insert)(V2)?", "input (keys|values)",
      "it is stored, and shows only in a later op"},
     {"InitializeTableFromTextFile(V2)?", "input filename", "it runs only while a saved model is loaded"},
+    {".*DenseHashTable.*", "input (empty|deleted)_key", "it is stored, and shows only in a later op"},
     {"StackV2", "input max_size", "it is stored, and shows only in a later op"},
     {"Assert", "input data", "it shows only in the message of a failure"},
     {"ParseExample(V2)?", "input names", "it only labels the examples in messages"},
