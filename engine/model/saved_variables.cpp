@@ -51,13 +51,9 @@ class StateLoader {
         graph_(source.whole->main()),
         needed_(std::move(needed)),
         runtime_(runtime),
-        stop_(std::move(stop)) {
-    std::error_code absent;
-    folder_ = fs::is_directory(source.path, absent) ? source.path : source.path.parent_path();
-    for (const StoredGraph& graph : source.file.graphs) {
-      if (graph.graph_def.view().data() == source.whole->bytes().view().data()) stored_ = graph;
-    }
-  }
+        stop_(std::move(stop)),
+        folder_(folder_of(source)),
+        stored_(stored_graph_of(source)) {}
 
   std::vector<std::string> load(const fs::path& given) {
     if (needed_.empty() && given.empty()) return {};
@@ -102,18 +98,11 @@ class StateLoader {
     return ops;
   }
 
-  /// The Saver that the file declares comes first. The others are known by the name that a Saver gives its op.
   void find_variables_and_savers() {
-    const auto declared = graph_.find_tensor(stored_.restore_op.empty() ? "save/restore_all" : stored_.restore_op);
-    if (declared) savers_.push_back(declared->node);
+    savers_ = find_savers(graph_, stored_);
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      const Node& node = graph_.node(id);
-      const bool is_saver = node.op == "NoOp" && (node.name == "restore_all" || node.name.ends_with("/restore_all"));
-      if (is_saver && (!declared || declared->node != id)) savers_.push_back(id);
-      if (!op_traits(node.op).is_variable) continue;
-      const AttrValue attr = graph_.attr(id, "shared_name");
-      const auto* shared_name = std::get_if<std::string>(&attr);
-      const std::string name = shared_name != nullptr && !shared_name->empty() ? *shared_name : std::string(node.name);
+      if (!op_traits(graph_.node(id).op).is_variable) continue;
+      const std::string name = resource_name(graph_, id);
       if (needed_.contains(name)) variables_.emplace(name, id);
     }
   }
@@ -131,9 +120,7 @@ class StateLoader {
   bool restore_from_beside() {
     const bool is_saved_model = source_.file.kind == FileKind::kSavedModel;
     if (source_.file.kind == FileKind::kTrace || (savers_.empty() && variables_.empty())) return false;
-    const fs::path own =
-        is_saved_model ? folder_ / "variables" / "variables" : fs::path(source_.path).replace_extension();
-    if (is_checkpoint_prefix(own)) {
+    if (const fs::path own = own_checkpoint(source_); !own.empty()) {
       restore(Checkpoint(own));
       return true;
     }
@@ -261,6 +248,43 @@ class StateLoader {
 };
 
 }  // namespace
+
+fs::path folder_of(const ModelSource& source) {
+  std::error_code absent;
+  return fs::is_directory(source.path, absent) ? source.path : source.path.parent_path();
+}
+
+StoredGraph stored_graph_of(const ModelSource& source) {
+  for (const StoredGraph& graph : source.file.graphs) {
+    if (graph.graph_def.view().data() == source.whole->bytes().view().data()) return graph;
+  }
+  return {};
+}
+
+fs::path own_checkpoint(const ModelSource& source) {
+  const fs::path own = source.file.kind == FileKind::kSavedModel ? folder_of(source) / "variables" / "variables"
+                                                                 : fs::path(source.path).replace_extension();
+  return is_checkpoint_prefix(own) ? own : fs::path();
+}
+
+std::vector<NodeId> find_savers(const Graph& graph, const StoredGraph& stored) {
+  std::vector<NodeId> savers;
+  const auto declared = graph.find_tensor(stored.restore_op.empty() ? "save/restore_all" : stored.restore_op);
+  if (declared) savers.push_back(declared->node);
+  // The others are known by the name that a Saver gives its op.
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph.node(id);
+    const bool is_saver = node.op == "NoOp" && (node.name == "restore_all" || node.name.ends_with("/restore_all"));
+    if (is_saver && (!declared || declared->node != id)) savers.push_back(id);
+  }
+  return savers;
+}
+
+std::string resource_name(const Graph& graph, NodeId variable) {
+  const AttrValue attr = graph.attr(variable, "shared_name");
+  const auto* shared_name = std::get_if<std::string>(&attr);
+  return shared_name != nullptr && !shared_name->empty() ? *shared_name : std::string(graph.node(variable).name);
+}
 
 std::vector<std::string> load_variables(const ModelSource& source, const fs::path& checkpoint, ResourceNames needed,
                                         Runtime& runtime, const std::stop_token& stop) {

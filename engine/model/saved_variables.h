@@ -11,6 +11,17 @@
 
 namespace tracescope {
 
+/// The folder that the model is, or lies in.
+std::filesystem::path folder_of(const ModelSource& source);
+/// What the file says of the source's GraphDef; nothing for a trace.
+StoredGraph stored_graph_of(const ModelSource& source);
+/// The prefix of the checkpoint that was saved with the model; empty if there is none.
+std::filesystem::path own_checkpoint(const ModelSource& source);
+/// The restore op of each Saver. The one that the file declares comes first.
+std::vector<NodeId> find_savers(const Graph& graph, const StoredGraph& stored);
+/// The name under which a variable's node shares its value.
+std::string resource_name(const Graph& graph, NodeId variable);
+
 /// Fills the `needed` variables and tables as TensorFlow does on loading a model, and leaves all others alone. Values
 /// come from `checkpoint`, or without one from the checkpoint that lies beside the file, or else from the graph's own
 /// initialisers. Then the model's init op runs. Of the paths that the graph names, only those of a SavedModel's own
