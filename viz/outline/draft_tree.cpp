@@ -114,11 +114,10 @@ class DraftTree::Builder {
     const auto [frame, is_new] = stage_frames_.try_emplace(id, 0);
     if (is_new && id != 0) frame->second = add_scope(id, group_for(scopes_.all[id].parent, Role::kModel), Role::kModel);
     if (role == Role::kModel && !stage.boxes_model) return frame->second;
-    const ScopeId main = stage.main_scopes[static_cast<size_t>(role)];
+    const bool has_own_name = role == Role::kOptimizer && !stage.optimizer_name.empty();
     const Id part =
-        tree_.add_child(frame->second, ItemKind::kSection,
-                        role == Role::kOptimizer && main != kNoScope ? scopes_.all[main].name : role_name(role));
-    tree_[part].scope = main;
+        tree_.add_child(frame->second, ItemKind::kSection, has_own_name ? stage.optimizer_name : role_name(role));
+    tree_[part].scope = stage.main_scopes[static_cast<size_t>(role)];
     tree_[part].part = role;
     return part;
   }
@@ -135,7 +134,7 @@ class DraftTree::Builder {
 
 DraftTree::DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus, const Anatomy* model,
                      std::span<const Terminal> terminals)
-    : flat(graph), folding(folded), anatomy(model), first_parents_{-1}, draft_of_op_(graph.size(), -1) {
+    : flat(graph), folding(folded), anatomy(model), draft_of_op_(graph.size(), -1) {
   drafts_.push_back({ItemKind::kScope});
   drafts_[0].scope = 0;
   Builder(*this, std::move(focus), terminals).build();
@@ -144,7 +143,6 @@ DraftTree::DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<
 DraftTree::Id DraftTree::add_child(Id parent, ItemKind kind, std::string_view name, OpId op) {
   drafts_.push_back({kind, false, parent, drafts_[parent].depth + 1, op, scope_label(name), {}});
   drafts_[parent].children.push_back(size() - 1);
-  first_parents_.push_back(parent);
   return size() - 1;
 }
 
@@ -169,44 +167,22 @@ std::pair<DraftTree::Id, DraftTree::Id> DraftTree::siblings_containing(Id first,
   return {first, second};
 }
 
-/// A piece of a scope or part that was split stands for the same thing as the whole did.
-void DraftTree::identify_pieces(std::span<const Id> preorder) {
-  const auto first_added = static_cast<Id>(first_parents_.size());
-  std::vector<Id> sources = first_parents_;
-  sources.resize(drafts_.size(), -1);
-  for (auto id = preorder.rbegin(); id != preorder.rend(); ++id) {
-    const Id added = drafts_[*id].parent;
-    if (added < first_added || sources[added] >= 0 || sources[*id] < 0 || drafts_[*id].is_moved) continue;
-    const Draft& source = drafts_[sources[*id]];
-    Draft& piece = drafts_[added];
-    const bool is_piece = piece.label == source.label && is_invented(piece.kind) == is_invented(source.kind);
-    sources[added] = is_piece ? first_parents_[sources[*id]] : sources[*id];
-    if (is_piece) std::tie(piece.layer, piece.scope, piece.part) = std::tie(source.layer, source.scope, source.part);
-  }
-}
-
 DraftTree::Finished DraftTree::finish() {
   if (has_ops_out_of_focus()) drafts_[0].children.push_back(out_of_focus_);
-  std::vector<Id> preorder;
-  preorder.reserve(drafts_.size());
-  for (std::vector<Id> pending = {0}; !pending.empty();) {
-    const std::vector<Id>& children = drafts_[preorder.emplace_back(pending.back())].children;
-    pending.pop_back();
-    pending.insert(pending.end(), children.rbegin(), children.rend());
-  }
-  identify_pieces(preorder);
-
   Finished finished{{}, std::vector(flat.size(), kNoItem), std::move(scopes_)};
   std::vector<Item>& items = finished.items;
-  items.reserve(preorder.size());
+  items.reserve(drafts_.size());
   std::vector<ItemId> item_of_draft(drafts_.size(), kNoItem);
-  for (const Id draft_id : preorder) {
+  for (std::vector<Id> pending = {0}; !pending.empty();) {
+    const Id draft_id = pending.back();
+    pending.pop_back();
     Draft& draft = drafts_[draft_id];
     const ItemId id = item_of_draft[draft_id] = static_cast<ItemId>(items.size());
     const ItemId parent = draft.parent < 0 ? kNoItem : item_of_draft[draft.parent];
     const auto depth = static_cast<int16_t>(parent == kNoItem ? 0 : items[parent].depth + 1);
     items.push_back({draft.kind, draft.is_moved, depth, parent, id + 1, draft.op, 0, draft.part, std::move(draft.label),
                      draft.layer, draft.scope});
+    pending.insert(pending.end(), draft.children.rbegin(), draft.children.rend());
   }
   for (size_t id = items.size(); id-- > 1;)
     items[items[id].parent].end = std::max(items[items[id].parent].end, items[id].end);

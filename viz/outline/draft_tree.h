@@ -51,7 +51,7 @@ class DraftTree {
   /// The op's own draft, or its host's.
   Id draft_of(OpId op) const { return draft_of_op_[folding.host[op]]; }
 
-  /// A group that has no parent yet. With the label of the group that its children come from, it is a piece of that.
+  /// A group that has no parent yet.
   Id add_group(ItemKind kind, std::string label, std::vector<Id> children);
   void set_children(Id group, std::vector<Id> children);
   /// The two siblings that contain these drafts, or one draft twice if it contains the other. Valid until sections
@@ -69,12 +69,10 @@ class DraftTree {
   class Builder;
 
   Id add_child(Id parent, ItemKind kind, std::string_view name, OpId op = kNoOp);
-  void identify_pieces(std::span<const Id> preorder);
   void count_ops(Finished& finished) const;
 
   Id out_of_focus_ = -1;
   std::deque<Draft> drafts_;
-  std::vector<Id> first_parents_;  ///< Of the drafts that the tree starts with.
   std::vector<Id> draft_of_op_;
   std::vector<GraphScope> scopes_;
   std::vector<ScopeId> scope_of_op_;

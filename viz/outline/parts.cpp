@@ -1,5 +1,10 @@
 #include "viz/outline/parts.h"
 
+#include <algorithm>
+
+#include "formats/graph/op_traits.h"
+#include "formats/model/scope_names.h"
+
 namespace tracescope {
 namespace {
 
@@ -11,8 +16,14 @@ constexpr size_t slot_of(Role role) { return static_cast<size_t>(role); }
 struct StageContent {
   RoleCounts loose_ops{};
   RoleCounts scoped_ops{};
+  std::map<std::string_view, int64_t> optimizer_ops;  ///< By the name of their scope, without its counter.
   double parameters = 0;
   double largest_model = 0;
+
+  /// Whether so many of a role's ops are most of those in scopes, and no fewer than the loose ones.
+  bool is_led_by(int64_t count, size_t role) const {
+    return 3 * count > 2 * scoped_ops[role] && count >= loose_ops[role];
+  }
 };
 
 }  // namespace
@@ -22,6 +33,15 @@ Parts::Parts(const Anatomy& anatomy, const Folding& folding, const GraphScopes& 
   find_stages(folding, scopes);
   for (auto& [scope, stage] : stages_) stage.main_scopes.fill(kNoScope);
   if (anatomy.is_training()) plan_stages(folding, scopes);
+}
+
+Role Parts::role_of(OpId op) const {
+  const FlatGraph& flat = anatomy_.flat();
+  if (const std::optional<Role> fixed = fixed_roles_[flat.instance_index(op)]) return *fixed;
+  const bool is_unused = anatomy_.role(op) == Role::kModel && anatomy_.is_training() &&
+                         anatomy_.layer_of(op) == kNoLayer && flat.outputs(op).empty() &&
+                         op_traits(flat.node(op).op).is_constant;
+  return is_unused ? Role::kBookkeeping : anatomy_.role(op);
 }
 
 const Parts::Stage* Parts::stage_at(ScopeId scope) const {
@@ -77,6 +97,9 @@ void Parts::plan_stages(const Folding& folding, const GraphScopes& scopes) {
     StageContent& content = contents[stage_of[id]];
     RoleCounts& sums = top_of[id] == id ? content.scoped_ops : content.loose_ops;
     for (size_t role = 0; role < kRoleCount; ++role) sums[role] += counts[id][role];
+    if (const int64_t count = counts[id][slot_of(Role::kOptimizer)];
+        count > 0 && top_of[id] == id && !scopes.all[id].is_call)
+      content.optimizer_ops[without_last_counter(scopes.all[id].name)] += count;
     if (top_of[id] != id || scopes.all[id].layer == kNoLayer) continue;
     const Layer& layer = anatomy_.layers()[scopes.all[id].layer];
     if (layer.same_as == kNoLayer) content.parameters += static_cast<double>(layer.parameters);
@@ -87,13 +110,17 @@ void Parts::plan_stages(const Folding& folding, const GraphScopes& scopes) {
     const StageContent& content = contents[stage_of[id]];
     for (size_t role = slot_of(Role::kLoss); role <= slot_of(Role::kOptimizer); ++role) {
       const int64_t own = counts[id][role];
-      if (own > 0 && 5 * own >= 4 * content.scoped_ops[role] && own >= content.loose_ops[role])
-        stages_[stage_of[id]].main_scopes[role] = id;
+      if (content.is_led_by(own, role)) stages_[stage_of[id]].main_scopes[role] = id;
     }
   }
-  // A block of layers is a model too, so only a large share of the weights tells the author's own model.
-  for (auto& [id, stage] : stages_)
-    stage.boxes_model = contents[id].largest_model == 0 || 4 * contents[id].largest_model < contents[id].parameters;
+  for (auto& [id, stage] : stages_) {
+    const StageContent& content = contents[id];
+    // A block of layers is a model too, so only a large share of the weights tells the author's own model.
+    stage.boxes_model = content.largest_model == 0 || 4 * content.largest_model < content.parameters;
+    for (const auto& [name, count] : content.optimizer_ops) {
+      if (content.is_led_by(count, slot_of(Role::kOptimizer))) stage.optimizer_name = name;
+    }
+  }
   for (const auto& [id, stage] : stages_) {
     if (id != 0) stages_[stage_of[scopes.all[id].parent]].boxes_model = false;
   }

@@ -17,16 +17,19 @@ class Parts {
  public:
   /// A scope whose contents are sorted into parts.
   struct Stage {
-    /// Per role: the scope that holds nearly all of the part, and whose frame the part replaces.
+    /// Per role: the scope that holds most of the part, and whose frame the part replaces.
     std::array<ScopeId, kRoleCount> main_scopes{};
+    /// "adam", if most of the optimiser lies in scopes of that name, with or without a counter.
+    std::string_view optimizer_name;
     /// Whether the ops of the model need a box around them, since their author made none.
     bool boxes_model = false;
   };
 
   Parts(const Anatomy& anatomy, const Folding& folding, const GraphScopes& scopes);
 
-  /// The op's own role, or that of a call which is drawn whole around it.
-  Role role_of(OpId op) const { return fixed_roles_[anatomy_.flat().instance_index(op)].value_or(anatomy_.role(op)); }
+  /// The op's own role, or that of a call which is drawn whole around it. A training step's unused constants stand
+  /// aside.
+  Role role_of(OpId op) const;
   /// Null for a scope that is none.
   const Stage* stage_at(ScopeId scope) const;
 

@@ -108,8 +108,9 @@ class PlumbingFolder {
       }
       if (!folding_.has_box(op)) continue;
       const std::string_view type = flat_.node(op).op;
-      const bool stands_alone = is_output ? (type == kResultOp || type == "Identity") && data_use_count(op) == 0
-                                          : op_traits(type).is_placeholder && flat_.inputs(op).empty();
+      const bool stands_alone =
+          is_output ? (type == kResultOp || type == "Identity") && data_use_count(op) == 0
+                    : (op_traits(type).is_placeholder || type == "Identity") && flat_.inputs(op).empty();
       const auto [entry, is_new] = terminals_.try_emplace(op, Terminal{op, is_output, stands_alone, key.name});
       if (!is_new && entry->second.key != key.name) entry->second.key += ", " + key.name;
     }

@@ -56,7 +56,7 @@ double add_chips(const Outline& outline, OpId op, Box& box) {
 }
 
 std::string terminal_note(const Terminal& terminal) {
-  return (terminal.is_output ? "output " : "input ") + printable(shortened(terminal.key, kSubtitleLength));
+  return (terminal.is_output ? "output: " : "input: ") + printable(shortened(terminal.key, kSubtitleLength));
 }
 
 void describe_terminal(const FlatGraph& flat, const Terminal& terminal, Box& box) {
@@ -129,23 +129,20 @@ std::string with_kind(std::string_view kind, const std::string& rest) {
   return kind.empty() ? rest : printable(shortened(kind, kSubtitleLength)) + " · " + rest;
 }
 
-/// The scopes that a part is made of, where its label does not say them.
-std::string part_summary(const Outline& outline, ItemId id) {
+/// What a part holds, where its label does not say: its inputs or its largest scopes.
+std::string part_summary(const Outline& outline, ItemId id, Role part) {
   constexpr size_t kMostNames = 3;
   const Item& item = outline.item(id);
-  if (item.scope != kNoScope)
-    return std::string(item.part == Role::kOptimizer ? role_name(Role::kOptimizer) : outline.scopes()[item.scope].name);
-  std::vector<ItemId> scopes;
-  for (ItemId inner = id + 1; inner < item.end;) {
-    if (outline.item(inner).kind == ItemKind::kScope) scopes.push_back(inner);
-    inner = is_invented(outline.item(inner).kind) ? inner + 1 : outline.item(inner).end;
-  }
-  std::ranges::stable_sort(scopes, std::greater(), [&](ItemId scope) { return outline.item(scope).op_count; });
+  if (part == Role::kOptimizer && !item.label.starts_with(role_name(part))) return std::string(role_name(part));
+  if (part == Role::kBookkeeping) return "set aside";
+  if (item.scope != kNoScope) return std::string(outline.scopes()[item.scope].name);
   std::vector<std::string_view> names;
-  for (const ItemId scope : scopes) {
-    const Item& named = outline.item(scope);
-    if (names.size() < kMostNames && named.op_count * 5 >= item.op_count && std::ranges::count(names, named.label) == 0)
-      names.emplace_back(named.label);
+  for (ItemId inner = id + 1; inner < item.end && names.size() < kMostNames;) {
+    const Item& held = outline.item(inner);
+    const Terminal* terminal = part == Role::kData && !held.is_group() ? outline.terminal_at(held.op) : nullptr;
+    const bool is_large = held.kind == ItemKind::kScope && held.op_count >= item.op_count / 3;
+    if ((is_large || terminal != nullptr) && std::ranges::count(names, held.label) == 0) names.emplace_back(held.label);
+    inner = is_invented(held.kind) ? inner + 1 : held.end;
   }
   return fmt::format("{}", fmt::join(names, ", "));
 }
@@ -161,15 +158,16 @@ std::string model_group_subtitle(const Outline& outline, ItemId id, OpId telling
     return with_kind(is_model && outline.anatomy().is_training() ? "model" : description.type,
                      counted(layers, "layer"));
   }
-  if (item.part) {
-    const std::string summary = part_summary(outline, id);
+  if (item.part && item.part != Role::kModel) {
+    const std::string summary = part_summary(outline, id, *item.part);
     return with_kind(summary == item.label ? "" : summary, ops);
   }
   if (!description.type.empty())
     return shortened(description.type + (description.settings.empty() ? "" : " ") + description.settings, kTitleLength);
   if (!description.main_op.empty())
     return with_kind(description.main_op + (description.settings.empty() ? "" : " ") + description.settings, ops);
-  return with_kind(telling != kNoOp && !is_invented(item.kind) ? outline.flat().node(telling).op : "", ops);
+  return with_kind(telling != kNoOp && (item.part || !is_invented(item.kind)) ? outline.flat().node(telling).op : "",
+                   ops);
 }
 
 /// Its weights, and the first of the signature's tensors that an op inside it makes or takes.
@@ -191,6 +189,7 @@ void describe_group(const Outline& outline, ItemId id, Box& box) {
   const OpId telling = box.is_open ? kNoOp : telling_op(outline, id);
   if (telling != kNoOp) box.family = op_family(flat.node(telling).op);
   if (item.part == Role::kData) box.family = OpFamily::kInputOutput;
+  if (item.part == Role::kLoss || item.part == Role::kMetrics) box.family = OpFamily::kReduction;
   if (item.part == Role::kOptimizer) box.family = OpFamily::kVariable;
   if (item.part == Role::kBookkeeping) box.family = OpFamily::kOther;
 
