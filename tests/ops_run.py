@@ -6,7 +6,7 @@ import tempfile
 
 import numpy as np
 from conftest import ROOT
-from google.protobuf import descriptor_pb2, message_factory
+from google.protobuf import descriptor_pb2, message_factory, text_format
 
 
 @functools.cache
@@ -45,13 +45,27 @@ def ops_of_calls(trace_file):
     return set().union(*(_with_bodies(graph, graph.node) for graph in parsed))
 
 
+def _saved_meta_graph(folder):
+    if (folder / "saved_model.pb").exists():
+        return _parse("SavedModel", (folder / "saved_model.pb").read_bytes()).meta_graphs[0]
+    text = (folder / "saved_model.pbtxt").read_text()
+    return text_format.Parse(text, _parse("SavedModel", b""), allow_unknown_field=True).meta_graphs[0]
+
+
+def _init_ops(meta):
+    names = [tensor.name for tensor in meta.signature_def["__saved_model_init_op"].outputs.values()]
+    for key in ("saved_model_main_op", "legacy_init_op"):
+        names += [name.decode() for name in meta.collection_def[key].node_list.value]
+    return names
+
+
 def ops_of_case(case):
     """`case` is a folder that tests/models/make.py wrote. Only what its fetches and its restoring need counts."""
     pending = list(np.load(case / "expected.npz"))
     if (case / "model").is_dir():
-        meta = _parse("SavedModel", (case / "model/saved_model.pb").read_bytes()).meta_graphs[0]
+        meta = _saved_meta_graph(case / "model")
         graph, pending = meta.graph_def, [meta.signature_def["serving_default"].outputs[key].name for key in pending]
-        pending.append(meta.saver_def.restore_op_name)
+        pending += [meta.saver_def.restore_op_name, *_init_ops(meta)]
     elif (case / "model.meta").exists():
         meta = _parse("MetaGraphDef", (case / "model.meta").read_bytes())
         graph, pending = meta.graph_def, [*pending, meta.saver_def.restore_op_name]

@@ -127,7 +127,8 @@ void add_run_command(CLI::App& app, Flags& flags) {
   run.add_option("--fill", options.request.fill, "The value of every input that is not fed")
       ->check(CLI::IsMember({"zeros", "ones", "random"}));
   run.add_option("--seed", options.request.seed, "For random inputs, and ops without a seed")->type_name("N");
-  run.add_option("--checkpoint", options.request.checkpoint, "Take the variables from here, not from beside the file")
+  run.add_option("--checkpoint", options.request.checkpoint,
+                 "Take the variables from this checkpoint or training folder. PREFIX:NAME picks one of several models")
       ->type_name("PREFIX");
   run.add_option("--call", options.call, "In a trace, replay the function's Nth call")
       ->type_name("N")

@@ -16,14 +16,16 @@
 #include "formats/support/file_io.h"
 
 namespace tracescope {
-namespace {
 
-// A fixed table of atomics, because the signal handler can neither lock nor allocate.
 struct Mapping {
   std::atomic<char*> begin = nullptr;
   std::atomic<size_t> size = 0;
   std::atomic<bool> has_lost_pages = false;
 };
+
+namespace {
+
+// A fixed table of atomics, because the signal handler can neither lock nor allocate.
 std::array<Mapping, 256> mappings;
 struct sigaction previous_handler;
 size_t page_size = 0;

@@ -122,6 +122,7 @@ def counts_in_bins(fed):
         raw.DenseBincount(input=flat, size=4, weights=none, binary_output=True),
         raw.RaggedBincount(splits=splits, values=flat, size=3, weights=flat_weights),
         raw.SparseBincount(**sparse, size=2, weights=none),
+        raw.SparseBincount(**sparse, size=2, weights=[0.5, 2.0, 4.0]),
         raw.DenseCountSparseOutput(values=values, weights=weights, binary_output=False, maxlength=3),
         raw.DenseCountSparseOutput(values=flat, weights=none, binary_output=True),
         raw.RaggedCountSparseOutput(splits=splits, values=flat, weights=none, binary_output=False, minlength=9),
