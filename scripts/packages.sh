@@ -3,20 +3,20 @@
 BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkg-config
   libprotobuf-dev protobuf-compiler libeigen3-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgraphviz-dev
-  libcairo2-dev libpng-dev libre2-dev libzip-dev libsnappy-dev libutfcpp-dev
+  libcairo2-dev libpango1.0-dev libpng-dev libre2-dev libzip-dev libsnappy-dev libutfcpp-dev
   libimgui-dev libstb-dev libglfw3-dev libgl-dev libgl1-mesa-dri libfontconfig-dev libfreetype-dev
   fonts-inter fonts-jetbrains-mono
   python3-dev python3-numpy python3-protobuf python3-h5py pybind11-dev
 )
 TEST_PACKAGES=(doctest-dev python3-pytest graphviz python3-graphviz xvfb xdotool chromium chromium-driver python3-selenium
-  python3-ipykernel python3-nbclient)
+  python3-ipykernel python3-nbclient poppler-utils fonts-dejavu-core fonts-droid-fallback fonts-noto-color-emoji)
 LINT_PACKAGES=(git clang-format clang-tidy flake8 black isort mypy)
 
 # Without apt, nothing is installed. CMake names any of the other libraries that it lacks.
 name_missing() {
   local name missing=()
   for name in c++ cmake ninja pkg-config protoc python3; do command -v $name > /dev/null || missing+=("$name"); done
-  for name in protobuf fmt libzip libgvc cairo libpng re2 glfw3 fontconfig freetype2; do
+  for name in protobuf fmt libzip libgvc cairo pangocairo libpng re2 glfw3 fontconfig freetype2; do
     pkg-config --exists $name 2> /dev/null || missing+=("the $name library")
   done
   [ ${#missing[@]} -gt 0 ] || return 0

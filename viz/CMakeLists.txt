@@ -1,5 +1,5 @@
 pkg_check_modules(GRAPHVIZ REQUIRED IMPORTED_TARGET libgvc libcgraph)
-pkg_check_modules(PICTURES REQUIRED IMPORTED_TARGET cairo libpng re2)
+pkg_check_modules(PICTURES REQUIRED IMPORTED_TARGET cairo pangocairo libpng re2)
 
 add_executable(tracescope-layout layout/worker/main.cpp layout/placement.cpp)
 target_link_libraries(tracescope-layout PRIVATE tracescope_options PkgConfig::GRAPHVIZ)

@@ -64,7 +64,12 @@ int run_run(const fs::path& path, const RunOptions& options) {
 
 int run_export(const fs::path& path, const fs::path& output, ViewRequest request, const std::string& scope,
                ExportOptions options) {
+  if (options.figure) check_holds_figure(output);
   check_export_target(output, {path});
+  if (options.figure && (request.depth || !request.expand.empty() || request.presentation.color_by != ColorBy::kFamily))
+    complain("warning: a figure chooses its own detail and colours, so --depth, --expand and --color are not used");
+  // A figure is of the layers, which are inside the calls.
+  request.presentation.simplifications.open_calls |= options.figure;
   // Raw DOT has one node per op, and a closed scope would be another node.
   if (request.presentation.simplifications == Simplifications::none() &&
       lowercased(output.extension().string()) == ".dot")

@@ -2,6 +2,7 @@
 
 #include "app/window/platform/input.h"
 #include "app/window/widgets/help_dialog.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 namespace {
@@ -10,6 +11,12 @@ namespace {
 ItemId selected_group(const Ui& ui) {
   const ItemId item = ui.cursor.selection().item;
   return item != kNoItem && ui.picture.scene()->outline->item(item).is_group() ? item : kRootItem;
+}
+
+/// Also while the name is half typed, so that the preview does not come and go.
+bool may_be_figure(const std::string& name) {
+  const std::string extension = lowercased(std::filesystem::path(name).extension().string());
+  return can_hold_figure(name) || std::ranges::count(export_extensions(), extension) == 0;
 }
 
 /// If it returns true, ImGui::EndPopup must follow.
@@ -28,6 +35,7 @@ void Dialogs::show_open(const Ui& ui) {
 void Dialogs::show_compare(const Ui& ui) { compare_dialog_.show(ui.picture.document()->path.parent_path()); }
 
 void Dialogs::show_export(const Ui& ui) {
+  figure_direction_ = ui.picture.presentation().direction;
   export_dialog_.show("", ui.picture.document()->path.stem().string() + ".svg");
 }
 
@@ -89,17 +97,53 @@ void Dialogs::draw_export_choices(const Ui& ui, std::string& name) {
                        ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_AlwaysClamp);
   if (name.ends_with(".pb") || name.ends_with(".pbtxt"))
     ImGui::Checkbox("Leave out the values of large constants", &strips_constants_);
+  draw_figure_choices(ui, name);
+}
+
+void Dialogs::draw_figure_choices(const Ui& ui, const std::string& name) {
+  // The preview makes the dialog wider, which must not push it off the screen.
+  const ImVec2 size = ImGui::GetWindowSize();
+  const ImVec2 centre = ImGui::GetMainViewport()->GetCenter();
+  if (std::exchange(export_dialog_size_, size).x != size.x)
+    ImGui::SetWindowPos({centre.x - size.x / 2, centre.y - size.y / 2});
+  if (!may_be_figure(name) || !ui.picture.scene()) return;
+  ImGui::Checkbox("Figure", &exports_figure_);
+  ui.probe.last_item("export-figure");
+  ui.tooltip("A picture for a page: layers with class and shape, repeats drawn once, and a legend");
+  if (!exports_figure_) return;
+  for (const auto& [label, direction] : {std::pair("Down", Direction::kDown), {"Right", Direction::kRight}}) {
+    ImGui::SameLine();
+    if (ImGui::RadioButton(label, figure_direction_ == direction)) figure_direction_ = direction;
+    ui.probe.last_item(std::string("figure-direction:") + label);
+  }
+  // It stands beside all the rest, down to the buttons that are still to come.
+  const ImVec2 below = ImGui::GetCursorPos();
+  const ImVec2 corner{ImGui::GetCursorStartPos().x + em(35), ImGui::GetCursorStartPos().y};
+  const float width = std::clamp(ImGui::GetMainViewport()->Size.x - corner.x - em(3), em(8), em(38));
+  ImGui::SetCursorPos(corner);
+  ImGui::BeginChild("figure", {width, below.y + ImGui::GetFrameHeight() - corner.y});
+  figure_preview_.draw(ui, export_options(ui, name));
+  ImGui::EndChild();
+  ImGui::SetCursorPos(below);
+  shows_preview_ = true;
+}
+
+ExportOptions Dialogs::export_options(const Ui& ui, const std::string& name) const {
+  ExportOptions options{&ui.palette, ui.picture.presentation().color_by,
+                        exports_selection_ ? selected_group(ui) : kRootItem, export_scale_, strips_constants_};
+  options.figure = exports_figure_ && may_be_figure(name);
+  options.direction = options.figure ? figure_direction_ : ui.picture.presentation().direction;
+  // A page is white, whatever the window's theme.
+  if (options.figure) options.palette = &light_palette();
+  return options;
 }
 
 void Dialogs::draw(const Ui& ui) {
   if (const auto path = open_dialog_.draw(ui)) ui.workspace.open(*path);
   if (const auto path = compare_dialog_.draw(ui)) ui.picture.compare_with({*path, ""});
-  if (const auto path = export_dialog_.draw(ui, [&](std::string& name) { draw_export_choices(ui, name); })) {
-    ui.workspace.exports().export_view(
-        ui.picture, *path,
-        {&ui.palette, ui.picture.presentation().color_by, exports_selection_ ? selected_group(ui) : kRootItem,
-         export_scale_, strips_constants_});
-  }
+  if (const auto path = export_dialog_.draw(ui, [&](std::string& name) { draw_export_choices(ui, name); }))
+    ui.workspace.exports().export_view(ui.picture, *path, export_options(ui, path->filename().string()));
+  if (!std::exchange(shows_preview_, false)) figure_preview_.close();
   if (const auto path = save_dialog_.draw(ui); path && ui.workspace.script().buffer() != nullptr)
     ui.workspace.script().save(*path);
   draw_save_question(ui);

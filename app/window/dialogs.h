@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/window/context/ui.h"
+#include "app/window/figure_preview.h"
 #include "app/window/widgets/file_dialog.h"
 
 namespace tracescope {
@@ -21,6 +22,8 @@ class Dialogs {
 
  private:
   void draw_export_choices(const Ui& ui, std::string& name);
+  void draw_figure_choices(const Ui& ui, const std::string& name);
+  ExportOptions export_options(const Ui& ui, const std::string& name) const;
   void draw_save_question(const Ui& ui);
   void draw_overwrite_question(const Ui& ui);
 
@@ -32,6 +35,11 @@ class Dialogs {
   float export_scale_ = 2;
   bool exports_selection_ = false;
   bool strips_constants_ = false;
+  bool exports_figure_ = false;
+  Direction figure_direction_ = Direction::kDown;
+  FigurePreview figure_preview_;
+  bool shows_preview_ = false;  ///< In this frame.
+  ImVec2 export_dialog_size_;
 };
 
 }  // namespace tracescope

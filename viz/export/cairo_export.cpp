@@ -6,10 +6,12 @@
 
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "formats/support/error.h"
+#include "formats/support/text.h"
+#include "viz/export/pango_text.h"
 #include "viz/export/png.h"
-#include "viz/export/sheet.h"
 #include "viz/layout/placer.h"
 #include "viz/scene/text_metrics.h"
 
@@ -22,6 +24,18 @@ constexpr int kTileWidth = 16'384;
 constexpr int kBandPixels = 16 << 20;
 
 using Surface = std::unique_ptr<cairo_surface_t, decltype(&cairo_surface_destroy)>;
+
+/// Whether each character is one glyph of Inter, set after the one before. Nearly every label is, and Cairo alone sets
+/// those several times faster than Pango.
+bool is_plain_latin(std::string_view text) {
+  constexpr char32_t kEndOfLatin = 0x180;
+  constexpr std::u32string_view kPunctuation = U"–…→›−";
+  while (!text.empty()) {
+    const char32_t character = take_code_point(text);
+    if (character >= kEndOfLatin && kPunctuation.find(character) == std::u32string_view::npos) return false;
+  }
+  return true;
+}
 
 class CairoPainter : public Painter {
  public:
@@ -42,10 +56,10 @@ class CairoPainter : public Painter {
   CairoPainter(const CairoPainter&) = delete;
   CairoPainter& operator=(const CairoPainter&) = delete;
 
-  void draw(const Scene& scene, const PaintOptions& options) {
-    use(options.palette->background);
+  void draw(const Sheet& sheet, const Rect& visible) {
+    use(sheet.background);
     cairo_paint(cairo_);
-    paint_sheet(scene, *this, options);
+    sheet.paint(*this, visible);
     if (cairo_status(cairo_) != CAIRO_STATUS_SUCCESS) throw FormatError(cairo_status_to_string(cairo_status(cairo_)));
   }
 
@@ -82,14 +96,15 @@ class CairoPainter : public Painter {
   }
 
   void text(Point at, std::string_view text, const TextStyle& style) override {
+    const Point start = at - origin_ + Point{0, style.size * kBaselineBelowMiddle};
+    use(style.color);
+    if (!is_plain_latin(text)) return (pango_ ? *pango_ : pango_.emplace(cairo_)).show(start, text, style);
     const std::string terminated(text);
     cairo_set_font_face(cairo_, faces_[style.is_strong ? 1 : 0]);
     cairo_set_font_size(cairo_, style.size);
     cairo_text_extents_t extents{};
     if (style.is_centred) cairo_text_extents(cairo_, terminated.c_str(), &extents);
-    cairo_move_to(cairo_, at.x - origin_.x - extents.x_advance / 2,
-                  at.y - origin_.y + style.size * kBaselineBelowMiddle);
-    use(style.color);
+    cairo_move_to(cairo_, start.x - extents.x_advance / 2, start.y);
     cairo_show_text(cairo_, terminated.c_str());
   }
 
@@ -110,6 +125,7 @@ class CairoPainter : public Painter {
 
   cairo_t* cairo_;
   Point origin_;
+  std::optional<PangoText> pango_;
   std::array<cairo_font_face_t*, 2> faces_ = {
       cairo_toy_font_face_create("Inter", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL),
       cairo_toy_font_face_create("Inter Medium", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL)};
@@ -117,14 +133,14 @@ class CairoPainter : public Painter {
 
 }  // namespace
 
-std::string to_png(const Scene& scene, const PaintOptions& options, const std::stop_token& stop) {
-  const Rect bounds = sheet_bounds(scene, options);
-  const Point size = bounds.size() * options.scale;
+std::string to_png(const Sheet& sheet, double scale, const std::stop_token& stop) {
+  const Rect& bounds = sheet.bounds;
+  const Point size = bounds.size() * scale;
   const double room =
       std::min(kLongestPngSide / std::max(size.x, size.y), std::sqrt(kMostPngPixels / (size.x * size.y)));
   if (room < 1) {
     throw FormatError(fmt::format("it would be {:.0f} by {:.0f} pixels; use a scale below {:.2g}, or SVG", size.x,
-                                  size.y, 0.95 * room * options.scale));
+                                  size.y, 0.95 * room * scale));
   }
   const int width = std::max(1, static_cast<int>(std::ceil(size.x)));
   const int height = std::max(1, static_cast<int>(std::ceil(size.y)));
@@ -137,18 +153,17 @@ std::string to_png(const Scene& scene, const PaintOptions& options, const std::s
       const Surface tile(cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(&band[x]),
                                                              CAIRO_FORMAT_RGB24, tile_width, band_height, width * 4),
                          cairo_surface_destroy);
-      PaintOptions part = options;
-      part.visible = Rect::at(bounds.corner() + Point{1.0 * x, 1.0 * y} * (1 / options.scale),
-                              Point{1.0 * tile_width, 1.0 * band_height} * (1 / options.scale));
-      CairoPainter(tile.get(), part.visible.corner(), options.scale).draw(scene, part);
+      const Rect visible = Rect::at(bounds.corner() + Point{1.0 * x, 1.0 * y} * (1 / scale),
+                                    Point{1.0 * tile_width, 1.0 * band_height} * (1 / scale));
+      CairoPainter(tile.get(), visible.corner(), scale).draw(sheet, visible);
       cairo_surface_flush(tile.get());
     }
     return &band[static_cast<size_t>(y % band_height) * width];
   });
 }
 
-std::string to_pdf(const Scene& scene, const PaintOptions& options) {
-  const Rect bounds = sheet_bounds(scene, options);
+std::string to_pdf(const Sheet& sheet) {
+  const Rect& bounds = sheet.bounds;
   const double scale = std::min(0.75, kLargestPdfPage / std::max(bounds.width(), bounds.height()));
   std::string pdf;
   const auto append = [](void* text, const unsigned char* data, unsigned size) {
@@ -159,7 +174,7 @@ std::string to_pdf(const Scene& scene, const PaintOptions& options) {
                      cairo_surface_destroy);
   // Otherwise Cairo stamps the file with the present time.
   cairo_pdf_surface_set_metadata(page.get(), CAIRO_PDF_METADATA_CREATE_DATE, "2000-01-01T00:00:00Z");
-  CairoPainter(page.get(), bounds.corner(), scale).draw(scene, options);
+  CairoPainter(page.get(), bounds.corner(), scale).draw(sheet, bounds);
   cairo_surface_finish(page.get());
   if (cairo_surface_status(page.get()) != CAIRO_STATUS_SUCCESS)
     throw FormatError(cairo_status_to_string(cairo_surface_status(page.get())));

@@ -1,5 +1,6 @@
 #include "viz/export/sheet.h"
 
+#include "viz/figure/figure_paint.h"
 #include "viz/scene/text_metrics.h"
 
 namespace tracescope {
@@ -30,8 +31,6 @@ std::vector<Rect> place_legend(const Scene& scene, const PaintOptions& options) 
   return places;
 }
 
-}  // namespace
-
 Rect sheet_bounds(const Scene& scene, const PaintOptions& options) {
   Rect bounds = picture_bounds(scene, options);
   for (const Rect& place : place_legend(scene, options))
@@ -48,6 +47,22 @@ void paint_sheet(const Scene& scene, Painter& painter, const PaintOptions& optio
     painter.rectangle(Rect::at(start - Point{0, kSwatchSide / 2}, {kSwatchSide, kSwatchSide}), 2, hue, {});
     painter.text(start + Point{1.5 * kSwatchSide, 0}, name, {kLegendTextSize, options.palette->muted_text});
   }
+}
+
+}  // namespace
+
+Sheet sheet_of(const Scene& scene, const PaintOptions& options) {
+  return {sheet_bounds(scene, options), options.palette->background,
+          [&scene, options](Painter& painter, const Rect& visible) {
+            PaintOptions part = options;
+            part.visible = visible;
+            paint_sheet(scene, painter, part);
+          }};
+}
+
+Sheet sheet_of(const Figure& figure, const Palette& palette) {
+  return {Rect::at({}, figure.size), palette.background,
+          [&figure, &palette](Painter& painter, const Rect& /*visible*/) { paint_figure(figure, painter, palette); }};
 }
 
 }  // namespace tracescope

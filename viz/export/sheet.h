@@ -1,15 +1,22 @@
 #pragma once
 
-// What an exported picture holds: the scene, or one box of it, and below that any legend.
+#include <functional>
 
+#include "viz/figure/figure.h"
 #include "viz/paint/paint.h"
 
 namespace tracescope {
 
-/// In scene coordinates.
-Rect sheet_bounds(const Scene& scene, const PaintOptions& options);
+/// What an exported picture holds, whatever its format. It refers to what it was made from, which must outlive it.
+struct Sheet {
+  Rect bounds;
+  Color background;
+  /// Draws all but the background. It may leave out what does not touch `visible`.
+  std::function<void(Painter& painter, const Rect& visible)> paint;
+};
 
-/// Leaves the background to the caller.
-void paint_sheet(const Scene& scene, Painter& painter, const PaintOptions& options);
+/// The scene, or one box of it, and below that any legend.
+Sheet sheet_of(const Scene& scene, const PaintOptions& options);
+Sheet sheet_of(const Figure& figure, const Palette& palette);
 
 }  // namespace tracescope

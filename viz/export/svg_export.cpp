@@ -5,7 +5,6 @@
 #include <cmath>
 #include <map>
 
-#include "viz/export/sheet.h"
 #include "viz/scene/text_metrics.h"
 
 namespace tracescope {
@@ -136,12 +135,11 @@ class SvgPainter : public Painter {
 
 }  // namespace
 
-std::string to_svg(const Scene& scene, const PaintOptions& options) {
-  const Rect bounds = sheet_bounds(scene, options);
-  SvgPainter painter(bounds.corner());
-  painter.rectangle(bounds, 0, options.palette->background, {});
-  paint_sheet(scene, painter, options);
-  return painter.finish(bounds.size());
+std::string to_svg(const Sheet& sheet) {
+  SvgPainter painter(sheet.bounds.corner());
+  painter.rectangle(sheet.bounds, 0, sheet.background, {});
+  sheet.paint(painter, sheet.bounds);
+  return painter.finish(sheet.bounds.size());
 }
 
 }  // namespace tracescope

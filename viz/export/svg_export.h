@@ -2,11 +2,14 @@
 
 #include <string>
 
-#include "viz/paint/paint.h"
+#include "viz/export/sheet.h"
 
 namespace tracescope {
 
-/// The picture as an SVG document with real text. The same scene always gives the same bytes.
-std::string to_svg(const Scene& scene, const PaintOptions& options = {});
+/// The picture as an SVG document with real text. The same sheet always gives the same bytes.
+std::string to_svg(const Sheet& sheet);
+inline std::string to_svg(const Scene& scene, const PaintOptions& options = {}) {
+  return to_svg(sheet_of(scene, options));
+}
 
 }  // namespace tracescope

@@ -13,6 +13,7 @@
 #include "viz/export/cairo_export.h"
 #include "viz/export/dot_export.h"
 #include "viz/export/svg_export.h"
+#include "viz/figure/figure_dot.h"
 
 namespace tracescope {
 namespace {
@@ -25,8 +26,10 @@ struct Job {
   const std::stop_token& stop;
 };
 
-template <typename Encode>
-std::string draw(const Job& job, Encode encode) {
+/// `scale` is in pixels per unit.
+std::string draw(const Job& job, const std::function<std::string(const Sheet&)>& encode, double scale = 1) {
+  if (job.options.figure)
+    return encode(sheet_of(figure_of(*job.outline, job.options, job.placer, job.stop), *job.options.palette));
   const Scene scene = build_scene(job.outline, job.view, job.placer, job.stop, job.options.direction);
   Overlay overlay;
   Coloring coloring = color_boxes(scene, job.options.color_by);
@@ -37,14 +40,23 @@ std::string draw(const Job& job, Encode encode) {
   PaintOptions options{job.options.palette};
   options.overlay = &overlay;
   options.root = scene.box_of_item[job.options.scope];
-  return encode(scene, options);
+  options.scale = scale;
+  return encode(sheet_of(scene, options));
+}
+
+std::string write_svg(const Job& job) {
+  return draw(job, [](const Sheet& sheet) { return to_svg(sheet); });
 }
 
 std::string write_png(const Job& job) {
-  return draw(job, [&](const Scene& scene, PaintOptions options) {
-    options.scale = job.options.scale;
-    return to_png(scene, options, job.stop);
-  });
+  const double scale = job.options.scale;
+  return draw(
+      job, [&](const Sheet& sheet) { return to_png(sheet, scale, job.stop); }, scale);
+}
+
+std::string write_dot(const Job& job) {
+  if (job.options.figure) return to_dot(figure_of(*job.outline, job.options, job.placer, job.stop));
+  return to_dot(*job.outline, job.view, job.options.scope);
 }
 
 /// The ops of the scope, or of the focus, with the constants and variables that are folded into them.
@@ -87,14 +99,15 @@ std::string write_binary(const Job& job) {
 struct Format {
   std::string_view extension;
   std::string (*write)(const Job&);
+  bool holds_figure = false;
 };
 
 constexpr auto kFormats = std::to_array<Format>({
-    {".svg", [](const Job& job) { return draw(job, to_svg); }},
-    {".png", write_png},
-    {".pdf", [](const Job& job) { return draw(job, to_pdf); }},
+    {".svg", write_svg, true},
+    {".png", write_png, true},
+    {".pdf", [](const Job& job) { return draw(job, to_pdf); }, true},
     {".html", [](const Job& job) { return to_html(job.outline, job.view, job.options, job.placer, job.stop); }},
-    {".dot", [](const Job& job) { return to_dot(*job.outline, job.view, job.options.scope); }},
+    {".dot", write_dot, true},
     {".pb", write_binary},
     {".pbtxt", [](const Job& job) { return graph_def_text(write_binary(job)); }},
 });
@@ -121,6 +134,24 @@ std::vector<std::string> export_extensions() {
   return extensions;
 }
 
+bool can_hold_figure(const std::filesystem::path& path) {
+  const auto* format = std::ranges::find(kFormats, lowercased(path.extension().string()), &Format::extension);
+  return format != kFormats.end() && format->holds_figure;
+}
+
+void check_holds_figure(const std::filesystem::path& path) {
+  if (!can_hold_figure(path)) throw UsageError(path.string() + ": a figure is written as .svg, .png, .pdf or .dot");
+}
+
+Figure figure_of(const Outline& outline, const ExportOptions& options, Placer& placer, const std::stop_token& stop) {
+  FigureRequest request{
+      options.direction, {}, options.scope == kRootItem ? options.title : outline.path(options.scope)};
+  for (OpId op = 0; op < outline.flat().size() && (options.scope != kRootItem || outline.has_focus()); ++op)
+    request.scope.push_back(outline.contains(options.scope, outline.item_of(op)) &&
+                            outline.is_in_focus(outline.item_of(op)));
+  return make_figure(outline.anatomy(), request, placer, stop);
+}
+
 void check_export_target(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs) {
   format_of(path);
   check_spares_inputs(path, inputs);
@@ -128,6 +159,7 @@ void check_export_target(const std::filesystem::path& path, const std::vector<st
 
 void export_file(const std::filesystem::path& path, const std::shared_ptr<const Outline>& outline, ViewState view,
                  const ExportOptions& options, Placer& placer, const std::stop_token& stop) {
+  if (options.figure) check_holds_figure(path);
   view.reveal(*outline, options.scope);
   if (!view.is_open(options.scope)) view.open_through_wrappers(*outline, options.scope);
   try {

@@ -5,6 +5,7 @@
 #include <stop_token>
 
 #include "app/workspace/document/document.h"
+#include "viz/figure/figure.h"
 #include "viz/layout/placer.h"
 #include "viz/outline/view_state.h"
 #include "viz/paint/coloring.h"
@@ -31,6 +32,13 @@ struct ExportOptions {
 
 /// ".svg" and the others that `export_file` writes.
 std::vector<std::string> export_extensions();
+
+/// Whether a figure can be written in the format that the path's extension names.
+bool can_hold_figure(const std::filesystem::path& path);
+/// Throws UsageError if not.
+void check_holds_figure(const std::filesystem::path& path);
+/// The figure of the options' scope, or of the ops in focus. Throws as `make_figure` does.
+Figure figure_of(const Outline& outline, const ExportOptions& options, Placer& placer, const std::stop_token& stop);
 
 /// Throws UsageError if `path` has an extension that `export_file` does not write, or belongs to an input.
 void check_export_target(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs);

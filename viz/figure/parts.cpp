@@ -1,0 +1,357 @@
+#include "viz/figure/parts.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "formats/graph/op_traits.h"
+#include "formats/graph/producers_first.h"
+#include "formats/model/scope_names.h"
+#include "formats/support/text.h"
+#include "viz/graph/disjoint_sets.h"
+#include "viz/graph/op_family.h"
+
+namespace tracescope {
+namespace {
+
+/// By a Keras class, or else by the op that does the work.
+PartKind kind_of_part(std::string_view type, std::string_view main_op) {
+  for (const std::string_view name : {type, main_op}) {
+    if (mentions_any(name, {"Attention", "LSTM", "GRU", "RNN", "Bidirectional"})) return PartKind::kSequence;
+    if (mentions_any(name, {"Conv1D", "Conv2D", "Conv3D"})) return PartKind::kConvolution;
+    if (mentions_any(name, {"Dense", "MatMul", "Einsum"})) return PartKind::kDense;
+    if (mentions_any(name, {"Embedding", "Lookup"})) return PartKind::kEmbedding;
+    if (mentions_any(name, {"Normalization", "BatchNorm", "LRN"})) return PartKind::kNormalization;
+    if (mentions_any(name, {"Activation", "ReLU", "Softmax"})) return PartKind::kActivation;
+    if (mentions_any(name, {"Pool"})) return PartKind::kPooling;
+    if (mentions_any(name, {"Concat"})) return PartKind::kArithmetic;
+    if (mentions_any(name, {"Dropout"})) return PartKind::kOther;
+  }
+  switch (op_family(main_op)) {
+    case OpFamily::kArithmetic: return PartKind::kArithmetic;
+    case OpFamily::kActivation: return PartKind::kActivation;
+    case OpFamily::kReduction: return PartKind::kPooling;
+    case OpFamily::kShape: return PartKind::kShape;
+    default: return PartKind::kOther;
+  }
+}
+
+int64_t size_of_weights(const Anatomy& anatomy, const std::set<WeightId>& weights) {
+  int64_t total = 0;
+  for (const WeightId id : weights) {
+    const int64_t count = std::max<int64_t>(anatomy.weights()[id].type.shape.element_count(), 0);
+    total += std::min(count, std::numeric_limits<int64_t>::max() - total);
+  }
+  return total;
+}
+
+class PartFinder {
+ public:
+  PartFinder(const Subject& subject, Grain grain)
+      : subject_(subject),
+        anatomy_(subject.anatomy()),
+        flat_(anatomy_.flat()),
+        grain_(grain),
+        part_of_(flat_.size(), kNoPart) {}
+
+  std::optional<Diagram> run(size_t most_parts) {
+    find_what_holds_all();
+    for (const OpId op : subject_.ops()) {
+      part_of_[op] = part_for(op);
+      members_[part_of_[op]].ops.push_back(op);
+      if (members_.size() > most_parts) return std::nullopt;
+    }
+    diagram_.parts.resize(members_.size());
+    connect();
+    if (diagram_.parts.size() > 2 * most_parts) return std::nullopt;
+    for (PartId id = 0; id < std::ssize(members_); ++id) describe(members_[id], diagram_.parts[id]);
+    const std::vector<PartId> order = order_of_parts();
+    write_caption(order);
+    keep_parts(diagram_.parts, order);
+    return std::move(diagram_);
+  }
+
+ private:
+  /// What a part is made of. It is a layer, a scope, or else one op with any bodies that it runs.
+  struct Members {
+    LayerId layer = kNoLayer;
+    std::string scope;
+    OpId op = kNoOp;
+    std::vector<OpId> ops;
+    Outlet output;
+    bool has_weights = false;
+    bool is_class_guessed = false;
+  };
+
+  /// From the outermost model inwards.
+  std::vector<LayerId> layers_around(LayerId layer) const {
+    std::vector<LayerId> chain;
+    for (; layer != kNoLayer; layer = anatomy_.layers()[layer].parent) chain.push_back(layer);
+    std::ranges::reverse(chain);
+    return chain;
+  }
+
+  void find_what_holds_all() {
+    std::optional<std::vector<LayerId>> common;
+    std::optional<std::string> prefix;
+    has_layers_.resize(flat_.instances().size());
+    LayerId previous = kNoLayer;
+    for (const OpId op : subject_.ops()) {
+      if (grain_.unit == Grain::Unit::kScope) {
+        const std::string path = flat_.path(op);
+        if (!prefix) prefix = path;
+        prefix->erase(std::ranges::mismatch(*prefix, path).in1, prefix->end());
+      }
+      const LayerId layer = anatomy_.layer_of(op);
+      if (layer == kNoLayer || std::exchange(previous, layer) == layer) continue;
+      const std::vector<LayerId> chain = layers_around(layer);
+      if (!common) common = chain;
+      common->erase(std::ranges::mismatch(*common, chain).in1, common->end());
+      if (anatomy_.layers()[layer].is_model || grain_.unit != Grain::Unit::kLayer) continue;
+      for (int32_t body = anatomy_.layers()[layer].instance; body > 0 && !has_layers_[body];
+           body = flat_.instance_index(flat_.instances()[body].caller)) {
+        has_layers_[body] = true;
+      }
+    }
+    holders_ = common.value_or(std::vector<LayerId>());
+    scope_start_ = prefix ? prefix->rfind('/') + 1 : 0;
+  }
+
+  template <typename Map, typename Key>
+  PartId part_in(Map& parts, const Key& key, Members members) {
+    const auto [entry, is_new] = parts.try_emplace(key, static_cast<PartId>(members_.size()));
+    if (is_new) members_.push_back(std::move(members));
+    return entry->second;
+  }
+
+  PartId part_for(OpId op) {
+    if (grain_.unit == Grain::Unit::kLayer && anatomy_.layer_of(op) != kNoLayer) {
+      const std::vector<LayerId> chain = layers_around(anatomy_.layer_of(op));
+      const size_t closed = holders_.size() + grain_.depth - 1;
+      const LayerId layer = chain[std::min(closed, chain.size() - 1)];
+      if (closed < chain.size() || !anatomy_.layers()[layer].is_model) return part_in(by_layer_, layer, {layer});
+    }
+    if (grain_.unit == Grain::Unit::kScope) {
+      const std::string path = flat_.path(op);
+      size_t end = scope_start_;
+      for (int depth = 0; depth < grain_.depth && path.find('/', end) != std::string::npos; ++depth)
+        end = path.find('/', end) + 1;
+      const std::string scope = end > scope_start_ ? path.substr(scope_start_, end - scope_start_ - 1) : "";
+      if (!scope.empty()) return part_in(by_scope_, scope, {kNoLayer, scope});
+    }
+    // A branch or loop is one box, unless there are layers in it.
+    OpId outermost = op;
+    for (OpId inner = op; flat_.instance(inner).caller != kNoOp; inner = flat_.instance(inner).caller) {
+      const OpId caller = flat_.instance(inner).caller;
+      if (subject_.has(caller) && !has_layers_[flat_.instance_index(inner)]) outermost = caller;
+    }
+    return part_in(by_op_, outermost, {kNoLayer, "", outermost});
+  }
+
+  PartId add_terminal(const std::string& name, Outlet outlet) {
+    const TensorType type = flat_.output_type(outlet.op, outlet.port);
+    const std::string dtype(type.dtype == DType::kInvalid ? "" : dtype_name(type.dtype));
+    diagram_.parts.push_back({PartKind::kTerminal, name, dtype, "", type.shape.to_label()});
+    return static_cast<PartId>(diagram_.parts.size()) - 1;
+  }
+
+  void note_output(Outlet outlet) {
+    Outlet& output = members_[part_of_[outlet.op]].output;
+    if (outlet.op > output.op) output = outlet;
+  }
+
+  void connect() {
+    std::map<Outlet, PartId> inputs;
+    for (const OpId op : subject_.ops()) {
+      for (const FlatGraph::Edge& edge : flat_.inputs(op)) {
+        const Outlet outlet = subject_.source_of(edge);
+        if (outlet.op == kNoOp || part_of_[outlet.op] == part_of_[op]) continue;
+        PartId source = part_of_[outlet.op];
+        if (source == kNoPart) {
+          const auto [entry, is_new] = inputs.try_emplace(outlet);
+          if (is_new) entry->second = add_terminal(subject_.input_name(outlet), outlet);
+          source = entry->second;
+        } else {
+          note_output(outlet);
+        }
+        diagram_.parts[part_of_[op]].sources.push_back(source);
+      }
+    }
+    std::set<std::pair<PartId, std::string>> named;
+    for (const Subject::Terminal& output : subject_.outputs()) {
+      if (!named.emplace(part_of_[output.outlet.op], output.name).second) continue;
+      note_output(output.outlet);
+      outputs_.push_back(add_terminal(output.name, output.outlet));
+      diagram_.parts.back().sources = {part_of_[output.outlet.op]};
+    }
+  }
+
+  /// Those that the ops use, directly or after some arithmetic without the data.
+  std::set<WeightId> weights_of(const Members& members) const {
+    std::set<WeightId> weights;
+    std::set<OpId> seen;
+    for (std::vector<OpId> pending = members.ops; !pending.empty();) {
+      const OpId op = pending.back();
+      pending.pop_back();
+      for (const FlatGraph::Edge& edge : flat_.inputs(op)) {
+        constexpr size_t kMostSideOps = 64;
+        if (edge.is_control() || subject_.source_of(edge).op != kNoOp) continue;
+        if (const WeightId id = anatomy_.weight_of(edge.from); id != kNoWeight) {
+          if (anatomy_.weights()[id].is_parameter()) weights.insert(id);
+        } else if (seen.size() < kMostSideOps * members.ops.size() && !flat_.node(edge.from).op.starts_with("Shape") &&
+                   seen.insert(edge.from).second) {
+          pending.push_back(edge.from);
+        }
+      }
+    }
+    return weights;
+  }
+
+  /// The kinds of op that it has, with the one that does most of the work first.
+  void describe_by_ops(const Members& members, Part& part) const {
+    std::set<std::pair<PartKind, std::string_view>> types;
+    for (const OpId op : members.ops) types.emplace(kind_of_part("", flat_.node(op).op), flat_.node(op).op);
+    std::vector<std::string> named;
+    for (const auto& [kind, type] : types) {
+      part.makeup += type;
+      if (named.empty() || kind < PartKind::kArithmetic || types.size() <= 2) named.push_back(printable(type));
+    }
+    constexpr size_t kMostTypes = 2;
+    const bool has_more = std::min(named.size(), kMostTypes) < types.size();
+    named.resize(std::min(named.size(), kMostTypes));
+    part.kind = types.begin()->first;
+    part.type = fmt::format("{}{}", fmt::join(named, ", "), has_more ? ", …" : "");
+  }
+
+  void describe_as_layer(Members& members, Part& part) const {
+    const Layer& layer = anatomy_.layers()[members.layer];
+    const LayerDescription description = describe_layer(anatomy_, members.layer);
+    const std::vector<LayerId> chain = layers_around(members.layer);
+    for (size_t depth = std::min(holders_.size(), chain.size() - 1); depth < chain.size(); ++depth)
+      part.name += (part.name.empty() ? "" : "/") + printable(anatomy_.layers()[chain[depth]].name);
+    if (description.type.empty() || layer.is_model) describe_by_ops(members, part);
+    if (!description.type.empty()) {
+      part.type = description.type;
+      part.kind = kind_of_part(description.type, description.main_op);
+      members.is_class_guessed = !description.is_type_recorded;
+    }
+    part.settings = description.settings;
+    if (layer.same_as != kNoLayer && layer.parameters > 0)
+      part.settings += part.settings.empty() ? "shared" : ", shared";
+    if (layer.output != kNoOp && flat_.output_type(layer.output, layer.output_port).shape.has_rank() &&
+        subject_.source_of({layer.output, layer.output_port, kNoOp}).op != kNoOp) {
+      members.output = {layer.output, layer.output_port};
+    }
+  }
+
+  void describe(Members& members, Part& part) {
+    const std::set<WeightId> weights = weights_of(members);
+    members.has_weights = !weights.empty();
+    all_weights_.insert(weights.begin(), weights.end());
+    if (members.layer != kNoLayer) {
+      describe_as_layer(members, part);
+    } else if (members.op == kNoOp) {
+      part.name = printable(members.scope);
+      describe_by_ops(members, part);
+    } else {
+      const Node& node = flat_.node(members.op);
+      part.name =
+          printable(grain_.unit == Grain::Unit::kOp && !subject_.has_scope() ? node.name : leaf_part(node.name));
+      part.type = printable(node.op);
+      part.kind = kind_of_part("", node.op);
+      if (weights.size() == 1) {
+        const Weight& weight = anatomy_.weights()[*weights.begin()];
+        part.settings = "weight " + weight.type.shape.to_label();
+      }
+    }
+    if (members.output.op == kNoOp) members.output = {members.op != kNoOp ? members.op : members.ops.back(), 0};
+    part.shape = flat_.output_type(members.output.op, members.output.port).shape.to_label();
+    if (!part.makeup.empty()) part.hidden_size = size_of_weights(anatomy_, weights);
+  }
+
+  /// Of a model, what leads to a signature's outputs, or else what is connected to a weight.
+  std::vector<PartId> ends() const {
+    const std::vector<Part>& parts = diagram_.parts;
+    if (!anatomy_.output_keys().empty() && !subject_.has_scope() && !outputs_.empty()) return outputs_;
+    DisjointSets sets(parts.size());
+    for (PartId id = 0; id < std::ssize(parts); ++id) {
+      for (const PartId source : parts[id].sources) sets.join(id, source);
+    }
+    std::set<PartId> with_weights;
+    for (PartId id = 0; id < std::ssize(members_) && anatomy_.is_training() && !subject_.has_scope(); ++id) {
+      if (members_[id].has_weights) with_weights.insert(sets.find(id));
+    }
+    const auto users = users_of(parts);
+    std::vector<PartId> found;
+    // The others follow, for the sake of a cycle that nothing leaves.
+    for (const bool is_last : {true, false}) {
+      for (PartId id = 0; id < std::ssize(parts); ++id) {
+        if (users[id].empty() == is_last && (with_weights.empty() || with_weights.contains(sets.find(id))))
+          found.push_back(id);
+      }
+    }
+    return found;
+  }
+
+  std::vector<PartId> order_of_parts() const {
+    const std::vector<Part>& parts = diagram_.parts;
+    const auto walk = [&](const std::vector<PartId>& starts) {
+      return producers_first(
+          static_cast<PartId>(parts.size()), starts, [&](PartId id) { return std::span(parts[id].sources); },
+          [](PartId source) { return source; });
+    };
+    const std::vector<PartId> last = ends();
+    const std::vector<PartId> order = walk(last);
+    // What many parts use, such as a mask, must not land inside the first block that does.
+    constexpr size_t kUsersOfHub = 3;
+    std::vector<std::set<PartId>> users(parts.size());
+    for (const PartId id : order) {
+      for (const PartId source : parts[id].sources) users[source].insert(id);
+    }
+    std::vector<PartId> starts = order;
+    std::erase_if(starts, [&](PartId id) { return users[id].size() < kUsersOfHub; });
+    starts.insert(starts.end(), last.begin(), last.end());
+    return walk(starts);
+  }
+
+  void write_caption(const std::vector<PartId>& order) {
+    const auto is_model = [&](LayerId id) { return anatomy_.layers()[id].is_model; };
+    const auto named = std::ranges::find_if(holders_.rbegin(), holders_.rend(), is_model);
+    if (named != holders_.rend() && !subject_.has_scope()) diagram_.heading = printable(anatomy_.layers()[*named].name);
+    if (const int64_t size = size_of_weights(anatomy_, all_weights_); size > 0)
+      diagram_.notes.push_back(counted(size, "parameter") + ".");
+    if (anatomy_.is_training() && !subject_.has_scope()) diagram_.notes.emplace_back("The model of a training step.");
+    if (subject_.replica_count() > 1)
+      diagram_.notes.push_back(fmt::format("One of {} replicas.", subject_.replica_count()));
+    if (grain_.depth != Grain::kAnyDepth) diagram_.notes.emplace_back("A box is a whole scope.");
+    const auto is_guessed = [&](PartId id) { return id < std::ssize(members_) && members_[id].is_class_guessed; };
+    if (std::ranges::any_of(order, is_guessed)) diagram_.notes.emplace_back("Classes are inferred from the ops.");
+  }
+
+  const Subject& subject_;
+  const Anatomy& anatomy_;
+  const FlatGraph& flat_;
+  Grain grain_;
+  std::vector<LayerId> holders_;  ///< The models around every layer of the subject.
+  size_t scope_start_ = 0;        ///< Where the ops' paths begin to differ.
+  std::vector<bool> has_layers_;  ///< Per instance.
+  std::unordered_map<LayerId, PartId> by_layer_;
+  std::unordered_map<std::string, PartId> by_scope_;
+  std::unordered_map<OpId, PartId> by_op_;
+  std::vector<PartId> part_of_;
+  std::vector<Members> members_;  ///< Per part. The terminals come after these.
+  std::vector<PartId> outputs_;
+  std::set<WeightId> all_weights_;
+  Diagram diagram_;
+};
+
+}  // namespace
+
+std::optional<Diagram> find_parts(const Subject& subject, Grain grain, size_t most_parts) {
+  return PartFinder(subject, grain).run(most_parts);
+}
+
+}  // namespace tracescope

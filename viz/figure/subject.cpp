@@ -1,0 +1,174 @@
+#include "viz/figure/subject.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "formats/graph/op_traits.h"
+#include "formats/graph/producers_first.h"
+#include "formats/model/scope_names.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+/// "replica_1" of "replica_1/dense/MatMul". The first replica's ops have no such scope.
+std::string_view further_replica(std::string_view name) {
+  const std::string_view outermost = name.substr(0, name.find('/'));
+  const bool is_replica = outermost != name && outermost != "replica" && outermost != "replica_0" &&
+                          without_last_counter(outermost) == "replica";
+  return is_replica ? outermost : "";
+}
+
+}  // namespace
+
+Subject::Subject(const Anatomy& anatomy, std::vector<bool> scope)
+    : anatomy_(anatomy), flat_(anatomy.flat()), scope_(std::move(scope)), is_drawn_(flat_.size()) {
+  choose_ops();
+  follow_data();
+  find_origins();
+  for (OpId op = 0; op < flat_.size(); ++op) {
+    is_drawn_[op] =
+        is_chosen_[op] && has_data_[op] && origins_[op].op == kNoOp && !is_graph_input(op) && !flat_.is_plain_call(op);
+    if (is_drawn_[op]) ops_.push_back(op);
+  }
+  find_outputs();
+}
+
+void Subject::choose_ops() {
+  const auto is_in_scope = [&](OpId op) { return scope_.empty() || scope_[op]; };
+  std::set<std::string_view> replicas;
+  is_chosen_.resize(flat_.size());
+  bool has_work = false;
+  for (OpId op = 0; op < flat_.size(); ++op) {
+    if (!is_in_scope(op) || anatomy_.role(op) != Role::kModel) continue;
+    const std::string_view replica = scope_.empty() ? further_replica(flat_.node(op).name) : "";
+    if (!replica.empty()) replicas.insert(replica);
+    const OpId caller = flat_.instance(op).caller;
+    const bool is_in_copy = scope_.empty() && caller != kNoOp && !further_replica(flat_.node(caller).name).empty();
+    is_chosen_[op] = replica.empty() && !is_in_copy;
+    has_work |= is_chosen_[op] && flat_.is_stored(op) && anatomy_.weight_of(op) == kNoWeight &&
+                !op_traits(flat_.node(op).op).is_constant;
+  }
+  replica_count_ += static_cast<int>(replicas.size());
+  // Whoever asks for the loss or the gradients by name gets them.
+  for (OpId op = 0; op < flat_.size() && !has_work; ++op) is_chosen_[op] = is_in_scope(op);
+}
+
+bool Subject::is_graph_input(OpId op) const {
+  const OpTraits& traits = op_traits(flat_.node(op).op);
+  return flat_.instance_index(op) == 0 && (traits.is_input || traits.is_placeholder) &&
+         anatomy_.weight_of(op) == kNoWeight && !is_variable(flat_, op);
+}
+
+/// Such as `is_training` or `keep_prob`, which would have a line to every other layer.
+bool Subject::is_switch(OpId op) const {
+  const TensorType type = flat_.output_type(op, 0);
+  const bool is_key = std::ranges::count(anatomy_.input_keys(), op, &Anatomy::Key::op) > 0;
+  return anatomy_.is_model() && !is_key && type.dtype != DType::kString &&
+         (type.shape.rank() == 0 || (type.dtype == DType::kBool && !type.shape.has_rank()));
+}
+
+bool Subject::hands_on(OpId op) const {
+  const std::string_view type = flat_.node(op).op;
+  if (flat_.inputs(op).empty() || flat_.inputs(op)[0].is_control()) return false;
+  if (!flat_.is_stored(op)) return true;
+  const LayerId layer = anatomy_.layer_of(op);
+  // Outside training, Dropout is nothing but an Identity.
+  const bool is_whole_layer = layer != kNoLayer && anatomy_.layers()[layer].note != nullptr &&
+                              !anatomy_.layers()[layer].is_model && anatomy_.layers()[layer].ops.size() == 1;
+  return op_traits(type).passes_on && !is_whole_layer;
+}
+
+void Subject::follow_data() {
+  has_data_.resize(flat_.size());
+  std::vector<OpId> pending;
+  const auto reach = [&](OpId op) {
+    if (has_data_[op] || anatomy_.weight_of(op) != kNoWeight) return;
+    // In a model, what is worked out from a shape alone is plumbing.
+    if (anatomy_.is_model() && is_one_of(flat_.node(op).op, {"Shape", "ShapeN", "Size", "Rank", "Assert"})) return;
+    has_data_[op] = true;
+    pending.push_back(op);
+  };
+  for (OpId op = 0; op < flat_.size(); ++op) {
+    const bool is_noise = op_traits(flat_.node(op).op).is_random && anatomy_.role(op) <= Role::kModel;
+    if (is_graph_input(op) ? !is_switch(op) : is_noise || anatomy_.role(op) == Role::kData) reach(op);
+  }
+  while (!pending.empty()) {
+    const OpId op = pending.back();
+    pending.pop_back();
+    for (const EdgeId id : flat_.outputs(op)) {
+      if (!flat_.edges()[id].is_control()) reach(flat_.edges()[id].to);
+    }
+  }
+  bool has_flow = false;
+  for (OpId op = 0; op < flat_.size(); ++op) has_flow |= has_data_[op] && is_chosen_[op] && !is_graph_input(op);
+  if (has_flow && anatomy_.is_model()) return;
+  // Elsewhere the ops are the subject, whatever they compute from.
+  for (OpId op = 0; op < flat_.size(); ++op) {
+    const std::string_view type = flat_.node(op).op;
+    has_data_[op] = anatomy_.weight_of(op) == kNoWeight && !op_traits(type).is_constant && type != "NoOp";
+  }
+}
+
+void Subject::find_origins() {
+  origins_.resize(flat_.size());
+  const auto order = producers_first(
+      flat_.size(), [&](OpId op) { return flat_.inputs(op); }, [](const FlatGraph::Edge& edge) { return edge.from; });
+  for (const OpId op : order) {
+    if (!hands_on(op)) continue;
+    const FlatGraph::Edge& edge = flat_.inputs(op)[0];
+    origins_[op] = origins_[edge.from].op != kNoOp ? origins_[edge.from] : Outlet{edge.from, edge.port};
+  }
+}
+
+Outlet Subject::source_of(const FlatGraph::Edge& edge) const {
+  if (edge.is_control()) return {};
+  const Outlet outlet = origins_[edge.from].op != kNoOp ? origins_[edge.from] : Outlet{edge.from, edge.port};
+  return has_data_[outlet.op] ? outlet : Outlet();
+}
+
+std::string Subject::owner_name(OpId op) const {
+  const LayerId layer = anatomy_.layer_of(op);
+  if (layer != kNoLayer && !anatomy_.layers()[layer].is_model) return printable(anatomy_.layers()[layer].name);
+  return printable(anatomy_.role(op) == Role::kModel ? flat_.node(op).name : role_name(anatomy_.role(op)));
+}
+
+std::string Subject::input_name(Outlet outlet) const {
+  for (const Anatomy::Key& key : anatomy_.input_keys()) {
+    if (key.op == outlet.op) return printable(key.name);
+  }
+  if (is_graph_input(outlet.op)) return printable(flat_.node(outlet.op).name);
+  return "from " + owner_name(outlet.op) + (outlet.port > 0 ? fmt::format(":{}", outlet.port) : "");
+}
+
+void Subject::find_outputs() {
+  std::set<Outlet> found;
+  for (const Anatomy::Key& key : anatomy_.output_keys()) {
+    const Outlet outlet = source_of({key.op, key.port, kNoOp});
+    // A key may name a call, whose results stand for it.
+    const auto bodies = flat_.bodies(key.op);
+    const bool is_call = flat_.is_plain_call(key.op) && key.port < bodies[0].graph->result_count();
+    const Outlet made =
+        is_call ? source_of({bodies[0].first_op + bodies[0].graph->result(key.port), 0, kNoOp}) : outlet;
+    if (made.op == kNoOp || !is_drawn_[made.op]) continue;
+    outputs_.push_back({made, printable(key.name)});
+    found.insert(made);
+  }
+  if (!outputs_.empty() && !has_scope()) return;
+  for (const FlatGraph::Edge& edge : flat_.edges()) {
+    const Outlet outlet = source_of(edge);
+    if (outlet.op == kNoOp || !is_drawn_[outlet.op] || is_drawn_[edge.to] || !has_data_[edge.to]) continue;
+    const bool only_hands_on = origins_[edge.to].op != kNoOp;
+    const bool is_end = only_hands_on && flat_.instance_index(edge.to) == 0 && flat_.outputs(edge.to).empty() &&
+                        anatomy_.role(edge.to) <= std::max(Role::kMetrics, anatomy_.role(outlet.op));
+    const Role last_role = anatomy_.role(outlet.op) == Role::kModel ? Role::kMetrics : Role::kOptimizer;
+    const bool leaves = !only_hands_on && anatomy_.role(edge.to) <= last_role && !flat_.is_plain_call(edge.to);
+    if (!(is_end || leaves) || !found.insert(outlet).second) continue;
+    const bool is_named = flat_.is_stored(edge.to) && !flat_.node(edge.to).name.starts_with("Identity");
+    outputs_.push_back(
+        {outlet, leaves ? "to " + owner_name(edge.to) : (is_named ? printable(flat_.node(edge.to).name) : "output")});
+  }
+}
+
+}  // namespace tracescope
