@@ -5,6 +5,9 @@
 #include <span>
 #include <tuple>
 
+#include "formats/model/scope_names.h"
+#include "formats/support/text.h"
+
 namespace tracescope {
 namespace {
 
@@ -29,13 +32,19 @@ bool is_follower(const std::vector<Part>& parts, const Users& users, PartId id) 
 
 bool ends_word(char letter) { return letter == '_' || letter == '/' || letter == '.'; }
 
-/// The whole words with which all the names begin, and the separator after them. An op outside any layer has a name
-/// that nobody chose, so those that are only their type's do not count.
+/// Whether nobody chose its name, as with "max_pooling2d_1" or "Add_6".
+bool has_default_name(const Part& part) {
+  std::string bare = lowercased(without_last_counter(part.name));
+  std::erase(bare, '_');
+  return lowercased(part.type).starts_with(bare) || part.settings.starts_with(bare);
+}
+
+/// The whole words with which all the chosen names begin, and the separator after them.
 std::string common_words(std::span<const Part> parts) {
   std::string common;
   int count = 0;
   for (const Part& part : parts) {
-    if (part.name.starts_with(part.type.substr(0, 3))) continue;
+    if (has_default_name(part)) continue;
     const std::string name = part.name + "_";
     if (count++ == 0) common = name;
     common.erase(std::ranges::mismatch(common, name).in1, common.end());
@@ -84,10 +93,12 @@ class RepeatFinder {
       PartId best_period = 1;
       int32_t best_count = 1;
       const bool may_start = !is_follower(parts_, users_, start) || follows_join(start);
-      for (PartId period = 1; may_start && period <= std::min(kLongestPeriod, (size - start) / 2); ++period) {
+      // Pooling ends a stage.
+      const PartId longest = parts_[start].kind == PartKind::kPooling && is_in_chain(start) ? 1 : kLongestPeriod;
+      for (PartId period = 1; may_start && period <= std::min(longest, (size - start) / 2); ++period) {
         const int32_t count = count_at(start, period);
-        // Two single layers are clearer as they are.
-        if ((count - 1) * period < 2 || count * period <= best_count * best_period) continue;
+        if (count * period <= best_count * best_period || !saves_boxes(start + period, start + count * period))
+          continue;
         std::tie(best_period, best_count) = std::pair(period, count);
       }
       if (best_count > 1) repeats.push_back(describe(start, best_period, best_count));
@@ -105,9 +116,18 @@ class RepeatFinder {
   int32_t count_at(PartId start, PartId period) const {
     int32_t count = 1;
     while (start + (count + 1) * period <= std::ssize(parts_) && comes_again(start, period, count)) ++count;
-    const PartId end = start + count * period;
-    const bool splits_box = end < std::ssize(parts_) && is_follower(parts_, users_, end) && !follows_join(end);
-    return splits_box && period > 1 ? count - 1 : count;
+    return count;
+  }
+
+  bool is_in_chain(PartId id) const {
+    return parts_[id].sources.size() == 1 && users_[parts_[id].sources[0]].size() == 1;
+  }
+
+  /// Two single boxes are clearer as they are.
+  bool saves_boxes(PartId first, PartId end) const {
+    int count = 0;
+    for (PartId id = first; id < end && count < 2; ++id) count += is_follower(parts_, users_, id) ? 0 : 1;
+    return count == 2 || end - first > 2 * static_cast<PartId>(kMostFollowers);
   }
 
   /// Whether the block at `start`, which has come `count` times, comes once more.
@@ -216,29 +236,47 @@ void attach_followers(Diagram& diagram) {
   drop_parts(diagram, leaders);
 }
 
-/// A bottleneck is a part that all the data passes. The stretch after one, up to the next, is a block if it branches.
+/// "block_3_" of "block_3_expand_", and nothing for words without a number.
+std::string numbered_words(const std::string& words) {
+  const size_t digit = words.find_first_of("0123456789");
+  return digit == std::string::npos ? "" : words.substr(0, words.find_first_of("_/.", digit) + 1);
+}
+
+/// A bottleneck is a part that all the data passes. A block is the stretch after one, up to the next, with the single
+/// parts around it that have the same number in their names.
 void frame_named_blocks(Diagram& diagram) {
   const std::vector<Part>& parts = diagram.parts;
   const Users users = users_of(parts);
   const std::vector<int32_t> repeats = block_indexes(diagram);
-  PartId reach = 0;
+  const auto words_of = [&](PartId first, PartId end) {
+    return common_words(std::span(parts).subspan(first, end - first));
+  };
   std::vector<Block> found;
-  for (PartId id = 0, start = 0; id < std::ssize(parts); ++id) {
+  bool has_branched = false;
+  bool is_free = true;
+  for (PartId id = 0, start = 0, reach = 0; id < std::ssize(parts); ++id) {
+    is_free &= repeats[id] < 0 && parts[id].kind != PartKind::kTerminal;
     if (reach <= id) {
-      const auto stretch = std::span(parts).subspan(start, id + 1 - start);
-      const bool is_free = std::all_of(&repeats[start], &repeats[id] + 1, [](int32_t index) { return index < 0; }) &&
-                           std::ranges::count(stretch, PartKind::kTerminal, &Part::kind) == 0;
-      const std::string title = is_free ? title_from(common_words(stretch)) : "";
-      if (!title.empty() && std::ssize(stretch) >= kSmallestNamedBlock) found.push_back({start, id + 1, title});
+      const bool branches = id > start;
+      const std::string number = numbered_words(words_of(start, id + 1));
+      const bool goes_on = !found.empty() && found.back().end == start && !(branches && has_branched) &&
+                           !number.empty() && number == numbered_words(words_of(found.back().first, start));
+      has_branched = branches || (goes_on && has_branched);
+      if (is_free && !goes_on) found.push_back({start});
+      if (is_free) found.back().end = id + 1;
       start = id + 1;
+      is_free = true;
     }
     if (!users[id].empty()) reach = std::max(reach, users[id].back());
   }
-  diagram.blocks.insert(diagram.blocks.end(), found.begin(), found.end());
+  for (Block& block : found) {
+    block.title = title_from(words_of(block.first, block.end));
+    if (!block.title.empty() && block.end - block.first >= kSmallestNamedBlock) diagram.blocks.push_back(block);
+  }
   std::ranges::sort(diagram.blocks, {}, &Block::first);
 }
 
-/// A frame's title need not be said again in each of its boxes.
+/// A frame's title need not be said again in each of its boxes, nor the model's name anywhere.
 void shorten_names(Diagram& diagram) {
   for (const Block& block : diagram.blocks) {
     const auto parts = std::span(diagram.parts).subspan(block.first, block.end - block.first);
@@ -248,6 +286,12 @@ void shorten_names(Diagram& diagram) {
       if (part.name.starts_with(words)) part.name.erase(0, words.size());
     }
   }
+  const std::string model = diagram.heading + "_";
+  const auto shorten = [&](std::string& name) {
+    if (!diagram.heading.empty() && name.starts_with(model)) name.erase(0, model.size());
+  };
+  for (Part& part : diagram.parts) shorten(part.name);
+  for (Block& block : diagram.blocks) shorten(block.title);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ constexpr double kCaptionSize = 12;
 constexpr double kBoxHeight = 36;
 constexpr double kStripHeight = 15;
 constexpr double kInset = 8;
-constexpr double kWordGap = 5;
+constexpr double kWordGap = 6;
 constexpr double kBoxRadius = 4;
 
 struct KindLook {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <functional>
+#include <limits>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -11,7 +13,6 @@
 #include "formats/graph/producers_first.h"
 #include "formats/model/scope_names.h"
 #include "formats/support/text.h"
-#include "viz/graph/disjoint_sets.h"
 #include "viz/graph/op_family.h"
 
 namespace tracescope {
@@ -185,6 +186,7 @@ class PartFinder {
       if (!named.emplace(part_of_[output.outlet.op], output.name).second) continue;
       note_output(output.outlet);
       outputs_.push_back(add_terminal(output.name, output.outlet));
+      if (output.is_for_metrics) for_metrics_.insert(outputs_.back());
       diagram_.parts.back().sources = {part_of_[output.outlet.op]};
     }
   }
@@ -222,8 +224,12 @@ class PartFinder {
     constexpr size_t kMostTypes = 2;
     const bool has_more = std::min(named.size(), kMostTypes) < types.size();
     named.resize(std::min(named.size(), kMostTypes));
-    part.kind = types.begin()->first;
-    part.type = fmt::format("{}{}", fmt::join(named, ", "), has_more ? ", …" : "");
+    const bool loops = std::ranges::any_of(types, [](const auto& entry) {
+      const ControlKind control = op_traits(entry.second).control;
+      return control == ControlKind::kWhile || control == ControlKind::kNextIteration;
+    });
+    part.kind = loops && types.begin()->first == PartKind::kDense ? PartKind::kSequence : types.begin()->first;
+    part.type = fmt::format("{}{}{}", loops ? "Loop of " : "", fmt::join(named, ", "), has_more ? ", …" : "");
   }
 
   void describe_as_layer(Members& members, Part& part) const {
@@ -232,6 +238,9 @@ class PartFinder {
     const std::vector<LayerId> chain = layers_around(members.layer);
     for (size_t depth = std::min(holders_.size(), chain.size() - 1); depth < chain.size(); ++depth)
       part.name += (part.name.empty() ? "" : "/") + printable(anatomy_.layers()[chain[depth]].name);
+    constexpr size_t kLongestPath = 40;
+    if (part.name.size() > kLongestPath && layer.name.starts_with(anatomy_.layers()[chain[0]].name))
+      part.name = printable(layer.name);
     if (description.type.empty() || layer.is_model) describe_by_ops(members, part);
     if (!description.type.empty()) {
       part.type = description.type;
@@ -272,24 +281,30 @@ class PartFinder {
     if (!part.makeup.empty()) part.hidden_size = size_of_weights(anatomy_, weights);
   }
 
-  /// Of a model, what leads to a signature's outputs, or else what is connected to a weight.
+  /// The figure has these parts, and all that leads to them.
   std::vector<PartId> ends() const {
     const std::vector<Part>& parts = diagram_.parts;
     if (!anatomy_.output_keys().empty() && !subject_.has_scope() && !outputs_.empty()) return outputs_;
-    DisjointSets sets(parts.size());
-    for (PartId id = 0; id < std::ssize(parts); ++id) {
-      for (const PartId source : parts[id].sources) sets.join(id, source);
-    }
-    std::set<PartId> with_weights;
-    for (PartId id = 0; id < std::ssize(members_) && anatomy_.is_training() && !subject_.has_scope(); ++id) {
-      if (members_[id].has_weights) with_weights.insert(sets.find(id));
-    }
+    // A training step also has ops that prepare labels, masks and metrics.
+    const bool is_pruned = anatomy_.is_training() && !subject_.has_scope() && !all_weights_.empty();
     const auto users = users_of(parts);
+    std::vector<bool> follows_weight(parts.size());
+    for (const PartId id : producers_first(
+             static_cast<PartId>(parts.size()), [&](PartId user) { return std::span(parts[user].sources); },
+             std::identity())) {
+      follows_weight[id] =
+          (id < std::ssize(members_) && members_[id].has_weights) ||
+          std::ranges::any_of(parts[id].sources, [&](PartId source) { return follows_weight[source]; });
+    }
+    const auto is_of_model = [&](PartId id) {
+      if (id >= std::ssize(members_)) return !for_metrics_.contains(id);
+      return members_[id].has_weights || members_[id].layer != kNoLayer || parts[id].kind == PartKind::kActivation;
+    };
     std::vector<PartId> found;
     // The others follow, for the sake of a cycle that nothing leaves.
     for (const bool is_last : {true, false}) {
       for (PartId id = 0; id < std::ssize(parts); ++id) {
-        if (users[id].empty() == is_last && (with_weights.empty() || with_weights.contains(sets.find(id))))
+        if (users[id].empty() == is_last && (!is_pruned || (follows_weight[id] && is_of_model(id))))
           found.push_back(id);
       }
     }
@@ -301,7 +316,7 @@ class PartFinder {
     const auto walk = [&](const std::vector<PartId>& starts) {
       return producers_first(
           static_cast<PartId>(parts.size()), starts, [&](PartId id) { return std::span(parts[id].sources); },
-          [](PartId source) { return source; });
+          std::identity());
     };
     const std::vector<PartId> last = ends();
     const std::vector<PartId> order = walk(last);
@@ -344,6 +359,7 @@ class PartFinder {
   std::vector<PartId> part_of_;
   std::vector<Members> members_;  ///< Per part. The terminals come after these.
   std::vector<PartId> outputs_;
+  std::set<PartId> for_metrics_;
   std::set<WeightId> all_weights_;
   Diagram diagram_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include "formats/graph/op_traits.h"
@@ -143,7 +144,7 @@ std::string Subject::input_name(Outlet outlet) const {
 }
 
 void Subject::find_outputs() {
-  std::set<Outlet> found;
+  std::map<Outlet, size_t> found;
   for (const Anatomy::Key& key : anatomy_.output_keys()) {
     const Outlet outlet = source_of({key.op, key.port, kNoOp});
     // A key may name a call, whose results stand for it.
@@ -152,8 +153,8 @@ void Subject::find_outputs() {
     const Outlet made =
         is_call ? source_of({bodies[0].first_op + bodies[0].graph->result(key.port), 0, kNoOp}) : outlet;
     if (made.op == kNoOp || !is_drawn_[made.op]) continue;
+    found.emplace(made, outputs_.size());
     outputs_.push_back({made, printable(key.name)});
-    found.insert(made);
   }
   if (!outputs_.empty() && !has_scope()) return;
   for (const FlatGraph::Edge& edge : flat_.edges()) {
@@ -164,10 +165,14 @@ void Subject::find_outputs() {
                         anatomy_.role(edge.to) <= std::max(Role::kMetrics, anatomy_.role(outlet.op));
     const Role last_role = anatomy_.role(outlet.op) == Role::kModel ? Role::kMetrics : Role::kOptimizer;
     const bool leaves = !only_hands_on && anatomy_.role(edge.to) <= last_role && !flat_.is_plain_call(edge.to);
-    if (!(is_end || leaves) || !found.insert(outlet).second) continue;
+    if (!is_end && !leaves) continue;
     const bool is_named = flat_.is_stored(edge.to) && !flat_.node(edge.to).name.starts_with("Identity");
-    outputs_.push_back(
-        {outlet, leaves ? "to " + owner_name(edge.to) : (is_named ? printable(flat_.node(edge.to).name) : "output")});
+    const std::string end_name = is_named ? printable(flat_.node(edge.to).name) : "output";
+    const Terminal terminal{outlet, leaves ? "to " + owner_name(edge.to) : end_name,
+                            anatomy_.role(edge.to) == Role::kMetrics};
+    const auto [entry, is_new] = found.try_emplace(outlet, outputs_.size());
+    if (is_new) outputs_.push_back(terminal);
+    if (outputs_[entry->second].is_for_metrics) outputs_[entry->second] = terminal;
   }
 }
 

@@ -21,7 +21,8 @@ class Subject {
  public:
   struct Terminal {
     Outlet outlet;
-    std::string name;  ///< Printable.
+    std::string name;             ///< Printable.
+    bool is_for_metrics = false;  ///< Nothing else takes it.
   };
 
   /// `scope` has a flag for each op, or is empty for the whole graph.

@@ -86,6 +86,18 @@ TEST_CASE("a figure does not fold blocks whose wiring differs, or whose values a
   CHECK(tapped.condensed() == "[block1–2 ×2 ][block3–5 ×3 ]");
 }
 
+TEST_CASE("a figure frames the layers whose names have one number, and does not repeat it in them") {
+  Sketch sketch;
+  for (int number = 1; number <= 7; ++number) {
+    for (const char* name : {"expand", "pad", "depthwise", "project"})
+      sketch.add(fmt::format("block_{}_{}", number, name), "Conv2D", fmt::format("{}", sketch.last()), {sketch.last()});
+  }
+  condense(sketch.diagram, Likeness::kSameSettings);
+  REQUIRE(sketch.diagram.blocks.size() == 7);
+  CHECK(sketch.diagram.blocks[2].title == "block_3");
+  CHECK(sketch.diagram.parts[sketch.diagram.blocks[2].first].name == "expand");
+}
+
 TEST_CASE("a figure folds blocks that all take one mask") {
   std::string text = node("x0", "Placeholder") + node("mask", "Placeholder") + node("bias", "Neg", {"mask"});
   for (int step = 1; step <= 6; ++step) {
