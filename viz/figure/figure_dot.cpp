@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "viz/figure/figure_paint.h"
 
 namespace tracescope {
@@ -41,6 +43,20 @@ std::string dot_caption(const Diagram& diagram) {
   return table + "</td></tr></table>";
 }
 
+/// Unseen points in one rank, one at the start of each column or row, keep those in order.
+std::string dot_band_starts(const Figure& figure) {
+  std::map<int32_t, PartId> first_parts;
+  for (PartId id = 0; id < std::ssize(figure.bands); ++id) first_parts.try_emplace(figure.bands[id], id);
+  if (first_parts.size() < 2) return "";
+  std::string points;
+  std::string ties;
+  for (const auto& [band, id] : first_parts) {
+    points += fmt::format("{}start{}", points.empty() ? "" : " -> ", band);
+    ties += fmt::format("  start{} -> n{} [style=invis, weight=100];\n", band, id);
+  }
+  return "  { rank=same; node [style=invis, shape=point]; edge [style=invis]; " + points + "; }\n" + ties;
+}
+
 }  // namespace
 
 std::string to_dot(const Figure& figure) {
@@ -69,7 +85,7 @@ std::string to_dot(const Figure& figure) {
       text += fmt::format("  n{} -> n{}{};\n", source, id,
                           figure.bands[source] == figure.bands[id] ? "" : " [constraint=false]");
   }
-  return text + "}\n";
+  return text + dot_band_starts(figure) + "}\n";
 }
 
 }  // namespace tracescope
