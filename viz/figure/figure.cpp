@@ -28,9 +28,19 @@ std::vector<Grain> grains_for(const Subject& subject, bool has_layers) {
   using enum Grain::Unit;
   const bool prefers_ops = !subject.anatomy().is_model() && subject.ops().size() <= kMostOpsByChoice;
   std::vector<Grain> grains = {{has_layers && !prefers_ops ? kLayer : kOp}};
-  for (const Grain::Unit unit : {kLayer, kScope}) {
-    for (int depth = kDeepestClosedScope; depth > 0 && (has_layers || unit == kScope); --depth)
-      grains.push_back({unit, depth});
+  // Each try takes time, so only those are made that can differ.
+  const Anatomy& anatomy = subject.anatomy();
+  int model_depth = 0;
+  int scope_depth = 0;
+  for (const OpId op : subject.ops()) {
+    int depth = -1;
+    for (LayerId layer = anatomy.layer_of(op); layer != kNoLayer; layer = anatomy.layers()[layer].parent) ++depth;
+    model_depth = std::max(model_depth, has_layers ? depth : 0);
+    const auto slashes = static_cast<int>(std::ranges::count(anatomy.flat().node(op).name, '/'));
+    scope_depth = std::max(scope_depth, slashes + anatomy.flat().instance(op).depth);
+  }
+  for (const auto& [unit, deepest] : {std::pair(kLayer, model_depth), {kScope, scope_depth}}) {
+    for (int depth = std::min(deepest, kDeepestClosedScope); depth > 0; --depth) grains.push_back({unit, depth});
   }
   return grains;
 }

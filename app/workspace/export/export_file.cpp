@@ -145,7 +145,7 @@ void check_holds_figure(const std::filesystem::path& path) {
 
 Figure figure_of(const Outline& outline, const ExportOptions& options, Placer& placer, const std::stop_token& stop) {
   FigureRequest request{
-      options.direction, {}, options.scope == kRootItem ? options.title : outline.path(options.scope)};
+      options.direction, {}, options.scope == kRootItem ? options.title : outline.item(options.scope).label};
   for (OpId op = 0; op < outline.flat().size() && (options.scope != kRootItem || outline.has_focus()); ++op)
     request.scope.push_back(outline.contains(options.scope, outline.item_of(op)) &&
                             outline.is_in_focus(outline.item_of(op)));
