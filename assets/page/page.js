@@ -110,7 +110,7 @@ function drawBox(parent, box, origin) {
     add(element, "text", { class: "small", x, y: isGroup ? 36 : 33 }, box.subtitle);
     if (box.detail) add(element, "text", { class: "small", x, y: 51 }, box.detail);
   }
-  if (box.plumbing) add(element, "text", { class: "small left", x: width + 4, y: height / 2 + 4 }, `○${box.plumbing}`);
+  if (box.plumbing) add(element, "text", { class: "small left", x: width - 20, y: height + 11 }, `○${box.plumbing}`);
   if (isGroup) add(element, "text", { x: width - 13, y: box.inner ? 19 : height / 2 + 4 }, box.inner ? "−" : "+");
   for (const [text, x, chipWidth, isVariable] of box.chips ?? []) {
     add(element, "rect", { class: "chip", x, y: height - 22, width: chipWidth, height: 16, rx: isVariable ? 8 : 3 });

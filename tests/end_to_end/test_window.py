@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from conftest import EXAMPLE, PROGRAM
 from window_driver import Window
-from wire_format import FLOAT, node
+from wire_format import FLOAT, constant, node
 
 
 @pytest.fixture
@@ -214,6 +214,29 @@ def test_step_over_and_out_of_scopes(window):
     window.get("open:Layer2")
     window.press("x")
     assert not window.get("current").startswith("Layer2/")
+
+
+def test_a_model_opens_as_layers_and_its_plumbing_can_be_reached(display, tmp_path):
+    graph = node("x", "Placeholder", dtype=FLOAT) + constant("net/first/w", 8) + constant("net/second/w", 8)
+    graph += node("net/first/mul", "Mul", "x", "net/first/w", T=FLOAT)
+    graph += node("Identity", "Identity", "net/first/mul", T=FLOAT)
+    graph += node("net/second/mul", "Mul", "Identity", "net/second/w", T=FLOAT)
+    (tmp_path / "graph.pb").write_bytes(graph)
+    with Window(PROGRAM, display, tmp_path, "graph.pb") as window:
+        facts = window.until(lambda facts: "box:net/second" in facts)
+        assert {name for name in facts if name.startswith(("box:", "open:"))} == {
+            "box:x",
+            "box:net/first",
+            "box:net/second",
+        }
+        window.press("2")
+        window.click("op:Identity")
+        window.expect("selected", "Identity")
+        window.get("open:net/first")
+
+        window.click("menu:View")
+        window.click("item:Draw a model as its layers")
+        window.get("box:Identity")
 
 
 def test_debug_a_saved_graph_to_its_first_nan(display, tmp_path):

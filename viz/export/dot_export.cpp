@@ -49,12 +49,13 @@ class DotWriter {
   DotWriter(const Outline& outline, const ViewState& view, ItemId root)
       : outline_(outline), view_(view), root_(root), ids_(outline.items().size()) {}
 
-  std::string write() {
+  std::string write(Direction direction) {
     text_ =
         "digraph {\n  graph [compound=true, newrank=true, fontname=\"Inter\", fontsize=11, labeljust=l];\n"
         "  node [shape=box, style=\"rounded,filled\", fontname=\"Inter\", fontsize=11];\n"
         "  edge [fontname=\"Inter\", fontsize=9, color=\"" +
         palette_.line.hex() + "\"];\n";
+    if (direction == Direction::kRight) text_ += "  rankdir=LR;\n";
     std::vector<ItemId> open_ends;
     for (ItemId id = std::max(root_, 1); id < outline_.item(root_).end;) {
       const bool is_open = view_.is_open(id);
@@ -150,8 +151,8 @@ class DotWriter {
 
 }  // namespace
 
-std::string to_dot(const Outline& outline, const ViewState& view, ItemId root) {
-  return DotWriter(outline, view, root).write();
+std::string to_dot(const Outline& outline, const ViewState& view, ItemId root, Direction direction) {
+  return DotWriter(outline, view, root).write(direction);
 }
 
 }  // namespace tracescope

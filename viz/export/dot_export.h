@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "viz/layout/geometry.h"
 #include "viz/outline/view_state.h"
 
 namespace tracescope {
@@ -9,6 +10,7 @@ namespace tracescope {
 /// One view as Graphviz source: a node per visible box, a cluster per open group, and an edge per line. An op's node
 /// has the op's name as its id. With no simplifications and everything open, that is one node per op and one edge
 /// per input. Only `root` and what it holds are written.
-std::string to_dot(const Outline& outline, const ViewState& view, ItemId root = kRootItem);
+std::string to_dot(const Outline& outline, const ViewState& view, ItemId root = kRootItem,
+                   Direction direction = Direction::kDown);
 
 }  // namespace tracescope

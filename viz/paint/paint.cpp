@@ -204,8 +204,7 @@ class ScenePainter {
     if (!box.detail.empty())
       painter_.text(subtitle + Point{0, kLineHeight - 1}, box.detail, {kSubtitleSize, muted, false, true});
     if (box.plumbing_count == 0) return;
-    const Point ring = scene_.direction == Direction::kDown ? Point{rect.right + 7, rect.centre().y}
-                                                            : Point{rect.right - 18, rect.bottom + 8};
+    const Point ring{rect.right - 16, rect.bottom + 7};
     painter_.rectangle(Rect::at(ring, {}).grown(2.5), 2.5, palette_.background, {palette_.line, 1});
     painter_.text(ring + Point{5, 0}, with_commas(box.plumbing_count), {kSmallTextSize - 1, muted});
   }

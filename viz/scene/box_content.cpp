@@ -174,6 +174,8 @@ std::string model_group_subtitle(const Outline& outline, ItemId id, OpId telling
 std::string model_group_detail(const Outline& outline, ItemId id) {
   std::string detail = outline.parameter_count(id) > 0 ? weights_text(outline.parameter_count(id)) : "";
   const Anatomy& anatomy = outline.anatomy();
+  const LayerId layer = outline.item(id).layer;
+  if (!detail.empty() && layer != kNoLayer && anatomy.layers()[layer].same_as != kNoLayer) detail += ", shared";
   for (const auto* keys : {&anatomy.output_keys(), &anatomy.input_keys()}) {
     for (const Anatomy::Key& key : *keys) {
       const Terminal* terminal = outline.contains(id, outline.item_of(key.op)) ? outline.terminal_at(key.op) : nullptr;

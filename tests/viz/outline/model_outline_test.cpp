@@ -107,6 +107,13 @@ TEST_CASE("a model's plumbing is counted at the output, and comes back when aske
   CHECK(child_labels(*exported_model(plain), kRootItem) == "serving_default_row|Call");
 }
 
+TEST_CASE("DOT can ask for a picture that flows to the right") {
+  const auto outline = exported_model();
+  const ViewState view = ViewState::first_picture(*outline);
+  check_contains(to_dot(*outline, view, kRootItem, Direction::kRight), "rankdir=LR");
+  CHECK(to_dot(*outline, view).find("rankdir") == std::string::npos);
+}
+
 TEST_CASE("a layer is found by its drawn name and by its path in the graph") {
   const auto outline = exported_model();
   const ItemId hidden = group_named(*outline, "hidden");
