@@ -47,7 +47,8 @@ parameters = trace_file.encode_parameters(
 )
 lines = {"": [(MAIN, 3), (HELPER, 300)], "body": [(HELPER, 4)]}
 facts = trace_file.TraceFacts(parameters, b"graph", ["x", "w"], ["y:0"], lines, (HELPER, 5), 0.25, True)
-trace = file.trace(second, facts)
+layer = trace_file.LayerFacts("net_1/head_1", "head", "Dense", [("units", "2")], (HELPER, 10), True)
+trace = file.trace(second, facts._replace(layers=[layer], variable_paths=[("w", "head/kernel")]))
 
 file.call(trace, True, False, (HELPER, 6), [(int32_vector(4, 5), 0), (int32_vector(6), 1)])
 file.call(trace, False, True, (MAIN, 7), None)

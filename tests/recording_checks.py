@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from conftest import PROGRAM
 from retracing_checks import program
+from trace_notes import layers_of_last_trace
 
 WORKERS = """
     import multiprocessing, sys
@@ -23,6 +24,19 @@ WORKERS = """
             worker.start()
             worker.join()
             assert worker.exitcode == 0
+"""
+
+LAYERS = """
+    class Tower(tf.keras.Model):
+        def __init__(self, depth=1, width=4):
+            super().__init__(name="tower")
+            self.head = tf.keras.layers.Dense(2, "relu", use_bias=True, name="head")
+        def call(self, x):
+            return self.head(x)
+    tower = Tower(1, width=8)
+    tower(tf.ones([1, 3]))
+    inner = tf.function(lambda x: tower(x))
+    tf.function(lambda x: inner(x) + 1)(tf.ones([1, 3]))
 """
 
 
@@ -100,3 +114,18 @@ class RecordingChecks:
         assert b"later" in content and b"earlier" not in content
         assert (tmp_path / "run.tftrace").stat().st_mode & 0o777 == 0o600
         assert sorted(path.name for path in tmp_path.iterdir()) == ["helper.py", "run.tftrace", "script.py"]
+
+
+class NotesChecks:
+    """For a subclass of RetracingChecks whose engine has Keras layers."""
+
+    def test_layers_are_noted_also_in_a_function_that_is_called(self, record, tracescope, tmp_path):
+        record(program(LAYERS))
+        layers = layers_of_last_trace(tmp_path / "run.tftrace")
+        # Keras 3 adds a counter to each scope.
+        assert {scope.replace("_1", ""): layer for scope, layer in layers.items()} == {
+            "tower": ("tower", "Tower", {"width": "8"}, 8, True),
+            "tower/head": ("head", "Dense", {"units": "2", "activation": "relu"}, 5, False),
+        }
+        variables = json.loads(tracescope("info", "run.tftrace", "--json").stdout)["variables"]
+        assert [variable["name"] for variable in variables] == ["tower/head/kernel", "tower/head/bias"]

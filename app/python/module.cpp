@@ -105,6 +105,16 @@ void bind_recording(py::module_& module) {
   module.def("record_conversion", [](SourceLine place, Text code) {
     if (recording) recording->conversion({place, to_bytes(code)});
   });
+  module.def("record_layer",
+             [](Text scope, Text name, Text type, Typed<py::handle, "Iterable[tuple[str, str]]"> settings,
+                SourceLine place, bool is_model) {
+               LayerNote note{to_bytes(scope), to_bytes(name), to_bytes(type), {}, place, is_model};
+               for (const py::handle setting : settings.value) {
+                 const auto pair = setting.cast<py::tuple>();
+                 note.settings.emplace_back(to_bytes(py::object(pair[0])), to_bytes(py::object(pair[1])));
+               }
+               if (recording) recording->layer(std::move(note));
+             });
   module.def("record_error", [](Text summary, Text traceback, SourceLine place) {
     if (recording) recording->error({to_bytes(summary), to_bytes(traceback), place});
   });

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 
 #include "engine/core/context.h"
 #include "engine/core/runtime.h"
@@ -132,9 +133,32 @@ int32_t Recording::ensure_function(uint64_t owner_id, const FunctionRecord& owne
   return functions_[owner_id];
 }
 
+void Recording::layer(LayerNote note) {
+  const auto graph = current_graph();
+  const std::lock_guard lock(mutex_);
+  if (graph) layers_by_graph_[graph->id()].push_back(std::move(note));
+}
+
+std::shared_ptr<const ModelNotes> Recording::notes_for(const OpGraph& graph) const {
+  if (layers_by_graph_.empty()) return nullptr;
+  auto notes = std::make_shared<ModelNotes>();
+  std::set<uint64_t> seen = {graph.id()};
+  for (std::vector<const OpGraph*> pending = {&graph}; !pending.empty();) {
+    const OpGraph& next = *pending.back();
+    pending.pop_back();
+    if (const auto found = layers_by_graph_.find(next.id()); found != layers_by_graph_.end())
+      notes->layers.insert(notes->layers.end(), found->second.begin(), found->second.end());
+    for (const auto& [name, body] : next.functions()) {
+      if (seen.insert(body->id()).second) pending.push_back(body.get());
+    }
+  }
+  return notes;
+}
+
 Recording::RecordedTrace& Recording::ensure_trace(const ConcreteFunction& function) {
   if (const auto known = traces_.find(function.graph->id()); known != traces_.end()) return known->second;
-  const TraceRecord record = trace_record(function, ensure_function(function.owner_id, function.owner));
+  TraceRecord record = trace_record(function, ensure_function(function.owner_id, function.owner));
+  record.notes = notes_for(*function.graph);
   return traces_[function.graph->id()] = {writer_->add(record), 0};
 }
 

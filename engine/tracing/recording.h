@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "engine/core/op_graph.h"
+#include "formats/trace/model_notes.h"
 #include "formats/trace/trace_writer.h"
 
 namespace tracescope {
@@ -51,6 +52,8 @@ class Recording {
   /// Records an explicit graph as it is now.
   void explicit_graph(const OpGraph& graph, const std::string& name, SourceLine defined_at);
   void output(OutputPhase phase, std::string_view text, bool to_stderr);
+  /// A call of a layer in the graph that is being built. It is kept with each trace that holds that graph.
+  void layer(LayerNote note);
   void conversion(const ConversionRecord& conversion);
   void error(const ErrorRecord& error);
 
@@ -68,6 +71,7 @@ class Recording {
   void become_worker();
   void stop();
   int32_t ensure_function(uint64_t owner_id, const FunctionRecord& owner);
+  std::shared_ptr<const ModelNotes> notes_for(const OpGraph& graph) const;
   RecordedTrace& ensure_trace(const ConcreteFunction& function);
   std::optional<std::vector<InputValue>> snapshot(std::span<const Tensor> inputs);
 
@@ -80,6 +84,7 @@ class Recording {
   bool has_stopped_ = false;
   /// Graphs refer to these by index, so a forked child writes the same ones in the same order.
   std::vector<SourceFile> sources_;
+  std::unordered_map<uint64_t, std::vector<LayerNote>> layers_by_graph_;
 
   // The file, and what is in it.
   std::unique_ptr<TraceWriter> writer_;

@@ -8,6 +8,7 @@
 #include "formats/proto/trace.pb.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
+#include "formats/trace/model_notes.h"
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
 
@@ -81,6 +82,18 @@ class LogBuilder {
     log.rejections.push_back({message.function(), line(message.called_at()), message.reason()});
   }
 
+  std::shared_ptr<const ModelNotes> notes(const proto::TraceMade& message) const {
+    if (message.layers().empty() && message.variable_paths().empty()) return nullptr;
+    auto all = std::make_shared<ModelNotes>();
+    for (const auto& layer : message.layers()) {
+      all->layers.push_back({layer.scope(), layer.name(), layer.type(), {}, line(layer.made_at()), layer.is_model()});
+      for (const auto& setting : layer.settings())
+        all->layers.back().settings.emplace_back(setting.name(), setting.text());
+    }
+    for (const auto& path : message.variable_paths()) all->variable_paths[path.name()] = path.text();
+    return all;
+  }
+
   void add_trace(proto::TraceMade& message) {
     if (message.function() < 0 || message.function() >= std::ssize(log.functions)) {
       throw FormatError("a trace belongs to no function");
@@ -101,6 +114,7 @@ class LogBuilder {
     trace.seconds = message.seconds();
     trace.created_variables = message.created_variables();
     trace.name = message.name();
+    trace.notes = notes(message);
     log.traces.push_back(std::move(trace));
     log.events.push_back(EventKind::kTrace);
   }

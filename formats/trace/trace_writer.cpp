@@ -5,6 +5,7 @@
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/trace.pb.h"
 #include "formats/support/text.h"
+#include "formats/trace/model_notes.h"
 #include "formats/trace/run_files.h"
 #include "formats/wire/records.h"
 
@@ -26,6 +27,23 @@ void to_proto(const ArgumentType& type, proto::ArgumentType& message) {
   message.set_text(type.text);
   message.set_identity(type.identity);
   for (const ArgumentType& child : type.children) to_proto(child, *message.add_children());
+}
+
+void to_proto(const ModelNotes& notes, proto::TraceMade& message) {
+  const auto store = [](const auto& entry, proto::NamedText& stored) {
+    stored.set_name(entry.first);
+    stored.set_text(entry.second);
+  };
+  for (const LayerNote& layer : notes.layers) {
+    auto& stored = *message.add_layers();
+    stored.set_scope(layer.scope);
+    stored.set_name(layer.name);
+    stored.set_type(layer.type);
+    for (const auto& setting : layer.settings) store(setting, *stored.add_settings());
+    to_proto(layer.made_at, *stored.mutable_made_at());
+    stored.set_is_model(layer.is_model);
+  }
+  for (const auto& path : notes.variable_paths) store(path, *message.add_variable_paths());
 }
 
 /// The file's header and its first record.
@@ -94,6 +112,7 @@ int32_t TraceWriter::add(const TraceRecord& trace) {
   to_proto(trace.called_at, *message.mutable_called_at());
   message.set_seconds(trace.seconds);
   message.set_name(trace.name);
+  if (trace.notes) to_proto(*trace.notes, message);
   message.set_created_variables(trace.created_variables);
   append(serialize(record));
   return trace_count_++;

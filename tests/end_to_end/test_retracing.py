@@ -6,11 +6,11 @@ import sys
 
 import pytest
 from conftest import BUILD, OWN_PYTHON
-from recording_checks import RecordingChecks
+from recording_checks import NotesChecks, RecordingChecks
 from retracing_checks import RetracingChecks
 
 
-class TestBuiltInEngine(RetracingChecks, RecordingChecks):
+class TestBuiltInEngine(RetracingChecks, RecordingChecks, NotesChecks):
     pass
 
 

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 from conftest import BUILD, ROOT
-from recording_checks import RecordingChecks
+from recording_checks import NotesChecks, RecordingChecks
 from retracing_checks import RetracingChecks, program
 
 PYTHON = os.environ["TRACESCOPE_REFERENCE_PYTHON"]
@@ -27,7 +27,7 @@ def traces_of(functions):
     return [trace for function in functions.values() for trace in function["traces"]]
 
 
-class TestRealTensorFlow(RetracingChecks, RecordingChecks):
+class TestRealTensorFlow(RetracingChecks, RecordingChecks, NotesChecks):
     flags = ("--tensorflow", PYTHON)
 
     def test_fit_with_a_short_last_batch(self, record, tracescope):
@@ -62,6 +62,15 @@ class TestRealTensorFlow(RetracingChecks, RecordingChecks):
         for function in functions.values():
             assert [trace["causes"][0]["kind"] for trace in function["traces"]] == ["first", *["new-function"] * 2]
             assert "model out of the loop at line 7" in function["cures"][0]["text"]
+
+    def test_a_variable_that_is_only_gathered_from_has_its_shape(self, record, tracescope):
+        record(
+            program(
+                "table = tf.Variable(tf.ones([9, 2]), name='table')\ntf.function(lambda: tf.gather(table, [1]))()\n"
+            )
+        )
+        variables = json.loads(tracescope("info", "run.tftrace", "--json").stdout)["variables"]
+        assert variables == [{"name": "table", "dtype": "float32", "shape": [9, 2]}]
 
     def test_results_are_unchanged(self, record, tmp_path):
         source = MODEL + "tf.keras.utils.set_random_seed(3)\nmodel, x = build(), tf.random.normal([64, 4])\n"

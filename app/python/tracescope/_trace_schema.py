@@ -77,6 +77,20 @@ class NodeLines:
     line = 3
 
 
+class LayerCalled:
+    scope = 1
+    name = 2
+    type = 3
+    settings = 4
+    made_at = 5
+    is_model = 6
+
+
+class NamedText:
+    name = 1
+    text = 2
+
+
 class TraceMade:
     function = 1
     parameters = 2
@@ -88,6 +102,8 @@ class TraceMade:
     seconds = 8
     created_variables = 9
     name = 10
+    layers = 11
+    variable_paths = 12
 
 
 class InputValue:

@@ -1,6 +1,7 @@
 // tests/recorder_sample.py wrote the file, and test_python_seam.py checks that it still writes just these bytes.
 
 #include "formats/support/file_io.h"
+#include "formats/trace/model_notes.h"
 #include "formats/trace/trace_log.h"
 #include "tests/support.h"
 
@@ -26,6 +27,21 @@ TEST_CASE("the Python writer's run, sources and functions are read") {
   }
   CHECK(log.functions[1].origin == FunctionOrigin::kLibrary);
   CHECK(log.functions[2].origin == FunctionOrigin::kInternal);
+}
+
+TEST_CASE("the Python writer's notes on a model are read") {
+  const TraceLog log = log_of_python_writer();
+  CHECK(log.traces[0].notes == nullptr);
+  REQUIRE(log.traces[1].notes != nullptr);
+  const ModelNotes& notes = *log.traces[1].notes;
+  CHECK(notes.variable_paths.at("w") == "head/kernel");
+  const LayerNote& layer = notes.layers.at(0);
+  CHECK(layer.scope == "net_1/head_1");
+  CHECK(layer.name == "head");
+  CHECK(layer.type == "Dense");
+  CHECK(layer.settings == decltype(layer.settings){{"units", "2"}});
+  CHECK(layer.made_at == SourceLine{1, 10});
+  CHECK(layer.is_model);
 }
 
 TEST_CASE("the Python writer's traces are read") {

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import tensorflow as tf
 
 from tracescope import _signatures
-from tracescope._recorder import describe, places
+from tracescope._recorder import describe, model_notes, places
 from tracescope._recorder.trace_file import NOWHERE, Place, TraceFacts
 from tracescope._trace_schema import ValueBudget
 
@@ -70,6 +70,7 @@ class Hooks:
         self._thread = _Thread()
         self._describer = describe.ArgumentDescriber()
         self._extract_stack = _module("util.tf_stack").extract_stack
+        self.models = model_notes.ModelWatcher(lambda: places.user_place(self._places()))
         self.forget()
 
         function = _module("eager.polymorphic_function.polymorphic_function").Function
@@ -85,12 +86,15 @@ class Hooks:
             (tracer, "_create_concrete_function", self._around_tracing),
             (_module("framework.func_graph"), "func_graph_from_py_func", self._around_body),
             (concrete, "_call_flat", self._around_run),
+            (tf.name_scope, "__enter__", self.models.around_scope),
         ]
         self._originals = [(owner, name, getattr(owner, name)) for owner, name, _ in wanted]
         for (owner, name, original), (_, _, wrap) in zip(self._originals, wanted):
             setattr(owner, name, functools.wraps(original)(wrap(original)))
+        self.models.watch_keras()
 
     def remove(self) -> None:
+        self.models.leave_keras()
         for owner, name, original in self._originals:
             setattr(owner, name, original)
 
@@ -186,6 +190,7 @@ class Hooks:
     ) -> _Trace:
         file, graph = self._session.file(), concrete.graph
         graph_def = graph.as_graph_def(add_shapes=True)
+        model_notes.declare_variables(graph, graph_def)
         own_name = tf.compat.as_str(concrete.name)
         known = {body.name: describe.node_places(body) for body in tracing.bodies}
         known[own_name] = describe.node_places(graph)
@@ -205,6 +210,8 @@ class Hooks:
             places.user_place(self._places()),
             seconds,
             created_variables,
+            self.models.layers(graph, graph_def),
+            list(self.models.variable_paths(graph).items()),
         )
         is_helper = tracing.function is None
         owner = file.function(describe.helper_facts(name)) if is_helper else self._function_index(tracing.function)
@@ -223,6 +230,9 @@ class Hooks:
     def _record_call(self, concrete: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         thread, trace = self._thread, self._traces.get(concrete)
         request = thread.requests[-1] if thread.requests and not thread.requests[-1].is_tracing else None
+        is_eager = tf.executing_eagerly()
+        if not is_eager:
+            self.models.note_call(concrete.graph)
         if trace is None and (request is None or request.has_run):
             return
         if request is not None:
@@ -231,7 +241,7 @@ class Hooks:
         assert trace is not None
         place = places.user_place(self._places()) if thread.tracings else trace.call_site.find()
         values = None
-        if trace.calls_with_values > 0 and tf.executing_eagerly():
+        if trace.calls_with_values > 0 and is_eager:
             values = self._take_values(trace, [*args[0], *(args[1] if len(args) > 1 else kwargs["captured_inputs"])])
         traced = request is not None and request.has_traced
         self._session.file().call(trace.index, traced, bool(thread.tracings), place, values)

@@ -15,18 +15,26 @@ from tracescope._workers import Run
 
 TESTED_VERSIONS = "2.11 to 2.19"
 
+# Where Keras 3, and Keras 2 in its several packagings, define `Layer`.
+KERAS_LAYER_MODULES = (
+    "keras.src.layers.layer",
+    "tf_keras.src.engine.base_layer",
+    "keras.src.engine.base_layer",
+    "keras.engine.base_layer",
+)
+
 Result = TypeVar("Result")
 
 
 class _AfterImport:
-    """Importing TensorFlow ourselves would come before the settings that a script makes in its first lines."""
+    """Importing TensorFlow or Keras ourselves would come before the settings that a script makes in its first lines."""
 
-    def __init__(self, action: Callable[[], None]) -> None:
-        self._action = action
+    def __init__(self, actions: dict[str, Callable[[], None]]) -> None:
+        self._actions = actions
         self._is_searching = False
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        if name != "tensorflow" or self._is_searching:
+        if name not in self._actions or self._is_searching:
             return None
         self._is_searching = True
         try:
@@ -39,7 +47,7 @@ class _AfterImport:
             def execute_then_act(module: Any) -> None:
                 del spec.loader.exec_module
                 execute(module)
-                self._action()
+                self._actions[name]()
 
             spec.loader.exec_module = execute_then_act
         return spec
@@ -55,12 +63,17 @@ class Session:
         self._hooks: Any = None
         self._engine = "TensorFlow"
         self._has_stopped = False
-        self._finder: Any = _AfterImport(self._install_hooks)
+        self._finder: Any = _AfterImport(
+            {"tensorflow": self._install_hooks, **dict.fromkeys(KERAS_LAYER_MODULES, self._watch_keras)}
+        )
         os.register_at_fork(after_in_child=self._become_worker)
         if "tensorflow" in sys.modules:
             self._install_hooks()
-        else:
-            sys.meta_path.insert(0, self._finder)
+        sys.meta_path.insert(0, self._finder)
+
+    def _watch_keras(self) -> None:
+        if self._hooks is not None:
+            self.attempt(self._hooks.models.watch_keras)
 
     def _install_hooks(self) -> None:
         self._engine = f"TensorFlow {getattr(sys.modules['tensorflow'], '__version__', 'of unknown version')}"

@@ -21,6 +21,8 @@ from tracescope._trace_schema import (
     FunctionDefined,
     InputValue,
     Kind,
+    LayerCalled,
+    NamedText,
     NodeLines,
     OutputWritten,
     RecorderWarning,
@@ -48,6 +50,15 @@ class FunctionFacts(NamedTuple):
     origin: int
 
 
+class LayerFacts(NamedTuple):
+    scope: str
+    name: str
+    type: str
+    settings: Sequence[tuple[str, str]]
+    made_at: Place
+    is_model: bool
+
+
 class TraceFacts(NamedTuple):
     parameters: bytes
     graph_def: bytes
@@ -57,6 +68,12 @@ class TraceFacts(NamedTuple):
     called_at: Place
     seconds: float
     created_variables: bool
+    layers: Sequence[LayerFacts] = ()
+    variable_paths: Sequence[tuple[str, str]] = ()
+
+
+def _named_text(field: int, name: str, text: str) -> bytes:
+    return wire.message(field, wire.text(NamedText.name, name), wire.text(NamedText.text, text))
 
 
 def encode_parameters(described: Iterable[_signatures.Description], field: int = TraceMade.parameters) -> bytes:
@@ -225,6 +242,17 @@ class TraceFile:
             wire.packed(NodeLines.line, [line for _, line in places]),
         )
 
+    def _layer(self, layer: LayerFacts) -> bytes:
+        return wire.message(
+            TraceMade.layers,
+            wire.text(LayerCalled.scope, layer.scope),
+            wire.text(LayerCalled.name, layer.name),
+            wire.text(LayerCalled.type, layer.type),
+            *(_named_text(LayerCalled.settings, *setting) for setting in layer.settings),
+            self._line(LayerCalled.made_at, layer.made_at),
+            wire.integer(LayerCalled.is_model, layer.is_model),
+        )
+
     def trace(self, function: int, facts: TraceFacts) -> int:
         self._append(
             TraceRecord.trace,
@@ -237,6 +265,8 @@ class TraceFile:
             self._line(TraceMade.called_at, facts.called_at),
             wire.double(TraceMade.seconds, facts.seconds),
             wire.integer(TraceMade.created_variables, facts.created_variables),
+            *map(self._layer, facts.layers),
+            *(_named_text(TraceMade.variable_paths, *entry) for entry in facts.variable_paths),
         )
         self._trace_count += 1
         return self._trace_count - 1

@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from tracescope import _engine
+from tracescope._layer_notes import MadeLayers
+from tracescope._recorder import places
 from tracescope.tf import dtypes, nest
 from tracescope.tf._graphs import _graph
 from tracescope.tf._shapes import TensorShape
@@ -23,6 +25,7 @@ from tracescope.tf._variable import Variable
 from tracescope.tf.keras import _math, initializers
 
 _name_counts: collections.Counter[str] = collections.Counter()
+_made_layers = MadeLayers()
 
 
 def snake_case(name: str) -> str:
@@ -101,6 +104,7 @@ def _distinct(items: list[Any]) -> list[Any]:
 class Layer:
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         layer = super().__new__(cls)
+        _made_layers.add(layer, args, kwargs, places.user_place(places.running_places()))
         build = layer.build
 
         @functools.wraps(build)
@@ -220,6 +224,12 @@ class Layer:
                 self.call(blanks, *args, **kwargs)
         self.build(_shapes_of(inputs))
 
+    def _record_call(self) -> None:
+        settings, (path, line) = _made_layers.facts(self)
+        place = _engine.locate(path, line) if path else _engine.current_source_line()
+        scope = _graph.get_current_name_scope().rstrip("/")
+        _engine.record_layer(scope, self.name, type(self).__name__, settings, place, bool(self._held(Layer)))
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if "_added_weights" not in vars(self):
             raise RuntimeError(
@@ -239,6 +249,8 @@ class Layer:
         stacks.training_modes.append(training)
         try:
             with own_scope(self):
+                if _engine.is_recording() and not _engine.executing_eagerly():
+                    self._record_call()
                 return self.call(*args, **kwargs)
         finally:
             stacks.training_modes.pop()
