@@ -1,5 +1,6 @@
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
 find_package(Snappy REQUIRED)
+find_package(nlohmann_json REQUIRED)
 # Only headers. Its CMake package is no help, since the target's name differs between versions.
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
@@ -32,5 +33,5 @@ set_source_files_properties("${generated}/op_signature_table.cpp" PROPERTIES COM
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tracescope_formats STATIC ${sources} "${generated}/op_signature_table.cpp")
 compile_folders_together(tracescope_formats)
-target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen> PkgConfig::ZIP Snappy::snappy)
+target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::ZIP Snappy::snappy)
 target_include_directories(tracescope_formats SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")

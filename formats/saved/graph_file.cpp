@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formats/saved/event_log.h"
+#include "formats/saved/keras_metadata.h"
 #include "formats/saved/readers.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
@@ -16,9 +17,24 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMostFolderEntries = 100'000;
 
+/// The graphs are whole without it, so a fault in it is only a warning.
+void add_keras_notes(const fs::path& path, GraphFile& file) {
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent)) return;
+  try {
+    const auto notes = std::make_shared<const ModelNotes>(read_keras_metadata(read_file(path).view()));
+    for (StoredGraph& graph : file.graphs) graph.notes = notes;
+  } catch (const std::runtime_error& error) {
+    file.warnings.push_back(
+        fmt::format("skipped {}, so the layers' classes are inferred: {}", path.filename().string(), error.what()));
+  }
+}
+
 GraphFile read_one_file(const fs::path& path) {
   try {
-    return read_by_format(InputFile(path, read_file(path)));
+    GraphFile file = read_by_format(InputFile(path, read_file(path)));
+    if (file.kind == FileKind::kSavedModel) add_keras_notes(path.parent_path() / "keras_metadata.pb", file);
+    return file;
   } catch (const FormatError& error) {
     throw FileError(path.string(), error.what());
   }
