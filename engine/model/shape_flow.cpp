@@ -3,6 +3,7 @@
 #include "engine/run/run_setup.h"
 #include "engine/tracing/graph_import.h"
 #include "engine/tracing/type_flow.h"
+#include "formats/graph/op_signature.h"
 #include "formats/graph/op_traits.h"
 #include "formats/graph/producers_first.h"
 #include "formats/support/text.h"
@@ -19,6 +20,16 @@ struct FileShapes {
   std::vector<ValueInfos> infos;  ///< Per op.
   InferredShapes result;
 };
+
+/// Such a rule reads no more than the first input and those that are no lists. The full check of a file's inputs would
+/// refuse the empty lists that collectives and fused ops have.
+void use_shape_rule(OpNode& node) {
+  const auto& declared = node.signature->inputs;
+  const auto single_count = std::ranges::count(declared, false, &ArgSignature::is_list);
+  if (std::ssize(node.inputs) < single_count || (node.inputs.empty() && !declared.empty())) return;
+  node.def = find_shape_rule(node.type);
+  node.is_foreign = false;
+}
 
 /// One instance of a flat graph. Its nodes are decoded one at a time.
 class InstanceScope : public FlowScope {
@@ -42,6 +53,7 @@ class InstanceScope : public FlowScope {
     if (id < passed_count_) return nullptr;
     node_ = load_node(file_.flat.module(), graph_, id);
     if (node_.outputs.empty()) return &node_;
+    if (node_.def == nullptr && node_.signature != nullptr) use_shape_rule(node_);
     if (const auto given = file_.given.find(first_ + id); given != file_.given.end()) {
       (file_.infos[first_ + id] = node_.outputs)[0].type.shape = given->second;
       return nullptr;

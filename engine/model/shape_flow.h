@@ -7,8 +7,14 @@
 
 namespace tracescope {
 
+struct OpDef;
+
 /// Whether the file leaves the shapes of much of this graph out.
 bool lacks_shapes(const FlatGraph& flat);
+
+/// For an op that the engine cannot run, a definition with only a shape rule; null if there is none. The rules are in
+/// engine/ops/shapes_only.cpp. Thread-safe.
+const OpDef* find_shape_rule(std::string_view type);
 
 /// Works out every op's shapes with the rules that tracing uses, through calls, branches and loops. `given` replaces
 /// the shapes of some ops' first outputs; the shapes that the file stores are then set aside, since they were for
