@@ -23,6 +23,8 @@ Json tensors_json(const std::vector<NamedTensor>& tensors) {
   for (const NamedTensor& tensor : tensors) {
     list.push_back({{"name", tensor.name}});
     list.back().update(type_json(tensor.type));
+    if (tensor.kind != WeightKind::kVariable)
+      list.back()["state"] = tensor.kind == WeightKind::kOptimizerState ? "optimizer" : "other";
   }
   return list;
 }
@@ -35,6 +37,64 @@ std::string tensors_text(std::string_view heading, const std::vector<NamedTensor
   if (tensors.size() > kMostRowsShown)
     text += fmt::format("  and {} more; --json lists all\n", tensors.size() - kMostRowsShown);
   return text;
+}
+
+/// The model's own variables first, and the state of its training apart.
+std::string variables_text(const std::vector<NamedTensor>& variables) {
+  std::string text;
+  for (const auto& [kind, heading] : {std::pair(WeightKind::kVariable, "Variables"),
+                                      {WeightKind::kOptimizerState, "Optimiser's state"},
+                                      {WeightKind::kOtherState, "Other state"}}) {
+    std::vector<NamedTensor> chosen;
+    for (const NamedTensor& variable : variables) {
+      if (variable.kind == kind) chosen.push_back(variable);
+    }
+    text += tensors_text(heading, chosen);
+  }
+  return text;
+}
+
+Json features_json(const GraphInterface& interface) {
+  Json list = Json::array();
+  for (const ExampleFeature& feature : interface.features) {
+    list.push_back({{"name", feature.name}});
+    list.back().update(type_json(feature.type));
+    list.back().update({{"kind", feature.kind},
+                        {"required", feature.is_required},
+                        {"input", std::ranges::find(interface.inputs, feature.input, &NamedTensor::op)->name}});
+  }
+  return list;
+}
+
+std::string features_text(const GraphInterface& interface) {
+  std::string text;
+  OpId input = kNoOp;
+  for (const ExampleFeature& feature : interface.features) {
+    if (std::exchange(input, feature.input) != feature.input) {
+      text += fmt::format("Features of each tf.Example in {}:\n",
+                          printable(std::ranges::find(interface.inputs, input, &NamedTensor::op)->name));
+    }
+    text += fmt::format("  {}  {}  {}, {}\n", printable(feature.name), feature.type.to_string(), feature.kind,
+                        feature.is_required ? "required" : "optional");
+  }
+  return text;
+}
+
+/// The stored ops in the order in which they are listed.
+std::vector<OpId> listed_ops(const FlatGraph& flat, bool inside) {
+  std::vector<OpId> listed;
+  std::vector<OpId> pending;
+  const auto add_pending = [&](const FlatGraph::Instance& instance) {
+    const OpId first = instance.first_op + instance.graph->argument_count();
+    for (OpId op = first + instance.graph->stored_count(); op-- > first;) pending.push_back(op);
+  };
+  for (add_pending(flat.instances()[0]); !pending.empty();) {
+    listed.push_back(pending.back());
+    pending.pop_back();
+    const auto bodies = flat.bodies(listed.back());
+    if (inside) std::for_each(bodies.rbegin(), bodies.rend(), add_pending);
+  }
+  return listed;
 }
 
 }  // namespace
@@ -53,8 +113,14 @@ std::string info_report(const Document& document, const std::string& graph_name,
                  {"graph", summary.graph_name},
                  {"inputs", tensors_json(summary.interface.inputs)},
                  {"outputs", tensors_json(summary.interface.outputs)},
+                 {"outputs_guessed", summary.interface.are_outputs_guessed},
+                 {"features", features_json(summary.interface)},
                  {"variables", tensors_json(summary.interface.variables)},
                  {"parameters", summary.interface.parameter_count},
+                 {"optimizer_state", summary.interface.optimizer_state_count},
+                 {"other_state", summary.interface.other_state_count},
+                 {"unused_in_checkpoint",
+                  summary.surplus ? Json(summary.surplus->stored - summary.surplus->used) : Json()},
                  {"graphs", std::move(graphs)}},
                 2) +
            "\n";
@@ -72,9 +138,10 @@ std::string info_report(const Document& document, const std::string& graph_name,
     text += fmt::format("Graph: {} (of {}; --json lists all, --graph picks one)\n", summary.graph_name,
                         document.graphs.size());
   }
-  text += tensors_text("Inputs", summary.interface.inputs) + tensors_text("Outputs", summary.interface.outputs) +
-          tensors_text("Variables", summary.interface.variables) +
-          "Parameters: " + describe_parameters(summary.interface) + "\n";
+  text += tensors_text("Inputs", summary.interface.inputs) + features_text(summary.interface) +
+          tensors_text(summary.interface.outputs_heading(), summary.interface.outputs) +
+          variables_text(summary.interface.variables) + "Parameters: " + describe_parameters(summary.interface) + "\n";
+  if (summary.surplus) text += summary.surplus->describe() + ".\n";
   std::vector<std::pair<std::string, int64_t>> by_count(summary.op_counts.begin(), summary.op_counts.end());
   std::ranges::stable_sort(by_count, std::greater(), &std::pair<std::string, int64_t>::second);
   if (!by_count.empty()) text += "Ops:\n";
@@ -82,25 +149,25 @@ std::string info_report(const Document& document, const std::string& graph_name,
   return text;
 }
 
-std::string ops_report(const FlatGraph& flat, bool as_json) {
+std::string ops_report(const FlatGraph& flat, bool inside, bool as_json) {
   constexpr size_t kWidestColumn = 48;
-  const Graph& graph = *flat.instances()[0].graph;
-  const NodeId first = graph.argument_count();
-  const NodeId end = first + graph.stored_count();
+  const std::vector<OpId> ops = listed_ops(flat, inside);
+  const auto name_of = [&](OpId op) { return inside ? flat.path(op) : std::string(flat.node(op).name); };
   size_t name_width = 0;
   size_t type_width = 0;
-  for (NodeId id = first; id < end; ++id) {
-    name_width = std::min(std::max(name_width, graph.node(id).name.size()), kWidestColumn);
-    type_width = std::min(std::max(type_width, graph.node(id).op.size()), kWidestColumn);
+  for (const OpId op : ops) {
+    name_width = std::min(std::max(name_width, name_of(op).size()), kWidestColumn);
+    type_width = std::min(std::max(type_width, flat.node(op).op.size()), kWidestColumn);
   }
 
   std::string text = as_json ? "[" : "";
-  for (NodeId id = first; id < end; ++id) {
-    const Node& node = graph.node(id);
+  for (const OpId op : ops) {
+    const Graph& graph = flat.graph(op);
+    const NodeId id = flat.node_id(op);
     std::vector<std::pair<TensorType, bool>> types;
     for (const TensorType& stored : graph.output_types(id)) {
       const TensorType known =
-          flat.inferred().starts.empty() ? stored : flat.output_type(id, static_cast<int32_t>(types.size()));
+          flat.inferred().starts.empty() ? stored : flat.output_type(op, static_cast<int32_t>(types.size()));
       types.emplace_back(known, known.shape.has_rank() && known.shape != stored.shape);
     }
     if (as_json) {
@@ -109,11 +176,12 @@ std::string ops_report(const FlatGraph& flat, bool as_json) {
         outputs.push_back(type_json(type));
         if (is_inferred) outputs.back()["inferred"] = true;
       }
-      text += (id > first ? ",\n " : "\n ") + dump({{"name", node.name},
-                                                    {"op", node.op},
-                                                    {"inputs", graph.stored_inputs(id)},
-                                                    {"outputs", std::move(outputs)}},
-                                                   -1);
+      Json row = {{"name", name_of(op)},
+                  {"op", flat.node(op).op},
+                  {"inputs", graph.stored_inputs(id)},
+                  {"outputs", std::move(outputs)}};
+      if (flat.instance_index(op) != 0) row["function"] = graph.name();
+      text += (op != ops[0] ? ",\n " : "\n ") + dump(row, -1);
       continue;
     }
     std::string inputs;
@@ -122,8 +190,8 @@ std::string ops_report(const FlatGraph& flat, bool as_json) {
       inputs += (inputs.empty() ? "" : ", ") + printable(input);
     for (const auto& [type, is_inferred] : types)
       outputs += (outputs.empty() ? " -> " : ", ") + type.to_string() + (is_inferred ? "*" : "");
-    text += fmt::format("{:{}}  {:{}}  ({}){}\n", printable(node.name), name_width, printable(node.op), type_width,
-                        inputs, outputs);
+    text += fmt::format("{:{}}  {:{}}  ({}){}\n", printable(name_of(op)), name_width, printable(flat.node(op).op),
+                        type_width, inputs, outputs);
   }
   return as_json ? text + "\n]\n" : text;
 }

@@ -28,7 +28,7 @@ std::pair<std::string, std::string> split_at_equals(const std::string& text) {
 }
 
 int32_t chosen_graph(const Document& document, const RunOptions& options) {
-  if (options.signature.empty()) return document.find_graph(options.graph);
+  if (options.signature.empty()) return document.find_listed_graph(options.graph);
   std::vector<std::string> names;
   for (const GraphEntry& entry : document.graphs) {
     if (entry.module->signature() != nullptr) names.push_back(entry.name);

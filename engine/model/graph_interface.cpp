@@ -3,171 +3,137 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
-#include <set>
+#include <map>
 
+#include "engine/model/likely_outputs.h"
 #include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
+#include "formats/trace/model_notes.h"
 
 namespace tracescope {
 namespace {
 
-int64_t saturating_sum(int64_t total, int64_t more) {
-  return __builtin_add_overflow(total, more, &total) ? std::numeric_limits<int64_t>::max() : total;
+NamedTensor named_output(const FlatGraph& flat, Endpoint tensor) {
+  return {flat.instances()[0].graph->input_name(tensor), flat.output_type(tensor.node, tensor.port), tensor.node};
 }
 
-std::string_view outermost_scope(const Node& node) { return node.name.substr(0, node.name.find('/')); }
-
-/// Whether the name is `base`, or what TensorFlow makes of it when it is taken: `base_1`, `base_2` and so on.
-bool is_numbered(std::string_view name, std::string_view base) {
-  if (!name.starts_with(base)) return false;
-  name.remove_prefix(base.size());
-  return name.empty() || (name[0] == '_' && name.find_first_not_of("0123456789", 1) == std::string_view::npos);
-}
-
-bool belongs_to_saver(const Node& node) {
-  const std::string_view scope = outermost_scope(node);
-  return is_numbered(scope, "save") || scope == "saver_filename";
-}
-
-/// Savers, initialisers, gradients and summaries have dead ends of their own, which are not the model's.
-bool is_plumbing(const Node& node) {
-  const OpTraits& traits = op_traits(node.op);
-  return belongs_to_saver(node) || node.name.find("gradient") != std::string_view::npos || traits.is_summary ||
-         traits.is_update || traits.is_constant || traits.is_read || node.op == "VarIsInitializedOp";
-}
-
-/// A handle has no shape of its own, so ask the variable's declaration, or else the first op that reads it.
-TensorType variable_type(const FlatGraph& flat, OpId op) {
-  const Attrs attrs = flat.graph(op).attrs(flat.node_id(op));
-  const auto* dtype = attrs.find_as<DType>("dtype");
-  const auto* shape = attrs.find_as<Shape>("shape");
-  if (dtype != nullptr && shape != nullptr && *dtype != DType::kResource) return {*dtype, *shape};
-  for (std::vector<OpId> holders = {op}; !holders.empty();) {
-    const OpId holder = holders.back();
-    holders.pop_back();
-    for (const EdgeId id : flat.outputs(holder)) {
-      const OpId user = flat.edges()[id].to;
-      if (op_traits(flat.node(user).op).is_read && !flat.edges()[id].is_control()) return flat.output_type(user, 0);
-      if (flat.node(user).op == kArgumentOp && user > holder) holders.push_back(user);
-    }
-  }
-  return {};
-}
-
-std::string variable_name(const FlatGraph& flat, OpId op) {
-  const AttrValue recorded = flat.graph(op).attr(flat.node_id(op), "_variable_name");
-  const auto* name = std::get_if<std::string>(&recorded);
-  const std::string_view own = flat.node(op).name;
-  // A captured variable is named after its first read, and only the start of that tells variables apart.
-  return name != nullptr ? *name : std::string(own.substr(0, own.rfind("/ReadVariableOp")));
-}
-
-/// The outermost scopes whose results the model goes on to use. A dead end inside one is a leftover.
-std::set<std::string_view> scopes_that_feed_on(const Graph& graph) {
-  std::set<std::string_view> scopes;
+/// A function that `tf.summary.trace_export` logged is a top-level graph that stores its results as ops.
+std::vector<Endpoint> stored_results(const Graph& graph) {
+  std::multimap<int64_t, Endpoint> by_index;
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (is_plumbing(graph.node(id))) continue;
-    for (const Endpoint input : graph.inputs(id)) {
-      if (input.node == kNoNode || input.is_control()) continue;
-      const std::string_view scope = outermost_scope(graph.node(input.node));
-      if (scope != outermost_scope(graph.node(id)) && scope != graph.node(input.node).name) scopes.insert(scope);
-    }
+    const bool is_result = graph.node(id).op == kResultOp || graph.node(id).op == "_DeviceRetval";
+    if (!is_result || graph.inputs(id).empty()) continue;
+    const Endpoint source = graph.inputs(id)[0];
+    const AttrValue index = graph.attr(id, "index");
+    if (source.node != kNoNode && !source.is_control())
+      by_index.emplace(std::holds_alternative<int64_t>(index) ? std::get<int64_t>(index) : 0, source);
   }
-  return scopes;
+  std::vector<Endpoint> results;
+  for (const auto& [index, source] : by_index) results.push_back(source);
+  return results;
 }
 
-void add_likely_outputs(const FlatGraph& flat, GraphInterface& interface) {
+void add_own_outputs(const Anatomy& anatomy, GraphInterface& interface) {
+  const FlatGraph& flat = anatomy.flat();
   const Graph& graph = *flat.instances()[0].graph;
-  for (int index = 0; index < graph.result_count(); ++index) {
-    const OpId op = graph.result(index);
-    interface.outputs.push_back({std::string(graph.node(op).name), flat.output_type(op, 0), op});
-  }
+  for (int index = 0; index < graph.result_count(); ++index)
+    interface.outputs.push_back(named_output(flat, {graph.result(index), 0}));
   if (!graph.name().empty()) return;
-
-  std::vector<OpId> dead_ends;
-  for (OpId op = 0; op < graph.size(); ++op) {
-    const Node& node = graph.node(op);
-    const bool is_dead_end = graph.consumers(op).empty() && !graph.inputs(op).empty();
-    if (is_dead_end && !is_plumbing(node) && !node.name.ends_with("/read")) dead_ends.push_back(op);
-  }
-  // A graph from tf.function ends in ops of just these names.
-  const auto is_returned = [&](OpId op) { return is_numbered(graph.node(op).name, "Identity"); };
-  if (std::ranges::any_of(dead_ends, is_returned)) std::erase_if(dead_ends, std::not_fn(is_returned));
-  const auto feeding = dead_ends.size() > 1 ? scopes_that_feed_on(graph) : std::set<std::string_view>();
-  const auto is_leftover = [&](OpId op) { return feeding.contains(outermost_scope(graph.node(op))); };
-  if (!std::ranges::all_of(dead_ends, is_leftover)) std::erase_if(dead_ends, is_leftover);
-  for (const OpId op : dead_ends) {
-    int32_t port = 0;
-    for (TensorType& type : graph.output_types(op))
-      interface.outputs.push_back({graph.input_name({op, port++}), std::move(type), op});
-  }
+  std::vector<Endpoint> outputs = stored_results(graph);
+  interface.are_outputs_guessed = outputs.empty();
+  if (outputs.empty()) outputs = guess_outputs(anatomy);
+  for (const Endpoint output : outputs) interface.outputs.push_back(named_output(flat, output));
 }
 
+/// A signature may declare less of a shape than the graph shows.
 std::vector<NamedTensor> signature_tensors(const FlatGraph& flat,
                                            const std::vector<ServingSignature::Tensor>& tensors) {
   std::vector<NamedTensor> named;
   for (const ServingSignature::Tensor& tensor : tensors) {
     const auto found = flat.instances()[0].graph->find_tensor(tensor.tensor_name);
     named.push_back({tensor.key, tensor.type, found ? found->node : kNoOp});
+    Shape& shape = named.back().type.shape;
+    if (found) shape = shape.merged_with(flat.output_type(found->node, found->port).shape).value_or(shape);
   }
   return named;
 }
 
-void count_parameters(const FlatGraph& flat, GraphInterface& interface) {
-  for (const NamedTensor& variable : interface.variables) {
-    const int64_t count = variable.type.shape.element_count();
-    if (count == kNone) ++interface.variables_without_shape;
-    interface.parameter_count = saturating_sum(interface.parameter_count, std::max<int64_t>(count, 0));
+void add_variables(const Anatomy& anatomy, GraphInterface& interface) {
+  for (const Weight& weight : anatomy.weights()) {
+    if (weight.kind != WeightKind::kConstant)
+      interface.variables.push_back({weight.name, weight.type, weight.op, weight.kind});
+    int64_t* total = &interface.parameter_count;
+    if (weight.kind == WeightKind::kOptimizerState) total = &interface.optimizer_state_count;
+    if (weight.kind == WeightKind::kOtherState) total = &interface.other_state_count;
+    const int64_t count = weight.type.shape.element_count();
+    if (count == kNone && weight.kind == WeightKind::kVariable) ++interface.variables_without_shape;
+    if (__builtin_add_overflow(*total, std::max<int64_t>(count, 0), total))
+      *total = std::numeric_limits<int64_t>::max();
   }
   interface.is_frozen = interface.variables.empty();
-  for (OpId op = 0; interface.is_frozen && op < flat.instances()[0].graph->size(); ++op) {
-    const TensorType type = op_traits(flat.node(op).op).is_constant ? flat.output_type(op, 0) : TensorType();
-    if (dtype_name(type.dtype).find("float") != std::string_view::npos && type.shape.rank() > 0) {
-      interface.parameter_count =
-          saturating_sum(interface.parameter_count, std::max<int64_t>(type.shape.element_count(), 0));
-    }
-  }
 }
 
 }  // namespace
 
-GraphInterface find_interface(const FlatGraph& flat, const ServingSignature* signature,
+GraphInterface find_interface(const Anatomy& anatomy, const ServingSignature* signature,
                               const std::vector<std::string>* traced_outputs) {
+  const FlatGraph& flat = anatomy.flat();
   const Graph& graph = *flat.instances()[0].graph;
   GraphInterface interface;
+  add_variables(anatomy, interface);
   for (OpId op = 0; op < graph.size(); ++op) {
     const Node& node = graph.node(op);
-    if (is_variable(flat, op)) {
-      interface.variables.push_back({variable_name(flat, op), variable_type(flat, op), op});
-    } else if ((op_traits(node.op).is_placeholder || node.op == kArgumentOp) && !belongs_to_saver(node)) {
+    const bool can_be_fed = op_traits(node.op).is_placeholder || node.op == kArgumentOp;
+    if (can_be_fed && anatomy.weight_of(op) == kNoWeight && !belongs_to_saver(node))
       interface.inputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
-    }
   }
   if (signature != nullptr) {
     interface.inputs = signature_tensors(flat, signature->inputs);
     interface.outputs = signature_tensors(flat, signature->outputs);
   } else if (traced_outputs != nullptr) {
     for (const std::string& name : *traced_outputs) {
-      if (const auto output = graph.find_tensor(name)) {
-        interface.outputs.push_back(
-            {graph.input_name(*output), flat.output_type(output->node, output->port), output->node});
-      }
+      if (const auto output = graph.find_tensor(name)) interface.outputs.push_back(named_output(flat, *output));
     }
   } else {
-    add_likely_outputs(flat, interface);
+    add_own_outputs(anatomy, interface);
   }
-  count_parameters(flat, interface);
+  std::vector<OpId> input_ops;
+  for (const NamedTensor& input : interface.inputs) input_ops.push_back(input.op);
+  interface.features = find_example_features(flat, input_ops);
+  return interface;
+}
+
+GraphInterface find_interface(const FlatGraph& flat, const ServingSignature* signature,
+                              const std::vector<std::string>* traced_outputs, const ModelNotes* notes) {
+  // The pointer owns nothing, which is safe because the anatomy does not outlive this call.
+  const Anatomy anatomy(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), {nullptr, signature});
+  GraphInterface interface = find_interface(anatomy, signature, traced_outputs);
+  std::vector<NamedTensor> by_path;
+  for (const NamedTensor& variable : interface.variables) {
+    if (notes == nullptr || flat.instance_index(variable.op) != 0) continue;
+    const auto path = notes->variable_paths.find(flat.node(variable.op).name);
+    if (path != notes->variable_paths.end())
+      by_path.push_back({path->second, variable.type, variable.op, variable.kind});
+  }
+  interface.variables.insert(interface.variables.begin(), by_path.begin(), by_path.end());
+  for (OpId op = 0; op < flat.instances()[0].graph->size(); ++op) {
+    if (is_variable(flat, op) && anatomy.weight_of(op) == kNoWeight)
+      interface.variables.push_back({std::string(flat.node(op).name), {}, op, WeightKind::kOtherState});
+  }
   return interface;
 }
 
 std::string describe_parameters(const GraphInterface& interface) {
   if (interface.is_frozen)
     return interface.parameter_count == 0 ? "none" : with_commas(interface.parameter_count) + " in constants";
-  std::string text = fmt::format("{} in {}", with_commas(interface.parameter_count),
-                                 counted(std::ssize(interface.variables), "variable"));
+  const auto count = std::ranges::count(interface.variables, WeightKind::kVariable, &NamedTensor::kind);
+  std::string text = count == 0 ? "none" : with_commas(interface.parameter_count) + " in " + counted(count, "variable");
   if (interface.variables_without_shape > 0)
     text += fmt::format(", not counting {} of unknown shape", interface.variables_without_shape);
+  if (interface.optimizer_state_count > 0)
+    text += fmt::format("; {} more in the optimiser's state", with_commas(interface.optimizer_state_count));
+  if (interface.other_state_count > 0)
+    text += fmt::format("; {} in other state, such as counters", with_commas(interface.other_state_count));
   return text;
 }
 

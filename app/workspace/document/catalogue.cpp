@@ -7,11 +7,49 @@
 #include <unordered_map>
 
 #include "formats/support/text.h"
+#include "formats/wire/graph_fields.h"
 
 namespace tracescope {
 namespace {
 
 bool is_internal(const FunctionHistory& history) { return history.function.origin == FunctionOrigin::kInternal; }
+
+/// With those of the functions that it calls, and without indexing it.
+int64_t count_all_nodes(std::string_view graph_def) {
+  int64_t count = count_nodes(graph_def);
+  for (WireReader library(find_bytes_field(graph_def, fields::kGraphLibrary).value_or(""));
+       const auto function = library.next();) {
+    if (!function->holds_bytes(fields::kLibraryFunction)) continue;
+    for (WireReader body(function->bytes); const auto field = body.next();)
+      count += field->holds_bytes(fields::kFunctionNode) ? 1 : 0;
+  }
+  return count;
+}
+
+/// The trace that served most calls, of the function that the program is about. -1 if no trace was called.
+int32_t main_trace(const Document& document) {
+  const TraceLog& log = *document.log();
+  std::vector<int64_t> runs(log.traces.size());
+  for (const CallRecord& call : log.calls) runs[call.trace] += call.while_tracing ? 0 : 1;
+  int32_t chosen = -1;
+  std::pair<bool, int64_t> highest_rank;
+  for (const FunctionHistory& history : document.histories) {
+    const auto busiest = std::ranges::max_element(history.traces, {}, &TraceHistory::calls);
+    if (busiest == history.traces.end() || is_internal(history)) continue;
+    // Keras wraps its train step in functions that only feed it, and a validation may make more calls than it does.
+    const bool trains =
+        history.function.origin == FunctionOrigin::kLibrary && history.function.name.find("train") != std::string::npos;
+    const int64_t own_size = document.op_count_of_trace[busiest->trace];
+    int64_t run_count = 0;
+    for (const TraceHistory& each : history.traces) run_count += runs[each.trace];
+    const int64_t work = run_count == 0 ? 0 : run_count * count_all_nodes(log.traces[busiest->trace].graph_def.view());
+    const std::pair rank(trains, trains ? own_size : work);
+    if (rank <= highest_rank) continue;
+    highest_rank = rank;
+    chosen = busiest->trace;
+  }
+  return chosen;
+}
 
 class Cataloguer {
  public:
@@ -29,6 +67,8 @@ class Cataloguer {
     if (const TraceLog* log = document_.log()) add_traces(*log);
     for (const StoredGraph& graph : stored_) add_whole_graph(graph, &graph == shown);
     if (shown != nullptr) add_library(*shown);
+    const int32_t trace = document_.file.kind == FileKind::kTrace ? main_trace(document_) : -1;
+    document_.main_graph = trace < 0 ? document_.first_graph : document_.graph_of_trace[trace];
   }
 
  private:

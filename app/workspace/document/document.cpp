@@ -61,7 +61,7 @@ const Graph& GraphEntry::graph() const {
 
 int32_t Document::find_graph(const std::string& name) const {
   if (graphs.empty()) throw FileError(path.string(), "it holds no graph, because the script traced no function");
-  if (name.empty()) return first_graph;
+  if (name.empty()) return main_graph;
   auto found = std::ranges::find(graphs, name, &GraphEntry::name);
   if (found == graphs.end()) found = std::ranges::find(graphs, name, &GraphEntry::function);
   if (found != graphs.end()) return static_cast<int32_t>(found - graphs.begin());
@@ -72,6 +72,10 @@ int32_t Document::find_graph(const std::string& name) const {
   for (const GraphEntry& entry : graphs) names.push_back(entry.name);
   throw UsageError(
       fmt::format("{}: there is no graph '{}'; did you mean {}?", path.string(), name, nearest_names(name, names)));
+}
+
+int32_t Document::find_listed_graph(const std::string& name) const {
+  return name.empty() && !graphs.empty() ? first_graph : find_graph(name);
 }
 
 std::string Document::title_of(const GraphEntry& entry) const {

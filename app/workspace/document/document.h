@@ -61,7 +61,11 @@ struct Document {
   std::filesystem::path path;  ///< As the user gave it: for a traced script, the script.
   GraphFile file;
   std::vector<GraphEntry> graphs;
-  int32_t first_graph = -1;         ///< The one to show first; -1 if a trace recorded none.
+  /// What the user came for. In a trace, that is the train step or else the function that did most of the work, at
+  /// the trace that served most calls. -1 if a trace recorded no graph.
+  int32_t main_graph = -1;
+  /// The same, except that in a trace it is the first trace of the function that was retraced most.
+  int32_t first_graph = -1;
   int32_t first_stored_graph = -1;  ///< The file's first GraphDef, whole; -1 for a trace.
   std::vector<FunctionHistory> histories;
   std::vector<int32_t> graph_of_trace;
@@ -76,9 +80,11 @@ struct Document {
   const TraceLog* log() const { return file.log ? &*file.log : nullptr; }
   /// False for a saved model, and for the traces that a function in a notebook holds.
   bool has_calls() const { return file.kind == FileKind::kTrace && !(log()->calls.empty() && log()->script.empty()); }
-  /// The graph of that name, or with an empty name the first one to show. The name of a function or run means its last.
+  /// The graph of that name, or with an empty name `main_graph`. The name of a function or run means its last.
   /// Throws UsageError, with the nearest names, or FileError if there is no graph at all.
   int32_t find_graph(const std::string& name) const;
+  /// The same, but with an empty name `first_graph`, which `info`, `ops`, `diff` and `run` take.
+  int32_t find_listed_graph(const std::string& name) const;
   /// Printable: a trace's name, or else the file's.
   std::string title_of(const GraphEntry& entry) const;
   /// The line that made a node of one of the entry's graphs.

@@ -8,15 +8,21 @@ bool is_traced_call(const Document& document, const GraphEntry& entry) {
   return entry.trace >= 0 && entry.function.empty() && !document.histories[entry.history].function.explicit_graph;
 }
 
-GraphInterface find_interface(const Document& document, const GraphEntry& entry, const FlatGraph& flat) {
-  return find_interface(flat, entry.module->signature(),
+GraphInterface find_interface(const Document& document, const GraphEntry& entry, const Anatomy& anatomy) {
+  return find_interface(anatomy, entry.module->signature(),
                         is_traced_call(document, entry) ? &document.log()->traces[entry.trace].outputs : nullptr);
+}
+
+GraphInterface find_interface(const Document& document, const GraphEntry& entry, const FlatGraph& flat) {
+  // The pointer owns nothing, which is safe because the anatomy does not outlive this call.
+  return find_interface(document, entry,
+                        Anatomy(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), entry.origin));
 }
 
 FileSummary summarize_file(const Document& document, const std::string& graph_name) {
   FileSummary summary;
   if (document.graphs.empty() && graph_name.empty()) return summary;
-  const GraphEntry& entry = document.graphs[document.find_graph(graph_name)];
+  const GraphEntry& entry = document.graphs[document.find_listed_graph(graph_name)];
   const GraphEntry& counted_entry =
       graph_name.empty() && document.first_stored_graph >= 0 ? document.graphs[document.first_stored_graph] : entry;
   const auto module = counted_entry.module->get();
@@ -31,7 +37,9 @@ FileSummary summarize_file(const Document& document, const std::string& graph_na
   summary.function_count = std::ssize(module->functions());
   for (const Graph& function : module->functions()) summary.function_node_count += function.stored_count();
   summary.graph_name = entry.name;
-  summary.interface = find_interface(document, entry, *flat_graph_of(entry, true, {}));
+  const auto anatomy = anatomy_of(entry);
+  summary.interface = find_interface(document, entry, *anatomy);
+  summary.surplus = find_checkpoint_surplus(document.path, document.file, *anatomy);
   return summary;
 }
 

@@ -5,11 +5,14 @@
 #include <vector>
 
 #include "app/workspace/document/document.h"
+#include "engine/model/checkpoint_surplus.h"
 #include "engine/model/graph_interface.h"
 
 namespace tracescope {
 
-/// `flat` is the entry's graph.
+/// `anatomy` is that of the entry's graph.
+GraphInterface find_interface(const Document& document, const GraphEntry& entry, const Anatomy& anatomy);
+/// The same from its flat graph, which takes longer.
 GraphInterface find_interface(const Document& document, const GraphEntry& entry, const FlatGraph& flat);
 
 /// Whether the entry is a traced function as a call runs it, and not an explicit graph or a function of a library.
@@ -23,6 +26,7 @@ struct FileSummary {
   std::vector<std::string> signatures;
   std::string graph_name;  ///< Of the graph that `interface` describes.
   GraphInterface interface;
+  std::optional<CheckpointSurplus> surplus;
 };
 
 /// Counts the named graph, or without a name the first one that the file stores. Throws UsageError or FileError.
