@@ -89,6 +89,7 @@ class DotWriter {
     ids_[id] = unique_id(item.is_group() ? outline_.path(id) + "/" : printable(outline_.flat().path(item.op)));
     std::string label = label_text(box.title) + "\\n" + label_text(box.subtitle);
     if (!box.detail.empty()) label += "\\n" + label_text(box.detail);
+    if (item.part == Role::kBookkeeping && outline_.simplifications().detach) label += "\\nits edges are not drawn";
     if (box.plumbing_count > 0) label += "\\nwith " + counted(box.plumbing_count, "plumbing op");
     for (const Chip& chip : box.chips) label += "\\n∘ " + label_text(chip.text);
     const Color hue = palette_.hues[static_cast<size_t>(box.family)];
@@ -103,6 +104,11 @@ class DotWriter {
     ItemId inner = end;
     while (inner < outline_.item(end).end && ids_[inner].empty()) ++inner;
     return {inner < outline_.item(end).end ? inner : kNoItem, fmt::format("{}=cluster_{}, ", attribute, end)};
+  }
+
+  bool is_bookkeeping(ItemId id) const {
+    while (id != kRootItem && !outline_.item(id).part) id = outline_.item(id).parent;
+    return outline_.item(id).part == Role::kBookkeeping;
   }
 
   void write_edges() {
@@ -121,6 +127,8 @@ class DotWriter {
       if ((from == to && outline_.item(from).is_group()) || !outline_.contains(root_, from) ||
           !outline_.contains(root_, to))
         continue;
+      // Bookkeeping both feeds and follows the other parts, so its lines would close cycles that the graph lacks.
+      if (outline_.fate(id) == EdgeFate::kDetached && is_bookkeeping(from) != is_bookkeeping(to)) continue;
       lines[{from, to, outline_.fate(id) == EdgeFate::kDetached, outline_.simplifications().bundle ? 0 : id}].push_back(
           id);
     }
