@@ -9,25 +9,6 @@ namespace {
 constexpr int32_t kLongestPeriod = 1000;
 constexpr int32_t kFewestRepeats = 4;
 
-class Neighbours {
- public:
-  Neighbours(int32_t count, std::span<const Arc> arcs, bool incoming) : starts_(count + 1) {
-    for (const Arc& arc : arcs) sorted_.push_back(incoming ? Arc{arc.to, arc.from} : arc);
-    std::ranges::sort(sorted_);
-    for (const Arc& arc : sorted_) ++starts_[arc.from + 1];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  }
-
-  /// The neighbour is each arc's `to`.
-  std::span<const Arc> of(int32_t member) const {
-    return {sorted_.data() + starts_[member], sorted_.data() + starts_[member + 1]};
-  }
-
- private:
-  std::vector<Arc> sorted_;
-  std::vector<int32_t> starts_;
-};
-
 /// The stretch around `probe` in which everything equals what comes `period` later.
 Repetition grow_repetition(std::span<const uint64_t> kinds, std::span<const int32_t> widths, int32_t probe,
                            int32_t period) {
@@ -45,47 +26,6 @@ Repetition grow_repetition(std::span<const uint64_t> kinds, std::span<const int3
 }
 
 }  // namespace
-
-std::vector<int32_t> dataflow_order(int32_t count, std::span<const Arc> arcs) {
-  const Neighbours sources(count, arcs, true);
-  const Neighbours users(count, arcs, false);
-  std::vector<int32_t> order;
-  std::vector<bool> is_entered(count);
-  std::vector<int32_t> waiting(count);
-  for (const Arc& arc : arcs) ++waiting[arc.to];
-
-  const auto emit = [&](int32_t member) {
-    order.push_back(member);
-    // A dead end stays beside its last source, instead of trailing an edge to the end of the order.
-    for (const Arc& use : users.of(member)) {
-      if (--waiting[use.to] == 0 && users.of(use.to).empty() && !is_entered[use.to]) {
-        is_entered[use.to] = true;
-        order.push_back(use.to);
-      }
-    }
-  };
-  const auto visit = [&](int32_t root) {
-    if (is_entered[root]) return;
-    is_entered[root] = true;
-    for (std::vector<std::pair<int32_t, size_t>> path = {{root, 0}}; !path.empty();) {
-      const auto [member, next] = path.back();
-      if (next == sources.of(member).size()) {
-        emit(member);
-        path.pop_back();
-        continue;
-      }
-      ++path.back().second;
-      const int32_t source = sources.of(member)[next].to;
-      if (!is_entered[source]) path.emplace_back(source, 0);
-      is_entered[source] = true;
-    }
-  };
-  for (int32_t member = 0; member < count; ++member) {
-    if (users.of(member).empty()) visit(member);
-  }
-  for (int32_t member = count; member-- > 0;) visit(member);
-  return order;
-}
 
 std::vector<int32_t> cut_widths(int32_t count, std::span<const Arc> arcs) {
   std::vector<int32_t> reach(count);

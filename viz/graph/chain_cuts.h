@@ -7,18 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "viz/graph/arcs.h"
+
 namespace tracescope {
-
-struct Arc {
-  int32_t from = 0;
-  int32_t to = 0;
-
-  auto operator<=>(const Arc&) const = default;
-};
-
-/// The numbers below `count` in an order in which each comes just before its first use, and after what it uses
-/// except where that is a cycle. Ties keep their own order.
-std::vector<int32_t> dataflow_order(int32_t count, std::span<const Arc> arcs);
 
 /// For each cut from 0 to `count`, how many values cross it. The arcs join positions in the order.
 std::vector<int32_t> cut_widths(int32_t count, std::span<const Arc> arcs);

@@ -1,6 +1,10 @@
 #include "viz/outline/section_labels.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <map>
+#include <unordered_map>
 
 #include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
@@ -10,20 +14,36 @@ namespace {
 
 using Id = DraftTree::Id;
 
-/// "dense_12_1" becomes "dense".
-std::string_view without_counter(std::string_view label) {
-  const size_t last = label.find_last_not_of("0123456789_");
-  return last == std::string_view::npos ? label : label.substr(0, last + 1);
+/// An op's type, or a group's label without its counter.
+std::string kind_of_box(const DraftTree& tree, Id id) {
+  return tree[id].kind == ItemKind::kOp ? printable(tree.flat.node(tree[id].op).op)
+                                        : std::string(without_counter(tree[id].label));
 }
 
-std::string_view outer_label(const DraftTree& tree, Id id, bool first) {
-  while (is_invented(tree[id].kind)) {
-    id = first ? tree[id].children.front() : tree[id].children.back();
+/// The commonest kind of box in a sample of the section, where a scope counts for several ops.
+std::string main_content(const DraftTree& tree, Id section, Id first_section) {
+  constexpr size_t kSampleSize = 64;
+  constexpr int kScopeWeight = 8;
+  constexpr size_t kWidth = 30;
+  const std::vector<Id>& children = tree[section].children;
+  std::map<std::string, int> weights;
+  std::string commonest;
+  for (size_t index = 0; index < children.size(); index += children.size() / kSampleSize + 1) {
+    Id id = children[index];
+    while (id >= first_section) id = tree[id].children[tree[id].children.size() / 2];
+    std::string kind = kind_of_box(tree, id);
+    const int weight = weights[kind] += tree[id].kind == ItemKind::kOp ? 1 : kScopeWeight;
+    if (weight > weights[commonest]) commonest = std::move(kind);
   }
-  return tree[id].label;
+  return shortened(commonest, kWidth);
 }
 
 }  // namespace
+
+std::string_view without_counter(std::string_view label) {
+  const size_t last = label.find_last_not_of("0123456789_ ()");
+  return last == std::string_view::npos ? label : label.substr(0, last + 1);
+}
 
 std::string shared_prefix(const DraftTree& tree, std::span<const Id> members) {
   // Helpers that were moved in are named after another scope, so they have no say.
@@ -41,7 +61,11 @@ std::string shared_prefix(const DraftTree& tree, std::span<const Id> members) {
     length = end;
   }
   // A prefix that leaves only counters is an op type, which does not tell sections apart.
-  const auto has_more = [&](std::string_view label) { return without_counter(label).size() > length; };
+  const auto differs = [&](std::string_view label) { return without_counter(label) != without_counter(model); };
+  const bool is_numbered = without_counter(model.substr(0, length)).size() < length;
+  const auto has_more = [&](std::string_view label) {
+    return without_counter(label).size() > length && (is_numbered || differs(label));
+  };
   return std::ranges::any_of(labels, has_more) ? std::string(model.substr(0, length)) : "";
 }
 
@@ -53,19 +77,33 @@ int shared_word_count(std::string_view first, std::string_view second) {
   return static_cast<int>(leading + trailing);
 }
 
-std::string section_label(const DraftTree& tree, std::span<const Id> members) {
-  constexpr size_t kEndWidth = 30;
-  std::string prefix = shared_prefix(tree, members);
-  if (!prefix.empty()) return prefix;
-  return shortened(outer_label(tree, members.front(), true), kEndWidth) + " … " +
-         shortened(outer_label(tree, members.back(), false), kEndWidth);
+std::string closing_name(const DraftTree& tree, std::span<const Id> members) {
+  const DraftTree::Draft& last = tree[members.back()];
+  // TensorFlow and Keras put an underscore before the numbers that they add.
+  const size_t stem = without_counter(last.label).size();
+  const size_t end = std::min(last.label.find_first_not_of("0123456789", stem), last.label.size());
+  return last.kind == ItemKind::kScope && end > stem ? last.label.substr(0, end) : "";
+}
+
+void settle_section_labels(DraftTree& tree, Id group, Id first_section) {
+  const std::vector<Id>& children = tree[group].children;
+  if (std::ranges::none_of(children, [&](Id child) { return child >= first_section; })) return;
+  std::unordered_map<std::string, int> uses;
+  for (const Id child : children) ++uses[tree[child].label];
+  int part_count = 0;
+  for (const Id child : children) {
+    std::string& label = tree[child].label;
+    if (child < first_section || (!label.empty() && uses[label] == 1)) continue;
+    const std::string content = label.empty() ? main_content(tree, child, first_section) : label;
+    do {
+      label = fmt::format("part {}: {}", ++part_count, content);
+    } while (uses[label]++ > 0);
+  }
 }
 
 std::string unit_noun(const DraftTree& tree, std::span<const Id> members, bool in_sequence) {
   const auto op_type = [&](Id id) { return tree[id].kind == ItemKind::kOp ? tree.flat.node(tree[id].op).op : ""; };
-  if (members.size() == 1)
-    return op_type(members[0]).empty() ? std::string(without_counter(tree[members[0]].label))
-                                       : printable(op_type(members[0]));
+  if (members.size() == 1) return kind_of_box(tree, members[0]);
   const auto changes_variable = [&](Id id) { return op_traits(op_type(id)).is_update; };
   if (std::ranges::any_of(members, changes_variable)) return "update";
   if (!in_sequence) return "part";

@@ -25,6 +25,12 @@ bool is_flow(const DraftTree& tree, const FlatGraph::Edge& edge) {
   return !edge.is_control() && !tree.folding.is_folded(edge.from);
 }
 
+Role part_around(const DraftTree& tree, OpId op) {
+  Id id = tree.draft_of(op);
+  while (id > 0 && !tree[id].part) id = tree[id].parent;
+  return tree[id].part.value_or(Role::kModel);
+}
+
 /// The innermost group around the op's neighbours in the one sibling scope that it serves, or -1.
 Id scope_served_by(const DraftTree& tree, Id helper) {
   const OpId op = tree[helper].op;
@@ -56,24 +62,41 @@ Id scope_served_by(const DraftTree& tree, Id helper) {
 
 }  // namespace
 
+bool orders_boxes(const DraftTree& tree, const FlatGraph::Edge& edge) {
+  if (tree.anatomy != nullptr) {
+    const Role from = part_around(tree, edge.from);
+    const Role to = part_around(tree, edge.to);
+    if (from != to && (edge.is_control() || std::max(from, to) == Role::kBookkeeping)) return false;
+  }
+  if (edge.is_control()) return tree.folding.has_box(edge.from) && tree.folding.has_box(edge.to);
+  return !tree.folding.is_folded(edge.from) && !tree.folding.is_folded(edge.to) &&
+         !tree.flat.node(edge.from).op.ends_with("NextIteration");
+}
+
 SiblingFlow::SiblingFlow(const DraftTree& tree)
     : users(tree.size()),
+      waiters(tree.size()),
       partners(tree.size()),
       kinds(tree.size()),
-      first_ops(tree.size(), std::numeric_limits<OpId>::max()) {
+      sizes(tree.size()),
+      first_ops(tree.size(), std::numeric_limits<OpId>::max()),
+      positions_(tree.size(), -1) {
   std::unordered_map<OpId, std::vector<Id>> variable_users;
   for (const FlatGraph::Edge& edge : tree.flat.edges()) {
-    if (edge.is_control() || tree.folding.is_folded(edge.to)) continue;
-    if (is_flow(tree, edge)) {
+    if (orders_boxes(tree, edge)) {
       const auto [from, to] = tree.siblings_containing(tree.draft_of(edge.from), tree.draft_of(edge.to));
-      if (from != to && (users[from].empty() || users[from].back() != to)) users[from].push_back(to);
-    } else if (const OpId origin = tree.folding.origin[edge.from]; !op_traits(tree.flat.node(origin).op).is_constant) {
-      variable_users[origin].push_back(tree.draft_of(edge.to));
+      std::vector<Id>& list = (edge.is_control() ? waiters : users)[from];
+      if (from != to && (list.empty() || list.back() != to)) list.push_back(to);
+    } else if (!edge.is_control() && tree.folding.is_folded(edge.from) && !tree.folding.is_folded(edge.to)) {
+      const OpId origin = tree.folding.origin[edge.from];
+      if (!op_traits(tree.flat.node(origin).op).is_constant) variable_users[origin].push_back(tree.draft_of(edge.to));
     }
   }
-  for (auto& list : users) {
-    std::ranges::sort(list);
-    list.erase(std::unique(list.begin(), list.end()), list.end());
+  for (Links* links : {&users, &waiters}) {
+    for (auto& list : *links) {
+      std::ranges::sort(list);
+      list.erase(std::unique(list.begin(), list.end()), list.end());
+    }
   }
   for (const auto& [variable, sharing] : variable_users) {
     for (size_t index = 1; sharing.size() <= kMostUsersOfPrivateVariable && index < sharing.size(); ++index) {
@@ -82,13 +105,32 @@ SiblingFlow::SiblingFlow(const DraftTree& tree)
     }
   }
   for (OpId op = 0; op < tree.flat.size(); ++op) {
-    if (tree.folding.is_folded(op)) continue;
+    if (!tree.folding.has_box(op)) continue;
     const uint64_t kind = stable_hash(tree.flat.node(op).op);
     for (Id id = tree.draft_of(op); id > 0; id = tree[id].parent) {
       kinds[id] += kind;
+      ++sizes[id];
       first_ops[id] = std::min(first_ops[id], op);
     }
   }
+}
+
+std::vector<Arc> SiblingFlow::arcs_among(std::span<const Id> members, const Links& links) {
+  for (size_t index = 0; index < members.size(); ++index) positions_[members[index]] = static_cast<int32_t>(index);
+  std::vector<Arc> arcs;
+  for (const Id member : members) {
+    for (const Id other : links[member]) {
+      if (positions_[other] >= 0) arcs.push_back({positions_[member], positions_[other]});
+    }
+  }
+  for (const Id member : members) positions_[member] = -1;
+  return arcs;
+}
+
+std::vector<Arc> SiblingFlow::order_among(std::span<const Id> members) {
+  std::vector<Arc> arcs = arcs_among(members, users);
+  std::ranges::copy(arcs_among(members, waiters), std::back_inserter(arcs));
+  return arcs;
 }
 
 void move_helpers_into_scopes(DraftTree& tree) {

@@ -2,22 +2,42 @@
 
 #include <vector>
 
+#include "viz/graph/arcs.h"
 #include "viz/outline/draft_tree.h"
 
 namespace tracescope {
 
-/// What flows between the children of each group of a DraftTree that has no sections yet. Indexed by draft.
-struct SiblingFlow {
+/// Whether the edge says which of two boxes comes first. One from or to a chip does not, nor a loop's way back,
+/// nor one that a model's picture detaches: to or from its bookkeeping, or a control edge between its parts.
+bool orders_boxes(const DraftTree& tree, const FlatGraph::Edge& edge);
+
+/// What flows between the children of each group of a DraftTree, whose depths must be right. Indexed by draft.
+class SiblingFlow {
+ public:
+  using Links = std::vector<std::vector<DraftTree::Id>>;
+
   explicit SiblingFlow(const DraftTree& tree);
 
+  /// The links among `members`, as positions in that list.
+  std::vector<Arc> arcs_among(std::span<const DraftTree::Id> members, const Links& links);
+  /// Those of `users` and `waiters` together.
+  std::vector<Arc> order_among(std::span<const DraftTree::Id> members);
+
   /// The siblings that use its results, without repeats.
-  std::vector<std::vector<DraftTree::Id>> users;
+  Links users;
+  /// The siblings that have a control edge from it, without repeats.
+  Links waiters;
   /// Siblings that share a variable with it which few others use.
-  std::vector<std::vector<DraftTree::Id>> partners;
+  Links partners;
   /// Equal for drafts that hold the same op types.
   std::vector<uint64_t> kinds;
+  /// How many ops it holds, chips apart.
+  std::vector<int32_t> sizes;
   /// The first op inside it, which orders siblings as the program did.
   std::vector<OpId> first_ops;
+
+ private:
+  std::vector<int32_t> positions_;
 };
 
 /// Moves each op that takes all its inputs from one sibling scope and feeds back into it to where it is used there,
