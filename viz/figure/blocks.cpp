@@ -60,7 +60,7 @@ std::string title_from(std::string words) {
 
 /// "block2–5" for "block2" and "block5".
 std::string range_of_names(const std::string& first, const std::string& last) {
-  if (first.empty() || last.empty() || first == last) return first == last ? first : "";
+  if (first.empty() || last.empty() || first == last) return "";
   size_t same = std::ranges::mismatch(first, last).in1 - first.begin();
   const auto is_inside_word = [&](size_t at) {
     const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
@@ -135,6 +135,7 @@ class RepeatFinder {
     const PartId next = start + count * period;
     // For each part of the block that hands its value to the next time, what stands for it before the first.
     std::map<PartId, PartId> carried;
+    std::vector<PartId> shared;
     for (PartId offset = 0; offset < period; ++offset) {
       const std::vector<PartId>& first = parts_[start + offset].sources;
       const std::vector<PartId>& again = parts_[next + offset].sources;
@@ -148,10 +149,15 @@ class RepeatFinder {
         // From the third time on, each takes from where the second did.
         const PartId second = parts_[start + period + offset].sources[index];
         if (!is_inner && again[index] != (second < start ? second : second + (count - 1) * period)) return false;
+        if (!is_inner && !is_carried) shared.push_back(first[index]);
         if (!is_carried) continue;
         if (again[index] < next - period || again[index] >= next) return false;
         if (carried.try_emplace(again[index], first[index]).first->second != first[index]) return false;
       }
+    }
+    // One line into the frame cannot stand both for what is handed on and for what every time takes.
+    for (const auto& entry : carried) {
+      if (std::ranges::count(shared, entry.second) > 0) return false;
     }
     return carried.size() == 1 || (carried.size() > 1 && likeness_ == Likeness::kAnySettings);
   }

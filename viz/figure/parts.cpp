@@ -172,6 +172,11 @@ class PartFinder {
         if (outlet.op == kNoOp || part_of_[outlet.op] == part_of_[op]) continue;
         PartId source = part_of_[outlet.op];
         if (source == kNoPart) {
+          // A loop that is differentiated also takes the lists in which it keeps values for its gradient.
+          if (anatomy_.role(outlet.op) == Role::kGradients && anatomy_.role(op) == Role::kModel &&
+              flat_.output_type(outlet.op, outlet.port).dtype == DType::kVariant) {
+            continue;
+          }
           const auto [entry, is_new] = inputs.try_emplace(outlet);
           if (is_new) entry->second = add_terminal(subject_.input_name(outlet), outlet);
           source = entry->second;

@@ -79,6 +79,8 @@ TEST_CASE("a figure does not fold blocks whose wiring differs, or whose values a
   rewired.add_residual(1, "8");
   rewired.add_residual(2, "8");
   CHECK(rewired.condensed() == "[block1–2 ×2 ]");
+  rewired.diagram.parts.back().sources[0] = 0;
+  CHECK(rewired.condensed().empty());
 
   Sketch tapped;
   for (int number = 1; number <= 5; ++number) tapped.add_residual(number, "8");
