@@ -26,6 +26,7 @@ Workspace::Workspace(std::function<void()> wake)
       picture_(wake_),
       cursor_(picture_),
       search_(wake_),
+      layers_(picture_, wake_),
       script_(picture_, messages_, wake_),
       replay_(picture_, cursor_, messages_),
       steps_(wake_),
@@ -39,6 +40,7 @@ Workspace::~Workspace() = default;
 void Workspace::update() {
   try {
     if (const auto change = picture_.update()) follow_picture(*change);
+    layers_.update();
   } catch (const std::exception& failure) {
     messages_.report(failure);
     cancel_all_but_exports();
@@ -109,7 +111,7 @@ const Overlay& Workspace::overlay() {
 
 std::string Workspace::activity() const {
   for (const std::string& activity :
-       {picture_.activity(), script_.activity(), steps_.activity(), exports_.activity()}) {
+       {picture_.activity(), script_.activity(), steps_.activity(), exports_.activity(), layers_.activity()}) {
     if (!activity.empty()) return activity;
   }
   return search_.is_busy() ? "Searching" : "";

@@ -8,6 +8,7 @@
 #include "app/workspace/background_worker.h"
 #include "app/workspace/cursor.h"
 #include "app/workspace/export_queue.h"
+#include "app/workspace/layer_session.h"
 #include "app/workspace/messages.h"
 #include "app/workspace/picture.h"
 #include "app/workspace/replay_session.h"
@@ -41,6 +42,7 @@ class Workspace {
   Picture& picture() { return picture_; }
   Cursor& cursor() { return cursor_; }
   SearchSession& search() { return search_; }
+  LayerSession& layers() { return layers_; }
   ScriptSession& script() { return script_; }
   ReplaySession& replay() { return replay_; }
   StepSession& steps() { return steps_; }
@@ -73,6 +75,7 @@ class Workspace {
   Picture picture_;
   Cursor cursor_;
   SearchSession search_;
+  LayerSession layers_;
   ScriptSession script_;
   ReplaySession replay_;
   StepSession steps_;

@@ -82,11 +82,13 @@ def measure_file(display, folder, path, empty):
     decode = fastest("protoc", "--decode_raw", stdin=path)[0]
     export = fastest(PROGRAM, "export", path, "-o", folder / "out.svg")[0]
     export_all = fastest(PROGRAM, "export", path, "-o", folder / "out.svg", "--depth", "all")[0]
+    summary = fastest(PROGRAM, "summary", path)[0]
     print(f"{path.name}:")
     print(f"  first picture {first:.3f} s, or {first - empty[0]:.3f} s without the empty window")
     print(f"  slowest scope to open {float(scope_seconds):.3f} s ({scope})")
     print(f"  slowest frame, everything open {frame:.1f} ms; rendering glyphs after a zoom {glyphs:.1f} ms")
     print(f"  peak memory, everything open {memory:.0f} MiB, or {memory - empty[1]:.0f} MiB without the empty window")
+    print(f"  summary {summary:.3f} s ({summary / export:.2f}x export)")
     print(f"  protoc --decode_raw {decode:.3f} s; export {export:.3f} s ({export / decode:.2f}x)", end="; ")
     print(f"export --depth all {export_all:.3f} s ({export_all / decode:.2f}x)", flush=True)
 

@@ -6,6 +6,7 @@
 
 #include "formats/support/text.h"
 #include "viz/paint/change_marks.h"
+#include "viz/paint/cost_coloring.h"
 
 namespace tracescope {
 namespace {
@@ -55,6 +56,10 @@ std::map<std::string_view, Color> assign_hues(const FlatGraph& flat, ColorBy mod
 
 Coloring color_boxes(const Scene& scene, ColorBy mode) {
   if (mode == ColorBy::kChange) return mark_changes(scene);
+  if (mode == ColorBy::kParameters || mode == ColorBy::kMultiplyAdds || mode == ColorBy::kOutputBytes) {
+    Costs costs(scene.outline->anatomy());
+    return color_by_model_cost(scene, costs, mode);
+  }
   Coloring coloring;
   std::map<std::string, Color> legend;
   if (mode != ColorBy::kDevice && mode != ColorBy::kDType) {

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <array>
+#include <memory>
+#include <vector>
+
 #include "app/window/context/ui.h"
 
 namespace tracescope {
@@ -8,6 +12,22 @@ namespace tracescope {
 class LayersTab {
  public:
   void draw(const Ui& ui);
+
+ private:
+  void adopt(const std::shared_ptr<const LayerTable>& table, const Outline& outline);
+  void sort_layers(const ImGuiTableColumnSortSpecs& order);
+  /// -1 if the selection is in none.
+  int32_t selected_row(const Ui& ui) const;
+  void draw_layers(const Ui& ui);
+  void draw_layer(const Ui& ui, int32_t index, bool is_selected) const;
+
+  std::shared_ptr<const LayerTable> table_;
+  std::vector<int32_t> order_;  ///< The table's rows, as they are listed.
+  std::vector<ItemId> item_of_layer_;
+  std::array<int64_t, 3> largest_{};  ///< Per column of costs.
+  Selection shown_selection_;
+  int32_t selected_ = -1;
+  bool needs_sort_ = false;
 };
 
 }  // namespace tracescope

@@ -1,0 +1,30 @@
+#include "app/workspace/document/model_summary.h"
+
+#include "engine/model/checkpoint_surplus.h"
+#include "engine/model/shape_flow.h"
+
+namespace tracescope {
+
+Costs costs_of(const Anatomy& anatomy) {
+  Costs costs(anatomy);
+  if (costs.lacks_sizes() && !costs.sizes().inputs().empty()) {
+    std::map<OpId, Shape> given = costs.sizes().inputs();
+    // Inference starts from the file, which lacks the shapes that the user gave to other inputs.
+    const FlatGraph& flat = anatomy.flat();
+    for (OpId op = 0; flat.inferred().replaces_stored && op < flat.instances()[0].graph->size(); ++op) {
+      if (flat.inputs(op).empty() && flat.is_inferred(op, 0)) given.try_emplace(op, flat.output_type(op, 0).shape);
+    }
+    costs.learn(infer_shapes(flat, given));
+  }
+  return costs;
+}
+
+LayerTable summarize_model(const Document& document, const Anatomy& anatomy, int depth) {
+  Costs costs = costs_of(anatomy);
+  LayerTable table = tabulate_layers(costs, depth);
+  if (const auto surplus = find_checkpoint_surplus(document.path, document.file, anatomy))
+    table.notes.push_back(surplus->describe() + ".");
+  return table;
+}
+
+}  // namespace tracescope

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "formats/model/costs.h"
+#include "viz/paint/coloring.h"
+
+namespace tracescope {
+
+/// From grey at 0 through yellow to red at 1.
+Color hue_of_share(double share);
+
+/// Colours ops and closed boxes by kParameters, kMultiplyAdds or kOutputBytes, and gives each its figure as a badge.
+/// `costs` are those of the scene's graph. A box's output is that of its layer, or else all the values that leave it.
+Coloring color_by_model_cost(const Scene& scene, Costs& costs, ColorBy mode);
+
+}  // namespace tracescope
