@@ -98,6 +98,14 @@ Array Array::reshaped(Shape shape) const {
 
 Array Array::converted(DType dtype) const {
   if (dtype == dtype_) return *this;
+  // Widening would make the upper half of the uint64s negative. Between integers the same bits are right.
+  if (dtype_ == DType::kUInt64 && is_floating(wide_type(dtype))) {
+    Array floats(wide_type(dtype), shape_);
+    visit_number_type(floats.dtype(), [&]<typename To>() {
+      std::ranges::transform(elements<uint64_t>(), floats.elements<To>().begin(), convert_element<To, uint64_t>);
+    });
+    return narrowed(floats, dtype);
+  }
   if (is_narrow(dtype_) || is_narrow(dtype)) return narrowed(widened(*this).converted(wide_type(dtype)), dtype);
   Array result(dtype, shape_);
   visit_plain_type(dtype_, [&]<typename From>() {
@@ -116,6 +124,7 @@ std::vector<int64_t> Array::to_integers() const {
 }
 
 double Array::number_at(int64_t index) const {
+  if (dtype_ == DType::kUInt64) return static_cast<double>(elements<uint64_t>()[index]);
   if (is_narrow(dtype_)) {
     const size_t size = dtype_size(dtype_);
     return widened(from_bytes(dtype_, {}, {static_cast<const char*>(data()) + index * size, size})).number_at(0);

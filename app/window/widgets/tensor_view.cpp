@@ -19,12 +19,6 @@ constexpr int64_t kMostColumns = 4096;
 constexpr int64_t kMostCellsAcross = 112;
 constexpr int kBinCount = 40;
 
-/// As the statistics count it.
-double cell_number(const Array& value, int64_t index) {
-  return value.dtype() == DType::kUInt64 ? static_cast<double>(value.elements<uint64_t>()[index])
-                                         : value.number_at(index);
-}
-
 std::string cell_text(const Array& value, int64_t index) {
   if (is_floating(wide_type(value.dtype())))
     return std::isnan(value.number_at(index)) ? "nan" : fmt::format("{:.4g}", value.number_at(index));
@@ -57,6 +51,11 @@ void TensorView::look_at(const Array& value) {
   column_axis_ = value.rank() == 4 ? 2 : value.rank() - 1;
   row_axis_ = std::max(column_axis_ - 1, -1);
   fixed_.assign(value.rank(), 0);
+}
+
+void TensorView::take_over(TensorView other) {
+  other.mode_ = mode_;
+  *this = std::move(other);
 }
 
 int64_t TensorView::index_of(int64_t row, int64_t column) const {
@@ -150,7 +149,7 @@ void TensorView::draw_picture(const Toolkit& ui) const {
     return index_of(row * size_of(row_axis_) / rows, column * size_of(column_axis_) / columns);
   };
   const auto level = [&, low = statistics_->min, range = statistics_->max - statistics_->min](int64_t index) {
-    const double share = (cell_number(value_, index) - low) / range;
+    const double share = (value_.number_at(index) - low) / range;
     return static_cast<uint8_t>(std::isfinite(share) ? 255 * share : 0);
   };
   ImDrawList& list = *ImGui::GetWindowDrawList();
@@ -158,7 +157,7 @@ void TensorView::draw_picture(const Toolkit& ui) const {
     const int64_t index = sampled(at / columns, at % columns);
     const int64_t red = is_colour_image() && wants_colour_ ? index - fixed_.back() : -1;
     const Color color = red >= 0 ? Color{level(red), level(red + 1), level(red + 2), 255}
-                                 : heat_of(ui.palette, cell_number(value_, index), *statistics_);
+                                 : heat_of(ui.palette, value_.number_at(index), *statistics_);
     list.AddRectFilled(place(at / columns, at % columns), place(at / columns + 1, at % columns + 1), packed(color));
   }
   list.AddRect(corner, place(rows, columns), packed(ui.palette.border));

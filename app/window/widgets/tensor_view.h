@@ -13,10 +13,15 @@ class TensorView {
   /// `value` must hold elements.
   void draw(const Toolkit& ui, const Array& value);
 
+  /// Measures a value, which `draw` otherwise does on meeting it. This is slow for a large one, and needs no window,
+  /// so another thread may do it with a view of its own.
+  void look_at(const Array& value);
+  /// Goes on from what another view has looked at, in the mode that the user chose for this one.
+  void take_over(TensorView other);
+
  private:
   enum class Mode { kTable, kPicture, kHistogram };
 
-  void look_at(const Array& value);
   void draw_slicer(const Toolkit& ui);
   void draw_table(const Toolkit& ui) const;
   void draw_picture(const Toolkit& ui) const;
