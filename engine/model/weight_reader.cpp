@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "engine/model/saved_variables.h"
 #include "formats/graph/op_traits.h"
 #include "formats/saved/model_files.h"
@@ -76,16 +78,31 @@ void WeightReader::open_kept_call() {
 }
 
 void WeightReader::open_checkpoint() {
-  const StoredGraph stored = stored_graph_of(source_);
   std::filesystem::path prefix = own_checkpoint(source_);
   const bool is_guess = prefix.empty() && source_.file.kind != FileKind::kSavedModel;
-  if (is_guess) prefix = latest_checkpoint(folder_of(source_) / stored.run);
+  if (is_guess) prefix = latest_checkpoint(folder_of(source_) / stored_graph_of(source_).run);
   if (prefix.empty()) throw UsageError("there is no checkpoint beside the graph, so no value is stored");
-  Checkpoint checkpoint(prefix);
-  places_.clear();
-  for (const NodeId saver : find_savers(source_.whole->main(), stored)) note_places(saver);
-  checkpoint_.emplace(std::move(checkpoint));
+  checkpoint_.emplace(prefix);
   origin_ = fmt::format("the checkpoint {}{}", printable(prefix.string()), is_guess ? ", the folder's latest" : "");
+}
+
+std::vector<WeightReader::Place> WeightReader::places_of(const Weight& weight) {
+  if (!std::exchange(has_places_, true)) {
+    for (const NodeId saver : find_savers(source_.whole->main(), stored_graph_of(source_))) note_places(saver);
+  }
+  const FlatGraph& flat = anatomy_.flat();
+  // The Saver that TensorFlow makes for a graph without one goes by the nodes' names.
+  if (places_.empty()) return {{std::string(flat.node(weight.op).name), ""}};
+  std::vector<Place> places;
+  for (auto [place, end] = places_.equal_range(resource_name(flat.graph(weight.op), flat.node_id(weight.op)));
+       place != end; ++place)
+    places.push_back(place->second);
+  return places;
+}
+
+std::string WeightReader::checkpoint_key(WeightId weight) {
+  const std::vector<Place> places = places_of(anatomy_.weights()[weight]);
+  return places.empty() ? "" : places[0].key;
 }
 
 /// One pass over the Saver serves all variables.
@@ -114,12 +131,7 @@ Array WeightReader::read_saved(const Weight& weight) {
     throw UsageError("this graph is handed the variable by its caller, so it has no value of its own");
   if (!checkpoint_) open_checkpoint();
   Checkpoint& checkpoint = checkpoint_.value();
-  std::vector<Place> places;
-  for (auto [place, end] = places_.equal_range(resource_name(flat.graph(weight.op), flat.node_id(weight.op)));
-       place != end; ++place)
-    places.push_back(place->second);
-  // The Saver that TensorFlow makes for a graph without one goes by the nodes' names.
-  if (places_.empty()) places.push_back({std::string(flat.node(weight.op).name), ""});
+  const std::vector<Place> places = places_of(weight);
   if (places.empty()) throw UsageError("the model does not restore it from its checkpoint, so no value is stored");
   const auto held = std::ranges::find_if(places, [&](const Place& place) { return checkpoint.contains(place.key); });
   if (held == places.end())

@@ -28,6 +28,8 @@ class WeightReader {
   /// Where the variables' values come from, once one was read: "the checkpoint model/variables/variables", or "the
   /// start of call 3". Printable.
   const std::string& origin() const { return origin_; }
+  /// The key from which the model restores a variable; empty if it does not. It needs no checkpoint.
+  std::string checkpoint_key(WeightId weight);
 
  private:
   /// A tensor in a checkpoint, or a slice of one.
@@ -38,6 +40,7 @@ class WeightReader {
 
   void open_kept_call();
   void open_checkpoint();
+  std::vector<Place> places_of(const Weight& weight);
   void note_places(NodeId saver);
   Array read_saved(const Weight& weight);
 
@@ -46,6 +49,7 @@ class WeightReader {
   std::string origin_;
   std::map<std::string, Array, std::less<>> recorded_;  ///< By the name of the trace's input.
   std::optional<Checkpoint> checkpoint_;
+  bool has_places_ = false;
   std::multimap<std::string, Place> places_;  ///< By the variable's shared name, in the order of the Savers.
 };
 
