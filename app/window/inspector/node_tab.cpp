@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "app/workspace/document/graph_summary.h"
 #include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
+#include "formats/trace/model_notes.h"
 
 namespace tracescope {
 namespace {
@@ -22,6 +24,29 @@ std::string_view group_explanation(ItemKind kind) {
   }
 }
 
+DetailLine weight_line(const Weight& weight) { return {shown_name(weight.name), shown_type(weight.type), weight.op}; }
+
+/// Those that its ops use, or those of the layers in it.
+DetailSection layer_weights(const Anatomy& anatomy, LayerId layer) {
+  std::vector<bool> is_inside(anatomy.layers().size());
+  std::set<WeightId> used;
+  for (LayerId id = layer; id < std::ssize(anatomy.layers()); ++id) {
+    const Layer& inner = anatomy.layers()[id];
+    is_inside[id] = id == layer || (inner.parent != kNoLayer && is_inside[inner.parent]);
+    if (!is_inside[id]) continue;
+    for (const OpId op : inner.ops) {
+      used.insert(anatomy.weight_of(op));
+      for (const FlatGraph::Edge& edge : anatomy.flat().inputs(op)) {
+        if (!edge.is_control()) used.insert(anatomy.weight_of(edge.from));
+      }
+    }
+  }
+  used.erase(kNoWeight);
+  DetailSection section{"Weights"};
+  for (const WeightId weight : used) section.lines.push_back(weight_line(anatomy.weights()[weight]));
+  return section;
+}
+
 }  // namespace
 
 void NodeTab::describe_graph(const Picture& picture) {
@@ -29,11 +54,19 @@ void NodeTab::describe_graph(const Picture& picture) {
   details_.title = picture.entry()->name;
   details_.subtitle = "Parameters: " + describe_parameters(interface);
   for (const auto& [heading, tensors] :
-       {std::pair("Inputs", &interface.inputs), std::pair("Outputs", &interface.outputs),
-        std::pair("Variables", &interface.variables)}) {
+       {std::pair("Inputs", &interface.inputs), std::pair("Outputs", &interface.outputs)}) {
     DetailSection& section = details_.sections.emplace_back(DetailSection{heading});
     for (const NamedTensor& tensor : *tensors)
       section.lines.push_back({shown_name(tensor.name), shown_type(tensor.type), tensor.op});
+  }
+  for (const auto& [heading, kind] : {std::pair("Variables", WeightKind::kVariable),
+                                      {"Frozen weights", WeightKind::kConstant},
+                                      {"Optimiser state", WeightKind::kOptimizerState},
+                                      {"Other state", WeightKind::kOtherState}}) {
+    DetailSection& section = details_.sections.emplace_back(DetailSection{heading});
+    for (const Weight& weight : outline_->anatomy().weights()) {
+      if (weight.kind == kind) section.lines.push_back(weight_line(weight));
+    }
   }
   DetailSection& warnings = details_.sections.emplace_back(DetailSection{"Warnings", {}, true});
   for (const std::string& warning : picture.document()->warnings) warnings.lines.push_back({"", printable(warning)});
@@ -65,6 +98,48 @@ void NodeTab::describe_group(ItemId group) {
   details_.sections = {std::move(inputs), std::move(outputs), std::move(contents)};
 }
 
+/// Adds to what is already said of the box.
+void NodeTab::describe_layer_of(ItemId item) {
+  const Anatomy& anatomy = outline_->anatomy();
+  const LayerId id = outline_->item(item).layer;
+  const Layer& layer = anatomy.layers()[id];
+  const LayerDescription description = describe_layer(anatomy, id);
+  const std::string kind = layer.is_model ? "Model" : "Layer";
+  details_.subtitle = fmt::format(
+      "{}, with {} and {}",
+      description.type.empty() ? kind : description.type + (description.is_type_recorded ? "" : " (inferred)"),
+      counted(layer.parameters, "parameter"), counted(outline_->item(item).op_count, "op"));
+  DetailSection settings{"Settings", {}, true};
+  if (layer.note != nullptr) {
+    made_at_ = layer.note->made_at;
+    for (const auto& [name, value] : layer.note->settings)
+      settings.lines.push_back({shown_name(name), shown_name(value)});
+  }
+  if (settings.lines.empty() && !description.settings.empty())
+    settings = {"Settings (inferred)", {{"", description.settings}}, true};
+  details_.sections.insert(details_.sections.begin(), {std::move(settings), layer_weights(anatomy, id)});
+}
+
+void NodeTab::describe_selection(const Picture& picture) {
+  details_ = {};
+  made_at_ = {};
+  if (selection_.op != kNoOp) {
+    details_ = op_details(outline_->flat(), selection_.op);
+    made_at_ = picture.line_of(selection_.op);
+    const auto given = picture.presentation().input_shapes.find(outline_->flat().path(selection_.op));
+    shape_draft_ = given != picture.presentation().input_shapes.end() ? given->second : "";
+  } else if (selection_.item != kNoItem) {
+    describe_group(selection_.item);
+  } else {
+    describe_graph(picture);
+  }
+  // A chip on a layer's box is another op than the box.
+  const Item* item = selection_.item != kNoItem ? &outline_->item(selection_.item) : nullptr;
+  if (item != nullptr && item->layer != kNoLayer && (selection_.op == kNoOp || selection_.op == item->op))
+    describe_layer_of(selection_.item);
+  value_.show(picture, selection_.op);
+}
+
 void NodeTab::draw_section(const Ui& ui, const DetailSection& section) {
   if (section.lines.empty()) return;
   const bool scrolls = !section.is_prose && section.lines.size() > kMostLinesUnscrolled;
@@ -89,7 +164,7 @@ void NodeTab::draw_section(const Ui& ui, const DetailSection& section) {
     } else if (ui.link(text)) {
       ui.cursor.go_to_op(line.op);
     }
-    if (section.heading == "Outputs") ui.probe.fact("output:" + line.text, line.detail);
+    if (section.heading.starts_with("Outputs")) ui.probe.fact("output:" + line.text, line.detail);
     if (text != line.text) ui.tooltip(line.text);
     ui.aside(ui.fitted(line.detail, detail_width + 1));
   });
@@ -119,28 +194,19 @@ void NodeTab::draw(const Ui& ui) {
   if (outline_ != ui.picture.scene()->outline || selection_ != ui.cursor.selection()) {
     outline_ = ui.picture.scene()->outline;
     selection_ = ui.cursor.selection();
-    details_ = {};
-    if (selection_.op != kNoOp) {
-      details_ = op_details(outline_->flat(), selection_.op);
-      const auto given = ui.picture.presentation().input_shapes.find(outline_->flat().path(selection_.op));
-      shape_draft_ = given != ui.picture.presentation().input_shapes.end() ? given->second : "";
-    } else if (selection_.item != kNoItem) {
-      describe_group(selection_.item);
-    } else {
-      describe_graph(ui.picture);
-    }
+    describe_selection(ui.picture);
   }
 
   ImGui::BeginChild("node");
   ui.wrapped(details_.title, {}, Face::kStrong);
   ui.probe.fact("node", details_.title);
   ui.wrapped(details_.subtitle, ui.palette.muted_text);
-  if (selection_.op != kNoOp && ui.picture.document()->log() != nullptr) {
-    const SourceLine line = ui.picture.line_of(selection_.op);
-    if (line.is_known() && ui.link("made at " + ui.picture.document()->log()->describe(line)))
-      ui.cursor.show_line(line);
-  }
+  ui.probe.fact("node-kind", details_.subtitle);
+  const TraceLog* log = ui.picture.document()->log();
+  if (log != nullptr && made_at_.is_known() && ui.link("made at " + log->describe(made_at_)))
+    ui.cursor.show_line(made_at_);
   draw_shape_setting(ui);
+  value_.draw(ui);
   for (const DetailSection& section : details_.sections) draw_section(ui, section);
   ImGui::EndChild();
 }

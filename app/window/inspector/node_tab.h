@@ -4,11 +4,13 @@
 #include <string>
 
 #include "app/window/context/ui.h"
+#include "app/window/inspector/stored_value.h"
 #include "app/workspace/document/op_details.h"
 
 namespace tracescope {
 
-/// The details of the selected op or group, or with nothing selected, the graph's inputs, outputs and variables.
+/// The details of the selected op, weight, layer or group, or with nothing selected, the graph's inputs, outputs and
+/// variables.
 class NodeTab {
  public:
   /// The workspace must have a scene.
@@ -17,6 +19,8 @@ class NodeTab {
  private:
   void describe_graph(const Picture& picture);
   void describe_group(ItemId group);
+  void describe_layer_of(ItemId item);
+  void describe_selection(const Picture& picture);
   void draw_shape_setting(const Ui& ui);
   static void draw_section(const Ui& ui, const DetailSection& section);
 
@@ -24,7 +28,9 @@ class NodeTab {
   std::shared_ptr<const Outline> outline_;
   Selection selection_;
   Details details_;
+  SourceLine made_at_;
   std::string shape_draft_;
+  StoredValue value_;
 };
 
 }  // namespace tracescope

@@ -1,0 +1,69 @@
+#include "app/window/inspector/stored_value.h"
+
+#include "app/window/platform/platform.h"
+#include "app/workspace/document/op_details.h"
+#include "app/workspace/document/weight_list.h"
+#include "engine/model/weight_reader.h"
+#include "formats/graph/op_traits.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+
+StoredValue::StoredValue() : worker_(Platform::wake) {}
+
+void StoredValue::show(const Picture& picture, OpId op) {
+  worker_.cancel();
+  name_ = origin_ = failure_ = "";
+  value_ = {};
+  view_.take_over({});
+  if (op == kNoOp || picture.comparison() != nullptr) return;
+  const std::shared_ptr<const Outline>& outline = picture.scene()->outline;
+  const WeightId weight = outline->anatomy().weight_of(op);
+  if (weight == kNoWeight && !op_traits(outline->flat().node(op).op).is_constant) return;
+  name_ = shown_name(weight != kNoWeight ? outline->anatomy().weights()[weight].name : outline->flat().node(op).name);
+
+  worker_.submit("Reading…", [this, op, weight, outline, document = picture.document(), entry = *picture.entry(),
+                              files = picture.mapped_files()](const std::stop_token&) {
+    MappingScope::rely_on(files);
+    // A new reader each time sees the checkpoint as it is now, and keeps none of it in memory.
+    WeightReader reader(source_of_entry(*document, entry), outline->anatomy());
+    const Array value = weight != kNoWeight ? reader.read(weight) : read_constant(outline->flat(), op);
+    TensorView measured;
+    measured.look_at(value);
+    return [this, value, measured, origin = reader.origin()] {
+      value_ = value;
+      origin_ = origin;
+      view_.take_over(measured);
+      // The table finds its size only in a second frame.
+      Platform::wake();
+    };
+  });
+}
+
+void StoredValue::draw(const Ui& ui) {
+  try {
+    worker_.finish_pending();
+  } catch (const std::exception& failure) {
+    failure_ = printable(shortened(failure.what(), 600));
+  }
+  if (name_.empty()) return;
+  ui.heading("Value");
+  if (!failure_.empty()) {
+    ui.wrapped("None to show: " + failure_ + ".", ui.palette.muted_text);
+    return ui.probe.fact("no-value", failure_);
+  }
+  if (!value_.has_value()) return ui.muted(worker_.activity());
+  ui.wrapped(name_ + "  " + value_.type().to_string());
+  ui.probe.fact("stored-value", name_);
+  if (!origin_.empty()) ui.wrapped("From " + origin_, ui.palette.muted_text);
+  ui.probe.fact("value-origin", origin_);
+  value_.size() > 0 ? view_.draw(ui, value_) : ui.muted("It has no elements.");
+  if (ui.link("Save as .npy")) {
+    std::string file = name_ + ".npy";
+    std::ranges::replace(file, '/', '_');
+    save_dialog_.show("", file);
+  }
+  if (const auto path = save_dialog_.draw(ui)) ui.workspace.exports().save_tensor(*path, value_);
+}
+
+}  // namespace tracescope
