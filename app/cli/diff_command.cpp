@@ -28,7 +28,8 @@ std::array<int32_t, 2> graphs_within(const Document& document, const std::vector
 std::array<int32_t, 2> graphs_across(const Document& before, const Document& after,
                                      const std::vector<std::string>& names) {
   const int32_t later = after.find_graph(names.empty() ? "" : names.back());
-  return {counterpart_in(before, names.empty() ? "" : names[0], after.graphs[later].name), later};
+  return {counterpart_in(before, names.empty() ? "" : names[0], after.graphs[later].name, !has_signatures(after)),
+          later};
 }
 
 void draw_comparison(const Comparison& comparison, const std::filesystem::path& output) {
@@ -63,11 +64,12 @@ int run_diff(const DiffOptions& options) {
         before == after ? graphs_within(*before, graphs) : graphs_across(*before, *after, graphs);
 
     GraphDiff diff = diff_graphs(before->graphs[earlier], after->graphs[later]);
-    const auto labels = comparison_labels(*before, earlier, *after, later);
-    const int status = diff.changes().empty() ? 0 : kCheckFailed;
-    print(diff_report(diff, labels, options.as_json));
-    if (!picture.empty()) draw_comparison(Comparison(std::move(diff), labels), picture);
-    return status;
+    const ComparedGraphs compared = comparison_labels(*before, earlier, *after, later);
+    const WeightDiff weights = compare_stored_values(compared, diff);
+    const bool differs = !diff.changes().empty() || (options.counts_values && !weights.changed.empty());
+    print(diff_report(diff, weights, compared.labels, options.as_json));
+    if (!picture.empty()) draw_comparison(Comparison(std::move(diff), compared.labels), picture);
+    return differs ? kCheckFailed : 0;
   });
 }
 

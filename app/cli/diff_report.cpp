@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/cli/json.h"
+#include "app/workspace/document/comparison.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -21,8 +22,20 @@ Json change_json(const GraphDiff& diff, const OpChange& change) {
   return json;
 }
 
+std::string weights_json(const WeightDiff& weights) {
+  Json values = Json::array();
+  for (const WeightDiff::Changed& weight : weights.changed) {
+    values.push_back(
+        {{"name", weight.name}, {"largest_difference", weight.gap.largest ? Json(*weight.gap.largest) : Json()}});
+    if (weight.gap.nonfinite > 0) values.back()["nonfinite"] = weight.gap.nonfinite;
+  }
+  Json omitted = Json::array();
+  for (const auto& [reason, names] : weights.omissions) omitted.push_back({{"names", names}, {"reason", reason}});
+  return fmt::format(",\n\"values\": {},\n\"not_compared\": {}", dump(values, -1), dump(omitted, -1));
+}
+
 /// One op per line, which for a large diff is much quicker to write than a whole tree.
-std::string diff_json(const GraphDiff& diff, const std::array<std::string, 2>& labels) {
+std::string diff_json(const GraphDiff& diff, const WeightDiff& weights, const std::array<std::string, 2>& labels) {
   std::string text =
       fmt::format("{{\"before\": {}, \"after\": {}, \"unchanged\": {}, \"renamed\": {}", dump(labels[kBefore], -1),
                   dump(labels[kAfter], -1), diff.unchanged_count(), diff.renamed_count());
@@ -34,13 +47,14 @@ std::string diff_json(const GraphDiff& diff, const std::array<std::string, 2>& l
     }
     text += "]";
   }
-  return text + "}\n";
+  return text + weights_json(weights) + "}\n";
 }
 
 }  // namespace
 
-std::string diff_report(const GraphDiff& diff, const std::array<std::string, 2>& labels, bool as_json) {
-  if (as_json) return diff_json(diff, labels);
+std::string diff_report(const GraphDiff& diff, const WeightDiff& weights, const std::array<std::string, 2>& labels,
+                        bool as_json) {
+  if (as_json) return diff_json(diff, weights, labels);
   std::string text;
   for (const OpChange& change : diff.changes()) {
     const FlatGraph& flat = diff.side(change.side()).flat();
@@ -53,7 +67,10 @@ std::string diff_report(const GraphDiff& diff, const std::array<std::string, 2>&
     for (const Difference& difference : change.differences)
       text.append("    ").append(difference.to_string()).push_back('\n');
   }
-  return text + fmt::format("{} → {}: {}\n", labels[kBefore], labels[kAfter], diff.summary());
+  for (const WeightDiff::Changed& weight : weights.changed)
+    text += fmt::format("~ {} (weight): {}\n", weight.name, weight.gap.to_string());
+  for (const std::string& note : weights.notes()) text += note + "\n";
+  return text + fmt::format("{} → {}: {}\n", labels[kBefore], labels[kAfter], comparison_summary(diff, weights));
 }
 
 }  // namespace tracescope

@@ -19,8 +19,12 @@ inline uint64_t mix(uint64_t seed, uint64_t value) {
 
 uint64_t digest_of(std::string_view bytes);
 
+/// Whether an op of this type makes a lookup table.
+bool declares_table(std::string_view op);
+
 /// Whether an attribute has no bearing on what a node computes: its name starts with `_`, or its value, as text or
-/// encoded, only repeats the node's name.
+/// encoded, only repeats the node's name, or it is a table's shared name, which TensorFlow makes up anew in each
+/// export.
 bool is_annotation(const Node& node, std::string_view name, std::string_view value);
 
 /// It leaves out annotations, and the names of functions, which end in a number that differs from run to run.

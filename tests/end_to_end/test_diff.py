@@ -1,10 +1,13 @@
 """The `diff` command."""
 
 import json
+import math
+import shutil
+import struct
 import xml.etree.ElementTree as ElementTree
 
-from conftest import EXAMPLE
-from wire_format import FLOAT, field, node
+from conftest import EXAMPLE, MODELS
+from wire_format import FLOAT, field, node, record, shape, varint
 
 
 def model(*layers):
@@ -44,3 +47,103 @@ def test_traces_of_one_file(tracescope):
     assert "no earlier trace" in tracescope("diff", "run", "--graph", "network#1", status=2).stderr
     assert "gone.pb" in tracescope("diff", "run", "gone.pb", status=2).stderr
     assert ".svg, .png or .pdf" in tracescope("diff", "run", "-o", "x.pb", status=2).stderr
+
+
+def checksum(data):
+    return record(data)[-4:]
+
+
+def save_variables(prefix, **variables):
+    """A graph of float vectors, and beside it a checkpoint whose index has one block."""
+    graph = b"".join(
+        node(name, "VariableV2", dtype=FLOAT, shape=field(7, shape(len(values)))) for name, values in variables.items()
+    )
+    data, entries, index = b"", [(b"", field(1, 1))], bytearray()
+    for name, values in sorted(variables.items()):
+        packed = struct.pack(f"<{len(values)}f", *values)
+        place = field(4, len(data)) + field(5, len(packed))
+        entries.append((name.encode(), field(1, 1) + field(2, shape(len(values))) + place + b"\x35" + checksum(packed)))
+        data += packed
+
+    def add_block(rows):
+        block = b"".join(b"\0" + varint(len(key)) + varint(len(value)) + key + value for key, value in rows)
+        block += struct.pack("<II", 0, 1)
+        handle = varint(len(index)) + varint(len(block))
+        index.extend(block + b"\0" + checksum(block + b"\0"))
+        return handle
+
+    first = add_block(entries)
+    footer = (add_block([]) + add_block([(b"~", first)])).ljust(40, b"\0") + struct.pack("<Q", 0xDB4775248B80FB57)
+    prefix.with_suffix(".pb").write_bytes(graph)
+    prefix.with_suffix(".index").write_bytes(index + footer)
+    prefix.with_suffix(".data-00000-of-00001").write_bytes(data)
+
+
+def test_changed_weights_are_reported_and_count_only_when_asked(tracescope, tmp_path):
+    save_variables(tmp_path / "a", same=[1, math.nan], moved=[1, 2, 3], broken=[1, 2])
+    save_variables(tmp_path / "b", same=[1, math.nan], moved=[1.5, 2, 0], broken=[1, math.nan])
+    assert json.loads(tracescope("diff", "a.pb", "b.pb", "--json").stdout)["values"] == [
+        {"name": "moved", "largest_difference": 3},
+        {"name": "broken", "largest_difference": None, "nonfinite": 1},
+    ]
+    text = tracescope("diff", "a.pb", "b.pb", "--values", status=1).stdout
+    assert "~ moved (weight): largest difference 3\n" in text and "2 weights differ" in text
+    assert "3 weights equal" in tracescope("diff", "a.pb", "a.pb", "--values").stdout
+
+
+def test_weights_that_were_not_compared_are_named(tracescope, tmp_path):
+    save_variables(tmp_path / "a", kernel=[1, 2])
+    save_variables(tmp_path / "b", kernel=[1, 2, 3])
+    assert "Not compared: kernel: the shapes are" in tracescope("diff", "a.pb", "b.pb", status=1).stdout
+    shutil.copy(tmp_path / "a.pb", tmp_path / "bare.pb")
+    report = json.loads(tracescope("diff", "a.pb", "bare.pb", "--json").stdout)
+    assert report["not_compared"] == [{"names": ["kernel"], "reason": "bare.pb has no checkpoint"}]
+
+
+def test_a_frozen_weight_has_its_largest_difference(tracescope, tmp_path):
+    for name, last in (("a.pb", 2), ("b.pb", 2.25)):
+        tensor = field(1, 1) + field(2, shape(2)) + field(4, struct.pack("<2f", 1, last))
+        (tmp_path / name).write_bytes(node("kernel", "Const", dtype=FLOAT, value=field(8, tensor)))
+    report = json.loads(tracescope("diff", "a.pb", "b.pb", "--json", status=1).stdout)
+    assert report["values"] == [{"name": "kernel", "largest_difference": 0.25}]
+
+
+def test_other_words_in_an_asset_are_a_difference(tracescope, tmp_path):
+    original = MODELS / "saved_tables/model"
+    shutil.copytree(original, tmp_path / "copy")
+    assert "No difference" in tracescope("diff", original, "copy").stdout
+    (tmp_path / "copy/assets/words.txt").write_text("b\na\nc\n")
+    text = tracescope("diff", original, "copy", status=1).stdout
+    assert 'contents: 3 keys with "a" = 0 → 3 keys with "a" = 1 (2 keys differ)' in text
+    (tmp_path / "copy/assets/words.txt").unlink()
+    assert "not compared" in tracescope("diff", original, "copy").stdout
+
+
+def test_a_tables_generated_name_is_no_difference(tracescope, tmp_path):
+    for number in ("200", "378"):
+        table = node("table", "HashTableV2", shared_name=field(2, number), key_dtype=field(6, 7), value_dtype=FLOAT)
+        (tmp_path / f"{number}.pb").write_bytes(table)
+    assert "No difference in 1 op" in tracescope("diff", "200.pb", "378.pb").stdout
+
+
+def test_a_bare_graph_is_set_beside_the_signature(tracescope, tmp_path):
+    (tmp_path / "frozen.pb").write_bytes(model(("Relu", False)))
+    saved = MODELS / "saved_for_other_checkpoints/model"
+    text = tracescope("diff", saved, "frozen.pb", status=1).stdout
+    assert "serving_default → frozen.pb" in text and "RestoreV2" not in text
+    assert "RestoreV2" in tracescope("diff", saved, "frozen.pb", "--graph", "main", status=1).stdout
+
+
+def test_the_picture_opens_on_a_rewired_edge(tracescope, tmp_path):
+    for name, source in (("a.pb", "x"), ("b.pb", "y")):
+        graph = node("x", "Placeholder", dtype=FLOAT) + node("y", "Placeholder", dtype=FLOAT)
+        graph += node("kept/sine", "Sin", "x") + node("kept/cosine", "Cos", "kept/sine")
+        graph += node("head/gap", "Sub", "kept/cosine", source)
+        # More than a level of a comparison with many changes may show.
+        graph += b"".join(
+            node(f"head/{op}", op, "head/gap") for op in (f"Op{chr(65 + n % 26)}{chr(97 + n // 26)}" for n in range(45))
+        )
+        (tmp_path / name).write_bytes(graph)
+    tracescope("diff", "a.pb", "b.pb", "-o", "diff.svg", status=1)
+    texts = {element.text for element in ElementTree.parse(tmp_path / "diff.svg").iter()}
+    assert {"gap", "gap (earlier input 1)", "kept"} <= texts and "sine" not in texts

@@ -25,6 +25,7 @@ class DiffSide {
   explicit DiffSide(std::shared_ptr<const FlatGraph> flat);
 
   const FlatGraph& flat() const { return *flat_; }
+  const std::shared_ptr<const FlatGraph>& shared_flat() const { return flat_; }
   /// The ops that count, in the flat graph's order.
   const std::vector<OpId>& ops() const { return ops_; }
   std::span<const Link> inputs(OpId op) const { return slice(inputs_, input_starts_, op); }

@@ -147,6 +147,19 @@ GraphDiff::GraphDiff(DiffSide before, DiffSide after) : sides_{std::move(before)
   std::ranges::move(reshaped, std::back_inserter(changes_));
 }
 
+void GraphDiff::add_difference(OpId later, Difference difference) {
+  OpChange change{Change::kChanged, {pairing_.partners[kAfter][later], later}};
+  if (const auto known = std::ranges::find(changes_, change.ops, &OpChange::ops); known != changes_.end()) {
+    change.differences = std::move(known->differences);
+    changes_.erase(known);
+  }
+  change.differences.push_back(std::move(difference));
+  const auto place = std::ranges::find_if(changes_, [&](const OpChange& other) {
+    return other.change == Change::kRemoved || other.change == Change::kReshaped || other.ops[kAfter] > later;
+  });
+  changes_.insert(place, std::move(change));
+}
+
 int64_t GraphDiff::count(Change change) const { return std::ranges::count(changes_, change, &OpChange::change); }
 
 int64_t GraphDiff::unchanged_count() const {

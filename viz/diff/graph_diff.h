@@ -19,8 +19,9 @@ std::string_view change_sign(Change change);
 
 /// One way in which a changed op differs. Its texts are printable.
 struct Difference {
-  std::string_view kind;  ///< "type", "attribute", "device", "function", "inputs", "control-inputs" or "shapes".
-  std::string name;       ///< Of an attribute.
+  /// "type", "attribute", "device", "function", "inputs", "control-inputs", "shapes", or a table's "contents".
+  std::string_view kind;
+  std::string name;  ///< Of an attribute.
   std::string before;
   std::string after;
 
@@ -37,10 +38,12 @@ struct OpChange {
 };
 
 /// What differs between two graphs, with their calls opened. Another name alone is no difference.
-/// Immutable, so any thread may read it.
+/// Once all differences are added, any thread may read it.
 class GraphDiff {
  public:
   GraphDiff(DiffSide before, DiffSide after);
+  /// For what the graphs themselves do not show. The op of the later graph must have a partner.
+  void add_difference(OpId later, Difference difference);
 
   const DiffSide& side(size_t which) const { return sides_[which]; }
   const Pairing& pairing() const { return pairing_; }

@@ -1,5 +1,7 @@
 #include "viz/diff/merged_graph.h"
 
+#include <map>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -100,6 +102,21 @@ class Merger {
         used.insert(name);
       }
     }
+    for (const OpChange& change : diff.changes()) {
+      if (change.change == Change::kChanged) note_removed_edges(change, used);
+    }
+  }
+
+  /// One node for each edge that was rewired.
+  std::vector<std::string> encode_removed_edges() const {
+    std::vector<std::string> nodes;
+    for (const auto& [consumer, edge] : removed_edges_) {
+      std::string& node = nodes.emplace_back(one_field(fields::kNodeName, edge.name));
+      append_bytes_field(node, fields::kNodeOp, kRemovedEdgeOp);
+      append_input(node, kBefore, edge.input);
+      append_attr(node, kChangeAttr, one_field(fields::kAttrString, change_name(Change::kRemoved)));
+    }
+    return nodes;
   }
 
   std::string encode(size_t side, OpId op, const OpChange* change) const {
@@ -125,7 +142,46 @@ class Merger {
   }
 
  private:
+  struct RemovedEdge {
+    std::string name;
+    DiffSide::Link input;  ///< In the earlier graph.
+  };
+
   OpId partner(size_t side, OpId op) const { return diff_.pairing().partners[side][op]; }
+
+  void note_removed_edges(const OpChange& change, const std::unordered_set<std::string_view>& used_names) {
+    // One input more in a long list shifts all that follow.
+    constexpr size_t kMostInputs = 16;
+    const auto earlier = diff_.side(kBefore).data_inputs(change.ops[kBefore]);
+    const auto later = diff_.side(kAfter).data_inputs(change.ops[kAfter]);
+    const bool heeds_places = earlier.size() == later.size() && later.size() <= kMostInputs;
+    std::set<std::pair<OpId, int32_t>> sources;
+    for (const DiffSide::Link& input : later) sources.emplace(input.op, input.port);
+    for (const DiffSide::Link& input : earlier) {
+      const OpId source = partner(kBefore, input.op);
+      if (source == kNoOp) continue;
+      const bool is_kept = heeds_places ? later[input.slot].op == source && later[input.slot].port == input.port
+                                        : sources.contains({source, input.port});
+      if (is_kept || (heeds_places && is_inserted_after(source, later[input.slot].op))) continue;
+      std::string name = names_[kAfter][change.ops[kAfter]] + " (earlier input " + std::to_string(input.slot) + ")";
+      if (!used_names.contains(name)) removed_edges_.emplace(change.ops[kAfter], RemovedEdge{std::move(name), input});
+    }
+  }
+
+  /// Whether `op` is the last of a few added ops that were put into an edge from `source`, which needs no other mark.
+  bool is_inserted_after(OpId source, OpId op) const {
+    constexpr size_t kMostVisited = 64;
+    std::vector<OpId> found = {op};
+    for (size_t next = 0; next < std::min(found.size(), kMostVisited); ++next) {
+      if (partner(kAfter, found[next]) != kNoOp) continue;
+      const auto inputs = diff_.side(kAfter).data_inputs(found[next]);
+      for (const DiffSide::Link& input : inputs.first(std::min(inputs.size(), kMostVisited))) {
+        if (input.op == source) return true;
+        found.push_back(input.op);
+      }
+    }
+    return false;
+  }
 
   void append_input(std::string& node, size_t side, const DiffSide::Link& input) const {
     const OpId survivor = side == kBefore ? partner(kBefore, input.op) : input.op;
@@ -144,11 +200,15 @@ class Merger {
     for (const DiffSide::Link& input : diff_.side(kBefore).inputs(partner(kAfter, op))) {
       if (input.is_control() == of_control && partner(kBefore, input.op) == kNoOp) append_input(node, kBefore, input);
     }
+    if (of_control) return;
+    for (auto [edge, end] = removed_edges_.equal_range(op); edge != end; ++edge)
+      append_bytes_field(node, fields::kNodeInput, edge->second.name);
   }
 
   const GraphDiff& diff_;
   std::array<std::vector<std::string>, 2> paths_;
   std::array<std::vector<std::string>, 2> names_;
+  std::multimap<OpId, RemovedEdge> removed_edges_;  ///< By their consumer in the later graph.
 };
 
 }  // namespace
@@ -172,6 +232,10 @@ MergedGraph::MergedGraph(const GraphDiff& diff) : changed_nodes(diff.changes().s
       later_ops.push_back(side == kAfter ? op : kNoOp);
       append_bytes_field(nodes, fields::kGraphNode, merger.encode(side, op, changes[op]));
     }
+  }
+  for (const std::string& node : merger.encode_removed_edges()) {
+    later_ops.push_back(kNoOp);
+    append_bytes_field(nodes, fields::kGraphNode, node);
   }
   // The version decides what a placeholder's shape means.
   if (const auto versions = find_bytes_field(diff.side(kAfter).flat().module().bytes().view(), fields::kGraphVersions))

@@ -37,7 +37,9 @@ struct Tally {
 
 std::vector<Tally> tally_items(const Outline& outline) {
   std::vector<Tally> tallies(outline.items().size());
-  for (OpId op = 0; op < outline.flat().size(); ++op) ++tallies[outline.item_of(op)][change_of(outline.flat(), op)];
+  for (OpId op = 0; op < outline.flat().size(); ++op) {
+    if (outline.flat().node(op).op != kRemovedEdgeOp) ++tallies[outline.item_of(op)][change_of(outline.flat(), op)];
+  }
   for (auto id = static_cast<ItemId>(tallies.size()); id-- > 1;) {
     for (size_t kind = 0; kind < tallies[id].counts.size(); ++kind)
       tallies[outline.item(id).parent].counts[kind] += tallies[id].counts[kind];
@@ -64,7 +66,7 @@ Coloring mark_changes(const Scene& scene) {
     const Change own = box.kind == ItemKind::kOp ? change_of(outline.flat(), outline.item(box.item).op) : Change::kNone;
     const Change shown = own == Change::kAdded || own == Change::kRemoved ? own : tallies[box.item].overall();
     coloring.hues.push_back(hue_of(shown));
-    if (!box.is_open && shown != Change::kNone) coloring.badges[id] = tallies[box.item].text();
+    if (!box.is_open && tallies[box.item].overall() != Change::kNone) coloring.badges[id] = tallies[box.item].text();
   }
   coloring.legend = {{"+ added", hue_of(Change::kAdded)},
                      {"- removed", hue_of(Change::kRemoved)},
@@ -76,17 +78,22 @@ Coloring mark_changes(const Scene& scene) {
 
 void reveal_changes(const Outline& outline, ViewState& view) {
   constexpr size_t kMostBoxesOpened = 40;
+  // So few places are worth showing, however much lies beside them.
+  constexpr size_t kFewGroups = 3;
+  constexpr size_t kMostBoxesAroundFew = 300;
   const std::vector<Tally> tallies = tally_items(outline);
+  if (tallies[kRootItem].overall() == Change::kNone) return;
   std::map<int, std::vector<ItemId>> levels;
   for (ItemId id = 1; id < std::ssize(tallies); ++id) {
     const Item& item = outline.item(id);
-    if (item.is_group() && !view.is_open(id) && tallies[id].overall() == Change::kChanged)
-      levels[item.depth].push_back(id);
+    if (!item.is_group()) continue;
+    if (tallies[id].overall() == Change::kNone && !outline.has_focus()) view.set_open(outline, id, false);
+    if (!view.is_open(id) && tallies[id].overall() == Change::kChanged) levels[item.depth].push_back(id);
   }
   size_t box_count = 0;
   for (const auto& [depth, groups] : levels) {
     for (const ItemId group : groups) box_count += outline.children(group).size();
-    if (box_count > kMostBoxesOpened) return;
+    if (box_count > (groups.size() <= kFewGroups ? kMostBoxesAroundFew : kMostBoxesOpened)) return;
     for (const ItemId group : groups) view.set_open(outline, group, true);
   }
 }

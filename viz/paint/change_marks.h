@@ -12,7 +12,8 @@ std::string drawn_sign(Change change);
 /// For a picture of a MergedGraph. A box is marked with all the changes that it hides, those of its chips too.
 Coloring mark_changes(const Scene& scene);
 
-/// Opens the scopes around changed ops, level by level, for as long as the picture stays small.
+/// Closes the scopes without a change, and opens those around changed ops, level by level, for as long as the picture
+/// stays small.
 void reveal_changes(const Outline& outline, ViewState& view);
 
 }  // namespace tracescope

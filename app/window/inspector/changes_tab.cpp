@@ -22,19 +22,48 @@ void draw_details(const Ui& ui, const GraphDiff& diff, const OpChange& change) {
   ui.probe.fact("difference", change.differences[0].to_string());
 }
 
+void draw_changed_weights(const Ui& ui, const Comparison& comparison) {
+  const WeightDiff& weights = comparison.weights;
+  const std::vector<std::string> notes = weights.notes();
+  constexpr size_t kMostNotes = 4;
+  for (size_t index = 0; index < std::min(notes.size(), kMostNotes); ++index)
+    ui.wrapped(notes[index], ui.palette.muted_text);
+  if (notes.size() > kMostNotes) ui.wrapped("The diff command lists all that was not compared.", ui.palette.muted_text);
+  if (weights.changed.empty()) return;
+  ui.wrapped("Weights, with their largest differences", {}, Face::kStrong);
+  ui.probe.fact("weight", weights.changed[0].name + ": " + weights.changed[0].gap.to_string());
+  const float needed = static_cast<float>(weights.changed.size()) * ImGui::GetTextLineHeightWithSpacing() + 1;
+  const float share = comparison.diff.changes().empty() ? 1 : 0.35F;
+  ImGui::BeginChild("weights", {0, std::min(needed, ImGui::GetContentRegionAvail().y * share)});
+  for_visible_rows(weights.changed.size(), [&](int index) {
+    const auto& [name, later_op, gap] = weights.changed[index];
+    const std::string size =
+        gap.nonfinite > 0 ? "NaN or infinity" : (gap.largest ? fmt::format("{:.3g}", *gap.largest) : "other values");
+    if (!ui.row(index, shortened(name, 400), size, false)) return;
+    const std::vector<OpId>& ops = comparison.merged.later_ops;
+    if (const auto node = std::ranges::find(ops, later_op); node != ops.end())
+      ui.cursor.go_to_op(static_cast<OpId>(node - ops.begin()));
+  });
+  ImGui::EndChild();
+  ImGui::Separator();
+}
+
 }  // namespace
 
 void ChangesTab::draw(const Ui& ui) {
-  const GraphDiff& diff = ui.picture.comparison()->diff;
+  const Comparison& comparison = *ui.picture.comparison();
+  const GraphDiff& diff = comparison.diff;
   ui.wrapped(ui.picture.entry()->name, {}, Face::kStrong);
-  ui.wrapped(diff.summary());
-  ui.probe.fact("changes", diff.summary());
+  const std::string summary = comparison_summary(diff, comparison.weights);
+  ui.wrapped(summary);
+  ui.probe.fact("changes", summary);
   if (ui.button("Previous", !diff.changes().empty(), "K")) ui.cursor.go_to_change(-1);
   ImGui::SameLine();
   if (ui.button("Next", !diff.changes().empty(), "J")) ui.cursor.go_to_change(1);
   ImGui::SameLine();
   if (ui.button("Leave", true, "Show the later graph alone (D)")) ui.picture.show_graph(ui.picture.graph_index());
 
+  draw_changed_weights(ui, comparison);
   const int64_t selected = ui.cursor.selected_change();
   const float row_height = ImGui::GetTextLineHeightWithSpacing();
   const float needed = static_cast<float>(diff.changes().size()) * row_height + 1;

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "app/workspace/document/stored_values.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -13,6 +14,14 @@ DiffSide side_of(const GraphEntry& entry) {
 
 std::string last_part(const std::filesystem::path& path) {
   return (path.has_filename() ? path : path.parent_path()).filename().string();
+}
+
+GraphEntry entry_of_merged(const MergedGraph& merged, const std::array<std::string, 2>& labels) {
+  GraphEntry entry;
+  entry.name = entry.heading = labels[kBefore] + " → " + labels[kAfter];
+  entry.infers_shapes = false;
+  entry.module = std::make_shared<LazyModule>(merged.graph_def, entry.name);
+  return entry;
 }
 
 }  // namespace
@@ -31,13 +40,19 @@ int32_t closest_earlier_graph(const Document& document, int32_t graph) {
   return closest < 0 ? -1 : document.graph_of_trace[traces[closest].trace];
 }
 
-int32_t counterpart_in(const Document& document, const std::string& asked_for, const std::string& namesake) {
+int32_t counterpart_in(const Document& document, const std::string& asked_for, const std::string& namesake,
+                       bool is_bare) {
   const bool has_namesake = std::ranges::find(document.graphs, namesake, &GraphEntry::name) != document.graphs.end();
-  return document.find_graph(asked_for.empty() && has_namesake ? namesake : asked_for);
+  const bool prefers_signature = is_bare && namesake == "main" && has_signatures(document);
+  return document.find_graph(asked_for.empty() && has_namesake && !prefers_signature ? namesake : asked_for);
 }
 
-std::array<std::string, 2> comparison_labels(const Document& before, int32_t before_graph, const Document& after,
-                                             int32_t after_graph) {
+bool has_signatures(const Document& document) {
+  return std::ranges::any_of(document.file.graphs, [](const StoredGraph& graph) { return !graph.signatures.empty(); });
+}
+
+ComparedGraphs comparison_labels(const Document& before, int32_t before_graph, const Document& after,
+                                 int32_t after_graph) {
   const auto label = [&](const Document& document, int32_t graph) {
     const std::string& name = document.graphs[graph].name;
     if (before.path == after.path) return name;
@@ -45,14 +60,27 @@ std::array<std::string, 2> comparison_labels(const Document& before, int32_t bef
     return printable(have_one_name ? document.path.string() : last_part(document.path)) +
            (name == "main" ? "" : " " + name);
   };
-  return {label(before, before_graph), label(after, after_graph)};
+  return {{&before, &after}, {before_graph, after_graph}, {label(before, before_graph), label(after, after_graph)}};
+}
+
+WeightDiff compare_stored_values(const ComparedGraphs& graphs, GraphDiff& diff, const std::stop_token& stop) {
+  WeightDiff weights = compare_weights(graphs, diff, stop);
+  compare_tables(graphs, diff, weights, stop);
+  return weights;
+}
+
+std::string comparison_summary(const GraphDiff& diff, const WeightDiff& weights) {
+  const std::string of_weights = weights.summary();
+  return diff.summary() + (of_weights.empty() ? "" : "; " + of_weights);
 }
 
 Comparison::Comparison(GraphDiff differences, const std::array<std::string, 2>& labels)
-    : diff(std::move(differences)), merged(diff) {
-  entry.name = entry.heading = labels[kBefore] + " → " + labels[kAfter];
-  entry.infers_shapes = false;
-  entry.module = std::make_shared<LazyModule>(merged.graph_def, entry.name);
-}
+    : diff(std::move(differences)), merged(diff), entry(entry_of_merged(merged, labels)) {}
+
+Comparison::Comparison(GraphDiff differences, const ComparedGraphs& graphs, const std::stop_token& stop)
+    : diff(std::move(differences)),
+      weights(compare_stored_values(graphs, diff, stop)),
+      merged(diff),
+      entry(entry_of_merged(merged, graphs.labels)) {}
 
 }  // namespace tracescope

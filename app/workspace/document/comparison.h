@@ -2,10 +2,12 @@
 
 #include <filesystem>
 #include <memory>
+#include <stop_token>
 #include <string>
 
 #include "app/workspace/document/document.h"
 #include "viz/diff/merged_graph.h"
+#include "viz/diff/weight_diff.h"
 
 namespace tracescope {
 
@@ -16,18 +18,40 @@ GraphDiff diff_graphs(const GraphEntry& before, const GraphEntry& after);
 int32_t closest_earlier_graph(const Document& document, int32_t graph);
 
 /// The graph to set beside one of that name: the one asked for, or else its namesake, or else the first to show.
-/// Throws as Document::find_graph does.
-int32_t counterpart_in(const Document& document, const std::string& asked_for, const std::string& namesake);
+/// If the other file `is_bare`, without signatures, its graph is set beside a signature, and not beside the whole graph
+/// with its saver. Throws as Document::find_graph does.
+int32_t counterpart_in(const Document& document, const std::string& asked_for, const std::string& namesake,
+                       bool is_bare = true);
+bool has_signatures(const Document& document);
 
-/// How to call two graphs so that they can be told apart: by file, by name, or by both. Printable.
-std::array<std::string, 2> comparison_labels(const Document& before, int32_t before_graph, const Document& after,
-                                             int32_t after_graph);
+/// Two graphs, by side. Their documents must outlive it.
+struct ComparedGraphs {
+  std::array<const Document*, 2> documents{};
+  std::array<int32_t, 2> graphs{};
+  std::array<std::string, 2> labels;  ///< Printable.
+
+  const GraphEntry& entry(size_t side) const { return documents[side]->graphs[graphs[side]]; }
+};
+
+/// The two graphs, called so that they can be told apart: by file, by name, or by both.
+ComparedGraphs comparison_labels(const Document& before, int32_t before_graph, const Document& after,
+                                 int32_t after_graph);
+
+/// Compares the graphs' weights, and adds to `diff` the tables whose contents differ. Throws Cancelled.
+WeightDiff compare_stored_values(const ComparedGraphs& graphs, GraphDiff& diff, const std::stop_token& stop = {});
+
+/// The diff's summary, and that of the weights.
+std::string comparison_summary(const GraphDiff& diff, const WeightDiff& weights);
 
 /// A diff that can be drawn. Immutable, so any thread may read it.
 struct Comparison {
+  /// Of the ops alone.
   Comparison(GraphDiff differences, const std::array<std::string, 2>& labels);
+  /// It also compares the stored values. Throws Cancelled.
+  Comparison(GraphDiff differences, const ComparedGraphs& graphs, const std::stop_token& stop = {});
 
   GraphDiff diff;
+  WeightDiff weights;
   MergedGraph merged;
   GraphEntry entry;  ///< Of the merged graph, which belongs to no document.
 };
