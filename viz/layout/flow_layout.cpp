@@ -161,9 +161,9 @@ void FlowLayout::measure_rows() {
         gap, kRowGap + std::floor(std::min(kLargestExtraGap, std::abs(centres_[edge.from] - centres_[edge.to]) / 10)));
   }
   for (const Link& link : links_) {
-    if (!is_backward(link)) continue;
+    if (link.from.box == kBorder || link.to.box == kBorder) continue;
     for (const int32_t row : {job_.nodes[link.to.box].row, job_.nodes[link.from.box].row + 1})
-      gaps[row] = std::max(gaps[row], kTurnRoom);
+      gaps[row] = std::max({gaps[row], link.least_gap, is_backward(link) ? kTurnRoom : 0});
   }
   size.y = gaps[0];
   for (int32_t row = 0; row < row_count_; ++row) {

@@ -16,7 +16,7 @@ inline constexpr int32_t kBorder = -1;
 struct Link {
   struct End {
     int32_t box = kBorder;
-    /// How far from the box's left side the line must meet it, for a port of an open group.
+    /// For a port of an open group: how far across the flow from the box's corner the line must meet it.
     std::optional<double> port;
     /// Tells apart the ends on one box. Lines from the same end run together for as long as they can.
     int32_t key = 0;
@@ -24,6 +24,7 @@ struct Link {
   End from;
   End to;
   bool is_control = false;
+  double least_gap = 0;  ///< After its source's row and before its target's, so that a label fits there.
 };
 
 /// Lays out one connected set of boxes in rows, top to bottom. A line that passes a row gets a lane of its own in it,

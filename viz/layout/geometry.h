@@ -20,6 +20,11 @@ struct Point {
   bool operator==(const Point&) const = default;
 };
 
+/// From the picture's axes to the flow's, in which y is along the flow and x across it, or back again.
+inline Point turned(Point point, Direction direction) {
+  return direction == Direction::kRight ? Point{point.y, point.x} : point;
+}
+
 struct Rect {
   double left = 0;
   double top = 0;
@@ -50,6 +55,10 @@ struct Rect {
   }
   bool operator==(const Rect&) const = default;
 };
+
+inline Rect turned(const Rect& rect, Direction direction) {
+  return direction == Direction::kRight ? Rect{rect.top, rect.left, rect.bottom, rect.right} : rect;
+}
 
 /// A start point, then three points for each cubic Bézier segment.
 using Path = std::vector<Point>;

@@ -14,8 +14,8 @@ constexpr double kNarrowestShelf = 640;
 
 }  // namespace
 
-GroupLayout::GroupLayout(const std::vector<Point>& sizes, const std::vector<Link>& links)
-    : corners(sizes.size()), paths(links.size()) {
+GroupLayout::GroupLayout(const std::vector<Point>& sizes, const std::vector<Link>& links, Direction direction)
+    : corners(sizes.size()), paths(links.size()), direction_(direction) {
   DisjointSets sets(sizes.size());
   for (const Link& link : links) {
     if (link.from.box != kBorder && link.to.box != kBorder) sets.join(link.from.box, link.to.box);
@@ -40,7 +40,7 @@ GroupLayout::GroupLayout(const std::vector<Point>& sizes, const std::vector<Link
   for (const Members& flow : members_) {
     std::vector<Point> own_sizes;
     std::vector<Link> own_links;
-    for (const int32_t box : flow.boxes) own_sizes.push_back(sizes[box]);
+    for (const int32_t box : flow.boxes) own_sizes.push_back(turned(sizes[box], direction));
     for (const size_t index : flow.links) {
       Link& link = own_links.emplace_back(links[index]);
       for (Link::End* end : {&link.from, &link.to}) end->box = end->box == kBorder ? kBorder : local_index[end->box];
@@ -71,8 +71,9 @@ std::vector<Point> GroupLayout::pack() {
     }
   }
 
+  const double aspect = direction_ == Direction::kDown ? kPreferredAspect : 1 / kPreferredAspect;
   const double shelf_width =
-      std::max(std::min(std::sqrt(shelved_area * kPreferredAspect), shelved_area / std::max(size.y, 1.0) * 1.2),
+      std::max(std::min(std::sqrt(shelved_area * aspect), shelved_area / std::max(size.y, 1.0) * 1.2),
                shelf_left > 0 ? 0 : kNarrowestShelf);
   Point next;
   double shelf_height = 0;
@@ -93,23 +94,27 @@ std::vector<Point> GroupLayout::pack() {
 
 void GroupLayout::finish(const Margins& margins) {
   const std::vector<Point> offsets = pack();
+  const Point contents = turned(size, direction_);
   // Widths are even, so that centres fall on whole units.
-  const double width = 2 * std::ceil(std::max(size.x + 2 * margins.side, margins.least_width) / 2);
-  const Point inset{std::floor((width - size.x) / 2), margins.top};
-  size = {width, size.y + margins.top + margins.bottom};
+  const double width = 2 * std::ceil(std::max(contents.x + 2 * margins.side, margins.least_width) / 2);
+  const Point inset = turned(Point{std::floor((width - contents.x) / 2), margins.top}, direction_);
+  size = {width, contents.y + margins.top + margins.bottom};
 
   for (size_t index = 0; index < flows_.size(); ++index) {
     const Point offset = offsets[index] + inset;
     const Members& flow = members_[index];
-    for (size_t box = 0; box < flow.boxes.size(); ++box) corners[flow.boxes[box]] = flows_[index].corners[box] + offset;
+    for (size_t box = 0; box < flow.boxes.size(); ++box)
+      corners[flow.boxes[box]] = turned(flows_[index].corners[box] + offset, direction_);
     for (size_t link = 0; link < flow.links.size(); ++link) {
       Path& path = paths[flow.links[link]] = std::move(flows_[index].paths[link]);
       for (Point& point : path) point = point + offset;
-      if (leaves_[flow.links[link]]) extend_end(path, size.y);
-      if (!enters_[flow.links[link]]) continue;
-      std::ranges::reverse(path);
-      extend_end(path, 0);
-      std::ranges::reverse(path);
+      if (leaves_[flow.links[link]]) extend_end(path, turned(size, direction_).y);
+      if (enters_[flow.links[link]]) {
+        std::ranges::reverse(path);
+        extend_end(path, 0);
+        std::ranges::reverse(path);
+      }
+      for (Point& point : path) point = turned(point, direction_);
     }
   }
   flows_ = {};

@@ -16,9 +16,10 @@ struct Margins {
 
 /// Lays out the inside of one open group: each connected set of boxes as a flow, and the flows side by side.
 /// It takes two steps, with the placement of its flows' jobs in between. Positions are relative to the group's corner.
+/// Flows know only rows from top to bottom, so for another direction it swaps the axes on the way in and out.
 class GroupLayout {
  public:
-  GroupLayout(const std::vector<Point>& sizes, const std::vector<Link>& links);
+  GroupLayout(const std::vector<Point>& sizes, const std::vector<Link>& links, Direction direction = Direction::kDown);
 
   std::vector<FlowLayout>& flows() { return flows_; }
   /// Every flow must be finished.
@@ -37,6 +38,7 @@ class GroupLayout {
 
   std::vector<Point> pack();
 
+  Direction direction_;
   std::vector<FlowLayout> flows_;
   std::vector<Members> members_;
   std::vector<bool> enters_;

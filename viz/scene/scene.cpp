@@ -116,6 +116,7 @@ class SceneBuilder {
     wire.has_arrow = target == route.to;
     wire.edge_count = static_cast<int32_t>(route.edges.size());
     wire.label = edge_label(outline_.flat(), route.edges);
+    open.links.back().least_gap = gap_for_label(wire.label, scene_.direction);
   }
 
   /// The groups inside are laid out by now, so their ports have places.
@@ -127,13 +128,13 @@ class SceneBuilder {
       if (end.box == kBorder || scene_.boxes[open.children[end.box]].item == end.key) return;
       const OpenGroup& inner = groups_[group_index_[open.children[end.box]]];
       const Path& path = inner.wires[inner.ports.at({end.key, is_entry})].path;
-      end.port = (is_entry ? path.front() : path.back()).x;
+      end.port = turned(is_entry ? path.front() : path.back(), scene_.direction).x;
     };
     for (Link& link : open.links) {
       find_port(link.from, false);
       find_port(link.to, true);
     }
-    return {sizes, open.links};
+    return {sizes, open.links, scene_.direction};
   }
 
   /// Groups of one depth do not depend on each other, so their jobs go to the placer together, a batch at a time.
@@ -233,10 +234,11 @@ BoxId Scene::box_at(Point point) const {
 }
 
 Scene build_scene(std::shared_ptr<const Outline> outline, const ViewState& view, Placer& placer,
-                  const std::stop_token& stop, Direction /*direction*/) {
+                  const std::stop_token& stop, Direction direction) {
   Scene scene;
   scene.outline = std::move(outline);
   scene.view = view;
+  scene.direction = direction;
   SceneBuilder(scene, placer, stop).build();
   return scene;
 }

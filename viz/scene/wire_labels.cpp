@@ -13,6 +13,7 @@ namespace {
 constexpr double kLabelHeight = 12;
 constexpr double kDistanceFromWire = 7;
 constexpr double kDistanceFromBox = 13;
+constexpr double kArrowLength = 10;
 // More than this cannot be read anyway, and the bound keeps the work linear.
 constexpr size_t kMostLabelledWires = 400;
 
@@ -51,18 +52,46 @@ std::vector<Point> anchors_along(const Path& path) {
           above_target};
 }
 
+/// Where the arrow and count of a box's hidden edges are painted.
+Rect room_of_mark(const Rect& box, bool is_outgoing, Direction direction) {
+  if (direction == Direction::kDown) return Rect::at({box.left, is_outgoing ? box.bottom : box.top - 14}, {44, 14});
+  return Rect::at({is_outgoing ? box.right : box.left - 18, box.top - 14}, {18, 22});
+}
+
+/// The corners of the places where a label of this size might stand, best first.
+std::vector<Point> label_corners(const Path& path, Point size, Direction direction) {
+  std::vector<Point> corners;
+  if (direction == Direction::kDown) {
+    for (const Point anchor : anchors_along(path)) {
+      for (const double left : {anchor.x + kDistanceFromWire, anchor.x - kDistanceFromWire - size.x})
+        corners.push_back({left, anchor.y - size.y / 2});
+    }
+    return corners;
+  }
+  // Above or below either end of the wire, where `gap_for_label` has kept the boxes away.
+  constexpr double kLift = 3;
+  for (const Point start :
+       {path.front() + Point{kDistanceFromWire, 0}, path.back() - Point{kArrowLength + size.x, 0}}) {
+    for (const double top : {start.y - kLift - size.y, start.y + kLift}) corners.push_back({start.x, top});
+  }
+  return corners;
+}
+
 }  // namespace
+
+double gap_for_label(std::string_view label, Direction direction) {
+  if (direction == Direction::kDown || label.empty()) return 0;
+  return std::ceil(text_width(label, kSmallTextSize)) + kDistanceFromWire + kArrowLength;
+}
 
 void place_wire_labels(Scene& scene, BoxId group) {
   const Box& box = scene.boxes[group];
   const auto wires = std::span(scene.wires).subspan(box.first_wire, box.wire_count);
   std::vector<Rect> taken;
   for (BoxId child = group + 1; child < box.end && wires.size() <= kMostLabelledWires; child = scene.boxes[child].end) {
-    constexpr Point kMarkSize{44, 14};
     const Box& marked = scene.boxes[child];
-    if (marked.hidden.incoming > 0)
-      taken.push_back(Rect::at({marked.rect.left, marked.rect.top - kMarkSize.y}, kMarkSize));
-    if (marked.hidden.outgoing > 0) taken.push_back(Rect::at({marked.rect.left, marked.rect.bottom}, kMarkSize));
+    if (marked.hidden.incoming > 0) taken.push_back(room_of_mark(marked.rect, false, scene.direction));
+    if (marked.hidden.outgoing > 0) taken.push_back(room_of_mark(marked.rect, true, scene.direction));
   }
   std::map<std::pair<double, double>, std::string> said_at_start;
   for (Wire& wire : wires) {
@@ -74,19 +103,19 @@ void place_wire_labels(Scene& scene, BoxId group) {
     const Point size{text_width(label, kSmallTextSize), kLabelHeight};
     const auto is_free = [&](const Rect& place) {
       if (!box.rect.contains(place)) return false;
-      if (wires.size() > kMostLabelledWires) return wire.path.size() == 4 && wire.bounds.width() == 0;
+      if (wires.size() > kMostLabelledWires)
+        return wire.path.size() == 4 && turned(wire.bounds, scene.direction).width() == 0;
       return std::ranges::none_of(taken, [&](const Rect& other) { return other.overlaps(place); }) &&
              std::ranges::none_of(wires, [&](const Wire& other) { return crosses(other, place); });
     };
-    for (const Point anchor : anchors_along(wire.path)) {
-      for (const double left : {anchor.x + kDistanceFromWire, anchor.x - kDistanceFromWire - size.x}) {
-        const Rect place = Rect::at({left, anchor.y - size.y / 2}, size);
-        if (!wire.label.empty() || !is_free(place)) continue;
-        said = wire.label = label;
-        wire.label_at = {left, anchor.y};
-        wire.bounds = wire.bounds.including(place.corner()).including({place.right, place.bottom});
-        taken.push_back(place);
-      }
+    for (const Point corner : label_corners(wire.path, size, scene.direction)) {
+      const Rect place = Rect::at(corner, size);
+      if (!is_free(place)) continue;
+      said = wire.label = label;
+      wire.label_at = {place.left, place.centre().y};
+      wire.bounds = wire.bounds.including(place.corner()).including({place.right, place.bottom});
+      taken.push_back(place);
+      break;
     }
   }
 }
