@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "viz/outline/drawn_names.h"
+
 namespace tracescope {
 
 void SearchSession::set_query(std::string query, bool is_regex) {
@@ -20,13 +22,13 @@ void SearchSession::start() {
   result_ = {};
   has_changed_ = true;
   if (query_.empty() || !outline_) return worker_.cancel();
-  worker_.submit("Searching",
-                 [this, outline = outline_, query = query_, is_regex = is_regex_](const std::stop_token& stop) {
-                   return [this, result = search(outline->flat(), query, is_regex, stop)]() mutable {
-                     result_ = std::move(result);
-                     has_changed_ = true;
-                   };
-                 });
+  worker_.submit(
+      "Searching", [this, outline = outline_, query = query_, is_regex = is_regex_](const std::stop_token& stop) {
+        return [this, result = search(outline->flat(), query, is_regex, drawn_names(*outline), stop)]() mutable {
+          result_ = std::move(result);
+          has_changed_ = true;
+        };
+      });
 }
 
 bool SearchSession::update() {
@@ -37,7 +39,7 @@ bool SearchSession::update() {
 void SearchSession::annotate(const Scene& scene, Overlay& overlay) const {
   overlay.boxes.resize(scene.boxes.size());
   for (const SearchHit& hit : result_.hits) {
-    Mark& mark = overlay.boxes[scene.box_of_op(hit.op)];
+    Mark& mark = overlay.boxes[hit.item != kNoItem ? scene.box_of_item[hit.item] : scene.box_of_op(hit.op)];
     if (mark == Mark::kNone) mark = Mark::kMatch;
   }
 }
