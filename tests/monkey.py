@@ -9,12 +9,14 @@ from window_driver import Window, children_of
 
 BATCH = 5
 KEYS = [
-    *"facltnpudjkoxigmbz12345",
+    *"facltnpudjkoxigmbzr123456",
     *"Return shift+Return Escape Left Right Up Down shift+Left shift+Down Home plus minus BackSpace Tab".split(),
     *"period comma bracketleft bracketright F1 F3 shift+F3 F5 shift+F5 F10 shift+F10 Next Next Next Prior".split(),
     *"ctrl+f ctrl+r ctrl+s ctrl+z ctrl+a ctrl+0 ctrl+minus ctrl+equal Escape Escape".split(),
+    *"alt+Left alt+Left alt+Right".split(),
 ]
 WORDS = ["%s%n", "Relu", "(", "0", "-1", "2,3", "nan", "##", "é"]
+WITH_CONTEXT_MENU = ("box:", "open:", "edge:", "op:", "scope:", "hit:", "canvas")
 PLACE = re.compile(r"\d+ \d+")
 # These change even when the window ignores its input.
 RESTLESS_FACTS = {"frame", "slowest-frame-ms", "glyphs-ms", "settled", "input", "pointer", "activity"}
@@ -85,6 +87,9 @@ class Monkey:
             return [self._click(places[self.random.choice([name for name in places if name.startswith("menu:")])])]
         if chance < 0.17:
             return [["key", self.random.choice(["ctrl+o", "ctrl+o", "ctrl+o", "ctrl+d", "ctrl+e"])]]
+        things = [place for name, place in places.items() if name.startswith(WITH_CONTEXT_MENU)]
+        if things and chance < 0.3:
+            return [self._click(self.random.choice(things), button=3)]
         targets = [place for name, place in places.items() if not name.startswith("menu:")]
         return [self._any_action(targets) for _ in range(BATCH)]
 
@@ -101,13 +106,15 @@ class Monkey:
     def _any_action(self, targets):
         choose = self.random
         place = choose.choice(targets) if targets and choose.random() < 0.7 else self._anywhere()
-        kind = choose.choices(["key", "click", "double", "wheel", "drag", "type"], [45, 28, 9, 9, 6, 3])[0]
+        kind = choose.choices(["key", "click", "double", "wheel", "drag", "type", "side"], [45, 28, 9, 9, 6, 3, 4])[0]
         if kind == "key":
             return ["key", "--delay", 0, choose.choice(KEYS)]
         if kind == "type":
             return self._typing(choose.choice(WORDS))
         if kind == "drag":
             return ["mousemove", *place, "mousedown", 1, "mousemove", *self._anywhere(), "mouseup", 1]
+        if kind == "side":
+            return self._click(place, choose.randint(1, 3), choose.choice([8, 8, 9]))
         if kind == "wheel":
             return self._click(place, choose.randint(1, 6), choose.choice([4, 5]))
         return self._click(place, 2 if kind == "double" else 1)

@@ -1,5 +1,6 @@
 #include "app/window/menus.h"
 
+#include "app/workspace/debug/selected_ops.h"
 #include "app/workspace/script/script_runner.h"
 
 namespace tracescope {
@@ -10,6 +11,11 @@ constexpr float kTextScaleStep = 1.125F;
 bool is_pressed(std::string_view shortcut) {
   if (shortcut.empty()) return false;
   if (shortcut == "Ctrl++") return Input::pressed_with_control('+') || Input::pressed_with_control('=');
+  if (shortcut == "Alt+Left" || shortcut == "Alt+Right") {
+    const bool is_back = shortcut == "Alt+Left";
+    return (ImGui::GetIO().KeyAlt && Input::pressed(is_back ? Key::kLeft : Key::kRight)) ||
+           ImGui::IsMouseClicked(is_back ? kBackButton : kForwardButton);
+  }
   const char last = shortcut.back() >= 'A' && shortcut.back() <= 'Z' ? static_cast<char>(shortcut.back() - 'A' + 'a')
                                                                      : shortcut.back();
   if (shortcut.starts_with("Ctrl+")) return Input::pressed_with_control(last);
@@ -57,9 +63,16 @@ void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
                    workspace.picture().presentation().simplifications.*flag,
                    flag == &Simplifications::open_calls};
   };
+  const bool flows_right = workspace.picture().presentation().direction == Direction::kRight;
+  const auto turn = [&workspace, flows_right] {
+    Presentation changed = workspace.picture().presentation();
+    changed.direction = flows_right ? Direction::kDown : Direction::kRight;
+    workspace.picture().set_presentation(changed);
+  };
   all.insert(
       all.end(),
       {
+          {"View", "Left to right", "R", has_scene, turn, flows_right},
           {"View", "Fit to the window", "F", has_scene, [this] { canvas_.fit(); }},
           {"View", "Open every scope", "A", has_scene, [&workspace] { workspace.picture().open_to_depth(kAllDepths); }},
           {"View", "Close every scope", "C", has_scene, [&workspace] { workspace.picture().open_to_depth(0); }, false,
@@ -94,9 +107,14 @@ void Menus::add_find_commands(const Ui& ui, std::vector<Command>& all) {
   const OpId op = workspace.cursor().selection().op;
   if (op != kNoOp && op != selected_op_) earlier_op_ = std::exchange(selected_op_, op);
   const bool has_hits = !workspace.search().result().hits.empty();
+  const auto retrace = [this, &workspace](int direction) {
+    return [this, &workspace, direction] { trail_.go(direction, workspace.picture(), workspace.cursor()); };
+  };
   all.insert(
       all.end(),
       {
+          {"Find", "Back", "Alt+Left", trail_.can_go(-1), retrace(-1)},
+          {"Find", "Forward", "Alt+Right", trail_.can_go(1), retrace(1), false, true},
           {"Find", "Search", "Ctrl+F", outline != nullptr, [this] { toolbar_.start_search(); }},
           {"Find", "Next hit", "F3", has_hits, [this] { toolbar_.next_hit(1); }},
           {"Find", "Previous hit", "Shift+F3", has_hits, [this] { toolbar_.next_hit(-1); }, false, true},
@@ -143,11 +161,10 @@ void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
   const auto debugging = [&](const StepSession::Command& command) {
     return stepping([&workspace, command] { workspace.step_controls().debug(command); });
   };
-  const OpId op = workspace.cursor().selection().op;
   const ItemId item = workspace.cursor().selection().item;
-  const auto toggle_breakpoint = [&workspace, op, item] {
-    const Outline& outline = *workspace.picture().scene()->outline;
-    workspace.step_controls().toggle_breakpoint(op != kNoOp ? outline.flat().path(op) : outline.path(item));
+  const auto toggle_breakpoint = [&workspace] {
+    workspace.step_controls().toggle_breakpoint(
+        breakpoint_for(*workspace.picture().scene()->outline, workspace.cursor().selection()));
   };
   const int64_t graph = workspace.picture().graph_index();
   const auto show = [&workspace](int64_t index) {
@@ -166,7 +183,7 @@ void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
           {"Run", "Continue or pause", "F5", can_step,
            debugging(workspace.steps().is_running() ? &Debugger::pause : &Debugger::resume)},
           {"Run", "Restart", "Shift+F5", can_step, debugging([](Debugger& run) { run.seek(0); })},
-          {"Run", "Run to the selected op", "G", can_step && op != kNoOp,
+          {"Run", "Run to the selection", "G", can_step && item != kNoItem,
            stepping([&workspace] { workspace.step_controls().run_to_selection(); })},
           {"Run", "Run to the first NaN", "M", can_step, debugging([](Debugger& run) { run.run_to_nonfinite(true); })},
           {"Run", "Breakpoint on the selection", "B", can_step && item != kNoItem, toggle_breakpoint, false, true},

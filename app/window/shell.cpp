@@ -108,7 +108,7 @@ void Shell::draw_centre(const Ui& ui, const Rect& area) {
   }
   const double toolbar_bottom =
       area.top + std::round(ImGui::GetFrameHeight() + 2 * ImGui::GetStyle().WindowPadding.y - em(0.2F));
-  pane("toolbar", {area.left, area.top, area.right, toolbar_bottom}, [&] { toolbar_.draw(ui); });
+  pane("toolbar", {area.left, area.top, area.right, toolbar_bottom}, [&] { toolbar_.draw(ui, trail_); });
   rule(ui, {area.left, toolbar_bottom, area.right, toolbar_bottom + 1});
   pane(
       "canvas", {area.left, toolbar_bottom + 1, area.right, area.bottom}, [&] { canvas_.draw(ui); }, false);
@@ -177,6 +177,7 @@ void Shell::draw_panes(const Ui& ui, const Rect& area) {
 }
 
 void Shell::draw(const Ui& ui) {
+  trail_.follow(ui.picture, ui.cursor);
   menus_.draw(ui);
   const ImVec2 display = ImGui::GetIO().DisplaySize;
   const float menu_height = ImGui::GetFrameHeight();
@@ -205,6 +206,7 @@ void Shell::draw(const Ui& ui) {
   ImGui::SetCursorScreenPos({em(0.6F), static_cast<float>(area.bottom) + em(0.3F)});
   draw_status(ui);
   ImGui::End();
+  menus_.draw_context_menu(ui);
   // Last, for the reason that `Ui::tooltip` gives.
   dialogs_.draw(ui);
 }

@@ -16,7 +16,7 @@ namespace tracescope {
 class Shell {
  public:
   Shell(Platform& platform, Settings& settings)
-      : settings_(settings), menus_(platform, settings, canvas_, toolbar_, inspector_, dialogs_) {}
+      : settings_(settings), menus_(platform, settings, trail_, canvas_, toolbar_, inspector_, dialogs_) {}
 
   void draw(const Ui& ui);
   bool is_moving() const { return canvas_.is_moving(); }
@@ -28,6 +28,7 @@ class Shell {
   void draw_centre(const Ui& ui, const Rect& area);
 
   Settings& settings_;
+  Trail trail_;
   Canvas canvas_;
   Toolbar toolbar_;
   Navigator navigator_;

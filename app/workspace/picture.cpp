@@ -25,7 +25,7 @@ std::shared_ptr<const Comparison> compare(const Document& later, int32_t graph, 
 
 /// A focus and input shapes name ops, which another graph or a reloaded file may not have.
 Presentation without_focus(const Presentation& presentation) {
-  return {presentation.simplifications, presentation.color_by, {}};
+  return {presentation.simplifications, presentation.color_by, presentation.direction};
 }
 
 }  // namespace
@@ -95,7 +95,8 @@ void Picture::draw(std::string activity, Load load, ViewRequest request, bool ke
                                      : requested_view(*outline, request);
       if (!request.expand.empty()) item_to_show = require_groups(*outline, request.expand.back())[0];
       stage_ = ": laying out";
-      drawing.scene = std::make_shared<Scene>(build_scene(outline, view, placer_, stop));
+      drawing.scene =
+          std::make_shared<Scene>(build_scene(outline, view, placer_, stop, request.presentation.direction));
       drawing.coloring = color_boxes(*drawing.scene, request.presentation.color_by);
     }
     drawing.mapped_files = MappingScope::files();
@@ -201,9 +202,9 @@ void Picture::compare_with_closest(int32_t graph) {
 void Picture::set_view(const ViewState& view) {
   if (!scene() || is_changing_graph_ || view == view_) return;
   view_ = view;
-  worker_.submit("Laying out", [this, outline = scene()->outline, view,
+  worker_.submit("Laying out", [this, outline = scene()->outline, view, direction = presentation().direction,
                                 color_by = presentation().color_by](const std::stop_token& stop) {
-    const auto laid_out = std::make_shared<const Scene>(build_scene(outline, view, placer_, stop));
+    const auto laid_out = std::make_shared<const Scene>(build_scene(outline, view, placer_, stop, direction));
     return [this, laid_out, coloring = color_boxes(*laid_out, color_by)] {
       last_scene_ = shown_.scene = laid_out;
       shown_.coloring = coloring;

@@ -52,6 +52,7 @@ class Picture {
   int32_t graph_index() const { return shown_.graph; }
   /// Null unless the picture is one.
   const Comparison* comparison() const { return shown_.comparison.get(); }
+  const std::optional<Baseline>& baseline() const { return shown_.baseline; }
   /// Null if no graph is shown.
   const std::shared_ptr<const Scene>& scene() const { return shown_.scene; }
   const Presentation& presentation() const { return shown_.presentation; }
@@ -77,6 +78,8 @@ class Picture {
   /// Stops showing a document whose bytes have changed. The next reload has the same graph and open scopes.
   Change withdraw();
 
+  /// Draws a graph of the open document just as requested.
+  void show(const ViewRequest& request) { redraw(request, false); }
   /// Leaves a comparison.
   void show_graph(int32_t graph);
   void set_presentation(const Presentation& presentation);

@@ -1,6 +1,7 @@
 #include "app/workspace/step_controls.h"
 
 #include "app/workspace/debug/run_marks.h"
+#include "app/workspace/debug/selected_ops.h"
 
 namespace tracescope {
 namespace {
@@ -46,10 +47,10 @@ void StepControls::step_out() {
 }
 
 void StepControls::run_to_selection() {
-  const OpId op = cursor_.selection().op;
-  if (op == kNoOp) return;
-  reveals_step_ = true;
-  steps_.run_to(op, picture_.scene()->outline->flat().path(op));
+  const std::vector<OpId> ops = result_ops(*picture_.scene()->outline, cursor_.selection());
+  if (ops.empty()) return;
+  reveals_step_ = cursor_.selection().op != kNoOp;
+  steps_.run_to(ops);
   wake_();
 }
 

@@ -21,6 +21,7 @@ class StepControls {
   /// These two leave closed scopes closed.
   void step_over();
   void step_out();
+  /// A layer or scope is run to its end, and stays closed if it is.
   void run_to_selection();
   void toggle_breakpoint(const std::string& text);
 

@@ -83,13 +83,17 @@ void StepSession::run(Command command) {
   prepare();
 }
 
-void StepSession::run_to(OpId op, const std::string& path) {
-  run([this, op, path](Debugger& debugger) {
-    if (debugger.setup().is_needed[op] || std::ranges::count(request_.fetches, path) > 0) return debugger.run_to(op);
+void StepSession::run_to(const std::vector<OpId>& ops) {
+  run([this, ops](Debugger& debugger) {
+    std::vector<OpId> needed = ops;
+    std::erase_if(needed, [&](OpId op) { return !debugger.setup().is_needed[op]; });
+    if (!needed.empty()) return debugger.run_to_last_of(needed);
+    const std::string path = debugger.flat().path(ops.back());
+    if (std::ranges::count(request_.fetches, path) > 0) return debugger.run_to(ops.back());
     RunRequest wider = request_;
     wider.fetches.push_back(path);
     set_request(std::move(wider));
-    run_to(op, path);
+    run_to(ops);
   });
 }
 

@@ -58,8 +58,8 @@ class StepSession {
   /// Loads the graph, unless that has been done or tried.
   void prepare();
   void run(Command command);
-  /// If the run does not include the op, it starts anew with it.
-  void run_to(OpId op, const std::string& path);
+  /// To the last to run of one or more ops. If the run includes none of them, it starts anew with the final one.
+  void run_to(const std::vector<OpId>& ops);
 
   const std::vector<std::string>& breakpoints() const { return breakpoints_; }
   /// Adds it, or removes it if it is there.

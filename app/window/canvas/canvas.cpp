@@ -20,12 +20,13 @@ constexpr double kLargestStartScale = 1.15;
 constexpr double kSmallestLegibleScale = 0.72;
 constexpr double kZoomStep = 1.2;
 
-/// The closed box or op in `group` that lies highest, which is where its dataflow starts.
+/// The closed box or op in `group` where its dataflow starts.
 const Box& first_box_in(const Scene& scene, BoxId group) {
+  const auto start_of = [&](BoxId id) { return turned(scene.boxes[id].rect, scene.direction).top; };
   while (scene.boxes[group].is_open && scene.boxes[group].end > group + 1) {
     BoxId best = group + 1;
     for (BoxId child = best; child < scene.boxes[group].end; child = scene.boxes[child].end) {
-      if (scene.boxes[child].rect.top < scene.boxes[best].rect.top) best = child;
+      if (start_of(child) < start_of(best)) best = child;
     }
     group = best;
   }
@@ -34,8 +35,9 @@ const Box& first_box_in(const Scene& scene, BoxId group) {
 
 /// The nearest box in a direction, preferring those straight ahead.
 BoxId box_towards(const Scene& scene, BoxId from, Point direction) {
-  const Point start = scene.boxes[from].is_open ? Point{scene.boxes[from].rect.centre().x, scene.boxes[from].rect.top}
-                                                : scene.boxes[from].rect.centre();
+  const Rect along = turned(scene.boxes[from].rect, scene.direction);
+  const Point start =
+      turned(scene.boxes[from].is_open ? Point{along.centre().x, along.top} : along.centre(), scene.direction);
   BoxId best = from;
   double best_cost = PaintOptions::kFar;
   for (BoxId id = 1; id < std::ssize(scene.boxes); ++id) {
@@ -49,6 +51,52 @@ BoxId box_towards(const Scene& scene, BoxId from, Point direction) {
   return best;
 }
 
+bool passes_near(const Wire& wire, Point point, double reach) {
+  if (!wire.bounds.grown(reach).contains(point)) return false;
+  constexpr int kPieces = 24;
+  for (size_t start = 0; start + 3 < wire.path.size(); start += 3) {
+    const auto segment = std::span(wire.path).subspan(start, 4);
+    for (int piece = 0; piece < kPieces; ++piece) {
+      const Rect covered = Rect::at(bezier_point(segment, 1.0 * piece / kPieces), {})
+                               .including(bezier_point(segment, (piece + 1.0) / kPieces));
+      if (covered.grown(reach).contains(point)) return true;
+    }
+  }
+  return false;
+}
+
+/// The edges of the lines directly inside an open box that pass within `reach` of a point.
+std::vector<EdgeId> edges_near(const Scene& scene, const Box& group, Point point, double reach) {
+  std::vector<bool> is_near(scene.wires.size());
+  for (int32_t wire = group.first_wire; wire < group.first_wire + group.wire_count; ++wire)
+    is_near[wire] = passes_near(scene.wires[wire], point, reach);
+  std::vector<EdgeId> edges;
+  for (size_t route = 0; route < scene.routes.size(); ++route) {
+    if (std::ranges::any_of(scene.wires_of_route[route], [&](int32_t wire) { return is_near[wire]; }))
+      edges.insert(edges.end(), scene.routes[route].edges.begin(), scene.routes[route].edges.end());
+  }
+  return edges;
+}
+
+/// The box, or the op of its chip at that point.
+Selection selection_at(const Scene& scene, const Box& box, Point point) {
+  for (const Chip& chip : box.chips) {
+    const Rect place = Rect::at(box.rect.corner() + Point{chip.left, kChipTop}, {chip.width, kChipHeight});
+    if (chip.op != kNoOp && place.contains(point)) return {box.item, chip.op};
+  }
+  return {box.item, scene.outline->item(box.item).op};
+}
+
+MenuSubject subject_at(const Scene& scene, BoxId hovered, Point point, double reach) {
+  const Box& box = scene.boxes[hovered != kNoBox ? hovered : 0];
+  // Lines pass behind a group's header, which is the surest place to point at the group.
+  const bool is_on_header = hovered != kNoBox && point.y < box.rect.top + kHeaderHeight;
+  MenuSubject subject;
+  if (!is_on_header) subject.edges = edges_near(scene, box, point, reach);
+  if (hovered != kNoBox && subject.edges.empty()) subject.thing = selection_at(scene, box, point);
+  return subject;
+}
+
 }  // namespace
 
 bool Canvas::is_moving() const {
@@ -57,6 +105,10 @@ bool Canvas::is_moving() const {
 
 double Canvas::fitting_scale() const {
   return std::min(size_.x / scene_->bounds().width(), size_.y / scene_->bounds().height());
+}
+
+bool Canvas::is_too_wide(const Rect& rect) const {
+  return turned(rect, scene_->direction).width() * camera_.scale > turned(size_, scene_->direction).x;
 }
 
 void Canvas::zoom_at(Point offset, double factor) {
@@ -69,29 +121,30 @@ void Canvas::zoom_at(Point offset, double factor) {
 
 /// A long chain starts at its inputs at a legible size, instead of being fitted as a sliver.
 void Canvas::show_start() {
-  const Rect bounds = scene_->bounds();
   camera_.scale = std::min(fitting_scale(), kLargestStartScale * unit_);
-  camera_.put(bounds.centre(), size_ * 0.5);
+  camera_.put(scene_->bounds().centre(), size_ * 0.5);
   if (camera_.scale >= kSmallestLegibleScale * unit_) return;
-  camera_.scale = std::clamp(size_.x / bounds.width(), kSmallestLegibleScale * unit_, 0.85 * unit_);
-  const Point room = size_ * (1 / camera_.scale);
-  const double first_x = first_box_in(*scene_, 0).rect.centre().x;
-  camera_.origin = {bounds.width() <= room.x ? (bounds.width() - room.x) / 2
-                                             : std::clamp(first_x - room.x / 2, 0.0, bounds.width() - room.x),
-                    std::min(0.0, (bounds.height() - room.y) / 2)};
+  const Direction direction = scene_->direction;
+  const Rect bounds = turned(scene_->bounds(), direction);
+  camera_.scale = std::clamp(turned(size_, direction).x / bounds.width(), kSmallestLegibleScale * unit_, 0.85 * unit_);
+  const Point room = turned(size_, direction) * (1 / camera_.scale);
+  const double first_x = turned(first_box_in(*scene_, 0).rect, direction).centre().x;
+  const double across = bounds.width() <= room.x ? (bounds.width() - room.x) / 2
+                                                 : std::clamp(first_x - room.x / 2, 0.0, bounds.width() - room.x);
+  camera_.origin = turned(Point{across, std::min(0.0, (bounds.height() - room.y) / 2)}, direction);
 }
 
 /// The group that was opened or closed stays where it is on screen, and the rest moves around it.
 void Canvas::keep_in_place(const Scene& earlier) {
   const ItemId anchor = std::exchange(anchor_, kNoItem);
-  const auto top_of = [&](const Scene& scene) {
+  const auto entry_of = [&](const Scene& scene) {
     const BoxId id = scene.box_of_item[anchor];
-    const Rect& rect = scene.boxes[id].rect;
     // The middle of a very wide group may be empty, so its first box takes that place.
-    return Point{rect.width() * camera_.scale > size_.x ? first_box_in(scene, id).rect.centre().x : rect.centre().x,
-                 rect.top};
+    const Rect& middle = is_too_wide(scene.boxes[id].rect) ? first_box_in(scene, id).rect : scene.boxes[id].rect;
+    const Point start{turned(middle, scene.direction).centre().x, turned(scene.boxes[id].rect, scene.direction).top};
+    return turned(start, scene.direction);
   };
-  earlier_offset_ = top_of(*scene_) - top_of(earlier);
+  earlier_offset_ = entry_of(*scene_) - entry_of(earlier);
   camera_.origin = camera_.origin + earlier_offset_;
   const Box& box = scene_->boxes[scene_->box_of_item[anchor]];
   if (!box.is_open) return bring_into_view(box.rect);
@@ -131,7 +184,7 @@ void Canvas::follow_scene(const Ui& ui) {
   if (to_show != kNoItem) {
     // The corner of a group that is too large to see whole may be empty.
     Rect rect = scene_->boxes[scene_->box_of_item[to_show]].rect;
-    if (rect.width() * camera_.scale > size_.x) rect = first_box_in(*scene_, scene_->box_of_item[to_show]).rect;
+    if (is_too_wide(rect)) rect = first_box_in(*scene_, scene_->box_of_item[to_show]).rect;
     if (camera_.scale < kSmallestLegibleScale * unit_ * 0.8) {
       camera_.scale = 0.85 * unit_;
       camera_.put(rect.centre(), size_ * 0.5);
@@ -162,6 +215,7 @@ void Canvas::handle_pointer(const Ui& ui, Point corner) {
   camera_.origin.x -= io.MouseWheelH * em(3) / camera_.scale;
 
   const Box* box = hovered_ != kNoBox ? &scene_->boxes[hovered_] : nullptr;
+  if (Ui::is_right_clicked()) ui.wanted_menu = subject_at(*scene_, hovered_, point, em(0.3F) / camera_.scale);
   const bool is_on_toggle = box != nullptr && box->kind != ItemKind::kOp &&
                             point.x > box->rect.right - kToggleWidth - 4 &&
                             (!box->is_open || point.y < box->rect.top + kHeaderHeight);
@@ -171,13 +225,7 @@ void Canvas::handle_pointer(const Ui& ui, Point corner) {
   if (io.MouseClickedLastCount[ImGuiMouseButton_Left] > 1) return;
   if (box == nullptr) return ui.cursor.select({});
   if (is_on_toggle) toggle(ui, box->item);
-  Selection selection{box->item, scene_->outline->item(box->item).op};
-  for (const Chip& chip : box->chips) {
-    if (chip.op != kNoOp &&
-        Rect::at(box->rect.corner() + Point{chip.left, kChipTop}, {chip.width, kChipHeight}).contains(point))
-      selection.op = chip.op;
-  }
-  ui.cursor.select(selection);
+  ui.cursor.select(selection_at(*scene_, *box, point));
 }
 
 void Canvas::handle_keys(const Ui& ui) {
@@ -198,7 +246,7 @@ void Canvas::handle_keys(const Ui& ui) {
   constexpr std::array<std::pair<Key, Point>, 4> kArrows = {
       {{Key::kLeft, {-1, 0}}, {Key::kRight, {1, 0}}, {Key::kUp, {0, -1}}, {Key::kDown, {0, 1}}}};
   for (const auto& [key, direction] : kArrows) {
-    if (!Input::pressed(key)) continue;
+    if (!Input::pressed(key) || ImGui::GetIO().KeyAlt) continue;
     if (ImGui::GetIO().KeyShift || scene_->boxes.size() < 2) {
       camera_.origin = camera_.origin + direction * (size_.y / 4 / camera_.scale);
     } else {
@@ -232,6 +280,15 @@ void Canvas::report_boxes(const Ui& ui, Point corner) const {
     const Point handle = camera_.to_offset({box.rect.centre().x, box.rect.top + kHeaderHeight / 2});
     if (Rect::at({}, size_).contains(handle))
       ui.probe.place((box.is_open ? "open:" : "box:") + scene_->outline->path(box.item), to_imgui(handle + corner));
+  }
+  for (size_t index = 0; index < std::min<size_t>(scene_->routes.size(), kMostReported); ++index) {
+    const Route& route = scene_->routes[index];
+    const Path& path = scene_->wires[scene_->wires_of_route[index].front()].path;
+    if (path.size() < 4) continue;
+    const Point handle = camera_.to_offset(bezier_point(path, 0.5));
+    const Outline& outline = *scene_->outline;
+    if (Rect::at({}, size_).contains(handle))
+      ui.probe.place("edge:" + outline.path(route.from) + ">" + outline.path(route.to), to_imgui(handle + corner));
   }
 }
 

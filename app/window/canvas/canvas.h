@@ -29,6 +29,8 @@ class Canvas {
   void bring_into_view(const Rect& rect);
   void zoom_at(Point offset, double factor);
   double fitting_scale() const;
+  /// Whether it cannot be seen whole across the flow.
+  bool is_too_wide(const Rect& rect) const;
   void handle_pointer(const Ui& ui, Point corner);
   void handle_keys(const Ui& ui);
   void toggle(const Ui& ui, ItemId group);

@@ -35,8 +35,9 @@ bool Minimap::handle_pointer(const Ui& ui, const Rect& canvas, Camera& camera) {
       !Rect::at(camera.origin, canvas.size() * (1 / camera.scale)).grown(em(2) / camera.scale).contains(bounds) &&
       canvas.width() > em(24);
   // A very long picture is widened, or it would be a line.
-  const double scale =
-      std::min(em(11) / bounds.width(), std::min<double>(em(15), canvas.height() / 2) / bounds.height());
+  const Point room = scene_->direction == Direction::kDown ? Point{em(11), em(15)} : Point{em(20), em(9)};
+  const double scale = std::min(std::min(room.x, canvas.width() / 2) / bounds.width(),
+                                std::min(room.y, canvas.height() / 2) / bounds.height());
   const Point size{std::max<double>(bounds.width() * scale, em(4)), std::max<double>(bounds.height() * scale, em(3))};
   frame_ =
       Rect::at({std::round(canvas.right - size.x - em(0.7F)), std::round(canvas.bottom - size.y - em(0.7F))}, size);

@@ -92,6 +92,7 @@ void OpsTab::draw_table(const Ui& ui) {
     ImGui::TableNextColumn();
     ImGui::PushID(op);
     if (ImGui::Selectable("##op", op == selected, ImGuiSelectableFlags_SpanAllColumns)) ui.cursor.go_to_op(op);
+    ui.offer_menu_for_op(op);
     ImGui::PopID();
     const std::string name = shortened(printable(flat.path(op)), 300);
     const TensorType type = flat.output_type(op, 0);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/workspace/debug/run_marks.h"
+#include "app/workspace/debug/selected_ops.h"
 #include "app/workspace/document/gradient_links.h"
 #include "formats/support/text.h"
 #include "formats/values/array_text.h"
@@ -36,7 +37,8 @@ void draw_controls(const Ui& ui) {
     workspace.step_controls().debug(workspace.steps().is_running() ? &Debugger::pause : &Debugger::resume);
   if (flowing_button(ui, "Restart", position > 0, "Shift+F5"))
     workspace.step_controls().debug([](Debugger& run) { run.seek(0); });
-  if (flowing_button(ui, "To selection", ui.cursor.selection().op != kNoOp, "Run to the selected op (G)"))
+  if (flowing_button(ui, "To selection", ui.cursor.selection().item != kNoItem,
+                     "Run to the selected op, or to the end of a layer or scope (G)"))
     workspace.step_controls().run_to_selection();
   if (flowing_button(ui, "First NaN", true, "Run to the op that first makes a NaN or an infinity (M)"))
     workspace.step_controls().debug([](Debugger& run) { run.run_to_nonfinite(true); });
@@ -67,25 +69,34 @@ void draw_warnings(const Ui& ui) {
     ui.wrapped("Note: " + shortened(printable(warning), 700), ui.palette.outgoing);
 }
 
-void draw_heading(const Ui& ui, const Debugger& debugger) {
-  const Stepper::Entry& entry = *debugger.current();
+void draw_step_name(const Ui& ui, const Stepper::Entry& entry) {
   const OpNode& node = entry.step.graph->node(entry.step.node);
   ui.wrapped(printable(shortened(node.name, 400)), {}, Face::kStrong);
-  ui.probe.fact("current", node.name);
+  ui.probe.fact("shown-step", node.name);
   std::string place = printable(shortened(node.type, 100));
   if (!entry.step.path.empty())
     place += " in " + printable(shortened(entry.step.path.back().body->function_name(), 100));
   if (entry.step.iteration >= 0) place += fmt::format(", iteration {}", entry.step.iteration);
   ui.probe.fact("iteration", std::to_string(entry.step.iteration));
   ui.wrapped(fmt::format("{} · {:.3g} ms", place, entry.seconds * 1000), ui.palette.muted_text);
+}
+
+void draw_printed(const Ui& ui, const Stepper::Entry& entry) {
+  if (entry.printed.empty()) return;
+  ui.heading("Printed");
+  ui.wrapped(printable(shortened(entry.printed, 4000), true), ui.palette.accent, Face::kMono);
+}
+
+void draw_heading(const Ui& ui, const Debugger& debugger) {
+  const Stepper::Entry& entry = *debugger.current();
+  draw_step_name(ui, entry);
+  ui.probe.fact("current", entry.step.graph->node(entry.step.node).name);
   if (!entry.error.empty()) ui.wrapped(printable(shortened(entry.error, 2000), true), ui.palette.error);
   ui.probe.fact("failure", entry.error);
   if (!debugger.stop_reason().empty()) ui.wrapped(debugger.stop_reason(), ui.palette.outgoing);
   if (entry.error.empty() && debugger.stepper().at_end()) ui.wrapped("The run has finished.", ui.palette.incoming);
   ui.probe.fact("finished", debugger.stepper().at_end() ? "yes" : "no");
-  if (entry.printed.empty()) return;
-  ui.heading("Printed");
-  ui.wrapped(printable(shortened(entry.printed, 4000), true), ui.palette.accent, Face::kMono);
+  draw_printed(ui, entry);
 }
 
 }  // namespace
@@ -142,6 +153,53 @@ void StepTab::draw_values(const Ui& ui, const Stepper::Entry& entry) {
   if (const auto path = save_dialog_.draw(ui)) ui.workspace.exports().save_tensor(*path, saved_value_);
 }
 
+void StepTab::follow_selection(const Ui& ui, const Debugger& debugger) {
+  const auto& outline = ui.picture.scene()->outline;
+  const int64_t position = debugger.stepper().position();
+  if (shown_position_ == position && selection_ == ui.cursor.selection() && outline_.lock() == outline) return;
+  shown_position_ = position;
+  selection_ = ui.cursor.selection();
+  outline_ = outline;
+  opened_value_ = 0;
+  forward_ops_.reset();
+  const bool is_current =
+      selection_.op != kNoOp && selection_.op == op_in_picture(debugger, outline->flat(), debugger.current_op());
+  selected_ops_ = is_current ? std::vector<OpId>() : result_ops(*outline, selection_);
+  steps_since_selected_ = selected_ops_.empty() ? std::nullopt : debugger.steps_since(selected_ops_);
+  if (steps_since_selected_ == 0) selected_ops_.clear();
+}
+
+bool StepTab::draw_selection(const Ui& ui, const Debugger& debugger) {
+  const Outline& outline = *ui.picture.scene()->outline;
+  const std::string name = shortened(name_of_selection(outline, selection_), 200);
+  const auto say = [&](const std::string& text) {
+    ui.wrapped(text, ui.palette.outgoing);
+    ui.probe.fact("selection-note", text);
+  };
+  if (const Stepper::Entry* entry =
+          steps_since_selected_ ? debugger.stepper().recent(*steps_since_selected_) : nullptr) {
+    say(fmt::format("{} as it ran in step {}. The run stays at step {}.", name,
+                    shown_position_ - *steps_since_selected_, shown_position_));
+    const OpId current = op_in_picture(debugger, outline.flat(), debugger.current_op());
+    if (ui.link("Show the latest step")) current != kNoOp ? ui.cursor.go_to_op(current) : ui.cursor.select({});
+    draw_step_name(ui, *entry);
+    draw_printed(ui, *entry);
+    draw_values(ui, *entry);
+    return true;
+  }
+  const bool has_run = std::ranges::any_of(selected_ops_, [&](OpId op) { return debugger.has_run(op); });
+  say(name + (has_run ? " has run, but its value is no longer kept." : " has not run."));
+  if (ui.button("Run to it", true, has_run ? "Go back to its first run, and compute it again" : "G")) {
+    if (has_run) {
+      ui.workspace.step_controls().debug([ops = selected_ops_](Debugger& run) { run.seek(run.position_after(ops)); });
+    } else {
+      ui.workspace.step_controls().run_to_selection();
+    }
+  }
+  ImGui::Separator();
+  return false;
+}
+
 void StepTab::draw(const Ui& ui) {
   StepSession& steps = ui.workspace.steps();
   if (!steps.can_run())
@@ -163,13 +221,12 @@ void StepTab::draw(const Ui& ui) {
                    : "Step runs the graph one op at a time. An input that you give no value gets a random one.",
                ui.palette.muted_text);
   } else {
-    if (std::exchange(shown_position_, debugger->stepper().position()) != debugger->stepper().position()) {
-      opened_value_ = 0;
-      forward_ops_.reset();
+    follow_selection(ui, *debugger);
+    if (selected_ops_.empty() || !draw_selection(ui, *debugger)) {
+      draw_heading(ui, *debugger);
+      if (const auto& found = debugger->nonfinite()) draw_nonfinite(ui, *debugger, *found);
+      draw_values(ui, *debugger->current());
     }
-    draw_heading(ui, *debugger);
-    if (const auto& found = debugger->nonfinite()) draw_nonfinite(ui, *debugger, *found);
-    draw_values(ui, *debugger->current());
   }
   if (debugger == nullptr) shown_position_ = -1;
   ImGui::EndChild();

@@ -5,19 +5,27 @@
 
 namespace tracescope {
 
-/// The debugger's controls, and the values of the op that ran last.
+/// The debugger's controls, and the values of the selection if it has run, or else of the op that ran last.
 class StepTab {
  public:
   /// The workspace must have a scene.
   void draw(const Ui& ui);
 
  private:
+  void follow_selection(const Ui& ui, const Debugger& debugger);
+  /// Returns false if it has only said why there is no value to show.
+  bool draw_selection(const Ui& ui, const Debugger& debugger);
   void draw_values(const Ui& ui, const Stepper::Entry& entry);
   void draw_nonfinite(const Ui& ui, const Debugger& debugger, const NonFinite& found);
 
   RunSettings settings_;
   TensorView tensor_view_;
   int64_t shown_position_ = -1;
+  Selection selection_;
+  std::weak_ptr<const Outline> outline_;
+  /// What the selection stands for, and how long ago that ran. Empty if it is the op that ran last.
+  std::vector<OpId> selected_ops_;
+  std::optional<int64_t> steps_since_selected_;
   size_t opened_value_ = 0;
   FileDialog save_dialog_{"Save this tensor", FileDialog::Purpose::kSave};
   Array saved_value_;

@@ -98,6 +98,7 @@ void Navigator::draw_scopes(const Ui& ui) {
     const bool clicked =
         ui.row(index, label, with_commas(item.op_count), ui.cursor.selection().item == box.item, indent + em(0.9F));
     ui.probe.last_item("scope:" + item.label);
+    ui.offer_menu_for_item(box.item);
 
     const ImVec2 middle(corner.x + indent + em(0.3F), corner.y + em(0.5F));
     const float arm = em(0.2F);

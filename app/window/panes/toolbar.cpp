@@ -11,6 +11,21 @@ namespace {
 
 constexpr size_t kMostHitsAtOnce = 14;
 
+void go_to_hit(const Ui& ui, const SearchHit& hit) {
+  hit.item != kNoItem ? ui.cursor.go_to_item(hit.item) : ui.cursor.go_to_op(hit.op);
+}
+
+void draw_trail_button(const Ui& ui, Trail& trail, int direction) {
+  const char* const name = direction < 0 ? "Go back" : "Go forward";
+  ImGui::BeginDisabled(!trail.can_go(direction));
+  const bool is_clicked = ImGui::ArrowButton(name, direction < 0 ? ImGuiDir_Left : ImGuiDir_Right);
+  ImGui::EndDisabled();
+  ui.probe.last_item(std::string("button:") + name);
+  ui.tooltip(direction < 0 ? "Back (Alt+Left)" : "Forward (Alt+Right)");
+  if (is_clicked) trail.go(direction, ui.picture, ui.cursor);
+  ImGui::SameLine(0, em(direction < 0 ? 0.15F : 0.6F));
+}
+
 void draw_breadcrumb(const Ui& ui, float right) {
   const Outline& outline = *ui.picture.scene()->outline;
   std::vector<ItemId> trail;
@@ -78,12 +93,15 @@ void Toolbar::draw_hits(const Ui& ui, ImVec2 top_right) {
   ImGui::BeginChild("list");
   for_visible_rows(result.hits.size(), [&](int index) {
     const SearchHit& hit = result.hits[index];
-    if (!ui.row(index, printable(flat.path(hit.op)), hit.reason.empty() ? printable(flat.node(hit.op).op) : hit.reason,
-                index == hit_))
-      return;
+    const std::string name = hit.name.empty() ? printable(flat.path(hit.op)) : hit.name;
+    const bool is_clicked =
+        ui.row(index, name, hit.reason.empty() ? printable(flat.node(hit.op).op) : hit.reason, index == hit_);
+    ui.probe.last_item("hit:" + name);
+    hit.item != kNoItem ? ui.offer_menu_for_item(hit.item) : ui.offer_menu_for_op(hit.op);
+    if (!is_clicked) return;
     hit_ = index;
     shows_hits_ = false;
-    ui.cursor.go_to_op(hit.op);
+    go_to_hit(ui, hit);
   });
   ImGui::EndChild();
   ImGui::End();
@@ -98,6 +116,7 @@ void Toolbar::draw_search(const Ui& ui, float width) {
   const bool was_entered = ImGui::InputTextWithHint(
       "##search", "Search (Ctrl+F)", &query_, ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
   ui.probe.last_item("search");
+  ui.probe.fact("query", query_);
   ui.probe.fact("hits", std::to_string(hits.size()));
   shows_hits_ = (shows_hits_ || ImGui::IsItemActive()) && !was_entered && !Input::pressed(Key::kEscape);
   if (was_entered) next_hit(1);
@@ -118,7 +137,7 @@ void Toolbar::draw_search(const Ui& ui, float width) {
   const int direction = ui.workspace.search().is_busy() ? 0 : std::exchange(pending_direction_, 0);
   if (direction == 0 || hits.empty()) return;
   hit_ = hit_ < 0 && direction < 0 ? std::ssize(hits) - 1 : (hit_ + direction + std::ssize(hits)) % std::ssize(hits);
-  ui.cursor.go_to_op(hits[hit_].op);
+  go_to_hit(ui, hits[hit_]);
 }
 
 /// To the left of `right`. Returns where it begins.
@@ -135,7 +154,7 @@ float Toolbar::draw_hit_number(const Ui& ui, float right) const {
   return left;
 }
 
-void Toolbar::draw(const Ui& ui) {
+void Toolbar::draw(const Ui& ui, Trail& trail) {
   const ImVec2 start = ImGui::GetCursorPos();
   const float search_width = std::min(em(14), ImGui::GetContentRegionAvail().x / 2);
   const float search_left = ImGui::GetContentRegionMax().x - search_width;
@@ -143,6 +162,7 @@ void Toolbar::draw(const Ui& ui) {
   ImGui::SetCursorPos({search_left, start.y});
   draw_search(ui, search_width);
   ImGui::SetCursorPos(start);
+  for (const int direction : {-1, 1}) draw_trail_button(ui, trail, direction);
   draw_breadcrumb(ui, taken_from);
 }
 

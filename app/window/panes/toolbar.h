@@ -3,14 +3,16 @@
 #include <string>
 
 #include "app/window/context/ui.h"
+#include "app/workspace/trail.h"
 
 namespace tracescope {
 
-/// The strip above the canvas: the breadcrumb from the graph down to the selection, the focus, and search.
+/// The strip above the canvas: Back and Forward, the breadcrumb from the graph down to the selection, the focus, and
+/// search.
 class Toolbar {
  public:
   /// The workspace must have a scene.
-  void draw(const Ui& ui);
+  void draw(const Ui& ui, Trail& trail);
   void start_search() { wants_keyboard_ = true; }
   /// Goes to the next hit, or with -1 to the one before. If the search is still running, it waits for the hits.
   void next_hit(int direction) { pending_direction_ = direction; }

@@ -10,6 +10,10 @@ namespace tracescope {
 /// The keys with a shortcut that type no character.
 enum class Key { kEnter, kEscape, kLeft, kRight, kUp, kDown, kHome, kF1, kF3, kF5, kF10, kPageUp, kPageDown };
 
+/// The mouse's side buttons, which GLFW and ImGui number alike. Later buttons are ignored.
+inline constexpr int kBackButton = 3;
+inline constexpr int kForwardButton = 4;
+
 /// Keys and mouse events on their way to ImGui. It samples them once a frame, so in a slow frame it would miss a
 /// click, or the Ctrl of a shortcut. They therefore wait here, and each frame takes only as many as it can tell apart.
 /// For the main thread.
@@ -45,7 +49,7 @@ class Input {
 
   std::deque<Event> events_;
   std::set<int> held_keys_;
-  std::array<bool, 3> buttons_{};
+  std::array<bool, kForwardButton + 1> buttons_{};
   std::array<float, 2> pointer_ = {-1e9F, -1e9F};
   bool pointer_settled_ = true;
 };

@@ -89,7 +89,7 @@ void Platform::install_callbacks() {
     if (key != GLFW_KEY_UNKNOWN) of(window).input_.add({Kind::kKey, key, action == GLFW_PRESS});
   });
   glfwSetMouseButtonCallback(window_, [](GLFWwindow* window, int button, int action, int /*mods*/) {
-    if (button <= GLFW_MOUSE_BUTTON_MIDDLE) of(window).input_.add({Kind::kButton, button, action == GLFW_PRESS});
+    if (button <= kForwardButton) of(window).input_.add({Kind::kButton, button, action == GLFW_PRESS});
   });
   glfwSetCursorPosCallback(window_, [](GLFWwindow* window, double x, double y) {
     of(window).input_.add({Kind::kMove, 0, false, x, y});

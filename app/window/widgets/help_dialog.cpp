@@ -15,8 +15,10 @@ constexpr auto kKeys = std::to_array<Entry>({
     {"Double click, or Enter", "Open or close a scope"},
     {"Shift+Enter", "Close the scope around the selection"},
     {"Click, or arrows", "Select; Esc selects nothing"},
-    {"Home", "Back to the start of the graph"},
-    {"1 to 5", "History, Ops, Node, Step, Replay"},
+    {"Right click", "What can be done with a box, a line or a row"},
+    {"Alt+Left, Alt+Right", "Back and forward; so do the mouse's side buttons"},
+    {"Home", "To the start of the graph"},
+    {"1 to 6", "History, Ops, Node, Step, Replay, Layers"},
 });
 
 constexpr auto kMarks = std::to_array<Entry>({

@@ -1,6 +1,7 @@
 #include "app/workspace/debug/debugger.h"
 
 #include <cmath>
+#include <set>
 
 #include "formats/support/text.h"
 
@@ -29,6 +30,19 @@ OpId Debugger::op_at(const Step& step, NodeId node) const {
   return node < instance->graph->size() ? instance->first_op + node : kNoOp;
 }
 
+std::optional<int64_t> Debugger::steps_since(const std::vector<OpId>& ops) const {
+  for (int64_t distance = 0; stepper_.recent(distance) != nullptr; ++distance) {
+    if (std::ranges::binary_search(ops, op_of(stepper_.recent(distance)->step))) return distance;
+  }
+  return std::nullopt;
+}
+
+int64_t Debugger::position_after(const std::vector<OpId>& ops) const {
+  int64_t position = 0;
+  for (const OpId op : ops) position = std::max(position, records_[op].first_step + 1);
+  return position;
+}
+
 int64_t Debugger::expected_length() const {
   return stepper_.has_seen_end() ? stepper_.furthest() : std::max(needed_count_, stepper_.furthest() + 1);
 }
@@ -55,12 +69,21 @@ void Debugger::resume() {
   pursue([](OpId, const Stepper::Entry&) { return Verdict::kGoOn; });
 }
 
-void Debugger::run_to(OpId wanted) {
-  pursue([wanted](OpId op, const Stepper::Entry&) { return op == wanted ? Verdict::kStop : Verdict::kGoOn; },
-         [this, wanted] {
-           if (records_[wanted].first_step >= 0) return seek(records_[wanted].first_step + 1);
-           stop_reason_ = "That op did not run.";
-         });
+void Debugger::run_to_last_of(const std::vector<OpId>& ops) {
+  std::set<OpId> awaited;
+  for (const OpId op : ops) {
+    if (!has_run(op)) awaited.insert(op);
+  }
+  if (awaited.empty()) awaited.insert(std::ranges::max(ops, {}, [&](OpId op) { return records_[op].first_step; }));
+  pursue(
+      [awaited = std::move(awaited)](OpId op, const Stepper::Entry&) mutable {
+        awaited.erase(op);
+        return awaited.empty() ? Verdict::kStop : Verdict::kGoOn;
+      },
+      [this, ops] {
+        if (const int64_t position = position_after(ops); position > 0) return seek(position);
+        stop_reason_ = ops.size() == 1 ? "That op did not run." : "Those ops did not run.";
+      });
 }
 
 void Debugger::run_through(std::function<std::function<bool(OpId)>(OpId)> group_of) {

@@ -36,6 +36,11 @@ class Debugger {
   OpId current_op() const { return current() != nullptr ? op_of(current()->step) : kNoOp; }
   const Record& record(OpId op) const { return records_[op]; }
   bool has_run(OpId op) const { return records_[op].first_step >= 0 && records_[op].first_step < stepper_.position(); }
+  /// How many steps before the current one any of these ops last ran, as `Stepper::recent` takes it. Nothing if none
+  /// has run, or the step is no longer kept. `ops` must be sorted.
+  std::optional<int64_t> steps_since(const std::vector<OpId>& ops) const;
+  /// The position just after the latest of these ops' first runs so far, or 0 if none of them has ever run.
+  int64_t position_after(const std::vector<OpId>& ops) const;
   /// The run's length if it is known, and otherwise a guess that grows.
   int64_t expected_length() const;
 
@@ -45,7 +50,10 @@ class Debugger {
   /// All of these also stop at a breakpoint.
   void resume();
   /// To the op's next run; if it has none, back to its first.
-  void run_to(OpId op);
+  void run_to(OpId op) { run_to_last_of({op}); }
+  /// Until all of these have run, or else to the last of them that does. If all have run, as `run_to` the last.
+  /// There must be at least one.
+  void run_to_last_of(const std::vector<OpId>& ops);
   /// Takes one step, and goes on for as long as the next op is one of those that `group_of` gives for the op of that
   /// step.
   void run_through(std::function<std::function<bool(OpId)>(OpId first)> group_of);

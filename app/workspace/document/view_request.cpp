@@ -65,6 +65,14 @@ std::vector<ItemId> require_groups(const Outline& outline, const std::string& na
 }
 
 ViewState requested_view(const Outline& outline, const ViewRequest& request) {
+  if (request.open_groups) {
+    ViewState view = ViewState::to_depth(outline, 0);
+    for (const ItemId group : *request.open_groups) {
+      // The file that the graph is compared with may have changed since.
+      if (group < std::ssize(outline.items())) view.set_open(outline, group, true);
+    }
+    return view;
+  }
   ViewState view = request.depth ? ViewState::to_depth(outline, *request.depth) : ViewState::first_picture(outline);
   if (!request.depth && request.presentation.color_by == ColorBy::kChange) reveal_changes(outline, view);
   for (const std::string& name : request.expand) {

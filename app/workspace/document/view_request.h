@@ -42,6 +42,8 @@ struct ViewRequest {
   std::vector<std::string> expand;
   Presentation presentation;
   std::optional<Baseline> baseline;  ///< With it, the differences from that graph are shown.
+  /// In place of `depth` and `expand`: the groups that were open in an earlier outline of just this request.
+  std::optional<std::vector<ItemId>> open_groups;
 };
 
 /// All of these throw UsageError, with the nearest names, for an op or scope that does not exist.
