@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from conftest import EXAMPLE, PROGRAM
+from conftest import EXAMPLE, MODELS, PROGRAM
 from window_driver import Window
 from wire_format import node
 
@@ -172,3 +172,18 @@ def test_a_value_that_is_no_longer_kept_is_computed_again(display, tmp_path):
         window.expect("selection-note", "early has run, but its value is no longer kept.")
         window.click("button:Run to it")
         window.expect("value:early:0", "-7")
+
+
+def test_a_model_is_searched_by_its_drawn_names_and_run_to_a_layer(display, tmp_path):
+    with Window(PROGRAM, display, tmp_path, MODELS / "saved_training_step/model") as window:
+        window.press("3", "ctrl+f")
+        window.type("layernormalization")
+        window.press("Return")
+        assert "layer_normalization" in window.get("node") and window.get("selected") == ""
+        window.press("g")
+        assert "layer_normalization" in window.get("current")
+
+        window.press("ctrl+f")
+        window.type("tokens")
+        window.press("Return")
+        window.expect("selected", "serving_default_tokens")
