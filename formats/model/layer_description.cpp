@@ -201,7 +201,8 @@ class LayerReader {
     if (matrices.empty()) return false;
     const bool multiplies = take({"MatMul", "BatchMatMulV2", "BatchMatMulV3", "BatchMatMul", "Einsum"}) != kNoOp;
     if (!multiplies && take({"ResourceGather", "GatherV2", "Gather"}) == kNoOp) return false;
-    if (matrices.size() > 1) return true;
+    // One matrix in many products is an unrolled recurrence, or the like.
+    if (matrices.size() > 1 || (multiplies && count(main_op) > 1)) return true;
     type = multiplies ? "Dense" : "Embedding";
     settings.push_back(multiplies ? std::to_string(matrices[0][1]) : sizes_text(matrices[0], false));
     if (multiplies) add_activation();

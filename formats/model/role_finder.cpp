@@ -236,6 +236,12 @@ class RoleFinder {
       const bool is_sum = flat_.node(op).op == "AddN" && scope_part(flat_.node(op).name).empty();
       roles_[op] = feeds_update[op] && !feeds_gradient_[op] && !is_sum ? Role::kOptimizer : Role::kGradients;
     }
+    // A tape makes zeros, outside its own scope, for the results that nothing was differentiated by.
+    const auto leads_to_gradient = [&](EdgeId id) { return roles_[flat_.edges()[id].to] == Role::kGradients; };
+    for (OpId op = 0; op < flat_.size(); ++op) {
+      if (is_open(op) && flat_.node(op).op == "ZerosLike" && std::ranges::all_of(flat_.outputs(op), leads_to_gradient))
+        roles_[op] = Role::kGradients;
+    }
   }
 
   /// The network is all that leads to an op where the data meets a weight.
@@ -257,13 +263,13 @@ class RoleFinder {
              has_data_input(op, [&](const auto& edge) { return from_weights[edge.from]; });
     };
     in_network_ = reach(Way::kUpstream, meets_weight, [&](OpId op) { return is_open(op); });
-    is_kept_ = reach(Way::kDownstream, meets_weight, [&](OpId op) { return is_open(op); });
+    follows_network_ = reach(Way::kDownstream, meets_weight, [&](OpId op) { return is_open(op); });
     for (OpId op = 0; op < flat_.size(); ++op) {
       const Node& node = flat_.node(op);
       // A loose op that nobody named may only prepare the predictions for a metric.
-      const bool is_loose_helper = is_kept_[op] && without_last_counter(node.name) == node.op &&
+      const bool is_loose_helper = without_last_counter(node.name) == node.op &&
                                    !is_one_of(node.op, {"Softmax", "LogSoftmax", "Sigmoid", "Tanh", "Relu"});
-      is_kept_[op] = in_network_[op] || (is_kept_[op] && !is_loose_helper);
+      is_kept_[op] = in_network_[op] || (follows_network_[op] && !is_loose_helper);
     }
   }
 
@@ -314,7 +320,7 @@ class RoleFinder {
       if (!depends_on_input_[op]) continue;
       const bool follows = has_data_input(op, [&](const auto& edge) { return is_objective(edge.from); });
       // What only prepares the labels goes to whoever uses it.
-      if (!is_open(op) || !(follows || (sees_label[op] && (is_kept_[op] || feeds_gradient_[op])))) continue;
+      if (!is_open(op) || !(follows || (sees_label[op] && (follows_network_[op] || feeds_gradient_[op])))) continue;
       const bool has_only_losses = !has_data_input(
           op, [&](const auto& edge) { return depends_on_input_[edge.from] && roles_[edge.from] != Role::kLoss; });
       const bool is_loss = feeds_gradient_[op] || (has_only_losses && target_of(op) == kNoWeight);
@@ -398,6 +404,7 @@ class RoleFinder {
   OpFlags is_kept_;
   // Empty unless the graph trains.
   OpFlags in_network_;
+  OpFlags follows_network_;
   OpFlags feeds_gradient_;
 };
 

@@ -138,5 +138,5 @@ def test_the_layers_tab_sorts_and_selects(display, tmp_path):
         assert window.place("layer:body/second")[1] < window.place("layer:body/first")[1]
         window.click("layer:scores")
         window.expect("selected-layer", "scores")
-        window.click("box:net/Tanh")
+        window.click("box:Tanh")
         window.expect("selected-layer", "Tanh")

@@ -65,7 +65,10 @@ def test_the_parts_of_a_variable_are_cut_from_the_checkpoint_as_tensorflow_does(
 @pytest.mark.parametrize("ending", ["variables", "variables/variables", "variables/variables.index"])
 def test_a_bare_checkpoint_has_the_names_and_values_of_its_model(rows, ending):
     model = MODELS / "saved_across_shards/model"
-    of_model, bare = ({(row["name"], row["mean"]) for row in rows(path)} for path in (model, model / ending))
+    # Only the graph numbers the variables that share a name.
+    of_model, bare = (
+        {(row["name"].split("_")[0], row["mean"]) for row in rows(path)} for path in (model, model / ending)
+    )
     assert of_model == bare and any(mean for _, mean in bare)
 
 

@@ -50,10 +50,13 @@ class BlockFinder {
     assign(prefixes(part));
     if (!is_worthwhile()) return false;
     std::vector<Arc> arcs = flow_.arcs_among(members_, flow_.users);
-    std::erase_if(arcs, [&](const Arc& arc) { return is_landmark(arc.from) || is_landmark(arc.to); });
+    // A shortcut may start at a landmark, such as a stem that is a model of its own.
+    std::erase_if(arcs, [&](const Arc& arc) { return is_landmark(arc.to); });
+    const Neighbours all_sources(count_, arcs, true);
+    std::erase_if(arcs, [&](const Arc& arc) { return is_landmark(arc.from); });
     const std::vector<int32_t> order = dataflow_order(count_, arcs);
     const Neighbours sources(count_, arcs, true);
-    take_in_unnamed(order, sources, Neighbours(count_, arcs, false));
+    take_in_unnamed(order, all_sources, Neighbours(count_, arcs, false));
     if (part == NamePart::kBlock) add_unnumbered_blocks(order, sources);
     drop_blocks_on_cycles();
     if (!is_worthwhile()) return false;
@@ -115,7 +118,7 @@ class BlockFinder {
       for (const int32_t source : inputs) {
         if (after[source] >= 0 && (last < 0 || ranks[after[source]] > ranks[last])) last = after[source];
       }
-      const auto is_computed = [&](int32_t source) { return !sources.of(source).empty(); };
+      const auto is_computed = [&](int32_t source) { return is_landmark(source) || !sources.of(source).empty(); };
       if (block_of_[member] == kNoBlock && inputs.size() == 2 && last >= 0 &&
           std::ranges::all_of(inputs, is_computed)) {
         // Of a sum's two inputs, the shortcut is the one that has passed fewer named layers.

@@ -80,19 +80,26 @@ TEST_CASE("the parts of a training graph are found from its dataflow, though the
       node("sub", "Sub", {"layer/Relu", "y"}) + node("Square", "Square", {"sub"}) +
       node("ArgMax", "ArgMax", {"layer/Relu"}) + node("Equal", "Equal", {"ArgMax", "y"}) +
       node("gradients/MatMul", "MatMul", {"x", "sub"}) + node("rate", "Const") +
-      node("clip", "Minimum", {"gradients/MatMul", "rate"}) +
+      node("zeros_like", "ZerosLike", {"layer/Relu"}) + node("clip", "Minimum", {"gradients/MatMul", "rate"}) +
       node("apply", "ResourceApplyMomentum", {"w", "w/slot", "rate", "clip"}) + node("one", "Const") +
       node("count", "AssignAddVariableOp", {"step", "one"}) + node("save/SaveV2", "SaveV2", {"w", "w/slot", "step"}));
-  const std::vector<std::pair<const char*, Role>> expected = {
-      {"x", Role::kData},           {"y", Role::kData},
-      {"w", Role::kModel},          {"layer/Relu", Role::kModel},
-      {"sub", Role::kLoss},         {"Square", Role::kLoss},
-      {"ArgMax", Role::kMetrics},   {"Equal", Role::kMetrics},
-      {"clip", Role::kOptimizer},   {"apply", Role::kOptimizer},
-      {"w/slot", Role::kOptimizer}, {"gradients/MatMul", Role::kGradients},
-      {"step", Role::kBookkeeping}, {"save/SaveV2", Role::kBookkeeping}};
+  const std::vector<std::pair<const char*, Role>> expected = {{"x", Role::kData},
+                                                              {"y", Role::kData},
+                                                              {"w", Role::kModel},
+                                                              {"layer/Relu", Role::kModel},
+                                                              {"sub", Role::kLoss},
+                                                              {"Square", Role::kLoss},
+                                                              {"ArgMax", Role::kMetrics},
+                                                              {"Equal", Role::kMetrics},
+                                                              {"clip", Role::kOptimizer},
+                                                              {"apply", Role::kOptimizer},
+                                                              {"w/slot", Role::kOptimizer},
+                                                              {"gradients/MatMul", Role::kGradients},
+                                                              {"zeros_like", Role::kGradients},
+                                                              {"step", Role::kBookkeeping},
+                                                              {"save/SaveV2", Role::kBookkeeping}};
   for (const auto& entry : expected) {
-    INFO(entry.first);
+    INFO(std::string(entry.first));
     CHECK(role_name(anatomy.role(*anatomy.flat().module().main().find(entry.first))) == role_name(entry.second));
   }
   CHECK(anatomy.is_training());
@@ -100,6 +107,18 @@ TEST_CASE("the parts of a training graph are found from its dataflow, though the
   CHECK(anatomy.weights()[0].kind == WeightKind::kVariable);
   CHECK(anatomy.weights()[1].kind == WeightKind::kOptimizerState);
   CHECK(anatomy.weights()[2].kind == WeightKind::kOtherState);
+}
+
+TEST_CASE("a scope that multiplies by one matrix again and again is not called a Dense layer") {
+  const ServingSignature signature{"serve", {{"row", "x:0", {}}}, {}};
+  const Anatomy anatomy = anatomy_from_text(
+      float_source("x", "Placeholder", {1, 6}) + float_source("w", "VarHandleOp", {6, 6}) +
+          float_source("v", "VarHandleOp", {6, 2}) + dense_call("rnn", "x", "w") +
+          node("rnn/MatMul_1", "MatMul", {"rnn/Relu", "rnn/ReadVariableOp"}) + dense_call("out", "rnn/MatMul_1", "v"),
+      {nullptr, &signature});
+  REQUIRE(layer_paths(anatomy) == "rnn out ");
+  CHECK(describe_layer(anatomy, 0).type.empty());
+  CHECK(describe_layer(anatomy, 1).type == "Dense");
 }
 
 TEST_CASE("a small trace of a script's own function is no model") {
