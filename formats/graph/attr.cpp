@@ -46,6 +46,37 @@ std::string item_text(const std::vector<T>& values) {
   return text + (values.size() > kListItemsShown ? fmt::format(", … {} in all]", values.size()) : "]");
 }
 
+Shape decode_shape(std::string_view message) {
+  Dims dims;
+  bool has_rank = true;
+  for (WireReader reader(message); const auto field = reader.next();) {
+    if (field->holds_integer(proto::TensorShapeProto::kUnknownRankFieldNumber)) has_rank = field->integer == 0;
+    if (!field->holds_bytes(proto::TensorShapeProto::kDimFieldNumber)) continue;
+    dims.push_back(0);
+    for (WireReader dim(field->bytes); const auto part = dim.next();) {
+      if (part->holds_integer(proto::TensorShapeProto::Dim::kSizeFieldNumber))
+        dims.back() = std::max(static_cast<int64_t>(part->integer), kNone);
+    }
+  }
+  return has_rank ? Shape(std::move(dims)) : Shape::unknown();
+}
+
+/// Nearly every op has one of each, and libprotobuf would allocate for each dimension. Nothing for any other value.
+std::optional<AttrValue> decode_type_or_shapes(std::string_view message) {
+  WireReader reader(message);
+  const auto only = reader.next();
+  if (!only || !reader.at_end()) return std::nullopt;
+  if (only->holds_integer(proto::AttrValue::kTypeFieldNumber))
+    return dtype_from_number(static_cast<int>(only->integer));
+  if (!only->holds_bytes(proto::AttrValue::kListFieldNumber) || only->bytes.empty()) return std::nullopt;
+  std::vector<Shape> shapes;
+  for (WireReader list(only->bytes); const auto item = list.next();) {
+    if (!item->holds_bytes(proto::AttrValue::ListValue::kShapeFieldNumber)) return std::nullopt;
+    shapes.push_back(decode_shape(item->bytes));
+  }
+  return shapes;
+}
+
 }  // namespace
 
 StoredTensor::StoredTensor(Bytes tensor_proto) : type_{DType::kInvalid, Shape()}, encoded_(std::move(tensor_proto)) {
@@ -53,7 +84,7 @@ StoredTensor::StoredTensor(Bytes tensor_proto) : type_{DType::kInvalid, Shape()}
     if (field->holds_integer(proto::TensorProto::kDtypeFieldNumber)) {
       type_.dtype = dtype_from_number(static_cast<int>(field->integer));
     } else if (field->holds_bytes(proto::TensorProto::kTensorShapeFieldNumber)) {
-      type_.shape = from_proto(parse_message<proto::TensorShapeProto>(field->bytes));
+      type_.shape = decode_shape(field->bytes);
     }
   }
 }
@@ -71,6 +102,7 @@ AttrValue decode_attr(const Bytes& attr_value) {
     if (const auto tensor = find_bytes_field(attr_value.view(), proto::AttrValue::kTensorFieldNumber)) {
       return StoredTensor(attr_value.slice(*tensor));
     }
+    if (auto common = decode_type_or_shapes(attr_value.view())) return std::move(*common);
     return from_proto(parse_message<proto::AttrValue>(attr_value.view()));
   } catch (const FormatError&) {
     return {};

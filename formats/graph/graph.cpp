@@ -167,15 +167,27 @@ std::vector<TensorType> Graph::output_types(NodeId id) const {
   if (id < argument_count()) return {argument_types_[id]};
   const std::string_view op = nodes_[id].op;
 
+  const OpSignature* signature = find_op_signature(op);
+  const auto decides_outputs = [&](std::string_view key) {
+    return signature != nullptr && std::ranges::any_of(signature->outputs, [&](const ArgSignature& output) {
+             return key == output.type_attr || key == output.count_attr || key == output.type_list_attr;
+           });
+  };
+  Attrs needed;
+  AttrValue stored;
+  for_each_field(nodes_[id], fields::kNodeAttr, [&](std::string_view encoded) {
+    const fields::MapEntry entry(encoded);
+    if (entry.key == "_output_shapes") stored = decode_attr(bytes_.slice(entry.value));
+    if (decides_outputs(entry.key)) needed.set(entry.key, decode_attr(bytes_.slice(entry.value)));
+  });
+
   std::vector<TensorType> types;
-  if (const OpSignature* signature = find_op_signature(op)) {
-    Attrs needed;
+  if (signature != nullptr) {
     for (const ArgSignature& output : signature->outputs) {
       for (const std::string* attr_name : {&output.type_attr, &output.count_attr, &output.type_list_attr}) {
-        if (attr_name->empty()) continue;
-        AttrValue value = attr(id, *attr_name);
-        if (std::holds_alternative<std::monostate>(value)) value = signature->find_attr(*attr_name)->default_value;
-        needed.set(*attr_name, std::move(value));
+        const AttrValue* value = needed.find(*attr_name);
+        if (!attr_name->empty() && (value == nullptr || std::holds_alternative<std::monostate>(*value)))
+          needed.set(*attr_name, signature->find_attr(*attr_name)->default_value);
       }
     }
     for (const DType dtype : signature->output_dtypes(needed)) types.push_back({dtype});
@@ -188,7 +200,6 @@ std::vector<TensorType> Graph::output_types(NodeId id) const {
   }
   if (types.empty()) return types;
 
-  const AttrValue stored = attr(id, "_output_shapes");
   if (const auto* shapes = std::get_if<std::vector<Shape>>(&stored)) {
     for (size_t port = 0; port < std::min(types.size(), shapes->size()); ++port) types[port].shape = (*shapes)[port];
   } else if (op_traits(op).is_constant) {

@@ -144,6 +144,8 @@ void GraphIndexer::count_outputs(Graph& graph, NodeId id) {
     if (callee != functions_.end()) add_outputs(graph, id, std::ssize(callee->second->results));
     return;
   }
+  // Every later pass looks at each op's type. One shared copy stays in the processor's cache, and the file does not.
+  graph.nodes_[id].op = signature->name;
   for (const ArgSignature& output : signature->outputs) {
     if (output.count_attr.empty()) continue;
     const AttrValue value = graph.attr(id, output.count_attr);

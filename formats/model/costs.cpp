@@ -18,6 +18,8 @@ Amount amount_of(int64_t size, bool assumes_batch) {
   return size < 0 ? kUnknownSize : Amount{size, Gap::kNothing, assumes_batch};
 }
 
+constexpr size_t kMostUsersSearched = 64;
+
 Amount joined(const Amount& left, const Amount& right, int64_t result, bool overflows) {
   if (!left.is_known() || !right.is_known()) return {0, left.is_known() ? right.gap : left.gap};
   return overflows ? Amount{0, Gap::kTooLarge} : amount_of(result, left.assumes_batch || right.assumes_batch);
@@ -173,8 +175,32 @@ void Costs::count_multiply_adds() {
   const FlatGraph& flat = anatomy_.flat();
   multiply_adds_.resize(flat.size());
   for (OpId op = 0; op < flat.size(); ++op) multiply_adds_[op] = ProductCounter(flat, sizes_, op).count();
+  size_gradients_by_forward_products();
   repeat_bodies();
   doubt_version1_loops();
+}
+
+/// Each of a product's two gradients costs what the product does, and reads one of its operands. That spares a pass of
+/// inference over the backward ops, whose shapes a file seldom stores.
+void Costs::size_gradients_by_forward_products() {
+  const FlatGraph& flat = anatomy_.flat();
+  const auto family = [&](OpId op) { return flat.node(op).op.substr(0, flat.node(op).op.find("Backprop")); };
+  for (OpId op = 0; op < flat.size(); ++op) {
+    if (multiply_adds_[op].gap != Gap::kSize || anatomy_.role(op) != Role::kGradients) continue;
+    std::vector<Amount> candidates;
+    for (const FlatGraph::Edge& operand : flat.inputs(op)) {
+      if (operand.is_control() || anatomy_.role(operand.from) == Role::kGradients) continue;
+      if (flat.outputs(operand.from).size() > kMostUsersSearched) candidates.push_back(kUnknownSize);
+      for (const EdgeId id :
+           flat.outputs(operand.from).first(std::min(flat.outputs(operand.from).size(), kMostUsersSearched))) {
+        const OpId user = flat.edges()[id].to;
+        if (anatomy_.role(user) != Role::kGradients && family(user) == family(op))
+          candidates.push_back(multiply_adds_[user]);
+      }
+    }
+    const auto agrees = [&](const Amount& cost) { return cost.is_known() && cost.value == candidates[0].value; };
+    if (!candidates.empty() && std::ranges::all_of(candidates, agrees)) multiply_adds_[op] = candidates[0];
+  }
 }
 
 void Costs::repeat_bodies() {

@@ -53,6 +53,7 @@ class Costs {
 
  private:
   void count_multiply_adds();
+  void size_gradients_by_forward_products();
   void repeat_bodies();
   void doubt_version1_loops();
 

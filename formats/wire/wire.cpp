@@ -34,8 +34,7 @@ std::string_view WireReader::take(uint64_t count) {
   return taken;
 }
 
-std::optional<WireField> WireReader::next() {
-  if (rest_.empty()) return std::nullopt;
+WireField WireReader::read_field() {
   const char* const start = rest_.data();
   const uint64_t tag = read_varint();
   if (tag >> 3 == 0 || tag >> 3 > kLargestFieldNumber) throw FormatError("it holds an impossible field number");

@@ -26,7 +26,16 @@ class WireReader {
   explicit WireReader(std::string_view message) : rest_(message) {}
 
   /// The next field, or nothing at the end. Throws FormatError if the encoding is broken.
-  std::optional<WireField> next();
+  std::optional<WireField> next() {
+    if (rest_.empty()) return std::nullopt;
+    // Most fields of a graph are short strings and messages, with one byte each for the tag and the length.
+    const auto tag = static_cast<uint8_t>(rest_[0]);
+    const size_t length = rest_.size() > 1 ? static_cast<uint8_t>(rest_[1]) : 0x80;
+    if ((tag & 0x87) != 2 || tag < 8 || length >= 0x80 || length + 2 > rest_.size()) return read_field();
+    const std::string_view whole(rest_.data(), length + 2);
+    rest_.remove_prefix(whole.size());
+    return WireField{static_cast<uint32_t>(tag >> 3), true, 0, {whole.data() + 2, length}, whole};
+  }
 
   /// For formats that use protobuf's varints without its fields. These two throw FormatError.
   uint64_t read_varint();
@@ -34,6 +43,8 @@ class WireReader {
   bool at_end() const { return rest_.empty(); }
 
  private:
+  WireField read_field();
+
   std::string_view rest_;
 };
 
