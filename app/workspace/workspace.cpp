@@ -176,7 +176,7 @@ void Workspace::follow_file() {
 /// A training run adds to its log all the time, and seldom a graph. Only a change of the graphs disturbs the picture.
 void Workspace::follow_event_log() {
   follower_.submit("Following", [this, earlier = picture_.document()](const std::stop_token&) {
-    const auto later = open_document(earlier->path);
+    auto later = open_document(earlier->path);
     const bool is_same =
         has_same_graphs(earlier->file, later->file) && earlier->warnings.size() <= later->warnings.size();
     return [this, later, is_same] {

@@ -134,7 +134,7 @@ int32_t Recording::ensure_function(uint64_t owner_id, const FunctionRecord& owne
 }
 
 void Recording::layer(LayerNote note) {
-  const auto graph = current_graph();
+  const auto& graph = current_graph();
   const std::lock_guard lock(mutex_);
   if (graph) layers_by_graph_[graph->id()].push_back(std::move(note));
 }

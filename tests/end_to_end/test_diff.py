@@ -147,3 +147,16 @@ def test_the_picture_opens_on_a_rewired_edge(tracescope, tmp_path):
     tracescope("diff", "a.pb", "b.pb", "-o", "diff.svg", status=1)
     texts = {element.text for element in ElementTree.parse(tmp_path / "diff.svg").iter()}
     assert {"gap", "gap (earlier input 1)", "kept"} <= texts and "sine" not in texts
+
+
+def test_a_variable_is_compared_with_the_constant_that_freezing_made_of_it(tracescope, tmp_path):
+    def scaling(weight, read):
+        return node("x", "Placeholder", dtype=FLOAT) + weight + read + node("y", "Mul", "x", "net/ReadVariableOp")
+
+    variable = scaling(node("w", "VarHandleOp", dtype=FLOAT), node("net/ReadVariableOp", "ReadVariableOp", "w"))
+    constant = node("net/ReadVariableOp/resource", "Const", dtype=FLOAT)
+    frozen = scaling(constant, node("net/ReadVariableOp", "Identity", "net/ReadVariableOp/resource"))
+    (tmp_path / "live.pb").write_bytes(variable)
+    (tmp_path / "frozen.pb").write_bytes(frozen + node("Identity", "Identity", "y"))
+    text = tracescope("diff", "live.pb", "frozen.pb").stdout
+    assert "No difference in 3 ops" in text and "freezing" in text and "not compared" in text

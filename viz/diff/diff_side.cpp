@@ -4,6 +4,9 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "formats/graph/op_traits.h"
+#include "formats/model/scope_names.h"
+
 namespace tracescope {
 namespace {
 
@@ -55,11 +58,15 @@ class FunctionDigests {
 
 }  // namespace
 
-DiffSide::DiffSide(std::shared_ptr<const FlatGraph> flat) : flat_(std::move(flat)), data_input_counts_(flat_->size()) {
+DiffSide::DiffSide(std::shared_ptr<const FlatGraph> flat, bool ignores_freezing)
+    : flat_(std::move(flat)), ignores_freezing_(ignores_freezing), data_input_counts_(flat_->size()) {
   inputs_.reserve(flat_->edges().size());
   for (OpId op = 0; op < flat_->size(); ++op) {
     input_starts_.push_back(inputs_.size());
-    if (is_passage(op)) continue;
+    const bool is_dropped =
+        ignores_freezing_ && (flat_->is_plain_call(op) || flat_->node(op).op == "NoOp" ||
+                              (flat_->outputs(op).empty() && op_traits(flat_->node(op).op).is_constant));
+    if (is_passage(op) || is_dropped) continue;
     ops_.push_back(op);
     add_inputs(op);
   }
@@ -68,7 +75,26 @@ DiffSide::DiffSide(std::shared_ptr<const FlatGraph> flat) : flat_(std::move(flat
   add_digests();
 }
 
+bool DiffSide::has_variables() const {
+  return std::ranges::any_of(ops_, [&](OpId op) { return op_traits(flat_->node(op).op).is_variable; });
+}
+
+bool DiffSide::has_frozen_variables() const {
+  return std::ranges::any_of(ops_, [&](OpId op) { return is_frozen_variable(op); });
+}
+
+bool DiffSide::is_frozen_variable(OpId op) const {
+  const auto is_read = [&](EdgeId id) {
+    const std::string_view user = flat_->node(flat_->edges()[id].to).name;
+    return is_one_of(without_last_counter(leaf_part(user)), {"read", "ReadVariableOp"});
+  };
+  return op_traits(flat_->node(op).op).is_constant &&
+         (leaf_part(flat_->node(op).name) == "resource" || std::ranges::any_of(flat_->outputs(op), is_read));
+}
+
 bool DiffSide::is_passage(OpId op) const {
+  if (ignores_freezing_ && flat_->is_stored(op) && is_one_of(flat_->node(op).op, {"Identity", "ReadVariableOp"}))
+    return !flat_->inputs(op).empty() && !flat_->inputs(op)[0].is_control();
   return !flat_->is_stored(op) && flat_->instance(op).caller != kNoOp && flat_->inputs(op).size() == 1;
 }
 
@@ -77,11 +103,11 @@ void DiffSide::add_inputs(OpId op) {
   constexpr int kMostPassages = 1024;
   for (const bool wants_control : {false, true}) {
     for (const FlatGraph::Edge& edge : flat_->inputs(op)) {
-      if (edge.is_control() != wants_control) continue;
+      if (edge.is_control() != wants_control || (wants_control && ignores_freezing_)) continue;
       FlatGraph::Edge source = edge;
       for (int hops = 0; hops < kMostPassages && is_passage(source.from); ++hops)
         source = flat_->inputs(source.from)[0];
-      if (is_passage(source.from)) continue;
+      if (is_passage(source.from) || (ignores_freezing_ && flat_->is_plain_call(source.from))) continue;
       inputs_.push_back(
           wants_control ? Link{source.from, kControlPort, -1}
                         : Link{source.from, std::max(source.port, 0), static_cast<int32_t>(data_input_counts_[op]++)});
@@ -109,9 +135,11 @@ void DiffSide::add_digests() {
     const Node& node = flat_->node(op);
     const FlatGraph::Instance& instance = flat_->instance(op);
     names_[op] = digest_of(node.name);
-    if (instance.caller != kNoOp) names_[op] = mix(mix(names_[instance.caller], digest_of(instance.role)), names_[op]);
+    if (instance.caller != kNoOp && !(ignores_freezing_ && instance.role.empty()))
+      names_[op] = mix(mix(names_[instance.caller], digest_of(instance.role)), names_[op]);
 
     NodeDigest& digest = digests_[op] = digest_node(node);
+    if (ignores_freezing_ && (op_traits(node.op).is_variable || is_frozen_variable(op))) digest = {digest_of("weight")};
     if (!flat_->is_stored(op) && node.op == kArgumentOp)
       digest.shapes = digest_of(flat_->output_type(op, 0).to_string());
     const bool is_named_call = has_functions && flat_->module().find_function(node.op) != nullptr;

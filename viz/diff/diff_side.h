@@ -22,8 +22,14 @@ class DiffSide {
     bool is_control() const { return port == kControlPort; }
   };
 
-  explicit DiffSide(std::shared_ptr<const FlatGraph> flat);
+  /// With `ignores_freezing`, what freezing a graph changes is left out too: calls, reads, Identities, NoOps and
+  /// control edges. A variable and the constant that it became are then alike.
+  explicit DiffSide(std::shared_ptr<const FlatGraph> flat, bool ignores_freezing = false);
 
+  bool ignores_freezing() const { return ignores_freezing_; }
+  bool has_variables() const;
+  /// Whether it has constants that are read as variables were.
+  bool has_frozen_variables() const;
   const FlatGraph& flat() const { return *flat_; }
   const std::shared_ptr<const FlatGraph>& shared_flat() const { return flat_; }
   /// The ops that count, in the flat graph's order.
@@ -44,11 +50,13 @@ class DiffSide {
     return {all.data() + starts[op], all.data() + starts[op + 1]};
   }
   bool is_passage(OpId op) const;
+  bool is_frozen_variable(OpId op) const;
   void add_inputs(OpId op);
   void index_consumers();
   void add_digests();
 
   std::shared_ptr<const FlatGraph> flat_;
+  bool ignores_freezing_;
   std::vector<OpId> ops_;
   std::vector<Link> inputs_;
   std::vector<uint32_t> input_starts_;

@@ -175,6 +175,7 @@ std::string GraphDiff::summary() const {
                         with_commas(count(Change::kRemoved)), with_commas(count(Change::kChanged) + reshaped),
                         reshaped > 0 ? fmt::format(" ({} in shapes only)", with_commas(reshaped)) : "",
                         with_commas(unchanged_count()));
+  if (sides_[kAfter].ignores_freezing()) text += ", apart from what freezing changes";
   return renamed_count_ > 0 ? fmt::format("{}; {} matched under another name", text, with_commas(renamed_count_))
                             : text;
 }

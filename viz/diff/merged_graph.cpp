@@ -18,7 +18,7 @@ std::vector<std::string> short_paths(const DiffSide& side) {
   for (const OpId op : side.ops()) {
     const FlatGraph::Instance& instance = flat.instance(op);
     std::string_view name = flat.node(op).name;
-    if (instance.caller != kNoOp) paths[op] = paths[instance.caller] + "/";
+    if (instance.caller != kNoOp && !paths[instance.caller].empty()) paths[op] = paths[instance.caller] + "/";
     if (!instance.role.empty()) {
       const std::string repeated = std::string(flat.node(instance.caller).name) + "/";
       if (name.starts_with(repeated)) name.remove_prefix(repeated.size());

@@ -29,7 +29,13 @@ GraphEntry entry_of_merged(const MergedGraph& merged, const std::array<std::stri
 GraphDiff diff_graphs(const GraphEntry& before, const GraphEntry& after) {
   auto earlier = std::async(std::launch::async, [&before] { return side_of(before); });
   DiffSide later = side_of(after);
-  return {earlier.get(), std::move(later)};
+  DiffSide first = earlier.get();
+  const auto is_frozen_form = [](const DiffSide& frozen, const DiffSide& other) {
+    return !frozen.has_variables() && other.has_variables() && frozen.has_frozen_variables();
+  };
+  if (is_frozen_form(first, later) || is_frozen_form(later, first))
+    return {DiffSide(first.shared_flat(), true), DiffSide(later.shared_flat(), true)};
+  return {std::move(first), std::move(later)};
 }
 
 int32_t closest_earlier_graph(const Document& document, int32_t graph) {
