@@ -1,4 +1,4 @@
-"""Prints the numbers of formats/proto/trace.proto, and the built engine's value budget, as plain Python.
+"""Prints the numbers of formats/proto/trace.proto, and the built engine's value budget and ops, as plain Python.
 
 Usage: /usr/bin/python3 scripts/generate_trace_schema.py > app/python/tracescope/_trace_schema.py
 """
@@ -9,13 +9,14 @@ import pathlib
 import subprocess
 import sys
 import tempfile
+import textwrap
 from typing import Any
 
 from google.protobuf import descriptor_pb2
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 HEADER = '''\
-"""The field numbers and enums of formats/proto/trace.proto, and the ValueBudget of engine/tracing/recording.h.
+"""The field numbers and enums of formats/proto/trace.proto, and what the engine keeps of a call.
 
 Written by scripts/generate_trace_schema.py, so that the recorder needs neither protobuf nor anything compiled.
 """'''
@@ -39,7 +40,11 @@ def main() -> None:
         print_class(message.name, {field.name: field.number for field in message.field})
         for enum in message.enum_type:
             print_class(enum.name, {value.name: value.number for value in enum.value})
-    print_class("ValueBudget", importlib.import_module("tracescope._engine").value_budget())
+    engine = importlib.import_module("tracescope._engine")
+    print_class("ValueBudget", engine.value_budget())
+    names = textwrap.fill(" ".join(engine.computed_ops()), 116, initial_indent="    ", subsequent_indent="    ")
+    print("\n\n# A replay works these out for itself.")
+    print(f'COMPUTED_OPS = frozenset(\n    """\n{names}\n    """.split()\n)')
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from window_driver import virtual_display
 
+pytest.register_assert_rewrite("catching_checks", "recording_checks", "retracing_checks")
+
 ROOT = pathlib.Path(__file__).parent.parent
 BUILD = pathlib.Path(os.environ.get("TRACESCOPE_BUILD", ROOT / "build"))
 IS_SANITIZED = "TRACESCOPE_SANITIZED" in os.environ

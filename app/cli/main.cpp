@@ -138,7 +138,7 @@ void add_run_command(CLI::App& app, Flags& flags) {
       ->type_name("N")
       ->check(CLI::PositiveNumber.description(""));
   CLI::Option* const nonfinite = run.add_flag("--stop-on-nonfinite", options.stops_on_nonfinite,
-                                              "Exit with 1 at the first op that makes a NaN or infinity");
+                                              "Exit with 1 at the op whose NaN or infinity spoils a result");
   add_list(run, "--skip", options.excused, "OPS", "Let this op, type or scope make them")->needs(nonfinite);
   run.add_flag("--allow-inf", options.allows_infinity, "Stop only for NaN")->needs(nonfinite);
   add_list(run, "--break", options.breakpoints, "WHERE", "Stop after an op, type or scope, as in 'Relu if max > 10'")
@@ -182,8 +182,16 @@ void add_commands(CLI::App& app, Flags& flags) {
                                 ->type_name("PYTHON");
   trace.add_flag("--v1", flags.run.uses_v1, "For scripts that say tf.placeholder and tf.Session: TensorFlow 1's API")
       ->excludes(real);
-  trace.add_flag("--no-values", flags.run.omits_values,
-                 "Keep no tensor's or variable's value; calls cannot be stepped through");
+  CLI::Option* const no_values = trace.add_flag(
+      "--no-values", flags.run.omits_values, "Keep no tensor's or variable's value; calls cannot be stepped through");
+  trace
+      .add_flag("--catch-nan", flags.run.catches_nan,
+                "Keep the first call whose results or updated variables are not finite")
+      ->excludes(no_values);
+  trace.add_option("--keep-calls", flags.run.kept_calls, "Also keep these calls of each function, as in 5,298-302")
+      ->type_name("CALLS")
+      ->check(problem_with_call_ranges)
+      ->excludes(no_values);
   trace.add_option("ARGS", flags.run.arguments, "After --, the script's own arguments");
 
   CLI::App& history =

@@ -7,8 +7,12 @@
 #include "app/cli/commands.h"
 #include "app/cli/json.h"
 #include "app/workspace/debug/debugger.h"
+#include "app/workspace/debug/kept_calls.h"
+#include "app/workspace/debug/run_verdict.h"
 #include "app/workspace/document/gradient_links.h"
 #include "app/workspace/document/output_guard.h"
+#include "engine/core/tensor_list.h"
+#include "engine/model/recorded_call.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "formats/support/text.h"
@@ -39,22 +43,53 @@ int32_t chosen_graph(const Document& document, const RunOptions& options) {
       names.empty() ? "; the file has none" : "; did you mean " + nearest_names(options.signature, names) + "?"));
 }
 
-/// A call may belong to another trace of the function than the one that was named.
+/// Without a name, the default graph may be one that nothing can be replayed on, as Keras's inner step is.
+int32_t graph_with_calls(const Document& document, const RunOptions& options, int32_t listed) {
+  const TraceLog* log = document.log();
+  if (log == nullptr || !options.graph.empty() || !options.signature.empty()) return listed;
+  if (options.stops_on_nonfinite && !log->caught_calls.empty())
+    return document.graph_of_trace[log->calls[log->caught_calls[0]].trace];
+  const GraphEntry& entry = document.graphs[listed];
+  const auto is_kept = [&](int32_t call) { return log->calls[call].values >= 0; };
+  if (!options.feeds.empty() || !options.request.fill.empty() || entry.history < 0 ||
+      document.histories[entry.history].calls.empty() ||
+      std::ranges::any_of(document.histories[entry.history].calls, is_kept))
+    return listed;
+  // Keras's outer function comes after the step that it wraps, and before those of a later evaluation.
+  const auto is_run = [&](const CallRecord& call) { return !call.while_tracing && call.trace >= entry.trace; };
+  const auto caller = std::ranges::find_if(log->calls, is_run);
+  return caller != log->calls.end() ? document.graph_of_trace[caller->trace] : listed;
+}
+
 std::pair<int32_t, int32_t> graph_and_call(const Document& document, const RunOptions& options) {
-  const int32_t graph = chosen_graph(document, options);
+  const int32_t graph = graph_with_calls(document, options, chosen_graph(document, options));
   const GraphEntry& entry = document.graphs[graph];
-  const std::vector<int32_t> replayable = replayable_calls(document, entry);
-  if (options.call == 0) return {graph, replayable.empty() ? -1 : replayable[0]};
+  if (options.call == 0) return {graph, default_call(document, entry, options.stops_on_nonfinite)};
   const auto count = entry.history < 0 ? 0 : std::ssize(document.histories[entry.history].calls);
   if (options.call > count)
     throw UsageError(fmt::format("'{}' has {} on record", entry.heading, counted(count, "call")));
   const int32_t call = document.histories[entry.history].calls[options.call - 1];
-  if (document.log()->calls[call].values < 0)
-    throw UsageError(fmt::format("the inputs of call {} were not kept", options.call));
-  return {document.graph_of_trace[document.log()->calls[call].trace], call};
+  const int32_t serving = document.graph_of_trace[document.log()->calls[call].trace];
+  if (serving != graph && options.graph == entry.name) {
+    const int32_t own = default_call(document, entry, false);
+    throw UsageError(fmt::format(
+        "call {} was served by {}, not by {}. Calls are counted over all of a function's traces{}", options.call,
+        document.graphs[serving].name, entry.name,
+        own < 0 ? "" : fmt::format("; the first kept call of {} is {}", entry.name, call_number(document, own))));
+  }
+  if (document.log()->calls[call].values < 0) throw UsageError(why_not_kept(document, call));
+  return {serving, call};
 }
 
 std::string value_text(const Array& value) {
+  // Keras returns a step's metrics in an optional.
+  if (const TensorList* list = find_state<TensorList>(value); list != nullptr && list->size() <= 8) {
+    std::string text = "variant of " + counted(list->size(), "tensor");
+    for (int64_t index = 0; index < list->size(); ++index) {
+      if (is_storable(list->at(index).dtype())) text += "  " + array_preview(list->at(index), 24);
+    }
+    return text;
+  }
   if (!is_storable(value.dtype())) return value.has_value() ? std::string(dtype_name(value.dtype())) : "dead";
   const bool has_range = is_numeric(value) && value.size() > 8;
   return fmt::format("{} {}{}", value.type().to_string(), array_preview(value, 72),
@@ -111,7 +146,8 @@ class Runner {
       : document_(document),
         entry_(entry),
         options_(options),
-        debugger_(PreparedRun(document, entry, request), {0, 0}),
+        debugger_(PreparedRun(document, entry, request),
+                  {0, options.stops_on_nonfinite ? HistoryBudget().snapshot_bytes : 0}),
         values_(debugger_.setup().fetches.size()) {
     for (const std::string& text : options.breakpoints) debugger_.breakpoints.emplace_back(text, debugger_.flat());
     for (const std::string& pattern : options.excused) {
@@ -119,8 +155,6 @@ class Runner {
       for (size_t op = 0; op < matches.size(); ++op) debugger_.is_excused[op] = debugger_.is_excused[op] || matches[op];
     }
     debugger_.excuses_infinity = options.allows_infinity;
-    for (size_t index = 0; index < values_.size(); ++index)
-      fetches_by_op_.emplace(debugger_.setup().fetches[index].op, index);
   }
 
   RunOutcome run() {
@@ -140,28 +174,75 @@ class Runner {
     for (const std::string& warning : debugger_.setup().warnings) complain("warning: " + warning);
     if (!debugger_.setup().missing_kernels.empty())
       complain("warning: " + describe_missing_kernels(debugger_.setup().missing_kernels));
-    debugger_.on_new_step = [this](OpId op, const Stepper::Entry& entry) { observe(op, entry); };
-    options_.stops_on_nonfinite ? debugger_.run_to_nonfinite(true) : debugger_.resume();
+    options_.stops_on_nonfinite ? debugger_.run_to_nonfinite(options_.max_steps) : debugger_.resume();
     const auto is_over_limit = [&] {
       return options_.max_steps > 0 && debugger_.stepper().position() >= options_.max_steps &&
              !debugger_.stepper().at_end();
     };
-    while (debugger_.is_running() && !is_over_limit()) debugger_.advance({});
+    while (debugger_.is_running() && !is_over_limit()) advance();
+    const bool is_cut_off = is_over_limit() && !debugger_.nonfinite() && debugger_.stop_reason().empty();
 
     json_["step_count"] = debugger_.stepper().position();
     if (options_.stops_on_nonfinite) json_["first_nonfinite"] = nullptr;
-    if (debugger_.is_running()) {
+    const RunVerdict verdict = verdict_of(document_, entry_, debugger_);
+    report_verdict(verdict);
+    if (is_cut_off) {
       fail(fmt::format("stopped after {}, the limit of --max-steps", counted(options_.max_steps, "step")));
     } else if (debugger_.nonfinite()) {
       report_nonfinite(*debugger_.nonfinite());
     } else if (debugger_.current() != nullptr && !debugger_.current()->error.empty()) {
       fail(debugger_.current()->error);
       report_current("failed_at");
-    } else {
-      if (!debugger_.stop_reason().empty()) outcome_.report += debugger_.stop_reason() + "\n";
-      if (!debugger_.stop_reason().empty() && !options_.stops_on_nonfinite) report_current("stopped_at");
+    } else if (!debugger_.stop_reason().empty()) {
+      outcome_.report += debugger_.stop_reason() + "\n";
+      report_current("stopped_at");
+    } else if (options_.stops_on_nonfinite && !debugger_.has_finished()) {
+      fail("the search was given up, long after a masked NaN or infinity");
     }
+    for (const std::string& line : verdict.harmless) outcome_.report += line + "\n";
+    observe_passed_steps();
     report_fetches();
+  }
+
+  /// One step. Those that a search takes only to look ahead are not the run's yet.
+  void advance() {
+    const bool is_looking_ahead = debugger_.is_looking_ahead();
+    debugger_.advance({});
+    if (!is_looking_ahead && debugger_.stepper().position() == observed_count_ + 1 && debugger_.current() != nullptr)
+      observe(debugger_.current_op(), *debugger_.current());
+  }
+
+  void observe_passed_steps() {
+    const int64_t end = debugger_.stepper().position();
+    if (observed_count_ >= end) return;
+    debugger_.seek(observed_count_);
+    while (debugger_.is_running()) debugger_.advance({});
+    while (observed_count_ < end) {
+      debugger_.step();
+      debugger_.advance({});
+      observe(debugger_.current_op(), *debugger_.current());
+    }
+  }
+
+  void report_verdict(const RunVerdict& verdict) {
+    const PreparedRun& setup = debugger_.setup();
+    outcome_.has_passed &= !verdict.is_bad;
+    std::vector<std::string> lines = {verdict.headline, verdict.basis, verdict.agreement};
+    lines.insert(lines.end(), verdict.doubts.begin(), verdict.doubts.end());
+    std::erase(lines, "");
+    for (const std::string& line : lines) outcome_.report += line + "\n";
+    json_["verdict"] = lines;
+    json_["call"] = setup.call_number > 0 ? Json(setup.call_number) : Json();
+    json_["made_up"] = debugger_.made_up();
+    if (const auto& search = debugger_.search_result()) {
+      json_["harmless"] = Json::array();
+      for (const NanSearch::Origin& origin : search->harmless)
+        json_["harmless"].push_back(origin.op != kNoOp ? debugger_.flat().path(origin.op) : "");
+    }
+    if (!verdict.is_compared) return;
+    json_["differences"] = Json::array();
+    for (const auto& difference : setup.recorded->differences())
+      json_["differences"].push_back({{"name", difference.name}, {"text", difference.text}});
   }
 
   std::string path_of(OpId op, const Step& step) const {
@@ -176,13 +257,8 @@ class Runner {
   void observe(OpId op, const Stepper::Entry& entry) {
     const Step& step = entry.step;
     std::fputs(printable(entry.printed, true).c_str(), stderr);
-    for (auto [fetch, end] = fetches_by_op_.equal_range(op); fetch != end; ++fetch) {
-      const int32_t port = debugger_.setup().fetches[fetch->second].port;
-      const bool is_own_step = step.graph->node(step.node).name == debugger_.flat().node(op).name;
-      if (!is_own_step || port < 0 || port >= std::ssize(step.outputs)) continue;
-      const Array& output = step.outputs[port];
-      values_[fetch->second] = is_variable_handle(output) ? state_of(output).value : output;
-    }
+    ++observed_count_;
+    debugger_.for_each_fetched(op, step, [&](size_t index, const Array& value) { values_[index] = value; });
     if (!options_.lists_steps) return;
     const std::string& type = step.graph->node(step.node).type;
     if (options_.as_json) {
@@ -201,18 +277,7 @@ class Runner {
     print(line + "\n");
   }
 
-  std::string place_of(OpId op) const {
-    const FlatGraph& flat = debugger_.flat();
-    return op == kNoOp || entry_.trace < 0
-               ? ""
-               : document_.log()->describe(document_.line_of(entry_, flat.graph(op), flat.node_id(op)));
-  }
-
-  std::string introduce(OpId op) const {
-    const std::string place = place_of(op);
-    return fmt::format("{} ({}){}", printable(debugger_.flat().path(op)), printable(debugger_.flat().node(op).op),
-                       place.empty() ? "" : ", made at " + place);
-  }
+  std::string introduce(OpId op) const { return introduce_op(document_, entry_, debugger_.flat(), op); }
 
   void report_current(const char* key) {
     const Step& step = debugger_.current()->step;
@@ -233,22 +298,33 @@ class Runner {
     outcome_.has_passed = false;
     const OpId op = debugger_.current_op();
     const int64_t iteration = debugger_.current()->step.iteration;
-    json_["first_nonfinite"] = debugger_.flat().path(op);
+    json_["first_nonfinite"] = path_of(op, debugger_.current()->step);
     Json& details = json_["nonfinite"] = {{"tensor", found.tensor},
                                           {"index", found.coordinates},
                                           {"value", number_json(found.value)},
                                           {"count", found.count},
                                           {"iteration", iteration < 0 ? Json() : Json(iteration)},
-                                          {"made_at", place_of(op)}};
-    outcome_.report += fmt::format("First non-finite value: {}{}\n  {}\n", introduce(op),
-                                   iteration < 0 ? "" : fmt::format(", in iteration {}", iteration), found.to_string());
+                                          {"made_at", place_of_op(document_, entry_, debugger_.flat(), op)},
+                                          {"brought_in", found.is_brought_in},
+                                          {"inputs", Json::array()}};
+    outcome_.report +=
+        fmt::format("  {}{}\n", found.to_string(), iteration < 0 ? "" : fmt::format(", in iteration {}", iteration));
     for (const NonFinite::Source& source : found.sources) {
       outcome_.report += fmt::format("  from {}: {}\n", source.name, source.value);
       details["inputs"].push_back({{"name", source.name}, {"value", source.value}});
     }
-    const std::vector<OpId> forward = gradient_links(debugger_.flat(), op).forward;
+    const std::vector<OpId> forward = op != kNoOp ? gradient_links(debugger_.flat(), op).forward : std::vector<OpId>();
     details["forward_op"] = forward.empty() ? Json() : Json(debugger_.flat().path(forward[0]));
     if (!forward.empty()) outcome_.report += "  in the gradient of " + introduce(forward[0]) + "\n";
+    const std::optional<BatchRow>& row = debugger_.batch_row();
+    if (!row) return;
+    details["batch_row"] = {{"row", row->row}, {"tensors", Json::array()}};
+    outcome_.report += fmt::format("  in row {} of the batch, if the first axis is the batch's:\n", row->row);
+    for (const BatchRow::Part& part : row->parts) {
+      outcome_.report += fmt::format("    {}: {}{}\n", part.name, value_text(part.value),
+                                     part.leads_there ? "" : "  (no input of this op)");
+      details["batch_row"]["tensors"].push_back(value_json(part.name, part.value));
+    }
   }
 
   void report_fetches() {
@@ -275,7 +351,7 @@ class Runner {
   const RunOptions& options_;
   Debugger debugger_;
   Arrays values_;
-  std::multimap<OpId, size_t> fetches_by_op_;
+  int64_t observed_count_ = 0;
   Json json_ = Json::object();
   JsonReport report_;
   RunOutcome outcome_;

@@ -13,8 +13,8 @@ struct RunOptions {
   std::vector<std::string> feeds;    ///< "NAME=VALUE", or an .npz file.
   std::vector<std::string> fetches;  ///< "NAME" or "NAME=OUT.npy".
   RunRequest request;                ///< For its fill, seed and checkpoint.
-  int64_t call = 0;       ///< Counted from 1 among the function's calls; 0 for the first that can be replayed.
-  int64_t max_steps = 0;  ///< 0 for no limit.
+  int64_t call = 0;                  ///< Counted from 1 among the function's calls; 0 for the default.
+  int64_t max_steps = 0;             ///< 0 for no limit.
   std::vector<std::string> breakpoints;
   std::vector<std::string> excused;
   bool lists_steps = false;

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "app/cli/commands.h"
 #include "app/cli/trace_budget.h"
 #include "app/workspace/script/script_buffer.h"
+#include "formats/support/text.h"
 #include "formats/trace/run_files.h"
 
 namespace tracescope {
@@ -21,6 +24,22 @@ RecordedRun open_recorded_run(const std::filesystem::path& path) {
 }
 
 }  // namespace
+
+std::string problem_with_call_ranges(const std::string& text) {
+  const auto number_in = [](std::string_view digits) {
+    int64_t number = 0;
+    const char* const end = digits.data() + digits.size();
+    return std::from_chars(digits.data(), end, number).ptr == end ? number : 0;
+  };
+  for (const std::string_view range : split(text, ',')) {
+    const size_t dash = range.find('-');
+    const int64_t first = number_in(range.substr(0, dash));
+    const int64_t last = dash == std::string_view::npos ? first : number_in(range.substr(dash + 1));
+    if (first < 1 || last < first)
+      return "'" + printable(range) + "' is neither a call's number, from 1, nor a range such as 298-302";
+  }
+  return "";
+}
 
 void run_trace(ScriptRun run) {
   if (run.trace.empty()) {

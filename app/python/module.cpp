@@ -7,6 +7,7 @@
 #include "engine/core/context.h"
 #include "engine/core/op_graph.h"
 #include "engine/core/runtime.h"
+#include "engine/model/recorded_call.h"
 #include "engine/tracing/recording.h"
 #include "formats/support/error.h"
 
@@ -86,17 +87,34 @@ void bind_recording(py::module_& module) {
   module.def("current_source_line", current_source_line);
   module.def("is_recording", [] { return recording != nullptr; });
   module.def("start_recording",
-             [](const py::bytes& path, Text script, bool keeps_values, const std::string& run_id, bool is_worker) {
-               recording = std::make_shared<Recording>(std::string(path), to_bytes(script),
-                                                       keeps_values ? ValueBudget() : ValueBudget{0},
-                                                       RunIdentity{run_id, is_worker});
+             [](const py::bytes& path, Text script, bool keeps_values, const std::string& run_id, bool is_worker,
+                bool catches_nan, const std::vector<std::pair<int64_t, int64_t>>& chosen_calls) {
+               ValueBudget budget = keeps_values ? ValueBudget() : ValueBudget{0};
+               budget.chosen_calls = chosen_calls;
+               recording = std::make_shared<Recording>(std::string(path), to_bytes(script), budget,
+                                                       RunIdentity{run_id, is_worker, catches_nan});
                source_indices.clear();
              });
+  module.def("catch_report", [] {
+    const CatchReport report = recording ? recording->catch_report() : CatchReport();
+    std::vector<std::tuple<py::bytes, int64_t, bool>> caught;
+    caught.reserve(report.caught.size());
+    for (const CatchReport::Caught& call : report.caught) caught.emplace_back(call.function, call.number, call.is_nan);
+    return std::tuple(py::bytes(report.file.string()), report.watched_count, caught);
+  });
+  module.def("computed_ops", [] {
+    std::vector<std::string> names;
+    for (const auto& [name, definition] : op_registry()) {
+      if (is_computed_by_replay(name)) names.push_back(name);
+    }
+    return names;
+  });
   module.def("value_budget", [] {
     const ValueBudget budget;
     return std::map<std::string, int64_t>{{"calls_per_trace", budget.calls_per_trace},
                                           {"bytes_per_call", budget.bytes_per_call},
-                                          {"total_bytes", budget.total_bytes}};
+                                          {"total_bytes", budget.total_bytes},
+                                          {"sampled_elements", Outcome::kMostSampled}};
   });
   module.def("stop_recording", [] { recording.reset(); });
   module.def("record_output", [](int phase, Text text, bool to_stderr) {

@@ -185,7 +185,7 @@ void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
           {"Run", "Restart", "Shift+F5", can_step, debugging([](Debugger& run) { run.seek(0); })},
           {"Run", "Run to the selection", "G", can_step && item != kNoItem,
            stepping([&workspace] { workspace.step_controls().run_to_selection(); })},
-          {"Run", "Run to the first NaN", "M", can_step, debugging([](Debugger& run) { run.run_to_nonfinite(true); })},
+          {"Run", "Run to the first NaN", "M", can_step, debugging([](Debugger& run) { run.run_to_nonfinite(); })},
           {"Run", "Breakpoint on the selection", "B", can_step && item != kNoItem, toggle_breakpoint, false, true},
           {"Run", "Next trace or graph", "]",
            graph >= 0 && graph + 1 < std::ssize(workspace.picture().document()->graphs), show(graph + 1)},

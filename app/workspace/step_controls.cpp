@@ -64,7 +64,8 @@ void StepControls::follow_step() {
   const Outline& outline = *picture_.scene()->outline;
   const OpId op = debugger != nullptr ? op_in_picture(*debugger, outline.flat(), debugger->current_op()) : kNoOp;
   if (op == kNoOp) return picture_.outdate_overlay();
-  const bool is_surprise = !debugger->current()->error.empty() || !debugger->stop_reason().empty();
+  const bool is_surprise =
+      !debugger->current()->error.empty() || !debugger->stop_reason().empty() || debugger->nonfinite();
   if (reveals_step_ || is_surprise) return cursor_.go_to_op(op);
   const ItemId item = picture_.view().visible_item(outline, outline.item_of(op));
   cursor_.show_item(item);

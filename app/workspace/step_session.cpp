@@ -1,5 +1,6 @@
 #include "app/workspace/step_session.h"
 
+#include "app/workspace/debug/kept_calls.h"
 #include "engine/kernels/parallel.h"
 #include "formats/support/text.h"
 
@@ -20,7 +21,7 @@ void StepSession::set_graph(std::shared_ptr<const Document> document, int32_t gr
   request_ = {};
   request_.keeps_outputs = true;
   request_.fill = "random";
-  request_.call = replayable_.empty() ? -1 : replayable_[0];
+  request_.call = can_run() ? default_call(*document_, document_->graphs[graph], true) : -1;
 }
 
 void StepSession::follow(std::shared_ptr<const Document> document, int32_t graph) {
@@ -53,6 +54,12 @@ void StepSession::set_request(RunRequest request) {
   request_ = std::move(request);
   unload();
   prepare();
+}
+
+void StepSession::set_call(int32_t call) {
+  RunRequest changed = request_;
+  changed.call = call;
+  set_request(std::move(changed));
 }
 
 void StepSession::set_feed(const std::string& name, const std::string& text) {

@@ -45,6 +45,9 @@ class StepSession {
   /// Why it could not be loaded, or a breakpoint not be set. Printable.
   const std::string& problem() const { return problem_; }
   const std::vector<int32_t>& replayable() const { return replayable_; }
+  bool replays_caught_call() const {
+    return request_.call >= 0 && std::ranges::count(document_->log()->caught_calls, request_.call) > 0;
+  }
   /// As of the last load that worked.
   const std::vector<PreparedRun::Input>& inputs() const { return inputs_; }
   /// A warning about the loaded run; empty if all its ops have kernels.
@@ -53,6 +56,8 @@ class StepSession {
   const RunRequest& request() const { return request_; }
   /// Starts the run anew.
   void set_request(RunRequest request);
+  /// Starts it anew on one of the replayable calls.
+  void set_call(int32_t call);
   /// With an empty text, the tensor is no longer fed.
   void set_feed(const std::string& name, const std::string& text);
   /// Loads the graph, unless that has been done or tried.

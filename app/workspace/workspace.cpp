@@ -138,6 +138,8 @@ void Workspace::follow_picture(const Picture::Change& change) {
     replay_.reset();
   }
   if (picture_.scene()) place_cursor();
+  if (picture_.scene() && !change.is_same_graph && steps_.replays_caught_call())
+    step_controls_.debug([](Debugger& run) { run.run_to_nonfinite(); });
   if (document != earlier) script_.follow_document(change.keeps_view);
 }
 

@@ -11,6 +11,8 @@
 
 namespace tracescope {
 
+class RecordedCall;
+
 /// A graph from a file, with its inputs and variables once a RunBuilder has put them in place. For one thread at a
 /// time.
 struct ModelRun {
@@ -38,6 +40,9 @@ struct ModelRun {
   std::map<std::string, int64_t> missing_kernels;
   std::vector<bool> is_needed;  ///< Per op.
   std::vector<std::string> warnings;
+  /// The names of the inputs and variables that were given other values than real ones.
+  std::vector<std::string> made_up;
+  std::shared_ptr<RecordedCall> recorded;  ///< Null unless it replays a call.
 };
 
 /// Sentences that name them; empty if none is missing.

@@ -6,11 +6,14 @@
 #include <charconv>
 
 #include "engine/model/op_lookup.h"
+#include "engine/model/recorded_call.h"
 #include "engine/model/saved_variables.h"
 #include "engine/run/run_setup.h"
 #include "formats/graph/op_traits.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
+#include "formats/trace/kept_call.h"
+#include "formats/trace/model_notes.h"
 
 namespace tracescope {
 
@@ -49,7 +52,8 @@ RunBuilder::RunBuilder(const ModelSource& source, ModelRun& run)
 
 void RunBuilder::choose_targets(const std::vector<std::string>& fetches, bool keeps_outputs) {
   if (!fetches.empty() && !keeps_outputs) run_.graph->control_outputs.clear();
-  if (fetches.empty() || keeps_outputs) add_default_targets();
+  runs_whole_graph_ = fetches.empty() || keeps_outputs;
+  if (runs_whole_graph_) add_default_targets();
   for (const std::string& name : fetches) run_.fetches.push_back(locate(name, false));
   for (const ModelRun::Tensor& fetch : run_.fetches) add_target(fetch.op, fetch.port);
 }
@@ -119,6 +123,8 @@ void RunBuilder::fill_other_inputs(const MakeValue& make_value) {
       lacking.push_back(fmt::format("'{}' ({})", printable(tensor.name), expected.to_string()));
     } else {
       has_made_up_variables_ |= is_variable(flat_, tensor.op);
+      const auto variable = variables_by_op_.find(tensor.op);
+      run_.made_up.push_back(variable != variables_by_op_.end() ? variable->second->name : tensor.name);
       feed(tensor, make_value(tensor.name, expected));
     }
   }
@@ -139,7 +145,8 @@ void RunBuilder::survey() {
   for_each_needed_node(*run_.graph, [&](OpGraph& owner, NodeId id) {
     needed.try_emplace(&owner, owner.size()).first->second[id] = true;
     preload_constant(owner.mutable_node(id));
-    if (lacks_kernel(owner, owner.node(id))) ++run_.missing_kernels[owner.node(id).type];
+    const bool is_fed_back = run_.recorded && run_.recorded->may_concern(owner.node(id));
+    if (!is_fed_back && lacks_kernel(owner, owner.node(id))) ++run_.missing_kernels[owner.node(id).type];
   });
   for (OpId op = 0; op < flat_.size(); ++op) {
     const OpId caller = flat_.instance(op).caller;
@@ -239,27 +246,43 @@ void RunBuilder::feed(const ModelRun::Tensor& tensor, const Array& value) {
 
 void RunBuilder::feed_recorded_call(int32_t call) {
   const TraceLog& log = source_.file.log.value();
-  const std::vector<std::string>& names = log.traces[source_.trace].inputs;
-  const std::vector<InputValue> values = load_call_values(log, log.calls[call]);
-  require(values.size() == names.size(), "the call's values do not match the trace's inputs");
+  const TraceRecord& trace = log.traces[source_.trace];
+  const Graph& root = *flat_.instances()[0].graph;
+  const std::vector<KeptValue> values = load_call_values(log, log.calls[call]);
+  require(values.size() == trace.inputs.size(), "the call's values do not match the trace's inputs");
+  run_.recorded = std::make_shared<RecordedCall>(load_call_ending(log, log.calls[call]));
+  for (int32_t index = 0; index < std::ssize(trace.outputs); ++index) {
+    if (const auto result = root.find_tensor(trace.outputs[index]))
+      run_.recorded->name_result(index, trace.outputs[index], result->node, result->port);
+  }
   std::map<int32_t, Array> handles;
-  for (size_t index = 0; index < names.size(); ++index) {
-    const auto node = flat_.instances()[0].graph->find(names[index]);
-    require(node && node_of(*node).outputs.size() == 1, "the trace's graph has no tensor '{}'", names[index]);
+  for (int32_t index = 0; index < std::ssize(values); ++index) {
+    const std::string& name = trace.inputs[index];
+    const auto node = root.find(name);
+    require(node && node_of(*node).outputs.size() == 1, "the trace's graph has no tensor '{}'", name);
     if (!fed_.emplace(*node, 0).second) continue;
-    const auto& [value, variable] = values[index];
-    const auto known = variables_by_op_.find(*node);
-    if (variable > 0 && !handles.contains(variable))
-      handles[variable] = run_.runtime.add_variable(
-          {known != variables_by_op_.end() ? known->second->name : names[index], value.type(), value});
-    if (variable <= 0 && op_traits(node_of(*node).type).is_placeholder)
-      run_.inputs.push_back({names[index], flat_.output_type(*node, 0), value.type()});
-    feed_tensor(*run_.graph, {*node, 0}, variable > 0 ? handles[variable] : value);
+    const KeptValue& kept = values[index];
+    Array value = kept.value.has_value() ? kept.value : opaque_handle(flat_.output_type(*node, 0).dtype);
+    if (kept.variable > 0 && kept.value.has_value()) {
+      const auto known = variables_by_op_.find(*node);
+      std::string shown = known != variables_by_op_.end() ? known->second->name : name;
+      if (trace.notes && trace.notes->variable_paths.contains(name)) shown = trace.notes->variable_paths.at(name);
+      if (!handles.contains(kept.variable))
+        handles[kept.variable] = run_.runtime.add_variable({shown, value.type(), value});
+      value = handles[kept.variable];
+      // A run of only some tensors leaves the updates out.
+      if (runs_whole_graph_) run_.recorded->name_variable(index, shown, value);
+    } else if (kept.value.has_value() && op_traits(node_of(*node).type).is_placeholder) {
+      run_.inputs.push_back({name, flat_.output_type(*node, 0), value.type()});
+    }
+    feed_tensor(*run_.graph, {*node, 0}, value);
   }
 }
 
 void RunBuilder::finish(const std::filesystem::path& checkpoint, const std::stop_token& stop) {
-  run_.warnings = load_variables(source_, checkpoint, needed_resources(), run_.runtime, stop);
+  LoadedVariables loaded = load_variables(source_, checkpoint, needed_resources(), run_.runtime, stop);
+  run_.warnings = std::move(loaded.warnings);
+  run_.made_up.insert(run_.made_up.end(), loaded.initialized.begin(), loaded.initialized.end());
   if (has_made_up_variables_) {
     run_.warnings.emplace_back(flat_.instances()[0].graph->name().empty()
                                    ? "no values were recorded, so the variables are made up too"

@@ -62,6 +62,7 @@ class RunBuilder {
   std::map<OpGraph*, std::vector<std::pair<Endpoint, Array>>> waiting_feeds_;
   std::map<std::string, Array> fed_variables_;
   bool has_made_up_variables_ = false;
+  bool runs_whole_graph_ = false;
 };
 
 }  // namespace tracescope

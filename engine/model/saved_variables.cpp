@@ -55,7 +55,7 @@ class StateLoader {
         folder_(folder_of(source)),
         stored_(stored_graph_of(source)) {}
 
-  std::vector<std::string> load(const fs::path& given) {
+  LoadedVariables load(const fs::path& given) {
     if (needed_.empty() && given.empty()) return {};
     if (source_.file.kind == FileKind::kSavedModel) allow_assets();
     // First, since the init op may read variables that the run itself does not.
@@ -68,7 +68,7 @@ class StateLoader {
     }
     run_fully(init, "its init op failed");
     runtime_.read_asset = nullptr;
-    return warnings_;
+    return {warnings_, initialized_};
   }
 
  private:
@@ -224,6 +224,9 @@ class StateLoader {
                                  ? "there is no checkpoint, so the variables have no values"
                                  : "there is no checkpoint, so the variables have their initial values");
     }
+    for (const std::string& name : part.filled) {
+      if (!filled_later.contains(name)) initialized_.insert(name);
+    }
     const auto failures = run_leniently(*part.graph, runtime_, stop_);
     if (!failures.empty()) warnings_.push_back(summarized("not every variable could be initialised", failures));
   }
@@ -245,6 +248,7 @@ class StateLoader {
   std::vector<NodeId> savers_;               ///< Their restore ops.
   std::string key_start_;                    ///< What the checkpoint's keys have before the model's own.
   std::vector<std::string> warnings_;
+  ResourceNames initialized_;
 };
 
 }  // namespace
@@ -286,8 +290,8 @@ std::string resource_name(const Graph& graph, NodeId variable) {
   return shared_name != nullptr && !shared_name->empty() ? *shared_name : std::string(graph.node(variable).name);
 }
 
-std::vector<std::string> load_variables(const ModelSource& source, const fs::path& checkpoint, ResourceNames needed,
-                                        Runtime& runtime, const std::stop_token& stop) {
+LoadedVariables load_variables(const ModelSource& source, const fs::path& checkpoint, ResourceNames needed,
+                               Runtime& runtime, const std::stop_token& stop) {
   return StateLoader(source, std::move(needed), runtime, stop).load(checkpoint);
 }
 

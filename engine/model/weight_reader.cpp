@@ -9,6 +9,7 @@
 #include "formats/saved/model_files.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
+#include "formats/trace/kept_call.h"
 
 namespace tracescope {
 namespace {
@@ -69,7 +70,7 @@ void WeightReader::open_kept_call() {
   }
   if (kept == nullptr) throw UsageError("the recording kept the values of no call of this trace");
   const std::vector<std::string>& names = log.traces[source_.trace].inputs;
-  std::vector<InputValue> values = load_call_values(log, *kept);
+  std::vector<KeptValue> values = load_call_values(log, *kept);
   if (values.size() != names.size()) throw FormatError("the call's values do not match the trace's inputs");
   for (size_t index = 0; index < names.size(); ++index) {
     if (values[index].variable > 0) recorded_.emplace(names[index], std::move(values[index].value));

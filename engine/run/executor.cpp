@@ -96,7 +96,8 @@ void Executor::Frame::settle(Step* report) {
   }
 }
 
-Executor::Executor(const Plan& plan, Arrays feeds, Runtime& runtime) : runtime_(&runtime) {
+Executor::Executor(const Plan& plan, Arrays feeds, Runtime& runtime, OutsideOps* outside)
+    : runtime_(&runtime), outside_(outside) {
   push(plan, std::move(feeds));
 }
 
@@ -155,7 +156,14 @@ std::optional<Arrays> Executor::leave() {
   return std::nullopt;
 }
 
-Arrays Executor::compute(const Arrays& inputs) {
+std::string Executor::place() const {
+  std::string path;
+  for (const Frame& frame : std::span(frames_).first(frames_.size() - 1))
+    path += fmt::format("{}\n{}\n", frame.node().name, frame.body_index);
+  return path + frames_.back().node().name;
+}
+
+Arrays Executor::compute(const Arrays& inputs, Step* report) {
   const Frame& frame = frames_.back();
   const OpNode& node = frame.node();
   const Kind kind = frame.instruction().kind;
@@ -169,7 +177,12 @@ Arrays Executor::compute(const Arrays& inputs) {
   if (node.def != nullptr && node.def->kernel == nullptr && op_traits(node.type).is_input)
     fail(ErrorKind::kInvalidArgument, "You must feed a value for placeholder tensor '{}'", node.name);
   if (runtime_->before_kernel) runtime_->before_kernel(inputs);
-  return run_kernel(node, inputs, *runtime_);
+  const auto run = [&] { return run_kernel(node, inputs, *runtime_); };
+  if (outside_ == nullptr || !outside_->may_concern(node)) return run();
+  const std::string here = place();
+  std::optional<Arrays> outputs = outside_->outputs_of(node, here, outside_runs_[here]++, run);
+  if (report != nullptr) report->is_fed_back = outputs.has_value();
+  return outputs ? std::move(*outputs) : run();
 }
 
 void Executor::describe(Step& report, const Arrays& inputs) const {
@@ -203,7 +216,7 @@ void Executor::step(Step* report) {
     }
     Arrays inputs = frames_.back().gather(frames_.back().instruction().inputs);
     if (report != nullptr) describe(*report, inputs);
-    if (!try_enter(inputs)) return complete(compute(inputs), report);
+    if (!try_enter(inputs)) return complete(compute(inputs, report), report);
   }
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "engine/core/runtime.h"
+#include "engine/run/outside_ops.h"
 #include "engine/run/plan.h"
 
 namespace tracescope {
@@ -28,15 +30,16 @@ struct Step {
   Arrays outputs;  ///< One without a value is dead: the side of a Switch that was not taken.
   /// The nodes of its graph that were passed over right after it, because an input of theirs was dead.
   std::vector<NodeId> skipped;
+  bool is_fed_back = false;  ///< Its outputs are recorded ones.
 };
 
 /// Runs a plan one op at a time, with its own stack of frames: running is stepping without stopping. A copy goes on
 /// from the same place, given a runtime that is restored to that moment.
-/// The plan, its graphs and the runtime must outlive it. Not thread-safe.
+/// The plan, its graphs, the runtime and `outside` must outlive it. Not thread-safe.
 class Executor {
  public:
   /// One value per feed of the plan. Throws EngineError if the count is wrong.
-  Executor(const Plan& plan, Arrays feeds, Runtime& runtime);
+  Executor(const Plan& plan, Arrays feeds, Runtime& runtime, OutsideOps* outside = nullptr);
 
   bool finished() const { return frames_.size() == 1 && frames_[0].finished(); }
   /// Runs the next op and describes it in `report`, if given. If the op fails this throws EngineError, and `report`
@@ -76,11 +79,14 @@ class Executor {
   void enter(int32_t body_index, Arrays arguments);
   bool try_enter(Arrays& inputs);
   std::optional<Arrays> leave();
-  Arrays compute(const Arrays& inputs);
+  Arrays compute(const Arrays& inputs, Step* report);
+  std::string place() const;
   void describe(Step& report, const Arrays& inputs) const;
   void complete(Arrays outputs, Step* report);
 
   Runtime* runtime_;
+  OutsideOps* outside_;
+  std::map<std::string, int64_t> outside_runs_;  ///< By place.
   std::vector<Frame> frames_;
 };
 

@@ -4,20 +4,22 @@
 #include <fmt/ranges.h>
 
 #include "engine/kernels/rules.h"
+#include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
 
-constexpr size_t kMostSources = 8;
-
 using NamedValues = std::vector<std::pair<std::string, const Array*>>;
 
 bool works_element_by_element(const OpNode& node) {
+  if (node.def == nullptr) return false;
   const auto shapes = node.def->shapes;
   const bool scans = node.type.starts_with("Cum") || node.type.starts_with("Reverse");
-  return !scans && (shapes == same_as_first_input || shapes == broadcast_of_inputs || shapes == same_for_all_inputs ||
-                    node.type == "Cast" || node.type == "AddN" || node.type.starts_with("Assign"));
+  return !scans &&
+         (shapes == same_as_first_input || shapes == broadcast_of_inputs || shapes == same_for_all_inputs ||
+          node.type == "Cast" || node.type == "AddN" || op_traits(node.type).is_update || node.type == "SelectV2");
 }
 
 std::string element_at(const Array& input, const Dims& coordinates) {
@@ -36,24 +38,27 @@ NamedValues inputs_of(const Stepper::Entry& entry) {
   return inputs;
 }
 
-NonFinite describe(const OpNode& node, std::string name, const Array& output, Finiteness level,
-                   const NamedValues& inputs) {
-  const ArrayStatistics statistics(output);
+/// The array must have one.
+int64_t first_index_at(const Array& array, Finiteness level) {
   int64_t index = 0;
-  while (finiteness_of(output.number_at(index)) != level) ++index;
-  NonFinite found{std::move(name),
-                  coordinates_of(output.dims(), index),
-                  output.number_at(index),
-                  level == Finiteness::kNaN ? statistics.nan_count : statistics.infinity_count,
-                  {}};
-  for (const auto& [input_name, input] : inputs) {
-    if (!is_numeric(*input) || input->size() == 0 || found.sources.size() == kMostSources) continue;
-    const bool is_aligned = input->size() == 1 || works_element_by_element(node);
-    found.sources.push_back({printable(input_name), is_aligned && input->rank() <= output.rank()
-                                                        ? element_at(*input, found.coordinates)
-                                                        : ArrayStatistics(*input).to_string()});
+  while (finiteness_of(array.number_at(index)) != level) ++index;
+  return index;
+}
+
+bool broadcasts_to(const Dims& from, const Dims& to) {
+  return from.size() <= to.size() && std::equal(from.rbegin(), from.rend(), to.rbegin(),
+                                                [](int64_t own, int64_t other) { return own == 1 || own == other; });
+}
+
+NonFinite::Source source_at(const OpNode& node, const std::string& name, const Array& input, const NonFinite& found) {
+  if (!is_numeric(input) || input.size() == 0) {
+    return {printable(name), is_variable_handle(input) ? "the variable " + printable(state_of(input).name)
+                                                       : (input.has_value() ? input.type().to_string() : "no value")};
   }
-  return found;
+  if (input.size() == 1) return {printable(name), fmt::format("{:g}", input.number_at(0)), true, input.data()};
+  const bool is_aligned = works_element_by_element(node) && broadcasts_to(input.dims(), found.dims);
+  return {printable(name), is_aligned ? element_at(input, found.coordinates) : ArrayStatistics(input).to_string(),
+          is_aligned, input.data()};
 }
 
 }  // namespace
@@ -64,35 +69,48 @@ std::string NonFinite::to_string() const {
                      printable(tensor), count > 1 ? ", and in " + counted(count - 1, "more place") : "");
 }
 
-std::optional<NonFinite> find_nonfinite(const Stepper::Entry& entry) {
+bool can_make_nonfinite(const Stepper::Entry& entry) {
+  const auto computes_from = [&](const Array& input) {
+    return entry.step.is_fed_back ? is_floating(wide_type(input.dtype())) : is_storable(input.dtype());
+  };
+  return std::ranges::any_of(entry.step.inputs, computes_from) &&
+         std::ranges::none_of(entry.step.inputs, [](const Array& input) { return input.dtype() == DType::kVariant; });
+}
+
+std::optional<NonFinite> describe_nonfinite(const Stepper::Entry& entry, Finiteness level, bool is_brought_in) {
   const Step& step = entry.step;
-  const OpNode& node = step.graph->node(step.node);
-  if (!entry.error.empty() || step.inputs.empty() || node.def == nullptr || node.def->kernel == nullptr)
-    return std::nullopt;
-  const Array* worst = nullptr;
-  Finiteness level = Finiteness::kFinite;
-  std::string name;
-  const auto is_worse = [&](const Array& value) {
-    const Finiteness own = finiteness_of(value);
-    if (own <= level) return false;
-    worst = &value;
-    level = own;
-    return true;
-  };
-  for (int32_t port = 0; port < std::ssize(step.outputs); ++port) {
-    if (is_worse(step.outputs[port])) name = step.graph->tensor_name({step.node, port});
-  }
+  NamedValues candidates;
   for (const Stepper::VariableUse& use : entry.variables) {
-    if (use.has_changed() && is_worse(use.after)) name = use.name;
+    if (is_brought_in || use.has_changed()) candidates.emplace_back(use.name, is_brought_in ? &use.before : &use.after);
   }
-  if (worst == nullptr) return std::nullopt;
-  const NamedValues inputs = inputs_of(entry);
-  // What comes out of a list was put there by another op.
-  const auto explains = [&](const auto& input) {
-    return input.second->dtype() == DType::kVariant || finiteness_of(*input.second) >= level;
-  };
-  return std::ranges::any_of(inputs, explains) ? std::nullopt
-                                               : std::optional(describe(node, name, *worst, level, inputs));
+  for (int32_t port = 0; port < std::ssize(step.outputs); ++port)
+    candidates.emplace_back(step.graph->tensor_name({step.node, port}), &step.outputs[port]);
+  const auto bad =
+      std::ranges::find_if(candidates, [&](const auto& each) { return finiteness_of(*each.second) == level; });
+  if (bad == candidates.end()) return std::nullopt;
+
+  const Array& value = *bad->second;
+  const ArrayStatistics statistics(value);
+  const int64_t index = first_index_at(value, level);
+  NonFinite found{bad->first,
+                  value.dims(),
+                  coordinates_of(value.dims(), index),
+                  value.number_at(index),
+                  level == Finiteness::kNaN ? statistics.nan_count : statistics.infinity_count,
+                  is_brought_in,
+                  {}};
+  for (const auto& [name, input] : is_brought_in ? NamedValues() : inputs_of(entry))
+    found.sources.push_back(source_at(step.graph->node(step.node), name, *input, found));
+  return found;
+}
+
+std::string worst_element_text(const Array& array) {
+  const Finiteness level = finiteness_of(array);
+  if (level == Finiteness::kFinite) return "";
+  const int64_t index = first_index_at(array, level);
+  const std::string number = level == Finiteness::kNaN ? "nan" : fmt::format("{}", array.number_at(index));
+  return array.rank() == 0 ? number
+                           : fmt::format("[{}] = {}", fmt::join(coordinates_of(array.dims(), index), ", "), number);
 }
 
 }  // namespace tracescope

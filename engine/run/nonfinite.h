@@ -9,26 +9,37 @@
 
 namespace tracescope {
 
-/// An element that an op made NaN or infinite.
+/// An element that is NaN or infinite, at the step where it arose.
 struct NonFinite {
   /// What one input had to do with it. The texts are printable.
   struct Source {
     std::string name;
     std::string value;  ///< Its element at the same place if the op works element by element, and otherwise its range.
+    bool is_element = false;
+    const void* buffer = nullptr;  ///< Only to know the tensor by.
   };
 
   std::string tensor;  ///< The output, or the variable.
+  Dims dims;
   Dims coordinates;
   double value = 0;
   int64_t count = 0;  ///< Of the elements that are as bad.
-  std::vector<Source> sources;
+  /// No op made it: it was fed in, stored in a weight, or came from outside.
+  bool is_brought_in = false;
+  std::vector<Source> sources;  ///< Every input, and then each variable that the op was given.
 
-  /// "nan at [0, 3] of log:0, and in 4 more places".
+  /// "NaN at [0, 3] of log:0, and in 4 more places".
   std::string to_string() const;
 };
 
-/// Whether the step turned finite inputs into NaN or infinity, or infinite ones into NaN. An op that only hands a
-/// value on, such as a constant, never does.
-std::optional<NonFinite> find_nonfinite(const Stepper::Entry& entry);
+/// Whether the step computes its outputs from its inputs, and does not just fetch them from somewhere.
+bool can_make_nonfinite(const Stepper::Entry& entry);
+
+/// The first element at that level which the step gave, or with `is_brought_in` found in a variable. Nothing if there
+/// is none.
+std::optional<NonFinite> describe_nonfinite(const Stepper::Entry& entry, Finiteness level, bool is_brought_in);
+
+/// "[3, 2] = nan" for the first of the array's worst elements; empty if all are finite.
+std::string worst_element_text(const Array& array);
 
 }  // namespace tracescope

@@ -41,11 +41,11 @@ int64_t bytes_made_by(const Stepper::Entry& entry) {
 
 }  // namespace
 
-Stepper::Stepper(std::shared_ptr<OpGraph> graph, Runtime runtime, HistoryBudget budget)
+Stepper::Stepper(std::shared_ptr<OpGraph> graph, Runtime runtime, HistoryBudget budget, OutsideOps* outside)
     : graph_(std::move(graph)),
       runtime_(std::move(runtime)),
       budget_(budget),
-      executor_(plan_of(*graph_), {}, runtime_),
+      executor_(plan_of(*graph_), {}, runtime_, outside),
       has_seen_end_(executor_.finished()),
       seconds_between_snapshots_(kFirstSecondsBetweenSnapshots) {
   runtime_.print = [this](std::string_view text, bool /*to_stderr*/) { entries_.back().printed += text; };

@@ -40,8 +40,9 @@ class Stepper {
     int64_t new_bytes = 0;  ///< Of the values that it made.
   };
 
-  /// Runs the graph's `control_outputs`; it must have no parameters. Throws EngineError if it cannot be planned.
-  Stepper(std::shared_ptr<OpGraph> graph, Runtime runtime, HistoryBudget budget = {});
+  /// Runs the graph's `control_outputs`; it must have no parameters. `outside` must outlive it. Throws EngineError if
+  /// it cannot be planned.
+  Stepper(std::shared_ptr<OpGraph> graph, Runtime runtime, HistoryBudget budget = {}, OutsideOps* outside = nullptr);
   Stepper(const Stepper&) = delete;
   Stepper& operator=(const Stepper&) = delete;
 

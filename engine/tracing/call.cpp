@@ -130,7 +130,7 @@ Tensors call_backward(const Backward& backward, const Tensors& outputs, const Te
   return results;
 }
 
-Tensors run_body(const OpGraph& body, const Tensors& inputs) {
+Tensors run_body(const OpGraph& body, const Tensors& inputs, OutsideOps* outside) {
   Arrays feeds;
   feeds.reserve(inputs.size());
   for (const Tensor& input : inputs) {
@@ -138,14 +138,14 @@ Tensors run_body(const OpGraph& body, const Tensors& inputs) {
     feeds.push_back(input.value());
   }
   Tensors outputs;
-  for (Array& value : Executor(plan_of(body), std::move(feeds), eager_runtime()).finish()) {
+  for (Array& value : Executor(plan_of(body), std::move(feeds), eager_runtime(), outside).finish()) {
     outputs.emplace_back(std::move(value));
   }
   return outputs;
 }
 
 /// An eager call cannot be redirected afterwards, so it keeps at once what `orders` derivatives will need.
-Tensors run_for_tapes(const std::shared_ptr<OpGraph>& body, const Tensors& inputs, int orders) {
+Tensors run_for_tapes(const std::shared_ptr<OpGraph>& body, const Tensors& inputs, int orders, OutsideOps* outside) {
   std::shared_ptr<OpGraph> forward = forward_body(*body);
   for (int order = 1; order < orders; ++order) {
     try {
@@ -156,7 +156,7 @@ Tensors run_for_tapes(const std::shared_ptr<OpGraph>& body, const Tensors& input
       break;
     }
   }
-  Tensors outputs = run_body(*forward, inputs);
+  Tensors outputs = run_body(*forward, inputs, outside);
   const auto rule = [forward](const GradientContext& context) {
     const Backward* backward = backward_for(*forward, context.gradients);
     if (backward == nullptr) fail(ErrorKind::kUnsupported, "this order of derivative through {}", forward->label());
@@ -199,11 +199,11 @@ Tensors add_call_op(const std::shared_ptr<OpGraph>& body, const Tensors& inputs)
 
 }  // namespace
 
-Tensors call_body(const std::shared_ptr<OpGraph>& body, const Tensors& inputs) {
+Tensors call_body(const std::shared_ptr<OpGraph>& body, const Tensors& inputs, OutsideOps* outside) {
   const EngineLock lock = lock_shared_state();
   if (!executing_eagerly()) return add_call_op(body, inputs);
   const int orders = Tape::any_active() ? Tape::orders_wanted(inputs) : 0;
-  return orders > 0 ? run_for_tapes(body, inputs, orders) : run_body(*body, inputs);
+  return orders > 0 ? run_for_tapes(body, inputs, orders, outside) : run_body(*body, inputs, outside);
 }
 
 Tensors call_gradient(const GradientContext& context) {

@@ -2,6 +2,7 @@
 
 #include "engine/core/context.h"
 #include "engine/tracing/call.h"
+#include "engine/tracing/call_watch.h"
 #include "engine/tracing/recording.h"
 
 namespace tracescope {
@@ -20,8 +21,21 @@ Tensors ConcreteFunction::call(Tensors arguments, bool traced) const {
   }
   const EngineLock lock = lock_shared_state();
   for (const Capture& capture : graph->captures()) arguments.push_back(capture.outer());
-  if (Recording* recording = Recording::active()) recording->call(*this, traced, arguments);
-  return call_body(graph, arguments);
+  Recording* const recording = Recording::active();
+  const std::unique_ptr<CallWatch> watch = recording != nullptr ? recording->call(*this, traced, arguments) : nullptr;
+  if (!watch) return call_body(graph, arguments);
+  // A Python callback may have ended the recording meanwhile.
+  const auto end = [&](const Tensors& results, bool has_failed_check) {
+    if (Recording::active() == recording) recording->end_call(*this, *watch, results, has_failed_check);
+  };
+  try {
+    Tensors results = call_body(graph, arguments, watch.get());
+    end(results, false);
+    return results;
+  } catch (const EngineError& error) {
+    if (std::string_view(error.what()).find("Tensor had ") != std::string_view::npos) end({}, true);
+    throw;
+  }
 }
 
 }  // namespace tracescope

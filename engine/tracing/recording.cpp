@@ -7,6 +7,7 @@
 
 #include "engine/core/context.h"
 #include "engine/core/runtime.h"
+#include "engine/tracing/call_watch.h"
 #include "engine/tracing/concrete_function.h"
 #include "engine/tracing/graph_export.h"
 #include "formats/support/system.h"
@@ -63,7 +64,7 @@ void Recording::write(Write write_records, Opens opens) {
 }
 
 Recording::Recording(const std::filesystem::path& path, std::string_view script, ValueBudget budget, RunIdentity run)
-    : script_(script), budget_(budget), run_(std::move(run)), process_id_(process_id()) {
+    : script_(script), budget_(std::move(budget)), run_(std::move(run)), process_id_(process_id()) {
   if (active_recording != nullptr) fail(ErrorKind::kRuntime, "A recording is already in progress");
   if (run_.id.empty()) run_.id = new_run_id();
   if (!run_.is_worker) writer_ = std::make_unique<TraceWriter>(path, kRecordedEngine, script, run_);
@@ -96,6 +97,8 @@ void Recording::become_worker() {
   value_bytes_ = 0;
   functions_.clear();
   traces_.clear();
+  call_counts_.clear();
+  catch_ = {};
 }
 
 void Recording::stop() {
@@ -159,42 +162,73 @@ Recording::RecordedTrace& Recording::ensure_trace(const ConcreteFunction& functi
   if (const auto known = traces_.find(function.graph->id()); known != traces_.end()) return known->second;
   TraceRecord record = trace_record(function, ensure_function(function.owner_id, function.owner));
   record.notes = notes_for(*function.graph);
-  return traces_[function.graph->id()] = {writer_->add(record), 0};
+  const FunctionRecord& owner = function.owner;
+  int64_t& calls = call_counts_[{owner.name, owner.defined_at.source, owner.defined_at.line}];
+  return traces_[function.graph->id()] = {writer_->add(record), 0, &calls};
 }
 
 void Recording::trace(const ConcreteFunction& function) {
   write([&] { ensure_trace(function); });
 }
 
-std::optional<std::vector<InputValue>> Recording::snapshot(std::span<const Tensor> inputs) {
-  std::vector<InputValue> values;
-  std::map<const void*, int32_t> variables;
-  int64_t bytes = 0;
-  for (const Tensor& input : inputs) {
-    if (input.is_symbolic()) return std::nullopt;
-    InputValue entry{input.value()};
-    if (is_variable_handle(entry.value)) {
-      entry.variable = variables.emplace(entry.value.data(), variables.size() + 1).first->second;
-      entry.value = Array(state_of(entry.value).value);
-    }
-    if (!is_element_type(entry.value.dtype())) return std::nullopt;
-    bytes += entry.value.byte_size();
-    values.push_back(std::move(entry));
-  }
-  if (bytes > std::min(budget_.bytes_per_call, budget_.total_bytes - value_bytes_)) return std::nullopt;
-  value_bytes_ += bytes;
-  return values;
+bool Recording::is_watching() const {
+  return run_.catches_nan && (catch_.caught.empty() || !catch_.caught.back().is_nan);
 }
 
-void Recording::call(const ConcreteFunction& function, bool traced, std::span<const Tensor> inputs) {
+NotKept Recording::charge_budget(RecordedTrace& trace, int64_t bytes) {
+  if (budget_.calls_per_trace == 0) return NotKept::kNoValues;
+  if (trace.calls_with_values == budget_.calls_per_trace) return NotKept::kLaterCall;
+  if (bytes > budget_.bytes_per_call) return NotKept::kTooLarge;
+  if (bytes > budget_.total_bytes - value_bytes_) return NotKept::kFileFull;
+  ++trace.calls_with_values;
+  value_bytes_ += bytes;
+  return NotKept::kUnsaid;
+}
+
+std::unique_ptr<CallWatch> Recording::call(const ConcreteFunction& function, bool traced,
+                                           std::span<const Tensor> inputs) {
   const SourceLine called_at = current_source_line();
+  std::unique_ptr<CallWatch> watch;
   write([&] {
     RecordedTrace& trace = ensure_trace(function);
-    std::optional<std::vector<InputValue>> values;
-    if (executing_eagerly() && trace.calls_with_values < budget_.calls_per_trace) values = snapshot(inputs);
-    if (values) ++trace.calls_with_values;
-    writer_->add(CallRecord{trace.index, traced, !executing_eagerly(), called_at}, values ? &*values : nullptr);
+    const int64_t number = ++*trace.calls_of_function;
+    CallRecord record{trace.index, traced, !executing_eagerly(), called_at};
+    const bool is_chosen = std::ranges::any_of(
+        budget_.chosen_calls, [&](const auto& range) { return range.first <= number && number <= range.second; });
+    const bool is_unlimited = is_chosen || is_watching();
+    const bool runs = executing_eagerly() && std::ranges::none_of(inputs, &Tensor::is_symbolic);
+    if (runs && (is_unlimited || trace.calls_with_values < budget_.calls_per_trace))
+      watch = std::make_unique<CallWatch>(inputs, is_unlimited ? INT64_MAX : budget_.bytes_per_call);
+    if (runs && !is_chosen) record.not_kept = charge_budget(trace, watch ? watch->input_bytes() : 0);
+    const bool is_kept = watch && record.not_kept == NotKept::kUnsaid;
+    const int32_t index = writer_->add(record, is_kept ? &watch->inputs() : nullptr);
+    if (!is_kept && !is_unlimited) watch.reset();
+    if (!watch) return;
+    watch->call = index;
+    watch->number = number;
+    watch->is_kept = is_kept;
   });
+  return watch;
+}
+
+void Recording::end_call(const ConcreteFunction& function, CallWatch& watch, std::span<const Tensor> results,
+                         bool has_failed_check) {
+  const Finiteness worst = has_failed_check ? Finiteness::kNaN : watch.worst_of(results);
+  write([&] {
+    catch_.watched_count += is_watching() ? 1 : 0;
+    const bool is_caught =
+        is_watching() && worst > (catch_.caught.empty() ? Finiteness::kFinite : Finiteness::kInfinite);
+    if (!is_caught && !watch.is_kept) return;
+    if (is_caught) catch_.caught.push_back({function.owner.name, watch.number, worst == Finiteness::kNaN});
+    value_bytes_ += is_caught ? 0 : watch.outside_bytes();
+    writer_->end_call(watch.call, watch.is_kept ? nullptr : &watch.inputs(), watch.take_ending(results), worst,
+                      is_caught);
+  });
+}
+
+CatchReport Recording::catch_report() const {
+  const std::lock_guard lock(mutex_);
+  return {writer_ ? writer_->path() : path_, catch_.watched_count, catch_.caught};
 }
 
 void Recording::rejection(uint64_t owner_id, const FunctionRecord& owner, std::string reason) {

@@ -14,6 +14,7 @@
 
 namespace tracescope {
 
+class CallWatch;
 class ConcreteFunction;
 
 /// Which calls keep their inputs, so that they can be stepped through later.
@@ -21,6 +22,20 @@ struct ValueBudget {
   int calls_per_trace = 8;
   int64_t bytes_per_call = int64_t{16} << 20;
   int64_t total_bytes = int64_t{64} << 20;
+  /// Each function's calls with these numbers, from first to last and counted from 1, are kept at any size.
+  std::vector<std::pair<int64_t, int64_t>> chosen_calls;
+};
+
+/// What watching the calls for NaN has found.
+struct CatchReport {
+  struct Caught {
+    std::string function;
+    int64_t number = 0;
+    bool is_nan = false;
+  };
+  std::filesystem::path file;
+  int64_t watched_count = 0;
+  std::vector<Caught> caught;
 };
 
 /// While one lives, every trace, call and `tf.print` of the process goes to a .tftrace file. At most one may live, and
@@ -45,8 +60,13 @@ class Recording {
   std::string describe(SourceLine place) const;
 
   void trace(const ConcreteFunction& function);
-  /// `inputs` are those of the function's graph, captures included.
-  void call(const ConcreteFunction& function, bool traced, std::span<const Tensor> inputs);
+  /// `inputs` are those of the function's graph, captures included. If the result is not null, the call is to run
+  /// under it and then be ended.
+  std::unique_ptr<CallWatch> call(const ConcreteFunction& function, bool traced, std::span<const Tensor> inputs);
+  /// `has_failed_check` is for a call that has no results, because a CheckNumerics op stopped it.
+  void end_call(const ConcreteFunction& function, CallWatch& watch, std::span<const Tensor> results,
+                bool has_failed_check);
+  CatchReport catch_report() const;
   /// A call that the input signature of the `tf.function` with this id refused.
   void rejection(uint64_t owner_id, const FunctionRecord& owner, std::string reason);
   /// Records an explicit graph as it is now.
@@ -61,6 +81,7 @@ class Recording {
   struct RecordedTrace {
     int32_t index = 0;
     int calls_with_values = 0;
+    int64_t* calls_of_function = nullptr;
   };
 
   /// Whether a record is reason enough for a worker to make its file.
@@ -73,7 +94,9 @@ class Recording {
   int32_t ensure_function(uint64_t owner_id, const FunctionRecord& owner);
   std::shared_ptr<const ModelNotes> notes_for(const OpGraph& graph) const;
   RecordedTrace& ensure_trace(const ConcreteFunction& function);
-  std::optional<std::vector<InputValue>> snapshot(std::span<const Tensor> inputs);
+  bool is_watching() const;
+  /// kUnsaid if the budget has room for a call of that size, which is then taken out of it.
+  NotKept charge_budget(RecordedTrace& trace, int64_t bytes);
 
   mutable std::mutex mutex_;
   std::filesystem::path path_;
@@ -92,6 +115,9 @@ class Recording {
   int64_t value_bytes_ = 0;
   std::unordered_map<uint64_t, int32_t> functions_;
   std::unordered_map<uint64_t, RecordedTrace> traces_;
+  /// By name and place of definition, which is how a history counts a function's calls.
+  std::map<std::tuple<std::string, int32_t, int32_t>, int64_t> call_counts_;
+  CatchReport catch_;
 };
 
 /// A trace file with just these traces of one function, whether or not a recording is active. Throws FileError.

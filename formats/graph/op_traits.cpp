@@ -115,6 +115,16 @@ void mark_tensorflow_meanings(TraitTable& table) {
     table.mark(&OpTraits::is_update, kOptimizerSteps, prefix);
 }
 
+void mark_tensorflow_treatment_of_nan(TraitTable& table) {
+  table.mark(&OpTraits::only_inspects, "IsFinite IsInf IsNan OnesLike Rank Shape ShapeN Size ZerosLike");
+  table.mark(&OpTraits::leaves_out,
+             "DivNoNan DynamicPartition Gather GatherNd GatherV2 MatrixBandPart MatrixDiagPartV3 MatrixSetDiagV3 "
+             "MulNoNan ResourceGather Select SelectV2 Slice StridedSlice TensorScatterUpdate Xdivy Xlog1py Xlogy");
+  table.mark(&OpTraits::bounds_infinity,
+             "ArgMax ArgMin Atan ClipByValue Elu Equal Erf Exp Expm1 Greater GreaterEqual Less LessEqual Max MaxPool "
+             "Maximum Min Minimum NotEqual Relu Relu6 Sigmoid Sign Softmax Softplus Tanh");
+}
+
 void mark_tensorflow_allowed_state(TraitTable& table) {
   constexpr auto kAllowed = &OpTraits::has_allowed_state;
   table.mark(kAllowed, "StatefulPartitionedCall If _If XlaIf Case While _While XlaWhile");
@@ -128,11 +138,13 @@ void mark_tensorflow_allowed_state(TraitTable& table) {
   table.mark(kAllowed, kOptimizerSteps, "ResourceApply");
   table.mark(kAllowed, "V3 ConcatV3 GatherV3 GradV3 ReadV3 ScatterV3 SizeV3 WriteV3", "TensorArray");
   table.mark(kAllowed, "StackV2 StackPushV2 StackPopV2");
-  table.mark(kAllowed,
-             "HashTable HashTableV2 AnonymousHashTable MutableHashTable MutableHashTableV2 AnonymousMutableHashTable "
-             "MutableHashTableOfTensors MutableHashTableOfTensorsV2 AnonymousMutableHashTableOfTensors "
-             "MutableDenseHashTableV2 AnonymousMutableDenseHashTable InitializeTableV2");
-  table.mark(kAllowed, "ExportV2 FindV2 ImportV2 InsertV2 RemoveV2 SizeV2", "LookupTable");
+  for (const auto trait : {kAllowed, &OpTraits::uses_table}) {
+    table.mark(trait,
+               "HashTable HashTableV2 AnonymousHashTable MutableHashTable MutableHashTableV2 AnonymousMutableHashTable "
+               "MutableHashTableOfTensors MutableHashTableOfTensorsV2 AnonymousMutableHashTableOfTensors "
+               "MutableDenseHashTableV2 AnonymousMutableDenseHashTable InitializeTableV2");
+    table.mark(trait, "ExportV2 FindV2 ImportV2 InsertV2 RemoveV2 SizeV2", "LookupTable");
+  }
   // These kernels only ask a hook of the Runtime, and fail without it. A file cannot install one.
   table.mark(kAllowed, "RestoreV2 PyFunc EagerPyFunc InitializeTableFromTextFile InitializeTableFromTextFileV2");
 }
@@ -140,6 +152,7 @@ void mark_tensorflow_allowed_state(TraitTable& table) {
 TraitTable tensorflow_traits() {
   TraitTable table;
   mark_tensorflow_meanings(table);
+  mark_tensorflow_treatment_of_nan(table);
   mark_tensorflow_allowed_state(table);
   return table;
 }

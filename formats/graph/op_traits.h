@@ -26,6 +26,10 @@ struct OpTraits {
   bool passes_on = false;          ///< Its output is the value of its one input.
   bool only_moves = false;         ///< It does no arithmetic on elements, so it takes any dtype as it is.
   bool is_random = false;          ///< It draws from a generator that has state.
+  bool uses_table = false;         ///< It makes, fills or reads a lookup table.
+  bool only_inspects = false;      ///< It looks at its input's shape or kind of number, and computes nothing from it.
+  bool leaves_out = false;         ///< It is made to pass some elements by, as a select or a slice does.
+  bool bounds_infinity = false;    ///< What it gives for an infinity is the true limit, or a comparison's answer.
   bool is_summary = false;         ///< It reports to TensorBoard.
   bool reaches_outside = false;    ///< In its own framework it uses files, the network or Python.
   bool has_allowed_state = false;  ///< See `may_run_from_file`.

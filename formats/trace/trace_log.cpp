@@ -32,12 +32,15 @@ class LogBuilder {
  public:
   /// Throws FormatError, leaving the log as it was.
   void add(const Bytes& payload) {
+    // Parsing would copy it.
+    if (const auto piece = find_bytes_field(payload.view(), proto::TraceRecord::kPieceFieldNumber))
+      return log.pieces.push_back(payload.slice(*piece));
     parse_into(record_, payload.view());
     switch (record_.record_case()) {
       case proto::TraceRecord::kRun:
         log.engine = record_.run().engine();
         log.script = record_.run().script();
-        log.run = {record_.run().run_id(), record_.run().is_worker()};
+        log.run = {record_.run().run_id(), record_.run().is_worker(), record_.run().catches_nan()};
         break;
       case proto::TraceRecord::kEnd: has_ended = true; break;
       case proto::TraceRecord::kSource:
@@ -46,6 +49,7 @@ class LogBuilder {
       case proto::TraceRecord::kFunction: add_function(record_.function()); break;
       case proto::TraceRecord::kTrace: add_trace(*record_.mutable_trace()); break;
       case proto::TraceRecord::kCall: add_call(record_.call(), payload); break;
+      case proto::TraceRecord::kEnding: add_ending(record_.ending(), payload); break;
       case proto::TraceRecord::kOutput: add_output(record_.output()); break;
       case proto::TraceRecord::kError:
         log.errors.push_back(
@@ -126,8 +130,19 @@ class LogBuilder {
       call.values = static_cast<int32_t>(log.call_values.size());
       log.call_values.push_back(payload);
     }
+    if (proto::CallMade::NotKept_IsValid(message.not_kept())) call.not_kept = static_cast<NotKept>(message.not_kept());
     log.calls.push_back(call);
     log.events.push_back(EventKind::kCall);
+  }
+
+  void add_ending(const proto::CallEnded& message, const Bytes& payload) {
+    if (message.call() < 0 || message.call() >= std::ssize(log.calls)) throw FormatError("an ending has no call");
+    CallRecord& call = log.calls[message.call()];
+    call.ending = static_cast<int32_t>(log.call_values.size());
+    log.call_values.push_back(payload);
+    if (message.has_values()) call.values = call.ending;
+    if (proto::CallEnded::Finiteness_IsValid(message.worst())) call.worst = static_cast<Finiteness>(message.worst());
+    if (message.is_caught() && call.values >= 0) log.caught_calls.push_back(message.call());
   }
 
   void add_output(const proto::OutputWritten& message) {
@@ -181,13 +196,6 @@ TraceLog read_trace_log(const Bytes& content) {
   const bool lacks_end = !builder.has_ended && !builder.log.run.id.empty() && !builder.log.run.is_worker;
   builder.log.is_whole = intact_size > 0 && builder.log.warnings.empty() && !lacks_end;
   return std::move(builder.log);
-}
-
-std::vector<InputValue> load_call_values(const TraceLog& log, const CallRecord& call) {
-  const auto record = parse_message<proto::TraceRecord>(log.call_values.at(call.values).view());
-  std::vector<InputValue> values;
-  for (const auto& value : record.call().values()) values.push_back({from_proto(value.tensor()), value.variable()});
-  return values;
 }
 
 }  // namespace tracescope

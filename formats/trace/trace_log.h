@@ -11,6 +11,7 @@
 #include "formats/support/bytes.h"
 #include "formats/values/argument_type.h"
 #include "formats/values/array.h"
+#include "formats/values/array_statistics.h"
 
 namespace tracescope {
 
@@ -23,6 +24,7 @@ inline constexpr uint32_t kTraceVersion = 1;
 struct RunIdentity {
   std::string id;  ///< Empty in a file that stands alone, as every file of the first release does.
   bool is_worker = false;
+  bool catches_nan = false;  ///< Every call was watched until one gave a NaN.
 };
 
 struct SourceFile {
@@ -69,11 +71,16 @@ struct TraceRecord {
   std::shared_ptr<const ModelNotes> notes;  ///< May be null.
 };
 
-/// What one of a trace's inputs held when a call began.
-struct InputValue {
-  Array value;
+/// What one of a trace's inputs held when a call began, or what an op gave.
+struct KeptValue {
+  Array value;           ///< No value for a handle that cannot be kept, such as an iterator's, or for an optional.
   int32_t variable = 0;  ///< 0 for a tensor. Inputs with the same positive number are one variable.
+  bool is_optional = false;
+  std::vector<Array> components;  ///< Of an optional.
 };
+
+/// Why a call's inputs are not in the file.
+enum class NotKept : uint8_t { kUnsaid, kLaterCall, kTooLarge, kFileFull, kNoValues, kUnreadable, kLoopsOverData };
 
 struct CallRecord {
   int32_t trace = 0;
@@ -81,6 +88,10 @@ struct CallRecord {
   bool while_tracing = false;  ///< It was made from inside another trace, so it added a call op and ran nothing.
   SourceLine called_at;
   int32_t values = -1;  ///< Index into TraceLog::call_values, if the call's inputs were kept.
+  NotKept not_kept = NotKept::kUnsaid;
+  int32_t ending = -1;  ///< Likewise, if what it drew and gave was kept.
+  /// Of its results and the variables that it made worse. Known only with an ending.
+  Finiteness worst = Finiteness::kFinite;
 };
 
 /// A call that did not fit the function's `input_signature`.
@@ -128,7 +139,11 @@ struct TraceLog {
   std::vector<FunctionRecord> functions;
   std::vector<TraceRecord> traces;
   std::vector<CallRecord> calls;
-  std::vector<Bytes> call_values;  ///< Still encoded; see `load_call_values`.
+  /// The first call that was not finite, and if that gave only infinities, the first that gave a NaN.
+  std::vector<int32_t> caught_calls;
+  // Still encoded; see kept_call.h.
+  std::vector<Bytes> call_values;
+  std::vector<Bytes> pieces;
   std::vector<RejectionRecord> rejections;
   std::vector<OutputRecord> outputs;
   std::vector<EventKind> events;  ///< How the traces, calls and outputs were interleaved.
@@ -143,8 +158,5 @@ struct TraceLog {
 /// Reads everything up to the last whole record; a cut or damaged tail becomes a warning. Throws FormatError if the
 /// file is no trace, is of a newer version, or is damaged before its first record.
 [[nodiscard]] TraceLog read_trace_log(const Bytes& content);
-
-/// One value per input of the call's trace. `call.values` must be set. Throws FormatError.
-[[nodiscard]] std::vector<InputValue> load_call_values(const TraceLog& log, const CallRecord& call);
 
 }  // namespace tracescope

@@ -8,6 +8,7 @@
 #include "formats/trace/model_notes.h"
 #include "formats/trace/run_files.h"
 #include "formats/wire/records.h"
+#include "formats/wire/wire.h"
 
 namespace tracescope {
 namespace {
@@ -55,6 +56,7 @@ std::string trace_opening(std::string_view engine, std::string_view script, cons
   record.mutable_run()->set_script(std::string(script));
   record.mutable_run()->set_run_id(run.id);
   record.mutable_run()->set_is_worker(run.is_worker);
+  record.mutable_run()->set_catches_nan(run.catches_nan);
   return header + frame_record(serialize(record));
 }
 
@@ -118,20 +120,70 @@ int32_t TraceWriter::add(const TraceRecord& trace) {
   return trace_count_++;
 }
 
-void TraceWriter::add(const CallRecord& call, const std::vector<InputValue>* values) {
+void TraceWriter::keep(const KeptValue& value, proto::KeptValue& message) {
+  constexpr size_t kPieceBytes = size_t{4} << 20;
+  const Array& array = value.value;
+  message.set_variable(value.variable);
+  message.set_is_optional(value.is_optional);
+  for (const Array& component : value.components) keep({component}, *message.add_components());
+  if (!array.has_value()) return message.set_is_opaque(!value.is_optional);
+  if (array.dtype() == DType::kString || static_cast<size_t>(array.byte_size()) <= kPieceBytes)
+    return to_proto(array, *message.mutable_tensor());
+  message.mutable_tensor()->set_dtype(to_proto(array.dtype()));
+  to_proto(array.shape(), *message.mutable_tensor()->mutable_tensor_shape());
+  message.set_first_piece(piece_count_);
+  const std::string_view bytes(static_cast<const char*>(array.data()), array.size() * dtype_size(array.dtype()));
+  for (size_t start = 0; start < bytes.size(); start += kPieceBytes, ++piece_count_) {
+    std::string payload;
+    append_bytes_field(payload, proto::TraceRecord::kPieceFieldNumber, bytes.substr(start, kPieceBytes));
+    append(payload);
+  }
+  message.set_piece_count(piece_count_ - message.first_piece());
+}
+
+int32_t TraceWriter::add(const CallRecord& call, const std::vector<KeptValue>* values) {
   proto::TraceRecord record;
   auto& message = *record.mutable_call();
   message.set_trace(call.trace);
   message.set_traced(call.traced);
   message.set_while_tracing(call.while_tracing);
   to_proto(call.called_at, *message.mutable_called_at());
+  message.set_not_kept(static_cast<proto::CallMade::NotKept>(call.not_kept));
   if (values != nullptr) {
     message.set_has_values(true);
-    for (const InputValue& value : *values) {
-      auto& stored = *message.add_values();
-      to_proto(value.value, *stored.mutable_tensor());
-      stored.set_variable(value.variable);
-    }
+    for (const KeptValue& value : *values) keep(value, *message.add_values());
+  }
+  append(serialize(record));
+  return call_count_++;
+}
+
+void TraceWriter::end_call(int32_t call, const std::vector<KeptValue>* values, const CallEnding& ending,
+                           Finiteness worst, bool is_caught) {
+  proto::TraceRecord record;
+  auto& message = *record.mutable_ending();
+  message.set_call(call);
+  message.set_worst(static_cast<proto::CallEnded::Finiteness>(worst));
+  message.set_is_caught(is_caught);
+  if (values != nullptr) {
+    message.set_has_values(true);
+    for (const KeptValue& value : *values) keep(value, *message.add_values());
+  }
+  for (const OutsideOp& op : ending.outside) {
+    auto& stored = *message.add_outside();
+    stored.set_place(op.place);
+    stored.set_type(op.type);
+    stored.set_output_count(op.output_count);
+    for (const KeptValue& value : op.values) keep(value, *stored.add_values());
+  }
+  for (const Outcome& outcome : ending.outcomes) {
+    auto& stored = *message.add_outcomes();
+    stored.set_index(outcome.index);
+    stored.set_is_variable(outcome.is_variable);
+    stored.set_size(outcome.size);
+    stored.set_stride(outcome.stride);
+    to_proto(outcome.sample, *stored.mutable_sample());
+    stored.set_nan_count(outcome.nan_count);
+    stored.set_infinity_count(outcome.infinity_count);
   }
   append(serialize(record));
 }

@@ -5,9 +5,13 @@
 #include <span>
 
 #include "formats/support/claimed_file.h"
-#include "formats/trace/trace_log.h"
+#include "formats/trace/kept_call.h"
 
 namespace tracescope {
+
+namespace proto {
+class KeptValue;
+}
 
 /// Appends records to a new .tftrace file. Each reaches the operating system before its call returns, so a killed
 /// program loses nothing. Not thread-safe. Every method throws FileError if the file cannot be written; what was
@@ -23,9 +27,12 @@ class TraceWriter {
   int32_t add(const SourceFile& source);
   int32_t add(const FunctionRecord& function);
   int32_t add(const TraceRecord& trace);
-
   /// `values`, if not null, has one entry per input of the call's trace.
-  void add(const CallRecord& call, const std::vector<InputValue>* values);
+  int32_t add(const CallRecord& call, const std::vector<KeptValue>* values);
+
+  /// `values` is for a call that was added without them.
+  void end_call(int32_t call, const std::vector<KeptValue>* values, const CallEnding& ending, Finiteness worst,
+                bool is_caught);
   void add(const RejectionRecord& rejection);
   void add(const OutputRecord& output);
   void add(const ConversionRecord& conversion);
@@ -33,13 +40,19 @@ class TraceWriter {
   /// Marks the file as whole.
   void end();
 
+  const std::filesystem::path& path() const { return file_->path(); }
+
  private:
   void append(const std::string& payload);
+  /// The elements of a large value are written at once, in pieces.
+  void keep(const KeptValue& value, proto::KeptValue& message);
 
   std::unique_ptr<ClaimedFile> file_;
   int32_t source_count_ = 0;
   int32_t function_count_ = 0;
   int32_t trace_count_ = 0;
+  int32_t call_count_ = 0;
+  int32_t piece_count_ = 0;
 };
 
 }  // namespace tracescope

@@ -10,7 +10,7 @@ namespace tracescope {
 bool is_numeric(const Array& array);
 
 /// Ordered from harmless to worst.
-enum class Finiteness { kFinite, kInfinite, kNaN };
+enum class Finiteness : uint8_t { kFinite, kInfinite, kNaN };
 
 Finiteness finiteness_of(double value);
 /// The worst among the elements; kFinite for anything but floats.

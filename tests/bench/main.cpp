@@ -12,6 +12,7 @@
 #include <cstdio>
 
 #include "app/workspace/debug/debugger.h"
+#include "app/workspace/debug/kept_calls.h"
 #include "app/workspace/document/view_request.h"
 #include "viz/layout/placer.h"
 
@@ -92,13 +93,13 @@ int time_steps(const std::string& path) {
     request.call = replayable[0];
   Debugger debugger(PreparedRun(*document, document->graphs[document->find_graph("")], request));
   int64_t most_bytes = 0;
-  debugger.on_new_step = [&](OpId, const Stepper::Entry&) {
-    most_bytes = std::max(most_bytes, debugger.stepper().history_bytes());
-  };
   const auto timed = [&](auto command) {
     const auto start = std::chrono::steady_clock::now();
     command();
-    debugger.advance(std::chrono::steady_clock::time_point::max());
+    while (debugger.is_running()) {
+      debugger.advance(std::chrono::steady_clock::now() + std::chrono::milliseconds(1));
+      most_bytes = std::max(most_bytes, debugger.stepper().history_bytes());
+    }
     return seconds_since(start);
   };
   const double whole = timed([&] { debugger.resume(); });

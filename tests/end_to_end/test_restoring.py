@@ -77,7 +77,7 @@ def test_a_graph_says_which_checkpoint_it_took_from_its_folder(copy, tracescope,
     assert "come from step-100" in tracescope("run", "model", "--fetch=y").stderr
     (tmp_path / "step-100.index").unlink()
     done = tracescope("run", "model", "--fetch=y")
-    assert done.stdout == "y: float32[] 3\n" and "'step-100', which is not in its folder" in done.stderr
+    assert done.stdout == "Made up: a, b.\ny: float32[] 3\n" and "'step-100', which is not in its folder" in done.stderr
 
 
 def test_only_what_is_needed_is_read(copy, values, tracescope, tmp_path):

@@ -178,7 +178,7 @@ def test_the_first_nonfinite_value_and_its_forward_op(tracescope, tmp_path):
     (tmp_path / "nan.py").write_text(NAN_SCRIPT)
     tracescope("trace", "nan.py", "-o", "run")
     first = tracescope("run", "run", "--stop-on-nonfinite", status=1).stdout
-    assert "mask (Log), made at nan.py:4" in first and "-inf at [2] of mask:0" in first and "from Cast:0: 0" in first
+    assert "Harmless: mask (Log), made at nan.py:4" in first and "inf at [1] of gradient_tape/SqrtGrad:0" in first
     second = json.loads(tracescope("run", "run", "--stop-on-nonfinite", "--skip", "mask", "--json", status=1).stdout)
     assert second["first_nonfinite"] == "gradient_tape/SqrtGrad"
     assert (second["nonfinite"]["index"], second["nonfinite"]["forward_op"]) == ([1], "root")

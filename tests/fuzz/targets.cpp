@@ -16,6 +16,7 @@
 #include "formats/saved/checkpoint.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
+#include "formats/trace/kept_call.h"
 #include "formats/values/npy.h"
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
@@ -160,7 +161,7 @@ void execution(std::string_view input) {
   const auto document = open_bytes(input);
   for_each_graph(*document, [&](const GraphEntry& entry) {
     Debugger debugger(PreparedRun(*document, entry, {.fill = "ones"}));
-    debugger.run_to_nonfinite(true);
+    debugger.run_to_nonfinite();
     for (int step = 0; step < kMostSteps && debugger.is_running(); ++step) debugger.advance({});
     debugger.seek(debugger.stepper().position() / 2);
     for (int step = 0; step < kMostSteps && debugger.is_running(); ++step) debugger.advance({});

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from tracescope import _workers
+from tracescope._catch_report import CatchReport
 
 
 class Recorder(Protocol):
@@ -27,19 +28,25 @@ class Recorder(Protocol):
     def error(self, summary: str, traceback: str, path: str, line: int) -> None:
         ...
 
+    def catch_report(self) -> CatchReport | None:
+        """None if the recording broke off, which it has said."""
+
     def stop(self) -> None:
         ...
 
 
 active: Recorder | None = None
+# While NaNs are being caught: the process that started the run, or 0 in a worker, and the folder that it was in.
+_catching: tuple[int, str] | None = None
 
 
 def start(run: _workers.Run, path: str, is_worker: bool = False) -> Recorder:
     """Raises OSError if the file cannot be made, or if what is there is neither a trace nor empty."""
-    global active
+    global active, _catching
     module = importlib.import_module("tracescope._recorder.session" if run.on_tensorflow else "tracescope._builtin")
     recorder: Recorder = module.start(run, path, is_worker)
     active = recorder
+    _catching = (0 if is_worker else os.getpid(), os.getcwd()) if run.catches_nan else None
     if not is_worker:
         _workers.invite(run, path)
     return recorder
@@ -49,25 +56,33 @@ def stop() -> None:
     global active
     _workers.stop_inviting()
     if active is not None:
+        report = active.catch_report() if _catching else None
         active.stop()
+        if _catching and report and (report.caught or _catching[0] == os.getpid()):
+            with contextlib.suppress(OSError, ValueError):
+                sys.stdout.flush()
+            print("tracescope:", report.line(_catching[1]), file=sys.__stderr__)
     active = None
 
 
 @contextlib.contextmanager
-def record(path: str | os.PathLike[str], *, values: bool = True) -> Iterator[None]:
+def record(path: str | os.PathLike[str], *, values: bool = True, catch_nan: bool = False) -> Iterator[None]:
     """Records every `tf.function` that is traced or called inside the `with` block into a new trace file.
 
     It records real TensorFlow, unless the program has imported `tracescope.tf` instead. With `values=False`, no
-    tensor's or variable's value is kept. Each worker process that the block starts writes a file of its own beside
-    it. Raises OSError if the file cannot be made, or if what is there is neither a trace nor empty; a later failure is
-    only a warning.
+    tensor's or variable's value is kept. `catch_nan` is `trace --catch-nan`. Each worker process that the block starts
+    writes a file of its own beside it. Raises OSError if the file cannot be made, or if what is there is neither a
+    trace nor empty; a later failure is only a warning.
     """
+    if catch_nan and not values:
+        raise ValueError("catch_nan keeps a call's values, so it needs values=True")
     if active is not None:
         print(f"tracescope: warning: this program is being recorded already, so {path} is not made", file=sys.stderr)
         yield
         return
     script = getattr(sys.modules.get("__main__"), "__file__", "")
-    start(_workers.Run(_workers.new_run_id(), script, "tracescope.tf" not in sys.modules, values), os.fspath(path))
+    run = _workers.Run(_workers.new_run_id(), script, "tracescope.tf" not in sys.modules, values, catch_nan)
+    start(run, os.fspath(path))
     try:
         yield
     finally:

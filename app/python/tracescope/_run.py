@@ -105,6 +105,11 @@ def _end_with_parent(switches: list[str]) -> None:
             sys.exit(_SCRIPT_FAILED)
 
 
+def _chosen_calls(switches: list[str]) -> list[tuple[int, int]]:
+    text = next((switch.partition("=")[2] for switch in switches if switch.startswith("keep-calls=")), "")
+    return [(int(calls.split("-")[0]), int(calls.split("-")[-1])) for calls in text.split(",") if calls]
+
+
 def _new_module(name: str, path: str) -> ModuleType:
     module = sys.modules[name] = ModuleType(name)
     module.__dict__.update(__file__=path, __builtins__=builtins)
@@ -156,9 +161,11 @@ def main() -> int:
         path,
         "tensorflow" in switches,
         "no-values" not in switches,
+        "catch-nan" in switches,
         edited_copy,
         switches,
         _environment.borrow_folders(),
+        _chosen_calls(switches),
     )
     try:
         text = _sources.load_script(path, edited_copy)

@@ -1,4 +1,4 @@
-"""The field numbers and enums of formats/proto/trace.proto, and the ValueBudget of engine/tracing/recording.h.
+"""The field numbers and enums of formats/proto/trace.proto, and what the engine keeps of a call.
 
 Written by scripts/generate_trace_schema.py, so that the recorder needs neither protobuf nor anything compiled.
 """
@@ -16,6 +16,8 @@ class TraceRecord:
     warning = 9
     conversion = 10
     end = 11
+    ending = 12
+    piece = 13
 
 
 class RunStarted:
@@ -23,6 +25,7 @@ class RunStarted:
     script = 2
     run_id = 3
     is_worker = 4
+    catches_nan = 5
 
 
 class SourceFile:
@@ -106,9 +109,14 @@ class TraceMade:
     variable_paths = 12
 
 
-class InputValue:
+class KeptValue:
     tensor = 1
     variable = 2
+    first_piece = 3
+    piece_count = 4
+    is_opaque = 5
+    is_optional = 6
+    components = 7
 
 
 class CallMade:
@@ -118,6 +126,50 @@ class CallMade:
     called_at = 4
     has_values = 5
     values = 6
+    not_kept = 7
+
+
+class NotKept:
+    UNSAID = 0
+    LATER_CALL = 1
+    TOO_LARGE = 2
+    FILE_FULL = 3
+    NO_VALUES = 4
+    UNREADABLE = 5
+    LOOPS_OVER_DATA = 6
+
+
+class OutsideOp:
+    place = 1
+    type = 2
+    output_count = 3
+    values = 4
+
+
+class Outcome:
+    index = 1
+    is_variable = 2
+    size = 3
+    stride = 4
+    sample = 5
+    nan_count = 6
+    infinity_count = 7
+
+
+class CallEnded:
+    call = 1
+    has_values = 2
+    values = 3
+    outside = 4
+    outcomes = 5
+    worst = 6
+    is_caught = 7
+
+
+class Finiteness:
+    FINITE = 0
+    INFINITE = 1
+    NOT_A_NUMBER = 2
 
 
 class OutputWritten:
@@ -159,4 +211,67 @@ class FunctionConverted:
 class ValueBudget:
     bytes_per_call = 16777216
     calls_per_trace = 8
+    sampled_elements = 1024
     total_bytes = 67108864
+
+
+# A replay works these out for itself.
+COMPUTED_OPS = frozenset(
+    """
+    Abs AccumulateNV2 Acos Acosh Add AddN AddV2 All Any ApplyAdagrad ApplyAdam ApplyGradientDescent ApplyMomentum
+    ApplyRMSProp ArgMax ArgMin AsString Asin Asinh Assert Assign AssignAdd AssignAddVariableOp AssignSub
+    AssignSubVariableOp AssignVariableOp Atan Atan2 Atanh AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BatchMatMul
+    BatchMatMulV2 BatchMatMulV3 BatchToSpaceND BiasAdd BiasAddGrad BiasAddV1 Bincount Bitcast BitwiseAnd BitwiseOr
+    BitwiseXor BroadcastArgs BroadcastGradientArgs BroadcastTo Bucketize Case Cast Ceil CheckNumerics Cholesky
+    ClipByValue CombinedNonMaxSuppression Concat ConcatOffset ConcatV2 Const ControlTrigger Conv2D
+    Conv2DBackpropFilter Conv2DBackpropInput Conv3D Conv3DBackpropFilterV2 Conv3DBackpropInputV2 Cos Cosh
+    CropAndResize Cumprod Cumsum DecodePaddedRaw DecodeRaw DenseBincount DenseCountSparseOutput DepthToSpace
+    DepthwiseConv2dNative DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput Diag DiagPart
+    DisableCopyOnRead Div DivNoNan DynamicPartition DynamicStitch Einsum Elu EluGrad EmptyTensorList EnsureShape
+    Enter Equal Erf Erfc Exit Exp ExpandDims Expm1 ExtractImagePatches ExtractVolumePatches FakeQuantWithMinMaxArgs
+    FakeQuantWithMinMaxVars Fill Floor FloorDiv FloorMod FusedBatchNorm FusedBatchNormGrad FusedBatchNormGradV2
+    FusedBatchNormGradV3 FusedBatchNormV2 FusedBatchNormV3 Gather GatherNd GatherV2 Greater GreaterEqual Identity
+    IdentityN If InTopK InTopKV2 InitializeTable Inv InvertPermutation IsFinite IsInf IsNan IsVariableInitialized
+    L2Loss LRN LeakyRelu LeakyReluGrad LeftShift Less LessEqual Lgamma LinSpace ListDiff Log Log1p
+    LogMatrixDeterminant LogSoftmax LogicalAnd LogicalNot LogicalOr LookupTableExport LookupTableFind
+    LookupTableImport LookupTableInsert LookupTableSize LoopCond Lu MatMul MatrixBandPart MatrixDeterminant
+    MatrixDiag MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3 MatrixDiagV2 MatrixDiagV3 MatrixInverse
+    MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3 MatrixSolve MatrixSolveLs MatrixTriangularSolve Max MaxPool
+    MaxPool3D MaxPool3DGrad MaxPool3DGradGrad MaxPoolGrad MaxPoolGradGrad MaxPoolGradV2 MaxPoolV2 MaxPoolWithArgmax
+    Maximum Mean Merge Min Minimum MirrorPad MirrorPadGrad Mod Mul MulNoNan Neg NextIteration NoOp NonMaxSuppression
+    NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5 NonMaxSuppressionWithOverlaps
+    NotEqual OneHot OnesLike OptionalFromValue OptionalGetValue OptionalHasValue OptionalNone Pack Pad PadV2
+    ParseExample ParseExampleV2 ParseSingleExample PartitionedCall Placeholder PlaceholderWithDefault Pow
+    PreventGradient Print PrintV2 Prod Qr RaggedBincount RaggedCountSparseOutput RaggedGather RaggedRange
+    RaggedTensorToSparse RaggedTensorToTensor Range Rank ReadVariableOp RealDiv Reciprocal ReciprocalGrad ReduceJoin
+    RefEnter RefSwitch RegexFullMatch RegexReplace Relu Relu6 Relu6Grad ReluGrad Reshape ResizeArea ResizeBicubic
+    ResizeBilinear ResizeBilinearGrad ResizeNearestNeighbor ResizeNearestNeighborGrad ResourceApplyAdagrad
+    ResourceApplyAdagradV2 ResourceApplyAdam ResourceApplyGradientDescent ResourceApplyKerasMomentum
+    ResourceApplyMomentum ResourceApplyRMSProp ResourceGather ResourceScatterAdd ResourceScatterSub
+    ResourceScatterUpdate ResourceStridedSliceAssign ReverseSequence ReverseV2 RightShift Rint RngReadAndSkip Round
+    Rsqrt RsqrtGrad ScaleAndTranslate ScatterAdd ScatterNd ScatterSub ScatterUpdate SegmentMax SegmentMean
+    SegmentMin SegmentProd SegmentSum Select SelectV2 SelfAdjointEigV2 Selu SeluGrad Shape ShapeN Sigmoid
+    SigmoidGrad Sign Sin Sinh Size Slice Snapshot Softmax SoftmaxCrossEntropyWithLogits Softplus SoftplusGrad
+    Softsign SoftsignGrad SpaceToBatchND SpaceToDepth SparseAdd SparseBincount SparseConcat SparseCross
+    SparseDenseCwiseAdd SparseDenseCwiseDiv SparseDenseCwiseMul SparseFillEmptyRows SparseReduceMax SparseReduceSum
+    SparseReorder SparseReshape SparseSegmentMean SparseSegmentMeanWithNumSegments SparseSegmentSqrtN
+    SparseSegmentSqrtNWithNumSegments SparseSegmentSum SparseSegmentSumWithNumSegments SparseSlice SparseSoftmax
+    SparseSoftmaxCrossEntropyWithLogits SparseTensorDenseAdd SparseTensorDenseMatMul SparseToDense Split SplitV Sqrt
+    SqrtGrad Square SquaredDifference Squeeze StackPopV2 StackPushV2 StackV2 StatefulPartitionedCall StatelessCase
+    StatelessIf StatelessMultinomial StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg
+    StatelessRandomNormal StatelessRandomNormalV2 StatelessRandomUniform StatelessRandomUniformFullInt
+    StatelessRandomUniformFullIntV2 StatelessRandomUniformInt StatelessRandomUniformIntV2 StatelessRandomUniformV2
+    StatelessShuffle StatelessTruncatedNormal StatelessTruncatedNormalV2 StatelessWhile StaticRegexFullMatch
+    StaticRegexReplace StopGradient StridedSlice StridedSliceGrad StringFormat StringJoin StringLength StringLower
+    StringNGrams StringSplit StringSplitV2 StringStrip StringToHashBucket StringToHashBucketFast
+    StringToHashBucketStrong StringToNumber StringUpper Sub Substr Sum Svd Switch Tan Tanh TanhGrad
+    TensorArrayConcatV3 TensorArrayGatherV3 TensorArrayGradV3 TensorArrayReadV3 TensorArrayScatterV3
+    TensorArraySizeV3 TensorArrayV3 TensorArrayWriteV3 TensorListConcatV2 TensorListElementShape
+    TensorListFromTensor TensorListGather TensorListGetItem TensorListLength TensorListPopBack TensorListPushBack
+    TensorListReserve TensorListResize TensorListScatterIntoExistingList TensorListScatterV2 TensorListSetItem
+    TensorListSplit TensorListStack TensorScatterAdd TensorScatterUpdate Tile TopKV2 Transpose TruncateDiv
+    TruncateMod UnicodeDecode UnicodeDecodeWithOffsets UnicodeEncode UnicodeTranscode Unique Unpack
+    UnsortedSegmentJoin UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum VarHandleOp
+    VarIsInitializedOp VariableShape VariableV2 Where While Xdivy Xlog1py Xlogy ZerosLike
+    """.split()
+)

@@ -18,10 +18,13 @@ class Run(NamedTuple):
     script: str
     on_tensorflow: bool
     keeps_values: bool
+    catches_nan: bool = False
     # The rest is set only for a script that tracescope itself runs.
     edited_copy: str = ""
     switches: Sequence[str] = ()
     borrowed_folders: Sequence[str] = ()
+    # First and last, among each function's calls.
+    chosen_calls: Sequence[tuple[int, int]] = ()
 
 
 def new_run_id() -> str:

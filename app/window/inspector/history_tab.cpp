@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/workspace/debug/kept_calls.h"
 #include "app/workspace/document/history_text.h"
 #include "formats/support/text.h"
 
@@ -12,38 +13,62 @@ constexpr size_t kMostCallsShown = 120;
 constexpr size_t kMostCausesShown = 6;
 constexpr size_t kMostAdviceShown = 8;
 
-/// One square per call: filled if it traced, and outlined in the accent colour if the shown trace served it.
-void draw_call_strip(const Ui& ui, const FunctionHistory& history) {
+/// Positions among the function's calls: the first ones, and the later ones that were kept.
+std::vector<size_t> calls_to_show(const TraceLog& log, const FunctionHistory& history) {
+  std::vector<size_t> shown;
+  for (size_t index = 0; index < history.calls.size(); ++index) {
+    const CallRecord& call = log.calls[history.calls[index]];
+    if (index < kMostCallsShown || (call.values >= 0 && shown.size() < 2 * kMostCallsShown) ||
+        std::ranges::count(log.caught_calls, history.calls[index]) > 0)
+      shown.push_back(index);
+  }
+  return shown;
+}
+
+/// One square per call: filled if it traced or went wrong, and outlined in the accent colour if the shown trace served
+/// it.
+void draw_call_strip(const Ui& ui, const FunctionHistory& history, const std::vector<size_t>& shown) {
   const Document& document = *ui.picture.document();
   const TraceLog& log = *document.log();
   const float side = em(0.8F);
   const auto per_row = static_cast<size_t>(std::max(1.0F, ImGui::GetContentRegionAvail().x / (side + em(0.2F))));
+  std::string bad_note;
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {em(0.2F), em(0.2F)});
-  for (size_t index = 0; index < std::min(history.calls.size(), kMostCallsShown); ++index) {
+  for (size_t place = 0; place < shown.size(); ++place) {
+    const size_t index = shown[place];
     const CallRecord& call = log.calls[history.calls[index]];
     const int32_t graph = document.graph_of_trace[call.trace];
-    if (index % per_row != 0) ImGui::SameLine();
-    ImGui::PushID(static_cast<int>(index));
-    if (ImGui::InvisibleButton("call", {side, side})) {
-      ui.picture.show_graph(graph);
-    }
-    ImGui::PopID();
     const bool is_served = call.trace == ui.picture.entry()->trace;
+    const bool is_bad = call.worst != Finiteness::kFinite;
+    if (place % per_row != 0) ImGui::SameLine();
+    ImGui::PushID(static_cast<int>(index));
+    if (ImGui::InvisibleButton("call", {side, side}))
+      is_served&& call.values >= 0 ? ui.workspace.steps().set_call(history.calls[index]) : ui.picture.show_graph(graph);
+    ImGui::PopID();
+    if (is_bad && bad_note.empty()) {
+      bad_note = fmt::format("Call {} gave {}.", index + 1, call.worst == Finiteness::kNaN ? "a NaN" : "an infinity");
+      ui.probe.last_item("bad-call");
+    }
     ImDrawList& list = *ImGui::GetWindowDrawList();
-    list.AddRectFilled(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(),
-                       packed(call.traced ? ui.palette.outgoing : ui.palette.background), 2);
+    const Color fill = is_bad ? ui.palette.error : (call.traced ? ui.palette.outgoing : ui.palette.background);
+    list.AddRectFilled(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(), packed(fill), 2);
     list.AddRect(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(),
                  packed(is_served ? ui.palette.accent : ui.palette.line), 2.0F, 0, is_served ? 2.0F : 1.0F);
     if (!ImGui::IsItemHovered()) continue;
-    const std::string place = log.describe(call.called_at);
-    ui.tooltip(fmt::format("Call {}{} {} {}{}", index + 1, place.empty() ? "" : " at " + place,
-                           call.traced ? "made" : "reused", document.graphs[graph].name,
-                           call.while_tracing ? ", while its caller was being traced" : ""));
+    const std::string line = log.describe(call.called_at);
+    ui.tooltip(fmt::format(
+        "Call {}{} {} {}. {}", index + 1, line.empty() ? "" : " at " + line, call.traced ? "made" : "reused",
+        document.graphs[graph].name,
+        call.values >= 0 ? "It can be replayed in the Step tab." : why_not_kept(document, history.calls[index])));
   }
   ImGui::PopStyleVar();
   ImGui::Spacing();
-  const std::string rest =
-      history.calls.size() > kMostCallsShown ? fmt::format("The first {} calls. ", kMostCallsShown) : "";
+  if (!bad_note.empty()) ui.wrapped(bad_note, ui.palette.error);
+  ui.probe.fact("bad-call-note", bad_note);
+  const std::string rest = history.calls.size() <= kMostCallsShown
+                               ? ""
+                               : fmt::format("The first {} calls{}. ", kMostCallsShown,
+                                             shown.size() > kMostCallsShown ? ", and later ones that were kept" : "");
   ui.wrapped(rest + "Filled calls traced; empty ones reused a graph.", ui.palette.muted_text);
 }
 
@@ -195,6 +220,7 @@ void HistoryTab::draw(const Ui& ui) {
     document_ = ui.picture.document();
     cost_ = retracing_cost_text(*document_, history);
     list_cards(history);
+    shown_calls_ = calls_to_show(*document_->log(), history);
   }
   ui.wrapped(entry.heading, {}, Face::kStrong);
   if (history.function.explicit_graph) {
@@ -204,7 +230,7 @@ void HistoryTab::draw(const Ui& ui) {
   draw_summary(ui, history);
   if (!cost_.empty()) ui.wrapped(cost_);
   ImGui::BeginChild("traces");
-  if (!history.calls.empty()) draw_call_strip(ui, history);
+  if (!history.calls.empty()) draw_call_strip(ui, history, shown_calls_);
   draw_advice(ui, history);
   draw_cards(ui, history, std::exchange(shown_name_, entry.name) != entry.name);
   ImGui::EndChild();

@@ -28,6 +28,7 @@ class HistoryTab {
   std::string heading_;
   std::string shown_name_;
   std::string cost_;
+  std::vector<size_t> shown_calls_;
   std::vector<Card> cards_;
   std::set<int32_t> unfolded_;  ///< Rows, by their first position.
 };

@@ -16,6 +16,7 @@ void Inspector::draw(const Ui& ui) {
   const bool has_history = ui.picture.entry()->history >= 0;
   if (std::exchange(path_, ui.picture.document()->path) != ui.picture.document()->path) {
     wanted_ = has_history && ui.picture.document()->file.kind == FileKind::kTrace ? Tab::kHistory : Tab::kNode;
+    if (ui.workspace.steps().replays_caught_call()) wanted_ = Tab::kStep;
     if (ui.workspace.script().lesson()) wanted_ = Tab::kReplay;
   }
   const bool is_comparing = ui.picture.comparison() != nullptr;

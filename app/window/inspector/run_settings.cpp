@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/workspace/debug/kept_calls.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -12,9 +13,10 @@ constexpr size_t kMostInputsListed = 16;
 std::string call_label(const Ui& ui, int32_t call) {
   if (call < 0) return "Made-up inputs";
   const Document& document = *ui.picture.document();
-  const auto& calls = document.histories[ui.picture.entry()->history].calls;
-  const std::string place = document.log()->describe(document.log()->calls[call].called_at);
-  return fmt::format("Call {}{}", std::ranges::lower_bound(calls, call) - calls.begin() + 1,
+  const CallRecord& record = document.log()->calls[call];
+  const std::string place = document.log()->describe(record.called_at);
+  const char* const mark = record.worst == Finiteness::kNaN ? " (NaN)" : " (infinity)";
+  return fmt::format("Call {}{}{}", call_number(document, call), record.worst == Finiteness::kFinite ? "" : mark,
                      place.empty() ? "" : " at " + place);
 }
 
@@ -27,10 +29,7 @@ void draw_call_choice(const Ui& ui) {
   ImGui::SetNextItemWidth(-1);
   if (ImGui::BeginCombo("##call", nullptr)) {
     for (const int32_t call : steps.replayable()) {
-      if (!ui.row(call, call_label(ui, call), "", call == steps.request().call)) continue;
-      RunRequest changed = steps.request();
-      changed.call = call;
-      steps.set_request(changed);
+      if (ui.row(call, call_label(ui, call), "", call == steps.request().call)) steps.set_call(call);
     }
     ImGui::EndCombo();
   }

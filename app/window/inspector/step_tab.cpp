@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/workspace/debug/run_marks.h"
+#include "app/workspace/debug/run_verdict.h"
 #include "app/workspace/debug/selected_ops.h"
 #include "app/workspace/document/gradient_links.h"
 #include "formats/support/text.h"
@@ -40,8 +41,8 @@ void draw_controls(const Ui& ui) {
   if (flowing_button(ui, "To selection", ui.cursor.selection().item != kNoItem,
                      "Run to the selected op, or to the end of a layer or scope (G)"))
     workspace.step_controls().run_to_selection();
-  if (flowing_button(ui, "First NaN", true, "Run to the op that first makes a NaN or an infinity (M)"))
-    workspace.step_controls().debug([](Debugger& run) { run.run_to_nonfinite(true); });
+  if (flowing_button(ui, "First NaN", true, "Run to the op whose NaN or infinity spoils a result (M)"))
+    workspace.step_controls().debug([](Debugger& run) { run.run_to_nonfinite(); });
   if (progress.is_in_loop && flowing_button(ui, "Next iteration", can_go_on, "I"))
     workspace.step_controls().debug(&Debugger::run_to_next_iteration);
   ui.probe.fact("step", std::to_string(position));
@@ -56,6 +57,19 @@ void draw_controls(const Ui& ui) {
                           ImGuiSliderFlags_AlwaysClamp))
     workspace.step_controls().debug([scrubbed](Debugger& run) { run.seek(scrubbed); });
   ui.probe.last_item("scrubber");
+}
+
+void draw_verdict(const Ui& ui, const Debugger& debugger) {
+  const RunVerdict verdict = verdict_of(*ui.picture.document(), *ui.picture.entry(), debugger);
+  if (!verdict.headline.empty())
+    ui.wrapped(shortened(verdict.headline, 500), verdict.is_bad ? ui.palette.error : ui.palette.text, Face::kStrong);
+  ui.probe.fact("verdict", verdict.headline);
+  const std::string basis = verdict.basis + (verdict.agreement.empty() ? "" : " " + verdict.agreement);
+  if (!basis.empty()) ui.wrapped(basis, ui.palette.muted_text);
+  ui.probe.fact("basis", basis);
+  for (const std::string& doubt : verdict.doubts) ui.wrapped(doubt, ui.palette.outgoing);
+  ui.probe.fact("doubt", verdict.doubts.empty() ? "" : verdict.doubts[0]);
+  for (const std::string& line : verdict.harmless) ui.wrapped(line, ui.palette.muted_text);
 }
 
 void draw_warnings(const Ui& ui) {
@@ -101,21 +115,44 @@ void draw_heading(const Ui& ui, const Debugger& debugger) {
 
 }  // namespace
 
+void StepTab::draw_batch_row(const Ui& ui, const BatchRow& row) {
+  if (ui.link(fmt::format("{} row {} of the batch", shown_row_part_ ? "Hide" : "Show", row.row)))
+    shown_row_part_ = shown_row_part_ ? std::nullopt : std::optional<size_t>(0);
+  if (!shown_row_part_) return;
+  ui.wrapped("This takes the first axis for the batch.", ui.palette.muted_text);
+  ImGui::PushID("batch row");
+  for (size_t index = 0; index < std::min<size_t>(row.parts.size(), 32); ++index) {
+    const BatchRow::Part& part = row.parts[index];
+    if (ui.row(static_cast<int>(index), part.name + (part.leads_there ? "" : " (no input of this op)"),
+               part.value.type().to_string(), index == shown_row_part_))
+      shown_row_part_ = index;
+    ui.probe.fact("row:" + part.name, array_preview(part.value, 60));
+    if (index == shown_row_part_ && part.value.size() > 1) {
+      row_view_.draw(ui, part.value);
+    } else {
+      ui.text(ui.fitted(array_preview(part.value, 36), ImGui::GetContentRegionAvail().x), {}, Face::kMono);
+    }
+  }
+  ImGui::PopID();
+}
+
 void StepTab::draw_nonfinite(const Ui& ui, const Debugger& debugger, const NonFinite& found) {
   const OpId op = debugger.current_op();
   const FlatGraph& pictured = ui.picture.scene()->outline->flat();
-  ui.wrapped("This op made " + found.to_string(), ui.palette.error);
+  ui.wrapped((found.is_brought_in ? "It holds " : "This op made ") + found.to_string(), ui.palette.error);
   ui.probe.fact("nonfinite", found.to_string());
   for (const NonFinite::Source& source : found.sources) ui.wrapped("from " + source.name + ": " + source.value);
+  if (op == kNoOp) return;
   const SourceLine line = ui.picture.line_of(op_in_picture(debugger, pictured, op));
   if (line.is_known() && ui.link("made at " + ui.picture.document()->log()->describe(line))) ui.cursor.show_line(line);
   if (!forward_ops_) forward_ops_ = gradient_links(debugger.flat(), op).forward;
   if (!forward_ops_->empty() && ui.link("in the gradient of " + printable(debugger.flat().path(forward_ops_->front()))))
     ui.cursor.go_to_op(op_in_picture(debugger, pictured, forward_ops_->front()));
+  if (const auto& row = debugger.batch_row()) draw_batch_row(ui, *row);
   if (!ui.button("That is on purpose: go on")) return;
   ui.workspace.step_controls().debug([op](Debugger& run) {
     run.is_excused[op] = true;
-    run.run_to_nonfinite(false);
+    run.run_to_nonfinite();
   });
 }
 
@@ -150,6 +187,8 @@ void StepTab::draw_values(const Ui& ui, const Stepper::Entry& entry) {
   if (!entry.step.inputs.empty()) ui.heading("Inputs");
   for (size_t input = 0; input < std::min(entry.step.inputs.size(), kMostListed); ++input)
     show(entry.step.graph->tensor_name(node.inputs[input]), entry.step.inputs[input]);
+  if (entry.step.inputs.size() > kMostListed)
+    ui.muted(fmt::format("and {} more", entry.step.inputs.size() - kMostListed));
   if (const auto path = save_dialog_.draw(ui)) ui.workspace.exports().save_tensor(*path, saved_value_);
 }
 
@@ -162,6 +201,7 @@ void StepTab::follow_selection(const Ui& ui, const Debugger& debugger) {
   outline_ = outline;
   opened_value_ = 0;
   forward_ops_.reset();
+  shown_row_part_.reset();
   const bool is_current =
       selection_.op != kNoOp && selection_.op == op_in_picture(debugger, outline->flat(), debugger.current_op());
   selected_ops_ = is_current ? std::vector<OpId>() : result_ops(*outline, selection_);
@@ -207,6 +247,7 @@ void StepTab::draw(const Ui& ui) {
   steps.prepare();
   draw_controls(ui);
   ImGui::BeginChild("values");
+  if (steps.debugger() != nullptr && !steps.is_running()) draw_verdict(ui, *steps.debugger());
   draw_warnings(ui);
   settings_.draw(ui);
   ImGui::Separator();

@@ -16,10 +16,13 @@ class StepTab {
   /// Returns false if it has only said why there is no value to show.
   bool draw_selection(const Ui& ui, const Debugger& debugger);
   void draw_values(const Ui& ui, const Stepper::Entry& entry);
+  void draw_batch_row(const Ui& ui, const BatchRow& row);
   void draw_nonfinite(const Ui& ui, const Debugger& debugger, const NonFinite& found);
 
   RunSettings settings_;
   TensorView tensor_view_;
+  TensorView row_view_;
+  std::optional<size_t> shown_row_part_;
   int64_t shown_position_ = -1;
   Selection selection_;
   std::weak_ptr<const Outline> outline_;

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include "engine/model/recorded_call.h"
+#include "formats/graph/op_traits.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -10,9 +12,26 @@ namespace tracescope {
 Debugger::Debugger(PreparedRun prepared, HistoryBudget budget)
     : is_excused(prepared.flat->size()),
       setup_(std::move(prepared)),
-      stepper_(std::move(setup_.graph), std::move(setup_.runtime), budget),
+      stepper_(std::move(setup_.graph), std::move(setup_.runtime), budget, setup_.recorded.get()),
       records_(flat().size()),
-      needed_count_(std::count(setup_.is_needed.begin(), setup_.is_needed.end(), true)) {}
+      needed_count_(std::count(setup_.is_needed.begin(), setup_.is_needed.end(), true)),
+      made_up_(setup_.made_up.begin(), setup_.made_up.end()),
+      has_finished_(stepper_.at_end()),
+      batches_(flat()) {
+  for (size_t index = 0; index < setup_.fetches.size(); ++index)
+    fetches_by_op_.emplace(setup_.fetches[index].op, index);
+}
+
+void Debugger::for_each_fetched(OpId op, const Step& step,
+                                const std::function<void(size_t, const Array&)>& visit) const {
+  for (auto [fetch, end] = fetches_by_op_.equal_range(op); fetch != end; ++fetch) {
+    const int32_t port = setup_.fetches[fetch->second].port;
+    const bool is_own_step = step.graph->node(step.node).name == flat().node(op).name;
+    if (!is_own_step || port < 0 || port >= std::ssize(step.outputs)) continue;
+    const Array& output = step.outputs[port];
+    visit(fetch->second, is_variable_handle(output) ? state_of(output).value : output);
+  }
+}
 
 OpId Debugger::op_at(const Step& step, NodeId node) const {
   const FlatGraph::Instance* instance = flat().instances().data();
@@ -47,12 +66,14 @@ int64_t Debugger::expected_length() const {
   return stepper_.has_seen_end() ? stepper_.furthest() : std::max(needed_count_, stepper_.furthest() + 1);
 }
 
-void Debugger::pursue(Goal goal, std::function<void()> at_end) {
+void Debugger::pursue(Goal goal, std::function<void(bool)> at_end) {
   goal_ = std::move(goal);
   at_end_ = std::move(at_end);
   heeds_breakpoints_ = true;
   stop_reason_.clear();
+  search_.reset();
   nonfinite_.reset();
+  batch_row_.reset();
 }
 
 void Debugger::seek(int64_t position) {
@@ -80,7 +101,8 @@ void Debugger::run_to_last_of(const std::vector<OpId>& ops) {
         awaited.erase(op);
         return awaited.empty() ? Verdict::kStop : Verdict::kGoOn;
       },
-      [this, ops] {
+      [this, ops](bool has_finished) {
+        if (!has_finished) return;
         if (const int64_t position = position_after(ops); position > 0) return seek(position);
         stop_reason_ = ops.size() == 1 ? "That op did not run." : "Those ops did not run.";
       });
@@ -110,23 +132,51 @@ void Debugger::run_to_next_iteration() {
   });
 }
 
-void Debugger::run_to_nonfinite(bool from_start) {
-  if (from_start) stepper_.jump_towards(0);
-  auto carrier = std::make_shared<std::string>();
+void Debugger::run_to_nonfinite(int64_t most_steps) {
+  // A loop that waits for a NaN to become small never ends.
+  constexpr int64_t kMostStepsAhead = 500'000;
+  stepper_.jump_towards(0);
+  search_result_.reset();
   pursue(
-      [this, carrier](OpId op, const Stepper::Entry& entry) {
-        const auto holds_nan = [](const Array& output) { return finiteness_of(output) == Finiteness::kNaN; };
-        const bool is_source = entry.step.inputs.empty() || !entry.variables.empty();
-        if (carrier->empty() && is_source && std::ranges::any_of(entry.step.outputs, holds_nan))
-          *carrier = entry.step.graph->node(entry.step.node).name;
-        if (op == kNoOp || !is_excused[op]) nonfinite_ = find_nonfinite(entry);
-        if (nonfinite_ && excuses_infinity && std::isinf(nonfinite_->value)) nonfinite_.reset();
-        return nonfinite_ ? Verdict::kStop : Verdict::kGoOn;
+      [this, most_steps](OpId op, const Stepper::Entry& entry) {
+        const int64_t position = stepper_.position();
+        search_->observe(entry, position, op, op != kNoOp && is_excused[op]);
+        for_each_fetched(op, entry.step, [&](size_t, const Array& value) { search_->note_result(value); });
+        if (!is_looking_ahead() || stepper_.at_end()) return Verdict::kGoOn;
+        const bool is_far = position - search_->origins().back().position > kMostStepsAhead + needed_count_;
+        return is_far || (most_steps > 0 && position >= most_steps) ? Verdict::kGiveUp : Verdict::kGoOn;
       },
-      [this, carrier] {
-        stop_reason_ = carrier->empty() ? "No op made a NaN or an infinity."
-                                        : "No op made a NaN, but '" + printable(*carrier) + "' brought one in.";
-      });
+      [this](bool has_finished) { conclude_search(has_finished); });
+  search_.emplace(excuses_infinity);
+  heeds_breakpoints_ = false;
+}
+
+void Debugger::conclude_search(bool has_finished) {
+  SearchResult result{search_->conclude(has_finished), "", {}, search_->brought_infinity(), has_finished};
+  result.has_excuse = !result.brought_infinity.empty() || std::ranges::count(is_excused, true) > 0 ||
+                      (excuses_infinity && setup_.real_worst == Finiteness::kInfinite);
+  std::set<OpId> named;
+  for (const NanSearch::Origin& origin : search_->origins()) {
+    if (result.culprit && origin.position >= result.culprit->position) break;
+    const bool is_harmless = origin.absorbed_by.empty() && (!origin.masked_by.empty() || !result.culprit);
+    if (has_finished && origin.is_made && is_harmless && named.insert(origin.op).second)
+      result.harmless.push_back(origin);
+  }
+  search_.reset();
+  if (!result.culprit) {
+    search_result_ = std::move(result);
+    return;
+  }
+  stepper_.jump_towards(result.culprit->position - 1);
+  pursue([this, result](OpId op, const Stepper::Entry& entry) {
+    const NanSearch::Origin& culprit = *result.culprit;
+    if (stepper_.position() < culprit.position) return Verdict::kGoOn;
+    search_result_ = result;
+    nonfinite_ = describe_nonfinite(entry, culprit.level, !culprit.is_made);
+    if (nonfinite_) search_result_->tensor = nonfinite_->tensor;
+    if (nonfinite_ && op != kNoOp) batch_row_ = batches_.row_of(op, culprit.position, *nonfinite_);
+    return Verdict::kStop;
+  });
   heeds_breakpoints_ = false;
 }
 
@@ -142,8 +192,15 @@ void Debugger::note_new_step(OpId op, const Stepper::Entry& entry) {
     const OpId skipped = op_at(entry.step, node);
     if (skipped != kNoOp && records_[skipped].first_skipped < 0) records_[skipped].first_skipped = index;
   }
-  if (on_new_step) on_new_step(op, entry);
+  has_finished_ = stepper_.at_end() && entry.error.empty();
+  if (setup_.recorded) setup_.recorded->compare_results_of(op, entry.step);
+  if (setup_.recorded && has_finished_) setup_.recorded->compare_variables();
   if (op == kNoOp) return;
+  const OpNode& node = entry.step.graph->node(entry.step.node);
+  // An op whose output was fed has lost its inputs.
+  if (op_traits(node.type).is_random && !entry.step.is_fed_back && !node.inputs.empty())
+    made_up_.insert(flat().path(op));
+  batches_.observe(op, entry.step, stepper_.position());
   Record& record = records_[op];
   if (record.first_step < 0) record.first_step = index;
   record.seconds += entry.seconds;
@@ -159,7 +216,7 @@ void Debugger::advance(std::chrono::steady_clock::time_point deadline) {
     if (!stepper_.forward()) {
       goal_ = nullptr;
       const bool has_failed = current() != nullptr && !current()->error.empty();
-      if (const auto at_end = std::exchange(at_end_, {}); at_end && !has_failed) at_end();
+      if (const auto at_end = std::exchange(at_end_, {}); at_end) at_end(!has_failed);
       continue;
     }
     const Stepper::Entry& entry = *current();
@@ -172,6 +229,7 @@ void Debugger::advance(std::chrono::steady_clock::time_point deadline) {
         stop_reason_ = "Stopped at the breakpoint '" + printable(breakpoint.text()) + "'.";
     }
     if (verdict != Verdict::kGoOn || !stop_reason_.empty()) goal_ = nullptr;
+    if (verdict == Verdict::kGiveUp) std::exchange(at_end_, {})(false);
     if (std::chrono::steady_clock::now() > deadline) return;
   }
 }

@@ -3,9 +3,12 @@
 #include <chrono>
 #include <functional>
 #include <optional>
+#include <set>
 
+#include "app/workspace/debug/batch_row.h"
 #include "app/workspace/debug/breakpoint.h"
 #include "app/workspace/debug/prepared_run.h"
+#include "engine/run/nan_search.h"
 #include "engine/run/nonfinite.h"
 
 namespace tracescope {
@@ -20,6 +23,17 @@ class Debugger {
     int64_t first_skipped = -1;  ///< The step after which it was first passed over as dead.
     float seconds = 0;           ///< Of all its runs.
     int64_t output_bytes = 0;    ///< The most of any run.
+  };
+
+  /// What `run_to_nonfinite` has found.
+  struct SearchResult {
+    std::optional<NanSearch::Origin> culprit;
+    std::string tensor;                       ///< The culprit's output, or its variable.
+    std::vector<NanSearch::Origin> harmless;  ///< Those before it, one for each op.
+    std::string brought_infinity;
+    bool has_finished = false;
+    /// Something that is not finite was let pass on purpose, or was there before any op ran.
+    bool has_excuse = false;
   };
 
   /// Throws EngineError.
@@ -61,8 +75,10 @@ class Debugger {
   void run_while_then_step(std::function<bool(OpId)> is_inside);
   /// To the current op in its loop's next round, or to the end of the loop.
   void run_to_next_iteration();
-  /// From the start if `from_start`, and otherwise from here.
-  void run_to_nonfinite(bool from_start);
+  /// Runs from the start to the end to learn which NaN or infinity matters, and then goes back to where that arose.
+  /// It needs a history with snapshots. It gives up looking ahead after `most_steps`, if that is positive, and in any
+  /// case long after the first suspect.
+  void run_to_nonfinite(int64_t most_steps = 0);
   void pause();
 
   bool is_running() const { return static_cast<bool>(goal_); }
@@ -72,20 +88,31 @@ class Debugger {
   const std::string& stop_reason() const { return stop_reason_; }
   /// Set while it stands at what `run_to_nonfinite` found.
   const std::optional<NonFinite>& nonfinite() const { return nonfinite_; }
+  /// Likewise, and only if the row can be told.
+  const std::optional<BatchRow>& batch_row() const { return batch_row_; }
+  /// Of the latest search that came to an end. It stays while the user steps around.
+  const std::optional<SearchResult>& search_result() const { return search_result_; }
+  /// Whether a search has met a suspect, and only runs on to see what becomes of it.
+  bool is_looking_ahead() const { return search_ && !search_->origins().empty(); }
+  /// Whether the last op has run without an error, wherever the run stands now.
+  bool has_finished() const { return has_finished_; }
+  /// The inputs, variables and random ops, of the steps so far, whose values were not real ones.
+  const std::set<std::string>& made_up() const { return made_up_; }
+  /// Calls `visit` with each fetch's index and value, for those that the step gave.
+  void for_each_fetched(OpId op, const Step& step, const std::function<void(size_t, const Array&)>& visit) const;
 
   std::vector<Breakpoint> breakpoints;
   /// Per op: `run_to_nonfinite` passes it by.
   std::vector<bool> is_excused;
   bool excuses_infinity = false;
-  /// Called for every step that is computed for the first time.
-  std::function<void(OpId, const Stepper::Entry&)> on_new_step;
 
  private:
-  enum class Verdict { kGoOn, kStop, kStopBefore };
+  enum class Verdict { kGoOn, kStop, kStopBefore, kGiveUp };
   using Goal = std::function<Verdict(OpId, const Stepper::Entry&)>;
 
   OpId op_at(const Step& step, NodeId node) const;
-  void pursue(Goal goal, std::function<void()> at_end = {});
+  void pursue(Goal goal, std::function<void(bool has_finished)> at_end = {});
+  void conclude_search(bool has_finished);
   void note_new_step(OpId op, const Stepper::Entry& entry);
 
   PreparedRun setup_;
@@ -93,10 +120,17 @@ class Debugger {
   std::vector<Record> records_;
   int64_t needed_count_;
   Goal goal_;
-  std::function<void()> at_end_;
+  std::function<void(bool)> at_end_;
   bool heeds_breakpoints_ = false;
   std::string stop_reason_;
+  std::multimap<OpId, size_t> fetches_by_op_;
+  std::set<std::string> made_up_;
+  bool has_finished_ = false;
+  BatchLog batches_;
+  std::optional<NanSearch> search_;
+  std::optional<SearchResult> search_result_;
   std::optional<NonFinite> nonfinite_;
+  std::optional<BatchRow> batch_row_;
 };
 
 }  // namespace tracescope

@@ -1,14 +1,44 @@
 #include "app/workspace/debug/prepared_run.h"
 
+#include <fmt/format.h>
+
+#include "app/workspace/debug/kept_calls.h"
 #include "app/workspace/document/input_values.h"
 #include "app/workspace/document/view_request.h"
 #include "engine/model/run_builder.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
+namespace {
+
+std::string subject_of(const Document& document, const GraphEntry& entry, const RunRequest& request) {
+  if (entry.history < 0 || document.file.kind != FileKind::kTrace) return "";
+  const TraceLog& log = *document.log();
+  const std::vector<int32_t>& calls = document.histories[entry.history].calls;
+  if (request.call < 0) {
+    const auto own = std::ranges::find_if(calls, [&](int32_t call) { return log.calls[call].trace == entry.trace; });
+    const bool is_unkept = own != calls.end() && log.calls[*own].values < 0;
+    return "No recorded call is replayed." + (is_unkept ? " " + why_not_kept(document, *own) : "");
+  }
+  return fmt::format("Call {} of {} is replayed on {}{}{}.", call_number(document, request.call), calls.size(),
+                     entry.name,
+                     std::ranges::count(log.caught_calls, request.call) > 0 ? ", as --catch-nan caught it" : "",
+                     request.feeds.empty() ? "" : ", with the values that you fed");
+}
+
+bool asks_to_make_up(std::string_view text) {
+  const std::string_view word = text.substr(0, text.find(':'));
+  return word == "zeros" || word == "ones" || word == "random";
+}
+
+}  // namespace
 
 PreparedRun::PreparedRun(const Document& document, const GraphEntry& entry, const RunRequest& request,
                          const std::stop_token& stop)
-    : ModelRun(flat_graph_of(entry, true, {}), request.seed) {
+    : ModelRun(flat_graph_of(entry, true, {}), request.seed),
+      has_feeds(!request.feeds.empty()),
+      subject(subject_of(document, entry, request)),
+      coverage(coverage_note(document, entry, request.call)) {
   const ModelSource source{document.file,
                            document.path,
                            entry.module->whole(),
@@ -22,6 +52,7 @@ PreparedRun::PreparedRun(const Document& document, const GraphEntry& entry, cons
     if (!name.empty()) {
       const Tensor tensor = builder.locate(name, true);
       builder.feed(tensor, input_value(name, text, builder.expected_type(tensor), request.seed));
+      if (asks_to_make_up(text)) made_up.push_back(name);
       continue;
     }
     for (const auto& [key, value] : read_arrays(text)) {
@@ -29,22 +60,20 @@ PreparedRun::PreparedRun(const Document& document, const GraphEntry& entry, cons
       builder.feed(tensor, checked_input(key, value, builder.expected_type(tensor)));
     }
   }
-  if (request.call >= 0) builder.feed_recorded_call(request.call);
+  if (request.call >= 0) {
+    builder.feed_recorded_call(request.call);
+    call_number = tracescope::call_number(document, request.call);
+    real_worst = document.log()->calls[request.call].worst;
+  }
   const RunBuilder::MakeValue fill = [&](const std::string& name, const TensorType& type) {
     return input_value(name, request.fill, type, request.seed);
   };
-  builder.fill_other_inputs(request.fill.empty() ? nullptr : fill);
-  builder.finish(request.checkpoint, stop);
-}
-
-std::vector<int32_t> replayable_calls(const Document& document, const GraphEntry& entry) {
-  std::vector<int32_t> calls;
-  if (entry.history < 0) return calls;
-  for (const int32_t index : document.histories[entry.history].calls) {
-    const CallRecord& call = document.log()->calls[index];
-    if (call.trace == entry.trace && call.values >= 0) calls.push_back(index);
+  try {
+    builder.fill_other_inputs(request.fill.empty() ? nullptr : fill);
+  } catch (const UsageError& error) {
+    throw UsageError(subject.empty() ? error.what() : fmt::format("{}. {}", error.what(), subject));
   }
-  return calls;
+  builder.finish(request.checkpoint, stop);
 }
 
 }  // namespace tracescope

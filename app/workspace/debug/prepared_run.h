@@ -9,6 +9,7 @@
 
 #include "app/workspace/document/graph_summary.h"
 #include "engine/model/model_run.h"
+#include "formats/values/array_statistics.h"
 
 namespace tracescope {
 
@@ -29,9 +30,12 @@ struct PreparedRun : ModelRun {
   /// Throws UsageError, FileError or EngineError.
   PreparedRun(const Document& document, const GraphEntry& entry, const RunRequest& request,
               const std::stop_token& stop = {});
-};
 
-/// The calls of a trace whose inputs were kept, as indices into the log's calls.
-std::vector<int32_t> replayable_calls(const Document& document, const GraphEntry& entry);
+  int64_t call_number = 0;  ///< Of the replayed call among its function's, from 1; 0 if none is replayed.
+  Finiteness real_worst = Finiteness::kFinite;  ///< Of what that call gave, as far as the file says.
+  bool has_feeds = false;
+  std::string subject;   ///< Printable sentences on which call is replayed, or why none is; empty but for a trace.
+  std::string coverage;  ///< As `coverage_note` words it.
+};
 
 }  // namespace tracescope

@@ -1,6 +1,7 @@
 #include "app/workspace/debug/run_marks.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -38,6 +39,17 @@ std::vector<bool> passed_over(const Debugger& debugger) {
   return is_passed;
 }
 
+/// The element that is to blame, or that led to the one that is; empty if the tensor has none.
+std::string offending_element(const Debugger& debugger, const Array& value, bool is_latest) {
+  if (const auto& found = debugger.nonfinite()) {
+    const auto source = std::ranges::find(found->sources, value.data(), &NonFinite::Source::buffer);
+    if (source != found->sources.end() && source->is_element && value.size() > 1)
+      return value.dims() == found->dims ? fmt::format("[{}] = {}", fmt::join(found->coordinates, ", "), source->value)
+                                         : source->value;
+  }
+  return is_latest ? worst_element_text(value) : "";
+}
+
 void add_values(const Debugger& debugger, const Scene& scene, Overlay& overlay) {
   for (int64_t distance = 0; distance < kMostValuesShown; ++distance) {
     const Stepper::Entry* entry = debugger.stepper().recent(distance);
@@ -49,8 +61,12 @@ void add_values(const Debugger& debugger, const Scene& scene, Overlay& overlay) 
     // A folded op has no box, so its value shows on the op that is about to use it.
     const bool is_folded = scene.outline->folding().is_folded(op);
     constexpr int64_t kSmall = 6;
-    if (distance == 0 || (!is_folded && value->size() <= kSmall))
-      overlay.values.try_emplace(scene.box_of_op(op), (is_folded ? "input " : "") + array_preview(*value, kValueWidth));
+    const bool is_shown = distance == 0 || (!is_folded && value->size() <= kSmall);
+    const std::string element = offending_element(debugger, *value, is_shown);
+    if (!is_shown && (is_folded || element.empty())) continue;
+    overlay.values.try_emplace(
+        scene.box_of_op(op),
+        (is_folded ? "input " : "") + (element.empty() ? array_preview(*value, kValueWidth) : element));
   }
 }
 

@@ -61,8 +61,8 @@ struct Document {
   std::filesystem::path path;  ///< As the user gave it: for a traced script, the script.
   GraphFile file;
   std::vector<GraphEntry> graphs;
-  /// What the user came for. In a trace, that is the train step or else the function that did most of the work, at
-  /// the trace that served most calls. -1 if a trace recorded no graph.
+  /// What the user came for. In a trace, that is the caught call's graph, the train step, or else the function that did
+  /// most of the work, at the trace that served most calls. -1 if a trace recorded no graph.
   int32_t main_graph = -1;
   /// The same, except that in a trace it is the first trace of the function that was retraced most.
   int32_t first_graph = -1;

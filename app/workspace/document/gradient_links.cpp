@@ -1,5 +1,9 @@
 #include "app/workspace/document/gradient_links.h"
 
+#include <set>
+
+#include "formats/model/scope_names.h"
+
 namespace tracescope {
 namespace {
 
@@ -17,41 +21,63 @@ std::optional<Place> forward_place(const Graph& graph, NodeId id) {
   return Place{other != nullptr ? *other : std::string(graph.name()), std::get<std::string>(name)};
 }
 
-bool shares_a_tensor(const Graph& graph, NodeId backward, NodeId forward) {
-  return std::ranges::any_of(graph.inputs(backward), [&](Endpoint input) {
-    return input.node == forward || (input.node != kNoNode && std::ranges::count(graph.inputs(forward), input) > 0);
-  });
+/// "Sqrt" for a SqrtGrad and "Conv2D" for a Conv2DBackpropInput; empty for an op that any gradient may make.
+std::string_view differentiated_type(std::string_view backward) {
+  const size_t ending = std::min(backward.find("Grad"), backward.find("Backprop"));
+  return ending == std::string_view::npos || backward.starts_with("Broadcast") ? "" : backward.substr(0, ending);
 }
 
-/// tf.gradients puts backward ops in "gradients/OP_grad/". A tape puts them in "gradient_tape/SCOPE/", where SCOPE is
-/// the forward op or its scope; in the second case, the op is the last one there that they share a tensor with.
-std::optional<Place> forward_by_name(const Graph& graph, NodeId id) {
+/// The ops that make or read a forward tensor that the backward op reads.
+std::set<NodeId> ops_sharing_a_tensor(const Graph& graph, NodeId backward, std::string_view backward_root) {
+  const auto is_forward = [&](NodeId id) { return id != kNoNode && !graph.node(id).name.starts_with(backward_root); };
+  std::set<NodeId> sharing;
+  for (const Endpoint input : graph.inputs(backward)) {
+    if (input.is_control() || !is_forward(input.node)) continue;
+    sharing.insert(input.node);
+    for (const Endpoint user : graph.consumers(input.node)) {
+      if (user.port == input.port && is_forward(user.node)) sharing.insert(user.node);
+    }
+  }
+  return sharing;
+}
+
+/// tf.gradients puts backward ops in "gradients/OP_grad/", which settles it. A tape puts them in
+/// "gradient_tape/SCOPE/", where SCOPE is the forward op's name scope, and for some ops their whole name. Of the ops
+/// that this leaves, it takes the only one, or the only one that shares a tensor with the backward op.
+std::optional<NodeId> infer_forward(const Graph& graph, NodeId id) {
   const std::string_view name = graph.node(id).name;
   const size_t start = name.find('/', name.find("gradient"));
   if (start == std::string_view::npos) return std::nullopt;
+  const std::string_view root = name.substr(0, start + 1);
   const std::string_view rest = name.substr(start + 1);
-  const auto place_of = [&](NodeId found) {
-    return Place{std::string(graph.name()), std::string(graph.node(found).name)};
-  };
-  const auto marked = graph.find(rest.substr(0, rest.find("_grad/")));
-  if (marked && rest.find("_grad/") != std::string_view::npos) return place_of(*marked);
-  const std::string_view scope = rest.substr(0, rest.rfind('/') + 1);
-  if (const auto same = graph.find(scope.substr(0, scope.size() - 1))) return place_of(*same);
-  // Often a sibling, such as the reciprocal in a logarithm's gradient, is what touches the forward tensor.
-  std::vector<NodeId> backward = {id};
-  for (const Endpoint input : graph.inputs(id)) {
-    if (input.node != kNoNode && graph.node(input.node).name.starts_with(name.substr(0, start + 1 + scope.size())))
-      backward.push_back(input.node);
+  if (const size_t mark = rest.find("_grad/"); mark != std::string_view::npos && !root.ends_with("gradient_tape/"))
+    return graph.find(rest.substr(0, mark));
+
+  const std::string_view scope = scope_part(rest);
+  std::set<std::string_view> tape_scopes;
+  for (NodeId other = 0; other < graph.size(); ++other) {
+    if (graph.node(other).name.starts_with(root))
+      tape_scopes.insert(scope_part(graph.node(other).name.substr(root.size())));
   }
-  for (const NodeId each : backward) {
-    for (NodeId forward = id; forward-- > 0;) {
-      const std::string_view other = graph.node(forward).name;
-      const bool is_in_scope = other.starts_with(scope) && other.find('/', scope.size()) == std::string_view::npos;
-      if (is_in_scope && !graph.inputs(forward).empty() && shares_a_tensor(graph, each, forward))
-        return place_of(forward);
-    }
+  const std::string_view wanted_type = differentiated_type(graph.node(id).op);
+  std::vector<NodeId> candidates;
+  for (NodeId other = 0; other < graph.size(); ++other) {
+    const Node& node = graph.node(other);
+    const bool fits_name = node.name == scope || (scope_part(node.name) == scope && !tape_scopes.contains(node.name));
+    const bool fits_type =
+        wanted_type.empty() || node.op == wanted_type || node.op.starts_with(std::string(wanted_type) + "V");
+    if (fits_name && fits_type && !graph.inputs(other).empty() && !node.name.starts_with(root) &&
+        node.op != "ReadVariableOp")
+      candidates.push_back(other);
   }
-  return std::nullopt;
+  if (candidates.size() == 1 && (graph.node(candidates[0]).name == scope || !wanted_type.empty())) return candidates[0];
+  const std::set<NodeId> sharing = ops_sharing_a_tensor(graph, id, root);
+  std::erase_if(candidates, [&](NodeId other) { return !sharing.contains(other); });
+  // A SqrtGrad reads its op's output, which the next Sqrt of a chain reads too.
+  if (candidates.size() > 1 && is_one_of(wanted_type, {"Sqrt", "Rsqrt", "Sigmoid", "Tanh", "Relu", "Reciprocal"}))
+    std::erase_if(candidates,
+                  [&](NodeId other) { return std::ranges::count(graph.inputs(id), other, &Endpoint::node) == 0; });
+  return candidates.size() == 1 ? std::optional(candidates[0]) : std::nullopt;
 }
 
 }  // namespace
@@ -59,16 +85,20 @@ std::optional<Place> forward_by_name(const Graph& graph, NodeId id) {
 GradientLinks gradient_links(const FlatGraph& flat, OpId op) {
   GradientLinks links;
   const Place own{std::string(flat.graph(op).name()), std::string(flat.node(op).name)};
-  std::optional<Place> forward = forward_place(flat.graph(op), flat.node_id(op));
-  if (!forward) forward = forward_by_name(flat.graph(op), flat.node_id(op));
+  const std::optional<Place> forward = forward_place(flat.graph(op), flat.node_id(op));
+  bool has_recorded_links = false;
   for (const FlatGraph::Instance& instance : flat.instances()) {
     const Graph& graph = *instance.graph;
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      const std::optional<Place> place = forward_place(graph, id);
+      has_recorded_links |= place.has_value();
+      if (place == own) links.backward.push_back(instance.first_op + id);
+    }
     const auto found = forward && graph.name() == forward->function ? graph.find(forward->name) : std::nullopt;
     if (found) links.forward.push_back(instance.first_op + *found);
-    for (NodeId id = 0; id < graph.size(); ++id) {
-      if (forward_place(graph, id) == own) links.backward.push_back(instance.first_op + id);
-    }
   }
+  const auto inferred = has_recorded_links ? std::nullopt : infer_forward(flat.graph(op), flat.node_id(op));
+  if (inferred) links.forward.push_back(flat.instance(op).first_op + *inferred);
   return links;
 }
 

@@ -11,7 +11,8 @@ struct GradientLinks {
   std::vector<OpId> backward;  ///< The ops that differentiate this one.
 };
 
-/// A trace of the built-in engine records them. In other graphs, only a forward op is found, by TensorFlow's naming.
+/// A trace records them. In other graphs only a forward op is inferred, from TensorFlow's naming and the dataflow, and
+/// none where those leave a choice.
 GradientLinks gradient_links(const FlatGraph& flat, OpId op);
 
 }  // namespace tracescope

@@ -21,6 +21,8 @@ struct ScriptRun {
   bool uses_v1 = false;           ///< `import tensorflow` gives the TensorFlow 1 API, with eager execution off.
   std::string tensorflow_python;  ///< If set, the script runs on real TensorFlow in this interpreter.
   bool omits_values = false;
+  bool catches_nan = false;
+  std::string kept_calls;           ///< As `--keep-calls` takes them: "5,298-302".
   bool is_eager = false;            ///< Every tf.function runs as plain Python.
   std::optional<std::string> text;  ///< What to run in place of the file's content.
 };

@@ -9,6 +9,7 @@
 // The recursion here follows opened calls and nested arguments, both of which are bounded.
 
 #include "formats/graph/op_traits.h"
+#include "formats/trace/kept_call.h"
 
 namespace tracescope {
 namespace {
@@ -176,7 +177,7 @@ class Teller {
   size_t told_count_ = 0;
 };
 
-void use_real_shapes(ArgumentType& type, std::span<const InputValue>& values) {
+void use_real_shapes(ArgumentType& type, std::span<const KeptValue>& values) {
   for (ArgumentType& child : type.children) use_real_shapes(child, values);
   if (!type.is_graph_input() || values.empty()) return;
   if (type.tensor.dtype == values[0].value.dtype() && type.tensor.shape.accepts(values[0].value.shape()))
@@ -205,8 +206,8 @@ Signature key_of(const TraceLog& log, const Moment& lookup) {
   Signature key = log.traces[lookup.trace].signature;
   if (lookup.call < 0 || log.calls[lookup.call].values < 0) return key;
   try {
-    const std::vector<InputValue> values = load_call_values(log, log.calls[lookup.call]);
-    std::span<const InputValue> rest = values;
+    const std::vector<KeptValue> values = load_call_values(log, log.calls[lookup.call]);
+    std::span<const KeptValue> rest = values;
     for (ArgumentType& parameter : key) use_real_shapes(parameter, rest);
   } catch (const FormatError&) {
     return log.traces[lookup.trace].signature;

@@ -1,6 +1,7 @@
 // tests/recorder_sample.py wrote the file, and test_python_seam.py checks that it still writes just these bytes.
 
 #include "formats/support/file_io.h"
+#include "formats/trace/kept_call.h"
 #include "formats/trace/model_notes.h"
 #include "formats/trace/trace_log.h"
 #include "tests/support.h"
@@ -74,7 +75,7 @@ TEST_CASE("the Python writer's traces are read") {
 
 TEST_CASE("the Python writer's calls are read") {
   const TraceLog log = log_of_python_writer();
-  REQUIRE(log.calls.size() == 2);
+  REQUIRE(log.calls.size() == 3);
   CHECK(log.calls[0].trace == 1);
   CHECK(log.calls[0].called_at == SourceLine{1, 6});
   for (int index = 0; index < 2; ++index) {
@@ -82,11 +83,37 @@ TEST_CASE("the Python writer's calls are read") {
     CHECK(log.calls[index].while_tracing == (index == 1));
     REQUIRE((log.calls[index].values >= 0) == (index == 0));
   }
-  const std::vector<InputValue> values = load_call_values(log, log.calls[0]);
+  const std::vector<KeptValue> values = load_call_values(log, log.calls[0]);
   REQUIRE(values.size() == 2);
   CHECK(std::ranges::equal(values[0].value.elements<int32_t>(), std::vector{4, 5}));
   CHECK(values[0].variable == 0);
   CHECK(values[1].variable == 1);
+}
+
+TEST_CASE("the Python writer's caught call is read, with a value in pieces") {
+  const TraceLog log = log_of_python_writer();
+  CHECK(log.run.catches_nan);
+  REQUIRE(log.caught_calls == std::vector{2});
+  const CallRecord& call = log.calls[2];
+  CHECK(call.not_kept == NotKept::kLaterCall);
+  CHECK(call.worst == Finiteness::kNaN);
+  CHECK(log.pieces.size() == 2);
+  const std::vector<KeptValue> values = load_call_values(log, call);
+  REQUIRE(values.size() == 2);
+  CHECK(!values[0].value.has_value());
+  CHECK(values[1].value.to_integers() == Dims{0, 1, 2, 3, 4, 5, 6});
+
+  const CallEnding ending = load_call_ending(log, call);
+  REQUIRE(ending.outside.size() == 1);
+  const OutsideOp& op = ending.outside[0];
+  CHECK(std::tuple(op.place, op.type, op.output_count) == std::tuple("call\n0\nnext", "IteratorGetNextAsOptional", 1));
+  REQUIRE(op.values.at(0).is_optional);
+  CHECK(op.values[0].components.at(0).elements<std::string>()[1] == "\xff");
+  const Outcome& outcome = ending.outcomes.at(0);
+  CHECK(Dims{outcome.index, outcome.size, outcome.stride, outcome.nan_count, outcome.infinity_count} ==
+        Dims{1, 7, 3, 2, 4});
+  CHECK(outcome.is_variable);
+  CHECK(outcome.sample.to_integers() == Dims{0, 3, 6});
 }
 
 TEST_CASE("the Python writer's output, rejections, errors and warnings are read") {

@@ -1,6 +1,7 @@
 #include "formats/trace/trace_log.h"
 
 #include "formats/support/error.h"
+#include "formats/trace/kept_call.h"
 #include "formats/trace/trace_writer.h"
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
@@ -16,7 +17,7 @@ std::string sample_trace() {
   TraceRecord trace;
   trace.function = writer.add(FunctionRecord{"f", {source, 1}});
   trace.signature = {{ArgumentType::Kind::kTensor, "x", {DType::kInt32, {kNone, 2}}}};
-  const std::vector<InputValue> values = {{Array::of(Dims{4, 5}), 1}};
+  const std::vector<KeptValue> values = {{Array::of(Dims{4, 5}), 1}};
   writer.add(CallRecord{writer.add(trace), true}, &values);
   writer.add(OutputRecord{OutputPhase::kRunTime, "\xff not text", true});
   return std::string(read_file(folder / "run").view());

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import inspect
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -13,7 +13,7 @@ import tensorflow as tf
 from tracescope import _signatures
 from tracescope._parameters import Parameters
 from tracescope._recorder import places
-from tracescope._recorder.trace_file import NOWHERE, FunctionFacts, Place, encode_parameters
+from tracescope._recorder.trace_file import NOWHERE, FunctionFacts, encode_parameters
 from tracescope._signatures import Description
 from tracescope._trace_schema import Kind, Origin
 
@@ -134,43 +134,3 @@ def _composite(spec: Any) -> tuple[int, str, str, list[tuple[str, Any]]]:
     else:
         children = [("spec", repr(spec))]
     return Kind.RECORD, label, "composite " + label, children
-
-
-def node_places(graph: Any) -> dict[str, Place]:
-    return {op.name: places.user_place(places.places_in(op.traceback)) for op in graph.get_operations()}
-
-
-def input_values(inputs: Sequence[Any], most_bytes: int) -> list[tuple[bytes, int]] | None:
-    """Each input's TensorProto and variable number; None if they are too large, or one is an iterator or the like."""
-    tensors = [entry.handle if isinstance(entry, tf.Variable) else entry for entry in inputs]
-    types = list(map(_stored_type, tensors))
-    total = 0
-    for entry in types:
-        if entry is None or not entry[1].is_fully_defined():
-            return None
-        total += entry[0].size * entry[1].num_elements()
-    if total > most_bytes:
-        return None
-    values = list(_encoded(tensors, types))
-    return values if sum(len(tensor) for tensor, _ in values) <= most_bytes else None
-
-
-def _stored_type(tensor: Any) -> tuple[Any, Any] | None:
-    dtype, shape = tensor.dtype, tensor.shape
-    if dtype == tf.resource:
-        held: Sequence[Any] = getattr(getattr(tensor, "_handle_data", None), "shape_and_type", ())
-        if len(held) != 1:
-            return None
-        dtype, shape = tf.as_dtype(held[0].dtype), tf.TensorShape(held[0].shape)
-    return None if dtype in (tf.resource, tf.variant) else (dtype, shape)
-
-
-def _encoded(tensors: Sequence[Any], types: Sequence[Any]) -> Iterator[tuple[bytes, int]]:
-    variables: dict[int, int] = {}
-    for tensor, (dtype, _) in zip(tensors, types):
-        number = 0
-        if tensor.dtype == tf.resource:
-            number = variables.setdefault(id(tensor), len(variables) + 1)
-            # The raw op, because reading through the Variable would make every tape watch it.
-            tensor = tf.raw_ops.ReadVariableOp(resource=tensor, dtype=dtype)
-        yield tf.make_tensor_proto(tensor.numpy(), dtype).SerializeToString(), number

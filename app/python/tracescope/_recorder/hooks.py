@@ -1,10 +1,13 @@
 """The places in TensorFlow's private code that are wrapped while recording, and what is learnt at each.
 
-Every wrapper calls TensorFlow's own function exactly once, with the same arguments, and passes on its result or error.
+Every wrapper calls TensorFlow's own function exactly once and passes on its result or error. Only that of taps.py
+changes the arguments.
 """
 
 from __future__ import annotations
 
+import collections
+import contextlib
 import functools
 import importlib
 import threading
@@ -16,9 +19,11 @@ from typing import TYPE_CHECKING, Any
 import tensorflow as tf
 
 from tracescope import _signatures
-from tracescope._recorder import describe, model_notes, places
-from tracescope._recorder.trace_file import NOWHERE, Place, TraceFacts
-from tracescope._trace_schema import ValueBudget
+from tracescope._recorder import describe, graph_notes, model_notes, places
+from tracescope._recorder.call_keeper import CallKeeper, OpenCall, TraceKeeping
+from tracescope._recorder.trace_file import FunctionFacts, Place, TraceFacts
+from tracescope._trace_schema import NotKept
+from tracescope._workers import Run
 
 if TYPE_CHECKING:
     from tracescope._recorder.session import Session
@@ -40,7 +45,6 @@ class _Tracing:
     def __init__(self, function: Any) -> None:
         self.function = function
         self.parameters: bytes | None = None
-        self.bodies: list[Any] = []
 
 
 class _Thread(threading.local):
@@ -51,10 +55,11 @@ class _Thread(threading.local):
 
 
 class _Trace:
-    def __init__(self, index: int, node_places: dict[str, dict[str, Place]], calls_with_values: int) -> None:
+    def __init__(self, index: int, definition: tuple[str, Place], keeping: TraceKeeping | None) -> None:
         self.index = index
-        self.node_places = node_places
-        self.calls_with_values = calls_with_values
+        # A history counts the calls of all the functions that have the same.
+        self.definition = definition
+        self.keeping = keeping
         self.call_site = places.CallSite()
 
 
@@ -63,10 +68,11 @@ def _module(name: str) -> Any:
 
 
 class Hooks:
-    def __init__(self, session: Session, keeps_values: bool) -> None:
+    def __init__(self, session: Session, run: Run) -> None:
         """Raises ImportError or AttributeError, with nothing changed, if this TensorFlow is built differently."""
         self._session = session
-        self._keeps_values = keeps_values
+        self.keeper = CallKeeper(run)
+        self._notes = graph_notes.GraphNotes()
         self._thread = _Thread()
         self._describer = describe.ArgumentDescriber()
         self._extract_stack = _module("util.tf_stack").extract_stack
@@ -87,23 +93,39 @@ class Hooks:
             (_module("framework.func_graph"), "func_graph_from_py_func", self._around_body),
             (concrete, "_call_flat", self._around_run),
             (tf.name_scope, "__enter__", self.models.around_scope),
+            (_module("eager.execute"), "record_gradient", self._notes.around_taping),
+            (_module("eager.backprop"), "_gradient_function", self._notes.around_tape_gradient),
+            (_module("ops.gradients_util"), "_MaybeCompile", self._notes.around_graph_gradient),
+            (_module("eager.execute"), "execute", self.keeper.taps.around_execute),
         ]
+        # Without it, as before TensorFlow 2.13, a differentiated function's ops have no lines.
+        with contextlib.suppress(ImportError, AttributeError):
+            atomic = _module("eager.polymorphic_function.atomic_function")
+            wanted += [(atomic, "from_func_graph", self._notes.around_registering)] if atomic.from_func_graph else []
         self._originals = [(owner, name, getattr(owner, name)) for owner, name, _ in wanted]
         for (owner, name, original), (_, _, wrap) in zip(self._originals, wanted):
             setattr(owner, name, functools.wraps(original)(wrap(original)))
+        self._register_gradient_function()
         self.models.watch_keras()
+
+    @staticmethod
+    def _register_gradient_function() -> None:
+        """The tape is compiled code, and keeps a reference of its own."""
+        _module("pywrap_tfe").TFE_Py_RegisterGradientFunction(_module("eager.backprop")._gradient_function)
 
     def remove(self) -> None:
         self.models.leave_keras()
         for owner, name, original in self._originals:
-            setattr(owner, name, original)
+            if name != "execute" or not self.keeper.taps.must_stay():
+                setattr(owner, name, original)
+        self._register_gradient_function()
 
     def forget(self) -> None:
         """For a new file, in which nothing has a number yet."""
-        self._functions: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+        self._functions: weakref.WeakKeyDictionary[Any, tuple[int, FunctionFacts]] = weakref.WeakKeyDictionary()
         self._traces: weakref.WeakKeyDictionary[Any, _Trace] = weakref.WeakKeyDictionary()
-        self._by_name: weakref.WeakValueDictionary[str, _Trace] = weakref.WeakValueDictionary()
-        self._bytes_left = ValueBudget.total_bytes
+        self._call_counts: collections.Counter[tuple[str, Place]] = collections.Counter()
+        self.keeper.forget()
 
     def is_tracing(self) -> bool:
         return bool(self._thread.tracings)
@@ -158,49 +180,53 @@ class Hooks:
                 # Here the arguments have the trace's own types, relaxed or declared, and the body has not changed them.
                 tracing.parameters = self._session.attempt(self._describer.encode, tracing.function, *args[2:4])
             graph = original(*args, **kwargs)
-            if tracing is not None and is_nested:
-                tracing.bodies.append(graph)
+            if is_nested:
+                self._notes.name(graph, graph.name)
             return graph
 
         return build
 
     def _around_run(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def run(concrete: Any, /, *args: Any, **kwargs: Any) -> Any:
-            self._session.attempt(self._record_call, concrete, args, kwargs)
-            return original(concrete, *args, **kwargs)
+            call = self._session.attempt(self._record_call, concrete, args, kwargs)
+            if call is None:
+                return original(concrete, *args, **kwargs)
+            pending = self.keeper.taps.pending
+            pending.tap = call.tap
+            try:
+                results = original(concrete, *args, **kwargs)
+            except tf.errors.OpError as error:
+                self._session.attempt(self._end_call, call, error)
+                raise
+            finally:
+                pending.tap = None
+            self._session.attempt(self._end_call, call, None)
+            return results
 
         return run
 
     def _places(self) -> list[Place]:
         return list(places.places_in(self._extract_stack()) if self._thread.tracings else places.running_places())
 
-    def _function_index(self, function: Any) -> int:
+    def _record_function(self, function: Any) -> tuple[int, FunctionFacts]:
         if function not in self._functions:
             facts = describe.function_facts(function, places.caller_owner(self._places()))
-            self._functions[function] = self._session.file().function(facts)
+            self._functions[function] = self._session.file().function(facts), facts
         return self._functions[function]
 
     def _record_rejection(self, function: Any, args: Any, kwargs: Any, error: Exception) -> None:
         parameters = describe.parameters_of(function)
         reason = _signatures.rejection_reason(parameters, function.input_signature, args, kwargs, error)
-        self._session.file().rejection(self._function_index(function), places.user_place(self._places()), reason)
+        self._session.file().rejection(self._record_function(function)[0], places.user_place(self._places()), reason)
 
     def _record_trace(
-        self, concrete: Any, tracing: _Tracing, name: str, seconds: float, created_variables: bool
+        self, concrete: Any, tracing: _Tracing, name: str, seconds: float, created_variables: bool, is_new: bool = True
     ) -> _Trace:
         file, graph = self._session.file(), concrete.graph
         graph_def = graph.as_graph_def(add_shapes=True)
         model_notes.declare_variables(graph, graph_def)
-        own_name = tf.compat.as_str(concrete.name)
-        known = {body.name: describe.node_places(body) for body in tracing.bodies}
-        known[own_name] = describe.node_places(graph)
-        for function in graph_def.library.function:
-            known.update(getattr(self._by_name.get(function.signature.name), "node_places", {}))
-        lines = {"": [known[own_name].get(node.name, NOWHERE) for node in graph_def.node]}
-        for function in graph_def.library.function:
-            by_node = known.get(function.signature.name, {})
-            lines[function.signature.name] = [by_node.get(node.name, NOWHERE) for node in function.node_def]
-
+        self._notes.name(graph, concrete.name)
+        lines = self._notes.annotate(graph, graph_def)
         facts = TraceFacts(
             tracing.parameters or b"",
             graph_def.SerializeToString(deterministic=True),
@@ -213,45 +239,45 @@ class Hooks:
             self.models.layers(graph, graph_def),
             list(self.models.variable_paths(graph).items()),
         )
-        is_helper = tracing.function is None
-        owner = file.function(describe.helper_facts(name)) if is_helper else self._function_index(tracing.function)
-        trace = _Trace(
-            file.trace(owner, facts), known, ValueBudget.calls_per_trace if self._keeps_values and not is_helper else 0
-        )
-        self._traces[concrete] = self._by_name[own_name] = trace
+        if tracing.function is None:
+            function, keeping = describe.helper_facts(name), None
+            owner = file.function(function)
+        else:
+            owner, function = self._record_function(tracing.function)
+            keeping = TraceKeeping(function.name, graph_def, is_new)
+        trace = self._traces[concrete] = _Trace(file.trace(owner, facts), (function.name, function.defined_at), keeping)
         return trace
 
     def record_earlier_trace(self, concrete: Any, function: Any) -> _Trace:
         """One that was made before the recording, or before this process was forked."""
         tracing = _Tracing(function)
         tracing.parameters = self._describer.encode(function, *(concrete.structured_input_signature or ((), {})))
-        return self._record_trace(concrete, tracing, "", 0, False)
+        return self._record_trace(concrete, tracing, "", 0, False, is_new=False)
 
-    def _record_call(self, concrete: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def _record_call(self, concrete: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> OpenCall | None:
         thread, trace = self._thread, self._traces.get(concrete)
         request = thread.requests[-1] if thread.requests and not thread.requests[-1].is_tracing else None
         is_eager = tf.executing_eagerly()
         if not is_eager:
             self.models.note_call(concrete.graph)
         if trace is None and (request is None or request.has_run):
-            return
+            return None
         if request is not None:
             trace = trace or self.record_earlier_trace(concrete, request.function)
             request.has_run = True
         assert trace is not None
         place = places.user_place(self._places()) if thread.tracings else trace.call_site.find()
-        values = None
-        if trace.calls_with_values > 0 and is_eager:
-            values = self._take_values(trace, [*args[0], *(args[1] if len(args) > 1 else kwargs["captured_inputs"])])
+        self._call_counts[trace.definition] += 1
+        call, values, not_kept = None, None, NotKept.UNSAID
+        if is_eager and trace.keeping is not None:
+            captures = args[1] if len(args) > 1 else kwargs["captured_inputs"]
+            number = self._call_counts[trace.definition]
+            call, values, not_kept = self.keeper.begin(trace.keeping, number, concrete, args[0], captures)
         traced = request is not None and request.has_traced
-        self._session.file().call(trace.index, traced, bool(thread.tracings), place, values)
+        index = self._session.file().call(trace.index, traced, bool(thread.tracings), place, values, not_kept)
+        if call is not None:
+            call.index = index
+        return call
 
-    def _take_values(self, trace: _Trace, inputs: list[Any]) -> list[tuple[bytes, int]] | None:
-        try:
-            values = describe.input_values(inputs, min(ValueBudget.bytes_per_call, self._bytes_left))
-        except (AttributeError, TypeError, ValueError, NotImplementedError, tf.errors.OpError):
-            values = None
-        # What could not be kept once is not tried again.
-        trace.calls_with_values = 0 if values is None else trace.calls_with_values - 1
-        self._bytes_left -= sum(len(tensor) for tensor, _ in values or ())
-        return values
+    def _end_call(self, call: OpenCall, error: BaseException | None) -> None:
+        self.keeper.end(self._session.file(), call, error)

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from tracescope._catch_report import CatchReport
 from tracescope._recorder.trace_file import TraceFile
 from tracescope._trace_schema import Phase
 from tracescope._workers import Run
@@ -59,7 +60,7 @@ class Session:
     def __init__(self, run: Run, path: str, is_worker: bool) -> None:
         self._run, self._path = run, os.path.abspath(path)
         self._lock = threading.RLock()
-        self._file = None if is_worker else TraceFile(path, run.script, run.id)
+        self._file = None if is_worker else TraceFile(path, run.script, run.id, catches_nan=run.catches_nan)
         self._hooks: Any = None
         self._engine = "TensorFlow"
         self._has_stopped = False
@@ -83,7 +84,7 @@ class Session:
     def _make_hooks(self) -> None:
         if self._file is not None:
             self._file.engine(self._engine)
-        self._hooks = importlib.import_module("tracescope._recorder.hooks").Hooks(self, self._run.keeps_values)
+        self._hooks = importlib.import_module("tracescope._recorder.hooks").Hooks(self, self._run)
 
     def _become_worker(self) -> None:
         self._lock = threading.RLock()
@@ -99,7 +100,7 @@ class Session:
     def file(self) -> TraceFile:
         """Only within `attempt`."""
         if self._file is None:
-            self._file = TraceFile(self._path, self._run.script, self._run.id, is_worker=True)
+            self._file = TraceFile(self._path, self._run.script, self._run.id, True, self._run.catches_nan)
             self._file.engine(self._engine)
         return self._file
 
@@ -138,6 +139,12 @@ class Session:
 
     def error(self, summary: str, traceback: str, path: str, line: int) -> None:
         self.attempt(lambda: self.file().error(summary, traceback, (path, line)))
+
+    def catch_report(self) -> CatchReport | None:
+        if self._hooks is None or self._file is None:
+            return CatchReport(self._path, 0, 0, [])
+        report: CatchReport = self._hooks.keeper.report(self._file.path)
+        return None if self._has_stopped and not report.caught else report
 
     def stop(self) -> None:
         with self._lock:

@@ -15,16 +15,19 @@ from tracescope import _signatures, _sources
 from tracescope._recorder import wire
 from tracescope._trace_schema import (
     ArgumentType,
+    CallEnded,
     CallMade,
     CallRejected,
     ErrorRaised,
     FunctionDefined,
-    InputValue,
+    KeptValue,
     Kind,
     LayerCalled,
     NamedText,
     NodeLines,
+    Outcome,
     OutputWritten,
+    OutsideOp,
     RecorderWarning,
     RunStarted,
     SourceFile,
@@ -35,6 +38,10 @@ from tracescope._trace_schema import (
 
 _MAGIC = b"\x89TFTRACE\r\n\x1a\n"
 _HEADER = _MAGIC + b"\x01\x00\x00\x00"
+_PIECE_BYTES = 4 << 20
+# TensorFlow's numbers for these dtypes, and for the fields of a TensorProto and its shape.
+_STRING, _RESOURCE, _VARIANT = 7, 20, 21
+_DTYPE, _SHAPE, _CONTENT, _STRINGS, _DIMENSION, _SIZE = 1, 2, 4, 8, 2, 1
 
 # A file's path and a line in it.
 Place = tuple[str, int]
@@ -70,6 +77,61 @@ class TraceFacts(NamedTuple):
     created_variables: bool
     layers: Sequence[LayerFacts] = ()
     variable_paths: Sequence[tuple[str, str]] = ()
+
+
+class KeptInput(NamedTuple):
+    """A tensor is anything with the `dtype` and `_numpy` of an eager one."""
+
+    tensor: Any
+    variable: int
+
+
+class OptionalValue(NamedTuple):
+    components: Sequence[Any]
+
+
+class OutsideFacts(NamedTuple):
+    place: str
+    type: str
+    output_count: int
+    # Each is a tensor, an OptionalValue, or None for a handle.
+    values: Sequence[Any]
+
+
+class OutcomeFacts(NamedTuple):
+    position: int
+    is_variable: bool
+    size: int
+    stride: int
+    dtype: int
+    sample: Any
+    nan_count: int
+    infinity_count: int
+
+
+class Ending(NamedTuple):
+    outside: Sequence[OutsideFacts]
+    outcomes: Sequence[OutcomeFacts]
+    worst: int
+    is_caught: bool
+
+
+def _tensor(field: int, dtype: int, shape: Sequence[int], *elements: bytes) -> bytes:
+    sizes = (wire.message(_DIMENSION, wire.integer(_SIZE, size)) for size in shape)
+    return wire.message(field, wire.integer(_DTYPE, dtype), wire.message(_SHAPE, *sizes), *elements)
+
+
+def _outcome(facts: OutcomeFacts) -> bytes:
+    return wire.message(
+        CallEnded.outcomes,
+        wire.integer(Outcome.index, facts.position),
+        wire.integer(Outcome.is_variable, facts.is_variable),
+        wire.integer(Outcome.size, facts.size),
+        wire.integer(Outcome.stride, facts.stride),
+        _tensor(Outcome.sample, facts.dtype, facts.sample.shape, wire.message(_CONTENT, facts.sample.tobytes())),
+        wire.integer(Outcome.nan_count, facts.nan_count),
+        wire.integer(Outcome.infinity_count, facts.infinity_count),
+    )
 
 
 def _named_text(field: int, name: str, text: str) -> bytes:
@@ -171,11 +233,12 @@ def _create_beside(path: str, start: bytes) -> tuple[str, int]:
 class TraceFile:
     """Each record reaches the operating system at once. Not thread-safe. Every method raises OSError."""
 
-    def __init__(self, path: str, script: str, run_id: str, is_worker: bool = False) -> None:
+    def __init__(self, path: str, script: str, run_id: str, is_worker: bool = False, catches_nan: bool = False) -> None:
         """Takes a file by the same rules as the TraceWriter of formats/trace/trace_writer.h."""
         self._script, self._run_id, self._is_worker = script, run_id, is_worker
+        self._catches_nan = catches_nan
         self._sources: dict[str, int] = {}
-        self._function_count = self._trace_count = 0
+        self._function_count = self._trace_count = self._call_count = self._piece_count = 0
         # A loop repeats one call record, and its checksum would cost more than the write.
         self._plain_call = functools.lru_cache(1024)(self._encode_call)
         self.path, start = os.path.realpath(path), _HEADER + self._encode_run("TensorFlow")
@@ -201,6 +264,7 @@ class TraceFile:
             wire.text(RunStarted.script, self._script),
             wire.text(RunStarted.run_id, self._run_id),
             wire.integer(RunStarted.is_worker, self._is_worker),
+            wire.integer(RunStarted.catches_nan, self._catches_nan),
         )
         return wire.framed(wire.message(TraceRecord.run, *parts))
 
@@ -271,24 +335,85 @@ class TraceFile:
         self._trace_count += 1
         return self._trace_count - 1
 
-    def _encode_call(self, trace: int, traced: bool, while_tracing: bool, place: Place, *more: bytes) -> bytes:
+    def _encode_call(
+        self, trace: int, traced: bool, while_tracing: bool, place: Place, not_kept: int, *more: bytes
+    ) -> bytes:
         parts = (
             wire.integer(CallMade.trace, trace),
             wire.integer(CallMade.traced, traced),
             wire.integer(CallMade.while_tracing, while_tracing),
             self._line(CallMade.called_at, place),
+            wire.integer(CallMade.not_kept, not_kept),
         )
         return wire.framed(wire.message(TraceRecord.call, *parts, *more))
 
-    def call(self, trace: int, traced: bool, while_tracing: bool, place: Place, values: list[Any] | None) -> None:
-        """`values` holds, for each input, its encoded TensorProto and its variable's number or 0."""
+    def _value(self, field: int, value: Any, variable: int = 0) -> bytes:
+        """The elements of a large tensor are written at once, in pieces."""
+        if isinstance(value, OptionalValue):
+            components = [self._value(KeptValue.components, component) for component in value.components]
+            return wire.message(field, wire.integer(KeptValue.is_optional, True), *components)
+        if value is None or value.dtype.as_datatype_enum in (_RESOURCE, _VARIANT):
+            return wire.message(field, wire.integer(KeptValue.is_opaque, True))
+        dtype, array = value.dtype.as_datatype_enum, value._numpy()
+        elements, parts = [], [wire.integer(KeptValue.variable, variable)]
+        if isinstance(array, bytes):
+            return wire.message(field, _tensor(KeptValue.tensor, dtype, (), wire.message(_STRINGS, array)), *parts)
+        if dtype == _STRING:
+            elements = [wire.message(_STRINGS, text) for text in array.flat]
+        elif array.nbytes <= _PIECE_BYTES:
+            elements = [wire.message(_CONTENT, array.tobytes())]
+        else:
+            content, starts = array.reshape(-1).view("uint8"), range(0, array.nbytes, _PIECE_BYTES)
+            for start in starts:
+                self._append(TraceRecord.piece, content[start : start + _PIECE_BYTES].tobytes())
+            parts += wire.integer(KeptValue.first_piece, self._piece_count), wire.integer(
+                KeptValue.piece_count, len(starts)
+            )
+            self._piece_count += len(starts)
+        return wire.message(field, _tensor(KeptValue.tensor, dtype, array.shape, *elements), *parts)
+
+    def call(
+        self,
+        trace: int,
+        traced: bool,
+        while_tracing: bool,
+        place: Place,
+        values: Sequence[KeptInput] | None,
+        not_kept: int = 0,
+    ) -> int:
         if values is None:
-            return _write_all(self._descriptor, self._plain_call(trace, traced, while_tracing, place))
-        kept = [wire.integer(CallMade.has_values, True)]
-        for tensor, variable in values:
-            parts = wire.message(InputValue.tensor, tensor), wire.integer(InputValue.variable, variable)
-            kept.append(wire.message(CallMade.values, *parts))
-        _write_all(self._descriptor, self._encode_call(trace, traced, while_tracing, place, *kept))
+            record = self._plain_call(trace, traced, while_tracing, place, not_kept)
+        else:
+            kept = [
+                wire.integer(CallMade.has_values, True),
+                *(self._value(CallMade.values, *value) for value in values),
+            ]
+            record = self._encode_call(trace, traced, while_tracing, place, not_kept, *kept)
+        _write_all(self._descriptor, record)
+        self._call_count += 1
+        return self._call_count - 1
+
+    def _outside_op(self, facts: OutsideFacts) -> bytes:
+        return wire.message(
+            CallEnded.outside,
+            wire.text(OutsideOp.place, facts.place),
+            wire.text(OutsideOp.type, facts.type),
+            wire.integer(OutsideOp.output_count, facts.output_count),
+            *(self._value(OutsideOp.values, value) for value in facts.values),
+        )
+
+    def end_call(self, call: int, values: Sequence[KeptInput] | None, ending: Ending) -> None:
+        """`values` is for a call that was written without them."""
+        self._append(
+            TraceRecord.ending,
+            wire.integer(CallEnded.call, call),
+            wire.integer(CallEnded.has_values, values is not None),
+            *(self._value(CallEnded.values, *value) for value in values or ()),
+            *map(self._outside_op, ending.outside),
+            *map(_outcome, ending.outcomes),
+            wire.integer(CallEnded.worst, ending.worst),
+            wire.integer(CallEnded.is_caught, ending.is_caught),
+        )
 
     def output(self, phase: int, text: str, to_stderr: bool) -> None:
         self._append(

@@ -92,12 +92,12 @@ TEST_CASE("property: within a small budget, every step looks the same however it
   Debugger debugger(replay_of(*document), budget);
   std::vector<std::string> seen;
   int64_t most_bytes = 0;
-  debugger.on_new_step = [&](OpId, const Stepper::Entry&) {
+  while (!debugger.stepper().at_end()) {
+    debugger.step();
+    settle(debugger);
     seen.push_back(state_text(debugger));
     most_bytes = std::max(most_bytes, debugger.stepper().history_bytes());
-  };
-  debugger.resume();
-  settle(debugger);
+  }
   REQUIRE(seen.size() > 15'000);
   CHECK(most_bytes <= budget.step_bytes + budget.snapshot_bytes);
 

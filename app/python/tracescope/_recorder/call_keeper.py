@@ -1,0 +1,181 @@
+"""Decides which calls are kept, watches them for NaN, and writes what a replay of one needs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tracescope._catch_report import CatchReport, Caught
+from tracescope._recorder import call_values, taps
+from tracescope._recorder.tapped_copy import LoopsOverData
+from tracescope._recorder.trace_file import Ending, KeptInput, OptionalValue, TraceFile
+from tracescope._trace_schema import COMPUTED_OPS, Finiteness, NotKept, ValueBudget
+from tracescope._workers import Run
+
+_UNREADABLE = (AttributeError, TypeError, ValueError, NotImplementedError, tf.errors.OpError)
+
+
+class TraceKeeping:
+    """What is known of one trace's calls so far."""
+
+    def __init__(self, name: str, graph_def: Any, is_new: bool) -> None:
+        self.name, self.is_new = name, is_new
+        bodies = [graph_def.node, *(function.node_def for function in graph_def.library.function)]
+        types = {node.op for nodes in bodies for node in nodes}
+        self.has_outside_ops = any(op not in COMPUTED_OPS or op.startswith("Stateless") for op in types)
+        self.checks_numerics = any(op.startswith("CheckNumerics") for op in types)
+        self.variables: call_values.Variables | None = None
+        self.kept_count = 0
+        # Once it is set, no later call is tried.
+        self.refusal = NotKept.UNSAID
+
+
+class OpenCall:
+    """A call that is kept or watched, and has not returned."""
+
+    __slots__ = ("trace", "number", "index", "inputs", "tap", "kept", "is_budgeted")
+
+    def __init__(self, trace: TraceKeeping, number: int, inputs: list[Any], tap: taps.Tap) -> None:
+        self.trace, self.number, self.inputs, self.tap = trace, number, inputs, tap
+        self.index = 0
+        self.kept = self.is_budgeted = False
+
+
+class CallKeeper:
+    """Not thread-safe, but for `taps`."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._is_asked = run.catches_nan or bool(run.chosen_calls)
+        self.taps = taps.Taps(has_budget=not self._is_asked)
+        self.forget()
+
+    def forget(self) -> None:
+        self._bytes_left = ValueBudget.total_bytes
+        self._caught: list[Caught] = []
+        self._watched_count = self._unread_count = 0
+
+    def report(self, path: str) -> CatchReport:
+        return CatchReport(path, self._watched_count, self._unread_count, self._caught)
+
+    def _is_watching(self) -> bool:
+        return self._run.catches_nan and not (self._caught and self._caught[-1].is_nan)
+
+    def begin(
+        self, trace: TraceKeeping, number: int, concrete: Any, arguments: Sequence[Any], captures: Sequence[Any]
+    ) -> tuple[OpenCall | None, list[KeptInput] | None, int]:
+        """Before an eager call: what to end it with, its inputs if they are kept at once, and otherwise why not."""
+        if not self._run.keeps_values:
+            return None, None, NotKept.NO_VALUES
+        chosen = self._run.chosen_calls
+        is_chosen = bool(chosen) and any(first <= number <= last for first, last in chosen)
+        if trace.refusal and not is_chosen and not self._is_watching():
+            return None, None, trace.refusal
+        try:
+            return self._begin(trace, number, concrete, [*call_values.handles_in(arguments), *captures], is_chosen)
+        except LoopsOverData:
+            trace.refusal = NotKept.LOOPS_OVER_DATA
+            return None, None, trace.refusal
+        except _UNREADABLE:
+            trace.refusal = trace.refusal or NotKept.UNREADABLE
+            self._unread_count += self._is_watching()
+            return None, None, NotKept.UNREADABLE
+
+    def _begin(
+        self, trace: TraceKeeping, number: int, concrete: Any, inputs: list[Any], is_chosen: bool
+    ) -> tuple[OpenCall | None, list[KeptInput] | None, int]:
+        variables = trace.variables = trace.variables or call_values.Variables(concrete.graph, inputs)
+        size = 0
+        if not trace.refusal:
+            size = variables.declared_bytes + sum(map(call_values.byte_size, inputs))
+            trace.refusal = self._refusal(trace, size)
+            # A call that is chosen later must find the copy in use from the start.
+            if trace.refusal and not self._is_asked:
+                return None, None, trace.refusal
+        watched = variables.written if self._is_watching() else None
+        call = OpenCall(trace, number, inputs, taps.Tap(concrete, trace.has_outside_ops, trace.is_new, watched))
+        # A call that fails has no results, so a function that stops at a NaN cannot hand its variables back.
+        if is_chosen or not trace.refusal or (watched and trace.checks_numerics):
+            call.tap.before = variables.written.read(inputs)
+        call.is_budgeted = not trace.refusal
+        call.kept = is_chosen or call.is_budgeted
+        if not call.kept:
+            return call, None, trace.refusal
+        self.taps.prepare(tf.compat.as_str(concrete.name), call.tap)
+        trace.kept_count += call.is_budgeted
+        self._bytes_left -= size if call.is_budgeted else 0
+        return call, self._inputs_of(call), NotKept.UNSAID
+
+    def _refusal(self, trace: TraceKeeping, size: int) -> int:
+        if trace.kept_count == ValueBudget.calls_per_trace:
+            return NotKept.LATER_CALL
+        if size > ValueBudget.bytes_per_call:
+            return NotKept.TOO_LARGE
+        return NotKept.FILE_FULL if size > self._bytes_left else NotKept.UNSAID
+
+    @staticmethod
+    def _inputs_of(call: OpenCall) -> list[KeptInput]:
+        variables = call.trace.variables
+        assert variables is not None
+        held = dict(zip(variables.written.indices, call.tap.variables_before()))
+        held.update(zip(variables.others.indices, variables.others.read(call.inputs)))
+        numbers: dict[int, int] = {}
+        return [
+            KeptInput(held[index], numbers.setdefault(id(tensor), len(numbers) + 1))
+            if index in held
+            else KeptInput(tensor, 0)
+            for index, tensor in enumerate(call.inputs)
+        ]
+
+    def end(self, file: TraceFile, call: OpenCall, error: BaseException | None) -> None:
+        try:
+            self._end(file, call, error)
+        except _UNREADABLE:
+            self._unread_count += self._is_watching()
+
+    def _end(self, file: TraceFile, call: OpenCall, error: BaseException | None) -> None:
+        variables = call.trace.variables
+        assert variables is not None
+        is_watching = self._is_watching()
+        if not (is_watching or call.kept):
+            return
+        if error is not None:
+            # CheckNumerics stops a call at the very NaN that is looked for.
+            if is_watching and isinstance(error, tf.errors.InvalidArgumentError) and "Tensor had " in error.message:
+                self._write(file, call, Ending([], [], Finiteness.NOT_A_NUMBER, True))
+            return
+        tap, worst = call.tap, Finiteness.FINITE
+        for index in variables.float_results:
+            worst = max(worst, call_values.finiteness(tap.outputs[index]))
+        after = variables.written.read(call.inputs) if call.kept or worst or not tap.clears_variables() else []
+        if after:
+            worst = max(worst, call_values.worst_change(tap.variables_before(), after))
+        self._watched_count += is_watching
+        is_caught = is_watching and worst > (Finiteness.INFINITE if self._caught else Finiteness.FINITE)
+        if not (is_caught or call.kept):
+            return
+        results = tap.outputs[: len(tap.concrete.graph.outputs)]
+        outcomes = [call_values.outcome(tensor, index, False) for index, tensor in enumerate(results)]
+        outcomes += [
+            call_values.outcome(tensor, index, True) for index, tensor in zip(variables.written.indices, after)
+        ]
+        ending = Ending(call.tap.outside_ops(), list(filter(None, outcomes)), worst, is_caught)
+        if call.is_budgeted and not is_caught:
+            self._charge(call.trace, ending)
+        self._write(file, call, ending)
+
+    def _charge(self, trace: TraceKeeping, ending: Ending) -> None:
+        """A batch's size is known only afterwards. This call is kept whole, since its inputs have been written."""
+        values = [value for op in ending.outside for value in op.values]
+        tensors = [t for value in values for t in (value.components if isinstance(value, OptionalValue) else [value])]
+        size = sum(map(call_values.byte_size, tensors))
+        self._bytes_left -= size + sum(outcome.sample.nbytes for outcome in ending.outcomes)
+        if size > ValueBudget.bytes_per_call:
+            trace.refusal = NotKept.TOO_LARGE
+
+    def _write(self, file: TraceFile, call: OpenCall, ending: Ending) -> None:
+        file.end_call(call.index, None if call.kept else self._inputs_of(call), ending)
+        if ending.is_caught:
+            self._caught.append(Caught(call.trace.name, call.number, ending.worst == Finiteness.NOT_A_NUMBER))

@@ -1,0 +1,121 @@
+"""Reads a call's variables, and tells whether tensors are finite."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.eager import context, execute
+from tensorflow.python.framework import auto_control_deps_utils
+
+from tracescope._recorder.function_editor import VariableGroup
+from tracescope._recorder.trace_file import OutcomeFacts
+from tracescope._trace_schema import Finiteness, ValueBudget
+
+
+def _variable_type(tensor: Any) -> tuple[Any, Any] | None:
+    held: Sequence[Any] = getattr(getattr(tensor, "_handle_data", None), "shape_and_type", ())
+    if tensor.dtype != tf.resource or len(held) != 1:
+        return None
+    dtype = tf.as_dtype(held[0].dtype)
+    return None if dtype in (tf.resource, tf.variant) else (dtype, tf.TensorShape(held[0].shape))
+
+
+def handles_in(inputs: Iterable[Any]) -> list[Any]:
+    return [entry.handle if isinstance(entry, tf.Variable) else entry for entry in inputs]
+
+
+def byte_size(tensor: Any) -> int:
+    if tensor is None or tensor.dtype in (tf.resource, tf.variant):
+        return 0
+    if tensor.dtype == tf.string:
+        return sum(map(len, np.ravel(np.asarray(tensor.numpy(), object))))
+    return int(tensor.dtype.size * tensor.shape.num_elements())
+
+
+def finiteness(tensor: Any) -> int:
+    if not tensor.dtype.is_floating:
+        return Finiteness.FINITE
+    # Copying it to the host would cost more than the step.
+    if "CPU" not in tensor.backing_device and tf.reduce_all(tf.math.is_finite(tensor)):
+        return Finiteness.FINITE
+    extremes = tensor._numpy()
+    if extremes.size > 4096 and extremes.itemsize >= 4:
+        extremes = np.array([extremes.min(), extremes.max()])
+    if np.isfinite(extremes).all():
+        return Finiteness.FINITE
+    return Finiteness.NOT_A_NUMBER if np.isnan(extremes).any() else Finiteness.INFINITE
+
+
+def outcome(tensor: Any, index: int, is_variable: bool) -> OutcomeFacts | None:
+    """As Outcome::of in formats/trace/kept_call.h."""
+    if not (tensor.dtype.is_floating or tensor.dtype.is_integer or tensor.dtype.is_bool):
+        return None
+    values = tensor._numpy().reshape(-1)
+    stride = -(-values.size // ValueBudget.sampled_elements) | 1
+    counts = (0, 0)
+    if finiteness(tensor) != Finiteness.FINITE:
+        counts = int(np.isnan(values).sum()), int(np.isinf(values).sum())
+    return OutcomeFacts(
+        index, is_variable, values.size, stride, tensor.dtype.as_datatype_enum, values[::stride], *counts
+    )
+
+
+class Reader:
+    """Reads many variables with one op for each device. A read shares the variable's memory, and TensorFlow copies that
+    only when it is next written. Unlike a Variable's own read, it is seen by no tape."""
+
+    def __init__(self, inputs: Sequence[Any], dtypes: dict[int, Any]) -> None:
+        by_device: dict[str, list[int]] = {}
+        for index in dtypes:
+            by_device.setdefault(inputs[index].device, []).append(index)
+        self.indices = [index for indices in by_device.values() for index in indices]
+        self.groups = [
+            VariableGroup(device, indices, [dtypes[index].as_datatype_enum for index in indices])
+            for device, indices in by_device.items()
+        ]
+
+    def read(self, inputs: Sequence[Any]) -> list[Any]:
+        """In the order of `indices`."""
+        values = []
+        for _, indices, dtypes in self.groups:
+            handles, attrs = [inputs[index] for index in indices], ("N", len(indices), "dtypes", dtypes)
+            values += execute.quick_execute(b"_ReadVariablesOp", len(handles), handles, attrs, context.context())
+        return values
+
+    def unwrap(self, optionals: Sequence[Any]) -> list[Any]:
+        """The same, from one optional for each group."""
+        return [
+            value
+            for optional, (_, _, dtypes) in zip(optionals, self.groups)
+            for value in tf.raw_ops.OptionalGetValue(
+                optional=optional, output_types=dtypes, output_shapes=[None] * len(dtypes)
+            )
+        ]
+
+
+class Variables:
+    """The variables among the inputs of one trace's calls."""
+
+    def __init__(self, graph: Any, inputs: Sequence[Any]) -> None:
+        types = {index: entry for index, entry in enumerate(map(_variable_type, inputs)) if entry is not None}
+        read_only = set()
+        with contextlib.suppress(AttributeError, ValueError):
+            read_only = set(auto_control_deps_utils.get_read_only_resource_input_indices_graph(graph))
+        self.declared_bytes = sum(dtype.size * (shape.num_elements() or 0) for dtype, shape in types.values())
+        self.written = Reader(inputs, {index: types[index][0] for index in types if index not in read_only})
+        self.others = Reader(inputs, {index: types[index][0] for index in types if index in read_only})
+        self.float_results = [index for index, result in enumerate(graph.outputs) if result.dtype.is_floating]
+
+
+def worst_change(before: Sequence[Any], after: Sequence[Any]) -> int:
+    """Of the variables that are worse than they were. A best loss may well start as an infinity."""
+    worst = Finiteness.FINITE
+    for earlier, later in zip(before, after):
+        level = finiteness(later)
+        if level > worst and level > finiteness(earlier):
+            worst = level
+    return worst

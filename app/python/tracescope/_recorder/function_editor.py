@@ -1,0 +1,126 @@
+"""Adds ops, parameters and results to a FunctionDef."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from tracescope._trace_schema import ValueBudget
+
+VARIANT, _INT32, _FLOAT = (dtype.as_datatype_enum for dtype in (tf.variant, tf.int32, tf.float32))
+# With a budget, a loop's list counts an item as at least this many elements, and a list or optional as the second.
+_LEAST_ITEM_SIZE, _NESTED_ITEM_SIZE = 1 << 8, 1 << 14
+
+
+class VariableGroup(NamedTuple):
+    """Variables on one device, by their positions among a function's inputs."""
+
+    device: str
+    indices: list[int]
+    dtypes: list[int]
+
+
+class Editor:
+    """Adds to one FunctionDef."""
+
+    def __init__(self, function: Any) -> None:
+        self.function = function
+        self._numbers = itertools.count(len(function.node_def))
+
+    def _new_name(self) -> str:
+        return f"tracescope_tap_{next(self._numbers)}"
+
+    def op(self, op: str, output: str, inputs: list[str], **dtypes: int) -> str:
+        node = self.function.node_def.add(name=self._new_name(), op=op, input=inputs)
+        for key, dtype in dtypes.items():
+            node.attr[key].type = dtype
+        return f"{node.name}:{output}:0"
+
+    def number(self, value: int) -> str:
+        tensor = self.op("Const", "output", [], dtype=_INT32)
+        self.function.node_def[-1].attr["value"].tensor.CopyFrom(tf.make_tensor_proto(value, tf.int32))
+        return tensor
+
+    def empty_list(self, dtype: int) -> str:
+        unknown = self.number(-1)
+        return self.op("EmptyTensorList", "handle", [unknown, unknown], element_dtype=dtype, shape_type=_INT32)
+
+    def pushed(self, items: str, item: str, dtype: int) -> str:
+        return self.op("TensorListPushBack", "output_handle", [items, item], element_dtype=dtype)
+
+    def within_budget(self, items: str, item: str, dtype: int) -> str:
+        """Drops the last item again if the list has no room for it."""
+        size = self.number(_NESTED_ITEM_SIZE)
+        if dtype != VARIANT:
+            size = self.op("Size", "output", [item], T=dtype, out_type=_INT32)
+            size = self.op("Maximum", "z", [size, self.number(_LEAST_ITEM_SIZE)], T=_INT32)
+        room = self.op("FloorDiv", "z", [self.number(ValueBudget.bytes_per_call // 4), size], T=_INT32)
+        length = self.op("Minimum", "z", [self.op("TensorListLength", "length", [items]), room], T=_INT32)
+        return self.op("TensorListResize", "output_handle", [items, length])
+
+    def add_result(self, tensor: str, dtype: int) -> None:
+        name = self._new_name()
+        self.function.signature.output_arg.add(name=name, type=dtype)
+        self.function.ret[name] = self.op("Identity", "output", [tensor], T=dtype)
+
+    def add_list_parameter(self) -> str:
+        name = self._new_name()
+        self.function.signature.input_arg.add(name=name, type=VARIANT)
+        if "_input_shapes" in self.function.attr:
+            self.function.attr["_input_shapes"].list.shape.add()
+        return name
+
+    def _read(self, group: VariableGroup, after: list[str]) -> list[str]:
+        handles = [self.function.signature.input_arg[index].name for index in group.indices]
+        name = self.op("_ReadVariablesOp", "values", handles + after).partition(":")[0]
+        node = self.function.node_def[-1]
+        node.attr["N"].i = len(handles)
+        node.attr["dtypes"].list.type.extend(group.dtypes)
+        return [f"{name}:values:{position}" for position in range(len(handles))]
+
+    def watch_variables(self, groups: Sequence[VariableGroup]) -> int:
+        """Adds as results an optional for each group, with its values from before the function touched them, and then
+        a number that is not finite if any of them is not finite afterwards. Gives the count of those results."""
+        own_nodes = list(self.function.node_def)
+        squares = []
+        for group in groups:
+            first_new = len(self.function.node_def)
+            handles = {self.function.signature.input_arg[index].name for index in group.indices}
+            users = [node for node in own_nodes if not handles.isdisjoint(node.input)]
+            before = self._read(group, [])
+            for node in users:
+                node.input.append("^" + before[0].partition(":")[0])
+            snapshot = self.op("OptionalFromValue", "optional", before)
+            self.function.node_def[-1].attr["Toutput_types"].list.type.extend(group.dtypes)
+            self.add_result(snapshot, VARIANT)
+            # Waiting for any other op would make it run, and an op that changes a variable is among these.
+            effects = ["^" + name for name in sorted(set(self.function.control_ret.values()))]
+            for value, dtype in zip(self._read(group, effects), group.dtypes):
+                if tf.as_dtype(dtype).is_floating:
+                    square = self.op("L2Loss", "output", [value], T=dtype)
+                    squares.append(
+                        square if dtype == _FLOAT else self.op("Cast", "y", [square], SrcT=dtype, DstT=_FLOAT)
+                    )
+            for node in self.function.node_def[first_new:] if len(groups) > 1 else ():
+                node.device = group.device
+        squares = squares or [self.op("Cast", "y", [self.number(0)], SrcT=_INT32, DstT=_FLOAT)]
+        total = self.op("AddN", "sum", squares, T=_FLOAT)
+        self.function.node_def[-1].attr["N"].i = len(squares)
+        self.add_result(total, _FLOAT)
+        return len(groups) + 1
+
+
+def add_outputs(node: Any, types_attr: str, dtypes: list[int]) -> list[str]:
+    types = node.attr[types_attr].list.type
+    first = len(types)
+    types.extend(dtypes)
+    if "output_shapes" in node.attr and (first == 0 or node.attr["output_shapes"].list.shape):
+        for _ in dtypes:
+            node.attr["output_shapes"].list.shape.add()
+    if "_output_shapes" in node.attr:
+        del node.attr["_output_shapes"]
+    node.ClearField("experimental_type")
+    return [f"{node.name}:output:{port}" for port in range(first, len(types))]

@@ -1,0 +1,121 @@
+#include "app/workspace/debug/run_verdict.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "engine/model/recorded_call.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+constexpr size_t kMostNamed = 5;
+
+template <typename Names>
+std::string first_few(const Names& names) {
+  std::vector<std::string> shown;
+  for (const std::string& name : names) {
+    if (shown.size() < kMostNamed) shown.push_back(printable(shortened(name, 80)));
+  }
+  const std::string rest = names.size() > kMostNamed ? fmt::format(" and {} more", names.size() - kMostNamed) : "";
+  return fmt::format("{}{}", fmt::join(shown, ", "), rest);
+}
+
+std::string basis_of(const Debugger& debugger) {
+  const PreparedRun& setup = debugger.setup();
+  std::string text = setup.subject;
+  const auto add = [&](const std::string& sentence) { text += (text.empty() ? "" : " ") + sentence; };
+  if (setup.recorded && !setup.recorded->fed_back_types().empty())
+    add("Fed back from the recording: " + first_few(setup.recorded->fed_back_types()) + ".");
+  if (!debugger.made_up().empty()) {
+    add("Made up: " + first_few(debugger.made_up()) + ".");
+  } else if (setup.recorded) {
+    add("Nothing was made up.");
+  }
+  return text;
+}
+
+void add_comparison(const Debugger& debugger, RunVerdict& verdict) {
+  const PreparedRun& setup = debugger.setup();
+  if (!setup.recorded || !debugger.has_finished()) return;
+  const RecordedCall& recorded = *setup.recorded;
+  if (setup.has_feeds || !debugger.made_up().empty() || recorded.compared_count() == 0) {
+    verdict.agreement = "Its results were not compared with the real call's.";
+    return;
+  }
+  verdict.is_compared = true;
+  const std::string compared = counted(recorded.compared_count(), "value");
+  const auto& differences = recorded.differences();
+  if (differences.empty()) {
+    verdict.agreement = fmt::format("The replay's results and variables agree with the real call's ({}{}).", compared,
+                                    recorded.has_sampled() ? ", the large ones by samples" : "");
+    return;
+  }
+  std::string text = fmt::format("The replay differs from the real call in {} of {}.", differences.size(), compared);
+  for (const auto& difference : std::span(differences).first(std::min<size_t>(differences.size(), 3)))
+    text += fmt::format(" '{}' {}.", difference.name, difference.text);
+  if (std::ranges::any_of(differences, &RecordedCall::Difference::was_finite_only_then)) {
+    text +=
+        " TensorFlow rewrites a graph before it runs it, as it turns log(softmax) into LogSoftmax, and that can "
+        "keep a value finite. The replay runs the graph as it was traced.";
+  }
+  verdict.doubts.push_back(text);
+}
+
+}  // namespace
+
+std::string place_of_op(const Document& document, const GraphEntry& entry, const FlatGraph& flat, OpId op) {
+  if (op == kNoOp || entry.trace < 0) return "";
+  return document.log()->describe(document.line_of(entry, flat.graph(op), flat.node_id(op)));
+}
+
+std::string introduce_op(const Document& document, const GraphEntry& entry, const FlatGraph& flat, OpId op) {
+  if (op == kNoOp) return "a fed tensor";
+  const std::string place = place_of_op(document, entry, flat, op);
+  return fmt::format("{} ({}){}", printable(flat.path(op)), printable(flat.node(op).op),
+                     place.empty() ? "" : ", made at " + place);
+}
+
+RunVerdict verdict_of(const Document& document, const GraphEntry& entry, const Debugger& debugger) {
+  RunVerdict verdict;
+  verdict.basis = basis_of(debugger);
+  add_comparison(debugger, verdict);
+  const std::optional<Debugger::SearchResult>& search = debugger.search_result();
+  if (!search) return verdict;
+  const auto introduce = [&](OpId op) { return introduce_op(document, entry, debugger.flat(), op); };
+  const PreparedRun& setup = debugger.setup();
+  if (const auto& culprit = search->culprit) {
+    verdict.is_bad = true;
+    verdict.headline = culprit->is_made
+                           ? "First non-finite value: " + introduce(culprit->op)
+                           : fmt::format("No op made the NaN: '{}' brought it in.", printable(search->tensor));
+    if (!culprit->reaches_result && search->has_finished) {
+      verdict.doubts.push_back(
+          "It reaches no result as a NaN or an infinity" +
+          (culprit->absorbed_by.empty() ? "." : ", but '" + printable(culprit->absorbed_by) + "' computes with it."));
+    } else if (!culprit->reaches_result) {
+      verdict.doubts.emplace_back("The run did not get to its end, so it cannot tell whether this reaches a result.");
+    }
+  } else if (!search->has_finished) {
+    verdict.headline = "It cannot tell whether there is a NaN, because the run did not get to its end.";
+  } else if (setup.real_worst != Finiteness::kFinite && !setup.has_feeds && !search->has_excuse) {
+    verdict.is_bad = true;
+    verdict.headline = "The real call was not finite, but the replay is, so it cannot tell which op was to blame.";
+  } else {
+    verdict.headline =
+        search->harmless.empty() ? "No op made a NaN or an infinity." : "No NaN or infinity reaches a result.";
+  }
+  if (!search->culprit && !search->brought_infinity.empty())
+    verdict.doubts.push_back("'" + printable(search->brought_infinity) + "' brought an infinity in.");
+  if (!setup.coverage.empty()) verdict.doubts.push_back(setup.coverage);
+  for (const NanSearch::Origin& origin : search->harmless) {
+    if (verdict.harmless.size() == kMostNamed) break;
+    verdict.harmless.push_back(
+        fmt::format("Harmless: {} gave {}, which {}.", introduce(origin.op),
+                    origin.level == Finiteness::kNaN ? "a NaN" : "an infinity",
+                    origin.masked_by.empty() ? "reaches no result" : "is masked by " + printable(origin.masked_by)));
+  }
+  return verdict;
+}
+
+}  // namespace tracescope

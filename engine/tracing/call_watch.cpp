@@ -1,0 +1,71 @@
+#include "engine/tracing/call_watch.h"
+
+#include "engine/core/runtime.h"
+#include "formats/graph/op_traits.h"
+#include "formats/values/narrow_types.h"
+
+namespace tracescope {
+
+CallWatch::CallWatch(std::span<const Tensor> inputs, int64_t most_bytes) : most_bytes_(most_bytes) {
+  std::map<const void*, int32_t> variables;
+  for (const Tensor& input : inputs) {
+    KeptValue kept{input.value()};
+    if (is_variable_handle(kept.value)) {
+      const auto [known, is_new] = variables.emplace(kept.value.data(), variables.size() + 1);
+      if (is_new) handles_.emplace(inputs_.size(), kept.value);
+      kept.variable = known->second;
+      kept.value = Array(state_of(kept.value).value);
+    }
+    if (!is_storable(kept.value.dtype())) kept = {};
+    input_bytes_ += kept.value.has_value() ? kept.value.byte_size() : 0;
+    inputs_.push_back(std::move(kept));
+  }
+}
+
+bool CallWatch::may_concern(const OpNode& node) const {
+  const OpTraits& traits = op_traits(node.type);
+  return traits.is_random || traits.reaches_outside;
+}
+
+std::optional<Arrays> CallWatch::outputs_of(const OpNode& node, const std::string& place, int64_t /*earlier_runs*/,
+                                            const std::function<Arrays()>& compute) {
+  constexpr int64_t kBytesPerValue = 128;
+  Arrays outputs = compute();
+  OutsideOp& op =
+      outside_.try_emplace(place, OutsideOp{place, node.type, static_cast<int32_t>(outputs.size())}).first->second;
+  if (outside_bytes_ > most_bytes_ && !op.values.empty()) return outputs;
+  for (const Array& output : outputs) {
+    op.values.push_back({is_storable(output.dtype()) ? output : Array()});
+    outside_bytes_ += kBytesPerValue + output.byte_size();
+  }
+  return outputs;
+}
+
+Finiteness CallWatch::worst_of(std::span<const Tensor> results) const {
+  Finiteness worst = Finiteness::kFinite;
+  for (const Tensor& result : results) worst = std::max(worst, finiteness_of(result.value()));
+  for (const auto& [index, handle] : handles_) {
+    const Array& before = inputs_[index].value;
+    const Array& after = state_of(handle).value;
+    const Finiteness level = after.data() == before.data() ? Finiteness::kFinite : finiteness_of(after);
+    if (level > worst && level > finiteness_of(before)) worst = level;
+  }
+  return worst;
+}
+
+CallEnding CallWatch::take_ending(std::span<const Tensor> results) {
+  CallEnding ending;
+  for (auto& [place, op] : outside_) ending.outside.push_back(std::move(op));
+  for (int32_t index = 0; index < std::ssize(results); ++index) {
+    if (is_numeric(results[index].value()))
+      ending.outcomes.push_back(Outcome::of(results[index].value(), index, false));
+  }
+  for (const auto& [index, handle] : handles_) {
+    const Array& after = state_of(handle).value;
+    if (is_numeric(after) && after.data() != inputs_[index].value.data())
+      ending.outcomes.push_back(Outcome::of(after, index, true));
+  }
+  return ending;
+}
+
+}  // namespace tracescope

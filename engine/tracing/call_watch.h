@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "engine/core/op_graph.h"
+#include "engine/run/outside_ops.h"
+#include "formats/trace/kept_call.h"
+
+namespace tracescope {
+
+/// Looks on while one eager call runs, and holds what a replay of it would need. It shares the values and copies none.
+/// For the calling thread, which must hold the engine's lock.
+class CallWatch : public OutsideOps {
+ public:
+  /// `inputs` are those of the function's graph, and eager. Outputs of outside ops are held up to `most_bytes`.
+  CallWatch(std::span<const Tensor> inputs, int64_t most_bytes);
+
+  bool may_concern(const OpNode& node) const override;
+  std::optional<Arrays> outputs_of(const OpNode& node, const std::string& place, int64_t earlier_runs,
+                                   const std::function<Arrays()>& compute) override;
+
+  /// As they were before the call.
+  const std::vector<KeptValue>& inputs() const { return inputs_; }
+  int64_t input_bytes() const { return input_bytes_; }
+  int64_t outside_bytes() const { return outside_bytes_; }
+  /// After the call: the worst of its results, and of the variables that it made worse.
+  Finiteness worst_of(std::span<const Tensor> results) const;
+  /// After the call, and only once.
+  CallEnding take_ending(std::span<const Tensor> results);
+
+  /// For the recording.
+  int32_t call = 0;
+  int64_t number = 0;
+  bool is_kept = false;
+
+ private:
+  std::vector<KeptValue> inputs_;
+  std::map<int32_t, Array> handles_;  ///< Of the variables, by their first position among the inputs.
+  std::map<std::string, OutsideOp> outside_;
+  int64_t input_bytes_ = 0;
+  int64_t outside_bytes_ = 0;
+  int64_t most_bytes_;
+};
+
+}  // namespace tracescope
