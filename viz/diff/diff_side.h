@@ -22,8 +22,8 @@ class DiffSide {
     bool is_control() const { return port == kControlPort; }
   };
 
-  /// With `ignores_freezing`, what freezing a graph changes is left out too: calls, reads, Identities, NoOps and
-  /// control edges. A variable and the constant that it became are then alike.
+  /// With `ignores_freezing`, what freezing a graph changes is left out too: calls, reads, Identities, NoOps, unused
+  /// constants and control edges. A variable and the constant that it became are then alike.
   explicit DiffSide(std::shared_ptr<const FlatGraph> flat, bool ignores_freezing = false);
 
   bool ignores_freezing() const { return ignores_freezing_; }
