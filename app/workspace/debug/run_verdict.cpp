@@ -52,8 +52,8 @@ void add_comparison(const Debugger& debugger, RunVerdict& verdict) {
     return;
   }
   std::string text = fmt::format("The replay differs from the real call in {} of {}.", differences.size(), compared);
-  for (const auto& difference : std::span(differences).first(std::min<size_t>(differences.size(), 3)))
-    text += fmt::format(" '{}' {}.", difference.name, difference.text);
+  text +=
+      fmt::format(" {}'{}' {}.", differences.size() > 1 ? "For one, " : "", differences[0].name, differences[0].text);
   if (std::ranges::any_of(differences, &RecordedCall::Difference::was_finite_only_then)) {
     text +=
         " TensorFlow rewrites a graph before it runs it, as it turns log(softmax) into LogSoftmax, and that can "
