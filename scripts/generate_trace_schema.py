@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import types
 from typing import Any
 
 from google.protobuf import descriptor_pb2
@@ -34,7 +35,9 @@ def print_class(name: str, numbers: dict[str, int]) -> None:
 
 
 def main() -> None:
-    sys.path.insert(0, f"{os.environ.get('TRACESCOPE_BUILD', ROOT / 'build')}/python")
+    # The package itself imports what is printed here, so it may not load yet.
+    package = sys.modules["tracescope"] = types.ModuleType("tracescope")
+    package.__path__ = [f"{os.environ.get('TRACESCOPE_BUILD', ROOT / 'build')}/python/tracescope"]
     print(HEADER)
     for message in messages():
         print_class(message.name, {field.name: field.number for field in message.field})

@@ -13,7 +13,8 @@ from wire_format import shape
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parent.parent / "app/python"))
 
 from tracescope._recorder import trace_file  # noqa: E402
-from tracescope._trace_schema import Finiteness, Kind, NotKept, Origin, Phase  # noqa: E402
+from tracescope._study.notes import Note  # noqa: E402
+from tracescope._trace_schema import Finiteness, Kind, NotKept, Origin, Phase, Topic  # noqa: E402
 
 MAIN, HELPER = "/a/main.py", "/a/größe.py"
 INT32, STRING = 3, 7
@@ -71,6 +72,10 @@ file.end_call(caught, inputs, trace_file.Ending([outside], [outcome], Finiteness
 file.output(Phase.TRACE_TIME, "é\n", False)
 file.output(Phase.RUN_TIME, "\udcff", True)
 file.rejection(second, (HELPER, 8), "it does not fit")
+failed = facts._replace(device="/device:CPU:1", captured_variables=11, captured_tensors=12)
+file.failure(second, failed, "TypeError: no", (HELPER, 11))
+note = Note(Topic.STATIC_SHAPE, (MAIN, 12), "x", "x.shape[-1]", "tf.shape(x)[-1]", -1, 0)
+file.note(note.record(("g", (HELPER, 2))), [HELPER, MAIN])
 file.error("ValueError: no", "Traceback", (HELPER, 9))
 file.warning("recording stopped")
 file.end()

@@ -10,6 +10,7 @@
 #include "engine/tracing/call_watch.h"
 #include "engine/tracing/concrete_function.h"
 #include "engine/tracing/graph_export.h"
+#include "formats/graph/node_digest.h"
 #include "formats/support/system.h"
 #include "formats/trace/run_files.h"
 
@@ -28,6 +29,12 @@ TraceRecord graph_record(const OpGraph& graph, int32_t function) {
   for (const Endpoint output : graph.outputs) record.outputs.push_back(graph.tensor_name(output));
   record.lines = source_lines(graph);
   record.name = graph.function_name();
+  for (const Capture& capture : graph.captures()) {
+    if (!capture.eager.exists()) continue;
+    uint64_t& captured =
+        is_variable_handle(capture.eager.value()) ? record.captured_variables : record.captured_tensors;
+    captured = mix(captured, capture.eager.id());
+  }
   return record;
 }
 
@@ -234,6 +241,23 @@ CatchReport Recording::catch_report() const {
 void Recording::rejection(uint64_t owner_id, const FunctionRecord& owner, std::string reason) {
   const SourceLine called_at = current_source_line();
   write([&] { writer_->add(RejectionRecord{ensure_function(owner_id, owner), called_at, std::move(reason)}); });
+}
+
+void Recording::failure(uint64_t owner_id, const FunctionRecord& owner, Signature signature, std::string error,
+                        SourceLine raised_at) {
+  const SourceLine called_at = current_source_line();
+  const auto& graph = current_graph();
+  if (!graph) return;
+  write([&] {
+    FailureRecord record{graph_record(*graph, ensure_function(owner_id, owner)), std::move(error), raised_at};
+    record.trace.signature = std::move(signature);
+    record.trace.called_at = called_at;
+    writer_->add(record);
+  });
+}
+
+void Recording::encoded(const std::string& record) {
+  write([&] { writer_->add_encoded(record); });
 }
 
 void Recording::explicit_graph(const OpGraph& graph, const std::string& name, SourceLine defined_at) {

@@ -69,6 +69,11 @@ class Recording {
   CatchReport catch_report() const;
   /// A call that the input signature of the `tf.function` with this id refused.
   void rejection(uint64_t owner_id, const FunctionRecord& owner, std::string reason);
+  /// For the graph that is being built for that `tf.function`.
+  void failure(uint64_t owner_id, const FunctionRecord& owner, Signature signature, std::string error,
+               SourceLine raised_at);
+  /// As TraceWriter::add_encoded takes it.
+  void encoded(const std::string& record);
   /// Records an explicit graph as it is now.
   void explicit_graph(const OpGraph& graph, const std::string& name, SourceLine defined_at);
   void output(OutputPhase phase, std::string_view text, bool to_stderr);

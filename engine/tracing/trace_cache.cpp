@@ -176,6 +176,11 @@ size_t TraceCache::trace_count() const {
   return traces_.size();
 }
 
+void TraceCache::record_failure(Signature signature, std::string error, SourceLine raised_at) const {
+  if (Recording* recording = Recording::active())
+    recording->failure(id_, description_, std::move(signature), std::move(error), raised_at);
+}
+
 void TraceCache::record_rejection(std::string reason) const {
   if (Recording* recording = Recording::active()) recording->rejection(id_, description_, std::move(reason));
 }

@@ -47,6 +47,8 @@ class TraceCache {
 
   /// Notes in the active recording, if there is one, that a call did not fit the input signature.
   void record_rejection(std::string reason) const;
+  /// The same for a body that is raising an error. Only from within that body.
+  void record_failure(Signature signature, std::string error, SourceLine raised_at) const;
 
   std::vector<std::shared_ptr<ConcreteFunction>> traces() const;
   size_t trace_count() const;

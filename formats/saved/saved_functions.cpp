@@ -33,13 +33,38 @@ std::string plain_text(const Value& value) {
     case Value::kTensorShapeValue: return from_proto(value.tensor_shape_value()).to_string();
     case Value::kTensorDtypeValue:
       return "tf." + std::string(dtype_name(dtype_from_number(value.tensor_dtype_value())));
-    case Value::kTypeSpecValue: return "<" + value.type_spec_value().type_spec_class_name() + ">";
     default: return "<unknown>";
   }
 }
 
+ArgumentType to_argument(std::string name, const Value& value);
+
+/// A ragged or sparse tensor as the recorder describes one, and any other by the parts of its type.
+ArgumentType composite_argument(std::string name, const Value& value) {
+  constexpr int kSparse = 1;
+  constexpr int kRagged = 3;
+  const auto& spec = value.type_spec_value();
+  const auto& state = spec.type_state().tuple_value().values();
+  std::string label = spec.type_spec_class_name();
+  if (label.ends_with("Spec")) label.resize(label.size() - 4);
+  ArgumentType type{Kind::kRecord, std::move(name), {}, label, "composite " + label};
+  if ((spec.type_spec_class() != kSparse && spec.type_spec_class() != kRagged) || state.size() < 2) {
+    type.children.push_back(to_argument("parts", spec.type_state()));
+    return type;
+  }
+  type.children.push_back(
+      {Kind::kTensor,
+       "spec",
+       {dtype_from_number(state[1].tensor_dtype_value()), from_proto(state[0].tensor_shape_value())}});
+  if (state.size() < 4) return type;
+  type.children.push_back(to_argument("ragged_rank", state[2]));
+  type.children.push_back(to_argument("row_splits_dtype", state[3]));
+  return type;
+}
+
 // The parser bounds how deeply values nest.
 ArgumentType to_argument(std::string name, const Value& value) {
+  if (value.has_type_spec_value()) return composite_argument(std::move(name), value);
   ArgumentType type{Kind::kSequence, std::move(name)};
   if (value.has_tensor_spec_value()) {
     type.kind = Kind::kTensor;

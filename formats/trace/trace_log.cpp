@@ -4,10 +4,12 @@
 
 #include <cstring>
 
+#include "formats/graph/module.h"
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/trace.pb.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
+#include "formats/trace/function_notes.h"
 #include "formats/trace/model_notes.h"
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
@@ -24,6 +26,7 @@ ArgumentType from_proto(const proto::ArgumentType& message) {
     type.tensor = {dtype_from_number(message.dtype()), tracescope::from_proto(message.shape())};
   type.text = message.text();
   type.identity = message.identity();
+  type.children.reserve(message.children_size());
   for (const auto& child : message.children()) type.children.push_back(from_proto(child));
   return type;
 }
@@ -42,12 +45,20 @@ class LogBuilder {
         log.script = record_.run().script();
         log.run = {record_.run().run_id(), record_.run().is_worker(), record_.run().catches_nan()};
         break;
-      case proto::TraceRecord::kEnd: has_ended = true; break;
+      case proto::TraceRecord::kEnd: log.bookmark.has_ended = true; break;
       case proto::TraceRecord::kSource:
         log.sources.push_back({record_.source().path(), record_.source().text()});
         break;
       case proto::TraceRecord::kFunction: add_function(record_.function()); break;
-      case proto::TraceRecord::kTrace: add_trace(*record_.mutable_trace()); break;
+      case proto::TraceRecord::kTrace:
+        log.traces.push_back(trace_from(*record_.mutable_trace()));
+        log.events.push_back(EventKind::kTrace);
+        break;
+      case proto::TraceRecord::kFailure:
+        log.failures.push_back({trace_from(*record_.mutable_failure()->mutable_trace()), record_.failure().error(),
+                                line(record_.failure().raised_at()), static_cast<int32_t>(log.traces.size())});
+        break;
+      case proto::TraceRecord::kNote: add_note(record_.note()); break;
       case proto::TraceRecord::kCall: add_call(record_.call(), payload); break;
       case proto::TraceRecord::kEnding: add_ending(record_.ending(), payload); break;
       case proto::TraceRecord::kOutput: add_output(record_.output()); break;
@@ -65,7 +76,6 @@ class LogBuilder {
   }
 
   TraceLog log;
-  bool has_ended = false;
 
  private:
   SourceLine line(int32_t source, int32_t number) const {
@@ -98,7 +108,19 @@ class LogBuilder {
     return all;
   }
 
-  void add_trace(proto::TraceMade& message) {
+  SourceLine line(const proto::NamedPlace& message) const {
+    const auto source = std::ranges::find(log.sources, message.path(), &SourceFile::path);
+    return line(static_cast<int32_t>(source - log.sources.begin()), message.line());
+  }
+
+  void add_note(const proto::FunctionNote& message) {
+    if (!proto::FunctionNote::Topic_IsValid(message.topic())) return;
+    log.notes.push_back(std::make_shared<FunctionNote>(FunctionNote{
+        message.function(), line(message.defined_at()), static_cast<FunctionNote::Topic>(message.topic()),
+        line(message.at()), message.subject(), message.text(), message.detail(), message.first(), message.last()}));
+  }
+
+  TraceRecord trace_from(proto::TraceMade& message) const {
     if (message.function() < 0 || message.function() >= std::ssize(log.functions)) {
       throw FormatError("a trace belongs to no function");
     }
@@ -119,8 +141,15 @@ class LogBuilder {
     trace.created_variables = message.created_variables();
     trace.name = message.name();
     trace.notes = notes(message);
-    log.traces.push_back(std::move(trace));
-    log.events.push_back(EventKind::kTrace);
+    trace.device = message.device();
+    trace.captured_variables = message.captured_variables();
+    trace.captured_tensors = message.captured_tensors();
+    try {
+      trace.op_count = count_nodes(trace.graph_def.view());
+    } catch (const FormatError&) {
+      // Whoever opens that graph is told why it cannot be read.
+    }
+    return trace;
   }
 
   void add_call(const proto::CallMade& message, const Bytes& payload) {
@@ -155,6 +184,42 @@ class LogBuilder {
   proto::TraceRecord record_;
 };
 
+constexpr size_t kHeaderSize = kTraceMagic.size() + sizeof(kTraceVersion);
+// A record ends with its checksum, so these tell one file from another.
+constexpr size_t kBookmarkBytes = 64;
+
+/// `records` are what follows the log's bookmark in `content`, or a copy of that.
+TraceLog read_records(TraceLog log, std::string_view content, const Bytes& records) {
+  LogBuilder builder;
+  builder.log = std::move(log);
+  TraceLog::Bookmark& bookmark = builder.log.bookmark;
+  builder.log.warnings.resize(bookmark.recorded_warning_count);
+  const size_t start = bookmark.size;
+  RecordReader reader(records.view());
+  std::string problem;
+  try {
+    while (const auto payload = reader.next()) {
+      builder.add(records.slice(*payload));
+      bookmark.size = start + reader.offset();
+    }
+    if (reader.ending() == RecordReader::Ending::kCutShort) problem = "cut short";
+    if (reader.ending() == RecordReader::Ending::kDamaged) problem = "damaged (wrong checksum)";
+  } catch (const FormatError& error) {
+    problem = fmt::format("damaged ({})", error.what());
+  }
+  const std::string_view intact = content.substr(0, bookmark.size);
+  bookmark.last_bytes = intact.substr(intact.size() - std::min(intact.size(), kBookmarkBytes));
+  bookmark.recorded_warning_count = builder.log.warnings.size();
+  if (!problem.empty()) {
+    const std::string message = fmt::format("the trace is {} at byte {}", problem, bookmark.size);
+    if (bookmark.size == kHeaderSize) throw FormatError(message);
+    builder.log.warnings.push_back(message + "; only what comes before is shown");
+  }
+  const bool lacks_end = !bookmark.has_ended && !builder.log.run.id.empty() && !builder.log.run.is_worker;
+  builder.log.is_whole = bookmark.size > kHeaderSize && builder.log.warnings.empty() && !lacks_end;
+  return std::move(builder.log);
+}
+
 }  // namespace
 
 std::string TraceLog::describe(SourceLine place) const {
@@ -164,7 +229,6 @@ std::string TraceLog::describe(SourceLine place) const {
 }
 
 TraceLog read_trace_log(const Bytes& content) {
-  constexpr size_t kHeaderSize = kTraceMagic.size() + sizeof(kTraceVersion);
   if (!content.view().starts_with(kTraceMagic)) throw FormatError("it is not a trace file");
   if (content.size() < kHeaderSize) throw FormatError("the trace is cut short inside its header");
   uint32_t version = 0;
@@ -174,28 +238,20 @@ TraceLog read_trace_log(const Bytes& content) {
                                   version, kTraceVersion));
   }
 
-  LogBuilder builder;
-  RecordReader reader(content.view().substr(kHeaderSize));
-  size_t intact_size = 0;
-  std::string problem;
-  try {
-    while (const auto payload = reader.next()) {
-      builder.add(content.slice(*payload));
-      intact_size = reader.offset();
-    }
-    if (reader.ending() == RecordReader::Ending::kCutShort) problem = "cut short";
-    if (reader.ending() == RecordReader::Ending::kDamaged) problem = "damaged (wrong checksum)";
-  } catch (const FormatError& error) {
-    problem = fmt::format("damaged ({})", error.what());
-  }
-  if (!problem.empty()) {
-    const std::string message = fmt::format("the trace is {} at byte {}", problem, kHeaderSize + intact_size);
-    if (intact_size == 0) throw FormatError(message);
-    builder.log.warnings.push_back(message + "; only what comes before is shown");
-  }
-  const bool lacks_end = !builder.has_ended && !builder.log.run.id.empty() && !builder.log.run.is_worker;
-  builder.log.is_whole = intact_size > 0 && builder.log.warnings.empty() && !lacks_end;
-  return std::move(builder.log);
+  TraceLog log;
+  log.bookmark.size = kHeaderSize;
+  return read_records(std::move(log), content.view(), content.slice(content.view().substr(kHeaderSize)));
+}
+
+std::optional<TraceLog> read_more(const TraceLog& earlier, const Bytes& content) {
+  constexpr size_t kLongestOpening = 1 << 13;
+  const TraceLog::Bookmark& bookmark = earlier.bookmark;
+  const std::string_view text = content.view();
+  if (bookmark.size <= kHeaderSize || text.size() < bookmark.size || earlier.run.id.empty() ||
+      !text.substr(0, bookmark.size).ends_with(bookmark.last_bytes) ||
+      text.substr(0, kLongestOpening).find(earlier.run.id) == std::string_view::npos)
+    return std::nullopt;
+  return read_records(earlier, text, Bytes(std::string(text.substr(bookmark.size))));
 }
 
 }  // namespace tracescope

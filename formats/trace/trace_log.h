@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,7 @@
 
 namespace tracescope {
 
+struct FunctionNote;
 struct ModelNotes;
 
 inline constexpr std::string_view kTraceMagic = "\x89TFTRACE\r\n\x1a\n";
@@ -40,8 +43,10 @@ struct SourceLine {
   bool operator==(const SourceLine&) const = default;
 };
 
-/// Who wrapped a function: the program itself, a library such as Keras, or TensorFlow for its own purposes.
-enum class FunctionOrigin { kOwn, kLibrary, kInternal };
+/// Who wrapped a function: the program itself, a library such as Keras, or TensorFlow for its own purposes. A
+/// callback is the program's code that tf.data wraps. An implied one is TensorFlow's, which a call such as `jacobian`
+/// traces; it counts as defined at that call.
+enum class FunctionOrigin { kOwn, kLibrary, kInternal, kCallback, kImplied };
 
 /// One `tf.function` object, or one explicit `tf.Graph`.
 struct FunctionRecord {
@@ -52,6 +57,16 @@ struct FunctionRecord {
   bool reduce_retracing = false;
   bool jit_compile = false;
   FunctionOrigin origin = FunctionOrigin::kOwn;
+};
+
+/// What engine/retrace works out of a trace's graph.
+struct GraphMemo {
+  std::once_flag once;
+  bool is_known = false;
+  uint64_t whole = 0;  ///< These two are a GraphDigest's.
+  uint64_t without_constants = 0;
+  SourceLine repeated_line;       ///< The one that made most ops, of those that ran a hundred times or more.
+  int64_t repeated_op_count = 0;  ///< Of all those lines.
 };
 
 struct TraceRecord {
@@ -69,6 +84,20 @@ struct TraceRecord {
   bool created_variables = false;
   std::string name;                         ///< That its graph has as a function; may be empty.
   std::shared_ptr<const ModelNotes> notes;  ///< May be null.
+  std::string device;                       ///< The scope of the call that made it; may be empty.
+  /// Two traces that captured the same ones have the same number.
+  uint64_t captured_variables = 0;
+  uint64_t captured_tensors = 0;
+  int64_t op_count = 0;  ///< Of the top-level graph. Set only by reading a trace file.
+  std::shared_ptr<GraphMemo> memo = std::make_shared<GraphMemo>();
+};
+
+/// A trace that raised an error, with its graph as far as it got.
+struct FailureRecord {
+  TraceRecord trace;
+  std::string error;
+  SourceLine raised_at;
+  int32_t traces_before = 0;
 };
 
 /// What one of a trace's inputs held when a call began, or what an op gave.
@@ -138,6 +167,8 @@ struct TraceLog {
   std::vector<SourceFile> sources;
   std::vector<FunctionRecord> functions;
   std::vector<TraceRecord> traces;
+  std::vector<FailureRecord> failures;
+  std::vector<std::shared_ptr<const FunctionNote>> notes;
   std::vector<CallRecord> calls;
   /// The first call that was not finite, and if that gave only infinities, the first that gave a NaN.
   std::vector<int32_t> caught_calls;
@@ -151,6 +182,14 @@ struct TraceLog {
   std::vector<ErrorRecord> errors;
   std::vector<std::string> warnings;
 
+  /// Where reading stopped, so that it can go on when the file has grown.
+  struct Bookmark {
+    size_t size = 0;
+    std::string last_bytes;
+    size_t recorded_warning_count = 0;
+    bool has_ended = false;
+  } bookmark;
+
   /// "train.py:41", or empty when unknown.
   std::string describe(SourceLine place) const;
 };
@@ -158,5 +197,9 @@ struct TraceLog {
 /// Reads everything up to the last whole record; a cut or damaged tail becomes a warning. Throws FormatError if the
 /// file is no trace, is of a newer version, or is damaged before its first record.
 [[nodiscard]] TraceLog read_trace_log(const Bytes& content);
+
+/// The same, if `content` continues the file that `earlier` was read from, and else nothing. Only what was added is
+/// parsed, and the result keeps nothing of `content` alive.
+[[nodiscard]] std::optional<TraceLog> read_more(const TraceLog& earlier, const Bytes& content);
 
 }  // namespace tracescope

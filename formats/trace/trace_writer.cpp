@@ -47,6 +47,30 @@ void to_proto(const ModelNotes& notes, proto::TraceMade& message) {
   for (const auto& path : notes.variable_paths) store(path, *message.add_variable_paths());
 }
 
+void to_proto(const TraceRecord& trace, proto::TraceMade& message) {
+  message.set_function(trace.function);
+  for (const ArgumentType& parameter : trace.signature) to_proto(parameter, *message.add_parameters());
+  message.set_graph_def(trace.graph_def.view().data(), trace.graph_def.size());
+  for (const std::string& input : trace.inputs) message.add_inputs(input);
+  for (const std::string& output : trace.outputs) message.add_outputs(output);
+  for (const auto& [function, lines] : trace.lines) {
+    auto& stored = *message.add_lines();
+    stored.set_function(function);
+    for (const SourceLine place : lines) {
+      stored.add_source(place.source);
+      stored.add_line(place.line);
+    }
+  }
+  to_proto(trace.called_at, *message.mutable_called_at());
+  message.set_seconds(trace.seconds);
+  message.set_name(trace.name);
+  if (trace.notes) to_proto(*trace.notes, message);
+  message.set_created_variables(trace.created_variables);
+  message.set_device(trace.device);
+  message.set_captured_variables(trace.captured_variables);
+  message.set_captured_tensors(trace.captured_tensors);
+}
+
 /// The file's header and its first record.
 std::string trace_opening(std::string_view engine, std::string_view script, const RunIdentity& run) {
   std::string header(kTraceMagic);
@@ -97,25 +121,7 @@ int32_t TraceWriter::add(const FunctionRecord& function) {
 
 int32_t TraceWriter::add(const TraceRecord& trace) {
   proto::TraceRecord record;
-  auto& message = *record.mutable_trace();
-  message.set_function(trace.function);
-  for (const ArgumentType& parameter : trace.signature) to_proto(parameter, *message.add_parameters());
-  message.set_graph_def(trace.graph_def.view().data(), trace.graph_def.size());
-  for (const std::string& input : trace.inputs) message.add_inputs(input);
-  for (const std::string& output : trace.outputs) message.add_outputs(output);
-  for (const auto& [function, lines] : trace.lines) {
-    auto& stored = *message.add_lines();
-    stored.set_function(function);
-    for (const SourceLine place : lines) {
-      stored.add_source(place.source);
-      stored.add_line(place.line);
-    }
-  }
-  to_proto(trace.called_at, *message.mutable_called_at());
-  message.set_seconds(trace.seconds);
-  message.set_name(trace.name);
-  if (trace.notes) to_proto(*trace.notes, message);
-  message.set_created_variables(trace.created_variables);
+  to_proto(trace, *record.mutable_trace());
   append(serialize(record));
   return trace_count_++;
 }
@@ -185,6 +191,14 @@ void TraceWriter::end_call(int32_t call, const std::vector<KeptValue>* values, c
     stored.set_nan_count(outcome.nan_count);
     stored.set_infinity_count(outcome.infinity_count);
   }
+  append(serialize(record));
+}
+
+void TraceWriter::add(const FailureRecord& failure) {
+  proto::TraceRecord record;
+  to_proto(failure.trace, *record.mutable_failure()->mutable_trace());
+  record.mutable_failure()->set_error(failure.error);
+  to_proto(failure.raised_at, *record.mutable_failure()->mutable_raised_at());
   append(serialize(record));
 }
 

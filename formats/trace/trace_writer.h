@@ -33,6 +33,9 @@ class TraceWriter {
   /// `values` is for a call that was added without them.
   void end_call(int32_t call, const std::vector<KeptValue>* values, const CallEnding& ending, Finiteness worst,
                 bool is_caught);
+  void add(const FailureRecord& failure);
+  /// A whole TraceRecord of a kind that has no number.
+  void add_encoded(const std::string& record) { append(record); }
   void add(const RejectionRecord& rejection);
   void add(const OutputRecord& output);
   void add(const ConversionRecord& conversion);

@@ -1,6 +1,7 @@
 // tests/recorder_sample.py wrote the file, and test_python_seam.py checks that it still writes just these bytes.
 
 #include "formats/support/file_io.h"
+#include "formats/trace/function_notes.h"
 #include "formats/trace/kept_call.h"
 #include "formats/trace/model_notes.h"
 #include "formats/trace/trace_log.h"
@@ -134,6 +135,22 @@ TEST_CASE("the Python writer's output, rejections, errors and warnings are read"
   CHECK(log.errors[0].traceback == "Traceback");
   CHECK(log.errors[0].raised_at == SourceLine{1, 9});
   CHECK(log.warnings == std::vector<std::string>{"recording stopped"});
+}
+
+TEST_CASE("the Python writer's failed traces and notes are read") {
+  const TraceLog log = log_of_python_writer();
+  const FailureRecord& failure = log.failures.at(0);
+  CHECK(failure.error == "TypeError: no");
+  CHECK(failure.raised_at == SourceLine{1, 11});
+  CHECK(failure.trace.device == "/device:CPU:1");
+  CHECK(failure.trace.captured_variables == 11);
+  CHECK(failure.trace.captured_tensors == 12);
+  const FunctionNote& note = *log.notes.at(0);
+  CHECK(std::tuple(note.function, note.subject, note.text) == std::tuple("g", "x", "x.shape[-1]"));
+  CHECK(std::tuple(note.detail, note.first, note.last) == std::tuple("tf.shape(x)[-1]", -1, 0));
+  CHECK(note.topic == FunctionNote::Topic::kStaticShape);
+  CHECK(note.at == SourceLine{0, 12});
+  CHECK(note.defined_at == SourceLine{1, 2});
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "formats/trace/trace_log.h"
 
 #include "formats/support/error.h"
+#include "formats/support/file_io.h"
 #include "formats/trace/kept_call.h"
 #include "formats/trace/trace_writer.h"
 #include "formats/wire/records.h"
@@ -12,7 +13,7 @@ namespace {
 
 std::string sample_trace() {
   const TemporaryFolder folder;
-  TraceWriter writer(folder / "run", "engine", "script.py");
+  TraceWriter writer(folder / "run", "engine", "script.py", {"a run"});
   const int32_t source = writer.add(SourceFile{"/a/script.py", "x = 1\n"});
   TraceRecord trace;
   trace.function = writer.add(FunctionRecord{"f", {source, 1}});
@@ -34,10 +35,22 @@ TEST_CASE("a trace reads back as it was written") {
   CHECK(log.warnings.empty());
 }
 
+TEST_CASE("a growing trace is read on from any point, and another one is not") {
+  const std::string whole = sample_trace();
+  for (size_t size = whole.find("a run") + 9; size < whole.size(); ++size) {
+    const TraceLog grown = read_more(read_trace_log(Bytes(whole.substr(0, size))), Bytes(whole)).value_or(TraceLog());
+    REQUIRE(std::tuple(grown.traces.size(), grown.calls.size(), grown.outputs.size()) == std::tuple(1U, 1U, 1U));
+    CHECK(load_call_values(grown, grown.calls[0]).at(0).value.to_integers() == Dims{4, 5});
+    CHECK(grown.warnings.empty());
+  }
+  const TraceLog other = read_trace_log(read_file(data_file("recorder.tftrace")));
+  CHECK(!read_more(other, Bytes(whole + std::string(100'000, 'x'))));
+}
+
 TEST_CASE("a trace that is cut anywhere keeps its whole records") {
   const std::string whole = sample_trace();
   size_t previous = 0;
-  for (size_t size = whole.find("script.py") + 13; size < whole.size(); ++size) {
+  for (size_t size = whole.find("a run") + 9; size < whole.size(); ++size) {
     const TraceLog log = read_trace_log(Bytes(whole.substr(0, size)));
     const size_t records = log.sources.size() + log.functions.size() + log.traces.size() + log.calls.size();
     // It ends cleanly exactly where another record is complete.
