@@ -9,18 +9,30 @@
 namespace tracescope {
 namespace {
 
+constexpr size_t kMostFailuresListed = 5;
+
 Json place_json(const TraceLog& log, SourceLine place) {
   return place.is_known() ? Json{{"file", log.sources[place.source].path}, {"line", place.line}} : Json();
 }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-Json cause_json(const Cause& cause) {
-  Json json = {{"kind", cause_name(cause.kind)}};
-  if (!cause.argument.empty())
-    json.update({{"argument", cause.argument}, {"path", cause.path}, {"before", cause.before}, {"after", cause.after}});
-  if (cause.kind == CauseKind::kShape) json["axes"] = cause.axes;
-  return json;
+Json causes_json(const std::vector<Cause>& causes) {
+  Json all = Json::array();
+  for (const Cause& cause : causes) {
+    Json& json = all.emplace_back(Json::object());
+    json["kind"] = cause_name(cause.kind);
+    if (!cause.argument.empty()) {
+      json["argument"] = cause.argument;
+      json["path"] = cause.path;
+    }
+    if (!cause.argument.empty() || cause.kind == CauseKind::kDevice) {
+      json["before"] = cause.before;
+      json["after"] = cause.after;
+    }
+    if (cause.kind == CauseKind::kShape) json["axes"] = cause.axes;
+  }
+  return all;
 }
 
 Json trace_json(const Document& document, const FunctionHistory& history, const TraceHistory& entry) {
@@ -28,8 +40,6 @@ Json trace_json(const Document& document, const FunctionHistory& history, const 
   const auto name_at = [&](int32_t position) {
     return position < 0 ? Json() : Json(document.graphs[document.graph_of_trace[history.traces[position].trace]].name);
   };
-  Json causes = Json::array();
-  for (const Cause& cause : entry.causes) causes.push_back(cause_json(cause));
   return {{"graph", document.graphs[document.graph_of_trace[entry.trace]].name},
           {"signature", to_string(trace.signature)},
           {"calls", entry.calls},
@@ -37,7 +47,7 @@ Json trace_json(const Document& document, const FunctionHistory& history, const 
           {"seconds", trace.seconds},
           {"called_at", place_json(*document.log(), trace.called_at)},
           {"closest", name_at(entry.closest)},
-          {"causes", std::move(causes)},
+          {"causes", causes_json(entry.causes)},
           {"harmless", entry.is_harmless()},
           {"cures", entry.cures},
           {"same_graph_as", name_at(entry.differs_in_constants ? -1 : entry.like)},
@@ -54,16 +64,35 @@ Json history_json(const Document& document, const FunctionHistory& history) {
                      {"path", text_or_null(cure.path)},
                      {"text", cure.text},
                      {"code", text_or_null(cure.code)},
-                     {"at", place_json(log, cure.place)}});
+                     {"at", place_json(log, cure.place)},
+                     {"verdict", verdict_name(cure.verdict)},
+                     {"option", text_or_null(cure.option)},
+                     {"dtype", cure.dtype == DType::kInvalid ? Json() : Json(dtype_name(cure.dtype))},
+                     {"traces_left", cure.traces_left ? Json(*cure.traces_left) : Json()}});
+  }
+  Json failures = Json::array();
+  for (const FailureHistory& failed : history.failures) {
+    const FailureRecord& failure = log.failures[failed.failure];
+    failures.push_back({{"signature", to_string(failure.trace.signature)},
+                        {"causes", causes_json(failed.causes)},
+                        {"error", failure.error},
+                        {"at", place_json(log, failure.raised_at)},
+                        {"graph", document.graphs[document.graph_of_failure[failed.failure]].name}});
   }
   Json findings = Json::array();
   for (const Finding& finding : history.findings)
     findings.push_back({{"kind", finding.kind}, {"text", finding.text}, {"at", place_json(log, finding.place)}});
   const TraceCost cost = retracing_cost(document, history);
-  return {{"name", history.function.name}, {"internal", history.function.origin == FunctionOrigin::kInternal},
-          {"calls", history.calls.size()}, {"retracing", {{"seconds", cost.seconds}, {"ops", cost.ops}}},
-          {"cures", std::move(cures)},     {"findings", std::move(findings)},
-          {"traces", std::move(traces)}};
+  return {{"name", history.function.name},
+          {"title", history.title},
+          {"defined_at", place_json(log, history.function.defined_at)},
+          {"internal", history.standing != Standing::kShown},
+          {"calls", history.calls.size()},
+          {"retracing", {{"seconds", cost.seconds}, {"ops", cost.ops}}},
+          {"cures", std::move(cures)},
+          {"findings", std::move(findings)},
+          {"traces", std::move(traces)},
+          {"failures", std::move(failures)}};
 }
 
 std::string in_brackets(const std::string& text) { return text.empty() ? "" : " (" + text + ")"; }
@@ -78,7 +107,9 @@ std::string row_text(const TraceLog& log, HistoryRow row) {
 
 std::string history_text(const Document& document, const FunctionHistory& history, bool unfolded) {
   const TraceLog& log = *document.log();
-  std::string text = printable(history.function.name) + in_brackets(log.describe(history.function.defined_at));
+  const bool is_retitled = history.title != printable(history.function.name);
+  std::string text = history.title + in_brackets(is_retitled ? printable(history.function.name)
+                                                             : log.describe(history.function.defined_at));
   if (history.function.explicit_graph) {
     return text + fmt::format(": an explicit graph of {}\n",
                               counted(document.op_count_of_trace[history.traces[0].trace], "op"));
@@ -93,11 +124,22 @@ std::string history_text(const Document& document, const FunctionHistory& histor
     text += row_text(log, describe_row(document, history, std::span(&position, 1)));
   for (size_t row = 0; !unfolded && row < history.rows.size(); ++row)
     text += row_text(log, describe_row(document, history, history.rows[row]));
+  for (const FailureHistory& failed :
+       std::span(history.failures)
+           .first(unfolded ? history.failures.size() : std::min(history.failures.size(), kMostFailuresListed))) {
+    const HistoryRow row = describe_failure(document, failed);
+    text +=
+        fmt::format("  Failed ({})\n     {}{}\n", row.signature, row.cost, in_brackets(log.describe(row.called_at)));
+    for (const std::string& cause : row.causes) text += "     " + cause + "\n";
+  }
+  if (!unfolded && history.failures.size() > kMostFailuresListed)
+    text += fmt::format("  In all, {} failed.\n", counted(std::ssize(history.failures), "trace"));
   for (const Finding& finding : history.findings)
     text += fmt::format("  Note{}: {}\n", in_brackets(log.describe(finding.place)), finding.text);
   int number = 0;
   for (const Cure& cure : history.cures) {
-    text += fmt::format("  Cure {}{}: {}\n", ++number, in_brackets(log.describe(cure.place)), cure.text);
+    text += fmt::format("  Cure {}{}, {}: {}\n", ++number, in_brackets(log.describe(cure.place)),
+                        verdict_name(cure.verdict), cure.text);
     if (!cure.code.empty()) text += "     " + cure.code + "\n";
   }
   return text;
@@ -136,7 +178,8 @@ std::string functions_text(const Document& document, const HistoryOptions& optio
 
 std::string history_report(const RecordedRun& run, const HistoryOptions& options) {
   if (options.as_json) {
-    Json json = {{"functions", functions_json(*run.program, options)}};
+    Json json = {{"engine", text_or_null(run.program->log()->engine)}};
+    json["functions"] = functions_json(*run.program, options);
     for (const auto& worker : run.workers)
       json["workers"].push_back({{"file", worker->path.string()}, {"functions", functions_json(*worker, options)}});
     return dump(json, 2) + "\n";

@@ -11,12 +11,12 @@ namespace tracescope {
 
 struct HistoryOptions {
   bool as_json = false;
-  bool unfolded = false;       ///< The text has a row for every trace.
-  bool with_internal = false;  ///< TensorFlow's own functions are listed too.
+  bool unfolded = false;         ///< The text has a row for every trace.
+  bool with_internal = false;    ///< TensorFlow's own functions are listed too.
+  bool allows_harmless = false;  ///< Harmless retraces count against no budget.
 
-  bool includes(const FunctionHistory& history) const {
-    return with_internal || history.function.origin != FunctionOrigin::kInternal;
-  }
+  bool includes(const FunctionHistory& history) const { return with_internal || history.standing != Standing::kHidden; }
+  bool counts(const FunctionHistory& history) const { return with_internal || history.standing == Standing::kShown; }
 };
 
 /// A file with a history, and the files of the worker processes of the run that wrote it.

@@ -167,6 +167,8 @@ void add_commands(CLI::App& app, Flags& flags) {
   CLI::App& view =
       add_command(app, flags, "view", "Open the window. A .py file is traced first", "model.pb --expand Layer1");
   view.add_option("--screenshot", flags.output, "Save the settled window as a PNG and exit")->type_name("OUT.png");
+  view.add_option("--tensorflow", flags.run.tensorflow_python, "Run a script on real TensorFlow in this interpreter")
+      ->type_name("PYTHON");
   add_view_flags(view, flags);
   view.add_option("--compare", flags.baseline.path, "Show what changed since this earlier file")->type_name("PATH");
   view.add_option("--compare-graph", flags.baseline.graph, "Show what changed since this earlier graph")
@@ -192,6 +194,8 @@ void add_commands(CLI::App& app, Flags& flags) {
       ->type_name("CALLS")
       ->check(problem_with_call_ranges)
       ->excludes(no_values);
+  trace.add_flag("--try-cures", flags.run.tries_cures,
+                 "At the end, trace a copy of each function with its cures. Its Python runs again");
   trace.add_option("ARGS", flags.run.arguments, "After --, the script's own arguments");
 
   CLI::App& history =
@@ -202,6 +206,8 @@ void add_commands(CLI::App& app, Flags& flags) {
                   "Exit with 1 if a function was traced more often, workers included, or the trace is not whole")
       ->type_name("N")
       ->check(CLI::NonNegativeNumber);
+  history.add_flag("--allow-harmless", flags.history.allows_harmless,
+                   "Harmless retraces do not count against --max-traces");
   history.add_flag("--all", flags.history.unfolded, "List like traces one by one");
   history.add_flag("--internal", flags.history.with_internal, "Also list, and count, TensorFlow's own functions");
 
@@ -270,7 +276,7 @@ int dispatch(const std::string& command, Flags& flags) {
   if (command == "export")
     return run_export(flags.path, flags.output, view_request(flags), flags.scope, flags.export_options);
   run_window({flags.path, view_request(flags), flags.output,
-              flags.theme.empty() ? std::nullopt : std::optional(flags.theme == "dark")});
+              flags.theme.empty() ? std::nullopt : std::optional(flags.theme == "dark"), flags.run.tensorflow_python});
   return 0;
 }
 

@@ -18,9 +18,10 @@ struct TraceTally {
   int64_t total = 0;
   int64_t workers = 0;
 
-  void add(const TraceLog& log, const FunctionHistory& history) {
+  void add(const TraceLog& log, const FunctionHistory& history, bool allows_harmless) {
     std::map<std::string, int64_t> here;
     for (const TraceHistory& entry : history.traces) {
+      if (allows_harmless && entry.is_harmless() && &entry != history.traces.data()) continue;
       const std::string signature = to_string(log.traces[entry.trace].signature);
       if (++here[signature] <= by_signature[signature]) continue;
       ++by_signature[signature];
@@ -43,11 +44,11 @@ std::vector<std::string> budget_failures(const RecordedRun& run, const HistoryOp
     const TraceLog& log = *document.log();
     if (!log.is_whole) failures.push_back(incomplete_recording(document.path));
     for (const FunctionHistory& history : document.histories) {
-      if (!options.includes(history) || history.function.explicit_graph) continue;
+      if (!options.counts(history) || history.function.explicit_graph) continue;
       const SourceLine place = history.function.defined_at;
       TraceTally& tally =
           tallies[{history.function.name, place.is_known() ? log.sources[place.source].path : "", place.line}];
-      tally.add(log, history);
+      tally.add(log, history, options.allows_harmless);
       tally.workers += is_worker ? 1 : 0;
     }
   };

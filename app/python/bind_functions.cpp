@@ -1,6 +1,7 @@
 // The trace cache. Python describes arguments as the nested tuples that `_signatures.py` documents.
 
 #include "app/python/convert.h"
+#include "engine/core/context.h"
 #include "engine/tracing/recording.h"
 #include "engine/tracing/trace_cache.h"
 #include "formats/values/signature_match.h"
@@ -70,6 +71,10 @@ void bind_functions(py::module_& module) {
       }))
       .def("find_or_trace", find_or_trace)
       .def("record_rejection", [](const TraceCache& self, Text reason) { self.record_rejection(to_bytes(reason)); })
+      .def("record_failure",
+           [](const TraceCache& self, Descriptions described, Text error, SourceLine raised_at) {
+             self.record_failure(to_signature(described.value), to_bytes(error), raised_at);
+           })
       .def("write_history",
            [](const TraceCache& self, const py::bytes& path) {
              write_history(std::string(path), self.traces());
@@ -77,6 +82,7 @@ void bind_functions(py::module_& module) {
            })
       .def("tracing_count", &TraceCache::trace_count);
 
+  module.def("current_op_count", [] { return current_graph() ? current_graph()->size() : 0; });
   module.def("run_functions_eagerly", run_functions_eagerly);
   module.def("functions_run_eagerly", functions_run_eagerly);
 }

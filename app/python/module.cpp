@@ -116,6 +116,9 @@ void bind_recording(py::module_& module) {
                                           {"total_bytes", budget.total_bytes},
                                           {"sampled_elements", Outcome::kMostSampled}};
   });
+  module.def("record_encoded", [](const py::bytes& record) {
+    if (recording) recording->encoded(record);
+  });
   module.def("stop_recording", [] { recording.reset(); });
   module.def("record_output", [](int phase, Text text, bool to_stderr) {
     if (recording) recording->output(static_cast<OutputPhase>(phase), to_bytes(text), to_stderr);

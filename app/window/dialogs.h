@@ -17,6 +17,9 @@ class Dialogs {
   /// These two need an open script. A bundled one is never overwritten, so saving it asks for another place.
   void show_save_as(const Ui& ui);
   void save_script(const Ui& ui);
+  /// These two run the open script on real TensorFlow. The first asks for an interpreter only if none is known.
+  void run_on_tensorflow(const Ui& ui);
+  void show_interpreter(const Ui& ui);
 
   void draw(const Ui& ui);
 
@@ -24,6 +27,7 @@ class Dialogs {
   void draw_export_choices(const Ui& ui, std::string& name);
   void draw_figure_choices(const Ui& ui, const std::string& name);
   ExportOptions export_options(const Ui& ui, const std::string& name) const;
+  void draw_interpreter_question(const Ui& ui);
   void draw_save_question(const Ui& ui);
   void draw_overwrite_question(const Ui& ui);
 
@@ -32,6 +36,7 @@ class Dialogs {
   FileDialog export_dialog_{"Export this view", FileDialog::Purpose::kSave};
   FileDialog save_dialog_{"Save the script", FileDialog::Purpose::kSave};
   bool shows_help_ = false;
+  std::optional<std::string> interpreter_;  ///< While it is being asked for.
   float export_scale_ = 2;
   bool exports_selection_ = false;
   bool strips_constants_ = false;

@@ -43,14 +43,22 @@ float splitter(const Ui& ui, const char* name, const Rect& gap) {
   return (is_upright ? moved.x : moved.y) / em();
 }
 
-void draw_error(const Ui& ui) {
+void draw_error(const Ui& ui, Dialogs& dialogs) {
   ImGui::PushStyleColor(ImGuiCol_ChildBg, packed(ui.palette.panel.mixed_with(ui.palette.error, 0.14)));
   const std::string text = shortened(ui.workspace.error(), 700);
-  const float text_width = ImGui::GetContentRegionAvail().x - em(7);
+  // The engine names that flag whenever a script leaves its subset.
+  ScriptSession& script = ui.workspace.script();
+  const bool offers_tensorflow = script.buffer() != nullptr && !script.runs_on_tensorflow() &&
+                                 ui.workspace.error().find("--tensorflow") != std::string::npos;
+  const float text_width = ImGui::GetContentRegionAvail().x - em(offers_tensorflow ? 20 : 7);
   const float height =
       std::max(ImGui::CalcTextSize(text.c_str(), nullptr, false, text_width).y + em(0.5F), ImGui::GetFrameHeight());
   begin_padded_child("error", {0, height + 2 * ImGui::GetStyle().WindowPadding.y}, ImGuiWindowFlags_NoScrollbar);
   if (ui.button("Dismiss")) ui.workspace.dismiss_error();
+  if (offers_tensorflow) {
+    ImGui::SameLine();
+    if (ui.button("Run on real TensorFlow")) dialogs.run_on_tensorflow(ui);
+  }
   ImGui::SameLine();
   ui.wrapped(text);
   ImGui::EndChild();
@@ -119,7 +127,7 @@ void Shell::draw_outputs(const Ui& ui) {
   ImGui::AlignTextToFramePadding();
   ui.text("Output", ui.palette.muted_text, Face::kStrong);
   bool compares = workspace.script().compares_eagerly();
-  if (workspace.script().buffer() != nullptr) {
+  if (workspace.script().buffer() != nullptr && !workspace.script().runs_on_tensorflow()) {
     ImGui::SameLine();
     if (ImGui::Checkbox("Compare with eager", &compares)) workspace.script().compare_eagerly(compares);
     ui.probe.last_item("eager");
@@ -190,7 +198,7 @@ void Shell::draw(const Ui& ui) {
                ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoBackground |
                    ImGuiWindowFlags_NoBringToFrontOnFocus | ImGuiWindowFlags_NoScrollWithMouse);
   ImGui::PopStyleVar(3);
-  if (!ui.workspace.error().empty()) draw_error(ui);
+  if (!ui.workspace.error().empty()) draw_error(ui, dialogs_);
 
   const double top = ui.workspace.error().empty() ? menu_height : ImGui::GetItemRectMax().y;
   const Rect area{0, top + 1, display.x, std::round(display.y - em(1.6F))};

@@ -59,6 +59,7 @@ class Window {
     // A screenshot should look the same for everyone, and leave no trace.
     if (options.screenshot.empty()) stored_settings_ = settings_ = load_settings(settings_path());
     if (!options.screenshot.empty()) platform_.ignore_input();
+    if (options.tensorflow_python.empty()) workspace.script().tensorflow_python = settings_.tensorflow_python;
     settings_.dark = options.dark.value_or(settings_.dark);
     waker_.set_has_window(true);
   }
@@ -176,6 +177,7 @@ class Window {
 
   void remember_settings() {
     settings_.is_presenting = false;
+    settings_.tensorflow_python = workspace_.script().tensorflow_python;
     if (options_.dark == settings_.dark) settings_.dark = stored_settings_.dark;
     if (!options_.screenshot.empty() || settings_ == stored_settings_ || settings_path().empty()) return;
     try {
@@ -218,7 +220,8 @@ void run_window(const WindowOptions& options) {
   // The file is read and laid out while the window opens.
   Waker waker;
   Workspace workspace([&waker] { waker.wake(); });
-  if (!options.path.empty()) workspace.open(options.path, options.view);
+  workspace.script().tensorflow_python = options.tensorflow_python;
+  if (!options.path.empty()) workspace.open(options.path, options.view, !options.tensorflow_python.empty());
   std::optional<Window> window;
   try {
     window.emplace(options, workspace, waker);

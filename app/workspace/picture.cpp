@@ -11,7 +11,7 @@ std::shared_ptr<const Document> load_any(const std::filesystem::path& path, cons
 }
 
 std::string loading_activity(const std::filesystem::path& path) {
-  return (is_script(path) ? "Running " : "Opening ") + printable(path.filename().string());
+  return "Opening " + printable(path.filename().string());
 }
 
 std::shared_ptr<const Comparison> compare(const Document& later, int32_t graph, const Baseline& baseline,
@@ -128,7 +128,12 @@ void Picture::adopt(const Drawing& drawing, bool keeps_view, ItemId item_to_show
 
 void Picture::open(const std::filesystem::path& path, const ViewRequest& request) {
   draw(
-      loading_activity(path), [path](const std::stop_token& stop) { return load_any(path, stop); }, request, false);
+      loading_activity(path), [path](const std::stop_token&) { return open_document(path); }, request, false);
+}
+
+void Picture::open(const std::shared_ptr<const Document>& document, const ViewRequest& request) {
+  draw(
+      loading_activity(document->path), [document](const std::stop_token&) { return document; }, request, false);
 }
 
 void Picture::open_unrun(const std::filesystem::path& script) {

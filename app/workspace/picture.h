@@ -66,8 +66,9 @@ class Picture {
   std::vector<std::filesystem::path> sources() const;
   const MappedFiles& mapped_files() const { return shown_.mapped_files; }
 
-  /// A script is traced first.
+  /// For anything but a script.
   void open(const std::filesystem::path& path, const ViewRequest& request);
+  void open(const std::shared_ptr<const Document>& document, const ViewRequest& request);
   /// Shows a script without running it.
   void open_unrun(const std::filesystem::path& script);
   /// Replaces the document, keeping the graph and the open scopes by their names.

@@ -1,16 +1,102 @@
 #include "app/workspace/script_session.h"
 
 #include "app/workspace/script/script_runner.h"
+#include "app/workspace/script/source_edits.h"
 #include "formats/support/error.h"
+#include "formats/support/text.h"
 
 namespace tracescope {
 
 void ScriptSession::update() {
   try {
+    runner_.finish_pending();
     eager_runner_.finish_pending();
   } catch (const std::exception& failure) {
     messages_.report(failure);
   }
+  if (!mailbox_) return;
+  const std::lock_guard lock(mailbox_->mutex);
+  if (mailbox_->document) news_.document = std::move(mailbox_->document);
+}
+
+std::optional<ScriptSession::News> ScriptSession::take_news() {
+  if (!news_.document) return std::nullopt;
+  return std::exchange(news_, {nullptr, true, std::nullopt});
+}
+
+void ScriptSession::stop() {
+  eager_runner_.cancel();
+  // Until the first news, there is nothing to keep.
+  if (news_.continues) {
+    enough_.request_stop();
+  } else {
+    abandon();
+  }
+}
+
+void ScriptSession::abandon() {
+  runner_.cancel();
+  mailbox_.reset();
+  news_ = {};
+}
+
+std::string ScriptSession::activity() const {
+  return !runner_.activity().empty() ? runner_.activity()
+                                     : (news_.document ? "Opening the trace" : eager_runner_.activity());
+}
+
+void ScriptSession::start(ScriptRun request, std::optional<ViewRequest> opening) {
+  if (runs_on_tensorflow_) request.tensorflow_python = tensorflow_python;
+  // What the request names may not have been traced yet.
+  const bool needs_whole = opening && (!opening->graph.empty() || !opening->expand.empty() || opening->baseline ||
+                                       !opening->presentation.focus.empty());
+  mailbox_ = std::make_shared<Mailbox>();
+  news_ = {nullptr, false, std::move(opening)};
+  enough_ = {};
+  ScriptObserver observer{{}, enough_.get_token()};
+  if (!needs_whole) {
+    observer.on_progress = [mailbox = mailbox_, wake = wake_](std::shared_ptr<const Document> document) {
+      const std::lock_guard lock(mailbox->mutex);
+      mailbox->document = std::move(document);
+      wake();
+    };
+  }
+  runner_.submit("Running " + printable(request.script.filename().string()),
+                 [this, request, observer](const std::stop_token& stop) {
+                   return [this, document = trace_and_open(request, stop, observer)] {
+                     mailbox_.reset();
+                     news_.document = document;
+                   };
+                 });
+}
+
+void ScriptSession::open(const std::filesystem::path& path, const ViewRequest& request, bool on_tensorflow) {
+  runs_on_tensorflow_ = on_tensorflow;
+  start({path}, request);
+}
+
+void ScriptSession::use_tensorflow(bool is_on) {
+  runs_on_tensorflow_ = is_on;
+  // Only the built-in engine can be told to run every function eagerly.
+  compare_eagerly(false);
+  run();
+}
+
+std::optional<std::string> ScriptSession::with_cure(const Cure& cure) const {
+  if (!buffer_ || !buffer_->is_editable() || cure.verdict == CureVerdict::kFails) return std::nullopt;
+  // The recorder ends the last line, and the script is the first source.
+  const auto& sources = picture_.document()->log()->sources;
+  const bool is_as_recorded =
+      !sources.empty() && (sources[0].text == buffer_->text || sources[0].text == buffer_->text + "\n");
+  const bool is_in_script = std::ranges::all_of(cure.edits, [](const SourceEdit& edit) { return edit.at.source == 0; });
+  return is_as_recorded && is_in_script ? with_edits(buffer_->text, cure.edits) : std::nullopt;
+}
+
+void ScriptSession::apply(const Cure& cure) {
+  std::optional<std::string> cured = with_cure(cure);
+  if (!cured) return;
+  buffer_->set_text(std::move(*cured));
+  run();
 }
 
 void ScriptSession::follow_document(bool is_rerun) {
@@ -43,15 +129,19 @@ void ScriptSession::follow_file() {
 }
 
 void ScriptSession::show(const std::filesystem::path& path) {
-  after_saving([this, path] { picture_.open_unrun(path); });
+  after_saving([this, path] {
+    abandon();
+    runs_on_tensorflow_ &= buffer_ && buffer_->path() == path;
+    picture_.open_unrun(path);
+  });
 }
 
 void ScriptSession::run() {
   if (!buffer_) return;
   ScriptRun request{buffer_->path()};
   if (buffer_->is_modified()) request.text = buffer_->text;
-  picture_.reload([request](const std::stop_token& stop) { return trace_and_open(request, stop); });
-  if (!compares_eagerly_) return;
+  start(request, std::nullopt);
+  if (!compares_eagerly_ || runs_on_tensorflow_) return;
   request.is_eager = true;
   eager_runner_.submit("Running eagerly", [this, request](const std::stop_token& stop) {
     return [this, document = trace_and_open(request, stop)] { eager_run_ = document; };

@@ -9,6 +9,7 @@
 #include "app/workspace/messages.h"
 #include "app/workspace/picture.h"
 #include "app/workspace/script/script_buffer.h"
+#include "app/workspace/script/script_runner.h"
 
 namespace tracescope {
 
@@ -18,12 +19,23 @@ class ScriptSession {
  public:
   /// `wake` is called from another thread when `update` has something to do.
   ScriptSession(Picture& picture, Messages& messages, std::function<void()> wake)
-      : picture_(picture), messages_(messages), eager_runner_(std::move(wake)) {}
+      : picture_(picture), messages_(messages), wake_(std::move(wake)), runner_(wake_), eager_runner_(wake_) {}
 
-  /// These three concern the eager run.
+  /// What a run has recorded, so far or in the end.
+  struct News {
+    std::shared_ptr<const Document> document;
+    bool continues = false;              ///< The same run has had news before.
+    std::optional<ViewRequest> opening;  ///< Set if the script is being opened, and not run again.
+  };
+
   void update();
-  void cancel() { eager_runner_.cancel(); }
-  const std::string& activity() const { return eager_runner_.activity(); }
+  /// Each is given once.
+  std::optional<News> take_news();
+  /// Ends the script. What it has shown so far stays.
+  void stop();
+  /// Ends the script, and drops what it has not yet shown.
+  void abandon();
+  std::string activity() const;
   /// Takes up the picture's new document. The edits stay if it is a rerun of the same script. Throws FileError.
   void follow_document(bool is_rerun);
   /// Takes up a change that another program made to the script's file.
@@ -33,8 +45,21 @@ class ScriptSession {
   ScriptBuffer* buffer() { return buffer_.get(); }
   /// Opens a script without running it.
   void show(const std::filesystem::path& path);
+  /// Runs a script that is not the open one, on the built-in engine unless `on_tensorflow`.
+  void open(const std::filesystem::path& path, const ViewRequest& request, bool on_tensorflow);
   /// As it is in the editor.
   void run();
+  /// Whether a cure of the open document can be made in the editor's text as it is now.
+  bool can_apply(const Cure& cure) const { return with_cure(cure).has_value(); }
+  /// Makes it there, and runs the script.
+  void apply(const Cure& cure);
+
+  /// The interpreter that has real TensorFlow; empty until the user has chosen one.
+  std::string tensorflow_python;
+  bool runs_on_tensorflow() const { return runs_on_tensorflow_; }
+  /// Runs the script again.
+  void use_tensorflow(bool is_on);
+
   /// There must be a buffer. If another program has saved the script since its text was taken up, nothing is written
   /// until the question of overwriting that is answered.
   void save(const std::filesystem::path& path);
@@ -57,7 +82,15 @@ class ScriptSession {
   void show_solution();
 
  private:
+  /// What the running script's reporter leaves for the window's thread.
+  struct Mailbox {
+    std::mutex mutex;
+    std::shared_ptr<const Document> document;
+  };
+
   void write(const std::filesystem::path& path);
+  void start(ScriptRun request, std::optional<ViewRequest> opening);
+  std::optional<std::string> with_cure(const Cure& cure) const;
 
   Picture& picture_;
   Messages& messages_;
@@ -68,6 +101,13 @@ class ScriptSession {
   std::vector<CheckResult> exercise_;
   bool compares_eagerly_ = false;
   std::shared_ptr<const Document> eager_run_;
+  bool runs_on_tensorflow_ = false;
+  std::function<void()> wake_;
+  // Of the latest run.
+  std::shared_ptr<Mailbox> mailbox_;
+  News news_;
+  std::stop_source enough_;
+  BackgroundWorker runner_;
   BackgroundWorker eager_runner_;
 };
 

@@ -53,6 +53,7 @@ Settings load_settings(const std::filesystem::path& path) {
   read_number("left_width", settings.left_width, 4, 100);
   read_number("right_width", settings.right_width, 4, 100);
   read_number("bottom_height", settings.bottom_height, 2, 100);
+  if (stored["tensorflow_python"].is_string()) settings.tensorflow_python = stored["tensorflow_python"];
   for (const json& entry : stored["recent_files"]) {
     if (entry.is_string() && settings.recent_files.size() < kMostRecentFiles) settings.recent_files.push_back(entry);
   }
@@ -67,6 +68,8 @@ void save_settings(const std::filesystem::path& path, const Settings& settings) 
   stored["right_width"] = settings.right_width;
   stored["bottom_height"] = settings.bottom_height;
   stored["recent_files"] = settings.recent_files;
+  if (!settings.tensorflow_python.empty() && printable(settings.tensorflow_python) == settings.tensorflow_python)
+    stored["tensorflow_python"] = settings.tensorflow_python;
   std::error_code reported_by_write;
   std::filesystem::create_directories(path.parent_path(), reported_by_write);
   write_file(path, stored.dump(2) + "\n");

@@ -14,6 +14,7 @@ struct Settings {
   float right_width = 23;
   float bottom_height = 13;
   std::vector<std::string> recent_files;
+  std::string tensorflow_python;
   bool is_presenting = false;  ///< Not remembered.
 
   void note_recent(const std::filesystem::path& path);

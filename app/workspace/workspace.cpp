@@ -53,6 +53,7 @@ void Workspace::update() {
     following_error_ = messages_.error;
   }
   script_.update();
+  if (const auto news = picture_.is_changing_graph() ? std::nullopt : script_.take_news()) adopt_news(*news);
   if (search_.update()) picture_.outdate_overlay();
   if (watcher_ && !picture_.is_changing_graph() && follower_.activity().empty() && watcher_->take_change())
     follow_file();
@@ -77,8 +78,13 @@ std::vector<std::filesystem::path> Workspace::inputs() const {
   return paths;
 }
 
-void Workspace::open(const std::filesystem::path& path, const ViewRequest& request) {
-  script_.after_saving([this, path, request] { picture_.open(path, request); });
+void Workspace::open(const std::filesystem::path& path, const ViewRequest& request, bool on_tensorflow) {
+  script_.after_saving([this, path, request, on_tensorflow] {
+    script_.abandon();
+    if (!is_script(path)) return picture_.open(path, request);
+    picture_.cancel();
+    script_.open(path, request, on_tensorflow);
+  });
 }
 
 void Workspace::reload() {
@@ -94,7 +100,7 @@ void Workspace::cancel() {
 
 void Workspace::cancel_all_but_exports() {
   steps_.cancel();
-  script_.cancel();
+  script_.stop();
   picture_.cancel();
 }
 
@@ -194,11 +200,25 @@ void Workspace::follow_event_log() {
 /// If the shown graph is still there as it was, the picture, the selection and the stepping all stay.
 void Workspace::adopt_grown(const std::shared_ptr<const Document>& document) {
   if (picture_.is_changing_graph()) return follow_file();
+  if (!grow_into(document)) reload();
+}
+
+void Workspace::adopt_news(const ScriptSession::News& news) {
+  // The first news may have been cancelled before it was drawn.
+  const bool is_open = picture_.document() && picture_.document()->path == news.document->path;
+  if (news.opening || (!is_open && script_.buffer() == nullptr))
+    return picture_.open(news.document, news.opening.value_or(ViewRequest()));
+  if (news.continues && is_open && grow_into(news.document)) return script_.follow_document(true);
+  picture_.reload([document = news.document](const std::stop_token&) { return document; });
+}
+
+bool Workspace::grow_into(const std::shared_ptr<const Document>& document) {
   const std::shared_ptr<const Document> earlier = picture_.document();
-  if (!picture_.grow(document)) return reload();
+  if (!picture_.grow(document)) return false;
   replay_.reset();
   steps_.follow(document, graph_to_run(picture_));
   if (document->log()->errors.size() != earlier->log()->errors.size()) note_script_error();
+  return true;
 }
 
 }  // namespace tracescope

@@ -33,7 +33,7 @@ class Workspace {
 
   void update();
   /// A script is traced first. If the open one has edits, this waits for the question of saving them.
-  void open(const std::filesystem::path& path, const ViewRequest& request = {});
+  void open(const std::filesystem::path& path, const ViewRequest& request = {}, bool on_tensorflow = false);
   /// Opens the file again, keeping the graph and the open scopes.
   void reload();
   /// Stops loading, laying out and running. An export is given up only if nothing else is going on.
@@ -68,6 +68,9 @@ class Workspace {
   void follow_file();
   void follow_event_log();
   void adopt_grown(const std::shared_ptr<const Document>& document);
+  void adopt_news(const ScriptSession::News& news);
+  /// Returns false if the shown graph is not in it as it was.
+  bool grow_into(const std::shared_ptr<const Document>& document);
 
   std::function<void()> wake_;
   // A part may refer to those above it.

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <optional>
 
+#include "engine/retrace/retrace_causes.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -16,6 +17,7 @@ using Kind = ArgumentType::Kind;
 
 void add_sightings(const ArgumentType& type, const std::string& path, std::map<std::string, Sightings>& by_path) {
   by_path[printable(path)].push_back(&type);
+  if (is_long_list_of_values(type)) return;
   for (size_t index = 0; index < type.children.size(); ++index)
     add_sightings(type.children[index], type.child_path(path, index), by_path);
 }
@@ -44,11 +46,15 @@ bool have_one_structure(const Sightings& sightings) {
 
 class SignatureWriter {
  public:
+  explicit SignatureWriter(const std::map<std::string, DType>& dtypes) : dtypes_(dtypes) {}
+
   std::string write(const Sightings& sightings, const std::string& path) {
     const ArgumentType& first = *sightings[0];
     const bool is_alike = have_one_structure(sightings);
-    if (is_alike && first.is_container() && !first.identity.starts_with("composite")) return container(sightings, path);
-    const TensorType type = covering_type(sightings);
+    if (is_alike && first.identity.starts_with("composite ")) return composite(sightings, path);
+    if (is_alike && first.is_container() && !is_long_list_of_values(first)) return container(sightings, path);
+    TensorType type = covering_type(sightings);
+    if (const auto chosen = dtypes_.find(printable(path)); chosen != dtypes_.end()) type.dtype = chosen->second;
     // A flag, or a value that never changes, most likely steers Python code.
     const bool is_setting = first.kind == Kind::kValue && (is_alike || type.dtype == DType::kBool);
     const bool has_variable = std::ranges::count(sightings, Kind::kVariable, &ArgumentType::kind) > 0;
@@ -59,20 +65,55 @@ class SignatureWriter {
   std::string obstacle;
 
  private:
+  static Sightings children_at(const Sightings& sightings, size_t index) {
+    Sightings children;
+    for (const ArgumentType* type : sightings) children.push_back(&type->children[index]);
+    return children;
+  }
+
+  /// A value that is part of a type is written as it is, and must not vary.
+  std::string part(const Sightings& sightings, const std::string& path) {
+    if (sightings[0]->kind != Kind::kValue) return write(sightings, path);
+    if (obstacle.empty() && (!have_one_structure(sightings) || sightings[0]->identity.starts_with("enum ")))
+      obstacle = printable(path);
+    return printable(sightings[0]->text);
+  }
+
+  std::string composite(const Sightings& sightings, const std::string& path) {
+    const ArgumentType& first = *sightings[0];
+    std::string inside;
+    for (size_t index = 0; index < first.children.size(); ++index)
+      inside += (index > 0 ? ", " : "") + part(children_at(sightings, index), first.child_path(path, index));
+    constexpr std::string_view kPlain = "tf.TensorSpec(";
+    if ((first.text == "RaggedTensor" || first.text == "SparseTensor") && inside.starts_with(kPlain)) {
+      inside.erase(inside.find(')'), 1);
+      return fmt::format("tf.{}Spec({})", first.text, inside.substr(kPlain.size()));
+    }
+    if (first.text == "Dataset" || first.text == "Iterator")
+      return fmt::format("tf.data.{}Spec({})", first.text, inside);
+    // TensorFlow has no public spec for the others.
+    obstacle = printable(path);
+    return "";
+  }
+
   std::string container(const Sightings& sightings, const std::string& path) {
     const ArgumentType& first = *sightings[0];
+    const bool is_extension = first.identity.starts_with("extension ");
     std::vector<std::string> parts;
     for (size_t index = 0; index < first.children.size(); ++index) {
-      Sightings children;
-      for (const ArgumentType* type : sightings) children.push_back(&type->children[index]);
+      const Sightings children = children_at(sightings, index);
+      const std::string inner = first.child_path(path, index);
       const char* const joint = first.kind == Kind::kMapping ? ": " : (first.kind == Kind::kRecord ? "=" : "");
-      parts.push_back(printable(first.children[index].name) + joint + write(children, first.child_path(path, index)));
+      parts.push_back(printable(first.children[index].name) + joint +
+                      (is_extension ? part(children, inner) : write(children, inner)));
     }
     const std::string inside = fmt::to_string(fmt::join(parts, ", "));
     if (first.kind == Kind::kMapping) return "{" + inside + "}";
-    if (first.kind == Kind::kRecord) return printable(first.text) + "(" + inside + ")";
+    if (first.kind == Kind::kRecord) return printable(first.text) + (is_extension ? ".Spec(" : "(") + inside + ")";
     return first.text == "tuple" ? "(" + inside + (parts.size() == 1 ? ",)" : ")") : "[" + inside + "]";
   }
+
+  const std::map<std::string, DType>& dtypes_;
 };
 
 }  // namespace
@@ -135,8 +176,9 @@ std::string spec_code(const TensorType& type) {
                      dtype_name(type.dtype));
 }
 
-CoveringSignature covering_signature(std::span<const Signature* const> signatures) {
-  SignatureWriter writer;
+CoveringSignature covering_signature(std::span<const Signature* const> signatures,
+                                     const std::map<std::string, DType>& dtypes) {
+  SignatureWriter writer(dtypes);
   std::vector<std::string> parts;
   const Signature& first = *signatures[0];
   for (const Signature* signature : signatures) {

@@ -12,7 +12,7 @@ namespace tracescope {
 /// All that was ever passed at one place in a function's arguments. The pointers are into the signatures.
 using Sightings = std::vector<const ArgumentType*>;
 
-/// By path, such as "batch['ids']", for every parameter and all that is inside it.
+/// By path, such as "batch['ids']", for every parameter and all that is inside it, but for a long list's values.
 std::map<std::string, Sightings> sightings_by_path(std::span<const Signature* const> signatures);
 
 /// The dtype that suits all of these tensors and Python values, or kInvalid if some are neither numbers nor all text.
@@ -31,7 +31,9 @@ struct CoveringSignature {
 };
 
 /// The tightest `input_signature` for all of these calls, once Python numbers that vary are passed as tensors, tensors
-/// are cast to one dtype, and lists of varying length are stacked.
-CoveringSignature covering_signature(std::span<const Signature* const> signatures);
+/// are cast to one dtype, and lists of varying length are stacked. `dtypes` has those that were chosen, by path;
+/// kInvalid makes an obstacle.
+CoveringSignature covering_signature(std::span<const Signature* const> signatures,
+                                     const std::map<std::string, DType>& dtypes);
 
 }  // namespace tracescope

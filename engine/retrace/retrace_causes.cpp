@@ -17,8 +17,9 @@ namespace {
 
 using Kind = ArgumentType::Kind;
 
-// A trace is compared with this many of the latest ones, which keeps a history of any length linear.
-constexpr int32_t kTracesCompared = 512;
+constexpr size_t kMostSettings = 4;
+// From so many traces on, TensorFlow would warn of a function.
+constexpr size_t kFewestNoticed = 5;
 
 std::string shape_detail(const Shape& before, const Shape& after) {
   if (!before.has_rank() || !after.has_rank()) return "";
@@ -102,9 +103,20 @@ class Comparison {
       add(CauseKind::kStructure, path, structure_text(before), structure_text(after));
       return;
     }
+    if (is_long_list_of_values(before) && is_long_list_of_values(after)) {
+      size_t count = 0;
+      for (size_t index = 0; index < after.children.size(); ++index)
+        count += before.children[index].identity != after.children[index].identity ? 1 : 0;
+      if (count > kMostSettings) {
+        add(CauseKind::kValue, path, before.to_string(), after.to_string());
+        causes.back().detail = fmt::format("{} of {} items", count, after.children.size());
+        return;
+      }
+    }
     for (size_t index = 0; index < after.children.size(); ++index) {
       const ArgumentType& child = after.children[index];
-      if (accepts(before.children[index], child) && accepts(child, before.children[index])) continue;
+      if (!child.is_container() && accepts(before.children[index], child) && accepts(child, before.children[index]))
+        continue;
       compare(before.children[index], child, after.child_path(path, index));
     }
   }
@@ -116,48 +128,85 @@ class Comparison {
   std::string argument_;
 };
 
-/// Explains the last trace of `history`. `same_object` lists the earlier ones made by the same `tf.function`.
-void explain_last(const TraceLog& log, FunctionHistory& history, const std::vector<int32_t>& same_object) {
-  TraceHistory& entry = history.traces.back();
-  const TraceRecord& trace = log.traces[entry.trace];
-  const auto position = static_cast<int32_t>(history.traces.size()) - 1;
-  if (position == 0) {
-    entry.causes = {{CauseKind::kFirst}};
-  } else if (same_object.empty()) {
+/// Why `trace` was made, given the history before it. `same_object` lists the traces of the same `tf.function`.
+std::pair<int32_t, std::vector<Cause>> explain(const TraceLog& log, const FunctionHistory& history,
+                                               const ClosestFinder& finder, const TraceRecord& trace,
+                                               const std::vector<int32_t>& same_object) {
+  const auto earlier = [&](int32_t position) -> const TraceRecord& {
+    return log.traces[history.traces[position].trace];
+  };
+  if (history.traces.empty()) return {-1, {{CauseKind::kFirst}}};
+  if (same_object.empty()) {
     // A new wrapper starts with an empty cache, whatever the arguments are.
-    entry.closest = position - 1;
-    entry.causes = differences(log.traces[history.traces[entry.closest].trace].signature, trace.signature);
+    const auto last = static_cast<int32_t>(history.traces.size()) - 1;
+    std::vector<Cause> causes = differences(earlier(last).signature, trace.signature);
     // A method gets such a wrapper for each instance, and then the instance is the cause.
-    std::erase_if(entry.causes,
-                  [](const Cause& cause) { return cause.kind != CauseKind::kObject || cause.path != "self"; });
-    if (entry.causes.empty()) entry.causes = {{CauseKind::kNewFunction}};
-  } else if (same_object.size() == 1 && log.traces[history.traces[same_object[0]].trace].created_variables) {
-    entry.closest = same_object[0];
-    entry.causes = {{CauseKind::kVariables}};
-  } else {
-    const auto oldest = std::max<int64_t>(0, std::ssize(same_object) - kTracesCompared);
-    for (int64_t index = std::ssize(same_object) - 1; index >= oldest && entry.causes.size() != 1; --index) {
-      auto causes = differences(log.traces[history.traces[same_object[index]].trace].signature, trace.signature);
-      if (causes.empty() || (entry.closest >= 0 && causes.size() >= entry.causes.size())) continue;
-      entry.closest = same_object[index];
-      entry.causes = std::move(causes);
-    }
-    if (entry.causes.empty()) entry.causes = {{CauseKind::kObject, "", "", "", "", "called from another graph"}};
+    std::erase_if(causes, [](const Cause& cause) { return cause.kind != CauseKind::kObject || cause.path != "self"; });
+    return {last, causes.empty() ? std::vector<Cause>{{CauseKind::kNewFunction}} : causes};
+  }
+  if (same_object.size() == 1 && earlier(same_object[0]).created_variables)
+    return {same_object[0], {{CauseKind::kVariables}}};
+  // Each device has traces of its own, so the same arguments on another one are the closest of all.
+  constexpr size_t kMostDevices = 64;
+  for (const int32_t position : std::span(same_object).last(std::min(same_object.size(), kMostDevices))) {
+    const TraceRecord& other = earlier(position);
+    if (other.device == trace.device || !differences(other.signature, trace.signature).empty()) continue;
+    const auto name = [](const std::string& device) { return device.empty() ? "no device" : printable(device); };
+    return {position, {{CauseKind::kDevice, "", "", name(other.device), name(trace.device)}}};
+  }
+  const int32_t closest = finder.closest(trace.signature, same_object);
+  std::vector<Cause> causes =
+      closest < 0 ? std::vector<Cause>() : differences(earlier(closest).signature, trace.signature);
+  if (causes.empty()) return {-1, {{CauseKind::kObject, "", "", "", "", "called from another graph"}}};
+  return {closest, std::move(causes)};
+}
+
+/// Keras runs a step through two functions: the outer one takes a batch, and the inner one is traced into that.
+void name_and_rank(const TraceLog& log, FunctionHistory& history) {
+  const FunctionRecord& function = history.function;
+  history.title = printable(function.name);
+  if (function.origin == FunctionOrigin::kInternal) history.standing = Standing::kHidden;
+  const bool only_repeats = std::ranges::all_of(history.findings, [](const Finding& finding) {
+    return finding.kind == "same-graph" || finding.kind == "constants-only";
+  });
+  if (function.origin == FunctionOrigin::kCallback && only_repeats && history.failures.empty() &&
+      history.traces.size() < kFewestNoticed)
+    history.standing = Standing::kAside;
+  if (function.origin != FunctionOrigin::kLibrary || !function.defined_at.is_known()) return;
+  for (const auto& [step, method] : {std::pair("train", "fit"), {"test", "evaluate"}, {"predict", "predict"}}) {
+    if (!function.name.starts_with(std::string(step) + "_")) continue;
+    const bool is_inner =
+        std::ranges::all_of(history.calls, [&](int32_t call) { return log.calls[call].while_tracing; });
+    history.title = fmt::format("{}_step {} Model.{}", step, is_inner ? "inside" : "of", method);
+    if (is_inner && history.failures.empty() &&
+        std::ranges::all_of(history.cures, [](const Cure& cure) { return cure.kind == "hoist"; }))
+      history.standing = Standing::kHidden;
   }
 }
 
 }  // namespace
 
 std::string_view cause_name(CauseKind kind) {
-  constexpr std::array kNames = {"first", "shape",  "dtype",     "value",       "structure",
-                                 "type",  "object", "variables", "new-function"};
+  constexpr std::array kNames = {"first", "shape",  "dtype",     "value",        "structure",
+                                 "type",  "object", "variables", "new-function", "device"};
   return kNames[static_cast<size_t>(kind)];
+}
+
+std::string_view verdict_name(CureVerdict verdict) {
+  constexpr std::array kNames = {"untried", "needs-changes", "works", "fails"};
+  return kNames[static_cast<size_t>(verdict)];
+}
+
+bool is_long_list_of_values(const ArgumentType& type) {
+  return type.kind == Kind::kSequence && type.children.size() > kMostSettings &&
+         std::ranges::all_of(type.children, [](const ArgumentType& item) { return item.kind == Kind::kValue; });
 }
 
 std::string Cause::to_string() const {
   if (kind == CauseKind::kFirst) return "first trace";
   if (kind == CauseKind::kVariables) return "traced again because the first trace created variables";
   if (kind == CauseKind::kNewFunction) return "the same code was wrapped in a new tf.function";
+  if (kind == CauseKind::kDevice) return fmt::format("called on another device or replica: {} → {}", before, after);
   if (path.empty()) return detail;
   return fmt::format("{}: {} {} → {}{}", path, kind == CauseKind::kValue ? "Python value" : cause_name(kind), before,
                      after, detail.empty() ? "" : " (" + detail + ")");
@@ -181,14 +230,26 @@ std::vector<FunctionHistory> explain_traces(const TraceLog& log) {
   }
 
   std::vector<std::vector<int32_t>> positions_by_function(log.functions.size());
+  std::vector<ClosestFinder> finders(histories.size());
   std::vector<size_t> position_of_trace;
-  for (int32_t index = 0; index < std::ssize(log.traces); ++index) {
-    const int32_t function = log.traces[index].function;
-    FunctionHistory& history = histories[history_of_function[function]];
+  const auto explain_next = [&](const TraceRecord& trace) {
+    const size_t owner = history_of_function[trace.function];
+    return explain(log, histories[owner], finders[owner], trace, positions_by_function[trace.function]);
+  };
+  for (int32_t index = 0, failure = 0;; ++index) {
+    for (; failure < std::ssize(log.failures) && log.failures[failure].traces_before <= index; ++failure) {
+      auto [closest, causes] = explain_next(log.failures[failure].trace);
+      histories[history_of_function[log.failures[failure].trace.function]].failures.push_back(
+          {failure, closest, std::move(causes)});
+    }
+    if (index == std::ssize(log.traces)) break;
+    const TraceRecord& trace = log.traces[index];
+    FunctionHistory& history = histories[history_of_function[trace.function]];
+    auto [closest, causes] = explain_next(trace);
     position_of_trace.push_back(history.traces.size());
-    history.traces.push_back({index});
-    explain_last(log, history, positions_by_function[function]);
-    positions_by_function[function].push_back(static_cast<int32_t>(position_of_trace.back()));
+    history.traces.push_back({index, closest, 0, std::move(causes)});
+    finders[history_of_function[trace.function]].add(trace.signature);
+    positions_by_function[trace.function].push_back(static_cast<int32_t>(position_of_trace.back()));
   }
   for (int32_t index = 0; index < std::ssize(log.calls); ++index) {
     const int32_t trace = log.calls[index].trace;
@@ -198,14 +259,20 @@ std::vector<FunctionHistory> explain_traces(const TraceLog& log) {
   }
   for (int32_t index = 0; index < std::ssize(log.rejections); ++index)
     histories[history_of_function[log.rejections[index].function]].rejections.push_back(index);
-  std::erase_if(histories, [](const FunctionHistory& history) {
-    return history.traces.empty() && (history.rejections.empty() || history.function.explicit_graph);
-  });
-  const SourceLoops loops(log);
-  for (FunctionHistory& history : histories) {
-    prescribe_cures(log, loops, history);
-    add_findings(log, loops, history);
+  std::vector<BodyNotes> notes(histories.size());
+  for (const auto& note : log.notes) {
+    const auto owner = by_definition.find({note->function, note->defined_at.source, note->defined_at.line});
+    if (owner != by_definition.end()) notes[owner->second].add(*note);
   }
+  for (size_t index = 0; index < histories.size(); ++index) {
+    add_findings(log, notes[index], histories[index]);
+    prescribe_cures(log, notes[index], histories[index]);
+    name_and_rank(log, histories[index]);
+  }
+  std::erase_if(histories, [](const FunctionHistory& history) {
+    return history.traces.empty() && history.failures.empty() &&
+           (history.rejections.empty() || history.function.explicit_graph);
+  });
   return histories;
 }
 

@@ -7,7 +7,7 @@
 
 namespace tracescope {
 
-enum class CauseKind { kFirst, kShape, kDType, kValue, kStructure, kType, kObject, kVariables, kNewFunction };
+enum class CauseKind { kFirst, kShape, kDType, kValue, kStructure, kType, kObject, kVariables, kNewFunction, kDevice };
 
 /// "first", "shape", "new-function" and so on, as in the JSON of `history`.
 std::string_view cause_name(CauseKind kind);
@@ -26,8 +26,27 @@ struct Cause {
   std::string to_string() const;
 };
 
-/// What differs between two signatures, one cause per leaf and kind.
+/// Whether it has so many Python values that it is taken for data, and not for settings.
+bool is_long_list_of_values(const ArgumentType& type);
+
+/// What differs between two signatures: one cause per leaf and kind, but one for a long list with many new values.
 std::vector<Cause> differences(const Signature& before, const Signature& after);
+
+enum class CureVerdict : uint8_t { kUntried, kNeedsChanges, kWorks, kFails };
+
+/// "untried", "needs-changes", "works" or "fails".
+std::string_view verdict_name(CureVerdict verdict);
+
+/// With a `line_count`, `before` replaces those lines, and keeps their indentation. Without, `before` and `after` go
+/// around the bytes from `begin` to `end` of the line. The numbers come from a file, and may fit no text.
+struct SourceEdit {
+  SourceLine at;
+  int64_t line_count = 0;
+  int64_t begin = 0;
+  int64_t end = 0;
+  std::string before;
+  std::string after;
+};
 
 /// A change to the program that stops retraces. Its texts are printable.
 struct Cure {
@@ -36,6 +55,11 @@ struct Cure {
   std::string text;
   std::string code;  ///< Python to paste, if there is any.
   SourceLine place;
+  CureVerdict verdict = CureVerdict::kUntried;
+  std::string option;                  ///< What it adds to tf.function's arguments, if anything.
+  DType dtype = DType::kInvalid;       ///< What it makes of the argument, if it converts that.
+  std::vector<SourceEdit> edits;       ///< That make the change; empty if they are not known.
+  std::optional<int64_t> traces_left;  ///< If it was tried and works.
 };
 
 /// Something that counting traces does not show. Its text is printable.
@@ -58,6 +82,19 @@ struct TraceHistory {
   bool is_harmless() const { return cures.empty(); }
 };
 
+struct FailureHistory {
+  int32_t failure = 0;   ///< Index into TraceLog::failures.
+  int32_t closest = -1;  ///< As a TraceHistory's.
+  std::vector<Cause> causes;
+};
+
+/// How much a function matters to the program's author.
+enum class Standing : uint8_t {
+  kShown,
+  kAside,   ///< It is listed, but there is nothing to say of it, and it counts against no budget.
+  kHidden,  ///< It is TensorFlow's own, or the inner half of a Keras step.
+};
+
 /// All the `tf.function` objects made from one piece of code count as one function.
 struct FunctionHistory {
   FunctionRecord function;
@@ -68,10 +105,13 @@ struct FunctionHistory {
   std::vector<Finding> findings;
   /// The positions of all traces, with many like ones together, in the order of each row's first.
   std::vector<std::vector<int32_t>> rows;
+  std::vector<FailureHistory> failures;
+  std::string title;  ///< The name that its user knows: "train_step of Model.fit". Printable.
+  Standing standing = Standing::kShown;
 };
 
 /// Explains every trace in a log, whoever recorded it. Functions come in the order of their first record. One
-/// has no trace only if all of its calls were rejected.
+/// has no trace only if all of its calls failed or were rejected.
 std::vector<FunctionHistory> explain_traces(const TraceLog& log);
 
 }  // namespace tracescope

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "engine/retrace/body_notes.h"
 #include "engine/retrace/retrace_causes.h"
-#include "engine/retrace/source_loops.h"
 
 namespace tracescope {
 
 /// Given a history's causes, works out its cures, which traces are harmless, and how like traces fold into rows.
-void prescribe_cures(const TraceLog& log, const SourceLoops& loops, FunctionHistory& history);
+void prescribe_cures(const TraceLog& log, const BodyNotes& notes, FunctionHistory& history);
 
 }  // namespace tracescope

@@ -2,63 +2,40 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <map>
+#include <set>
 #include <unordered_map>
 
+#include "engine/retrace/graph_likeness.h"
 #include "formats/graph/node_digest.h"
-#include "formats/support/error.h"
 #include "formats/support/text.h"
+#include "formats/trace/model_notes.h"
 
 namespace tracescope {
 namespace {
 
 constexpr int64_t kFewestUnrolledOps = 1000;
-constexpr int kFewestRepeats = 100;
 constexpr size_t kMostRejectionsListed = 20;
 
-/// The highest N of a "_N" that ends a part of the name, which is how TensorFlow numbers a name's repeats.
-int repeat_number(std::string_view name) {
-  int highest = 0;
-  for (const std::string_view part : split(name, '/')) {
-    const std::string_view digits = part.substr(part.rfind('_') + 1);
-    int number = 0;
-    const char* const end = digits.data() + digits.size();
-    if (digits.size() < part.size() && std::from_chars(digits.data(), end, number).ptr == end)
-      highest = std::max(highest, number);
+void find_like_graphs(const TraceLog& log, FunctionHistory& history) {
+  std::unordered_map<uint64_t, int32_t> by_whole;
+  std::unordered_map<uint64_t, int32_t> by_wiring;
+  for (int32_t position = 0; history.traces.size() > 1 && position < std::ssize(history.traces); ++position) {
+    TraceHistory& entry = history.traces[position];
+    const TraceRecord& trace = log.traces[entry.trace];
+    const GraphMemo& memo = memo_of(trace);
+    if (!memo.is_known) continue;
+    // The same ops on other variables or tensors give other results.
+    const uint64_t captures = mix(trace.captured_variables, trace.captured_tensors);
+    const int32_t same = by_whole.emplace(mix(memo.whole, captures), position).first->second;
+    const int32_t similar = by_wiring.emplace(mix(memo.without_constants, captures), position).first->second;
+    // The shapes of a dataset's elements are in no op.
+    const bool has_other_elements = std::ranges::any_of(
+        entry.causes, [](const Cause& cause) { return cause.path.find(".element_spec") != std::string::npos; });
+    if (similar == position || entry.causes[0].kind == CauseKind::kVariables || has_other_elements) continue;
+    entry.differs_in_constants = same == position;
+    entry.like = entry.differs_in_constants ? similar : same;
   }
-  return highest;
-}
-
-struct UnrolledLoop {
-  SourceLine loop;
-  int64_t op_count = 0;
-};
-
-UnrolledLoop largest_unrolled_loop(const Graph& graph, const std::vector<SourceLine>& lines, SourceLine definition,
-                                   const SourceLoops& loops) {
-  struct Tally {
-    int64_t op_count = 0;
-    int repeats = 0;
-  };
-  std::map<std::pair<int32_t, int32_t>, Tally> by_line;
-  for (NodeId id = 0; id < std::min<int64_t>(graph.size(), std::ssize(lines)); ++id) {
-    Tally& tally = by_line[{lines[id].source, lines[id].line}];
-    ++tally.op_count;
-    tally.repeats = std::max(tally.repeats, repeat_number(graph.node(id).name));
-  }
-  UnrolledLoop largest;
-  std::map<std::pair<int32_t, int32_t>, int64_t> by_loop;
-  for (const auto& [line, tally] : by_line) {
-    SourceLine loop = loops.loop_around({line.first, line.second});
-    // A loop that calls a large model a few times is not what makes the graph large.
-    if (tally.repeats < kFewestRepeats || line.second == 0) continue;
-    // The line may be in a helper that the function's own loop calls.
-    if (!loop.is_known()) loop = loops.first_loop_in(definition);
-    const int64_t total = by_loop[{loop.source, loop.line}] += tally.op_count;
-    if (loop.is_known() && total > largest.op_count) largest = {loop, total};
-  }
-  return largest;
 }
 
 void add_likeness_findings(FunctionHistory& history) {
@@ -84,77 +61,91 @@ void add_rejection_findings(const TraceLog& log, FunctionHistory& history) {
     const RejectionRecord& rejection = log.rejections[index];
     ++counts[{rejection.called_at.source, rejection.called_at.line, rejection.reason}];
   }
+  const char* const judge = history.function.has_input_signature ? "input_signature" : "The loaded function";
   size_t listed = 0;
   for (const auto& [key, count] : counts) {
     if (++listed > kMostRejectionsListed) {
-      history.findings.push_back({"rejected", fmt::format("In all, input_signature rejected {}.",
-                                                          counted(std::ssize(history.rejections), "call"))});
+      history.findings.push_back(
+          {"rejected", fmt::format("In all, {} rejected {}.", judge, counted(std::ssize(history.rejections), "call"))});
       break;
     }
     history.findings.push_back(
         {"rejected",
-         fmt::format("input_signature rejected {}: {}", counted(count, "call"), printable(std::get<2>(key))),
+         fmt::format("{} rejected {}: {}", judge, counted(count, "call"), printable(std::get<2>(key))),
          {std::get<0>(key), std::get<1>(key)}});
   }
 }
 
-class GraphExaminer {
- public:
-  GraphExaminer(const TraceLog& log, const SourceLoops& loops, FunctionHistory& history)
-      : log_(log), loops_(loops), history_(history) {}
-
-  /// Throws FormatError.
-  void examine(int32_t position) {
-    TraceHistory& entry = history_.traces[position];
-    const TraceRecord& trace = log_.traces[entry.trace];
-    const auto lines = trace.lines.find("");
-    const bool is_large = lines != trace.lines.end() && std::ssize(lines->second) >= kFewestUnrolledOps;
-    // A saved model's traces share one GraphDef.
-    if (!trace.library_function.empty() || (!is_large && history_.traces.size() == 1)) return;
-    const Module module(trace.graph_def);
-    const GraphDigest digest = digest_module(module);
-    const int32_t same = by_whole_.emplace(digest.whole, position).first->second;
-    const int32_t similar = by_wiring_.emplace(digest.without_constants, position).first->second;
-    if (similar < position && entry.causes[0].kind != CauseKind::kVariables) {
-      entry.differs_in_constants = same == position;
-      entry.like = entry.differs_in_constants ? similar : same;
-    }
-    if (!is_large) return;
-    const UnrolledLoop found =
-        largest_unrolled_loop(module.main(), lines->second, history_.function.defined_at, loops_);
-    if (found.op_count > unrolled.op_count) unrolled = found;
+/// AutoGraph tells of the loop statements that it runs. Of a comprehension, only the repeated line is known.
+void add_unrolled_finding(const TraceLog& log, const BodyNotes& notes, FunctionHistory& history) {
+  constexpr std::string_view kAdvice = "Loop over tf.range or a tensor to get one While op.";
+  const BodyNotes::Notes& loops = notes.on(FunctionNote::Topic::kUnrolled);
+  if (!loops.empty()) {
+    const FunctionNote& loop =
+        **std::ranges::max_element(loops, {}, [](const FunctionNote* note) { return note->last; });
+    history.findings.push_back({"unrolled-loop",
+                                fmt::format("The Python loop at line {} was unrolled into {}, in {}. {}", loop.at.line,
+                                            counted(loop.last, "op"), counted(loop.first, "round"), kAdvice),
+                                loop.at});
+    return;
   }
+  const GraphMemo* largest = nullptr;
+  for (const TraceHistory& entry : history.traces) {
+    const TraceRecord& trace = log.traces[entry.trace];
+    const auto lines = trace.lines.find("");
+    if (lines == trace.lines.end() || std::ssize(lines->second) < kFewestUnrolledOps) continue;
+    if (largest == nullptr || memo_of(trace).repeated_op_count > largest->repeated_op_count) largest = &memo_of(trace);
+  }
+  // A large model's layers all come from the line that calls it.
+  const bool has_layers = std::ranges::any_of(history.traces, [&](const TraceHistory& entry) {
+    const auto& model = log.traces[entry.trace].notes;
+    return model != nullptr && !model->layers.empty();
+  });
+  if (largest == nullptr || largest->repeated_op_count < kFewestUnrolledOps || has_layers ||
+      history.function.origin != FunctionOrigin::kOwn)
+    return;
+  history.findings.push_back(
+      {"unrolled-loop",
+       fmt::format("Python ran line {} over and over, and the repeats were unrolled into {}. {}",
+                   largest->repeated_line.line, counted(largest->repeated_op_count, "op"), kAdvice),
+       largest->repeated_line});
+}
 
-  UnrolledLoop unrolled;
-
- private:
-  const TraceLog& log_;
-  const SourceLoops& loops_;
-  FunctionHistory& history_;
-  std::unordered_map<uint64_t, int32_t> by_whole_;
-  std::unordered_map<uint64_t, int32_t> by_wiring_;
-};
+void add_frozen_findings(const BodyNotes& notes, FunctionHistory& history) {
+  std::set<std::string_view> named;
+  for (const FunctionNote* note : notes.on(FunctionNote::Topic::kFrozen)) {
+    if (!named.insert(note->subject).second) continue;
+    const std::string change = note->text.empty() || note->detail.empty()
+                                   ? "has changed since the function was traced"
+                                   : fmt::format("was {} when the function was traced, and {} at a later call",
+                                                 printable(note->text), printable(note->detail));
+    history.findings.push_back(
+        {"frozen",
+         fmt::format("`{}` {}. The graph keeps the old value. Pass it as an argument, or keep it in a tf.Variable.",
+                     printable(note->subject), change),
+         note->at});
+  }
+  const bool is_reused =
+      history.function.origin == FunctionOrigin::kCallback || history.calls.size() > history.traces.size();
+  for (const FunctionNote* note : is_reused ? notes.on(FunctionNote::Topic::kDrawn) : BodyNotes::Notes()) {
+    const char* const remedy = note->subject.find("time") != std::string::npos ? "tf.timestamp" : "tf.random";
+    history.findings.push_back(
+        {"frozen",
+         fmt::format(
+             "`{}` runs only while the function is traced, so every run of the graph has the same number. Use {}.",
+             printable(note->subject), remedy),
+         note->at});
+  }
+}
 
 }  // namespace
 
-void add_findings(const TraceLog& log, const SourceLoops& loops, FunctionHistory& history) {
-  GraphExaminer examiner(log, loops, history);
-  for (int32_t position = 0; position < std::ssize(history.traces) && !history.function.explicit_graph; ++position) {
-    try {
-      examiner.examine(position);
-    } catch (const FormatError&) {
-      // Whoever opens that graph is told why it cannot be read.
-    }
-  }
+void add_findings(const TraceLog& log, const BodyNotes& notes, FunctionHistory& history) {
+  if (history.function.explicit_graph) return;
+  find_like_graphs(log, history);
   add_likeness_findings(history);
-  if (examiner.unrolled.op_count >= kFewestUnrolledOps) {
-    history.findings.push_back(
-        {"unrolled-loop",
-         fmt::format(
-             "The Python loop at line {} was unrolled into {}. Loop over tf.range or a tensor to get one While op.",
-             examiner.unrolled.loop.line, counted(examiner.unrolled.op_count, "op")),
-         examiner.unrolled.loop});
-  }
+  add_unrolled_finding(log, notes, history);
+  add_frozen_findings(notes, history);
   add_rejection_findings(log, history);
 }
 

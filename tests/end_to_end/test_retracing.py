@@ -6,11 +6,11 @@ import sys
 
 import pytest
 from conftest import BUILD, OWN_PYTHON
+from cure_checks import CureChecks
 from recording_checks import NotesChecks, RecordingChecks
-from retracing_checks import RetracingChecks
 
 
-class TestBuiltInEngine(RetracingChecks, RecordingChecks, NotesChecks):
+class TestBuiltInEngine(CureChecks, RecordingChecks, NotesChecks):
     pass
 
 

@@ -1,14 +1,42 @@
 """The built-in engine's recording, as a `Recorder`."""
 
+from __future__ import annotations
+
 import os
 import sys
+from typing import Any
 
-from tracescope import _engine
+from tracescope import _engine, _sources
 from tracescope._catch_report import CatchReport, Caught
+from tracescope._study.study import Study
 from tracescope._workers import Run
+
+# Of the recording that is going on.
+active_study: Study | None = None
+
+
+def _write_note(record: bytes, paths: list[str]) -> None:
+    for path in filter(None, paths):
+        _engine.locate(path, 1)
+    _engine.record_encoded(record)
+
+
+def _is_users(path: str) -> bool:
+    return not (_sources.is_own_file(path) or "-packages/" in path or path.startswith(os.path.dirname(os.__file__)))
+
+
+def running_place() -> tuple[str, int]:
+    """The innermost line that is not tracescope's own."""
+    frame: Any = sys._getframe(1)
+    while frame is not None and _sources.is_own_file(frame.f_code.co_filename):
+        frame = frame.f_back
+    return ("", 0) if frame is None else (frame.f_code.co_filename, frame.f_lineno)
 
 
 class _EngineRecorder:
+    def study(self) -> Study | None:
+        return active_study
+
     def is_tracing(self) -> bool:
         return not _engine.executing_eagerly()
 
@@ -27,6 +55,8 @@ class _EngineRecorder:
         return CatchReport(os.fsdecode(path), watched_count, 0, calls)
 
     def stop(self) -> None:
+        global active_study
+        active_study = None
         graphs = sys.modules.get("tracescope.tf._graphs._graph")
         if graphs is not None:
             graphs.record_explicit_graphs()
@@ -34,7 +64,9 @@ class _EngineRecorder:
 
 
 def start(run: Run, path: str, is_worker: bool) -> _EngineRecorder:
+    global active_study
     _engine.start_recording(
         os.fsencode(path), run.script, run.keeps_values, run.id, is_worker, run.catches_nan, list(run.chosen_calls)
     )
+    active_study = Study(_write_note, _is_users, run.tries_cures)
     return _EngineRecorder()

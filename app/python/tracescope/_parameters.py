@@ -1,5 +1,7 @@
 """Binds the many spellings of a call to one list of named arguments."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,8 +23,8 @@ class BoundArguments(NamedTuple):
 
 
 class Parameters:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._signature = inspect.signature(function)
+    def __init__(self, function: Callable[..., Any] | inspect.Signature) -> None:
+        self._signature = function if isinstance(function, inspect.Signature) else inspect.signature(function)
         parameters = self._signature.parameters.values()
         self._names = [parameter.name for parameter in parameters]
         self._is_simple = all(parameter.kind <= _Parameter.POSITIONAL_OR_KEYWORD for parameter in parameters)

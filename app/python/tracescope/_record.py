@@ -11,6 +11,7 @@ from typing import Protocol
 
 from tracescope import _workers
 from tracescope._catch_report import CatchReport
+from tracescope._study.study import Study
 
 
 class Recorder(Protocol):
@@ -27,6 +28,9 @@ class Recorder(Protocol):
 
     def error(self, summary: str, traceback: str, path: str, line: int) -> None:
         ...
+
+    def study(self) -> Study | None:
+        """None until TensorFlow has been imported."""
 
     def catch_report(self) -> CatchReport | None:
         """None if the recording broke off, which it has said."""

@@ -12,6 +12,7 @@ from types import ModuleType, TracebackType
 from typing import Any, NoReturn
 
 from tracescope import _advice, _alias, _environment, _output, _record, _sources, _workers
+from tracescope._study import cure_trials
 
 _SCRIPT_FAILED = 1
 _BAD_INPUT = 2
@@ -71,9 +72,17 @@ def _report(error: BaseException, recorder: _record.Recorder, environment_note: 
     return _fail(recorder, summary, text, _raised_at(error))
 
 
-def _finish() -> None:
+def _finish(trial_program: str = "") -> None:
+    """`trial_program` is the tracescope that says which cures to try, if any are to be."""
     _output.finish_recording_streams()
+    recorder = _record.active if trial_program else None
+    study, report = (recorder.study(), recorder.catch_report()) if recorder else (None, None)
     _record.stop()
+    if study is not None and study.seen is not None and report is not None and "tensorflow" in sys.modules:
+        try:
+            cure_trials.try_cures(sys.modules["tensorflow"], study.seen, trial_program, report.path)
+        except OSError as error:
+            print(f"tracescope: warning: the cures could not be tried: {error}", file=sys.__stderr__)
 
 
 def _finish_at_exit() -> None:
@@ -147,8 +156,8 @@ def join_as_worker() -> None:
 
 
 def main() -> int:
-    """The arguments are a list of switches, the trace file, any unsaved text, the script and its own."""
-    switch_list, trace_path, edited_copy, script, *script_arguments = sys.argv[1:]
+    """The arguments are a list of switches, the trace file, any unsaved text, our program, the script and its own."""
+    switch_list, trace_path, edited_copy, program, script, *script_arguments = sys.argv[1:]
     switches = switch_list.split()
     _end_with_parent(switches)
     # A recorded program may run `tracescope trace` itself. That is a run of its own, and no worker.
@@ -166,6 +175,7 @@ def main() -> int:
         switches,
         _environment.borrow_folders(),
         _chosen_calls(switches),
+        "try-cures" in switches,
     )
     try:
         text = _sources.load_script(path, edited_copy)
@@ -183,6 +193,7 @@ def main() -> int:
         return _BAD_INPUT
     recorder.note_source(path)
     _finish_at_exit()
+    process = os.getpid()
     _output.record_standard_streams(recorder)
     if environment_note:
         print(f"tracescope: warning: {environment_note}", file=sys.stderr)
@@ -198,4 +209,8 @@ def main() -> int:
         return _report_exit(request, recorder)
     except BaseException as error:
         return _report(error, recorder, environment_note)
+    finally:
+        if run.tries_cures and os.getpid() == process:
+            # Registered last, so it runs first: Keras cannot be traced once its libraries have cleaned up.
+            atexit.register(_finish, program)
     return 0

@@ -6,10 +6,12 @@ format's ArgumentType. `content` is the list of a container's children, or whate
 
 from __future__ import annotations
 
+import enum
 import functools
 import inspect
 import itertools
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -39,7 +41,19 @@ def value_identity(value: Any, more_types: tuple[type, ...]) -> str | None:
         return hex(int(value))
     if value is None or kind in (float, str, bytes, complex, range) or kind in more_types:
         return repr(value)
-    return None
+    return f"enum {kind.__qualname__}.{value.name or value.value}" if isinstance(value, enum.Enum) else None
+
+
+def value_text(value: Any) -> str:
+    return f"{type(value).__name__}.{value.name or value.value}" if isinstance(value, enum.Enum) else repr(value)
+
+
+def error_summary(error: BaseException) -> str:
+    """One line. AutoGraph puts a stack before the error's own text."""
+    name, lines = type(error).__name__, [line.strip() for line in str(error).splitlines() if line.strip()] or [""]
+    if lines[0].startswith("in user code"):
+        return next((line for line in lines if re.match(r"\w*(Error|Exception)\w*: ", line)), lines[-1])[:400]
+    return f"{name}: {lines[0]}"[:400]
 
 
 def definition(function: Any) -> tuple[str, Any]:

@@ -18,6 +18,8 @@ class TraceRecord:
     end = 11
     ending = 12
     piece = 13
+    failure = 14
+    note = 15
 
 
 class RunStarted:
@@ -52,6 +54,8 @@ class Origin:
     OWN = 0
     LIBRARY = 1
     INTERNAL = 2
+    CALLBACK = 3
+    IMPLIED = 4
 
 
 class ArgumentType:
@@ -107,6 +111,48 @@ class TraceMade:
     name = 10
     layers = 11
     variable_paths = 12
+    device = 13
+    captured_variables = 14
+    captured_tensors = 15
+
+
+class TraceFailed:
+    trace = 1
+    error = 2
+    raised_at = 3
+
+
+class NamedPlace:
+    path = 1
+    line = 2
+
+
+class FunctionNote:
+    function = 1
+    defined_at = 2
+    topic = 3
+    at = 4
+    subject = 5
+    text = 6
+    detail = 7
+    first = 8
+    last = 9
+
+
+class Topic:
+    PYTHON_USE = 0
+    ARITHMETIC = 1
+    OTHER_USE = 2
+    CONTROL = 3
+    STATIC_SHAPE = 4
+    ATTRIBUTE = 5
+    WRAPPING = 6
+    ARGUMENT = 7
+    LOOP_AROUND = 8
+    UNROLLED = 9
+    FROZEN = 10
+    DRAWN = 11
+    TRIAL = 12
 
 
 class KeptValue:

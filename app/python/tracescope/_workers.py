@@ -25,6 +25,7 @@ class Run(NamedTuple):
     borrowed_folders: Sequence[str] = ()
     # First and last, among each function's calls.
     chosen_calls: Sequence[tuple[int, int]] = ()
+    tries_cures: bool = False
 
 
 def new_run_id() -> str:

@@ -106,7 +106,9 @@ void draw_advice(const Ui& ui, const FunctionHistory& history) {
   for (size_t index = 0; index < std::min(history.cures.size(), kMostAdviceShown); ++index) {
     const Cure& cure = history.cures[index];
     draw_framed(ui, ui.palette.incoming, true, [&] {
-      ui.text(fmt::format("Cure {}", index + 1), ui.palette.incoming, Face::kStrong);
+      const bool is_doubted = cure.verdict == CureVerdict::kFails || cure.verdict == CureVerdict::kNeedsChanges;
+      ui.text(fmt::format("Cure {}, {}", index + 1, verdict_name(cure.verdict)),
+              is_doubted ? ui.palette.outgoing : ui.palette.incoming, Face::kStrong);
       if (cure.place.is_known()) ImGui::SameLine();
       draw_place(ui, "", cure.place);
       ui.wrapped(cure.text);
@@ -115,6 +117,11 @@ void draw_advice(const Ui& ui, const FunctionHistory& history) {
       ui.wrapped(shortened(cure.code, 600), {}, Face::kMono);
       ImGui::PushID(static_cast<int>(index));
       if (ui.button("Copy")) ImGui::SetClipboardText(cure.code.c_str());
+      if (ui.workspace.script().can_apply(cure)) {
+        ImGui::SameLine();
+        if (ui.button("Apply and run", true, "Make this change in the editor. The file is not saved"))
+          ui.workspace.script().apply(cure);
+      }
       ImGui::PopID();
     });
   }
@@ -128,6 +135,26 @@ void draw_advice(const Ui& ui, const FunctionHistory& history) {
   }
   if (std::max(history.cures.size(), history.findings.size()) > kMostAdviceShown)
     ui.wrapped("`tracescope history` lists more.", ui.palette.muted_text);
+}
+
+void draw_failures(const Ui& ui, const FunctionHistory& history) {
+  const Document& document = *ui.picture.document();
+  for (const FailureHistory& failed :
+       std::span(history.failures).first(std::min(history.failures.size(), kMostAdviceShown))) {
+    const HistoryRow row = describe_failure(document, failed);
+    ImGui::PushID(failed.failure);
+    draw_framed(ui, ui.palette.error, true, [&] {
+      ui.text("This trace failed", ui.palette.error, Face::kStrong);
+      ui.wrapped(row.signature.empty() ? "no arguments" : shortened(row.signature, 400), {}, Face::kMono);
+      for (const std::string& cause : row.causes) ui.wrapped(cause, ui.palette.outgoing);
+      ui.wrapped(row.cost);
+      ui.probe.fact("failed-trace", row.cost);
+      draw_place(ui, "raised at ", row.called_at);
+      if (ui.picture.entry()->failure != failed.failure && ui.link("show its graph, as far as it got"))
+        ui.picture.show_graph(document.graph_of_failure[failed.failure]);
+    });
+    ImGui::PopID();
+  }
 }
 
 enum class CardAction { kNone, kHandled, kUnfold };
@@ -231,6 +258,7 @@ void HistoryTab::draw(const Ui& ui) {
   if (!cost_.empty()) ui.wrapped(cost_);
   ImGui::BeginChild("traces");
   if (!history.calls.empty()) draw_call_strip(ui, history, shown_calls_);
+  draw_failures(ui, history);
   draw_advice(ui, history);
   draw_cards(ui, history, std::exchange(shown_name_, entry.name) != entry.name);
   ImGui::EndChild();

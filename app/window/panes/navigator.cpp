@@ -42,7 +42,7 @@ void Navigator::list_graphs(const Document& document) {
     if (lowercased(entry.name).find(wanted) == std::string::npos) continue;
     const FunctionHistory* history = entry.history >= 0 ? &document.histories[entry.history] : nullptr;
     const bool is_traced = history != nullptr && !history->function.explicit_graph;
-    if (is_traced && history->function.origin == FunctionOrigin::kInternal && wanted.empty()) {
+    if (is_traced && history->standing == Standing::kHidden && wanted.empty()) {
       if (!std::exchange(has_internal, true))
         rows_.push_back({shows_internal_ ? "Hide TensorFlow's own" : "Show TensorFlow's own", "", -1, {}, true});
       if (!shows_internal_) continue;
@@ -52,7 +52,12 @@ void Navigator::list_graphs(const Document& document) {
       if (is_traced && wanted.empty()) list_traces(document, *history);
     }
     heading = &entry.heading;
-    if (!is_traced || !wanted.empty()) rows_.push_back({entry.name, "", index});
+    if (!is_traced || !wanted.empty()) {
+      rows_.push_back({entry.name, "", index});
+    } else if (entry.failure >= 0) {
+      rows_.push_back(
+          {"failed  " + brief_signature(document.log()->failures[entry.failure].trace.signature), "", index});
+    }
   }
 }
 

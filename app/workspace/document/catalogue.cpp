@@ -12,7 +12,9 @@
 namespace tracescope {
 namespace {
 
-bool is_internal(const FunctionHistory& history) { return history.function.origin == FunctionOrigin::kInternal; }
+bool is_internal(const FunctionHistory& history) {
+  return history.function.origin == FunctionOrigin::kInternal || history.function.origin == FunctionOrigin::kCallback;
+}
 
 /// With those of the functions that it calls, and without indexing it.
 int64_t count_all_nodes(std::string_view graph_def) {
@@ -37,8 +39,8 @@ int32_t main_trace(const Document& document) {
   std::pair<bool, int64_t> highest_rank;
   for (const FunctionHistory& history : document.histories) {
     const auto busiest = std::ranges::max_element(history.traces, {}, &TraceHistory::calls);
-    if (busiest == history.traces.end() || is_internal(history)) continue;
-    // Keras wraps its train step in functions that only feed it, and a validation may make more calls than it does.
+    if (busiest == history.traces.end() || history.standing != Standing::kShown) continue;
+    // A validation may make more calls than the training does.
     const bool trains =
         history.function.origin == FunctionOrigin::kLibrary && history.function.name.find("train") != std::string::npos;
     const int64_t own_size = document.op_count_of_trace[busiest->trace];
@@ -93,7 +95,8 @@ class Cataloguer {
     const auto stored = std::ranges::find_if(stored_, [&](const StoredGraph& graph) { return graph.notes != nullptr; });
     if (stored != stored_.end()) entry.origin.notes = stored->notes;
     if (document_.file.kind == FileKind::kTrace) {
-      const TraceRecord& trace = document_.log()->traces[entry.trace];
+      const TraceRecord& trace =
+          entry.trace >= 0 ? document_.log()->traces[entry.trace] : document_.log()->failures[entry.failure].trace;
       entry.origin.notes = trace.notes;
       entry.origin.is_own_trace = document_.log()->functions[trace.function].origin == FunctionOrigin::kOwn;
     }
@@ -138,23 +141,34 @@ class Cataloguer {
 
   void add_traces(const TraceLog& log) {
     document_.histories = explain_traces(log);
-    std::ranges::stable_sort(document_.histories, {}, [](const FunctionHistory& each) { return each.function.origin; });
+    std::ranges::stable_sort(document_.histories, {}, [](const FunctionHistory& each) {
+      return std::pair(each.standing, each.function.origin);
+    });
+    document_.graph_of_failure.resize(log.failures.size());
     document_.graph_of_trace.resize(log.traces.size());
     document_.op_count_of_trace.resize(log.traces.size());
     for (int32_t index = 0; index < std::ssize(document_.histories); ++index) {
       const FunctionHistory& history = document_.histories[index];
       // A function may be named like a signature, since its traces' names end in numbers.
       const std::string name = unique(printable(history.function.name), function_name_uses_);
+      const std::string heading =
+          history.title == printable(history.function.name) ? name : unique(history.title, function_name_uses_);
       int number = 0;
       for (const TraceHistory& entry : history.traces) {
         const TraceRecord& trace = log.traces[entry.trace];
         listed_functions_.insert(trace.library_function);
         document_.graph_of_trace[entry.trace] =
-            add({fmt::format("{}#{}", name, ++number), name, module_of(trace.graph_def), trace.library_function,
+            add({fmt::format("{}#{}", name, ++number), heading, module_of(trace.graph_def), trace.library_function,
                  entry.trace, index});
-        document_.op_count_of_trace[entry.trace] = trace.library_function.empty()
-                                                       ? count_nodes(trace.graph_def.view())
-                                                       : document_.graphs.back().graph().stored_count();
+        document_.op_count_of_trace[entry.trace] =
+            trace.library_function.empty() ? trace.op_count : document_.graphs.back().graph().stored_count();
+      }
+      for (number = 0; const FailureHistory& failed : history.failures) {
+        GraphEntry entry{fmt::format("{}#failed{}", name, ++number), heading,
+                         module_of(log.failures[failed.failure].trace.graph_def)};
+        entry.history = index;
+        entry.failure = failed.failure;
+        document_.graph_of_failure[failed.failure] = add(std::move(entry));
       }
     }
     // The function that was retraced most is the likeliest reason for looking. Among equals, the larger graph.
@@ -165,6 +179,8 @@ class Cataloguer {
     const auto chosen = std::ranges::max_element(document_.histories, {}, interest);
     if (document_.first_graph < 0 && chosen != document_.histories.end() && !chosen->traces.empty())
       document_.first_graph = document_.graph_of_trace[chosen->traces[0].trace];
+    // An error in an inner function fails its callers too, and comes first.
+    if (document_.first_graph < 0 && !log.failures.empty()) document_.first_graph = document_.graph_of_failure[0];
   }
 
   Document& document_;

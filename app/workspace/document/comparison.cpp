@@ -40,7 +40,7 @@ GraphDiff diff_graphs(const GraphEntry& before, const GraphEntry& after) {
 
 int32_t closest_earlier_graph(const Document& document, int32_t graph) {
   const GraphEntry& entry = document.graphs[graph];
-  if (entry.history < 0) return -1;
+  if (entry.history < 0 || entry.trace < 0) return -1;
   const auto& traces = document.histories[entry.history].traces;
   const int32_t closest = std::ranges::find(traces, entry.trace, &TraceHistory::trace)->closest;
   return closest < 0 ? -1 : document.graph_of_trace[traces[closest].trace];

@@ -4,6 +4,7 @@
 
 #include "app/workspace/document/catalogue.h"
 #include "formats/support/error.h"
+#include "formats/support/file_io.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -42,6 +43,24 @@ std::shared_ptr<Document> read_document(const std::filesystem::path& path, const
   return document;
 }
 
+/// Null unless the file continues the one that was read.
+std::shared_ptr<Document> read_rest(const Document& earlier, const std::filesystem::path& path) {
+  std::optional<TraceLog> log = with_intact_files([&] {
+    const Bytes content = read_file(path);
+    MappingScope::files().allow_growth();
+    return read_more(*earlier.log(), content);
+  });
+  if (!log) return nullptr;
+  auto document = std::make_shared<Document>();
+  document->path = earlier.path;
+  document->file.kind = FileKind::kTrace;
+  document->warnings = document->file.warnings = log->warnings;
+  document->file.log = std::move(log);
+  MappingScope::rely_on(earlier.mapped_files);
+  catalogue_graphs(*document);
+  return document;
+}
+
 }  // namespace
 
 std::shared_ptr<const Module> LazyModule::get() const {
@@ -66,7 +85,10 @@ int32_t Document::find_graph(const std::string& name) const {
   if (found == graphs.end()) found = std::ranges::find(graphs, name, &GraphEntry::function);
   if (found != graphs.end()) return static_cast<int32_t>(found - graphs.begin());
   for (int32_t index = static_cast<int32_t>(graphs.size()); index-- > 0;) {
-    if (graphs[index].heading == name) return index;
+    const GraphEntry& entry = graphs[index];
+    const bool is_own_name = entry.trace >= 0 && entry.name.substr(0, entry.name.rfind('#')) == name;
+    if (is_own_name || (entry.heading == name && (entry.failure < 0 || histories[entry.history].traces.empty())))
+      return index;
   }
   std::vector<std::string> names;
   for (const GraphEntry& entry : graphs) names.push_back(entry.name);
@@ -83,8 +105,8 @@ std::string Document::title_of(const GraphEntry& entry) const {
 }
 
 SourceLine Document::line_of(const GraphEntry& entry, const Graph& graph, NodeId node) const {
-  if (entry.trace < 0) return {};
-  const auto& all = log()->traces[entry.trace].lines;
+  if (entry.trace < 0 && entry.failure < 0) return {};
+  const auto& all = (entry.trace >= 0 ? log()->traces[entry.trace] : log()->failures[entry.failure].trace).lines;
   const auto lines = all.find(graph.name());
   const NodeId stored = node - graph.argument_count();
   return lines != all.end() && stored >= 0 && stored < std::ssize(lines->second) ? lines->second[stored] : SourceLine{};
@@ -95,14 +117,23 @@ std::shared_ptr<const Document> open_document(const std::filesystem::path& path,
   return read_document(path, shown_as);
 }
 
-std::shared_ptr<const Document> reopen_trace(const Document& earlier) {
-  const std::shared_ptr<Document> document = read_document(earlier.path, {});
+std::shared_ptr<const Document> reopen_trace(const Document& earlier, const std::filesystem::path& path) {
+  const std::filesystem::path& file = path.empty() ? earlier.path : path;
+  std::shared_ptr<Document> document = earlier.is_withdrawn ? nullptr : read_rest(earlier, file);
+  if (!document) document = read_document(file, earlier.path);
   if (document->file.kind != FileKind::kTrace) return document;
   document->mapped_files.add(earlier.mapped_files);
   const auto& traces = document->log()->traces;
   for (size_t trace = 0; trace < std::min(traces.size(), earlier.log()->traces.size()); ++trace) {
-    if (traces[trace].graph_def.view() == earlier.log()->traces[trace].graph_def.view())
+    const TraceRecord& before = earlier.log()->traces[trace];
+    if (traces[trace].memo == before.memo || traces[trace].graph_def.view() == before.graph_def.view())
       document->graphs[document->graph_of_trace[trace]].module = earlier.graphs[earlier.graph_of_trace[trace]].module;
+  }
+  for (size_t failure = 0; failure < std::min(document->graph_of_failure.size(), earlier.graph_of_failure.size());
+       ++failure) {
+    if (document->log()->failures[failure].trace.memo == earlier.log()->failures[failure].trace.memo)
+      document->graphs[document->graph_of_failure[failure]].module =
+          earlier.graphs[earlier.graph_of_failure[failure]].module;
   }
   return document;
 }

@@ -51,6 +51,7 @@ struct GraphEntry {
   int32_t history = -1;       ///< Index into the document's histories.
   bool infers_shapes = true;  ///< False for a graph that is only a picture, whose ops may have extra inputs.
   GraphOrigin origin;
+  int32_t failure = -1;  ///< Index into the log's failures, if it is the graph of a trace that raised.
 
   /// Lives as long as the module. Throws FileError.
   const Graph& graph() const;
@@ -69,6 +70,7 @@ struct Document {
   int32_t first_stored_graph = -1;  ///< The file's first GraphDef, whole; -1 for a trace.
   std::vector<FunctionHistory> histories;
   std::vector<int32_t> graph_of_trace;
+  std::vector<int32_t> graph_of_failure;
   std::vector<int64_t> op_count_of_trace;
   std::vector<std::string> warnings;
   bool waits_for_run = false;  ///< It is a script that is only shown.
@@ -94,7 +96,9 @@ struct Document {
 /// `shown_as` replaces the path in the document and in messages. Throws FileError.
 [[nodiscard]] std::shared_ptr<const Document> open_document(const std::filesystem::path& path,
                                                             const std::filesystem::path& shown_as = {});
-/// Opens a trace file anew. Traces that are as they were share their modules with `earlier`. Throws FileError.
-[[nodiscard]] std::shared_ptr<const Document> reopen_trace(const Document& earlier);
+/// Opens a trace file anew, from `path` if that is not the document's. If the file has only grown, only what was added
+/// is parsed. Traces that are as they were share their modules with `earlier`. Throws FileError.
+[[nodiscard]] std::shared_ptr<const Document> reopen_trace(const Document& earlier,
+                                                           const std::filesystem::path& path = {});
 
 }  // namespace tracescope

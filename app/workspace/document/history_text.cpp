@@ -14,6 +14,17 @@ std::string duration_text(double seconds) {
   return seconds < 1 ? fmt::format("{:.1f} ms", seconds * 1000) : fmt::format("{:.1f} s", seconds);
 }
 
+bool is_built_in(const Document& document) { return document.log()->engine.starts_with("built-in"); }
+
+/// Later ones are only counted, since a dict of tensors may change in all of them at once.
+std::vector<std::string> cause_texts(const std::vector<Cause>& causes, int32_t closest) {
+  constexpr size_t kMostListed = 12;
+  std::vector<std::string> texts;
+  for (const Cause& cause : std::span(causes).first(std::min(causes.size(), kMostListed)))
+    texts.push_back((cause.path.empty() ? "" : fmt::format("Unlike #{}, ", closest + 1)) + cause.to_string());
+  return texts;
+}
+
 std::string likeness_text(const TraceHistory& entry) {
   if (entry.like < 0) return "";
   return fmt::format("{} #{}", entry.differs_in_constants ? "Only constants differ from" : "The same graph as",
@@ -42,7 +53,10 @@ TraceCost retracing_cost(const Document& document, const FunctionHistory& histor
 std::string retracing_cost_text(const Document& document, const FunctionHistory& history) {
   const TraceCost cost = retracing_cost(document, history);
   return cost.seconds > 0
-             ? fmt::format("Retracing cost {} and {}", duration_text(cost.seconds), counted(cost.ops, "op"))
+             ? fmt::format("Retracing cost {} and {}{}", duration_text(cost.seconds), counted(cost.ops, "op"),
+                           is_built_in(document)
+                               ? ". That is the built-in engine's time; TensorFlow takes tens of times longer"
+                               : "")
              : "";
 }
 
@@ -54,10 +68,9 @@ HistoryRow describe_row(const Document& document, const FunctionHistory& history
   HistoryRow row{fmt::format("#{}", positions.front() + 1), counted(cost.ops, "op"), to_string(trace.signature)};
   // A saved model keeps its traces, but not the calls that made them.
   if (document.has_calls())
-    row.cost = fmt::format("{} · {} · {}", counted(cost.calls, "call"), row.cost, duration_text(cost.seconds));
-  for (const Cause& cause : first.causes)
-    row.causes.push_back((cause.path.empty() ? "" : fmt::format("Unlike #{}, ", first.closest + 1)) +
-                         cause.to_string());
+    row.cost = fmt::format("{} · {} · {}{}", counted(cost.calls, "call"), row.cost, duration_text(cost.seconds),
+                           is_built_in(document) ? " on the built-in engine" : "");
+  row.causes = cause_texts(first.causes, first.closest);
   if (positions.size() > 1) {
     row.numbers += fmt::format(" to #{}", positions.back() + 1);
     row.cost = counted(std::ssize(positions), "like trace") + " · " + row.cost;
@@ -65,6 +78,8 @@ HistoryRow describe_row(const Document& document, const FunctionHistory& history
       if (!last.causes[index].after.empty()) row.causes[index] += ", and so on to " + last.causes[index].after;
     }
   }
+  if (row.causes.size() < first.causes.size())
+    row.causes.push_back(fmt::format("and {} more", first.causes.size() - row.causes.size()));
   const auto is_as_first = [&](int32_t position) {
     return history.traces[position].like == first.like &&
            history.traces[position].differs_in_constants == first.differs_in_constants;
@@ -75,6 +90,14 @@ HistoryRow describe_row(const Document& document, const FunctionHistory& history
   for (const int32_t cure : first.cures) numbers.push_back(cure + 1);
   if (!numbers.empty()) row.cures = fmt::format("See cure {}", fmt::join(numbers, " and "));
   row.called_at = trace.called_at;
+  return row;
+}
+
+HistoryRow describe_failure(const Document& document, const FailureHistory& failed) {
+  const FailureRecord& failure = document.log()->failures[failed.failure];
+  HistoryRow row{"Failed", printable(failure.error), to_string(failure.trace.signature),
+                 cause_texts(failed.causes, failed.closest)};
+  row.called_at = failure.raised_at;
   return row;
 }
 

@@ -20,7 +20,8 @@ struct TraceCost {
 TraceCost cost_of(const Document& document, const FunctionHistory& history, std::span<const int32_t> positions);
 /// Of every trace after the first.
 TraceCost retracing_cost(const Document& document, const FunctionHistory& history);
-/// "Retracing cost 1.2 s and 900 ops"; empty if there was none, or the file does not say.
+/// "Retracing cost 1.2 s and 900 ops", and whose time that is if not TensorFlow's; empty if there was none, or the file
+/// does not say.
 std::string retracing_cost_text(const Document& document, const FunctionHistory& history);
 
 /// One trace, or many like ones.
@@ -36,5 +37,8 @@ struct HistoryRow {
 };
 
 HistoryRow describe_row(const Document& document, const FunctionHistory& history, std::span<const int32_t> positions);
+
+/// Its `cost` is the error, and `called_at` the line that raised it.
+HistoryRow describe_failure(const Document& document, const FailureHistory& failed);
 
 }  // namespace tracescope

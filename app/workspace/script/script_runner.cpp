@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <condition_variable>
 #include <system_error>
+#include <thread>
 
 #include "formats/graph/proto_text.h"
 #include "formats/support/child_process.h"
@@ -45,11 +47,12 @@ fs::path edited_copy(const ScriptRun& run) { return run.trace.parent_path() / "e
 
 /// Python is told its parent, so that it can end with it. The user's own may run in a container that hides the parent.
 std::vector<std::string> python_command(const ScriptRun& run) {
-  const std::string modes = fmt::format(
-      "{} keep-calls={} {} {} {} {} {} {}", run.catches_nan ? "catch-nan" : "", run.kept_calls,
-      run.is_eager ? "eager" : "", run.uses_v1 ? "v1" : "", run.tensorflow_python.empty() ? "" : "tensorflow",
-      run.omits_values ? "no-values" : "", chosen_python(run).empty() ? "follow-environment" : "",
-      run.tensorflow_python.empty() ? fmt::format("parent={}", process_id()) : "");
+  const std::string modes =
+      fmt::format("{} {} keep-calls={} {} {} {} {} {} {}", run.tries_cures ? "try-cures" : "",
+                  run.catches_nan ? "catch-nan" : "", run.kept_calls, run.is_eager ? "eager" : "",
+                  run.uses_v1 ? "v1" : "", run.tensorflow_python.empty() ? "" : "tensorflow",
+                  run.omits_values ? "no-values" : "", chosen_python(run).empty() ? "follow-environment" : "",
+                  run.tensorflow_python.empty() ? fmt::format("parent={}", process_id()) : "");
   std::vector<std::string> words = {python_of(run),
                                     "-c",
                                     kBootstrap,
@@ -57,6 +60,7 @@ std::vector<std::string> python_command(const ScriptRun& run) {
                                     modes,
                                     run.trace.string(),
                                     run.text ? edited_copy(run).string() : "",
+                                    (program_folder() / "tracescope").string(),
                                     run.script.string()};
   words.insert(words.end(), run.arguments.begin(), run.arguments.end());
   return words;
@@ -79,6 +83,29 @@ std::optional<int> run_to_end(const ScriptRun& run, const fs::path& error_log, c
     return ChildProcess(python_command(run), {.error_log = error_log, .leads_group = true}).wait(stop);
   } catch (const std::system_error& error) {
     fail_to_start(run, error);
+  }
+}
+
+/// Until a stop is requested. `latest` is what it has reported last.
+void report_progress(const ScriptRun& run, const ScriptObserver& observer, std::shared_ptr<const Document>& latest,
+                     const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  std::mutex mutex;
+  std::condition_variable_any never;
+  uintmax_t known_size = 0;
+  for (auto pause = 1000ms;; pause = 500ms) {
+    std::unique_lock lock(mutex);
+    if (never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); })) return;
+    std::error_code absent;
+    const uintmax_t size = fs::file_size(run.trace, absent);
+    if (absent || size == std::exchange(known_size, size)) continue;
+    try {
+      latest = with_intact_files(
+          [&] { return latest ? reopen_trace(*latest, run.trace) : open_document(run.trace, run.script); });
+      observer.on_progress(latest);
+    } catch (const std::exception&) {
+      // If it is still so at the end, that is reported.
+    }
   }
 }
 
@@ -109,21 +136,37 @@ void become_script(const ScriptRun& run) {
   }
 }
 
-std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_token& stop) {
+std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_token& stop,
+                                               const ScriptObserver& observer) {
   const DeferredSignals signals(stop);
   const ScratchFolder scratch;
   const fs::path& script = run.script;
   run.trace = scratch.path() / "run.tftrace";
   check_script(run);
   if (run.text) write_file(edited_copy(run), *run.text);
-  const std::optional<int> signal = run_to_end(run, scratch.path() / "stderr", signals.token());
-  if (signals.token().stop_requested()) throw Cancelled();
+  const std::stop_source ending;
+  const auto end = [source = ending]() mutable { source.request_stop(); };
+  const std::stop_callback on_cancel(signals.token(), end);
+  const std::stop_callback on_enough(observer.enough, end);
+  std::shared_ptr<const Document> so_far;
+  std::optional<int> signal;
+  {
+    const std::jthread reporter([&](const std::stop_token& done) {
+      if (observer.on_progress) report_progress(run, observer, so_far, done);
+    });
+    signal = run_to_end(run, scratch.path() / "stderr", ending.get_token());
+  }
+  const bool was_stopped = observer.enough.stop_requested();
+  if (signals.token().stop_requested() || (was_stopped && !so_far)) throw Cancelled();
   if (!fs::exists(run.trace)) {
     throw FileError(script.string(), "Python could not run it: " +
                                          shortened(printable(read_file(scratch.path() / "stderr").view(), true), 600));
   }
-  auto noted = std::make_shared<Document>(*open_document(run.trace, script));
-  if (signal) {
+  auto noted =
+      std::make_shared<Document>(so_far ? *reopen_trace(*so_far, run.trace) : *open_document(run.trace, script));
+  if (was_stopped) {
+    noted->warnings = {"the script was stopped; what it recorded before is shown"};
+  } else if (signal) {
     noted->warnings.push_back(
         fmt::format("the script was ended by signal {}; what it recorded before is shown", *signal));
   }

@@ -3,6 +3,7 @@
 // Scripts run in a Python process of their own, so a crash or an endless loop cannot hurt the window.
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -22,6 +23,7 @@ struct ScriptRun {
   std::string tensorflow_python;  ///< If set, the script runs on real TensorFlow in this interpreter.
   bool omits_values = false;
   bool catches_nan = false;
+  bool tries_cures = false;
   std::string kept_calls;           ///< As `--keep-calls` takes them: "5,298-302".
   bool is_eager = false;            ///< Every tf.function runs as plain Python.
   std::optional<std::string> text;  ///< What to run in place of the file's content.
@@ -38,8 +40,17 @@ std::string read_script(const std::filesystem::path& path);
 /// A document that only shows the script. Throws FileError.
 [[nodiscard]] std::shared_ptr<const Document> unrun_script(const std::filesystem::path& path);
 
-/// Runs the script on the built-in engine to its end and opens what it recorded, even if it failed. Throws FileError or
-/// Cancelled. A TERM, INT or HUP meanwhile ends the program only after the script's processes and files are gone.
-[[nodiscard]] std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_token& stop);
+/// For someone who looks on while a script runs.
+struct ScriptObserver {
+  /// Gets what has been recorded so far: after a second, and then whenever there is more. On a thread of its own.
+  std::function<void(std::shared_ptr<const Document>)> on_progress;
+  /// Ends the script, and keeps what it has recorded.
+  std::stop_token enough;
+};
+
+/// Runs the script to its end and opens what it recorded, even if it failed. Throws FileError or Cancelled. A TERM, INT
+/// or HUP meanwhile ends the program only after the script's processes and files are gone.
+[[nodiscard]] std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_token& stop,
+                                                             const ScriptObserver& observer = {});
 
 }  // namespace tracescope

@@ -10,6 +10,7 @@ import collections
 import contextlib
 import functools
 import importlib
+import itertools
 import threading
 import time
 import weakref
@@ -18,10 +19,10 @@ from typing import TYPE_CHECKING, Any
 
 import tensorflow as tf
 
-from tracescope import _signatures
-from tracescope._recorder import describe, graph_notes, model_notes, places
+from tracescope._recorder import graph_notes, model_notes, places
 from tracescope._recorder.call_keeper import CallKeeper, OpenCall, TraceKeeping
-from tracescope._recorder.trace_file import FunctionFacts, Place, TraceFacts
+from tracescope._recorder.trace_file import Place
+from tracescope._recorder.trace_reports import TraceReports, Tracing, current_device
 from tracescope._trace_schema import NotKept
 from tracescope._workers import Run
 
@@ -32,25 +33,17 @@ if TYPE_CHECKING:
 class _Request:
     """A call of a `tf.function`, or of its `get_concrete_function`, that has not returned yet."""
 
-    __slots__ = ("function", "is_tracing", "has_traced", "has_run")
+    __slots__ = ("function", "arguments", "is_tracing", "has_traced", "has_run")
 
-    def __init__(self, function: Any) -> None:
-        self.function = function
+    def __init__(self, function: Any, arguments: tuple[Any, Any] = ((), {})) -> None:
+        self.function, self.arguments = function, arguments
         self.is_tracing = self.has_traced = self.has_run = False
-
-
-class _Tracing:
-    """A trace that is being made."""
-
-    def __init__(self, function: Any) -> None:
-        self.function = function
-        self.parameters: bytes | None = None
 
 
 class _Thread(threading.local):
     def __init__(self) -> None:
         self.requests: list[_Request] = []
-        self.tracings: list[_Tracing] = []
+        self.tracings: list[Tracing] = []
         self.own_seconds = 0.0
 
 
@@ -74,7 +67,7 @@ class Hooks:
         self.keeper = CallKeeper(run)
         self._notes = graph_notes.GraphNotes()
         self._thread = _Thread()
-        self._describer = describe.ArgumentDescriber()
+        self._tries_cures = run.tries_cures
         self._extract_stack = _module("util.tf_stack").extract_stack
         self.models = model_notes.ModelWatcher(lambda: places.user_place(self._places()))
         self.forget()
@@ -87,6 +80,7 @@ class Hooks:
             tracer = _module("eager.polymorphic_function.tracing_compiler").TracingCompiler
             concrete = _module("eager.function").ConcreteFunction
         wanted: list[tuple[Any, str, Any]] = [
+            (function, "__init__", self._around_wrapping),
             (function, "_call", self._around_request),
             (function, "_get_concrete_function_garbage_collected", self._around_request),
             (tracer, "_create_concrete_function", self._around_tracing),
@@ -97,6 +91,8 @@ class Hooks:
             (_module("eager.backprop"), "_gradient_function", self._notes.around_tape_gradient),
             (_module("ops.gradients_util"), "_MaybeCompile", self._notes.around_graph_gradient),
             (_module("eager.execute"), "execute", self.keeper.taps.around_execute),
+            (_module("autograph.operators.control_flow"), "_py_for_stmt", self._around_loop),
+            (_module("autograph.operators.control_flow"), "_py_while_stmt", self._around_loop),
         ]
         # Without it, as before TensorFlow 2.13, a differentiated function's ops have no lines.
         with contextlib.suppress(ImportError, AttributeError):
@@ -122,7 +118,7 @@ class Hooks:
 
     def forget(self) -> None:
         """For a new file, in which nothing has a number yet."""
-        self._functions: weakref.WeakKeyDictionary[Any, tuple[int, FunctionFacts]] = weakref.WeakKeyDictionary()
+        self.reports = TraceReports(self._session.file, self._places, self._notes, self.models, self._tries_cures)
         self._traces: weakref.WeakKeyDictionary[Any, _Trace] = weakref.WeakKeyDictionary()
         self._call_counts: collections.Counter[tuple[str, Place]] = collections.Counter()
         self.keeper.forget()
@@ -130,15 +126,42 @@ class Hooks:
     def is_tracing(self) -> bool:
         return bool(self._thread.tracings)
 
+    def _around_wrapping(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        def wrap(function: Any, /, *args: Any, **kwargs: Any) -> None:
+            original(function, *args, **kwargs)
+            self._session.attempt(self.reports.note_wrapping, function)
+
+        return wrap
+
+    def _around_loop(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        """Its first argument is a `for` loop's items, or a `while` loop's test."""
+
+        def loop(driver: Any, /, *args: Any, **kwargs: Any) -> Any:
+            if not self._thread.tracings:
+                return original(driver, *args, **kwargs)
+            graph, rounds = tf.compat.v1.get_default_graph(), itertools.count()
+            first = graph.version
+            if original.__name__ == "_py_for_stmt":
+                counted: Any = (item for item, _ in zip(driver, rounds))
+            else:
+                counted = lambda: (next(rounds), driver())[1]  # noqa: E731
+            result = original(counted, *args, **kwargs)
+            self.reports.study.note_loop(
+                driver, next(rounds), graph.version - first, lambda: places.user_place(self._places())
+            )
+            return result
+
+        return loop
+
     def _around_request(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def request(function: Any, /, *args: Any, **kwargs: Any) -> Any:
             requests = self._thread.requests
-            requests.append(_Request(function))
+            requests.append(_Request(function, (args, kwargs)))
             try:
                 return original(function, *args, **kwargs)
             except (TypeError, ValueError) as error:
                 if function.input_signature is not None and not (requests[-1].has_traced or requests[-1].has_run):
-                    self._session.attempt(self._record_rejection, function, args, kwargs, error)
+                    self._session.attempt(self.reports.rejection, function, args, kwargs, error)
                 raise
             finally:
                 requests.pop()
@@ -154,19 +177,29 @@ class Hooks:
             if request is None or request.is_tracing or request.function._name != name:
                 request = _Request(None)
             request.is_tracing = request.has_traced = True
-            tracing = _Tracing(request.function)
+            tracing, study = Tracing(request.function, request.arguments), self.reports.study
+            tracing.device = self._session.attempt(current_device) or ""
             had_variables = bool(getattr(request.function, "_created_variables", None))
             thread.tracings.append(tracing)
-            start = time.perf_counter() - thread.own_seconds
+            study.begin_trace()
+            start, failure = time.perf_counter() - thread.own_seconds, None
             try:
                 concrete = original(*args, **kwargs)
+            except Exception as error:
+                failure = error
+                raise
             finally:
                 thread.tracings.pop()
-                request.is_tracing = False
-            end = time.perf_counter()
-            created_variables = bool(getattr(request.function, "_created_variables", None)) and not had_variables
-            seconds = end - thread.own_seconds - start
-            self._session.attempt(self._record_trace, concrete, tracing, name, seconds, created_variables)
+                request.is_tracing, tracing.loops = False, study.end_trace()
+                end = time.perf_counter()
+                tracing.seconds = end - thread.own_seconds - start
+                if failure is not None and request.function is not None:
+                    self._session.attempt(self.reports.failure, tracing, failure)
+                del failure
+            tracing.created_variables = (
+                bool(getattr(request.function, "_created_variables", None)) and not had_variables
+            )
+            self._session.attempt(self._record_trace, concrete, tracing, name)
             thread.own_seconds += time.perf_counter() - end
             return concrete
 
@@ -178,7 +211,8 @@ class Hooks:
             is_nested = tracing is not None and tracing.parameters is not None
             if tracing is not None and not is_nested:
                 # Here the arguments have the trace's own types, relaxed or declared, and the body has not changed them.
-                tracing.parameters = self._session.attempt(self._describer.encode, tracing.function, *args[2:4])
+                self._session.attempt(self.reports.note_arguments, tracing, *args[2:4])
+                tracing.graph = kwargs.get("func_graph")
             graph = original(*args, **kwargs)
             if is_nested:
                 self._notes.name(graph, graph.name)
@@ -208,51 +242,17 @@ class Hooks:
     def _places(self) -> list[Place]:
         return list(places.places_in(self._extract_stack()) if self._thread.tracings else places.running_places())
 
-    def _record_function(self, function: Any) -> tuple[int, FunctionFacts]:
-        if function not in self._functions:
-            facts = describe.function_facts(function, places.caller_owner(self._places()))
-            self._functions[function] = self._session.file().function(facts), facts
-        return self._functions[function]
-
-    def _record_rejection(self, function: Any, args: Any, kwargs: Any, error: Exception) -> None:
-        parameters = describe.parameters_of(function)
-        reason = _signatures.rejection_reason(parameters, function.input_signature, args, kwargs, error)
-        self._session.file().rejection(self._record_function(function)[0], places.user_place(self._places()), reason)
-
-    def _record_trace(
-        self, concrete: Any, tracing: _Tracing, name: str, seconds: float, created_variables: bool, is_new: bool = True
-    ) -> _Trace:
-        file, graph = self._session.file(), concrete.graph
-        graph_def = graph.as_graph_def(add_shapes=True)
-        model_notes.declare_variables(graph, graph_def)
-        self._notes.name(graph, concrete.name)
-        lines = self._notes.annotate(graph, graph_def)
-        facts = TraceFacts(
-            tracing.parameters or b"",
-            graph_def.SerializeToString(deterministic=True),
-            [tensor.op.name for tensor in graph.inputs],
-            [tensor.name for tensor in graph.outputs],
-            lines,
-            places.user_place(self._places()),
-            seconds,
-            created_variables,
-            self.models.layers(graph, graph_def),
-            list(self.models.variable_paths(graph).items()),
-        )
-        if tracing.function is None:
-            function, keeping = describe.helper_facts(name), None
-            owner = file.function(function)
-        else:
-            owner, function = self._record_function(tracing.function)
-            keeping = TraceKeeping(function.name, graph_def, is_new)
-        trace = self._traces[concrete] = _Trace(file.trace(owner, facts), (function.name, function.defined_at), keeping)
+    def _record_trace(self, concrete: Any, tracing: Tracing, name: str, is_new: bool = True) -> _Trace:
+        index, function, graph_def = self.reports.trace(concrete, tracing, name)
+        keeping = TraceKeeping(function.name, graph_def, is_new) if tracing.function is not None else None
+        trace = self._traces[concrete] = _Trace(index, (function.name, function.defined_at), keeping)
         return trace
 
     def record_earlier_trace(self, concrete: Any, function: Any) -> _Trace:
         """One that was made before the recording, or before this process was forked."""
-        tracing = _Tracing(function)
-        tracing.parameters = self._describer.encode(function, *(concrete.structured_input_signature or ((), {})))
-        return self._record_trace(concrete, tracing, "", 0, False, is_new=False)
+        tracing = Tracing(function, concrete.structured_input_signature or ((), {}))
+        self.reports.note_arguments(tracing, *tracing.request)
+        return self._record_trace(concrete, tracing, "", is_new=False)
 
     def _record_call(self, concrete: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> OpenCall | None:
         thread, trace = self._thread, self._traces.get(concrete)
@@ -274,6 +274,8 @@ class Hooks:
             number = self._call_counts[trace.definition]
             call, values, not_kept = self.keeper.begin(trace.keeping, number, concrete, args[0], captures)
         traced = request is not None and request.has_traced
+        if not traced and (frozen := getattr(concrete, "_tracescope_frozen", None)):
+            self.reports.study.check(frozen)
         index = self._session.file().call(trace.index, traced, bool(thread.tracings), place, values, not_kept)
         if call is not None:
             call.index = index

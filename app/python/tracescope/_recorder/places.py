@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import Any
@@ -16,7 +17,11 @@ from tracescope._recorder.trace_file import NOWHERE, Place
 USER, LIBRARY, TENSORFLOW, MACHINERY = range(4)
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_CALL_MACHINERY = ("/python/autograph/", "/python/eager/", "/python/util/", "/python/framework/func_graph.py")
+_CALL_MACHINERY = ("autograph/", "eager/", "util/", "framework/func_graph.py")
+
+
+def _folder_of(package: str) -> str:
+    return os.path.dirname(getattr(sys.modules.get(package), "__file__", None) or "\0/") + os.sep
 
 
 @functools.lru_cache(4096)
@@ -27,10 +32,18 @@ def owner_of(path: str) -> int:
         return MACHINERY
     if path == getattr(sys.modules.get("__main__"), "__file__", None) and "ipykernel" not in path:
         return USER
-    if "/tensorflow/python/" in path and "/keras/" not in path:
-        return MACHINERY if any(part in path for part in _CALL_MACHINERY) else TENSORFLOW
+    if path.startswith(tensorflow := _folder_of("tensorflow")):
+        inside = path[len(tensorflow) :].removeprefix("python/")
+        return (
+            LIBRARY if inside.startswith("keras/") else MACHINERY if inside.startswith(_CALL_MACHINERY) else TENSORFLOW
+        )
     is_installed = "/site-packages/" in path or "/dist-packages/" in path or path.startswith(_STANDARD_LIBRARY)
-    return LIBRARY if is_installed else USER
+    return LIBRARY if is_installed or path.startswith((_folder_of("keras"), _folder_of("tf_keras"))) else USER
+
+
+def raising_places(error: BaseException) -> list[Place]:
+    """Innermost first."""
+    return [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)][::-1]
 
 
 def running_places() -> Iterator[Place]:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from tracescope._catch_report import CatchReport
 from tracescope._recorder.trace_file import TraceFile
+from tracescope._study.study import Study
 from tracescope._trace_schema import Phase
 from tracescope._workers import Run
 
@@ -139,6 +140,9 @@ class Session:
 
     def error(self, summary: str, traceback: str, path: str, line: int) -> None:
         self.attempt(lambda: self.file().error(summary, traceback, (path, line)))
+
+    def study(self) -> Study | None:
+        return None if self._hooks is None else self._hooks.reports.study
 
     def catch_report(self) -> CatchReport | None:
         if self._hooks is None or self._file is None:

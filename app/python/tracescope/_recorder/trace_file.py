@@ -32,6 +32,7 @@ from tracescope._trace_schema import (
     RunStarted,
     SourceFile,
     SourceLine,
+    TraceFailed,
     TraceMade,
     TraceRecord,
 )
@@ -77,6 +78,9 @@ class TraceFacts(NamedTuple):
     created_variables: bool
     layers: Sequence[LayerFacts] = ()
     variable_paths: Sequence[tuple[str, str]] = ()
+    device: str = ""
+    captured_variables: int = 0
+    captured_tensors: int = 0
 
 
 class KeptInput(NamedTuple):
@@ -317,9 +321,8 @@ class TraceFile:
             wire.integer(LayerCalled.is_model, layer.is_model),
         )
 
-    def trace(self, function: int, facts: TraceFacts) -> int:
-        self._append(
-            TraceRecord.trace,
+    def _trace_parts(self, function: int, facts: TraceFacts) -> tuple[bytes, ...]:
+        return (
             wire.integer(TraceMade.function, function),
             facts.parameters,
             wire.message(TraceMade.graph_def, facts.graph_def),
@@ -331,7 +334,25 @@ class TraceFile:
             wire.integer(TraceMade.created_variables, facts.created_variables),
             *map(self._layer, facts.layers),
             *(_named_text(TraceMade.variable_paths, *entry) for entry in facts.variable_paths),
+            wire.text(TraceMade.device, facts.device),
+            wire.integer(TraceMade.captured_variables, facts.captured_variables),
+            wire.integer(TraceMade.captured_tensors, facts.captured_tensors),
         )
+
+    def failure(self, function: int, facts: TraceFacts, error: str, place: Place) -> None:
+        trace = wire.message(TraceFailed.trace, *self._trace_parts(function, facts))
+        self._append(
+            TraceRecord.failure, trace, wire.text(TraceFailed.error, error), self._line(TraceFailed.raised_at, place)
+        )
+
+    def note(self, record: bytes, paths: Iterable[str]) -> None:
+        """`record` is a whole TraceRecord, which names those source files."""
+        for path in paths:
+            self.source(path)
+        _write_all(self._descriptor, wire.framed(record))
+
+    def trace(self, function: int, facts: TraceFacts) -> int:
+        self._append(TraceRecord.trace, *self._trace_parts(function, facts))
         self._trace_count += 1
         return self._trace_count - 1
 

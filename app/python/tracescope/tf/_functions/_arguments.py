@@ -9,7 +9,14 @@ from typing import Any
 
 from tracescope import _engine
 from tracescope._parameters import BoundArguments
-from tracescope._signatures import MAX_NESTING, Description, describe_object, next_object_number, value_identity
+from tracescope._signatures import (
+    MAX_NESTING,
+    Description,
+    describe_object,
+    next_object_number,
+    value_identity,
+    value_text,
+)
 from tracescope._trace_schema import Kind
 from tracescope.tf import nest
 from tracescope.tf._shapes import TensorShape, TensorSpec
@@ -64,7 +71,7 @@ class Arguments:
             return Kind.TENSOR, name, "", "", value
         identity = value_identity(value, (DType, TensorShape))
         if identity is not None:
-            return Kind.VALUE, name, repr(value), identity, None
+            return Kind.VALUE, name, value_text(value), identity, None
         if isinstance(value, TensorSpec):
             self.inputs.append((None, value.name or parameter, len(self.inputs)))
             return Kind.TENSOR, name, "", "", value

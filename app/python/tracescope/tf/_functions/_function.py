@@ -4,17 +4,30 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
+import traceback
 import types
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tracescope import _engine
+from tracescope import _builtin, _engine, _sources
 from tracescope._parameters import BoundArguments, Parameters
-from tracescope._signatures import Description, definition, describe_object, next_object_number, rejection_reason
+from tracescope._signatures import (
+    Description,
+    definition,
+    describe_object,
+    error_summary,
+    next_object_number,
+    rejection_reason,
+)
+from tracescope._study import cure_trials
+from tracescope._study.notes import Note
+from tracescope._study.study import Study, Subject
 from tracescope.tf import nest
 from tracescope.tf._functions._arguments import Arguments, ObjectNumbers, convert_to_spec
 from tracescope.tf._functions._concrete_function import ConcreteFunction, signature_of
+from tracescope.tf._functions._retracing_warning import watch_for
 from tracescope.tf._ops._control_flow import to_operands
 from tracescope.tf._shapes import TensorSpec
 from tracescope.tf._tensor_array import TensorArray
@@ -69,6 +82,9 @@ class Function:
         self._methods: dict[int, Function] = {}
         self._cache: Any = None
         self._bodies_run = 0
+        self._wrapped_at = _builtin.running_place()
+        self._retrace_watch = watch_for(definition(python_function)[1])
+        self._frozen: dict[int, Any] = {}
 
     def _make_cache(self) -> Any:
         """Waits for the first use, when a method's `self` is out of the way of its input signature."""
@@ -123,6 +139,8 @@ class Function:
 
     def _find_or_trace(self, arguments: Arguments) -> tuple[ConcreteFunction, bool]:
         latest: list[Any] = []
+        study = _builtin.active_study
+        loops: list[Note] = []
 
         def run_body(placeholders: list[Any]) -> list[Any]:
             self._bodies_run += 1
@@ -132,14 +150,49 @@ class Function:
                 bound.names, list(map(signature_of, bound.names, values)), bound.positional_count
             )
             args, kwargs = bound.split(values)
-            result = nest.map_structure(_checked_result, self._run_python(args, kwargs))
+            if study is not None:
+                study.begin_trace()
+            try:
+                result = nest.map_structure(_checked_result, self._run_python(args, kwargs))
+            except Exception as error:
+                self._cache.record_failure(self._leading + arguments.described, error_summary(error), _raised_at(error))
+                raise
+            finally:
+                loops[:] = study.end_trace() if study is not None else ()
             latest[:] = signature, nest.map_structure(_without_tensor, result)
             return to_operands(result)
 
         graph_id, new_trace = self._cache.find_or_trace(self._leading + arguments.described, arguments.inputs, run_body)
         if new_trace is not None:
             self._concrete[graph_id] = ConcreteFunction(new_trace, latest[0], latest[1], self._objects, self._leading)
+        if study is not None and new_trace is not None:
+            self._frozen[graph_id] = self._study(study, arguments.bound, loops)
+        elif study is not None and self._frozen.get(graph_id):
+            study.check(self._frozen[graph_id])
         return self._concrete[graph_id], new_trace is not None
+
+    def _study(self, study: Study, bound: BoundArguments, loops: list[Note]) -> Any:
+        name, code = definition(self.python_function)
+        is_own = code is None or _sources.is_own_file(code.co_filename)
+        key = name, ("", 0) if is_own else (code.co_filename, code.co_firstlineno)
+        wrapped = getattr(self.python_function, "bind", lambda: self.python_function)()
+        arguments = dict(zip(bound.names, bound.values))
+        if study.seen is not None:
+            specs = {
+                name: cure_trials.without_tensors(sys.modules["tracescope.tf"], v) for name, v in arguments.items()
+            }
+            study.seen[key].append(cure_trials.SeenCall(wrapped, self._options, specs, bound.positional_count))
+        body = inspect.unwrap(getattr(wrapped, "__func__", wrapped))
+        subject = Subject(
+            key,
+            body if inspect.isfunction(body) else None,
+            wrapped.__self__ if inspect.ismethod(wrapped) else None,
+            arguments,
+            _builtin.running_place(),
+            self._wrapped_at,
+            self._options["autograph"],
+        )
+        return study.traced(subject, loops)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if _engine.functions_run_eagerly():
@@ -157,7 +210,9 @@ class Function:
                         rejection_reason(self._parameters, self.input_signature, args, kwargs, error)
                     )
                 raise
-        return concrete._call_flat(tensors, traced)
+        results = concrete._call_flat(tensors, traced)
+        self._retrace_watch.traced(self.python_function) if traced else self._retrace_watch.reused()
+        return results
 
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
         if self.input_signature is not None and not args and not kwargs:
@@ -190,6 +245,12 @@ class _BoundFunction:
 
     def __hash__(self) -> int:
         return id(self.__wrapped__)
+
+
+def _raised_at(error: Exception) -> Any:
+    frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    place = next((place for place in reversed(frames) if not _sources.is_own_file(place[0])), None)
+    return _engine.current_source_line() if place is None else _engine.locate(*place)
 
 
 def _without_tensor(leaf: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracescope import _engine
+from tracescope import _builtin, _engine
 from tracescope.tf import debugging, dtypes, errors, math, nest
 from tracescope.tf._graphs import _graph
 from tracescope.tf._ops import _array_ops
@@ -125,9 +125,16 @@ def while_stmt(test: Action, body: Action, get: Any, set: Any, names: tuple[str,
             goes_on = test()
     if needs_graph(goes_on):
         return _graph_loop(test, body, Variables(get, set, names), options)
+    first, rounds = _engine.current_op_count(), 0
     while goes_on:
         body()
-        goes_on = _holds(test)
+        goes_on, rounds = _holds(test), rounds + 1
+    _note_python_loop(None, rounds, first)
+
+
+def _note_python_loop(items: Any, rounds: int, ops_before: int) -> None:
+    if _builtin.active_study is not None:
+        _builtin.active_study.note_loop(items, rounds, _engine.current_op_count() - ops_before, _builtin.running_place)
 
 
 class _Counter:
@@ -212,10 +219,12 @@ def for_stmt(
         return _graph_loop(test, advance, counter.variables, options)
     if extra_test is not None and not _holds(extra_test):
         return
-    for item in items:
+    first, rounds = _engine.current_op_count(), 0
+    for rounds, item in enumerate(items, 1):
         body(item)
         if extra_test is not None and not _holds(extra_test):
-            return
+            break
+    _note_python_loop(items, rounds, first)
 
 
 def loop_options(

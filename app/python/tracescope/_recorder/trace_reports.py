@@ -1,0 +1,164 @@
+"""Writes what is known of a trace of real TensorFlow once it has been made, or has failed."""
+
+from __future__ import annotations
+
+import types
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.eager import context
+
+from tracescope import _signatures
+from tracescope._parameters import BoundArguments
+from tracescope._recorder import describe, functions, graph_notes, model_notes, places
+from tracescope._recorder.trace_file import NOWHERE, FunctionFacts, Place, TraceFacts, TraceFile
+from tracescope._study import cure_trials
+from tracescope._study.notes import Note
+from tracescope._study.study import Study, Subject
+from tracescope._trace_schema import Origin
+
+
+class Tracing:
+    """A trace that is being made."""
+
+    def __init__(self, function: Any, request: tuple[Any, Any] = ((), {})) -> None:
+        # None for one of TensorFlow's helpers.
+        self.function = function
+        # The args and kwargs as the caller gave them, and then as the body gets them.
+        self.request = request
+        self.arguments = BoundArguments([], [], 0)
+        self.parameters: bytes | None = None
+        self.graph: Any = None
+        self.device = ""
+        self.seconds = 0.0
+        self.created_variables = False
+        self.loops: list[Note] = []
+
+
+def current_device() -> str:
+    """A trace serves only calls from under the same device scope, and from the same replica."""
+    scopes = list(tf.compat.v1.get_default_graph()._device_function_stack.peek_objs()) if tf.inside_function() else []
+    return str(scopes[0].display_name if scopes else context.context().device_name)
+
+
+def _identity_of(tensors: list[Any]) -> int:
+    return hash(tuple(getattr(tensor, "_id", 0) for tensor in tensors)) & (1 << 62) - 1 if tensors else 0
+
+
+class TraceReports:
+    """For one file. Not thread-safe. `stack` gives the running lines, the innermost first."""
+
+    def __init__(
+        self,
+        file: Callable[[], TraceFile],
+        stack: Callable[[], list[Place]],
+        notes: graph_notes.GraphNotes,
+        models: model_notes.ModelWatcher,
+        tries_cures: bool,
+    ) -> None:
+        self._file, self._stack, self._notes, self._models = file, stack, notes, models
+        self._describer, self._namer = describe.ArgumentDescriber(), functions.Namer()
+        self._functions: weakref.WeakKeyDictionary[Any, tuple[int, FunctionFacts]] = weakref.WeakKeyDictionary()
+        self._wrapped_at: weakref.WeakKeyDictionary[Any, Place] = weakref.WeakKeyDictionary()
+        self.study = Study(
+            lambda *note: file().note(*note), lambda path: places.owner_of(path) == places.USER, tries_cures
+        )
+
+    def note_wrapping(self, function: Any) -> None:
+        self._wrapped_at[function] = places.user_place(self._stack())
+
+    def _wrapping_of(self, function: Any) -> Place:
+        return self._wrapped_at.get(functions.original_of(function), NOWHERE)
+
+    def note_arguments(self, tracing: Tracing, args: Any, kwargs: Any) -> None:
+        tracing.parameters = b""
+        tracing.arguments = describe.bind(tracing.function, args, kwargs)
+        tracing.parameters = self._describer.encode(tracing.function, tracing.arguments)
+
+    def function(self, function: Any) -> tuple[int, FunctionFacts]:
+        if function not in self._functions:
+            facts = self._namer.facts(function, self._stack(), self._wrapping_of(function))
+            self._functions[function] = self._file().function(facts), facts
+        return self._functions[function]
+
+    def rejection(self, function: Any, args: Any, kwargs: Any, error: Exception) -> None:
+        reason = _signatures.rejection_reason(
+            describe.parameters_of(function), function.input_signature, args, kwargs, error
+        )
+        self._file().rejection(self.function(function)[0], places.user_place(self._stack()), reason)
+
+    def _facts(self, tracing: Tracing, graph: Any, graph_def: Any) -> TraceFacts:
+        model_notes.declare_variables(graph, graph_def)
+        lines = self._notes.annotate(graph, graph_def)
+        captures = list(graph.external_captures)
+        return TraceFacts(
+            tracing.parameters or b"",
+            graph_def.SerializeToString(deterministic=True),
+            [tensor.op.name for tensor in graph.inputs],
+            [tensor.name for tensor in graph.outputs],
+            lines,
+            places.user_place(self._stack()),
+            tracing.seconds,
+            tracing.created_variables,
+            self._models.layers(graph, graph_def),
+            list(self._models.variable_paths(graph).items()),
+            tracing.device,
+            _identity_of([tensor for tensor in captures if tensor.dtype == tf.resource]),
+            _identity_of([tensor for tensor in captures if tensor.dtype != tf.resource]),
+        )
+
+    def trace(self, concrete: Any, tracing: Tracing, name: str) -> tuple[int, FunctionFacts, Any]:
+        """The trace's index, its function, and its GraphDef."""
+        graph_def = concrete.graph.as_graph_def(add_shapes=True)
+        self._notes.name(concrete.graph, concrete.name)
+        facts = self._facts(tracing, concrete.graph, graph_def)
+        if tracing.function is None:
+            helper = functions.helper_facts(name)
+            return self._file().trace(self._file().function(helper), facts), helper, graph_def
+        owner, function = self.function(tracing.function)
+        index = self._file().trace(owner, facts)
+        if function.origin != Origin.INTERNAL:
+            # On the trace itself, so that the two are collected together.
+            concrete._tracescope_frozen = self._study(tracing, function, facts.called_at)
+        return index, function, graph_def
+
+    def _study(self, tracing: Tracing, function: FunctionFacts, called_at: Place) -> Any:
+        definition = function.name, function.defined_at
+        body, instance = functions.body_of(tracing.function)
+        if function.origin == Origin.OWN and body is not None and self.study.seen is not None:
+            call = describe.bind(tracing.function, *tracing.request)
+            arguments = {name: cure_trials.without_tensors(tf, value) for name, value in zip(call.names, call.values)}
+            original = functions.original_of(tracing.function)
+            wrapped = original.python_function
+            if instance is not None and instance is not wrapped:
+                wrapped = types.MethodType(body, instance)
+            options = functions.options_of(original)
+            self.study.seen[definition].append(cure_trials.SeenCall(wrapped, options, arguments, call.positional_count))
+        subject = Subject(
+            definition,
+            body if function.origin in (Origin.OWN, Origin.CALLBACK) else None,
+            instance,
+            dict(zip(tracing.arguments.names, tracing.arguments.values)),
+            called_at,
+            self._wrapping_of(tracing.function) if function.origin == Origin.OWN else NOWHERE,
+            bool(functions.original_of(tracing.function)._autograph),
+        )
+        return self.study.traced(subject, tracing.loops)
+
+    def failure(self, tracing: Tracing, error: BaseException) -> None:
+        owner, function = self.function(tracing.function)
+        graph = tracing.graph or tf.__internal__.FuncGraph("unknown")
+        facts = self._facts(tracing, graph, graph.as_graph_def(add_shapes=True))
+        # AutoGraph has mapped the lines of its own code back to the user's.
+        staged = getattr(getattr(error, "ag_error_metadata", None), "translated_stack", ())
+        raised_at = places.user_place(
+            [*((frame.filename, frame.lineno) for frame in staged), *places.raising_places(error)]
+        )
+        self._file().failure(
+            owner, facts, _signatures.error_summary(error), raised_at if raised_at != NOWHERE else facts.called_at
+        )
+        if hasattr(tracing.function, "concrete_functions") and "matching concrete function" in str(error):
+            saved = (str(each.structured_input_signature[0]) for each in tracing.function.concrete_functions[:4])
+            self._file().rejection(owner, facts.called_at, "it was saved only for " + " and ".join(saved)[:600])

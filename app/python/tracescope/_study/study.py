@@ -1,0 +1,118 @@
+"""Studies each function that one recording traces, and writes what it finds as notes."""
+
+from __future__ import annotations
+
+import collections
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from tracescope._study.notes import Definition, Note, Place
+from tracescope._trace_schema import Topic
+
+# Later traces of a function are unlikely to teach more.
+_MOST_STUDIED = 4
+_FEWEST_UNROLLED_OPS, _FEWEST_UNROLLED_ROUNDS = 1000, 32
+
+
+class Subject(NamedTuple):
+    """A trace that has just been made."""
+
+    definition: Definition
+    # The program's own function behind it, if there is one, and for a method its instance.
+    function: Any
+    instance: Any
+    arguments: dict[str, Any]
+    called_at: Place
+    wrapped_at: Place
+    has_autograph: bool
+
+
+class _OpenTraces(threading.local):
+    def __init__(self) -> None:
+        self.loops: list[list[Note]] = []
+
+
+class Study:
+    """`write` takes a record and the paths of the source files that it names. `is_users` tells whose a file is."""
+
+    def __init__(
+        self, write: Callable[[bytes, list[str]], None], is_users: Callable[[str], bool], tries_cures: bool
+    ) -> None:
+        self._write, self._is_users = write, is_users
+        self._counts: collections.Counter[Definition] = collections.Counter()
+        self._written: set[tuple[Definition, Note]] = set()
+        self._sites: set[tuple[Definition, Place]] = set()
+        self._open = _OpenTraces()
+        # The SeenCall of each trace, if cures are to be tried.
+        self.seen: dict[Definition, list[Any]] | None = collections.defaultdict(list) if tries_cures else None
+
+    def write(self, function: Definition, notes: Iterable[Note]) -> None:
+        for note in notes:
+            if (function, note) not in self._written:
+                self._written.add((function, note))
+                self._write(note.record(function), [function[1][0], note.at[0]])
+
+    def begin_trace(self) -> None:
+        self._open.loops.append([])
+
+    def end_trace(self) -> list[Note]:
+        """The notes of the loops that it unrolled."""
+        return self._open.loops.pop()
+
+    def note_loop(self, items: Any, rounds: int, op_count: int, find_place: Callable[[], Place]) -> None:
+        """For a Python loop that has ended. One over a model's layers is long, but is no mistake."""
+        if op_count < _FEWEST_UNROLLED_OPS or rounds < _FEWEST_UNROLLED_ROUNDS or not self._open.loops:
+            return
+        if not (isinstance(items, (list, tuple)) and all(map(callable, items))):
+            self._open.loops[-1].append(Note(Topic.UNROLLED, find_place(), first=rounds, last=op_count))
+
+    def traced(self, subject: Subject, loops: list[Note]) -> Any:
+        """Gives the FrozenValues to check at later calls, or None. An unreadable body costs only its notes."""
+        self.write(subject.definition, loops)
+        self._counts[subject.definition] += 1
+        try:
+            return self._study(subject, self._counts[subject.definition])
+        except OSError:
+            raise
+        except Exception:
+            return None
+
+    def check(self, frozen: Any) -> None:
+        """For a call that reuses the trace of those FrozenValues."""
+        try:
+            changes = frozen.changes()
+        except Exception:
+            return
+        self.write(frozen.function, changes)
+
+    def _study(self, subject: Subject, count: int) -> Any:
+        # Only now, since a script that traces nothing should not wait for `ast`.
+        from tracescope._study import body_reader, frozen, lookup, syntax
+
+        function, site = subject.function, subject.called_at
+        if count > 1 and (subject.definition, site) not in self._sites:
+            self._sites.add((subject.definition, site))
+            places = [place for place in (site, subject.wrapped_at) if place[1]]
+            self.write(subject.definition, (Note(Topic.LOOP_AROUND, p, first=syntax.loop_around(p)) for p in places))
+            if function is not None:
+                self.write(subject.definition, syntax.argument_notes(site, function.__name__, list(subject.arguments)))
+            self.write(subject.definition, syntax.wrapping_notes(function and function.__code__, subject.wrapped_at))
+        if function is None or count > _MOST_STUDIED:
+            return None
+        references = {name: lookup.Reference.to(value, name) for name, value in subject.arguments.items()}
+        origins = {name: frozenset([body_reader.Origin(name)]) for name in subject.arguments}
+        if subject.instance is not None and function.__code__.co_argcount:
+            references[function.__code__.co_varnames[0]] = lookup.Reference.to(subject.instance, "self")
+        reading = body_reader.Reading(self._is_users, subject.has_autograph)
+        reading.read(function, references, origins)
+        self.write(subject.definition, reading.draws)
+        # What is inside a container is part of the trace's key, so it is not frozen.
+        reads = [
+            r for r in reading.reads if not isinstance(subject.arguments.get(r.reference.argument), (dict, list, tuple))
+        ]
+        if count > 1:
+            self.write(subject.definition, reading.uses)
+            plain = (read for read in reads if read.reference.argument and frozen.snapshot(read.reference.get()))
+            self.write(subject.definition, (Note(Topic.ATTRIBUTE, r.at, r.reference.argument, r.text) for r in plain))
+        return frozen.FrozenValues(subject.definition, reads) or None
