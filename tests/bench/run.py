@@ -12,6 +12,7 @@ import time
 import beside_tensorflow
 import execution
 import graphs
+import history
 import recorder
 from browser import chromium
 from window_driver import Window, children_of, memory_mib, virtual_display
@@ -182,6 +183,7 @@ def main():
             measure_page(folder, path)
         measure_growth(folder)
         measure_diff(folder)
+        history.measure(PROGRAM, folder)
         if arguments.tensorboard:
             measure_tensorboard(*arguments.tensorboard, paths)
 

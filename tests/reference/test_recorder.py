@@ -5,8 +5,9 @@ import os
 import subprocess
 
 from conftest import BUILD, ROOT
+from cure_checks import CureChecks
 from recording_checks import NotesChecks, RecordingChecks
-from retracing_checks import RetracingChecks, program
+from retracing_checks import program
 
 PYTHON = os.environ["TRACESCOPE_REFERENCE_PYTHON"]
 MODEL = """
@@ -27,7 +28,7 @@ def traces_of(functions):
     return [trace for function in functions.values() for trace in function["traces"]]
 
 
-class TestRealTensorFlow(RetracingChecks, RecordingChecks, NotesChecks):
+class TestRealTensorFlow(CureChecks, RecordingChecks, NotesChecks):
     flags = ("--tensorflow", PYTHON)
 
     def test_fit_with_a_short_last_batch(self, record, tracescope):
