@@ -4,6 +4,7 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkg-config
   libprotobuf-dev protobuf-compiler libeigen3-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgraphviz-dev
   libcairo2-dev libpango1.0-dev libpng-dev libre2-dev libzip-dev libsnappy-dev libutfcpp-dev
+  libarchive-dev libhdf5-dev libflatbuffers-dev
   libimgui-dev libstb-dev libglfw3-dev libgl-dev libgl1-mesa-dri libfontconfig-dev libfreetype-dev
   fonts-inter fonts-jetbrains-mono
   python3-dev python3-numpy python3-protobuf python3-h5py pybind11-dev
@@ -16,12 +17,12 @@ LINT_PACKAGES=(git clang-format clang-tidy flake8 black isort mypy)
 name_missing() {
   local name missing=()
   for name in c++ cmake ninja pkg-config protoc python3; do command -v $name > /dev/null || missing+=("$name"); done
-  for name in protobuf fmt libzip libgvc cairo pangocairo libpng re2 glfw3 fontconfig freetype2; do
+  for name in protobuf fmt libzip libarchive hdf5 libgvc cairo pangocairo libpng re2 glfw3 fontconfig freetype2; do
     pkg-config --exists $name 2> /dev/null || missing+=("the $name library")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
   printf 'Missing: %s\n' "${missing[@]}" >&2
-  echo "Install these, with Dear ImGui, Eigen, CLI11, nlohmann-json, utfcpp, snappy, pybind11 and numpy; or see docs/install.md." >&2
+  echo "Install these, with Dear ImGui, Eigen, CLI11, nlohmann-json, utfcpp, snappy, FlatBuffers, pybind11 and numpy; or see docs/install.md." >&2
   return 2
 }
 

@@ -23,17 +23,14 @@ std::string CheckpointSurplus::describe() const {
                                            : "The rest are unused here, as copies or an optimiser's state would be");
 }
 
-std::optional<CheckpointSurplus> find_checkpoint_surplus(const std::filesystem::path& path, const GraphFile& file,
-                                                         const Anatomy& anatomy) {
+std::optional<CheckpointSurplus> find_checkpoint_surplus(const GraphFile& file, const Anatomy& anatomy) {
   if (file.kind != FileKind::kSavedModel || anatomy.output_keys().empty()) return std::nullopt;
   CheckpointSurplus counts;
   for (const Weight& weight : anatomy.weights()) {
     if (weight.kind != WeightKind::kConstant && !add_element_count(weight.type.shape, counts.used)) return std::nullopt;
   }
-  std::error_code absent;
-  const auto folder = std::filesystem::is_directory(path, absent) ? path : path.parent_path();
   try {
-    const Checkpoint checkpoint(folder / "variables" / "variables");
+    const Checkpoint checkpoint(file.location.parent_path() / "variables" / "variables");
     // TensorFlow 2 also stores its graph of objects, and the contents of tables.
     const bool is_of_objects = checkpoint.contains("_CHECKPOINTABLE_OBJECT_GRAPH");
     for (const std::string& key : checkpoint.keys()) {

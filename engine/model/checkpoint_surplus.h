@@ -20,7 +20,6 @@ struct CheckpointSurplus {
 
 /// `path` is where `file` was read from, and `anatomy` is that of one of its graphs. Reads only the checkpoint's index.
 /// Nothing unless the graph is a signature that uses less than is stored, or if the index cannot be read.
-std::optional<CheckpointSurplus> find_checkpoint_surplus(const std::filesystem::path& path, const GraphFile& file,
-                                                         const Anatomy& anatomy);
+std::optional<CheckpointSurplus> find_checkpoint_surplus(const GraphFile& file, const Anatomy& anatomy);
 
 }  // namespace tracescope

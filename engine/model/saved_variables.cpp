@@ -255,7 +255,8 @@ class StateLoader {
 
 fs::path folder_of(const ModelSource& source) {
   std::error_code absent;
-  return fs::is_directory(source.path, absent) ? source.path : source.path.parent_path();
+  const fs::path& path = source.file.location.empty() ? source.path : source.file.location;
+  return fs::is_directory(path, absent) ? path : path.parent_path();
 }
 
 StoredGraph stored_graph_of(const ModelSource& source) {
@@ -266,8 +267,10 @@ StoredGraph stored_graph_of(const ModelSource& source) {
 }
 
 fs::path own_checkpoint(const ModelSource& source) {
-  const fs::path own = source.file.kind == FileKind::kSavedModel ? folder_of(source) / "variables" / "variables"
-                                                                 : fs::path(source.path).replace_extension();
+  const fs::path own =
+      source.file.kind == FileKind::kSavedModel
+          ? folder_of(source) / "variables" / "variables"
+          : fs::path(source.file.location.empty() ? source.path : source.file.location).replace_extension();
   return is_checkpoint_prefix(own) ? own : fs::path();
 }
 

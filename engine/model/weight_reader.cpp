@@ -44,10 +44,31 @@ Array read_constant(const FlatGraph& flat, OpId op) {
   return tensor->load();
 }
 
+const ForeignTensor* WeightReader::foreign_tensor(WeightId weight) const {
+  const OpId op = anatomy_.weights()[weight].op;
+  const AttrValue value = anatomy_.flat().graph(op).attr(anatomy_.flat().node_id(op), kTensorIndexAttr);
+  const auto* index = std::get_if<int64_t>(&value);
+  return index != nullptr && *index >= 0 && *index < std::ssize(source_.file.tensors) ? &source_.file.tensors[*index]
+                                                                                      : nullptr;
+}
+
+bool WeightReader::is_quantised(WeightId weight) const {
+  return foreign_tensor(weight) != nullptr && foreign_tensor(weight)->is_quantised();
+}
+
+Array WeightReader::read_real(WeightId weight) {
+  return is_quantised(weight) ? foreign_tensor(weight)->read_real() : read(weight);
+}
+
 Array WeightReader::read(WeightId weight) {
   const Weight& wanted = anatomy_.weights()[weight];
   const FlatGraph& flat = anatomy_.flat();
   if (wanted.kind == WeightKind::kConstant) return read_constant(flat, wanted.op);
+  if (flat.module().is_translated()) {
+    if (foreign_tensor(weight) == nullptr) throw UsageError("the file does not hold its value");
+    origin_ = "the model's file";
+    return foreign_tensor(weight)->read();
+  }
   if (source_.file.kind != FileKind::kTrace) return read_saved(wanted);
   if (origin_.empty()) open_kept_call();
   const auto found = recorded_.find(flat.node(wanted.op).name);

@@ -24,6 +24,9 @@ class WeightReader {
   /// from the last kept call of its trace. Of a checkpoint only that tensor is read; a call's values are decoded
   /// together. Throws UsageError if no value is stored, and FileError or FormatError if it cannot be read.
   Array read(WeightId weight);
+  /// The same, except that a quantised weight comes as the real numbers that it stands for.
+  Array read_real(WeightId weight);
+  bool is_quantised(WeightId weight) const;
 
   /// Where the variables' values come from, once one was read: "the checkpoint model/variables/variables", or "the
   /// start of call 3". Printable.
@@ -38,6 +41,8 @@ class WeightReader {
     std::string slice;
   };
 
+  /// Null unless the graph is translated and its file holds the value.
+  const ForeignTensor* foreign_tensor(WeightId weight) const;
   void open_kept_call();
   void open_checkpoint();
   std::vector<Place> places_of(const Weight& weight);

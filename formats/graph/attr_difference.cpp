@@ -3,6 +3,7 @@
 #include <cstring>
 #include <map>
 
+#include "formats/graph/dialect.h"
 #include "formats/graph/node_digest.h"
 #include "formats/graph/op_signature.h"
 #include "formats/graph/proto_convert.h"
@@ -45,7 +46,8 @@ bool are_same(const AttrValue& first, const AttrValue& second) {
 
 Attrs with_defaults(const Graph& graph, NodeId id) {
   Attrs attrs = graph.attrs(id);
-  if (const OpSignature* signature = find_op_signature(graph.node(id).op)) signature->fill_defaults(attrs);
+  const OpSignature* signature = find_op_signature(graph.node(id).op);
+  if (signature != nullptr && attrs.find(kOutputTypesAttr) == nullptr) signature->fill_defaults(attrs);
   return attrs;
 }
 

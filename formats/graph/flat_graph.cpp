@@ -18,9 +18,21 @@ int first_passed_input(std::string_view caller_op, const FlatGraph::Instance& bo
   return body.role.empty() ? 0 : op_traits(caller_op).first_body_input();
 }
 
+std::vector<Callee> translated_callees(const Attrs& attrs) {
+  std::vector<Callee> found;
+  for (const auto& [name, value] : attrs.entries()) {
+    if (const auto* body = std::get_if<FunctionName>(&value))
+      found.push_back({body->name, name == kCalledFunctionAttr ? "" : name});
+  }
+  // By name, the body would come before its condition, and `else` before `then`.
+  std::ranges::reverse(found);
+  return found;
+}
+
 }  // namespace
 
 std::vector<Callee> callees(const Module& module, const Graph& graph, NodeId id) {
+  if (module.is_translated()) return translated_callees(graph.attrs(id));
   const std::string_view op = graph.node(id).op;
   if (module.find_function(op) != nullptr) return {{std::string(op), ""}};
   std::vector<Callee> found;

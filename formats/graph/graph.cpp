@@ -4,6 +4,7 @@
 #include <charconv>
 #include <numeric>
 
+#include "formats/graph/dialect.h"
 #include "formats/graph/op_signature.h"
 #include "formats/graph/op_traits.h"
 #include "formats/graph/proto_convert.h"
@@ -175,14 +176,20 @@ std::vector<TensorType> Graph::output_types(NodeId id) const {
   };
   Attrs needed;
   AttrValue stored;
+  std::optional<AttrValue> stated;
   for_each_field(nodes_[id], fields::kNodeAttr, [&](std::string_view encoded) {
     const fields::MapEntry entry(encoded);
     if (entry.key == "_output_shapes") stored = decode_attr(bytes_.slice(entry.value));
+    if (entry.key == kOutputTypesAttr) stated = decode_attr(bytes_.slice(entry.value));
     if (decides_outputs(entry.key)) needed.set(entry.key, decode_attr(bytes_.slice(entry.value)));
   });
 
   std::vector<TensorType> types;
-  if (signature != nullptr) {
+  if (stated) {
+    if (const auto* dtypes = std::get_if<std::vector<DType>>(&*stated)) {
+      for (const DType dtype : *dtypes) types.push_back({dtype});
+    }
+  } else if (signature != nullptr) {
     for (const ArgSignature& output : signature->outputs) {
       for (const std::string* attr_name : {&output.type_attr, &output.count_attr, &output.type_list_attr}) {
         const AttrValue* value = needed.find(*attr_name);

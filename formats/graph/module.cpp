@@ -36,6 +36,7 @@ Module::Module(Bytes graph_def) : bytes_(std::move(graph_def)) {
     }
   }
 
+  if (producer < 0 && producer >= -static_cast<int32_t>(Dialect::kOnnx)) dialect_ = static_cast<Dialect>(-producer);
   GraphIndexer indexer(bytes_, functions);
   main_ = indexer.index_top_level(nodes, producer);
   library_->functions.reserve(functions.size());

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "formats/graph/dialect.h"
 #include "formats/graph/graph.h"
 
 namespace tracescope {
@@ -22,12 +23,15 @@ class Module {
   /// Throws FormatError if the bytes are not a binary GraphDef. Dangling inputs and repeated names are only warnings.
   explicit Module(Bytes graph_def);
   /// The same library, with a part of the top-level graph in place of the whole.
-  Module(const Module& whole, Graph part) : bytes_(whole.bytes_), main_(std::move(part)), library_(whole.library_) {}
+  Module(const Module& whole, Graph part)
+      : bytes_(whole.bytes_), main_(std::move(part)), library_(whole.library_), dialect_(whole.dialect_) {}
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
 
   /// The whole GraphDef.
   const Bytes& bytes() const { return bytes_; }
+  Dialect dialect() const { return dialect_; }
+  bool is_translated() const { return dialect_ != Dialect::kTensorFlow; }
   const Graph& main() const { return main_; }
   std::span<const Graph> functions() const { return library_->functions; }
   /// Null if the library has no such function.
@@ -43,6 +47,7 @@ class Module {
   Bytes bytes_;
   Graph main_;
   std::shared_ptr<Library> library_ = std::make_shared<Library>();
+  Dialect dialect_ = Dialect::kTensorFlow;
   std::vector<std::string> warnings_;
 };
 

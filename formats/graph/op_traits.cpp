@@ -10,7 +10,7 @@
 namespace tracescope {
 namespace {
 
-/// The traits of one dialect's ops. A picture asks about each of a million ops several times, so the hash reads only
+/// A picture asks about each of a million ops several times, so the hash reads only
 /// three letters, and most ops that are not listed meet an empty bucket.
 class TraitTable {
  public:
@@ -149,8 +149,18 @@ void mark_tensorflow_allowed_state(TraitTable& table) {
   table.mark(kAllowed, "RestoreV2 PyFunc EagerPyFunc InitializeTableFromTextFile InitializeTableFromTextFileV2");
 }
 
-TraitTable tensorflow_traits() {
+void mark_translated_meanings(TraitTable& table) {
+  table.mark(ControlKind::kIf, "IF");
+  table.mark(ControlKind::kWhile, "WHILE Loop Scan");
+  table.mark(&OpTraits::is_placeholder, "Input InputLayer");
+  table.mark(&OpTraits::is_input, "Input InputLayer");
+  table.mark(&OpTraits::is_variable, "Weight State");
+  table.mark(&OpTraits::prepares_constant, "ConstantOfShape DEQUANTIZE DENSIFY");
+}
+
+TraitTable all_traits() {
   TraitTable table;
+  mark_translated_meanings(table);
   mark_tensorflow_meanings(table);
   mark_tensorflow_treatment_of_nan(table);
   mark_tensorflow_allowed_state(table);
@@ -176,13 +186,13 @@ int OpTraits::first_body_input() const {
   return body_attrs().empty() ? -1 : 0;
 }
 
-const OpTraits& op_traits(std::string_view op, Dialect dialect) {
-  static const std::array tables = {tensorflow_traits()};  // In the order of Dialect.
-  return tables[static_cast<size_t>(dialect)].find(op);
+const OpTraits& op_traits(std::string_view op) {
+  static const TraitTable table = all_traits();
+  return table.find(op);
 }
 
-bool may_run_from_file(std::string_view op, Dialect dialect) {
-  const OpTraits& traits = op_traits(op, dialect);
+bool may_run_from_file(std::string_view op) {
+  const OpTraits& traits = op_traits(op);
   if (traits.has_allowed_state) return true;
   const OpSignature* signature = find_op_signature(op);
   return signature != nullptr && !signature->is_stateful && !traits.reaches_outside;

@@ -8,9 +8,6 @@
 
 namespace tracescope {
 
-/// Whose op names a graph uses. The same name may mean something else in each.
-enum class Dialect : uint8_t { kTensorFlow };
-
 /// How an op steers a run. The first four run functions; the others make up TensorFlow 1's branches and loops.
 enum class ControlKind : uint8_t { kNone, kCall, kIf, kCase, kWhile, kEnter, kExit, kSwitch, kMerge, kNextIteration };
 
@@ -30,6 +27,7 @@ struct OpTraits {
   bool only_inspects = false;      ///< It looks at its input's shape or kind of number, and computes nothing from it.
   bool leaves_out = false;         ///< It is made to pass some elements by, as a select or a slice does.
   bool bounds_infinity = false;    ///< What it gives for an infinity is the true limit, or a comparison's answer.
+  bool prepares_constant = false;  ///< Given only a stored tensor, it makes what the author thinks of as one.
   bool is_summary = false;         ///< It reports to TensorBoard.
   bool reaches_outside = false;    ///< In its own framework it uses files, the network or Python.
   bool has_allowed_state = false;  ///< See `may_run_from_file`.
@@ -41,13 +39,14 @@ struct OpTraits {
   bool is_branching() const { return control == ControlKind::kIf || control == ControlKind::kCase; }
 };
 
+/// One table serves all dialects: where their names meet, as at `If` and `Identity`, so do these traits.
 /// All false for an op that only computes, or is unknown. The result lives as long as the program. Thread-safe, and
 /// about as cheap as comparing two names.
-const OpTraits& op_traits(std::string_view op, Dialect dialect = Dialect::kTensorFlow);
+const OpTraits& op_traits(std::string_view op);
 
 /// Whether a graph from a file may run the op's kernel. It may if the op is declared to have no state and stays
 /// inside, or is listed as one whose kernel touches nothing but the run's own Runtime. So a new kernel with state does
 /// not run from files until it is listed.
-bool may_run_from_file(std::string_view op, Dialect dialect = Dialect::kTensorFlow);
+bool may_run_from_file(std::string_view op);
 
 }  // namespace tracescope

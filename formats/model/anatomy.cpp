@@ -42,10 +42,12 @@ std::string_view role_name(Role role) {
 Anatomy::Anatomy(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin)
     : flat_(std::move(flat)), notes_(origin.notes) {
   FoundWeights weights = find_weights(*flat_, notes_.get());
-  roles_ = find_roles(*flat_, weights);
+  // A translated model does not train.
+  roles_ = flat_->module().is_translated() ? std::vector(flat_->size(), Role::kModel) : find_roles(*flat_, weights);
   settle_weights(*flat_, roles_, weights);
   FoundLayers layers = find_layers(*flat_, roles_, weights, notes_.get());
-  if (layers.has_added_counters && origin.signature != nullptr) drop_export_counters(*flat_, weights.all);
+  if (layers.has_added_counters && !flat_->module().is_translated() && origin.signature != nullptr)
+    drop_export_counters(*flat_, weights.all);
   layers_ = std::move(layers.all);
   layer_of_op_ = std::move(layers.of_op);
   weights_ = std::move(weights.all);

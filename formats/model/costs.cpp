@@ -51,6 +51,7 @@ class ProductCounter {
 
   Amount count() {
     if (!flat_.bodies(op_).empty()) return {};
+    if (flat_.module().is_translated()) return stated();
     const std::string_view type = flat_.node(op_).op;
     const auto has = [&](std::string_view word) { return type.find(word) != std::string_view::npos; };
     if (has("Einsum")) return einsum();
@@ -74,6 +75,13 @@ class ProductCounter {
   }
 
  private:
+  Amount stated() const {
+    const AttrValue value = flat_.graph(op_).attr(flat_.node_id(op_), kMultiplyAddsAttr);
+    const auto* count = std::get_if<int64_t>(&value);
+    if (count == nullptr) return {};
+    if (*count == kProductsWithoutRule) return {0, Gap::kNoRule};
+    return amount_of(*count, !flat_.output_type(op_, 0).shape.is_fully_defined());
+  }
   SizedTensor tensor(OpId op, int32_t port) {
     const Shape stored = flat_.output_type(op, port).shape;
     return {stored, sizes_.shape(op, port, stored)};
@@ -268,7 +276,7 @@ std::string Costs::basis(const Amount& amount) const {
                                                      "a size that the graph does not tell",
                                                      "a loop's trip count",
                                                      "the inside of a call that is not opened",
-                                                     "the products inside a fused or sparse op",
+                                                     "the products inside a fused, sparse or custom op",
                                                      "it is too large to count"};
   return fmt::format("unknown: {}", kGaps[static_cast<size_t>(amount.gap)]);
 }

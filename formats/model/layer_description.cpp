@@ -44,8 +44,8 @@ Dims numbers_in(std::string_view text) {
 
 Words noted_settings(const LayerNote& note) {
   Words words;
-  for (const std::string_view key :
-       {"units", "filters", "output_dim", "num_heads", "kernel_size", "pool_size", "strides", "rate", "activation"}) {
+  for (const std::string_view key : {"layer", "units", "filters", "output_dim", "num_heads", "kernel_size", "pool_size",
+                                     "strides", "rate", "activation"}) {
     const auto found = std::ranges::find_if(note.settings, [&](const auto& setting) { return setting.first == key; });
     if (found == note.settings.end() || is_one_of(found->second, {"", "None", "null", "linear"})) continue;
     if (key == "strides") {
@@ -76,8 +76,8 @@ class LayerReader {
     }
     std::ranges::sort(weights_);
     weights_.erase(std::unique(weights_.begin(), weights_.end()), weights_.end());
-    if (!(as_recurrent() || as_attention() || as_convolution() || as_dense() || as_normalization() || as_pooling() ||
-          as_weightless()) &&
+    if (!(as_translated() || as_recurrent() || as_attention() || as_convolution() || as_dense() || as_normalization() ||
+          as_pooling() || as_weightless()) &&
         !work_.empty()) {
       main_op = flat_.node(work_.back()).op;
     }
@@ -144,6 +144,17 @@ class LayerReader {
   }
   void add_activation() {
     if (!activation().empty()) settings.emplace_back(activation());
+  }
+
+  /// The rules below are for TensorFlow's ops. Another format's op says by its own name what it is.
+  bool as_translated() {
+    if (!flat_.module().is_translated() || work_.empty()) return false;
+    const auto product = std::ranges::find_if(work_, [&](OpId op) {
+      return std::holds_alternative<int64_t>(flat_.graph(op).attr(flat_.node_id(op), kMultiplyAddsAttr));
+    });
+    main_op = flat_.node(product != work_.end() ? *product : work_.back()).op;
+    if (work_.size() == 1) type = printable(main_op);
+    return true;
   }
 
   bool as_recurrent() {
@@ -288,6 +299,7 @@ LayerDescription describe_layer(const Anatomy& anatomy, LayerId layer) {
   if (!described.is_model) {
     const LayerReader reader(anatomy, described);
     description.type = reader.type;
+    description.is_type_recorded = anatomy.flat().module().is_translated();
     description.main_op = printable(reader.main_op);
     settings = reader.settings;
   }

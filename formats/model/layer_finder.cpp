@@ -162,7 +162,7 @@ class LayerFinder {
       Layer layer{scope.name(), scope.full_name, scope.instance, parent.layer};
       layer.note = note_for(scope);
       layer.is_model = layer.note != nullptr ? layer.note->is_model : holds_layers(scope, is_alone);
-      layer.is_wrapper = layer.is_model && is_alone;
+      layer.is_wrapper = layer.is_model && is_alone && flat_.module().dialect() != Dialect::kKeras;
       scope.layer = static_cast<LayerId>(found_.all.size());
       found_.all.push_back(std::move(layer));
       first_weights_.push_back(scope.first_weight);

@@ -140,7 +140,9 @@ class Tabulator {
       row.layer = call;
       row.op = layer.output;
       if (layer.output != kNoOp) row.shape = flat_.output_type(layer.output, layer.output_port).shape;
-      row.parameters = {layer.parameters};
+      const bool has_open_weight =
+          std::ranges::any_of(layer.ops, [&](OpId op) { return !costs_.parameters(op).is_known(); });
+      row.parameters = has_open_weight ? Amount{0, Gap::kSize} : Amount{layer.parameters};
     }
     LayerRow& row = table_.rows[index];
     has_shared_layer_ |= ++row.calls > 1;
@@ -167,6 +169,11 @@ class Tabulator {
     const auto assumes_batch = [](const LayerRow& row) { return row.output_bytes.assumes_batch; };
     note(!table_.multiply_adds.assumes_batch && std::ranges::any_of(table_.rows, assumes_batch),
          "The layers' figures are at a batch of 1.");
+    bool fills_tensors = false;
+    for (OpId op = 0; flat_.module().dialect() == Dialect::kOnnx && op < flat_.size(); ++op)
+      fills_tensors |= flat_.node(op).op == "ConstantOfShape";
+    note(fills_tensors,
+         "What ConstantOfShape makes is not stored in the file, and is not counted among the parameters.");
     note(has_inferred_class_, "Classes are inferred from the layers' ops.");
     note(has_shared_layer_, "A shared layer's multiply-adds and output bytes are those of all its calls.");
     note(costs_.skips_branches(), "Of the branches of an If or Case, only the costliest counts.");

@@ -35,8 +35,8 @@ std::string stored_variable_name(const FlatGraph& flat, OpId op, const ModelNote
 
 bool hands_weight_on(const FlatGraph& flat, const FlatGraph::Edge& edge) {
   const OpTraits& traits = op_traits(flat.node(edge.to).op);
-  return (traits.passes_on || traits.control == ControlKind::kSwitch) && flat.bodies(edge.to).empty() &&
-         &edge == flat.inputs(edge.to).data();
+  return (traits.passes_on || traits.prepares_constant || traits.control == ControlKind::kSwitch) &&
+         flat.bodies(edge.to).empty() && &edge == flat.inputs(edge.to).data();
 }
 
 /// Marks the ops that hand the weight on. Returns whether any op takes it as a variable, since a handle that is an
@@ -92,7 +92,7 @@ FoundWeights find_weights(const FlatGraph& flat, const ModelNotes* notes) {
     found.all.pop_back();
     for (const OpId holder : holders) found.of_op[holder] = kNoWeight;
   }
-  if (found.all.empty()) add_frozen_weights(flat, found, holders);
+  if (found.all.empty() && !flat.module().is_translated()) add_frozen_weights(flat, found, holders);
   return found;
 }
 
@@ -113,7 +113,8 @@ void settle_weights(const FlatGraph& flat, const std::vector<Role>& roles, Found
                          (is_integer(weight.type.dtype) && weight.type.shape == Shape{2});
     if (role == Role::kOptimizer) {
       weight.kind = WeightKind::kOptimizerState;
-    } else if ((role != Role::kModel && role != Role::kLoss) || is_copy || is_seed) {
+    } else if ((role != Role::kModel && role != Role::kLoss) || is_copy || is_seed ||
+               flat.node(weight.op).op == kStateOp) {
       weight.kind = WeightKind::kOtherState;
     }
   }

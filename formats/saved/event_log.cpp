@@ -6,6 +6,7 @@
 #include <set>
 
 #include "formats/graph/module.h"
+#include "formats/saved/foreign/keras_model.h"
 #include "formats/support/error.h"
 #include "formats/wire/graph_fields.h"
 #include "formats/wire/records.h"
@@ -65,12 +66,24 @@ class EventReader {
     // A writer may give a tag's plugin only with its first value.
     const std::string_view tag = field_at(value, {kValueTag});
     const std::string_view plugin = field_at(value, {kValueMetadata, kMetadataPlugin, kPluginName});
+    if (plugin == "graph_keras_model") add_layers(field_at(value, {kValueTensor, kTensorStrings}), tag);
     if (plugin == "graph_run_metadata_graph" || plugin == "graph_run_metadata") graph_tags_.insert(tag);
     if (!graph_tags_.contains(tag)) return;
     for (WireReader reader(field_at(value, {kValueTensor, kTensorStrings})); const auto field = reader.next();) {
       if (!field->holds_bytes(kRunFunctionGraphs)) continue;
       const std::string_view graph_def = field_at(field->bytes, {kGraphBeforeOptimization});
       add(graph_def, tag, wraps_one_op(graph_def));
+    }
+  }
+
+  void add_layers(std::string_view description, std::string_view tag) {
+    if (!seen_.insert(description).second) return;
+    try {
+      StoredGraph& graph = add_keras_model(description, KerasWeights({}), file_);
+      graph.run = run_;
+      graph.signatures[0].name = (run_.empty() ? "" : run_ + "/") + std::string(tag);
+    } catch (const FormatError& error) {
+      file_.warnings.push_back(std::string("skipped a Keras model in the log: ") + error.what());
     }
   }
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "formats/saved/event_log.h"
+#include "formats/saved/foreign/keras_files.h"
 #include "formats/saved/keras_metadata.h"
 #include "formats/saved/readers.h"
+#include "formats/saved/shipped.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
 
@@ -14,8 +16,6 @@ namespace tracescope {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr size_t kMostFolderEntries = 100'000;
 
 /// The graphs are whole without it, so a fault in it is only a warning.
 void add_keras_notes(const fs::path& path, GraphFile& file) {
@@ -33,6 +33,9 @@ void add_keras_notes(const fs::path& path, GraphFile& file) {
 GraphFile read_one_file(const fs::path& path) {
   try {
     GraphFile file = read_by_format(InputFile(path, read_file(path)));
+    // An archive's model has been through here already.
+    if (!file.location.empty()) return file;
+    file.location = path;
     if (file.kind == FileKind::kSavedModel) add_keras_notes(path.parent_path() / "keras_metadata.pb", file);
     return file;
   } catch (const FormatError& error) {
@@ -40,35 +43,29 @@ GraphFile read_one_file(const fs::path& path) {
   }
 }
 
-/// Sorted, with a folder's own files before those of its subfolders. Links to folders are not followed.
-std::vector<fs::path> files_under(const fs::path& folder) {
-  std::vector<fs::path> files;
-  std::error_code error;
-  size_t visited = 0;
-  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
-  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    if (++visited > kMostFolderEntries)
-      throw FileError(folder.string(), "the folder is too large to search; name a model or a log inside it");
-    std::error_code broken_link;
-    if (entry->is_regular_file(broken_link)) files.push_back(entry->path());
-  }
-  if (error) throw FileError(folder.string(), "cannot list: " + error.message());
-  std::ranges::sort(files, {}, [](const fs::path& file) { return std::pair(file.parent_path(), file.filename()); });
-  return files;
-}
-
 GraphFile read_folder(const fs::path& folder) {
   std::error_code absent;
   for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
     if (fs::exists(folder / name, absent)) return read_one_file(folder / name);
   }
-  GraphFile file{FileKind::kEvents};
+  if (const fs::path version = highest_version_in(folder); !version.empty()) {
+    GraphFile file = read_folder(version);
+    file.warnings.push_back(fmt::format("version {} is shown, which is the highest", version.filename().string()));
+    return file;
+  }
+  GraphFile file{is_keras_folder(folder) ? FileKind::kKeras : FileKind::kEvents};
+  file.location = folder;
+  if (file.kind == FileKind::kKeras) {
+    try {
+      read_keras_folder(folder, file);
+    } catch (const FormatError& error) {
+      throw FileError(folder.string(), error.what());
+    }
+    return file;
+  }
   bool has_log = false;
-  fs::path suggestion;
-  for (const fs::path& path : files_under(folder)) {
-    if (path.stem() == "saved_model" ||
-        (suggestion.empty() && (path.extension() == ".meta" || path.extension() == ".pb")))
-      suggestion = path;
+  const std::vector<fs::path> files = files_under(folder);
+  for (const fs::path& path : files) {
     if (path.filename().string().find("tfevents") == std::string::npos) continue;
     has_log = true;
     const fs::path relative = path.lexically_relative(folder);
@@ -78,9 +75,16 @@ GraphFile read_folder(const fs::path& folder) {
       file.warnings.push_back(fmt::format("skipped {}: {}", relative.string(), error.what()));
     }
   }
-  if (has_log && (!file.graphs.empty() || suggestion.empty())) return file;
-  throw FileError(folder.string(), "the folder is neither a SavedModel nor a log folder with a graph" +
-                                       (suggestion.empty() ? "" : "; try " + suggestion.string()));
+  if (!file.graphs.empty()) return file;
+  if (const fs::path graph = checkpoint_graph_in(folder); !graph.empty()) return read_one_file(graph);
+  const std::vector<fs::path> models = likely_models(files);
+  if (has_log && models.empty()) return file;
+  if (models.empty() && fs::is_regular_file(folder / "checkpoint", absent)) {
+    throw FileError(folder.string(),
+                    "the folder's checkpoints hold variable values and no graph. `tracescope weights` lists them");
+  }
+  throw FileError(folder.string(), "the folder is neither a model nor a log folder with a graph" +
+                                       (models.empty() ? "" : "; try " + models[0].string()));
 }
 
 }  // namespace
@@ -91,6 +95,8 @@ GraphFile read_graph_file(const fs::path& path) {
     throw FileError(path.string(), std::string(kCheckpointAdvice));
   }
   GraphFile file = fs::is_directory(path, absent) ? read_folder(path) : read_one_file(path);
+  // A log that has both opens on its ops.
+  std::ranges::stable_partition(file.graphs, [](const StoredGraph& graph) { return !graph.is_translated; });
   if (file.kind == FileKind::kEvents && file.graphs.empty()) {
     throw FileError(path.string(),
                     "the event log holds no graph; write one with tf.summary.graph or tf.summary.trace_export" +

@@ -5,10 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "formats/saved/foreign/foreign_tensor.h"
 #include "formats/support/bytes.h"
 #include "formats/trace/trace_log.h"
 
 namespace tracescope {
+
+class ScratchFolder;
 
 /// The name of a row in the table of readers. Only a kind that other code treats specially needs a constant.
 struct FileKind {
@@ -16,13 +19,14 @@ struct FileKind {
 
   bool operator==(const FileKind&) const = default;
 
-  static const FileKind kGraphDef, kMetaGraph, kSavedModel, kEvents, kTrace;
+  static const FileKind kGraphDef, kMetaGraph, kSavedModel, kEvents, kTrace, kKeras;
 };
 inline constexpr FileKind FileKind::kGraphDef{"graphdef"};
 inline constexpr FileKind FileKind::kMetaGraph{"metagraph"};
 inline constexpr FileKind FileKind::kSavedModel{"savedmodel"};
 inline constexpr FileKind FileKind::kEvents{"events"};
 inline constexpr FileKind FileKind::kTrace{"trace"};
+inline constexpr FileKind FileKind::kKeras{"keras"};
 
 /// As in the JSON of `info`.
 inline std::string_view kind_name(FileKind kind) { return kind.name; }
@@ -54,6 +58,7 @@ struct StoredGraph {
   std::vector<std::pair<std::string, std::string>> assets;
   bool is_eager_op = false;                 ///< In a log: TensorFlow made it to run one op outside any function.
   std::shared_ptr<const ModelNotes> notes;  ///< May be null.
+  bool is_translated = false;  ///< From another format. It then has one signature, which stands for all of it.
 };
 
 /// A file taken apart, with its graphs not yet indexed.
@@ -63,10 +68,16 @@ struct GraphFile {
   /// For a saved model, the traces of its functions, without calls.
   std::optional<TraceLog> log;
   std::vector<std::string> warnings;
+  std::vector<ForeignTensor> tensors;  ///< The weights of its translated graphs.
+  /// The file or folder that was read in the end, beside which its checkpoint and assets lie. Empty for a script's
+  /// trace.
+  std::filesystem::path location;
+  std::vector<std::shared_ptr<const ScratchFolder>> scratch_folders;  ///< Where an archive was unpacked.
 };
 
-/// Recognises a file, or a SavedModel or log folder, by its content. Throws FileError, which for a kind of file that
-/// holds no graph says what it is and what to do. Nothing in the file is executed, and no file that it names is opened.
+/// Recognises a file, an archive, or a folder of a model, its versions or its logs, by its content. Throws FileError,
+/// which for a kind of file that holds no graph says what it is and what to do. Nothing in the file is executed, and no
+/// file that it names is opened.
 [[nodiscard]] GraphFile read_graph_file(const std::filesystem::path& path);
 
 }  // namespace tracescope

@@ -14,6 +14,7 @@ class InputFile {
  public:
   InputFile(std::filesystem::path path, Bytes content) : path_(std::move(path)), content_(std::move(content)) {}
 
+  const std::filesystem::path& path() const { return path_; }
   std::string name() const { return path_.filename().string(); }
   const Bytes& content() const { return content_; }
   std::string_view bytes() const { return content_.view(); }

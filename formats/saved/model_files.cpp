@@ -39,17 +39,6 @@ bool stays_inside(const fs::path& folder, const fs::path& relative) {
   return !error && leads_down(real.lexically_relative(root));
 }
 
-/// Sorted. Empty if the folder cannot be listed.
-std::vector<std::string> names_in(const fs::path& folder) {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(or_current(folder), error); !error && entry != fs::directory_iterator();
-       entry.increment(error))
-    names.push_back(entry->path().filename().string());
-  std::ranges::sort(names);
-  return names;
-}
-
 /// What comes before an ending such as "-00001-of-00004", or the pattern "-?????-of-00004" that stands for all four.
 std::optional<std::string> before_shard_number(const std::string& name) {
   constexpr std::string_view kForm = "-#####-of-#####";
@@ -86,6 +75,21 @@ fs::path checkpoint_in_folder(const fs::path& folder) {
 }
 
 }  // namespace
+
+std::vector<std::string> names_in(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(or_current(folder), error); !error && entry != fs::directory_iterator();
+       entry.increment(error))
+    names.push_back(entry->path().filename().string());
+  std::ranges::sort(names);
+  return names;
+}
+
+fs::path file_inside(const fs::path& folder, const std::string& name) {
+  if (stays_inside(folder, name)) return folder / name;
+  throw FormatError(fmt::format("its data is in '{}', which is outside the model's folder", printable(name)));
+}
 
 std::vector<fs::path> first_format_files(const fs::path& prefix) {
   if (is_existing_file(prefix))

@@ -9,6 +9,12 @@
 
 namespace tracescope {
 
+/// Sorted. Empty if the folder cannot be listed.
+std::vector<std::string> names_in(const std::filesystem::path& folder);
+
+/// The path of a file that a model in the folder names. Throws FormatError if that leads out of the folder.
+std::filesystem::path file_inside(const std::filesystem::path& folder, const std::string& name);
+
 /// The one file of a checkpoint from before TensorFlow 0.12, or its shards. Empty if there is none.
 std::vector<std::filesystem::path> first_format_files(const std::filesystem::path& prefix);
 

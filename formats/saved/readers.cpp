@@ -7,8 +7,12 @@
 
 #include "formats/graph/proto_text.h"
 #include "formats/saved/event_log.h"
+#include "formats/saved/foreign/keras_files.h"
+#include "formats/saved/foreign/onnx.h"
+#include "formats/saved/foreign/tflite.h"
 #include "formats/saved/meta_graph.h"
 #include "formats/saved/recognise.h"
+#include "formats/saved/shipped.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
 #include "formats/wire/records.h"
@@ -74,34 +78,24 @@ constexpr auto kFileFormats = std::to_array<FileFormat>({
     refused(
         "git-lfs", [](const InputFile& input) { return input.has_mark("version https://git-lfs"); },
         "it is a Git LFS pointer, not the file itself. Run `git lfs pull` in its repository"),
-    refused(
-        "hdf5", [](const InputFile& input) { return input.has_mark("\x89HDF\r\n\x1a\n"); },
-        "it is an HDF5 (.h5) file of Keras layers or weights, which holds no graph. Load it in Keras, call "
-        "model.export('folder'), and open that folder"),
-    refused(
-        "tflite", [](const InputFile& input) { return input.has_mark("TFL3", 4); },
-        "it is a TensorFlow Lite (.tflite) model. Open the SavedModel that it was converted from, or view it in "
-        "Netron or Model Explorer"),
-    refused(
-        "gzip", [](const InputFile& input) { return input.has_mark("\x1f\x8b"); },
-        "it is compressed with gzip. Unpack it first"),
+    {FileKind::kKeras, [](const InputFile& input) { return input.has_mark("\x89HDF\r\n\x1a\n"); }, read_keras_hdf5},
+    {{"tflite"}, [](const InputFile& input) { return input.has_mark("TFL3", 4); }, read_tflite},
     refused(
         "npy", [](const InputFile& input) { return input.has_mark("\x93NUMPY"); },
         "it is a numpy array, which holds no graph"),
-    refused("keras", is_keras_archive,
-            "it is a Keras (.keras) archive of layers and weights, which holds no graph. Load it in Keras, call "
-            "model.export('folder'), and open that folder"),
-    refused("pytorch", is_pytorch_archive, "it is a PyTorch model, not a TensorFlow graph"),
-    refused("zip", is_zip_archive, "it is a zip archive. Unpack it, and open the model inside"),
+    {FileKind::kKeras, is_keras_archive, read_keras_archive},
+    refused("pytorch", is_pytorch_archive,
+            "it is a PyTorch model, which holds no graph that can be read without running its code. Export it to ONNX"),
+    {{"archive"}, is_archive, read_archive},
     refused("checkpoint", is_checkpoint_part, kCheckpointAdvice),
-    refused("onnx", is_onnx_model,
-            "it is an ONNX model, not a TensorFlow graph. Open the SavedModel that it was converted from, or view it "
-            "in Netron"),
+    {{"onnx"}, is_onnx_model, read_onnx},
     refused("side-file", is_saved_model_side_file, "it is a side file of a SavedModel. Open the folder that holds it"),
     refused("html", is_web_page, "it is a web page, probably saved in place of the model. Download the raw file"),
+    {FileKind::kKeras, is_keras_json, read_keras_json},
     refused(
         "json", [](const InputFile& input) { return input.has_mark("{"); },
-        "it is JSON, such as a Keras or TensorFlow.js configuration. Open a SavedModel of the same model"),
+        "it is JSON, but describes no Keras model. For a TensorFlow.js model, open the file that it was converted "
+        "from"),
 
     {FileKind::kMetaGraph, is_text_meta_graph, read_text_message},
     {FileKind::kSavedModel, is_text_saved_model, read_text_message},

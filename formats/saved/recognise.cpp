@@ -100,7 +100,8 @@ bool is_checkpoint_part(const InputFile& input) {
 bool is_onnx_model(const InputFile& input) {
   // An ONNX model starts with its version number and has its graph in field 7.
   constexpr uint32_t kOnnxGraph = 7;
-  return input.has_mark("\x08") && first_field(input.bytes(), kOnnxGraph).has_value();
+  return input.has_mark("\x08") &&
+         (first_field(input.bytes(), kOnnxGraph).has_value() || input.name().ends_with(".onnx"));
 }
 
 bool is_saved_model_side_file(const InputFile& input) {
@@ -113,7 +114,8 @@ bool is_web_page(const InputFile& input) {
 }
 
 std::string explain_unrecognised_binary(std::string_view content) {
-  constexpr std::string_view kKinds = "GraphDef, MetaGraphDef, SavedModel, event log or trace";
+  constexpr std::string_view kKinds =
+      "GraphDef, MetaGraphDef, SavedModel, event log or trace, nor a Keras, TensorFlow Lite or ONNX model";
   try {
     for (WireReader reader(content); reader.next();) {
     }

@@ -87,7 +87,8 @@ Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled) {
     const OpId op = folded[next];
     for (const EdgeId id : flat.outputs(op)) {
       const FlatGraph::Edge& edge = flat.edges()[id];
-      if (!edge.is_control() && op_traits(flat.node(edge.to).op).passes_on && flat.bodies(edge.to).empty() &&
+      const OpTraits& traits = op_traits(flat.node(edge.to).op);
+      if (!edge.is_control() && (traits.passes_on || traits.prepares_constant) && flat.bodies(edge.to).empty() &&
           data_input_count(flat, edge.to) == 1) {
         try_fold(edge.to, folding.origin[op]);
       }

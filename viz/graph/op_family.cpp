@@ -18,24 +18,31 @@ struct FamilyWords {
 constexpr std::array<FamilyWords, kOpFamilyCount> kFamilies = {{
     {OpFamily::kOther, "other", "", ""},
     {OpFamily::kInputOutput, "input and output",
-     "Placeholder PlaceholderWithDefault _Arg _Retval Print StringFormat Save Restore",
+     "Input InputLayer Placeholder PlaceholderWithDefault _Arg _Retval Print StringFormat Save Restore",
      "Dataset Iterator Queue Summary Parse Decode Reader"},
     {OpFamily::kConstant, "constant or random", "Const Fill ZerosLike OnesLike Range OneHot TruncatedNormal", "Random"},
     {OpFamily::kVariable, "variable", "VarHandleOp VarIsInitializedOp", "Variable Assign Apply Resource Table"},
-    {OpFamily::kLinear, "matrix or convolution", "Einsum", "MatMul Conv LSTM GRU RNN"},
+    {OpFamily::kLinear, "matrix or convolution", "Einsum Dense Gemm Embedding Bidirectional FULLY_CONNECTED",
+     "MatMul Conv LSTM GRU RNN Attention CONV MATMUL"},
     {OpFamily::kArithmetic, "arithmetic",
      "Add AddN Sub Mul Div RealDiv DivNoNan FloorDiv FloorMod Pow Neg Abs Sign Square Sqrt Rsqrt Reciprocal Exp Expm1 "
-     "Log Log1p Sin Cos Tan Erf Erfc Floor Ceil Round Maximum Minimum SquaredDifference Equal NotEqual Select",
+     "Log Log1p Sin Cos Tan Erf Erfc Floor Ceil Round Maximum Minimum SquaredDifference Equal NotEqual Select Multiply "
+     "Subtract Rescaling ADD SUB MUL DIV NEG RSQRT MAXIMUM MINIMUM SQUARED_DIFFERENCE",
      "Bias Less Greater Logical"},
-    {OpFamily::kActivation, "activation", "Elu Selu", "Relu Sigmoid Tanh Softmax Softplus Softsign"},
+    {OpFamily::kActivation, "activation", "Elu Selu Gelu Clip Activation LOGISTIC TANH GELU HARD_SWISH",
+     "ReLU RELU SOFTMAX Swish Relu Sigmoid Tanh Softmax Softplus Softsign"},
     {OpFamily::kReduction, "reduction, pooling or norm",
-     "Sum Mean Max Min Prod All Any ArgMax ArgMin Cumsum Cumprod TopK L2Loss LRN", "Pool Norm Segment"},
+     "Sum Mean Max Min Prod All Any ArgMax ArgMin Cumsum Cumprod TopK L2Loss LRN MEAN SUM",
+     "Pool Norm Segment Reduce POOL"},
     {OpFamily::kShape, "shape and indexing",
      "Identity IdentityN StopGradient Cast Size Rank Reshape ExpandDims Squeeze Transpose Tile Pack Unpack Split "
-     "SplitV Reverse Where",
+     "SplitV Reverse Where Flatten Unsqueeze Permute RESHAPE TRANSPOSE SHAPE PACK CAST CONCATENATION GATHER PAD "
+     "STRIDED_SLICE",
      "Shape Slice Concat Pad Gather Scatter Broadcast Resize TensorList TensorArray"},
     {OpFamily::kControl, "control flow",
-     "NoOp If StatelessIf Case StatelessCase Switch Merge Enter Exit NextIteration LoopCond Assert", "While Call"},
+     "NoOp If StatelessIf Case StatelessCase Switch Merge Enter Exit NextIteration LoopCond Assert Loop Scan IF WHILE "
+     "CALL_ONCE",
+     "While Call"},
 }};
 
 std::string_view without_version(std::string_view op) {

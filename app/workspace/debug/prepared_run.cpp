@@ -26,6 +26,13 @@ std::string subject_of(const Document& document, const GraphEntry& entry, const 
                      request.feeds.empty() ? "" : ", with the values that you fed");
 }
 
+std::shared_ptr<const FlatGraph> runnable_graph(const Document& document, const GraphEntry& entry) {
+  if (!entry.module->get()->is_translated()) return flat_graph_of(entry, true, {});
+  throw UsageError(document.path.string() +
+                   ": only TensorFlow graphs can be run. A Keras, TensorFlow Lite or ONNX model opens to be inspected, "
+                   "compared and exported");
+}
+
 bool asks_to_make_up(std::string_view text) {
   const std::string_view word = text.substr(0, text.find(':'));
   return word == "zeros" || word == "ones" || word == "random";
@@ -35,7 +42,7 @@ bool asks_to_make_up(std::string_view text) {
 
 PreparedRun::PreparedRun(const Document& document, const GraphEntry& entry, const RunRequest& request,
                          const std::stop_token& stop)
-    : ModelRun(flat_graph_of(entry, true, {}), request.seed),
+    : ModelRun(runnable_graph(document, entry), request.seed),
       has_feeds(!request.feeds.empty()),
       subject(subject_of(document, entry, request)),
       coverage(coverage_note(document, entry, request.call)) {

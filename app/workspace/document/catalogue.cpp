@@ -69,8 +69,10 @@ class Cataloguer {
       if (&graph != shown) add_signatures(graph, false);
     }
     if (const TraceLog* log = document_.log()) add_traces(*log);
-    for (const StoredGraph& graph : stored_) add_whole_graph(graph, &graph == shown);
-    if (shown != nullptr) add_library(*shown);
+    for (const StoredGraph& graph : stored_) {
+      if (!graph.is_translated) add_whole_graph(graph, &graph == shown);
+    }
+    if (shown != nullptr && !shown->is_translated) add_library(*shown);
     const int32_t trace = document_.file.kind == FileKind::kTrace ? main_trace(document_) : -1;
     document_.main_graph = trace < 0 ? document_.first_graph : document_.graph_of_trace[trace];
   }
@@ -92,8 +94,7 @@ class Cataloguer {
     entry.name = unique(printable(entry.name), name_uses_);
     entry.heading = printable(entry.heading);
     entry.origin.signature = entry.module->signature();
-    const auto stored = std::ranges::find_if(stored_, [&](const StoredGraph& graph) { return graph.notes != nullptr; });
-    if (stored != stored_.end()) entry.origin.notes = stored->notes;
+    if (document_.file.kind == FileKind::kSavedModel && !stored_.empty()) entry.origin.notes = stored_[0].notes;
     if (document_.file.kind == FileKind::kTrace) {
       const TraceRecord& trace =
           entry.trace >= 0 ? document_.log()->traces[entry.trace] : document_.log()->failures[entry.failure].trace;
@@ -104,7 +105,17 @@ class Cataloguer {
     return static_cast<int32_t>(document_.graphs.size()) - 1;
   }
 
+  void add_translated(const StoredGraph& graph, bool is_shown) {
+    const ServingSignature& signature = graph.signatures[0];
+    GraphEntry entry{signature.name, graph.run.empty() ? "Model" : graph.run,
+                     std::make_shared<LazyModule>(module_of(graph.graph_def), signature)};
+    entry.origin.notes = graph.notes;
+    const int32_t index = add(std::move(entry));
+    if (is_shown) document_.first_graph = document_.first_stored_graph = index;
+  }
+
   void add_signatures(const StoredGraph& graph, bool is_shown) {
+    if (graph.is_translated) return add_translated(graph, is_shown);
     const std::string heading = stored_.size() > 1 ? "Signatures for " + graph.name : "Signatures";
     for (const ServingSignature& signature : graph.signatures) {
       const int32_t index = add({is_shown ? signature.name : graph.name + "/" + signature.name, heading,

@@ -20,8 +20,9 @@ std::shared_ptr<const Module> part_for(const Module& whole, const ServingSignatu
   };
   const std::vector<NodeId> outputs = nodes_of(signature.outputs);
   // A signature that names no output, such as one that only resets a counter, does not say what it runs.
-  return std::make_shared<Module>(
-      whole, outputs.empty() ? whole.main() : whole.main().needed_for(outputs, nodes_of(signature.inputs)));
+  return std::make_shared<Module>(whole, outputs.empty() || whole.is_translated()
+                                             ? whole.main()
+                                             : whole.main().needed_for(outputs, nodes_of(signature.inputs)));
 }
 
 std::shared_ptr<Document> read_document(const std::filesystem::path& path, const std::filesystem::path& shown_as) {

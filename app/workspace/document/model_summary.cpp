@@ -7,7 +7,7 @@ namespace tracescope {
 
 Costs costs_of(const Anatomy& anatomy) {
   Costs costs(anatomy);
-  if (costs.lacks_sizes() && !costs.sizes().inputs().empty()) {
+  if (costs.lacks_sizes() && !anatomy.flat().module().is_translated() && !costs.sizes().inputs().empty()) {
     std::map<OpId, Shape> given = costs.sizes().inputs();
     // Inference starts from the file, which lacks the shapes that the user gave to other inputs.
     const FlatGraph& flat = anatomy.flat();
@@ -22,7 +22,7 @@ Costs costs_of(const Anatomy& anatomy) {
 LayerTable summarize_model(const Document& document, const Anatomy& anatomy, int depth) {
   Costs costs = costs_of(anatomy);
   LayerTable table = tabulate_layers(costs, depth);
-  if (const auto surplus = find_checkpoint_surplus(document.path, document.file, anatomy))
+  if (const auto surplus = find_checkpoint_surplus(document.file, anatomy))
     table.notes.push_back(surplus->describe() + ".");
   return table;
 }

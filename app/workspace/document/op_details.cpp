@@ -72,7 +72,8 @@ std::vector<DetailLine> link_lines(const FlatGraph& flat, const std::vector<OpId
 
 bool has_lines_of_its_own(std::string_view attribute) {
   return attribute == "_output_shapes" || attribute == kChangeAttr || attribute == kEarlierNameAttr ||
-         attribute == kDifferencesAttr || attribute == kForwardOpAttr || attribute == kForwardFunctionAttr;
+         attribute == kDifferencesAttr || attribute == kForwardOpAttr || attribute == kForwardFunctionAttr ||
+         attribute == kOutputTypesAttr || attribute == kTensorIndexAttr || attribute == kMultiplyAddsAttr;
 }
 
 }  // namespace
@@ -101,7 +102,8 @@ std::vector<DetailLine> attribute_lines(const FlatGraph& flat, OpId op, Attribut
   const bool wants_all = choice == AttributeChoice::kAll;
   Attrs attrs = flat.graph(op).attrs(flat.node_id(op));
   const size_t stored_count = attrs.entries().size();
-  if (const OpSignature* signature = wants_all ? find_op_signature(flat.node(op).op) : nullptr)
+  if (const OpSignature* signature =
+          wants_all && !flat.module().is_translated() ? find_op_signature(flat.node(op).op) : nullptr)
     signature->fill_defaults(attrs);
   std::vector<DetailLine> lines;
   for (size_t index = 0; index < attrs.entries().size(); ++index) {

@@ -93,10 +93,10 @@ std::string_view precious_by_content(const fs::path& file) {
   if (format->kind == FileKind::kTrace) return "a trace";
   if (format->kind == FileKind::kEvents) return "an event log";
   if (format->kind.name == "checkpoint") return "part of a checkpoint";
-  for (const char* foreign : {"hdf5", "tflite", "keras", "pytorch", "onnx"}) {
+  for (const char* foreign : {"tflite", "keras", "pytorch", "onnx"}) {
     if (format->kind.name == foreign) return "a model";
   }
-  if (format->read == nullptr) return {};
+  if (format->read == nullptr || format->kind.name == "archive") return {};
   // The table of readers takes any text for a graph.
   const auto says = [&](std::string_view words) { return input.text().find(words) != std::string_view::npos; };
   if (input.text().starts_with("#!") || says("import tensorflow") || says("from tensorflow")) return "a script";

@@ -30,7 +30,8 @@ std::vector<OpId> variables_in(const DiffSide& side) {
 
 /// It spares a bare graph the search for its weights' names.
 bool lacks_checkpoint(const ModelSource& source) {
-  if (source.file.kind == FileKind::kTrace || !own_checkpoint(source).empty()) return false;
+  if (source.file.kind == FileKind::kTrace || !source.file.tensors.empty() || !own_checkpoint(source).empty())
+    return false;
   try {
     return latest_checkpoint(folder_of(source) / stored_graph_of(source).run).empty();
   } catch (const FileError&) {
@@ -69,7 +70,7 @@ void compare_variables(const ComparedGraphs& graphs, const GraphDiff& diff, Weig
                         WeightReader(compared_source(graphs, kAfter), later)};
   const auto read = [&](size_t side, WeightId weight) {
     try {
-      return readers[side].read(weight);
+      return readers[side].read_real(weight);
     } catch (const UsageError& error) {
       throw FileError(graphs.labels[side], error.what());
     }

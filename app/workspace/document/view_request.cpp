@@ -13,6 +13,8 @@ namespace tracescope {
 std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool open_calls,
                                                const std::map<std::string, std::string>& input_shapes) {
   auto flat = std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), true);
+  if (flat->module().is_translated() && !input_shapes.empty())
+    throw UsageError("an input's shape can be given only for a TensorFlow graph");
   std::map<OpId, Shape> given;
   for (const auto& [name, text] : input_shapes) {
     std::string path = name;
@@ -23,7 +25,8 @@ std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool ope
     }
     given[require_op(*flat, path.ends_with(":0") ? path.substr(0, path.size() - 2) : path)] = parse_shape(text);
   }
-  const bool needs_inference = !given.empty() || (entry.infers_shapes && lacks_shapes(*flat));
+  const bool needs_inference =
+      !given.empty() || (entry.infers_shapes && !flat->module().is_translated() && lacks_shapes(*flat));
   InferredShapes inferred = needs_inference ? infer_shapes(*flat, given) : InferredShapes();
   if (!open_calls) {
     // The top-level ops have the same numbers with calls opened or not.

@@ -127,7 +127,10 @@ WeightList list_weights(const Document& document, const std::string& graph) {
   if (lists_all && !entry->function.empty()) entry = &document.graphs[document.first_stored_graph];
   const auto main = std::make_shared<GraphWeights>(document, *entry);
   WeightList list;
-  for (WeightId id = 0; id < std::ssize(main->anatomy.weights()); ++id) list.weights.push_back(listed_weight(main, id));
+  for (WeightId id = 0; id < std::ssize(main->anatomy.weights()); ++id) {
+    ListedWeight& weight = list.weights.emplace_back(listed_weight(main, id));
+    if (main->reader.is_quantised(id)) weight.read_real = [main, id] { return main->reader.read_real(id); };
+  }
   add_large_constants(main, list);
   if (!lists_all || entry->module->signature() == nullptr) return list;
   const auto whole = std::ranges::find_if(document.graphs, [&](const GraphEntry& other) {

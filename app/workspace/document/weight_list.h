@@ -28,6 +28,8 @@ struct ListedWeight {
   bool is_unused = false;  ///< It is saved with the model, but the signature does without it.
   /// Throws UsageError, FileError or FormatError. All those of one list are for one thread.
   std::function<Value()> read;
+  /// Set for a quantised weight: the numbers that it stands for. Throws as `read` does.
+  std::function<Array()> read_real;
 };
 
 struct WeightList {

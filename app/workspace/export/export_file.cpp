@@ -63,6 +63,7 @@ std::string write_dot(const Job& job) {
 std::string write_binary(const Job& job) {
   const Outline& outline = *job.outline;
   const FlatGraph& flat = outline.flat();
+  if (flat.module().is_translated()) throw FormatError("only a TensorFlow graph can be written as a GraphDef");
   const auto is_wanted = [&](OpId op) {
     return !outline.folding().is_folded(op) && outline.contains(job.options.scope, outline.item_of(op)) &&
            outline.is_in_focus(outline.item_of(op));

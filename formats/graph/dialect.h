@@ -1,0 +1,31 @@
+#pragma once
+
+// A model of another format is translated into a GraphDef that keeps that format's op names. Such a graph states what
+// TensorFlow's op signatures would otherwise tell, so that no rule of TensorFlow's is applied to a foreign `Conv`.
+
+#include <cstdint>
+#include <string_view>
+
+namespace tracescope {
+
+/// Whose op names a graph uses. The GraphDef's producer version is the negative of this.
+enum class Dialect : uint8_t { kTensorFlow, kKeras, kTfLite, kOnnx };
+
+// The nodes that stand for tensors, which these formats do not count as ops. A small constant is a "Const".
+inline constexpr std::string_view kInputOp = "Input";
+inline constexpr std::string_view kWeightOp = "Weight";
+inline constexpr std::string_view kStateOp = "State";  ///< A large or changing tensor that is no parameter.
+
+inline constexpr std::string_view kOutputTypesAttr = "_output_types";
+/// Of a weight: its index among the file's ForeignTensors. It is absent if the file holds no value.
+inline constexpr std::string_view kTensorIndexAttr = "_tensor_index";
+/// Of a stored tensor that its format has as an op, as ONNX has `Constant`: that op.
+inline constexpr std::string_view kOwnOpAttr = "_own_op";
+/// Of an op: its multiply-adds at a batch of 1. It is absent if there are none.
+inline constexpr std::string_view kMultiplyAddsAttr = "_multiply_adds";
+inline constexpr int64_t kProductsOfUnknownSize = -1;
+inline constexpr int64_t kProductsWithoutRule = -2;
+/// Names the body of a plain call. Any other attribute that names a function is a branch or a part of a loop.
+inline constexpr std::string_view kCalledFunctionAttr = "function";
+
+}  // namespace tracescope
