@@ -16,7 +16,8 @@
 namespace tracescope {
 namespace {
 
-constexpr const char* kPathHelp = "A trace, GraphDef, MetaGraphDef, SavedModel, event log or log folder";
+constexpr const char* kPathHelp =
+    "A trace; a TensorFlow, Keras, TensorFlow Lite or ONNX model, or an archive of one; or a log";
 constexpr const char* kGraphHelp = "A signature, function, run, or trace such as 'step#2'; `info --json` lists them";
 
 struct Flags {
@@ -35,6 +36,7 @@ struct Flags {
   bool uses_solution = false;
   bool raw = false;
   bool as_json = false;
+  bool as_real = false;
   std::optional<int64_t> max_traces;
   std::vector<std::string> shapes;
   ScriptRun run;
@@ -157,6 +159,7 @@ void add_model_commands(CLI::App& app, Flags& flags) {
                   "model stem/kernel -o kernel.npy");
   CLI::Option* const name = weights.add_option("NAME", flags.weight, "Only this weight");
   weights.add_option("-o,--output", flags.output, "Save it")->type_name("OUT.npy")->needs(name);
+  weights.add_flag("--real", flags.as_real, "Give a quantised weight as the real numbers that it stands for");
   for (CLI::App* command : {&summary, &weights}) {
     command->add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
     command->add_flag("--json", flags.as_json, "Print JSON");
@@ -269,7 +272,7 @@ int dispatch(const std::string& command, Flags& flags) {
   if (command == "ops") return run_ops(flags.path, view_request(flags), flags.inside, flags.as_json);
   if (command == "summary") return run_summary(flags.path, view_request(flags), flags.as_json);
   if (command == "weights")
-    return run_weights({flags.path, flags.view.graph, flags.weight, flags.output, flags.as_json});
+    return run_weights({flags.path, flags.view.graph, flags.weight, flags.output, flags.as_json, flags.as_real});
   if (command == "lesson") return run_lesson(flags.path, flags.uses_solution);
   if (command == "run") return run_run(flags.path, flags.execution);
   if (flags.theme == "dark") flags.export_options.palette = &dark_palette();

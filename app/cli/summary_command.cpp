@@ -78,7 +78,9 @@ int run_summary(const std::filesystem::path& path, const ViewRequest& request, b
   return with_document(path, [&](const DocumentPointer& document) {
     const auto anatomy =
         anatomy_of(document->graphs[document->find_graph(request.graph)], request.presentation.input_shapes);
-    const LayerTable table = summarize_model(*document, *anatomy, request.depth.value_or(kAllDepths));
+    // As in Keras's own summary, a nested model is one row.
+    const int usual_depth = anatomy->flat().module().dialect() == Dialect::kKeras ? 1 : kAllDepths;
+    const LayerTable table = summarize_model(*document, *anatomy, request.depth.value_or(usual_depth));
     print(as_json ? layers_json(table) : layers_text(table));
     return report_shape_failure(anatomy->flat());
   });

@@ -27,17 +27,12 @@ struct MeasuredWeight {
   std::string failure;
 };
 
-/// Throws FileError for a file of weights that cannot be read.
+/// Throws FileError.
 bool is_bare_checkpoint(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
   std::error_code absent;
   if (fs::is_regular_file(path, absent)) {
     const FileFormat* format = format_of(InputFile(path, read_file(path)));
-    if (format != nullptr && format->kind.name == "hdf5") {
-      throw FileError(path.string(),
-                      "it is an HDF5 (.h5) file, which tracescope cannot read. Load the weights in Keras, call "
-                      "model.export('folder'), and list that folder's");
-    }
     return format != nullptr && format->kind.name == "checkpoint";
   }
   if (!fs::is_directory(path, absent)) return is_checkpoint_prefix(path);
@@ -63,6 +58,7 @@ Json weight_json(const MeasuredWeight& row) {
     json.update({{"min", row.statistics->min}, {"max", row.statistics->max}, {"mean", row.statistics->mean}});
   json["kind"] = weight_kind_key(row.weight->kind);
   json["key"] = row.weight->key;
+  if (row.weight->read_real) json["quantized"] = true;
   if (row.weight->is_unused) json["unused"] = true;
   if (!row.failure.empty()) json["error"] = row.failure;
   return json;
@@ -73,6 +69,9 @@ std::string weight_remarks(const MeasuredWeight& row, bool is_name_shared) {
   const auto add = [&](const std::string& remark) { text += (text.empty() ? "  " : "; ") + remark; };
   if (row.weight->kind == WeightKind::kOptimizerState) add("optimiser state");
   if (row.weight->kind == WeightKind::kOtherState) add("not a parameter");
+  if (row.weight->read_real)
+    add(row.type == row.weight->type ? "quantised; --real gives its real numbers"
+                                     : "stored as " + row.weight->type.to_string());
   if (row.weight->is_unused) add("unused by the signature");
   if (is_name_shared) add("key " + printable(row.weight->key));
   if (!row.failure.empty()) add("not read: " + printable(row.failure));
@@ -115,7 +114,8 @@ int report_weights(const WeightList& list, const WeightsOptions& options) {
     MeasuredWeight& row = rows.emplace_back(MeasuredWeight{&weight, weight.type});
     std::string content;
     try {
-      const ListedWeight::Value value = weight.read();
+      const bool is_real = options.as_real && weight.read_real;
+      const ListedWeight::Value value = is_real ? ListedWeight::Value{weight.read_real()} : weight.read();
       row.type = value.array.type();
       if (is_numeric(value.array)) row.statistics.emplace(value.array);
       if (!value.origin.empty()) origin = value.origin;

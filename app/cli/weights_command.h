@@ -11,6 +11,7 @@ struct WeightsOptions {
   std::string name;  ///< Of one weight; empty for all.
   std::filesystem::path output;
   bool as_json = false;
+  bool as_real = false;  ///< Quantised weights are given as the numbers that they stand for.
 };
 
 /// Returns and throws as the commands of commands.h do.

@@ -11,4 +11,16 @@
     <glob pattern="*.pbtxt" weight="30"/>
     <glob pattern="events.out.tfevents.*"/>
   </mime-type>
+  <mime-type type="application/x-keras-model">
+    <comment>Keras model</comment>
+    <glob pattern="*.keras"/>
+  </mime-type>
+  <mime-type type="application/x-tflite-model">
+    <comment>TensorFlow Lite model</comment>
+    <glob pattern="*.tflite"/>
+  </mime-type>
+  <mime-type type="application/x-onnx-model">
+    <comment>ONNX model</comment>
+    <glob pattern="*.onnx"/>
+  </mime-type>
 </mime-info>

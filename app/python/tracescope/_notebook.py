@@ -53,12 +53,16 @@ def _as_file(subject: Any) -> Iterator[tuple[list[str], str]]:
             yield [os.path.abspath(subject)], folder
         elif hasattr(subject, "get_concrete_function"):
             yield [path, "--graph", _write_history(subject, path)], folder
+        elif hasattr(subject, "layers") and hasattr(subject, "to_json"):
+            pathlib.Path(path).write_text(subject.to_json(), encoding="utf-8")
+            yield [path], folder
         else:
             graph = getattr(subject, "graph", subject)
             graph_def = graph.as_graph_def(add_shapes=True) if hasattr(graph, "as_graph_def") else graph
             if not hasattr(graph_def, "SerializeToString"):
                 raise TypeError(
-                    f"Expected a tf.function, a concrete function, a graph, a GraphDef or a path, not {subject!r}"
+                    "Expected a tf.function, a concrete function, a graph, a GraphDef, a Keras model or a path, "
+                    f"not {subject!r}"
                 )
             pathlib.Path(path).write_bytes(graph_def.SerializeToString())
             yield [path], folder
@@ -94,8 +98,8 @@ class _Text(str):
 def show(subject: Any, *, depth: int | str | None = None, height: int = 480) -> object:
     """A picture for a notebook to display: interactive where scripts may run, and otherwise an SVG.
 
-    `subject` is a tf.function (its latest trace), a concrete function, a graph, a GraphDef or a path. `depth` opens
-    scopes down to that level, or "all". Raises ValueError if it cannot be drawn.
+    `subject` is a tf.function (its latest trace), a concrete function, a graph, a GraphDef, a Keras model or a path.
+    `depth` opens scopes down to that level, or "all". Raises ValueError if it cannot be drawn.
     """
     page, svg = _export(subject, depth, ".html", ".svg")
     return _Picture(page, svg, height)

@@ -15,6 +15,7 @@ void StoredValue::show(const Picture& picture, OpId op) {
   worker_.cancel();
   name_ = origin_ = failure_ = "";
   value_ = {};
+  op_ = op;
   view_.take_over({});
   if (op == kNoOp || picture.comparison() != nullptr) return;
   const std::shared_ptr<const Outline>& outline = picture.scene()->outline;
@@ -23,14 +24,17 @@ void StoredValue::show(const Picture& picture, OpId op) {
   name_ = shown_name(weight != kNoWeight ? outline->anatomy().weights()[weight].name : outline->flat().node(op).name);
 
   worker_.submit("Reading…", [this, op, weight, outline, document = picture.document(), entry = *picture.entry(),
-                              files = picture.mapped_files()](const std::stop_token&) {
+                              files = picture.mapped_files(), as_real = shows_real_](const std::stop_token&) {
     MappingScope::rely_on(files);
     // A new reader each time sees the checkpoint as it is now, and keeps none of it in memory.
     WeightReader reader(source_of_entry(*document, entry), outline->anatomy());
-    const Array value = weight != kNoWeight ? reader.read(weight) : read_constant(outline->flat(), op);
+    const bool is_quantised = weight != kNoWeight && reader.is_quantised(weight);
+    const auto read = as_real ? &WeightReader::read_real : &WeightReader::read;
+    const Array value = weight != kNoWeight ? (reader.*read)(weight) : read_constant(outline->flat(), op);
     TensorView measured;
     measured.look_at(value);
-    return [this, value, measured, origin = reader.origin()] {
+    return [this, value, measured, is_quantised, origin = reader.origin()] {
+      is_quantised_ = is_quantised;
       value_ = value;
       origin_ = origin;
       view_.take_over(measured);
@@ -57,6 +61,12 @@ void StoredValue::draw(const Ui& ui) {
   ui.probe.fact("stored-value", name_);
   if (!origin_.empty()) ui.wrapped("From " + origin_, ui.palette.muted_text);
   ui.probe.fact("value-origin", origin_);
+  if (is_quantised_) {
+    const bool is_toggled = ImGui::Checkbox("As the real numbers that it stands for", &shows_real_);
+    ui.probe.last_item("as-real");
+    ui.probe.fact("value-dtype", std::string(dtype_name(value_.dtype())));
+    if (is_toggled) return show(ui.picture, op_);
+  }
   value_.size() > 0 ? view_.draw(ui, value_) : ui.muted("It has no elements.");
   if (ui.link("Save as .npy")) {
     std::string file = name_ + ".npy";

@@ -23,6 +23,9 @@ class StoredValue {
   std::string origin_;
   std::string failure_;
   Array value_;
+  bool is_quantised_ = false;
+  bool shows_real_ = false;  ///< It stays as chosen from one weight to the next.
+  OpId op_ = kNoOp;
   TensorView view_;
   FileDialog save_dialog_{"Save this value", FileDialog::Purpose::kSave};
   BackgroundWorker worker_;
