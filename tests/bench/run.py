@@ -17,6 +17,8 @@ import recorder
 from browser import chromium
 from window_driver import Window, children_of, memory_mib, virtual_display
 
+import formats
+
 BUILD = pathlib.Path(__file__).resolve().parents[2] / "build"
 PROGRAM, HELPER = BUILD / "tracescope", BUILD / "tracescope_bench"
 RUNS = 5
@@ -168,6 +170,9 @@ def main():
     parser.add_argument(
         "--script", type=pathlib.Path, help="with --tensorflow, the script to time from start to finish"
     )
+    parser.add_argument(
+        "--models", nargs="*", default=[], type=pathlib.Path, help="Keras, TFLite or ONNX files to time"
+    )
     arguments = parser.parse_args()
     if arguments.tensorflow:
         beside_tensorflow.measure(PROGRAM, arguments.tensorflow, arguments.script)
@@ -184,6 +189,7 @@ def main():
         measure_growth(folder)
         measure_diff(folder)
         history.measure(PROGRAM, folder)
+        formats.measure(PROGRAM, folder, arguments.models)
         if arguments.tensorboard:
             measure_tensorboard(*arguments.tensorboard, paths)
 

@@ -148,10 +148,10 @@ def test_a_dangling_input_is_a_warning_and_the_rest_draws(tracescope, tmp_path):
 
 
 FOREIGN = {
-    "model.export": archive("config.json"),
+    "no Keras model": archive("config.json"),
     "HDF5": b"\x89HDF\r\n\x1a\n" + bytes(64),
     "TensorFlow Lite": b"\x1c\0\0\0TFL3" + bytes(64),
-    "ONNX": field(1, 8) + field(2, "pytorch") + field(7, field(1, field(1, "x"), field(2, "y"), field(4, "Relu"))),
+    "ONNX": field(1, 8) + field(2, "pytorch") + field(7, field(1, field(1, "x"), field(2, "y"))),
     "checkpoint": bytes(40) + b"\x57\xfb\x80\x8b\x24\x75\x47\xdb",
     "git lfs pull": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n",
     "TFRecord file of data": record(field(1, "example")),
@@ -168,7 +168,7 @@ def test_other_files_are_named_for_what_they_are(tracescope, tmp_path, advice, c
     assert error.startswith("tracescope: model.pb: ") and advice in error
 
 
-def test_a_folder_of_versions_points_to_the_model(tracescope, tmp_path):
-    (tmp_path / "served/3").mkdir(parents=True)
-    (tmp_path / "served/3/saved_model.pb").write_bytes(saved_model(meta_graph("serve", MODEL)))
-    assert "try served/3/saved_model.pb" in tracescope("info", "served", status=2).stderr
+def test_a_folder_with_a_model_further_in_points_to_it(tracescope, tmp_path):
+    (tmp_path / "served/best").mkdir(parents=True)
+    (tmp_path / "served/best/saved_model.pb").write_bytes(saved_model(meta_graph("serve", MODEL)))
+    assert "try served/best" in tracescope("info", "served", status=2).stderr

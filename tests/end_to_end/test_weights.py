@@ -86,7 +86,7 @@ def test_a_graph_without_a_checkpoint_says_so(tracescope, tmp_path):
     assert "there is no checkpoint" in tracescope("weights", "model.meta", "words", status=2).stderr
 
 
-def test_hdf5_is_refused(tracescope, tmp_path):
+def test_a_damaged_hdf5_file_is_named(tracescope, tmp_path):
     (tmp_path / "model.weights.h5").write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(64))
     assert "HDF5" in tracescope("weights", "model.weights.h5", status=2).stderr
 

@@ -4,8 +4,10 @@ import io
 import pathlib
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
+import onnx_format
 from wire_format import FLOAT, constant, event, field, node
 
 ROOT = pathlib.Path(__file__).parent.parent.parent
@@ -43,6 +45,9 @@ def seeds(program, scratch):
         "trace": traces,
         "checkpoint": [path.read_bytes() for path in MODELS.rglob("*.index")],
         "npy": [*map(npy, arrays), *(path.read_bytes() for path in MODELS.glob("*/feeds.npz"))],
+        "keras": [zipfile.ZipFile(ROOT / "tests/data/foreign/mixed.keras").read("config.json")],
+        "tflite": [path.read_bytes() for path in sorted((ROOT / "tests/data/foreign").glob("*.tflite"))],
+        "onnx": [onnx_format.classifier(), onnx_format.steered()],
         "picture": graphs + traces,
         "execution": graphs + traces,
         "kernels": [bytes([high, low]) + bytes(30) for high in range(256) for low in (0, 128)],

@@ -13,7 +13,11 @@
 #include "app/workspace/script/timeline.h"
 #include "formats/graph/graph_writer.h"
 #include "formats/graph/proto_text.h"
+#include "formats/model/layer_table.h"
 #include "formats/saved/checkpoint.h"
+#include "formats/saved/foreign/keras_files.h"
+#include "formats/saved/foreign/onnx.h"
+#include "formats/saved/foreign/tflite.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "formats/trace/kept_call.h"
@@ -139,6 +143,25 @@ void numpy_file(std::string_view input) {
   if (read_npy(write_npy(array)).shape() != array.shape()) throw std::logic_error("writing changed the shape");
 }
 
+/// Draws and tabulates what a reader has translated, and reads its smaller weights.
+template <void (*Read)(const InputFile&, GraphFile&)>
+void foreign_model(std::string_view input) {
+  constexpr int64_t kLargestRead = 1 << 16;
+  GraphFile file;
+  Read(InputFile("/nonexistent/model", Bytes(std::string(input))), file);
+  for (const ForeignTensor& tensor : file.tensors) {
+    if (tensor.type.shape.element_count() <= kLargestRead) allowing_refusal([&] { tensor.read_real(); });
+  }
+  for (const StoredGraph& graph : file.graphs) {
+    const auto module = std::make_shared<Module>(graph.graph_def);
+    const Outline outline(std::make_shared<FlatGraph>(module, module->main(), true), {}, {},
+                          {graph.notes, graph.signatures.data()});
+    Costs costs(outline.anatomy());
+    tabulate_layers(costs);
+    to_dot(outline, ViewState::to_depth(outline, kAllDepths));
+  }
+}
+
 void picture(std::string_view input) {
   // Graphviz is in another process, where nothing is watched, so this takes the plain placement.
   static Placer placer("/nonexistent");
@@ -177,9 +200,18 @@ void guarded(std::string_view input) {
 
 const std::map<std::string_view, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string_view, FuzzTarget> targets = {
-      {"format", guarded<any_file>},  {"text", guarded<text_graph>},       {"events", guarded<event_log>},
-      {"trace", guarded<trace_file>}, {"checkpoint", guarded<checkpoint>}, {"npy", guarded<numpy_file>},
-      {"picture", guarded<picture>},  {"execution", guarded<execution>},   {"kernels", guarded<run_op_chain>},
+      {"format", guarded<any_file>},
+      {"text", guarded<text_graph>},
+      {"events", guarded<event_log>},
+      {"trace", guarded<trace_file>},
+      {"checkpoint", guarded<checkpoint>},
+      {"npy", guarded<numpy_file>},
+      {"picture", guarded<picture>},
+      {"execution", guarded<execution>},
+      {"kernels", guarded<run_op_chain>},
+      {"keras", guarded<foreign_model<read_keras_json>>},
+      {"tflite", guarded<foreign_model<read_tflite>>},
+      {"onnx", guarded<foreign_model<read_onnx>>},
   };
   return targets;
 }

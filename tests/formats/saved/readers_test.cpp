@@ -28,19 +28,18 @@ TEST_CASE("the table of readers gives each saved graph its kind, whatever the fi
   }
 }
 
-TEST_CASE("the table of readers refuses a foreign file with the advice of its own row") {
+TEST_CASE("the table of readers names a damaged or foreign file for what it is") {
   struct Sample {
     std::string name, content, kind, advice;
   };
   const std::vector<Sample> samples = {{"f", "", "empty", "is empty"},
                                        {"f", "version https://git-lfs", "git-lfs", "git lfs pull"},
-                                       {"f", "\x89HDF\r\n\x1a\n", "hdf5", "HDF5"},
+                                       {"f", "\x89HDF\r\n\x1a\n", "keras", "HDF5"},
                                        {"f", "....TFL3", "tflite", "TensorFlow Lite"},
-                                       {"f", "\x1f\x8b", "gzip", "gzip"},
+                                       {"f", "\x1f\x8b", "archive", "cannot be unpacked"},
                                        {"f", "\x93NUMPY", "npy", "numpy"},
-                                       {"f", "PK\x03\x04 config.json", "keras", "Keras"},
                                        {"f", "PK\x03\x04 data.pkl", "pytorch", "PyTorch"},
-                                       {"f", "PK\x03\x04", "zip", "zip archive"},
+                                       {"f", "PK\x03\x04", "archive", "cannot be unpacked"},
                                        {"f.data-00000-of-00001", "\x01", "checkpoint", ".meta file"},
                                        {"f", "\x08\x07\x3a\x01g", "onnx", "ONNX"},
                                        {"fingerprint.pb", "\x08\x01", "side-file", "Open the folder"},
