@@ -57,7 +57,9 @@ bool WeightReader::is_quantised(WeightId weight) const {
 }
 
 Array WeightReader::read_real(WeightId weight) {
-  return is_quantised(weight) ? foreign_tensor(weight)->read_real() : read(weight);
+  if (!is_quantised(weight)) return read(weight);
+  origin_ = "the model's file, as real numbers";
+  return foreign_tensor(weight)->read_real();
 }
 
 Array WeightReader::read(WeightId weight) {

@@ -13,8 +13,10 @@ bool draw_start_page(const Ui& ui, const Settings& settings, const std::vector<L
   ui.fonts.push(Face::kStrong, em(2));
   ImGui::TextUnformatted("tracescope");
   ImGui::PopFont();
-  ui.wrapped("See what tf.function tracing does. Open a script, a trace or a saved graph, or drop one here.",
-             ui.palette.muted_text);
+  ui.wrapped(
+      "See what tf.function tracing does. Open a script, a trace or a TensorFlow, Keras, TensorFlow Lite or ONNX "
+      "model, or drop one here.",
+      ui.palette.muted_text);
   ImGui::Spacing();
   const bool wants_dialog = ui.button("Open…", true, "Ctrl+O");
   ImGui::SameLine();

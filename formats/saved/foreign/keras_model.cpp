@@ -134,6 +134,10 @@ class KerasTranslator {
     const auto expected = call.weights.value_or(decltype(call.weights)::value_type{{"weights", Shape::unknown()}});
     for (size_t index = 0; !weights_.has_file() && index < expected.size(); ++index)
       stored.push_back({expected[index].first, {{DType::kFloat32, expected[index].second}}});
+    // An `.h5` file lists them by name.
+    std::ranges::stable_sort(stored, {}, [&](const KerasWeights::Named& weight) {
+      return std::ranges::find(expected, weight.name, &std::pair<std::string, Shape>::first);
+    });
     for (size_t index = 0; index < stored.size(); ++index) {
       std::string& name = stored[index].name;
       const bool is_numbered =

@@ -80,7 +80,8 @@ def test_a_keras_2_file(report, tmp_path, options):
     summary = report("summary", "größe.hdf5")
     assert [(row["name"], row["shape"]) for row in summary["layers"]] == [("flat/1", [None, 6]), ("base", [None, 2])]
     assert (summary["parameters"], summary["multiply_adds"]) == (14, 12)
-    assert report("weights", "größe.hdf5", "base/fc/kernel")["weights"][0]["mean"] == 3
+    weights = report("weights", "größe.hdf5")["weights"]
+    assert [(weight["name"], weight["mean"]) for weight in weights] == [("base/fc/kernel", 3), ("base/fc/bias", 0)]
 
 
 def test_no_link_leads_out_of_an_hdf5_file(tracescope, report, tmp_path):
