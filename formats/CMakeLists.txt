@@ -1,9 +1,6 @@
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
 find_package(Snappy REQUIRED)
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
-pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
-find_library(HDF5_HIGH_LEVEL hdf5_hl HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 # Only headers. Its CMake package is no help, since the target's name differs between versions.
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
@@ -44,6 +41,13 @@ compile_folders_together(tracescope_formats)
 target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::ZIP Snappy::snappy)
 target_include_directories(tracescope_formats SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}" "${FLATBUFFERS_INCLUDE_DIR}")
 
+# Another project wants only the library, whose API opens no files of other formats.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
+find_library(HDF5_HIGH_LEVEL hdf5_hl HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
 add_executable(tracescope-unpack saved/worker/main.cpp saved/worker/archives.cpp saved/worker/hdf5.cpp)
 compile_folders_together(tracescope-unpack)
 optimise_lightly(tracescope-unpack)

@@ -96,7 +96,8 @@ GraphFile read_graph_file(const fs::path& path) {
   }
   GraphFile file = fs::is_directory(path, absent) ? read_folder(path) : read_one_file(path);
   // A log that has both opens on its ops.
-  std::ranges::stable_partition(file.graphs, [](const StoredGraph& graph) { return !graph.is_translated; });
+  std::stable_partition(file.graphs.begin(), file.graphs.end(),
+                        [](const StoredGraph& graph) { return !graph.is_translated; });
   if (file.kind == FileKind::kEvents && file.graphs.empty()) {
     throw FileError(path.string(),
                     "the event log holds no graph; write one with tf.summary.graph or tf.summary.trace_export" +

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <map>
 
 #include "engine/core/tensor_list.h"
@@ -99,7 +100,7 @@ std::optional<BatchRow> BatchLog::row_of(OpId op, int64_t position, const NonFin
       }
     }
     if (std::ranges::none_of(result.parts, &BatchRow::Part::leads_there)) continue;
-    std::ranges::stable_partition(result.parts, &BatchRow::Part::leads_there);
+    std::stable_partition(result.parts.begin(), result.parts.end(), std::mem_fn(&BatchRow::Part::leads_there));
     return result;
   }
   return std::nullopt;
