@@ -1,4 +1,4 @@
-"""Keras, TensorFlow Lite and ONNX files. tests/models/foreign_cases.py made those in tests/data/foreign."""
+"""Keras, TensorFlow Lite and ONNX files. tests/models/make_foreign.py made those in tests/data/foreign."""
 
 import json
 import pathlib

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import io, math, random
+from tracescope.tf import _threads, io, math, random
 from tracescope.tf._graphs import _graph, _protos
 from tracescope.tf._graphs._graph import disable_eager_execution, get_default_graph, reset_default_graph
 from tracescope.tf._graphs._session import InteractiveSession, Session
 from tracescope.tf._shapes import TensorShape
-from tracescope.tf._threads import stacks
 from tracescope.tf._unsupported import missing_names, namespace
 from tracescope.tf.compat import _v1_summary, _v1_variables
 from tracescope.tf.compat._v1_variables import (
@@ -63,7 +62,7 @@ def placeholder_with_default(input: Any, shape: Any, name: str | None = None) ->
 
 
 def get_default_session() -> Any:
-    return stacks.sessions[-1] if stacks.sessions else None
+    return _threads.stacks.sessions[-1] if _threads.stacks.sessions else None
 
 
 def name_scope(name: str | None, default_name: str | None = None, values: Any = None) -> Any:

@@ -1,6 +1,6 @@
 """Saves small Keras and TensorFlow Lite models, with what their own libraries say of them.
 
-Usage: PYTHON_WITH_TENSORFLOW tests/models/foreign_cases.py tests/data/foreign
+Usage: PYTHON_WITH_TENSORFLOW tests/models/make_foreign.py tests/data/foreign
 """
 
 import json
