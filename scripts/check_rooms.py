@@ -11,7 +11,7 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 
 # A room may include itself, the rooms before it in its own part, and the parts that USES names.
 ROOMS = {
-    "formats": ["proto", "support", "values", "wire", "graph", "trace", "saved", "model"],
+    "formats": ["proto", "support", "values", "wire", "graph", "trace", "saved", "model", "timing"],
     "engine": ["retrace", "core", "kernels", "run", "building", "autodiff", "tracing", "model", "ops", "include"],
     "viz": ["graph", "diff", "outline", "layout", "scene", "paint", "figure", "export"],
     "app/workspace": ["document", "debug", "script", "export", ""],

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "app/workspace/document/runs/time_report.h"
 #include "app/workspace/script/script_runner.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
@@ -79,6 +80,9 @@ int run_export(const fs::path& path, const fs::path& output, ViewRequest request
   return with_document(path, [&](const DocumentPointer& document) {
     const GraphEntry& entry = document->graphs[document->find_graph(request.graph)];
     const auto outline = outline_of(entry, request.presentation);
+    if (request.presentation.color_by == ColorBy::kTime && !outline->anatomy().times())
+      throw UsageError(fmt::format("{}: '{}' has no times to colour by: {}", path.string(), entry.name,
+                                   why_no_times(*document, entry)));
     options.color_by = request.presentation.color_by;
     options.direction = request.presentation.direction;
     options.set_source(document, entry);

@@ -5,6 +5,7 @@
 #include "app/cli/json.h"
 #include "app/workspace/document/comparison.h"
 #include "formats/support/text.h"
+#include "formats/timing/rewrites.h"
 
 namespace tracescope {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 Json change_json(const GraphDiff& diff, const OpChange& change) {
   const FlatGraph& flat = diff.side(change.side()).flat();
   Json json = {{"name", flat.path(change.ops[change.side()])}, {"op", flat.node(change.ops[change.side()]).op}};
-  if (change.differences.empty()) return json;
+  if (change.differences.empty() || change.change == Change::kAdded || change.change == Change::kRemoved) return json;
   json["earlier_name"] = diff.side(kBefore).flat().path(change.ops[kBefore]);
   for (const Difference& difference : change.differences) {
     Json entry = {{"kind", difference.kind}, {"before", difference.before}, {"after", difference.after}};
@@ -34,6 +35,34 @@ std::string weights_json(const WeightDiff& weights) {
   return fmt::format(",\n\"values\": {},\n\"not_compared\": {}", dump(values, -1), dump(omitted, -1));
 }
 
+std::string rewrites_json(const GraphDiff& diff) {
+  if (diff.rewrites() == nullptr) return "";
+  const auto ops_json = [&](size_t side, const std::vector<OpId>& ops) {
+    Json all = Json::array();
+    for (const OpId op : ops)
+      all.push_back({{"name", diff.side(side).flat().path(op)}, {"op", diff.side(side).flat().node(op).op}});
+    return all;
+  };
+  std::string text = ",\n\"rewrites\": [";
+  for (const Rewrite& rewrite : diff.rewrites()->all) {
+    text += (text.back() == '[' ? "\n" : ",\n") + dump({{"kind", rewrite_name(rewrite.kind)},
+                                                        {"text", rewrite.text},
+                                                        {"traced", ops_json(kBefore, rewrite.traced)},
+                                                        {"optimized", ops_json(kAfter, rewrite.ran)}},
+                                                       -1);
+  }
+  return text + "]";
+}
+
+std::string rewrites_text(const GraphDiff& diff) {
+  std::string text;
+  for (const Rewrite& rewrite : diff.rewrites()->all) {
+    const std::string place = place_of(diff, rewrite);
+    text += (place.empty() ? "" : place + ": ") + rewrite.text + "\n";
+  }
+  return text;
+}
+
 /// One op per line, which for a large diff is much quicker to write than a whole tree.
 std::string diff_json(const GraphDiff& diff, const WeightDiff& weights, const std::array<std::string, 2>& labels) {
   std::string text =
@@ -47,7 +76,7 @@ std::string diff_json(const GraphDiff& diff, const WeightDiff& weights, const st
     }
     text += "]";
   }
-  return text + weights_json(weights) + "}\n";
+  return text + weights_json(weights) + rewrites_json(diff) + "}\n";
 }
 
 }  // namespace
@@ -55,8 +84,9 @@ std::string diff_json(const GraphDiff& diff, const WeightDiff& weights, const st
 std::string diff_report(const GraphDiff& diff, const WeightDiff& weights, const std::array<std::string, 2>& labels,
                         bool as_json) {
   if (as_json) return diff_json(diff, weights, labels);
-  std::string text;
+  std::string text = diff.rewrites() != nullptr ? rewrites_text(diff) : "";
   for (const OpChange& change : diff.changes()) {
+    if (change.rewrite >= 0) continue;
     const FlatGraph& flat = diff.side(change.side()).flat();
     const OpId op = change.ops[change.side()];
     const bool is_renamed =

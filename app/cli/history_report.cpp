@@ -4,6 +4,7 @@
 
 #include "app/cli/json.h"
 #include "app/workspace/document/history_text.h"
+#include "engine/retrace/recompilations.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -35,6 +36,19 @@ Json causes_json(const std::vector<Cause>& causes) {
   return all;
 }
 
+Json compilations_json(const TraceLog& log, const TraceHistory& entry) {
+  Json all = Json::array();
+  for (size_t end = 1; end <= entry.compilations.size(); ++end) {
+    const CompilationRecord& compilation = log.runtime.compilations[entry.compilations[end - 1]];
+    all.push_back({{"signature", compilation_signature(compilation)},
+                   {"seconds", compilation.seconds},
+                   {"estimated", compilation.is_estimate},
+                   {"called_at", place_json(log, log.calls[compilation.call].called_at)},
+                   {"causes", causes_json(compilation_causes(log, std::span(entry.compilations).first(end)))}});
+  }
+  return all;
+}
+
 Json trace_json(const Document& document, const FunctionHistory& history, const TraceHistory& entry) {
   const TraceRecord& trace = document.log()->traces[entry.trace];
   const auto name_at = [&](int32_t position) {
@@ -45,6 +59,8 @@ Json trace_json(const Document& document, const FunctionHistory& history, const 
           {"calls", entry.calls},
           {"ops", document.op_count_of_trace[entry.trace]},
           {"seconds", trace.seconds},
+          {"run_seconds", run_seconds(document, entry.trace) > 0 ? Json(run_seconds(document, entry.trace)) : Json()},
+          {"compilations", compilations_json(*document.log(), entry)},
           {"called_at", place_json(*document.log(), trace.called_at)},
           {"closest", name_at(entry.closest)},
           {"causes", causes_json(entry.causes)},
@@ -101,6 +117,7 @@ std::string row_text(const TraceLog& log, HistoryRow row) {
   std::string text = fmt::format("  {} ({})\n     {}{}\n", row.numbers, row.signature, row.cost,
                                  row.called_at.is_known() ? " · traced at " + log.describe(row.called_at) : "");
   row.causes.insert(row.causes.end(), {row.likeness, row.harmless, row.cures});
+  row.causes.insert(row.causes.end(), row.compilations.begin(), row.compilations.end());
   for (const std::string& line : row.causes) text += line.empty() ? "" : "     " + line + "\n";
   return text;
 }
@@ -118,8 +135,8 @@ std::string history_text(const Document& document, const FunctionHistory& histor
   if (document.has_calls()) text += ", " + counted(std::ssize(history.calls), "call");
   const std::string cost = retracing_cost_text(document, history);
   text += cost.empty() ? "\n" : ". " + cost + "\n";
-  if (history.function.jit_compile)
-    text += "  jit_compile: these are the graphs before XLA, which is a separate step\n";
+  if (const std::string unseen = unseen_compilations_text(document, history); !unseen.empty())
+    text += "  " + unseen + "\n";
   for (int32_t position = 0; unfolded && position < std::ssize(history.traces); ++position)
     text += row_text(log, describe_row(document, history, std::span(&position, 1)));
   for (size_t row = 0; !unfolded && row < history.rows.size(); ++row)

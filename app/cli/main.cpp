@@ -18,7 +18,8 @@ namespace {
 
 constexpr const char* kPathHelp =
     "A trace; a TensorFlow, Keras, TensorFlow Lite or ONNX model, or an archive of one; or a log";
-constexpr const char* kGraphHelp = "A signature, function, run, or trace such as 'step#2'; `info --json` lists them";
+constexpr const char* kGraphHelp =
+    "A signature, function, run, or trace such as 'step#2' or 'step#2@optimized'; `info --json` lists them";
 
 struct Flags {
   std::string path;
@@ -76,7 +77,7 @@ void add_view_flags(CLI::App& command, Flags& flags) {
   add_list(command, "--focus", flags.view.presentation.focus, "OP",
            "Show only this op's neighbourhood; twice, the paths between two ops");
   command.add_option("--color", flags.color, "What the boxes' colours show")
-      ->check(CLI::IsMember({"family", "device", "dtype", "parameters", "multiply-adds", "output-bytes"}));
+      ->check(CLI::IsMember({"family", "device", "dtype", "parameters", "multiply-adds", "output-bytes", "time"}));
   command.add_option("--direction", flags.direction, "Which way the data flows")
       ->check(CLI::IsMember({"down", "right"}));
   command.add_option("--theme", flags.theme, "The colours")->check(CLI::IsMember({"light", "dark"}));
@@ -91,6 +92,7 @@ ViewRequest view_request(const Flags& flags) {
   if (flags.color == "parameters") request.presentation.color_by = ColorBy::kParameters;
   if (flags.color == "multiply-adds") request.presentation.color_by = ColorBy::kMultiplyAdds;
   if (flags.color == "output-bytes") request.presentation.color_by = ColorBy::kOutputBytes;
+  if (flags.color == "time") request.presentation.color_by = ColorBy::kTime;
   if (flags.direction == "right") request.presentation.direction = Direction::kRight;
   for (const std::string& shape : flags.shapes) {
     const size_t equals = shape.rfind('=');
@@ -199,6 +201,10 @@ void add_commands(CLI::App& app, Flags& flags) {
       ->excludes(no_values);
   trace.add_flag("--try-cures", flags.run.tries_cures,
                  "At the end, trace a copy of each function with its cures. Its Python runs again");
+  constexpr const char* kProfileHelp =
+      "With --tensorflow: also record op times, optimised graphs and XLA's compilations";
+  trace.add_flag("--profile", flags.run.profiles, kProfileHelp)->excludes("--catch-nan", "--keep-calls");
+  view.add_flag("--profile", flags.run.profiles, kProfileHelp)->needs("--tensorflow");
   trace.add_option("ARGS", flags.run.arguments, "After --, the script's own arguments");
 
   CLI::App& history =
@@ -279,7 +285,8 @@ int dispatch(const std::string& command, Flags& flags) {
   if (command == "export")
     return run_export(flags.path, flags.output, view_request(flags), flags.scope, flags.export_options);
   run_window({flags.path, view_request(flags), flags.output,
-              flags.theme.empty() ? std::nullopt : std::optional(flags.theme == "dark"), flags.run.tensorflow_python});
+              flags.theme.empty() ? std::nullopt : std::optional(flags.theme == "dark"), flags.run.tensorflow_python,
+              flags.run.profiles});
   return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "app/cli/json.h"
 #include "app/workspace/document/graph_summary.h"
+#include "formats/model/op_times.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -149,7 +150,7 @@ std::string info_report(const Document& document, const std::string& graph_name,
   return text;
 }
 
-std::string ops_report(const FlatGraph& flat, bool inside, bool as_json) {
+std::string ops_report(const FlatGraph& flat, const OpTimes* times, bool inside, bool as_json) {
   constexpr size_t kWidestColumn = 48;
   const std::vector<OpId> ops = listed_ops(flat, inside);
   const auto name_of = [&](OpId op) { return inside ? flat.path(op) : std::string(flat.node(op).name); };
@@ -181,6 +182,7 @@ std::string ops_report(const FlatGraph& flat, bool inside, bool as_json) {
                   {"inputs", graph.stored_inputs(id)},
                   {"outputs", std::move(outputs)}};
       if (flat.instance_index(op) != 0) row["function"] = graph.name();
+      if (times != nullptr) row["seconds"] = times->seconds[op];
       text += (op != ops[0] ? ",\n " : "\n ") + dump(row, -1);
       continue;
     }
@@ -190,10 +192,11 @@ std::string ops_report(const FlatGraph& flat, bool inside, bool as_json) {
       inputs += (inputs.empty() ? "" : ", ") + printable(input);
     for (const auto& [type, is_inferred] : types)
       outputs += (outputs.empty() ? " -> " : ", ") + type.to_string() + (is_inferred ? "*" : "");
+    if (times != nullptr && times->seconds[op] > 0) outputs += "  " + duration_text(times->seconds[op]);
     text += fmt::format("{:{}}  {:{}}  ({}){}\n", printable(name_of(op)), name_width, printable(flat.node(op).op),
                         type_width, inputs, outputs);
   }
-  return as_json ? text + "\n]\n" : text;
+  return as_json ? text + "\n]\n" : text + (times != nullptr ? times->basis + ".\n" : "");
 }
 
 }  // namespace tracescope

@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <numeric>
 
 #include "app/cli/commands.h"
 #include "app/cli/json.h"
 #include "app/workspace/document/model_summary.h"
+#include "app/workspace/document/runs/time_report.h"
+#include "formats/model/op_times.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -15,15 +18,60 @@ namespace {
 Json amount_json(const Amount& amount) { return amount.is_known() ? Json(amount.value) : Json(); }
 Json words_json(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+Json time_json(const Document& document, const GraphEntry& entry, const Anatomy& anatomy) {
+  if (!anatomy.times()) return {};
+  const OpTimes& times = *anatomy.times();
+  Json path = Json::array();
+  for (const int32_t profiled : times.critical_path) path.push_back(times.profile->ops[profiled].name);
+  Json threads = Json::array();
+  for (const Profile::Thread& thread : times.profile->threads) {
+    double busy = 0;
+    for (const Profile::Span& span : thread.spans) busy += span.length;
+    if (busy > 0) threads.push_back({{"name", thread.name}, {"busy", busy / times.profile->length}});
+  }
+  Json lines = Json::array();
+  for (const auto& [line, seconds] : time_by_line(document, entry, anatomy))
+    lines.push_back({{"file", document.log()->sources[line.source].path}, {"line", line.line}, {"seconds", seconds}});
+  return {{"basis", times.basis},
+          {"seconds", times.total},
+          {"unmatched_seconds", times.elsewhere},
+          {"call_seconds", times.call_seconds > 0 ? Json(times.call_seconds) : Json()},
+          {"critical_seconds", times.critical_seconds},
+          {"speed_up", times.speed_up()},
+          {"critical_path", std::move(path)},
+          {"threads", std::move(threads)},
+          {"lines", std::move(lines)}};
+}
+
+std::string time_text(const Document& document, const GraphEntry& entry, const Anatomy& anatomy) {
+  constexpr size_t kMostListed = 5;
+  if (!anatomy.times()) return "";
+  const OpTimes& times = *anatomy.times();
+  std::string text = parallelism_text(times) + "\n\nSlowest ops:\n";
+  std::vector<OpId> ops(times.seconds.size());
+  std::iota(ops.begin(), ops.end(), 0);
+  std::erase_if(ops, [&](OpId op) { return times.seconds[op] == 0; });
+  std::ranges::stable_sort(ops, std::greater(), [&](OpId op) { return times.seconds[op]; });
+  for (const OpId op : std::span(ops).first(std::min(ops.size(), kMostListed)))
+    text += fmt::format("{:>10}  {} ({})\n", duration_text(times.seconds[op]), printable(anatomy.flat().node(op).name),
+                        printable(anatomy.flat().node(op).op));
+  const std::vector<LineTime> lines = time_by_line(document, entry, anatomy);
+  if (!lines.empty()) text += "Slowest lines:\n";
+  for (const auto& [line, seconds] : std::span(lines).first(std::min(lines.size(), kMostListed)))
+    text += fmt::format("{:>10}  {}\n", duration_text(seconds), document.log()->describe(line));
+  return text;
+}
+
 /// One layer to a line, so that no more than one is held as JSON at a time.
-std::string layers_json(const LayerTable& table) {
+std::string layers_json(const LayerTable& table, const Json& time) {
   std::string text = dump({{"parameters", amount_json(table.parameters)},
                            {"optimizer_state", amount_json(table.optimizer_state)},
                            {"multiply_adds", amount_json(table.multiply_adds)},
                            {"gradient_multiply_adds", amount_json(table.gradient_multiply_adds)},
                            {"other_multiply_adds", amount_json(table.other_multiply_adds)},
                            {"basis", words_json(table.basis)},
-                           {"notes", table.notes}},
+                           {"notes", table.notes},
+                           {"time", time}},
                           2);
   text.replace(text.rfind('\n'), std::string::npos, ",\n  \"layers\": [");
   for (const LayerRow& row : table.rows) {
@@ -36,7 +84,8 @@ std::string layers_json(const LayerTable& table) {
                   {"parameters", amount_json(row.parameters)},
                   {"multiply_adds", amount_json(row.multiply_adds)},
                   {"output_bytes", amount_json(row.output_bytes)},
-                  {"seconds", nullptr},
+                  {"seconds", time.is_null() ? Json() : Json(row.seconds)},
+                  {"gradient_seconds", time.is_null() ? Json() : Json(row.gradient_seconds)},
                   {"calls", row.calls},
                   {"basis", words_json(row.basis)}},
                  -1);
@@ -44,26 +93,27 @@ std::string layers_json(const LayerTable& table) {
   return text + "\n  ]\n}\n";
 }
 
-std::string layers_text(const LayerTable& table) {
-  using Cells = std::array<std::string, 6>;
+std::string layers_text(const LayerTable& table, bool has_times) {
+  using Cells = std::array<std::string, 7>;
   constexpr size_t kWidestColumn = 60;
   const auto figure = [](const Amount& amount) { return amount.is_known() ? with_commas(amount.value) : "?"; };
-  std::vector<Cells> lines = {{"Layer", "Type", "Output", "Parameters", "Multiply-adds", "Output bytes"}};
+  std::vector<Cells> lines = {{"Layer", "Type", "Output", "Parameters", "Multiply-adds", "Output bytes", "Time"}};
   for (const LayerRow& row : table.rows) {
     lines.push_back({printable(row.name) + (row.calls > 1 ? fmt::format(" ({} calls)", row.calls) : ""), row.type,
-                     row.shape.to_string(), figure(row.parameters), figure(row.multiply_adds),
-                     figure(row.output_bytes)});
+                     row.shape.to_string(), figure(row.parameters), figure(row.multiply_adds), figure(row.output_bytes),
+                     duration_text(row.seconds)});
   }
-  std::array<size_t, 6> widths{};
+  std::array<size_t, 7> widths{};
   for (const Cells& cells : lines) {
     for (size_t column = 0; column < cells.size(); ++column)
       widths[column] = std::max(widths[column], std::min(cells[column].size(), kWidestColumn));
   }
   std::string text;
   for (const Cells& cells : lines) {
-    fmt::format_to(std::back_inserter(text), "{:<{}}  {:<{}}  {:<{}}  {:>{}}  {:>{}}  {:>{}}\n", cells[0], widths[0],
+    fmt::format_to(std::back_inserter(text), "{:<{}}  {:<{}}  {:<{}}  {:>{}}  {:>{}}  {:>{}}", cells[0], widths[0],
                    cells[1], widths[1], cells[2], widths[2], cells[3], widths[3], cells[4], widths[4], cells[5],
                    widths[5]);
+    text += has_times ? fmt::format("  {:>{}}\n", cells[6], widths[6]) : "\n";
   }
   text += "\n";
   for (const std::string& total : table.totals) text += total + "\n";
@@ -76,12 +126,15 @@ std::string layers_text(const LayerTable& table) {
 
 int run_summary(const std::filesystem::path& path, const ViewRequest& request, bool as_json) {
   return with_document(path, [&](const DocumentPointer& document) {
-    const auto anatomy =
-        anatomy_of(document->graphs[document->find_graph(request.graph)], request.presentation.input_shapes);
+    const GraphEntry& entry = document->graphs[document->find_graph(request.graph)];
+    const auto anatomy = anatomy_of(entry, request.presentation.input_shapes);
+    if (entry.execution && !anatomy->times())
+      complain("warning: there are no times: " + why_no_times(*document, entry));
     // As in Keras's own summary, a nested model is one row.
     const int usual_depth = anatomy->flat().module().dialect() == Dialect::kKeras ? 1 : kAllDepths;
     const LayerTable table = summarize_model(*document, *anatomy, request.depth.value_or(usual_depth));
-    print(as_json ? layers_json(table) : layers_text(table));
+    print(as_json ? layers_json(table, time_json(*document, entry, *anatomy))
+                  : layers_text(table, anatomy->times() != nullptr) + time_text(*document, entry, *anatomy));
     return report_shape_failure(anatomy->flat());
   });
 }

@@ -93,6 +93,8 @@ void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
           coloring("Colour by output size in the run", ColorBy::kSize),
           {"View", "Always show the legend", "L", has_scene, [this] { canvas_.shows_legend = !canvas_.shows_legend; },
            canvas_.shows_legend, true},
+          {"View", "Timeline of the profile", "E", has_scene && workspace.picture().scene()->outline->anatomy().times(),
+           [this] { timeline_.is_shown = !timeline_.is_shown; }, timeline_.is_shown},
           {"View", "Dark theme", "T", true, [this] { settings_.dark = !settings_.dark; }, settings_.dark},
           {"View", "Larger text", "Ctrl++", true, [=] { scale_text(kTextScaleStep); }},
           {"View", "Smaller text", "Ctrl+-", true, [=] { scale_text(1 / kTextScaleStep); }},
@@ -140,6 +142,8 @@ void Menus::add_compare_commands(const Ui& ui, std::vector<Command>& all) {
       {
           {"Compare", "With the closest earlier trace", is_comparing ? "" : "D", has_earlier,
            [&workspace, graph] { workspace.picture().compare_with_closest(graph); }},
+          {"Compare", "Traced against optimised", "W", graph >= 0,
+           [&workspace] { workspace.compare_with_optimized(); }},
           {"Compare", "With an earlier file…", "Ctrl+D", graph >= 0, [this, &ui] { dialogs_.show_compare(ui); }, false,
            true},
           {"Compare", "Next change", "J", has_changes, [&workspace] { workspace.cursor().go_to_change(1); }},
@@ -237,6 +241,12 @@ std::vector<Menus::Command> Menus::commands(const Ui& ui) {
                                                  : dialogs_.run_on_tensorflow(ui);
        },
        workspace.script().runs_on_tensorflow()},
+      {"File", "Profile on real TensorFlow", "", workspace.script().buffer() != nullptr,
+       [this, &ui, &workspace] {
+         workspace.script().profiles = !(workspace.script().profiles && workspace.script().runs_on_tensorflow());
+         if (workspace.script().profiles) dialogs_.run_on_tensorflow(ui);
+       },
+       workspace.script().profiles && workspace.script().runs_on_tensorflow()},
       {"File", "Choose TensorFlow's Python…", "", workspace.script().buffer() != nullptr,
        [this, &ui] { dialogs_.show_interpreter(ui); }},
       {"File", "Save the script", "Ctrl+S", workspace.script().buffer() != nullptr,

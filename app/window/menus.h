@@ -3,6 +3,7 @@
 #include "app/window/canvas/canvas.h"
 #include "app/window/dialogs.h"
 #include "app/window/inspector/inspector.h"
+#include "app/window/panes/timeline_pane.h"
 #include "app/window/panes/toolbar.h"
 #include "app/window/platform/platform.h"
 #include "app/workspace/settings.h"
@@ -14,13 +15,14 @@ namespace tracescope {
 class Menus {
  public:
   Menus(Platform& platform, Settings& settings, Trail& trail, Canvas& canvas, Toolbar& toolbar, Inspector& inspector,
-        Dialogs& dialogs)
+        TimelinePane& timeline, Dialogs& dialogs)
       : platform_(platform),
         settings_(settings),
         trail_(trail),
         canvas_(canvas),
         toolbar_(toolbar),
         inspector_(inspector),
+        timeline_(timeline),
         dialogs_(dialogs) {}
 
   void draw(const Ui& ui);
@@ -65,6 +67,7 @@ class Menus {
   Canvas& canvas_;
   Toolbar& toolbar_;
   Inspector& inspector_;
+  TimelinePane& timeline_;
   Dialogs& dialogs_;
   std::vector<ListedLesson> lessons_ = list_lessons();
   std::filesystem::path lesson_path_;

@@ -16,7 +16,7 @@ namespace tracescope {
 class Shell {
  public:
   Shell(Platform& platform, Settings& settings)
-      : settings_(settings), menus_(platform, settings, trail_, canvas_, toolbar_, inspector_, dialogs_) {}
+      : settings_(settings), menus_(platform, settings, trail_, canvas_, toolbar_, inspector_, timeline_, dialogs_) {}
 
   void draw(const Ui& ui);
   bool is_moving() const { return canvas_.is_moving(); }
@@ -37,6 +37,7 @@ class Shell {
   OutputPane output_;
   OutputPane eager_output_;
   LessonPane lesson_;
+  TimelinePane timeline_;
   Dialogs dialogs_;
   Menus menus_;
 };

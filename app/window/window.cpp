@@ -221,6 +221,7 @@ void run_window(const WindowOptions& options) {
   Waker waker;
   Workspace workspace([&waker] { waker.wake(); });
   workspace.script().tensorflow_python = options.tensorflow_python;
+  workspace.script().profiles = options.profiles;
   if (!options.path.empty()) workspace.open(options.path, options.view, !options.tensorflow_python.empty());
   std::optional<Window> window;
   try {

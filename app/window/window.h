@@ -13,6 +13,7 @@ struct WindowOptions {
   std::filesystem::path screenshot;  ///< If set, the window is saved there once it has settled, and then closes.
   std::optional<bool> dark;          ///< Overrides the remembered theme.
   std::string tensorflow_python;     ///< If set, a script runs on real TensorFlow in this interpreter.
+  bool profiles = false;
 };
 
 /// Shows the window until it is closed. For the main thread. Throws UsageError if there is no usable display or the

@@ -1,5 +1,6 @@
 #include "app/workspace/picture.h"
 
+#include "app/workspace/document/runs/execution.h"
 #include "app/workspace/script/script_runner.h"
 #include "formats/support/text.h"
 
@@ -59,7 +60,7 @@ SourceLine Picture::line_of(OpId op) const {
   const FlatGraph& flat = shown_.comparison ? shown_.comparison->diff.side(kAfter).flat() : scene()->outline->flat();
   if (shown_.comparison) op = shown_.comparison->merged.later_ops[op];
   if (op == kNoOp) return {};
-  return document()->line_of(document()->graphs[shown_.graph], flat.graph(op), flat.node_id(op));
+  return line_of_op(*document(), document()->graphs[shown_.graph], flat, op);
 }
 
 void Picture::draw(std::string activity, Load load, ViewRequest request, bool keep_view) {
@@ -77,6 +78,7 @@ void Picture::draw(std::string activity, Load load, ViewRequest request, bool ke
     MappingScope::rely_on(drawing.document->mapped_files);
     drawing.presentation = request.presentation;
     ItemId item_to_show = kNoItem;
+    OpId op_to_select = kNoOp;
     stage_ = ": grouping";
     const auto& graphs = drawing.document->graphs;
     if (!graphs.empty()) {
@@ -94,13 +96,20 @@ void Picture::draw(std::string activity, Load load, ViewRequest request, bool ke
       const ViewState view = earlier ? ViewState::carried_over(*outline, *earlier->outline, earlier->view)
                                      : requested_view(*outline, request);
       if (!request.expand.empty()) item_to_show = require_groups(*outline, request.expand.back())[0];
+      for (OpId op = 0; !request.selected_op.empty() && op_to_select == kNoOp && op < outline->flat().size(); ++op) {
+        if (request.selected_op.ends_with(outline->flat().node(op).name) &&
+            outline->flat().path(op) == request.selected_op)
+          op_to_select = op;
+      }
       stage_ = ": laying out";
       drawing.scene =
           std::make_shared<Scene>(build_scene(outline, view, placer_, stop, request.presentation.direction));
       drawing.coloring = color_boxes(*drawing.scene, request.presentation.color_by);
     }
     drawing.mapped_files = MappingScope::files();
-    return [this, drawing, keep_view, item_to_show] { adopt(drawing, keep_view, item_to_show); };
+    return [this, drawing, keep_view, item_to_show, op_to_select] {
+      adopt(drawing, keep_view, item_to_show, op_to_select);
+    };
   });
 }
 
@@ -109,10 +118,10 @@ void Picture::redraw(ViewRequest request, bool keep_view) {
       "Drawing", [document = document()](const std::stop_token&) { return document; }, std::move(request), keep_view);
 }
 
-void Picture::adopt(const Drawing& drawing, bool keeps_view, ItemId item_to_show) {
+void Picture::adopt(const Drawing& drawing, bool keeps_view, ItemId item_to_show, OpId op_to_select) {
   const bool is_same_graph =
       shown_.document == drawing.document && shown_.graph == drawing.graph && shown_.comparison == drawing.comparison;
-  change_ = Change{shown_.document, is_same_graph, keeps_view, item_to_show};
+  change_ = Change{shown_.document, is_same_graph, keeps_view, item_to_show, op_to_select};
   shown_ = drawing;
   is_changing_graph_ = false;
   outdate_overlay();
@@ -202,6 +211,10 @@ void Picture::compare_with_closest(int32_t graph) {
   if (earlier < 0) return;
   const auto& graphs = document()->graphs;
   redraw({graphs[graph].name, {}, {}, without_focus(presentation()), Baseline{"", graphs[earlier].name}}, false);
+}
+
+void Picture::show_op(const std::string& graph, const std::string& op) {
+  redraw({.graph = graph, .presentation = without_focus(presentation()), .selected_op = op}, false);
 }
 
 void Picture::set_view(const ViewState& view) {

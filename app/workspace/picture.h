@@ -30,6 +30,7 @@ class Picture {
     bool is_same_graph = false;
     bool keeps_view = false;
     ItemId item_to_show = kNoItem;  ///< The scope that was asked for by name.
+    OpId op_to_select = kNoOp;
   };
 
   /// `wake` is called from another thread when `update` has something to do.
@@ -88,6 +89,8 @@ class Picture {
   void focus_on(const std::vector<OpId>& ops);
   void compare_with(const Baseline& baseline);
   void compare_with_closest(int32_t graph);
+  /// Draws another graph, and selects the op of that path.
+  void show_op(const std::string& graph, const std::string& op);
 
   void set_view(const ViewState& view);
   void toggle(ItemId group);
@@ -114,7 +117,7 @@ class Picture {
   /// With `keep_view`, the scopes that are open now stay open, by name, and the graph is the one of the same name.
   void draw(std::string activity, Load load, ViewRequest request, bool keep_view);
   void redraw(ViewRequest request, bool keep_view);
-  void adopt(const Drawing& drawing, bool keeps_view, ItemId item_to_show);
+  void adopt(const Drawing& drawing, bool keeps_view, ItemId item_to_show, OpId op_to_select);
   const std::string& graph_name() const { return shown_.document->graphs[shown_.graph].name; }
 
   Drawing shown_;

@@ -47,6 +47,7 @@ std::string ScriptSession::activity() const {
 
 void ScriptSession::start(ScriptRun request, std::optional<ViewRequest> opening) {
   if (runs_on_tensorflow_) request.tensorflow_python = tensorflow_python;
+  request.profiles = profiles && runs_on_tensorflow_;
   // What the request names may not have been traced yet.
   const bool needs_whole = opening && (!opening->graph.empty() || !opening->expand.empty() || opening->baseline ||
                                        !opening->presentation.focus.empty());

@@ -56,6 +56,7 @@ class ScriptSession {
 
   /// The interpreter that has real TensorFlow; empty until the user has chosen one.
   std::string tensorflow_python;
+  bool profiles = false;  ///< Whether a run on real TensorFlow is profiled.
   bool runs_on_tensorflow() const { return runs_on_tensorflow_; }
   /// Runs the script again.
   void use_tensorflow(bool is_on);

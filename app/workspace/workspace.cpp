@@ -1,5 +1,6 @@
 #include "app/workspace/workspace.h"
 
+#include "app/workspace/document/runs/run_catalogue.h"
 #include "app/workspace/script/script_runner.h"
 #include "formats/support/file_watcher.h"
 #include "formats/support/text.h"
@@ -93,6 +94,19 @@ void Workspace::reload() {
   picture_.reload([path = picture_.document()->path](const std::stop_token&) { return open_document(path); });
 }
 
+void Workspace::compare_with_optimized() {
+  const Document& document = *picture_.document();
+  const int32_t graph = picture_.graph_index();
+  const int32_t optimized = document.find_form(graph, Form::kOptimized);
+  if (optimized < 0) {
+    messages_.error = "There is no optimised graph: " + why_not_run(document, graph, Form::kOptimized) + ".";
+  } else if (picture_.comparison() != nullptr && graph == optimized) {
+    picture_.show_graph(document.find_form(graph, Form::kTraced));
+  } else {
+    picture_.compare_with_closest(optimized);
+  }
+}
+
 void Workspace::cancel() {
   if (picture_.activity().empty() && script_.activity().empty() && steps_.activity().empty()) exports_.cancel();
   cancel_all_but_exports();
@@ -144,6 +158,7 @@ void Workspace::follow_picture(const Picture::Change& change) {
     replay_.reset();
   }
   if (picture_.scene()) place_cursor();
+  if (change.op_to_select != kNoOp) cursor_.go_to_op(change.op_to_select);
   if (picture_.scene() && !change.is_same_graph && steps_.replays_caught_call())
     step_controls_.debug([](Debugger& run) { run.run_to_nonfinite(); });
   if (document != earlier) script_.follow_document(change.keeps_view);

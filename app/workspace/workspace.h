@@ -36,6 +36,8 @@ class Workspace {
   void open(const std::filesystem::path& path, const ViewRequest& request = {}, bool on_tensorflow = false);
   /// Opens the file again, keeping the graph and the open scopes.
   void reload();
+  /// Compares the shown graph with what TensorFlow's optimiser made of it, or goes back from that to the trace.
+  void compare_with_optimized();
   /// Stops loading, laying out and running. An export is given up only if nothing else is going on.
   void cancel();
 

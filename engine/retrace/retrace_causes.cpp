@@ -7,6 +7,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "engine/retrace/recompilations.h"
 #include "engine/retrace/retrace_cures.h"
 #include "engine/retrace/trace_findings.h"
 #include "formats/support/text.h"
@@ -259,6 +260,11 @@ std::vector<FunctionHistory> explain_traces(const TraceLog& log) {
   }
   for (int32_t index = 0; index < std::ssize(log.rejections); ++index)
     histories[history_of_function[log.rejections[index].function]].rejections.push_back(index);
+  for (int32_t index = 0; index < std::ssize(log.runtime.compilations); ++index) {
+    const int32_t trace = log.runtime.compilations[index].trace;
+    histories[history_of_function[log.traces[trace].function]].traces[position_of_trace[trace]].compilations.push_back(
+        index);
+  }
   std::vector<BodyNotes> notes(histories.size());
   for (const auto& note : log.notes) {
     const auto owner = by_definition.find({note->function, note->defined_at.source, note->defined_at.line});
@@ -267,6 +273,7 @@ std::vector<FunctionHistory> explain_traces(const TraceLog& log) {
   for (size_t index = 0; index < histories.size(); ++index) {
     add_findings(log, notes[index], histories[index]);
     prescribe_cures(log, notes[index], histories[index]);
+    add_recompilation_advice(log, histories[index]);
     name_and_rank(log, histories[index]);
   }
   std::erase_if(histories, [](const FunctionHistory& history) {

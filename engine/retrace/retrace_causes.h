@@ -78,6 +78,7 @@ struct TraceHistory {
   std::string harmless_because;
   int32_t like = -1;  ///< Position of the earliest trace with the same graph, or the same but for constants.
   bool differs_in_constants = false;
+  std::vector<int32_t> compilations;  ///< Indices into the log's.
 
   bool is_harmless() const { return cures.empty(); }
 };

@@ -9,7 +9,7 @@
 namespace tracescope {
 
 /// Whose op names a graph uses. The GraphDef's producer version is the negative of this.
-enum class Dialect : uint8_t { kTensorFlow, kKeras, kTfLite, kOnnx };
+enum class Dialect : uint8_t { kTensorFlow, kKeras, kTfLite, kOnnx, kHlo };
 
 // The nodes that stand for tensors, which these formats do not count as ops. A small constant is a "Const".
 inline constexpr std::string_view kInputOp = "Input";
@@ -25,6 +25,8 @@ inline constexpr std::string_view kOwnOpAttr = "_own_op";
 inline constexpr std::string_view kMultiplyAddsAttr = "_multiply_adds";
 inline constexpr int64_t kProductsOfUnknownSize = -1;
 inline constexpr int64_t kProductsWithoutRule = -2;
+/// Of one of XLA's instructions: the name of the TensorFlow op that it was made from.
+inline constexpr std::string_view kMadeFromAttr = "_made_from";
 /// Names the body of a plain call. Any other attribute that names a function is a branch or a part of a loop.
 inline constexpr std::string_view kCalledFunctionAttr = "function";
 

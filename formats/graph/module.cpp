@@ -36,7 +36,7 @@ Module::Module(Bytes graph_def) : bytes_(std::move(graph_def)) {
     }
   }
 
-  if (producer < 0 && producer >= -static_cast<int32_t>(Dialect::kOnnx)) dialect_ = static_cast<Dialect>(-producer);
+  if (producer < 0 && producer >= -static_cast<int32_t>(Dialect::kHlo)) dialect_ = static_cast<Dialect>(-producer);
   GraphIndexer indexer(bytes_, functions);
   main_ = indexer.index_top_level(nodes, producer);
   library_->functions.reserve(functions.size());
@@ -50,6 +50,16 @@ Module::Module(Bytes graph_def) : bytes_(std::move(graph_def)) {
 const Graph* Module::find_function(std::string_view name) const {
   const auto found = library_->indices.find(name);
   return found != library_->indices.end() ? &library_->functions[found->second] : nullptr;
+}
+
+bool wraps_one_op(std::string_view graph_def) {
+  int64_t count = 0;
+  for (WireReader reader(graph_def); const auto field = reader.next();) {
+    if (!field->holds_bytes(fields::kGraphNode)) continue;
+    const std::string_view op = field_at(field->bytes, {fields::kNodeOp});
+    if (op != kArgumentOp && op != kResultOp && op != "_DeviceArg" && op != "_DeviceRetval") ++count;
+  }
+  return count == 1;
 }
 
 int64_t count_nodes(std::string_view graph_def) {

@@ -53,5 +53,7 @@ class Module {
 
 /// The number of top-level nodes in a binary GraphDef, without indexing it. Throws FormatError.
 int64_t count_nodes(std::string_view graph_def);
+/// TensorFlow runs an eager op as a function of that op alone, and logs it like any other. Throws FormatError.
+bool wraps_one_op(std::string_view graph_def);
 
 }  // namespace tracescope

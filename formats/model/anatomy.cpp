@@ -40,7 +40,7 @@ std::string_view role_name(Role role) {
 }
 
 Anatomy::Anatomy(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin)
-    : flat_(std::move(flat)), notes_(origin.notes) {
+    : flat_(std::move(flat)), notes_(origin.notes), times_(origin.times) {
   FoundWeights weights = find_weights(*flat_, notes_.get());
   // A translated model does not train.
   roles_ = flat_->module().is_translated() ? std::vector(flat_->size(), Role::kModel) : find_roles(*flat_, weights);
@@ -57,7 +57,7 @@ Anatomy::Anatomy(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origi
     output_keys_ = keys_of(*flat_, origin.signature->outputs);
   }
   is_training_ = std::ranges::find(roles_, Role::kGradients) != roles_.end();
-  is_model_ = (origin.signature != nullptr || !weights_.empty()) &&
+  is_model_ = (origin.signature != nullptr || !weights_.empty()) && flat_->module().dialect() != Dialect::kHlo &&
               !(origin.is_own_trace && flat_->size() <= kLargestTraceOfOps);
 }
 

@@ -14,6 +14,7 @@ namespace tracescope {
 
 struct LayerNote;
 struct ModelNotes;
+struct OpTimes;
 struct ServingSignature;
 
 /// What an op is there for, in the order of a training step. In a graph that does not train, nearly all are kModel.
@@ -67,6 +68,7 @@ struct GraphOrigin {
   std::shared_ptr<const ModelNotes> notes;      ///< May be null.
   const ServingSignature* signature = nullptr;  ///< Only read while the Anatomy is made.
   bool is_own_trace = false;                    ///< A trace of a function that the user's script defines.
+  std::shared_ptr<const OpTimes> times;         ///< Null without a profile.
 };
 
 /// Immutable, so any thread may read it. It keeps its graph alive. Making it takes time in proportion to the graph.
@@ -80,6 +82,8 @@ class Anatomy {
   bool is_model() const { return is_model_; }
   /// Whether it computes gradients.
   bool is_training() const { return is_training_; }
+  /// Null without a profile.
+  const std::shared_ptr<const OpTimes>& times() const { return times_; }
   Role role(OpId op) const { return roles_[op]; }
 
   const std::vector<Layer>& layers() const { return layers_; }
@@ -105,6 +109,7 @@ class Anatomy {
  private:
   std::shared_ptr<const FlatGraph> flat_;
   std::shared_ptr<const ModelNotes> notes_;
+  std::shared_ptr<const OpTimes> times_;
   bool is_model_ = false;
   bool is_training_ = false;
   std::vector<Role> roles_;

@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <unordered_map>
+
 #include "formats/graph/op_traits.h"
 #include "formats/graph/producers_first.h"
+#include "formats/model/op_times.h"
+#include "formats/model/scope_names.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -67,6 +71,7 @@ class Tabulator {
       if (weight.kind == WeightKind::kOptimizerState) table_.optimizer_state += element_count(weight);
     }
     table_.basis = costs_.basis(table_.multiply_adds);
+    if (anatomy_.times()) add_times(*anatomy_.times());
     add_words();
     return std::move(table_);
   }
@@ -147,6 +152,35 @@ class Tabulator {
     LayerRow& row = table_.rows[index];
     has_shared_layer_ |= ++row.calls > 1;
     if (layer.output != kNoOp) row.output_bytes += costs_.output_bytes(layer.output, layer.output_port);
+  }
+
+  /// The name of the op that a gradient op differentiates, or of something in the same scope.
+  std::string forward_name(OpId op) const {
+    const AttrValue recorded = flat_.graph(op).attr(flat_.node_id(op), kForwardOpAttr);
+    if (const auto* name = std::get_if<std::string>(&recorded)) return *name;
+    std::string name(flat_.node(op).name);
+    const size_t start = name.find("gradient");
+    if (start != std::string::npos) name.erase(start, name.find('/', start) - start + 1);
+    return name;
+  }
+
+  void add_times(const OpTimes& times) {
+    std::unordered_map<std::string_view, int32_t> row_of_scope;
+    for (size_t layer = 0; layer < anatomy_.layers().size(); ++layer)
+      row_of_scope.emplace(anatomy_.layers()[layer].scope, table_.row_of_layer[layer]);
+    for (LayerRow& row : table_.rows) row.seconds = row.layer == kNoLayer ? times.seconds[row.op] : 0;
+    for (OpId op = 0; op < flat_.size(); ++op) {
+      if (times.seconds[op] == 0) continue;
+      const bool is_gradient = anatomy_.role(op) == Role::kGradients;
+      int32_t row = anatomy_.layer_of(op) != kNoLayer ? table_.row_of_layer[anatomy_.layer_of(op)] : -1;
+      const std::string name = is_gradient ? forward_name(op) : "";
+      for (std::string_view scope = scope_part(name); row < 0 && !scope.empty(); scope = scope_part(scope)) {
+        if (const auto found = row_of_scope.find(scope); found != row_of_scope.end()) row = found->second;
+      }
+      if (row < 0) continue;
+      table_.rows[row].seconds += times.seconds[op];
+      table_.rows[row].gradient_seconds += is_gradient ? times.seconds[op] : 0;
+    }
   }
 
   void add_total(std::string_view label, const Amount& amount) {

@@ -20,7 +20,9 @@ struct LayerRow {
   Amount parameters;
   Amount multiply_adds;
   Amount output_bytes;
-  std::string basis;  ///< What its figures rest on, as `Costs::basis` words it.
+  double seconds = 0;           ///< By the anatomy's times: its own ops and their gradients.
+  double gradient_seconds = 0;  ///< The gradients' part of that.
+  std::string basis;            ///< What its figures rest on, as `Costs::basis` words it.
 };
 
 /// A model's layers and costs, as `summary` and the Layers tab show them.

@@ -7,6 +7,7 @@
 
 #include "formats/graph/module.h"
 #include "formats/saved/foreign/keras_model.h"
+#include "formats/saved/runs/run_metadata.h"
 #include "formats/support/error.h"
 #include "formats/wire/graph_fields.h"
 #include "formats/wire/records.h"
@@ -26,24 +27,9 @@ constexpr uint32_t kValueMetadata = 9;
 constexpr uint32_t kMetadataPlugin = 1;
 constexpr uint32_t kPluginName = 1;
 constexpr uint32_t kTensorStrings = 8;
-constexpr uint32_t kRunFunctionGraphs = 4;
-constexpr uint32_t kGraphBeforeOptimization = 2;
-
-std::string_view field_at(std::string_view message, std::initializer_list<uint32_t> path) {
-  for (const uint32_t number : path) message = find_bytes_field(message, number).value_or("");
-  return message;
-}
-
-/// TensorFlow runs an eager op as a function of that op alone, and logs it like any other.
-bool wraps_one_op(std::string_view graph_def) {
-  int64_t count = 0;
-  for (WireReader reader(graph_def); const auto field = reader.next();) {
-    if (!field->holds_bytes(fields::kGraphNode)) continue;
-    const std::string_view op = field_at(field->bytes, {fields::kNodeOp});
-    if (op != kArgumentOp && op != kResultOp && op != "_DeviceArg" && op != "_DeviceRetval") ++count;
-  }
-  return count == 1;
-}
+constexpr uint32_t kEventTaggedRun = 8;
+constexpr uint32_t kTaggedRunTag = 1;
+constexpr uint32_t kTaggedRunMetadata = 2;
 
 class EventReader {
  public:
@@ -54,6 +40,10 @@ class EventReader {
     for (WireReader reader(event); const auto field = reader.next();) {
       if (field->holds_bytes(kEventGraph)) add(field->bytes, "graph");
       if (field->holds_bytes(kEventMetaGraph)) add(field_at(field->bytes, {fields::kMetaGraphGraph}), "meta graph");
+      if (field->holds_bytes(kEventTaggedRun)) {
+        add_step_stats(content_.slice(field_at(field->bytes, {kTaggedRunMetadata})),
+                       std::string(field_at(field->bytes, {kTaggedRunTag})), run_, file_);
+      }
       if (!field->holds_bytes(kEventSummary)) continue;
       for (WireReader values(field->bytes); const auto value = values.next();) {
         if (value->holds_bytes(kSummaryValue)) read_summary_value(value->bytes);
@@ -70,9 +60,11 @@ class EventReader {
     if (plugin == "graph_run_metadata_graph" || plugin == "graph_run_metadata") graph_tags_.insert(tag);
     if (!graph_tags_.contains(tag)) return;
     for (WireReader reader(field_at(value, {kValueTensor, kTensorStrings})); const auto field = reader.next();) {
-      if (!field->holds_bytes(kRunFunctionGraphs)) continue;
-      const std::string_view graph_def = field_at(field->bytes, {kGraphBeforeOptimization});
-      add(graph_def, tag, wraps_one_op(graph_def));
+      if (!field->holds_bytes(fields::kRunFunctionGraphs)) continue;
+      const std::string_view graph_def = field_at(field->bytes, {fields::kGraphBeforeOptimization});
+      if (!add(graph_def, tag)) continue;
+      file_.graphs.back().is_eager_op = wraps_one_op(graph_def);
+      file_.graphs.back().optimized = content_.slice(field_at(field->bytes, {fields::kGraphAfterOptimization}));
     }
   }
 
@@ -87,10 +79,10 @@ class EventReader {
     }
   }
 
-  void add(std::string_view graph_def, std::string_view name, bool is_eager_op = false) {
-    if (count_nodes(graph_def) == 0 || !seen_.insert(graph_def).second) return;
+  bool add(std::string_view graph_def, std::string_view name) {
+    if (count_nodes(graph_def) == 0 || !seen_.insert(graph_def).second) return false;
     file_.graphs.push_back({content_.slice(graph_def), std::string(name), run_});
-    file_.graphs.back().is_eager_op = is_eager_op;
+    return true;
   }
 
   const Bytes& content_;

@@ -43,6 +43,16 @@ GraphFile read_one_file(const fs::path& path) {
   }
 }
 
+/// The profiler writes to RUN/plugins/profile/TIME/HOST.xplane.pb.
+void add_profile(const fs::path& relative, const fs::path& folder, GraphFile& file) {
+  try {
+    const fs::path run = relative.parent_path().parent_path().parent_path().parent_path();
+    file.profiles.push_back({read_file(folder / relative), false, relative.string(), run.string()});
+  } catch (const FileError& error) {
+    file.warnings.push_back(std::string("skipped ") + error.what());
+  }
+}
+
 GraphFile read_folder(const fs::path& folder) {
   std::error_code absent;
   for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
@@ -66,6 +76,7 @@ GraphFile read_folder(const fs::path& folder) {
   bool has_log = false;
   const std::vector<fs::path> files = files_under(folder);
   for (const fs::path& path : files) {
+    if (path.filename().string().ends_with(".xplane.pb")) add_profile(path.lexically_relative(folder), folder, file);
     if (path.filename().string().find("tfevents") == std::string::npos) continue;
     has_log = true;
     const fs::path relative = path.lexically_relative(folder);
@@ -79,6 +90,8 @@ GraphFile read_folder(const fs::path& folder) {
   if (const fs::path graph = checkpoint_graph_in(folder); !graph.empty()) return read_one_file(graph);
   const std::vector<fs::path> models = likely_models(files);
   if (has_log && models.empty()) return file;
+  if (!file.profiles.empty() && models.empty())
+    throw FileError(folder.string(), "the folder has a profile, but no event log with a graph to lay it over");
   if (models.empty() && fs::is_regular_file(folder / "checkpoint", absent)) {
     throw FileError(folder.string(),
                     "the folder's checkpoints hold variable values and no graph. `tracescope weights` lists them");

@@ -59,6 +59,15 @@ struct StoredGraph {
   bool is_eager_op = false;                 ///< In a log: TensorFlow made it to run one op outside any function.
   std::shared_ptr<const ModelNotes> notes;  ///< May be null.
   bool is_translated = false;  ///< From another format. It then has one signature, which stands for all of it.
+  Bytes optimized;             ///< What TensorFlow's optimiser made of it; may be empty.
+};
+
+/// When the ops of a file's graphs ran.
+struct StoredProfile {
+  Bytes content;
+  bool is_step_stats = false;  ///< Of a RunMetadata. Otherwise it is an XSpace.
+  std::string name;            ///< Where it was found.
+  std::string run;             ///< It is of the graphs of this run only, unless this is empty.
 };
 
 /// A file taken apart, with its graphs not yet indexed.
@@ -68,7 +77,8 @@ struct GraphFile {
   /// For a saved model, the traces of its functions, without calls.
   std::optional<TraceLog> log;
   std::vector<std::string> warnings;
-  std::vector<ForeignTensor> tensors;  ///< The weights of its translated graphs.
+  std::vector<StoredProfile> profiles;  ///< The oldest first.
+  std::vector<ForeignTensor> tensors;   ///< The weights of its translated graphs.
   /// The file or folder that was read in the end, beside which its checkpoint and assets lie. Empty for a script's
   /// trace.
   std::filesystem::path location;

@@ -7,11 +7,13 @@
 
 #include "formats/graph/proto_text.h"
 #include "formats/saved/event_log.h"
+#include "formats/saved/foreign/hlo.h"
 #include "formats/saved/foreign/keras_files.h"
 #include "formats/saved/foreign/onnx.h"
 #include "formats/saved/foreign/tflite.h"
 #include "formats/saved/meta_graph.h"
 #include "formats/saved/recognise.h"
+#include "formats/saved/runs/run_metadata.h"
 #include "formats/saved/shipped.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
@@ -71,7 +73,11 @@ constexpr auto kFileFormats = std::to_array<FileFormat>({
     {FileKind::kTrace, [](const InputFile& input) { return input.has_mark(kTraceMagic); }, read_trace},
     {FileKind::kEvents, [](const InputFile& input) { return RecordReader::starts_with_record(input.bytes()); },
      read_events},
+    // These two start as a GraphDef does.
+    {{"profile"}, is_xspace, read_xspace},
+    {{"hlo"}, is_hlo, read_hlo},
     {FileKind::kGraphDef, is_binary_graph_def, read_binary_message},
+    {{"runmetadata"}, is_run_metadata, read_run_metadata},
     {FileKind::kMetaGraph, is_binary_meta_graph, read_binary_message},
     {FileKind::kSavedModel, is_binary_saved_model, read_binary_message},
 

@@ -69,6 +69,30 @@ FileKind text_message_kind(std::string_view text) {
 
 }  // namespace
 
+bool is_xspace(const InputFile& input) {
+  const std::string_view plane_name = first_field(first_field(input.bytes(), 1), 2).value_or("");
+  return input.has_mark("\n") &&
+         (plane_name.starts_with("/host:") || plane_name.starts_with("/device:") || plane_name == "Task Environment");
+}
+
+bool is_hlo(const InputFile& input) {
+  // A module has its name, then that of its entry, then computations, whose instructions have opcodes.
+  const auto is_module = [](std::optional<std::string_view> module) {
+    return is_name(first_field(module, 1)) && is_name(first_field(module, 2)) &&
+           is_name(first_field(first_field(first_field(module, 3), 2), 2));
+  };
+  return input.has_mark("\n") && (is_module(input.bytes()) || is_module(first_field(input.bytes(), 1)));
+}
+
+bool is_run_metadata(const InputFile& input) {
+  const auto device = first_field(first_field(first_field(input.bytes(), fields::kRunStepStats), 1), 1);
+  const auto function = first_field(input.bytes(), fields::kRunFunctionGraphs);
+  return (device.value_or("").starts_with('/') ||
+          is_graph_def(first_field(input.bytes(), fields::kRunPartitionGraph)) ||
+          is_graph_def(first_field(function, fields::kGraphBeforeOptimization))) &&
+         has_op_tag(input);
+}
+
 bool is_binary_graph_def(const InputFile& input) { return is_graph_def(input.bytes()) && has_op_tag(input); }
 
 bool is_binary_meta_graph(const InputFile& input) {

@@ -11,6 +11,9 @@
 namespace tracescope {
 
 /// These three are told apart by where the first node lies.
+bool is_xspace(const InputFile& input);
+bool is_hlo(const InputFile& input);
+bool is_run_metadata(const InputFile& input);
 bool is_binary_graph_def(const InputFile& input);
 bool is_binary_meta_graph(const InputFile& input);
 bool is_binary_saved_model(const InputFile& input);

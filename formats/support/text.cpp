@@ -139,6 +139,19 @@ std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
+std::string duration_text(double seconds) {
+  if (seconds >= 1) return fmt::format("{:.1f} s", seconds);
+  return seconds >= 1e-3 ? fmt::format("{:.1f} ms", seconds * 1e3)
+                         : fmt::format("{:.{}f} µs", seconds * 1e6, seconds > 0 && seconds < 1e-5 ? 1 : 0);
+}
+
+std::string enumerated(std::span<const std::string> items, size_t most) {
+  std::string text;
+  for (size_t index = 0; index < std::min(items.size(), most); ++index)
+    text += (index == 0 ? "" : (index + 1 == items.size() ? " and " : ", ")) + items[index];
+  return items.size() > most ? fmt::format("{} and {} more", text, items.size() - most) : text;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   if (text.empty()) return pieces;

@@ -36,6 +36,11 @@ std::string with_commas(int64_t number);
 /// "1 op" or "1,831 ops".
 std::string counted(int64_t count, std::string_view noun);
 
+/// "870 µs", "12.3 ms" or "1.5 s".
+std::string duration_text(double seconds);
+/// "a", "a and b" or "a, b and c". After `most` items, the rest are only counted.
+std::string enumerated(std::span<const std::string> items, size_t most = 6);
+
 /// The pieces point into `text`. Empty text has no pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -71,6 +71,17 @@ class LogBuilder {
         log.conversions.push_back({line(record_.conversion().defined_at()), record_.conversion().code()});
         break;
       case proto::TraceRecord::kWarning: log.warnings.push_back(record_.warning().text()); break;
+      case proto::TraceRecord::kOptimized:
+        log.runtime.optimized.push_back({known(record_.optimized().trace(), log.traces.size()),
+                                         Bytes(std::move(*record_.mutable_optimized()->mutable_graph_def()))});
+        break;
+      case proto::TraceRecord::kProfile:
+        log.runtime.profiles.push_back({known(record_.profile().call(), log.calls.size()), record_.profile().seconds(),
+                                        Bytes(std::move(*record_.mutable_profile()->mutable_xspace())),
+                                        record_.profile().is_warm_up()});
+        break;
+      case proto::TraceRecord::kCompilation: add_compilation(*record_.mutable_compilation()); break;
+      case proto::TraceRecord::kProfileGap: log.runtime.gaps.push_back(record_.profile_gap()); break;
       default: break;  // A kind of record from a later release.
     }
   }
@@ -82,6 +93,20 @@ class LogBuilder {
     return source >= 0 && source < std::ssize(log.sources) && number > 0 ? SourceLine{source, number} : SourceLine{};
   }
   SourceLine line(const proto::SourceLine& message) const { return line(message.source(), message.line()); }
+
+  static int32_t known(int32_t index, size_t count) {
+    if (index < 0 || static_cast<size_t>(index) >= count) throw FormatError("a profile belongs to no call or trace");
+    return index;
+  }
+
+  void add_compilation(proto::XlaCompiled& message) {
+    CompilationRecord compilation{known(message.call(), log.calls.size()), known(message.trace(), log.traces.size()),
+                                  message.program(), message.seconds(), message.is_estimate()};
+    for (const auto& argument : message.arguments())
+      compilation.arguments.emplace_back(argument.name(), argument.text());
+    compilation.hlo_module = Bytes(std::move(*message.mutable_hlo_module()));
+    log.runtime.compilations.push_back(std::move(compilation));
+  }
 
   void add_function(const proto::FunctionDefined& message) {
     log.functions.push_back({message.name(), line(message.defined_at()), message.explicit_graph(),

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "formats/support/bytes.h"
+#include "formats/trace/runtime_records.h"
 #include "formats/values/argument_type.h"
 #include "formats/values/array.h"
 #include "formats/values/array_statistics.h"
@@ -179,6 +180,7 @@ struct TraceLog {
   std::vector<OutputRecord> outputs;
   std::vector<EventKind> events;  ///< How the traces, calls and outputs were interleaved.
   std::vector<ConversionRecord> conversions;
+  RuntimeRecords runtime;
   std::vector<ErrorRecord> errors;
   std::vector<std::string> warnings;
 

@@ -63,6 +63,32 @@ std::optional<std::string_view> find_bytes_field(std::string_view message, uint3
   return found;
 }
 
+std::string_view field_at(std::string_view message, std::initializer_list<uint32_t> path) {
+  for (const uint32_t number : path) message = find_bytes_field(message, number).value_or("");
+  return message;
+}
+
+int64_t integer_field(std::string_view message, uint32_t number) {
+  uint64_t value = 0;
+  for (WireReader reader(message); const auto field = reader.next();) {
+    if (field->holds_integer(number)) value = field->integer;
+  }
+  return static_cast<int64_t>(value);
+}
+
+std::vector<std::string_view> repeated_field(std::string_view message, uint32_t number) {
+  std::vector<std::string_view> all;
+  for (WireReader reader(message); const auto field = reader.next();) {
+    if (field->holds_bytes(number)) all.push_back(field->bytes);
+  }
+  return all;
+}
+
+void append_integers(const WireField& field, std::vector<int64_t>& values) {
+  if (!field.is_bytes) values.push_back(static_cast<int64_t>(field.integer));
+  for (WireReader packed(field.bytes); !packed.at_end();) values.push_back(static_cast<int64_t>(packed.read_varint()));
+}
+
 void append_bytes_field(std::string& message, uint32_t number, std::string_view content) {
   append_varint(message, uint64_t{number} << 3 | kLengthDelimited);
   append_varint(message, content.size());

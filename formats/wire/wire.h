@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tracescope {
 
@@ -50,6 +52,15 @@ class WireReader {
 
 /// The last occurrence of a string or message field, as protobuf would choose. Throws FormatError.
 std::optional<std::string_view> find_bytes_field(std::string_view message, uint32_t number);
+
+/// The same, down through nested messages. Empty if one is absent.
+std::string_view field_at(std::string_view message, std::initializer_list<uint32_t> path);
+/// The last occurrence of an integer field, or 0. Throws FormatError.
+int64_t integer_field(std::string_view message, uint32_t number);
+/// Every occurrence of a string or message field. Throws FormatError.
+std::vector<std::string_view> repeated_field(std::string_view message, uint32_t number);
+/// Adds the values of a repeated integer field, which may be packed or not. Throws FormatError.
+void append_integers(const WireField& field, std::vector<int64_t>& values);
 
 /// Appends a string or message field to an encoded message.
 void append_bytes_field(std::string& message, uint32_t number, std::string_view content);

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "formats/graph/attr_difference.h"
 #include "formats/support/text.h"
+#include "formats/timing/rewrites.h"
 
 namespace tracescope {
 namespace {
@@ -107,6 +109,19 @@ class PairComparer {
   std::unordered_map<uint64_t, std::vector<Difference>> known_;
 };
 
+std::string rewrite_summary(const Rewrites& rewrites, const std::array<DiffSide, 2>& sides) {
+  std::map<RewriteKind, int64_t> counts;
+  for (const Rewrite& rewrite : rewrites.all) counts[rewrite.kind] += std::ssize(rewrite.traced);
+  std::vector<std::string> parts;
+  for (const auto& [kind, count] : counts) {
+    if (kind < RewriteKind::kAdded) parts.push_back(fmt::format("{} {}", with_commas(count), rewrite_name(kind)));
+  }
+  return fmt::format("{} became {}{}{}. What became of which op is inferred from names and dataflow",
+                     counted(std::ssize(sides[kBefore].ops()), "traced op"),
+                     with_commas(std::ssize(sides[kAfter].ops())), parts.empty() ? "" : ": ",
+                     enumerated(parts, parts.size()));
+}
+
 }  // namespace
 
 std::string_view change_name(Change change) {
@@ -119,6 +134,7 @@ std::string_view change_sign(Change change) {
 }
 
 std::string Difference::to_string() const {
+  if (kind == "rewrite") return after;
   return fmt::format("{}: {} → {}", name.empty() ? kind : name, before.empty() ? "none" : before,
                      after.empty() ? "none" : after);
 }
@@ -147,6 +163,26 @@ GraphDiff::GraphDiff(DiffSide before, DiffSide after) : sides_{std::move(before)
   std::ranges::move(reshaped, std::back_inserter(changes_));
 }
 
+GraphDiff::GraphDiff(DiffSide traced, DiffSide optimized, std::shared_ptr<const Rewrites> rewrites)
+    : sides_{std::move(traced), std::move(optimized)}, rewrites_(std::move(rewrites)) {
+  pairing_.partners = {rewrites_->heir, std::vector(sides_[kAfter].flat().size(), kNoOp)};
+  for (OpId op = 0; op < std::ssize(rewrites_->heir); ++op) {
+    if (rewrites_->heir[op] != kNoOp) pairing_.partners[kAfter][rewrites_->heir[op]] = op;
+  }
+  for (int32_t index = 0; index < std::ssize(rewrites_->all); ++index) {
+    const Rewrite& rewrite = rewrites_->all[index];
+    std::vector<Difference> story;
+    if (rewrite.kind != RewriteKind::kPlumbing) story.push_back({"rewrite", "", "", rewrite.text});
+    for (const OpId op : rewrite.ran) {
+      const OpId earlier = pairing_.partners[kAfter][op];
+      changes_.push_back({earlier == kNoOp ? Change::kAdded : Change::kChanged, {earlier, op}, story, index});
+    }
+    for (const OpId op : rewrite.traced) {
+      if (rewrites_->heir[op] == kNoOp) changes_.push_back({Change::kRemoved, {op, kNoOp}, story, index});
+    }
+  }
+}
+
 void GraphDiff::add_difference(OpId later, Difference difference) {
   OpChange change{Change::kChanged, {pairing_.partners[kAfter][later], later}};
   if (const auto known = std::ranges::find(changes_, change.ops, &OpChange::ops); known != changes_.end()) {
@@ -160,6 +196,12 @@ void GraphDiff::add_difference(OpId later, Difference difference) {
   changes_.insert(place, std::move(change));
 }
 
+std::string place_of(const GraphDiff& diff, const Rewrite& rewrite) {
+  if (rewrite.kind == RewriteKind::kPlumbing) return "";
+  return printable(rewrite.traced.empty() ? diff.side(kAfter).flat().path(rewrite.ran[0])
+                                          : diff.side(kBefore).flat().path(rewrite.traced.back()));
+}
+
 int64_t GraphDiff::count(Change change) const { return std::ranges::count(changes_, change, &OpChange::change); }
 
 int64_t GraphDiff::unchanged_count() const {
@@ -167,6 +209,7 @@ int64_t GraphDiff::unchanged_count() const {
 }
 
 std::string GraphDiff::summary() const {
+  if (rewrites_) return rewrite_summary(*rewrites_, sides_);
   const int64_t reshaped = count(Change::kReshaped);
   std::string text =
       changes_.empty()

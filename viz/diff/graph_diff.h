@@ -9,6 +9,9 @@
 
 namespace tracescope {
 
+struct Rewrite;
+struct Rewrites;
+
 /// kReshaped is a change in nothing but output shapes, which is usually the consequence of another.
 enum class Change : uint8_t { kNone, kAdded, kRemoved, kChanged, kReshaped };
 
@@ -19,7 +22,8 @@ std::string_view change_sign(Change change);
 
 /// One way in which a changed op differs. Its texts are printable.
 struct Difference {
-  /// "type", "attribute", "device", "function", "inputs", "control-inputs", "shapes", or a table's "contents".
+  /// "type", "attribute", "device", "function", "inputs", "control-inputs", "shapes", a table's "contents", or
+  /// "rewrite", which has only a sentence, in `after`.
   std::string_view kind;
   std::string name;  ///< Of an attribute.
   std::string before;
@@ -32,6 +36,7 @@ struct OpChange {
   Change change = Change::kNone;
   std::array<OpId, 2> ops = {kNoOp, kNoOp};  ///< By side.
   std::vector<Difference> differences;
+  int32_t rewrite = -1;  ///< Index into the diff's rewrites.
 
   /// The later side, unless the op is gone from it.
   size_t side() const { return change == Change::kRemoved ? kBefore : kAfter; }
@@ -42,6 +47,9 @@ struct OpChange {
 class GraphDiff {
  public:
   GraphDiff(DiffSide before, DiffSide after);
+  /// Between a graph and its optimised form. Only what the rewrites tell is a change, so a device or an attribute is
+  /// none.
+  GraphDiff(DiffSide traced, DiffSide optimized, std::shared_ptr<const Rewrites> rewrites);
   /// For what the graphs themselves do not show. The op of the later graph must have a partner.
   void add_difference(OpId later, Difference difference);
 
@@ -49,6 +57,8 @@ class GraphDiff {
   const Pairing& pairing() const { return pairing_; }
   /// In the graphs' order: first changed and added ops, then removed ones, then those that are only reshaped.
   const std::vector<OpChange>& changes() const { return changes_; }
+  /// Null unless it was made from them. The changes then come in their order.
+  const Rewrites* rewrites() const { return rewrites_.get(); }
   int64_t count(Change change) const;
   int64_t unchanged_count() const;
   /// Paired ops whose paths differ.
@@ -60,7 +70,11 @@ class GraphDiff {
   std::array<DiffSide, 2> sides_;
   Pairing pairing_;
   std::vector<OpChange> changes_;
+  std::shared_ptr<const Rewrites> rewrites_;
   int64_t renamed_count_ = 0;
 };
+
+/// The printable path of the op by which one of the diff's rewrites is known; empty for the plumbing.
+std::string place_of(const GraphDiff& diff, const Rewrite& rewrite);
 
 }  // namespace tracescope

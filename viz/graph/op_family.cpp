@@ -22,26 +22,28 @@ constexpr std::array<FamilyWords, kOpFamilyCount> kFamilies = {{
      "Dataset Iterator Queue Summary Parse Decode Reader"},
     {OpFamily::kConstant, "constant or random", "Const Fill ZerosLike OnesLike Range OneHot TruncatedNormal", "Random"},
     {OpFamily::kVariable, "variable", "VarHandleOp VarIsInitializedOp", "Variable Assign Apply Resource Table"},
-    {OpFamily::kLinear, "matrix or convolution", "Einsum Dense Gemm Embedding Bidirectional FULLY_CONNECTED",
+    {OpFamily::kLinear, "matrix or convolution",
+     "Einsum Dense Gemm Embedding Bidirectional FULLY_CONNECTED dot convolution",
      "MatMul Conv LSTM GRU RNN Attention CONV MATMUL"},
     {OpFamily::kArithmetic, "arithmetic",
      "Add AddN Sub Mul Div RealDiv DivNoNan FloorDiv FloorMod Pow Neg Abs Sign Square Sqrt Rsqrt Reciprocal Exp Expm1 "
      "Log Log1p Sin Cos Tan Erf Erfc Floor Ceil Round Maximum Minimum SquaredDifference Equal NotEqual Select Multiply "
-     "Subtract Rescaling ADD SUB MUL DIV NEG RSQRT MAXIMUM MINIMUM SQUARED_DIFFERENCE",
+     "Subtract Rescaling ADD SUB MUL DIV NEG RSQRT MAXIMUM MINIMUM SQUARED_DIFFERENCE fusion add subtract multiply "
+     "divide negate maximum minimum exponential log sqrt rsqrt power compare select",
      "Bias Less Greater Logical"},
-    {OpFamily::kActivation, "activation", "Elu Selu Gelu Clip Activation LOGISTIC TANH GELU HARD_SWISH",
+    {OpFamily::kActivation, "activation", "Elu Selu Gelu Clip Activation LOGISTIC TANH GELU HARD_SWISH tanh logistic",
      "ReLU RELU SOFTMAX Swish Relu Sigmoid Tanh Softmax Softplus Softsign"},
     {OpFamily::kReduction, "reduction, pooling or norm",
-     "Sum Mean Max Min Prod All Any ArgMax ArgMin Cumsum Cumprod TopK L2Loss LRN MEAN SUM",
+     "Sum Mean Max Min Prod All Any ArgMax ArgMin Cumsum Cumprod TopK L2Loss LRN MEAN SUM reduce reduce-window",
      "Pool Norm Segment Reduce POOL"},
     {OpFamily::kShape, "shape and indexing",
      "Identity IdentityN StopGradient Cast Size Rank Reshape ExpandDims Squeeze Transpose Tile Pack Unpack Split "
      "SplitV Reverse Where Flatten Unsqueeze Permute RESHAPE TRANSPOSE SHAPE PACK CAST CONCATENATION GATHER PAD "
-     "STRIDED_SLICE",
+     "STRIDED_SLICE bitcast broadcast concatenate convert copy get-tuple-element pad reshape slice transpose tuple",
      "Shape Slice Concat Pad Gather Scatter Broadcast Resize TensorList TensorArray"},
     {OpFamily::kControl, "control flow",
      "NoOp If StatelessIf Case StatelessCase Switch Merge Enter Exit NextIteration LoopCond Assert Loop Scan IF WHILE "
-     "CALL_ONCE",
+     "CALL_ONCE call conditional while",
      "While Call"},
 }};
 

@@ -60,6 +60,7 @@ Coloring color_boxes(const Scene& scene, ColorBy mode) {
     Costs costs(scene.outline->anatomy());
     return color_by_model_cost(scene, costs, mode);
   }
+  if (mode == ColorBy::kTime && scene.outline->anatomy().times()) return color_by_profile(scene);
   Coloring coloring;
   std::map<std::string, Color> legend;
   if (mode != ColorBy::kDevice && mode != ColorBy::kDType) {

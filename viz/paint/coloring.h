@@ -9,7 +9,8 @@
 
 namespace tracescope {
 
-/// kChange is for the merged graph of a diff. kTime and kSize need a run, and until then are kFamily.
+/// kChange is for the merged graph of a diff. kTime needs a profile or a run, and kSize a run; until then they are
+/// kFamily.
 enum class ColorBy { kFamily, kDevice, kDType, kChange, kTime, kSize, kParameters, kMultiplyAdds, kOutputBytes };
 
 struct Coloring {

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <set>
 
+#include "formats/model/op_times.h"
+#include "formats/support/text.h"
+
 namespace tracescope {
 namespace {
 
@@ -62,6 +65,24 @@ Color hue_of_share(double share) {
   // The root keeps small shares apart from none.
   const double place = 2 * std::sqrt(share);
   return place < 1 ? kStops[0].mixed_with(kStops[1], place) : kStops[1].mixed_with(kStops[2], place - 1);
+}
+
+Coloring color_by_profile(const Scene& scene) {
+  const OpTimes& times = *scene.outline->anatomy().times();
+  std::vector<double> seconds(scene.boxes.size());
+  for (OpId op = 0; op < std::ssize(times.seconds); ++op) seconds[scene.box_of_op(op)] += times.seconds[op];
+  double most = 0;
+  for (size_t box = 0; box < seconds.size(); ++box) most = std::max(most, scene.boxes[box].is_open ? 0 : seconds[box]);
+  Coloring coloring;
+  for (BoxId box = 0; box < std::ssize(seconds); ++box) {
+    const bool has_time = !scene.boxes[box].is_open && seconds[box] > 0;
+    coloring.hues.push_back(hue_of_share(has_time ? seconds[box] / most : 0));
+    if (has_time) coloring.badges[box] = duration_text(seconds[box]);
+  }
+  coloring.legend = {{duration_text(most) + " per call, by TensorFlow's profiler", hue_of_share(1)},
+                     {duration_text(most / 4), hue_of_share(0.25)},
+                     {"none, or too brief to be timed", hue_of_share(0)}};
+  return coloring;
 }
 
 Coloring color_by_model_cost(const Scene& scene, Costs& costs, ColorBy mode) {

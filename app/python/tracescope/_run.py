@@ -176,7 +176,11 @@ def main() -> int:
         _environment.borrow_folders(),
         _chosen_calls(switches),
         "try-cures" in switches,
+        "profile" in switches,
     )
+    if run.profiles:
+        # TensorFlow logs five lines each time that its profiler starts and stops.
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "1")
     try:
         text = _sources.load_script(path, edited_copy)
     except (OSError, SyntaxError, UnicodeError) as error:

@@ -20,6 +20,10 @@ class TraceRecord:
     piece = 13
     failure = 14
     note = 15
+    optimized = 16
+    profile = 17
+    compilation = 18
+    profile_gap = 19
 
 
 class RunStarted:
@@ -252,6 +256,28 @@ class RecorderWarning:
 class FunctionConverted:
     defined_at = 1
     code = 2
+
+
+class GraphOptimized:
+    trace = 1
+    graph_def = 2
+
+
+class CallProfiled:
+    call = 1
+    seconds = 2
+    xspace = 3
+    is_warm_up = 4
+
+
+class XlaCompiled:
+    call = 1
+    trace = 2
+    program = 3
+    seconds = 4
+    is_estimate = 5
+    arguments = 6
+    hlo_module = 7
 
 
 class ValueBudget:

@@ -26,6 +26,7 @@ class Run(NamedTuple):
     # First and last, among each function's calls.
     chosen_calls: Sequence[tuple[int, int]] = ()
     tries_cures: bool = False
+    profiles: bool = False
 
 
 def new_run_id() -> str:

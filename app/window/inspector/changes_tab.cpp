@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "formats/support/text.h"
+#include "formats/timing/rewrites.h"
 #include "viz/paint/change_marks.h"
 
 namespace tracescope {
@@ -50,6 +51,28 @@ void draw_changed_weights(const Ui& ui, const Comparison& comparison) {
 
 }  // namespace
 
+/// Two lines for each: what happened, and where.
+void ChangesTab::draw_rewrites(const Ui& ui, const GraphDiff& diff) {
+  const std::vector<Rewrite>& all = diff.rewrites()->all;
+  const int64_t selected = ui.cursor.selected_change();
+  const int32_t shown = selected >= 0 ? diff.changes()[selected].rewrite : -1;
+  if (shown >= 0) ui.wrapped(all[shown].text + ".", ui.palette.outgoing);
+  ui.probe.fact("rewrite", shown >= 0 ? all[shown].text : "");
+  ImGui::BeginChild("rewrites");
+  if (std::exchange(shown_change_, selected) != selected && shown >= 0)
+    scroll_to_row(shown, 2 * ImGui::GetTextLineHeightWithSpacing());
+  for_visible_rows(all.size(), [&](int index) {
+    if (ui.row(index, all[index].text, "", index == shown)) {
+      const auto first = std::ranges::find(diff.changes(), index, &OpChange::rewrite);
+      ui.cursor.go_to_op(ui.picture.comparison()->merged.changed_nodes[first - diff.changes().begin()]);
+    }
+    ui.probe.last_item("rewrite:" + all[index].text);
+    ui.tooltip(all[index].text);
+    ui.muted("  " + ui.fitted(shortened(place_of(diff, all[index]), 400), ImGui::GetContentRegionAvail().x - em()));
+  });
+  ImGui::EndChild();
+}
+
 void ChangesTab::draw(const Ui& ui) {
   const Comparison& comparison = *ui.picture.comparison();
   const GraphDiff& diff = comparison.diff;
@@ -63,6 +86,7 @@ void ChangesTab::draw(const Ui& ui) {
   ImGui::SameLine();
   if (ui.button("Leave", true, "Show the later graph alone (D)")) ui.picture.show_graph(ui.picture.graph_index());
 
+  if (diff.rewrites() != nullptr) return draw_rewrites(ui, diff);
   draw_changed_weights(ui, comparison);
   const int64_t selected = ui.cursor.selected_change();
   const float row_height = ImGui::GetTextLineHeightWithSpacing();

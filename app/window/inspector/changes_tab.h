@@ -11,6 +11,8 @@ class ChangesTab {
   void draw(const Ui& ui);
 
  private:
+  void draw_rewrites(const Ui& ui, const GraphDiff& diff);
+
   int64_t shown_change_ = -1;
 };
 

@@ -175,9 +175,23 @@ CardAction draw_card_text(const Ui& ui, const FunctionHistory& history, std::spa
   if (!row.likeness.empty()) ui.wrapped(row.likeness, ui.palette.muted_text);
   if (!row.harmless.empty() || !row.cures.empty()) ui.wrapped(row.harmless + row.cures, ui.palette.incoming);
 
+  for (const std::string& compilation : row.compilations) ui.wrapped(compilation, ui.palette.outgoing);
+  if (!row.compilations.empty()) ui.probe.fact("compilation", row.compilations.back());
+
   CardAction action = draw_place(ui, "traced at ", row.called_at) ? CardAction::kHandled : CardAction::kNone;
   if (first.closest >= 0 && ui.link(fmt::format("compare #{} with #{}", positions[0] + 1, first.closest + 1))) {
     ui.picture.compare_with_closest(document.graph_of_trace[first.trace]);
+    action = CardAction::kHandled;
+  }
+  const int32_t graph = document.graph_of_trace[first.trace];
+  const int32_t optimized = document.graphs[graph].execution ? document.find_form(graph, Form::kOptimized) : -1;
+  if (optimized >= 0 && ui.link("what the optimiser made of it")) {
+    ui.picture.compare_with_closest(optimized);
+    action = CardAction::kHandled;
+  }
+  const int32_t compiled = first.compilations.empty() ? -1 : document.find_form(graph, Form::kCompiled);
+  if (compiled >= 0 && ui.link("what XLA made of it")) {
+    ui.picture.show_graph(compiled);
     action = CardAction::kHandled;
   }
   return positions.size() > 1 && ui.link("list them one by one") ? CardAction::kUnfold : action;
@@ -193,9 +207,8 @@ void draw_summary(const Ui& ui, const FunctionHistory& history) {
   if (history.function.has_input_signature) ui.wrapped("It has an input_signature.", ui.palette.muted_text);
   if (history.function.reduce_retracing)
     ui.wrapped("reduce_retracing relaxes the shapes that vary.", ui.palette.muted_text);
-  if (history.function.jit_compile)
-    ui.wrapped("jit_compile=True: XLA compiles the graph in a separate step, which is not shown here.",
-               ui.palette.muted_text);
+  if (const std::string unseen = unseen_compilations_text(*ui.picture.document(), history); !unseen.empty())
+    ui.wrapped(unseen + ".", ui.palette.muted_text);
 }
 
 }  // namespace

@@ -24,23 +24,25 @@ std::string layer_tooltip(const LayerRow& row, const std::string& name) {
        {row.type + (row.type.empty() || row.settings.empty() ? "" : " ") + row.settings,
         row.calls > 1 ? counted(row.calls, "call") : "", "Output: " + row.shape.to_string(),
         "Parameters: " + figure(row.parameters), "Multiply-adds: " + figure(row.multiply_adds),
-        "Output bytes: " + figure(row.output_bytes), row.basis}) {
+        "Output bytes: " + figure(row.output_bytes), row.basis,
+        row.seconds > 0 ? "Time on TensorFlow: " + duration_text(row.seconds) : "",
+        row.gradient_seconds > 0 ? "Of that, gradients: " + duration_text(row.gradient_seconds) : ""}) {
     if (!line.empty()) text += "\n" + line;
   }
   return text;
 }
 
 /// The figure at the right of its cell, over a bar that the column's largest fills.
-void draw_cost(const Ui& ui, const std::string& figure, const Amount& amount, int64_t largest) {
+void draw_cost(const Ui& ui, const std::string& figure, double amount, double largest) {
   const ImVec2 corner = ImGui::GetCursorScreenPos();
   const float width = ImGui::GetContentRegionAvail().x;
-  if (amount.value > 0) {
-    const float length = std::max(1.0F, width * static_cast<float>(amount.value) / static_cast<float>(largest));
+  if (amount > 0) {
+    const float length = std::max(1.0F, width * static_cast<float>(amount / largest));
     ImGui::GetWindowDrawList()->AddRectFilled({corner.x + width - length, corner.y + em(1.3F)},
                                               {corner.x + width, corner.y + em(1.65F)}, packed(ui.palette.accent));
   }
   ImGui::SetCursorScreenPos({corner.x + std::max(0.0F, width - ImGui::CalcTextSize(figure.c_str()).x), corner.y});
-  ui.text(figure, amount.value > 0 ? ui.palette.text : ui.palette.muted_text);
+  ui.text(figure, amount > 0 ? ui.palette.text : ui.palette.muted_text);
 }
 
 }  // namespace
@@ -57,7 +59,9 @@ void LayersTab::adopt(const std::shared_ptr<const LayerTable>& table, const Outl
     if (outline.item(item).layer != kNoLayer) item_of_layer_[outline.item(item).layer] = item;
   }
   largest_ = {};
+  slowest_ = 0;
   for (const LayerRow& row : table->rows) {
+    slowest_ = std::max(slowest_, row.seconds);
     for (size_t cost = 0; cost < kCostColumns.size(); ++cost)
       largest_[cost] = std::max(largest_[cost], (row.*kCostColumns[cost]).value);
   }
@@ -68,6 +72,7 @@ void LayersTab::sort_layers(const ImGuiTableColumnSortSpecs& order) {
   const auto is_less = [&, column = order.ColumnIndex](int32_t left, int32_t right) {
     if (column == 0) return left < right;
     if (column < kFirstCostColumn) return table_->rows[left].name < table_->rows[right].name;
+    if (is_time(column - kFirstCostColumn)) return table_->rows[left].seconds < table_->rows[right].seconds;
     const auto cost = kCostColumns[column - kFirstCostColumn];
     return (table_->rows[left].*cost).value < (table_->rows[right].*cost).value;
   };
@@ -119,9 +124,14 @@ void LayersTab::draw_layer(const Ui& ui, int32_t index, bool is_selected) const 
   ui.muted(ui.fitted(kind, width));
   for (size_t cost = 0; cost < kCostColumns.size(); ++cost) {
     ImGui::TableNextColumn();
+    if (is_time(cost)) {
+      draw_cost(ui, duration_text(row.seconds), row.seconds, slowest_);
+      continue;
+    }
     const Amount& amount = row.*kCostColumns[cost];
     const bool is_bytes = kCostColumns[cost] == &LayerRow::output_bytes;
-    draw_cost(ui, is_bytes ? short_bytes(amount) : short_count(amount), amount, largest_[cost]);
+    draw_cost(ui, is_bytes ? short_bytes(amount) : short_count(amount), static_cast<double>(amount.value),
+              static_cast<double>(largest_[cost]));
   }
 }
 
@@ -133,16 +143,12 @@ void LayersTab::draw_layers(const Ui& ui) {
   ImGui::TableSetupColumn("#", ImGuiTableColumnFlags_WidthFixed | ImGuiTableColumnFlags_DefaultSort,
                           std::max(em(1.4F), ImGui::CalcTextSize(std::to_string(order_.size()).c_str()).x));
   ImGui::TableSetupColumn("Layer", ImGuiTableColumnFlags_WidthStretch);
-  for (const char* heading : kCostHeadings) {
+  for (size_t cost = 0; cost < kCostHeadings.size(); ++cost) {
+    const char* const heading = is_time(cost) ? "Time" : kCostHeadings[cost];
     ImGui::TableSetupColumn(heading, ImGuiTableColumnFlags_WidthFixed | ImGuiTableColumnFlags_PreferSortDescending,
-                            ImGui::CalcTextSize(heading).x + em(0.7F));
+                            ImGui::CalcTextSize(kCostHeadings[cost]).x + em(0.7F));
   }
-  ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
-  for (int column = 0; column < ImGui::TableGetColumnCount(); ++column) {
-    ImGui::TableSetColumnIndex(column);
-    ImGui::TableHeader(ImGui::TableGetColumnName(column));
-    ui.probe.last_item(fmt::format("column:{}", ImGui::TableGetColumnName(column)));
-  }
+  ui.table_headers();
   if (ImGuiTableSortSpecs* sorting = ImGui::TableGetSortSpecs();
       (sorting->SpecsDirty || needs_sort_) && sorting->SpecsCount > 0) {
     sort_layers(sorting->Specs[0]);

@@ -7,6 +7,7 @@
 
 #include "app/workspace/document/graph_summary.h"
 #include "formats/graph/op_traits.h"
+#include "formats/model/op_times.h"
 #include "formats/support/text.h"
 #include "formats/trace/model_notes.h"
 
@@ -138,6 +139,38 @@ void NodeTab::describe_selection(const Picture& picture) {
   if (item != nullptr && item->layer != kNoLayer && (selection_.op == kNoOp || selection_.op == item->op))
     describe_layer_of(selection_.item);
   value_.show(picture, selection_.op);
+  describe_run(picture);
+}
+
+void NodeTab::describe_run(const Picture& picture) {
+  const bool has_forms = selection_.op != kNoOp && picture.comparison() == nullptr;
+  other_forms_ = has_forms ? form_links(*picture.document(), picture.graph_index(), selection_.op) : FormLinks();
+  time_.clear();
+  const OpTimes* times = outline_->anatomy().times().get();
+  if (times == nullptr || selection_.item == kNoItem) return;
+  const bool is_whole_box = selection_.op == outline_->item(selection_.item).op;
+  double seconds = 0;
+  for (OpId op = 0; op < outline_->flat().size(); ++op) {
+    if (is_whole_box ? outline_->contains(selection_.item, outline_->item_of(op)) : op == selection_.op)
+      seconds += times->seconds[op];
+  }
+  if (seconds > 0)
+    time_ = fmt::format("{} per call on TensorFlow, {:.1f}% of all ops", duration_text(seconds),
+                        100 * seconds / times->total);
+}
+
+void NodeTab::draw_run(const Ui& ui) const {
+  if (!time_.empty()) ui.wrapped(time_);
+  ui.probe.fact("node-time", time_);
+  if (!other_forms_.story.empty()) ui.wrapped(other_forms_.story, ui.palette.outgoing);
+  if (!other_forms_.links.empty()) ui.heading(other_forms_.heading);
+  for (const FormLink& link : other_forms_.links) {
+    if (ui.link(ui.fitted(link.line.text, ImGui::GetContentRegionAvail().x * 0.6F)))
+      ui.picture.show_op(link.graph, link.op);
+    ui.probe.last_item("form-link:" + link.line.detail);
+    ui.tooltip(link.line.text + " in " + link.graph);
+    ui.aside(link.line.detail);
+  }
 }
 
 void NodeTab::draw_section(const Ui& ui, const DetailSection& section) {
@@ -205,6 +238,7 @@ void NodeTab::draw(const Ui& ui) {
   const TraceLog* log = ui.picture.document()->log();
   if (log != nullptr && made_at_.is_known() && ui.link("made at " + log->describe(made_at_)))
     ui.cursor.show_line(made_at_);
+  draw_run(ui);
   draw_shape_setting(ui);
   value_.draw(ui);
   for (const DetailSection& section : details_.sections) draw_section(ui, section);

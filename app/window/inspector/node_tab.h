@@ -6,6 +6,7 @@
 #include "app/window/context/ui.h"
 #include "app/window/inspector/stored_value.h"
 #include "app/workspace/document/op_details.h"
+#include "app/workspace/document/runs/time_report.h"
 
 namespace tracescope {
 
@@ -21,6 +22,8 @@ class NodeTab {
   void describe_group(ItemId group);
   void describe_layer_of(ItemId item);
   void describe_selection(const Picture& picture);
+  void describe_run(const Picture& picture);
+  void draw_run(const Ui& ui) const;
   void draw_shape_setting(const Ui& ui);
   static void draw_section(const Ui& ui, const DetailSection& section);
 
@@ -29,6 +32,8 @@ class NodeTab {
   Selection selection_;
   Details details_;
   SourceLine made_at_;
+  FormLinks other_forms_;
+  std::string time_;
   std::string shape_draft_;
   StoredValue value_;
 };

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "formats/model/op_times.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -43,7 +44,9 @@ void OpsTab::filter_rows() {
 void OpsTab::sort_rows(const ImGuiTableColumnSortSpecs& order) {
   const FlatGraph& flat = outline_->flat();
   std::ranges::sort(rows_);
-  if (order.ColumnIndex != kOrderColumn) {
+  if (const auto& times = outline_->anatomy().times(); times && order.ColumnIndex == kOutputColumn) {
+    std::ranges::stable_sort(rows_, {}, [&](OpId op) { return times->seconds[op]; });
+  } else if (order.ColumnIndex != kOrderColumn) {
     std::ranges::stable_sort(
         rows_, {}, [&](OpId op) { return order.ColumnIndex == kNameColumn ? flat.node(op).name : flat.node(op).op; });
   }
@@ -67,7 +70,9 @@ void OpsTab::draw_counts(const Ui& ui) {
 void OpsTab::draw_table(const Ui& ui) {
   constexpr ImGuiTableFlags kFlags = ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg | ImGuiTableFlags_Sortable |
                                      ImGuiTableFlags_Resizable | ImGuiTableFlags_NoBordersInBody;
-  if (!ImGui::BeginTable("ops", kColumnCount, kFlags)) return;
+  // With a profile, time takes the place of the shape, which the tooltip still has.
+  const OpTimes* times = outline_->anatomy().times().get();
+  if (!ImGui::BeginTable(times != nullptr ? "timed ops" : "ops", kColumnCount, kFlags)) return;
   const FlatGraph& flat = outline_->flat();
   ImGui::TableSetupScrollFreeze(0, 1);
   ImGui::TableSetupColumn(
@@ -75,8 +80,12 @@ void OpsTab::draw_table(const Ui& ui) {
       std::max(em(1.4F), ImGui::CalcTextSize(std::to_string(flat.size()).c_str()).x + em(0.2F)));
   ImGui::TableSetupColumn("Name", ImGuiTableColumnFlags_WidthStretch, 5.4F);
   ImGui::TableSetupColumn("Type", ImGuiTableColumnFlags_WidthStretch, 3.6F);
-  ImGui::TableSetupColumn("Shape", ImGuiTableColumnFlags_WidthStretch | ImGuiTableColumnFlags_NoSort, 2.4F);
-  ImGui::TableHeadersRow();
+  ImGui::TableSetupColumn(
+      times != nullptr ? "Time" : "Shape",
+      ImGuiTableColumnFlags_WidthStretch |
+          (times != nullptr ? ImGuiTableColumnFlags_PreferSortDescending : ImGuiTableColumnFlags_NoSort),
+      2.4F);
+  ui.table_headers();
   if (ImGuiTableSortSpecs* sorting = ImGui::TableGetSortSpecs();
       (sorting->SpecsDirty || needs_sort_) && sorting->SpecsCount > 0) {
     sort_rows(sorting->Specs[0]);
@@ -100,8 +109,9 @@ void OpsTab::draw_table(const Ui& ui) {
     ui.tooltip(name + (type.dtype == DType::kInvalid ? "" : "\n" + type.to_string()));
     ImGui::SameLine(0, 0);
     ui.muted(std::to_string(op + 1 - flat.instances()[0].graph->argument_count()));
-    for (const std::string& cell :
-         {name, printable(flat.node(op).op), type.shape.to_label() + (flat.is_inferred(op, 0) ? "*" : "")}) {
+    std::string last = type.shape.to_label() + (flat.is_inferred(op, 0) ? "*" : "");
+    if (times != nullptr) last = times->seconds[op] > 0 ? duration_text(times->seconds[op]) : "";
+    for (const std::string& cell : {name, printable(flat.node(op).op), last}) {
       ImGui::TableNextColumn();
       ui.text(ui.fitted(cell, ImGui::GetContentRegionAvail().x),
               ImGui::TableGetColumnIndex() == kNameColumn ? ui.palette.text : ui.palette.muted_text);
@@ -128,6 +138,7 @@ void OpsTab::draw(const Ui& ui) {
   if (!filter_.empty() || !only_type_.empty()) summary += fmt::format("; {} shown", with_commas(std::ssize(rows_)));
   ui.muted(summary);
   ui.probe.fact("ops", summary);
+  if (const auto& times = outline_->anatomy().times()) ui.wrapped(times->basis + ".", ui.palette.muted_text);
   draw_table(ui);
 }
 

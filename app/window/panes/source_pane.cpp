@@ -1,5 +1,6 @@
 #include "app/window/panes/source_pane.h"
 
+#include "app/workspace/document/runs/time_report.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -21,6 +22,12 @@ void SourcePane::refresh(const Ui& ui) {
     converted_text_ += "# " + log.describe(conversion.defined_at) + "\n" + printable(conversion.code, true) + "\n\n";
   if (converted_text_.empty()) converted_text_ = "# Nothing was converted, or the recording does not say.";
   ops_by_line_.clear();
+  seconds_by_line_.clear();
+  if (outline && outline->anatomy().times()) {
+    for (const auto& [line, seconds] : time_by_line(*document_, *ui.picture.entry(), outline->anatomy())) {
+      if (line.source == source) seconds_by_line_[line.line] = seconds;
+    }
+  }
   for (OpId op = 0; outline && op < outline->flat().size(); ++op) {
     const SourceLine made_at = ui.picture.line_of(op);
     if (made_at.is_known() && made_at.source == source) ops_by_line_[made_at.line].push_back(op);
@@ -64,6 +71,11 @@ CodeView::Marks SourcePane::marks(const Ui& ui) const {
     if (definition.source == source_) marks.skipped_lines = body_lines(log, definition);
   }
   marks.op_count = [this](int32_t line) { return ops_by_line_.contains(line) ? std::ssize(ops_by_line_.at(line)) : 0; };
+  if (const ScriptBuffer* script = ui.workspace.script().buffer(); script == nullptr || !script->is_modified()) {
+    marks.remark = [this](int32_t line) {
+      return seconds_by_line_.contains(line) ? duration_text(seconds_by_line_.at(line)) + " on TensorFlow" : "";
+    };
+  }
   ui.probe.fact("line", std::to_string(marks.lit_line));
   ui.probe.fact("error-line", std::to_string(marks.error_line));
   ui.probe.fact("skipped-line", std::to_string(marks.skipped_lines.first));

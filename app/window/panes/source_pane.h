@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -28,6 +29,7 @@ class SourcePane {
   std::string recorded_text_;
   std::string converted_text_;
   std::map<int32_t, std::vector<OpId>> ops_by_line_;
+  std::map<int32_t, double> seconds_by_line_;
   bool shows_autograph_ = false;
   CodeView code_;
 };

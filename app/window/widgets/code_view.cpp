@@ -136,8 +136,10 @@ int32_t CodeView::draw_lines(const Toolkit& ui, std::span<const std::string_view
       pen += code_width(token);
     }
     draw_stand_ins(ui, line, {start.x + gutter, start.y});
-    if (is_skipped && number == marks.skipped_lines.first)
-      list.AddText({pen + em(), start.y}, packed(ui.palette.outgoing), "skipped: Python does not run this");
+    std::string remark = marks.remark ? marks.remark(number) : "";
+    if (is_skipped && number == marks.skipped_lines.first) remark = "skipped: Python does not run this";
+    ui.fonts.require(remark);
+    list.AddText({pen + em(), start.y}, packed(ui.palette.outgoing), remark.c_str());
   }
   return clicked;
 }

@@ -20,6 +20,8 @@ class CodeView {
     std::pair<int32_t, int32_t> skipped_lines;  ///< [first, end).
     /// How many ops a line made; a click on its number is then reported.
     std::function<int64_t(int32_t line)> op_count;
+    /// A few words after the end of a line; may give none.
+    std::function<std::string(int32_t line)> remark;
   };
 
   using Edit = std::function<void(std::string text)>;

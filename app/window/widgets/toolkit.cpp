@@ -110,6 +110,15 @@ bool Toolkit::row(int id, std::string_view text, std::string_view detail, bool i
   return clicked;
 }
 
+void Toolkit::table_headers() const {
+  ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
+  for (int column = 0; column < ImGui::TableGetColumnCount(); ++column) {
+    ImGui::TableSetColumnIndex(column);
+    ImGui::TableHeader(ImGui::TableGetColumnName(column));
+    probe.last_item(std::string("column:") + ImGui::TableGetColumnName(column));
+  }
+}
+
 std::string Toolkit::fitted(std::string_view text, float width) const {
   constexpr size_t kLongest = 400;
   std::string shown = shortened(text, kLongest);

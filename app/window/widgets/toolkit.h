@@ -42,6 +42,9 @@ class Toolkit {
   /// A full-width line with `detail` at its right. `id` tells it from the other rows of its list.
   bool row(int id, std::string_view text, std::string_view detail, bool is_selected, float indent = 0) const;
 
+  /// The row of headings of the table that has just been set up.
+  void table_headers() const;
+
   /// Cut to fit a width: a path at its start, and other text in the middle.
   std::string fitted(std::string_view text, float width) const;
 };

@@ -27,6 +27,9 @@ std::string subject_of(const Document& document, const GraphEntry& entry, const 
 }
 
 std::shared_ptr<const FlatGraph> runnable_graph(const Document& document, const GraphEntry& entry) {
+  if (entry.form != Form::kTraced)
+    throw UsageError(entry.name +
+                     " is TensorFlow's own form of a graph, which only TensorFlow can run; run the traced graph");
   if (!entry.module->get()->is_translated()) return flat_graph_of(entry, true, {});
   throw UsageError(document.path.string() +
                    ": only TensorFlow graphs can be run. A Keras, TensorFlow Lite or ONNX model opens to be inspected, "

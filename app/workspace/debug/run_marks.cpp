@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
-
+#include "formats/support/text.h"
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
+#include "viz/paint/cost_coloring.h"
 
 namespace tracescope {
 namespace {
@@ -71,8 +71,7 @@ void add_values(const Debugger& debugger, const Scene& scene, Overlay& overlay) 
 }
 
 std::string cost_text(double cost, ColorBy mode) {
-  if (mode == ColorBy::kTime)
-    return cost < 1e-3 ? fmt::format("{:.3g} µs", cost * 1e6) : fmt::format("{:.3g} ms", cost * 1e3);
+  if (mode == ColorBy::kTime) return duration_text(cost);
   return cost < 1e3 ? fmt::format("{:.0f} bytes", cost)
                     : (cost < 1e6 ? fmt::format("{:.3g} kB", cost / 1e3) : fmt::format("{:.4g} MB", cost / 1e6));
 }
@@ -115,15 +114,11 @@ Coloring color_by_cost(const Debugger& debugger, const Scene& scene, ColorBy mod
                                         : std::max(costs[box], static_cast<double>(record.output_bytes));
   }
   const double most = std::ranges::max(costs);
-  const auto hue_of = [](double share) {
-    constexpr std::array kStops = {Color::rgb(0xa9afb8), Color::rgb(0xe0b000), Color::rgb(0xd52b1e)};
-    const double place = 2 * std::sqrt(share);
-    return place < 1 ? kStops[0].mixed_with(kStops[1], place) : kStops[1].mixed_with(kStops[2], place - 1);
-  };
   Coloring coloring;
-  for (const double cost : costs) coloring.hues.push_back(hue_of(most > 0 ? cost / most : 0));
+  for (const double cost : costs) coloring.hues.push_back(hue_of_share(most > 0 ? cost / most : 0));
   for (const double share : {1.0, 0.25, 0.0})
-    coloring.legend.emplace_back(cost_text(most * share, mode), hue_of(share));
+    coloring.legend.emplace_back(cost_text(most * share, mode), hue_of_share(share));
+  if (mode == ColorBy::kTime) coloring.legend[0].first += " in tracescope's own kernels, not TensorFlow's";
   return coloring;
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "app/workspace/document/runs/run_catalogue.h"
 #include "formats/support/text.h"
 #include "formats/wire/graph_fields.h"
 
@@ -57,7 +58,8 @@ int32_t main_trace(const Document& document) {
 
 class Cataloguer {
  public:
-  explicit Cataloguer(Document& document) : document_(document), stored_(document.file.graphs) {}
+  explicit Cataloguer(Document& document)
+      : document_(document), stored_(document.file.graphs), graph_of_stored_(stored_.size()) {}
 
   void run() {
     // What people serve comes first, even if the file stores a training graph before it.
@@ -73,6 +75,7 @@ class Cataloguer {
       if (!graph.is_translated) add_whole_graph(graph, &graph == shown);
     }
     if (shown != nullptr && !shown->is_translated) add_library(*shown);
+    catalogue_runs(document_, graph_of_stored_);
     const int32_t trace = document_.file.kind == FileKind::kTrace ? main_trace(document_) : -1;
     document_.main_graph = trace < 0 ? document_.first_graph : document_.graph_of_trace[trace];
   }
@@ -110,7 +113,7 @@ class Cataloguer {
     GraphEntry entry{signature.name, graph.run.empty() ? "Model" : graph.run,
                      std::make_shared<LazyModule>(module_of(graph.graph_def), signature)};
     entry.origin.notes = graph.notes;
-    const int32_t index = add(std::move(entry));
+    const int32_t index = graph_of_stored_[&graph - stored_.data()] = add(std::move(entry));
     if (is_shown) document_.first_graph = document_.first_stored_graph = index;
   }
 
@@ -130,6 +133,7 @@ class Cataloguer {
     if (!graph.run.empty()) name = graph.run + "/" + name;
     const std::string heading = graph.run.empty() ? (is_log ? "Logged graphs" : "Whole graph") : graph.run;
     const int32_t index = add({name.empty() ? "main" : name, heading, module_of(graph.graph_def)});
+    graph_of_stored_[&graph - stored_.data()] = index;
     if (&graph == stored_.data()) document_.first_stored_graph = index;
     if (is_shown && document_.first_graph < 0) document_.first_graph = index;
   }
@@ -196,6 +200,7 @@ class Cataloguer {
 
   Document& document_;
   const std::vector<StoredGraph>& stored_;
+  std::vector<int32_t> graph_of_stored_;
   std::map<const char*, std::shared_ptr<const LazyModule>> modules_;
   std::unordered_map<std::string, int> name_uses_;
   std::unordered_map<std::string, int> function_name_uses_;

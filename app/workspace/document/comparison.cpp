@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "app/workspace/document/runs/execution.h"
 #include "app/workspace/document/stored_values.h"
 #include "formats/support/text.h"
 
@@ -33,6 +34,8 @@ GraphDiff diff_graphs(const GraphEntry& before, const GraphEntry& after) {
   const auto is_frozen_form = [](const DiffSide& frozen, const DiffSide& other) {
     return !frozen.has_variables() && other.has_variables() && frozen.has_frozen_variables();
   };
+  if (after.form == Form::kOptimized && before.form == Form::kTraced && before.execution == after.execution)
+    return {std::move(first), std::move(later), after.execution->rewrites()};
   if (is_frozen_form(first, later) || is_frozen_form(later, first))
     return {DiffSide(first.shared_flat(), true), DiffSide(later.shared_flat(), true)};
   return {std::move(first), std::move(later)};
@@ -40,6 +43,7 @@ GraphDiff diff_graphs(const GraphEntry& before, const GraphEntry& after) {
 
 int32_t closest_earlier_graph(const Document& document, int32_t graph) {
   const GraphEntry& entry = document.graphs[graph];
+  if (entry.form == Form::kOptimized) return document.find_form(graph, Form::kTraced);
   if (entry.history < 0 || entry.trace < 0) return -1;
   const auto& traces = document.histories[entry.history].traces;
   const int32_t closest = std::ranges::find(traces, entry.trace, &TraceHistory::trace)->closest;
@@ -70,6 +74,7 @@ ComparedGraphs comparison_labels(const Document& before, int32_t before_graph, c
 }
 
 WeightDiff compare_stored_values(const ComparedGraphs& graphs, GraphDiff& diff, const std::stop_token& stop) {
+  if (diff.rewrites() != nullptr) return {};
   WeightDiff weights = compare_weights(graphs, diff, stop);
   compare_tables(graphs, diff, weights, stop);
   return weights;

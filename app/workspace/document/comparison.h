@@ -14,7 +14,7 @@ namespace tracescope {
 /// Throws FileError.
 GraphDiff diff_graphs(const GraphEntry& before, const GraphEntry& after);
 
-/// The graph of the closest earlier trace of the same function, or -1.
+/// The graph of the closest earlier trace of the same function, or for an optimised graph its trace; or -1.
 int32_t closest_earlier_graph(const Document& document, int32_t graph);
 
 /// The graph to set beside one of that name: the one asked for, or else its namesake, or else the first to show.

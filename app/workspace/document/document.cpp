@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <unordered_map>
+
 #include "app/workspace/document/catalogue.h"
+#include "app/workspace/document/runs/execution.h"
+#include "app/workspace/document/runs/run_catalogue.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "formats/support/text.h"
@@ -62,12 +66,42 @@ std::shared_ptr<Document> read_rest(const Document& earlier, const std::filesyst
   return document;
 }
 
+/// For "step@optimized", where "step" is any name of a graph. Throws UsageError, which says why there is none.
+int32_t find_named_form(const Document& document, const std::string& name, const std::string& form) {
+  const int32_t graph = document.find_graph(name);
+  const std::string wanted = document.graphs[graph].name + "@" + form;
+  const auto found = std::ranges::find(document.graphs, wanted, &GraphEntry::name);
+  if (found != document.graphs.end()) return static_cast<int32_t>(found - document.graphs.begin());
+  const bool is_known = form == "optimized" || form.starts_with("xla");
+  throw UsageError(
+      fmt::format("{}: there is no graph '{}': {}", document.path.string(), wanted,
+                  is_known ? why_not_run(document, graph, form == "optimized" ? Form::kOptimized : Form::kCompiled)
+                           : "after the @ comes 'optimized' or 'xla'"));
+}
+
+/// A graph whose profile has grown is drawn anew, with its new times.
+void share_executions(const Document& earlier, Document& document) {
+  std::unordered_map<std::string_view, const GraphEntry*> by_name;
+  for (const GraphEntry& entry : earlier.graphs) by_name.emplace(entry.name, &entry);
+  const bool is_same_run = earlier.log()->run.id == document.log()->run.id;
+  for (GraphEntry& entry : document.graphs) {
+    const auto found = entry.execution ? by_name.find(entry.name) : by_name.end();
+    if (!is_same_run || found == by_name.end() || !found->second->execution ||
+        found->second->execution->record_count() != entry.execution->record_count())
+      continue;
+    entry.module = found->second->module;
+    entry.execution = found->second->execution;
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const Module> LazyModule::get() const {
   const std::lock_guard lock(mutex_);
   try {
-    if (!module_) module_ = whole_ ? part_for(*whole_->get(), signature_) : std::make_shared<Module>(graph_def_);
+    if (!module_)
+      module_ = whole_ ? part_for(*whole_->get(), signature_)
+                       : std::make_shared<Module>(translate_ ? translate_() : graph_def_);
   } catch (const FormatError& error) {
     throw FileError(file_name_, std::string("the graph cannot be read: ") + error.what());
   }
@@ -91,10 +125,19 @@ int32_t Document::find_graph(const std::string& name) const {
     if (is_own_name || (entry.heading == name && (entry.failure < 0 || histories[entry.history].traces.empty())))
       return index;
   }
+  if (const size_t at = name.rfind('@'); at != std::string::npos && at > 0)
+    return find_named_form(*this, name.substr(0, at), name.substr(at + 1));
   std::vector<std::string> names;
   for (const GraphEntry& entry : graphs) names.push_back(entry.name);
   throw UsageError(
       fmt::format("{}: there is no graph '{}'; did you mean {}?", path.string(), name, nearest_names(name, names)));
+}
+
+int32_t Document::find_form(int32_t graph, Form form) const {
+  const auto found = std::ranges::find_if(graphs, [&](const GraphEntry& entry) {
+    return entry.execution && entry.execution == graphs[graph].execution && entry.form == form;
+  });
+  return found != graphs.end() ? static_cast<int32_t>(found - graphs.begin()) : -1;
 }
 
 int32_t Document::find_listed_graph(const std::string& name) const {
@@ -127,6 +170,7 @@ std::shared_ptr<const Document> reopen_trace(const Document& earlier, const std:
   const auto& traces = document->log()->traces;
   for (size_t trace = 0; trace < std::min(traces.size(), earlier.log()->traces.size()); ++trace) {
     const TraceRecord& before = earlier.log()->traces[trace];
+    if (document->graphs[document->graph_of_trace[trace]].execution) continue;
     if (traces[trace].memo == before.memo || traces[trace].graph_def.view() == before.graph_def.view())
       document->graphs[document->graph_of_trace[trace]].module = earlier.graphs[earlier.graph_of_trace[trace]].module;
   }
@@ -136,6 +180,7 @@ std::shared_ptr<const Document> reopen_trace(const Document& earlier, const std:
       document->graphs[document->graph_of_failure[failure]].module =
           earlier.graphs[earlier.graph_of_failure[failure]].module;
   }
+  share_executions(earlier, *document);
   return document;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <stdexcept>
@@ -21,6 +22,9 @@ class LazyModule {
  public:
   LazyModule(Bytes graph_def, std::string file_name)
       : graph_def_(std::move(graph_def)), file_name_(std::move(file_name)) {}
+  /// `translate` makes the GraphDef, or throws FormatError.
+  LazyModule(std::function<Bytes()> translate, std::string file_name)
+      : translate_(std::move(translate)), file_name_(std::move(file_name)) {}
   /// The part of `whole` that a signature runs.
   LazyModule(std::shared_ptr<const LazyModule> whole, ServingSignature signature)
       : whole_(std::move(whole)), signature_(std::move(signature)) {}
@@ -34,12 +38,18 @@ class LazyModule {
 
  private:
   Bytes graph_def_;
+  std::function<Bytes()> translate_;
   std::string file_name_;
   std::shared_ptr<const LazyModule> whole_;
   ServingSignature signature_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const Module> module_;
 };
+
+class Execution;
+
+/// A graph as it was traced or stored, or what TensorFlow's optimiser or XLA made of it.
+enum class Form : uint8_t { kTraced, kOptimized, kCompiled };
 
 /// One graph that can be shown.
 struct GraphEntry {
@@ -52,6 +62,9 @@ struct GraphEntry {
   bool infers_shapes = true;  ///< False for a graph that is only a picture, whose ops may have extra inputs.
   GraphOrigin origin;
   int32_t failure = -1;  ///< Index into the log's failures, if it is the graph of a trace that raised.
+  std::shared_ptr<const Execution> execution;  ///< Shared by all its forms; null if nothing is known of its runs.
+  Form form = Form::kTraced;
+  int64_t program = 0;  ///< Of a compiled form: XLA's number for it.
 
   /// Lives as long as the module. Throws FileError.
   const Graph& graph() const;
@@ -87,6 +100,8 @@ struct Document {
   int32_t find_graph(const std::string& name) const;
   /// The same, but with an empty name `first_graph`, which `info`, `ops`, `diff` and `run` take.
   int32_t find_listed_graph(const std::string& name) const;
+  /// The first graph that is that form of the given one, or -1.
+  int32_t find_form(int32_t graph, Form form) const;
   /// Printable: a trace's name, or else the file's.
   std::string title_of(const GraphEntry& entry) const;
   /// The line that made a node of one of the entry's graphs.

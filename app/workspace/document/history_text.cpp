@@ -5,14 +5,12 @@
 
 #include <numeric>
 
+#include "app/workspace/document/runs/execution.h"
+#include "engine/retrace/recompilations.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
 namespace {
-
-std::string duration_text(double seconds) {
-  return seconds < 1 ? fmt::format("{:.1f} ms", seconds * 1000) : fmt::format("{:.1f} s", seconds);
-}
 
 bool is_built_in(const Document& document) { return document.log()->engine.starts_with("built-in"); }
 
@@ -31,7 +29,41 @@ std::string likeness_text(const TraceHistory& entry) {
                      entry.like + 1);
 }
 
+std::vector<std::string> compilation_texts(const TraceLog& log, const FunctionHistory& history,
+                                           const TraceHistory& entry) {
+  constexpr size_t kMostListed = 12;
+  std::vector<std::string> texts;
+  for (size_t end = 1; end <= std::min(entry.compilations.size(), kMostListed); ++end) {
+    const CompilationRecord& compilation = log.runtime.compilations[entry.compilations[end - 1]];
+    std::vector<std::string> reasons;
+    for (const Cause& cause : compilation_causes(log, std::span(entry.compilations).first(end))) {
+      reasons.push_back(cause.path.empty() ? cause.detail
+                                           : fmt::format("{} {} → {}", cause.path, cause.before, cause.after));
+      if (cause.kind == CauseKind::kFirst) reasons = {shortened(compilation_signature(compilation), 120)};
+    }
+    const auto call = std::ranges::find(history.calls, compilation.call);
+    texts.push_back(fmt::format(
+        "XLA compiled for {}{}{}: {}", compilation.is_estimate ? "about " : "", duration_text(compilation.seconds),
+        call != history.calls.end() ? fmt::format(" in call {}", call - history.calls.begin() + 1) : "",
+        reasons[0].empty() ? "no arguments" : enumerated(reasons, 3)));
+  }
+  if (entry.compilations.size() > kMostListed)
+    texts.push_back(fmt::format("and {} more", entry.compilations.size() - kMostListed));
+  return texts;
+}
+
 }  // namespace
+
+double run_seconds(const Document& document, int32_t trace) {
+  const auto& execution = document.graphs[document.graph_of_trace[trace]].execution;
+  return execution ? execution->call_seconds() : 0;
+}
+
+std::string unseen_compilations_text(const Document& document, const FunctionHistory& history) {
+  if (!history.function.jit_compile || !document.log()->runtime.compilations.empty()) return "";
+  return "jit_compile: these are the graphs before XLA, which is a separate step. `trace --tensorflow PYTHON "
+         "--profile` records it";
+}
 
 TraceCost cost_of(const Document& document, const FunctionHistory& history, std::span<const int32_t> positions) {
   TraceCost cost;
@@ -70,6 +102,10 @@ HistoryRow describe_row(const Document& document, const FunctionHistory& history
   if (document.has_calls())
     row.cost = fmt::format("{} · {} · {}{}", counted(cost.calls, "call"), row.cost, duration_text(cost.seconds),
                            is_built_in(document) ? " on the built-in engine" : "");
+  if (const double seconds = run_seconds(document, first.trace); seconds > 0)
+    row.cost += fmt::format(" to trace · {} per call on TensorFlow{}", duration_text(seconds),
+                            positions.size() > 1 ? ", for the first" : "");
+  row.compilations = compilation_texts(*document.log(), history, first);
   row.causes = cause_texts(first.causes, first.closest);
   if (positions.size() > 1) {
     row.numbers += fmt::format(" to #{}", positions.back() + 1);

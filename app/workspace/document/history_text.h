@@ -24,6 +24,11 @@ TraceCost retracing_cost(const Document& document, const FunctionHistory& histor
 /// does not say.
 std::string retracing_cost_text(const Document& document, const FunctionHistory& history);
 
+/// Of one call after the warm-up, on real TensorFlow; 0 if unknown.
+double run_seconds(const Document& document, int32_t trace);
+/// What is to be said of a function with jit_compile whose compilations are unknown; otherwise empty.
+std::string unseen_compilations_text(const Document& document, const FunctionHistory& history);
+
 /// One trace, or many like ones.
 struct HistoryRow {
   std::string numbers;    ///< "#2", or "#2 to #300".
@@ -34,6 +39,7 @@ struct HistoryRow {
   std::string harmless;  ///< Why, if it is a retrace that needs no cure.
   std::string cures;     ///< Otherwise, which of the function's cures apply.
   SourceLine called_at;
+  std::vector<std::string> compilations;  ///< XLA's, each with its cost and cause.
 };
 
 HistoryRow describe_row(const Document& document, const FunctionHistory& history, std::span<const int32_t> positions);

@@ -1,5 +1,6 @@
 #include "app/workspace/document/model_summary.h"
 
+#include "app/workspace/document/runs/time_report.h"
 #include "engine/model/checkpoint_surplus.h"
 #include "engine/model/shape_flow.h"
 
@@ -24,6 +25,10 @@ LayerTable summarize_model(const Document& document, const Anatomy& anatomy, int
   LayerTable table = tabulate_layers(costs, depth);
   if (const auto surplus = find_checkpoint_surplus(document.file, anatomy))
     table.notes.push_back(surplus->describe() + ".");
+  if (!anatomy.times()) return table;
+  std::ranges::move(time_totals(anatomy), std::back_inserter(table.totals));
+  std::ranges::move(time_notes(*anatomy.times()), std::back_inserter(table.notes));
+  if (anatomy.is_training()) table.notes.emplace_back("A layer's time includes that of its gradients.");
   return table;
 }
 

@@ -3,12 +3,22 @@
 #include <fmt/format.h>
 
 #include "app/workspace/document/input_values.h"
+#include "app/workspace/document/runs/execution.h"
 #include "engine/model/shape_flow.h"
 #include "formats/support/text.h"
+#include "formats/timing/time_sharing.h"
 #include "viz/graph/focus.h"
 #include "viz/paint/change_marks.h"
 
 namespace tracescope {
+
+GraphOrigin origin_with_times(const GraphEntry& entry, bool open_calls) {
+  GraphOrigin origin = entry.origin;
+  if (entry.execution) origin.times = entry.execution->times(entry);
+  if (origin.times && !open_calls)
+    origin.times = std::make_shared<OpTimes>(with_calls_closed(*origin.times, *entry.execution->flat(entry)));
+  return origin;
+}
 
 std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool open_calls,
                                                const std::map<std::string, std::string>& input_shapes) {
@@ -27,7 +37,13 @@ std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool ope
   }
   const bool needs_inference =
       !given.empty() || (entry.infers_shapes && !flat->module().is_translated() && lacks_shapes(*flat));
-  InferredShapes inferred = needs_inference ? infer_shapes(*flat, given) : InferredShapes();
+  InferredShapes inferred;
+  if (entry.form == Form::kOptimized && given.empty()) {
+    // The optimiser's own ops have no shape rules here.
+    inferred = entry.execution->optimized_shapes();
+  } else if (needs_inference) {
+    inferred = infer_shapes(*flat, given);
+  }
   if (!open_calls) {
     // The top-level ops have the same numbers with calls opened or not.
     while (inferred.failed_op != kNoOp && flat->instance(inferred.failed_op).caller != kNoOp)
@@ -40,7 +56,7 @@ std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool ope
 
 std::shared_ptr<const Anatomy> anatomy_of(const GraphEntry& entry,
                                           const std::map<std::string, std::string>& input_shapes) {
-  return std::make_shared<Anatomy>(flat_graph_of(entry, true, input_shapes), entry.origin);
+  return std::make_shared<Anatomy>(flat_graph_of(entry, true, input_shapes), origin_with_times(entry, true));
 }
 
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation) {
@@ -53,7 +69,8 @@ std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Present
   } else if (!presentation.focus.empty()) {
     focus = paths_between(*flat, require_op(*flat, presentation.focus[0]), require_op(*flat, presentation.focus[1]));
   }
-  return std::make_shared<Outline>(std::move(flat), simplifications, focus, entry.origin);
+  return std::make_shared<Outline>(std::move(flat), simplifications, focus,
+                                   origin_with_times(entry, simplifications.open_calls));
 }
 
 std::vector<ItemId> require_groups(const Outline& outline, const std::string& name) {

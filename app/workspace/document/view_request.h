@@ -44,7 +44,11 @@ struct ViewRequest {
   std::optional<Baseline> baseline;  ///< With it, the differences from that graph are shown.
   /// In place of `depth` and `expand`: the groups that were open in an earlier outline of just this request.
   std::optional<std::vector<ItemId>> open_groups;
+  std::string selected_op;  ///< The path of an op to go to, if the graph has it.
 };
+
+/// The entry's, with TensorFlow's times if it has any. Throws FileError.
+GraphOrigin origin_with_times(const GraphEntry& entry, bool open_calls);
 
 /// All of these throw UsageError, with the nearest names, for an op or scope that does not exist.
 /// These three also throw FileError. Shapes are inferred if the file lacks them, or some are given.

@@ -47,12 +47,12 @@ fs::path edited_copy(const ScriptRun& run) { return run.trace.parent_path() / "e
 
 /// Python is told its parent, so that it can end with it. The user's own may run in a container that hides the parent.
 std::vector<std::string> python_command(const ScriptRun& run) {
-  const std::string modes =
-      fmt::format("{} {} keep-calls={} {} {} {} {} {} {}", run.tries_cures ? "try-cures" : "",
-                  run.catches_nan ? "catch-nan" : "", run.kept_calls, run.is_eager ? "eager" : "",
-                  run.uses_v1 ? "v1" : "", run.tensorflow_python.empty() ? "" : "tensorflow",
-                  run.omits_values ? "no-values" : "", chosen_python(run).empty() ? "follow-environment" : "",
-                  run.tensorflow_python.empty() ? fmt::format("parent={}", process_id()) : "");
+  const std::string modes = fmt::format(
+      "{} {} {} keep-calls={} {} {} {} {} {} {}", run.profiles ? "profile" : "", run.tries_cures ? "try-cures" : "",
+      run.catches_nan ? "catch-nan" : "", run.kept_calls, run.is_eager ? "eager" : "", run.uses_v1 ? "v1" : "",
+      run.tensorflow_python.empty() ? "" : "tensorflow", run.omits_values ? "no-values" : "",
+      chosen_python(run).empty() ? "follow-environment" : "",
+      run.tensorflow_python.empty() ? fmt::format("parent={}", process_id()) : "");
   std::vector<std::string> words = {python_of(run),
                                     "-c",
                                     kBootstrap,
@@ -67,6 +67,11 @@ std::vector<std::string> python_command(const ScriptRun& run) {
 }
 
 void check_script(const ScriptRun& run) {
+  if (run.profiles && run.tensorflow_python.empty()) {
+    throw UsageError(
+        "--profile needs real TensorFlow, since the built-in engine has no optimiser, no XLA and other kernels; add "
+        "--tensorflow PYTHON");
+  }
   if (!run.text && read_file(run.script).empty()) throw FileError(run.script.string(), "the file is empty");
   std::error_code absent;
   if (fs::equivalent(run.script, run.trace, absent))

@@ -24,6 +24,7 @@ struct ScriptRun {
   bool omits_values = false;
   bool catches_nan = false;
   bool tries_cures = false;
+  bool profiles = false;            ///< Only with real TensorFlow.
   std::string kept_calls;           ///< As `--keep-calls` takes them: "5,298-302".
   bool is_eager = false;            ///< Every tf.function runs as plain Python.
   std::optional<std::string> text;  ///< What to run in place of the file's content.

@@ -29,12 +29,6 @@ enum OnnxTensorField : uint8_t {
   kOnnxExternalData = 13,
 };
 
-/// A repeated field may be packed or not.
-void append_integers(const WireField& field, Dims& values) {
-  if (!field.is_bytes) values.push_back(static_cast<int64_t>(field.integer));
-  for (WireReader packed(field.bytes); !packed.at_end();) values.push_back(static_cast<int64_t>(packed.read_varint()));
-}
-
 void append_floats(const WireField& field, std::vector<float>& values) {
   if (!field.is_bytes) values.push_back(std::bit_cast<float>(static_cast<uint32_t>(field.integer)));
   for (size_t start = 0; start + sizeof(float) <= field.bytes.size(); start += sizeof(float))

@@ -95,7 +95,9 @@ class CallKeeper:
             if trace.refusal and not self._is_asked:
                 return None, None, trace.refusal
         watched = variables.written if self._is_watching() else None
-        call = OpenCall(trace, number, inputs, taps.Tap(concrete, trace.has_outside_ops, trace.is_new, watched))
+        # A tapped copy has more results, so TensorFlow would optimise it differently.
+        taps_outside_ops = trace.has_outside_ops and not self._run.profiles
+        call = OpenCall(trace, number, inputs, taps.Tap(concrete, taps_outside_ops, trace.is_new, watched))
         # A call that fails has no results, so a function that stops at a NaN cannot hand its variables back.
         if is_chosen or not trace.refusal or (watched and trace.checks_numerics):
             call.tap.before = variables.written.read(inputs)

@@ -19,11 +19,11 @@ from typing import TYPE_CHECKING, Any
 
 import tensorflow as tf
 
-from tracescope._recorder import graph_notes, model_notes, places
+from tracescope._recorder import graph_notes, model_notes, places, profiling
 from tracescope._recorder.call_keeper import CallKeeper, OpenCall, TraceKeeping
 from tracescope._recorder.trace_file import Place
 from tracescope._recorder.trace_reports import TraceReports, Tracing, current_device
-from tracescope._trace_schema import NotKept
+from tracescope._trace_schema import NotKept, Origin
 from tracescope._workers import Run
 
 if TYPE_CHECKING:
@@ -45,6 +45,8 @@ class _Thread(threading.local):
         self.requests: list[_Request] = []
         self.tracings: list[Tracing] = []
         self.own_seconds = 0.0
+        # The trace and the record's index of the call that is about to run, if it is to be profiled.
+        self.to_profile: tuple[profiling.TraceProfile, int] | None = None
 
 
 class _Trace:
@@ -54,6 +56,7 @@ class _Trace:
         self.definition = definition
         self.keeping = keeping
         self.call_site = places.CallSite()
+        self.profile: profiling.TraceProfile | None = None
 
 
 def _module(name: str) -> Any:
@@ -70,6 +73,11 @@ class Hooks:
         self._tries_cures = run.tries_cures
         self._extract_stack = _module("util.tf_stack").extract_stack
         self.models = model_notes.ModelWatcher(lambda: places.user_place(self._places()))
+        self._profiler = (
+            profiling.Profiler(lambda write: session.attempt(lambda: write(session.file())), run.keeps_values)
+            if run.profiles
+            else None
+        )
         self.forget()
 
         function = _module("eager.polymorphic_function.polymorphic_function").Function
@@ -98,6 +106,11 @@ class Hooks:
         with contextlib.suppress(ImportError, AttributeError):
             atomic = _module("eager.polymorphic_function.atomic_function")
             wanted += [(atomic, "from_func_graph", self._notes.around_registering)] if atomic.from_func_graph else []
+        for subject in ("run_metadata", "graph_collection") if self._profiler else ():
+            for verb in ("enable", "disable"):
+                assert self._profiler is not None
+                switch = self._profiler.around_collection(verb == "enable")
+                wanted.append((_module("eager.context").Context, f"{verb}_{subject}", switch))
         self._originals = [(owner, name, getattr(owner, name)) for owner, name, _ in wanted]
         for (owner, name, original), (_, _, wrap) in zip(self._originals, wanted):
             setattr(owner, name, functools.wraps(original)(wrap(original)))
@@ -122,6 +135,8 @@ class Hooks:
         self._traces: weakref.WeakKeyDictionary[Any, _Trace] = weakref.WeakKeyDictionary()
         self._call_counts: collections.Counter[tuple[str, Place]] = collections.Counter()
         self.keeper.forget()
+        if self._profiler is not None:
+            self._profiler.forget()
 
     def is_tracing(self) -> bool:
         return bool(self._thread.tracings)
@@ -220,7 +235,18 @@ class Hooks:
 
         return build
 
+    def _profiled(self, original: Callable[..., Any], profiler: profiling.Profiler) -> Callable[..., Any]:
+        def run(concrete: Any, /, *args: Any, **kwargs: Any) -> Any:
+            wanted, self._thread.to_profile = self._thread.to_profile, None
+            with profiler.watching(*wanted, concrete, args[0]) if wanted else contextlib.nullcontext():
+                return original(concrete, *args, **kwargs)
+
+        return run
+
     def _around_run(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        if self._profiler is not None:
+            original = self._profiled(original, self._profiler)
+
         def run(concrete: Any, /, *args: Any, **kwargs: Any) -> Any:
             call = self._session.attempt(self._record_call, concrete, args, kwargs)
             if call is None:
@@ -246,6 +272,10 @@ class Hooks:
         index, function, graph_def = self.reports.trace(concrete, tracing, name)
         keeping = TraceKeeping(function.name, graph_def, is_new) if tracing.function is not None else None
         trace = self._traces[concrete] = _Trace(index, (function.name, function.defined_at), keeping)
+        if self._profiler is not None and function.origin != Origin.INTERNAL:
+            trace.profile = profiling.TraceProfile(index, graph_def, concrete, function.jit_compile)
+            if function.jit_compile and function.origin == Origin.OWN:
+                self._profiler.xla.own_traces[tf.compat.as_str(concrete.name)] = index
         return trace
 
     def record_earlier_trace(self, concrete: Any, function: Any) -> _Trace:
@@ -279,6 +309,8 @@ class Hooks:
         index = self._session.file().call(trace.index, traced, bool(thread.tracings), place, values, not_kept)
         if call is not None:
             call.index = index
+        if is_eager and trace.profile is not None:
+            thread.to_profile = trace.profile, index
         return call
 
     def _end_call(self, call: OpenCall, error: BaseException | None) -> None:

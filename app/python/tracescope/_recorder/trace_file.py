@@ -272,7 +272,8 @@ class TraceFile:
         )
         return wire.framed(wire.message(TraceRecord.run, *parts))
 
-    def _append(self, field: int, *parts: bytes) -> None:
+    def append(self, field: int, *parts: bytes) -> None:
+        """Any record, by its field in TraceRecord and its encoded content."""
         _write_all(self._descriptor, wire.framed(wire.message(field, *parts)))
 
     def engine(self, name: str) -> None:
@@ -281,7 +282,7 @@ class TraceFile:
     def source(self, path: str) -> int:
         if path and path not in self._sources:
             text = _sources.read_source(path)
-            self._append(TraceRecord.source, wire.text(SourceFile.path, path), wire.text(SourceFile.text, text))
+            self.append(TraceRecord.source, wire.text(SourceFile.path, path), wire.text(SourceFile.text, text))
             self._sources[path] = len(self._sources)
         return self._sources.get(path, 0)
 
@@ -290,7 +291,7 @@ class TraceFile:
         return wire.message(field, source, wire.integer(SourceLine.line, place[1]))
 
     def function(self, facts: FunctionFacts) -> int:
-        self._append(
+        self.append(
             TraceRecord.function,
             wire.text(FunctionDefined.name, facts.name),
             self._line(FunctionDefined.defined_at, facts.defined_at),
@@ -341,7 +342,7 @@ class TraceFile:
 
     def failure(self, function: int, facts: TraceFacts, error: str, place: Place) -> None:
         trace = wire.message(TraceFailed.trace, *self._trace_parts(function, facts))
-        self._append(
+        self.append(
             TraceRecord.failure, trace, wire.text(TraceFailed.error, error), self._line(TraceFailed.raised_at, place)
         )
 
@@ -352,7 +353,7 @@ class TraceFile:
         _write_all(self._descriptor, wire.framed(record))
 
     def trace(self, function: int, facts: TraceFacts) -> int:
-        self._append(TraceRecord.trace, *self._trace_parts(function, facts))
+        self.append(TraceRecord.trace, *self._trace_parts(function, facts))
         self._trace_count += 1
         return self._trace_count - 1
 
@@ -386,7 +387,7 @@ class TraceFile:
         else:
             content, starts = array.reshape(-1).view("uint8"), range(0, array.nbytes, _PIECE_BYTES)
             for start in starts:
-                self._append(TraceRecord.piece, content[start : start + _PIECE_BYTES].tobytes())
+                self.append(TraceRecord.piece, content[start : start + _PIECE_BYTES].tobytes())
             parts += wire.integer(KeptValue.first_piece, self._piece_count), wire.integer(
                 KeptValue.piece_count, len(starts)
             )
@@ -425,7 +426,7 @@ class TraceFile:
 
     def end_call(self, call: int, values: Sequence[KeptInput] | None, ending: Ending) -> None:
         """`values` is for a call that was written without them."""
-        self._append(
+        self.append(
             TraceRecord.ending,
             wire.integer(CallEnded.call, call),
             wire.integer(CallEnded.has_values, values is not None),
@@ -437,7 +438,7 @@ class TraceFile:
         )
 
     def output(self, phase: int, text: str, to_stderr: bool) -> None:
-        self._append(
+        self.append(
             TraceRecord.output,
             wire.integer(OutputWritten.phase, phase),
             wire.text(OutputWritten.text, text),
@@ -445,7 +446,7 @@ class TraceFile:
         )
 
     def error(self, summary: str, traceback: str, place: Place) -> None:
-        self._append(
+        self.append(
             TraceRecord.error,
             wire.text(ErrorRaised.summary, summary),
             wire.text(ErrorRaised.traceback, traceback),
@@ -453,7 +454,7 @@ class TraceFile:
         )
 
     def rejection(self, function: int, place: Place, reason: str) -> None:
-        self._append(
+        self.append(
             TraceRecord.rejection,
             wire.integer(CallRejected.function, function),
             self._line(CallRejected.called_at, place),
@@ -464,4 +465,4 @@ class TraceFile:
         _write_all(self._descriptor, wire.framed(wire.integer(TraceRecord.end, True)))
 
     def warning(self, text: str) -> None:
-        self._append(TraceRecord.warning, wire.text(RecorderWarning.text, text))
+        self.append(TraceRecord.warning, wire.text(RecorderWarning.text, text))

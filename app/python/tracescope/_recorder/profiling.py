@@ -1,0 +1,221 @@
+"""`trace --profile`: the graph that TensorFlow really ran for a trace, and the times of its first calls."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import importlib
+import os
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.eager import context
+
+from tracescope._recorder import compilations, wire
+from tracescope._recorder.trace_file import TraceFile
+from tracescope._trace_schema import CallProfiled, GraphOptimized, TraceRecord
+
+_CALLS_PER_TRACE = 8
+_MOST_BYTES_PER_TRACE = 64 << 20
+_MOST_BYTES = 512 << 20
+
+
+class TraceProfile:
+    """What has been learnt of one trace's runs so far."""
+
+    def __init__(self, index: int, graph_def: Any, concrete: Any, is_compiled: bool) -> None:
+        self.index = index
+        self.xla = compilations.TraceCompilations.of(index, graph_def, concrete, is_compiled)
+        self.has_run = False
+        self.profiled_count = self.byte_count = 0
+
+    def wants_times(self) -> bool:
+        return self.profiled_count < _CALLS_PER_TRACE and self.byte_count < _MOST_BYTES_PER_TRACE
+
+
+class _ProfilerRun:
+    """TensorFlow allows one at a time in a process. Raises AlreadyExistsError if the program has its own."""
+
+    def __init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="tracescope-")
+        self._session = importlib.import_module(
+            "tensorflow.python.profiler.internal._pywrap_profiler"
+        ).ProfilerSession()
+        try:
+            self._session.start(self._folder.name, {"host_tracer_level": 2, "python_tracer_level": 0})
+        except Exception:
+            self._folder.cleanup()
+            raise
+
+    def finish(self) -> Any:
+        """The XSpace. The profiler hands it over only as a file."""
+        with self._folder:
+            self._session.export_to_tb()
+            (path,) = glob.glob(os.path.join(glob.escape(self._folder.name), "**", "*.xplane.pb"), recursive=True)
+            with open(path, "rb") as file:
+                return compilations.schema("xplane_pb2").XSpace.FromString(file.read())
+
+
+def _functions_named_in(nodes: Any) -> Iterator[str]:
+    for node in nodes:
+        yield node.op
+        for value in node.attr.values():
+            yield from (function.name for function in (value.func, *value.list.func))
+
+
+def _optimized_graph(metadata: Any, concrete: Any) -> Any:
+    """None if TensorFlow made none, as for a function that goes to XLA whole."""
+    own_names = {op.name for op in concrete.graph.get_operations()}
+    shares = [sum(node.name in own_names for node in each.pre_optimization_graph.node) for each in metadata]
+    if not any(shares):
+        return None
+    graph = metadata[shares.index(max(shares))].post_optimization_graph
+    # Its parameters are the trace's placeholders under other names. With their own, variables keep their paths.
+    inputs = [tensor.op for tensor in concrete.graph.inputs]
+    names = {node.name: inputs[node.attr["index"].i].name for node in graph.node if node.op == "_Arg"}
+    for node in graph.node:
+        node.name = names.get(node.name, node.name)
+        node.input[:] = [
+            "^" * name.startswith("^") + names.get(name.lstrip("^"), name.lstrip("^")) for name in node.input
+        ]
+        node.attr.pop("_XlaHasReferenceVars", None)
+    known, waiting = {each.signature.name for each in graph.library.function}, list(_functions_named_in(graph.node))
+    while waiting:
+        name = waiting.pop()
+        if name and name not in known and context.context().has_function(name):
+            known.add(name)
+            graph.library.function.append(context.context().get_function_def(name))
+            waiting += _functions_named_in(graph.library.function[-1].node_def)
+    return graph if graph.node else None
+
+
+class Profiler:
+    """Watches one call at a time: a call on another thread meanwhile, or inside that one, is left alone. No fault here
+    reaches the program or ends the recording. The part that failed is given up, and that is said once."""
+
+    def __init__(self, write: Callable[[Callable[[TraceFile], None]], None], keeps_values: bool) -> None:
+        self._write, self._keeps_values = write, keeps_values
+        self.program_collects_graphs = False
+        self.forget()
+
+    def forget(self) -> None:
+        self._lock = threading.Lock()
+        self.xla = compilations.Compilations(self._keeps_values)
+        self._said: set[str] = set()
+        self._given_up: set[str] = set()
+        self._bytes_left = _MOST_BYTES
+
+    def _say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            print(f"tracescope: warning: {text}", file=sys.__stderr__)
+            self._write(lambda file: file.append(TraceRecord.profile_gap, text.encode()))
+
+    def _try(self, part: str, action: Callable[..., Any], *arguments: Any) -> Any:
+        if part in self._given_up:
+            return None
+        try:
+            return action(*arguments)
+        except tf.errors.AlreadyExistsError:
+            self._say_once("the program runs the profiler itself, so the calls that it profiles have no times here")
+        except Exception as error:
+            self._given_up.add(part)
+            self._say_once(f"{part} cannot be recorded on TensorFlow {tf.__version__} ({error!r})")
+        return None
+
+    def around_collection(self, is_on: bool) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+        """For the context's methods with which a program, or `tf.summary.trace_on`, collects graphs for itself."""
+
+        def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+            def switch(*args: Any, **kwargs: Any) -> Any:
+                if not self._lock.locked():
+                    self.program_collects_graphs = is_on
+                return original(*args, **kwargs)
+
+            return switch
+
+        return wrap
+
+    def _start_collecting(self) -> bool:
+        if self.program_collects_graphs:
+            # Whoever reads the collected graphs takes them away.
+            self._say_once(
+                "the program collects graphs itself, so the functions first called meanwhile have no @optimized"
+            )
+            return False
+        context.enable_graph_collection()
+        return True
+
+    def _finish_collecting(self, trace: TraceProfile, concrete: Any) -> None:
+        try:
+            graph = _optimized_graph(context.export_run_metadata().function_graphs, concrete)
+        finally:
+            context.disable_graph_collection()
+        if graph is not None:
+            encoded = wire.message(GraphOptimized.graph_def, graph.SerializeToString(deterministic=True))
+            trace_field = wire.integer(GraphOptimized.trace, trace.index)
+            self._write(lambda file: file.append(TraceRecord.optimized, trace_field, encoded))
+
+    def _write_times(self, trace: TraceProfile, call: int, seconds: float, space: Any, is_warm_up: bool) -> None:
+        # Compilations have records of their own, and a trace is shared without the name of its machine.
+        del space.hostnames[:]
+        for position in reversed(range(len(space.planes))):
+            if not space.planes[position].lines:
+                del space.planes[position]
+        encoded = space.SerializeToString()
+        trace.profiled_count += 1
+        trace.byte_count += len(encoded)
+        if len(encoded) > self._bytes_left:
+            self._say_once(f"the profiles have filled their {_MOST_BYTES >> 20} MiB, so some calls have no times")
+            return
+        self._bytes_left -= len(encoded)
+        parts = (
+            wire.integer(CallProfiled.call, call),
+            wire.double(CallProfiled.seconds, seconds),
+            wire.message(CallProfiled.xspace, encoded),
+            wire.integer(CallProfiled.is_warm_up, is_warm_up),
+        )
+        self._write(lambda file: file.append(TraceRecord.profile, *parts))
+
+    def _find_compilations(self, trace: TraceProfile, call: compilations.Call, space: Any) -> bool:
+        assert trace.xla is not None
+        if space is None and not trace.xla.may_have_compiled(call.seconds):
+            return False
+        # Any profile lists all that XLA has compiled, even one of no time at all.
+        records = self.xla.new_records(trace.xla, call, space or _ProfilerRun().finish())
+        for parts in records:
+            self._write(lambda file: file.append(TraceRecord.compilation, *parts))
+        return bool(records)
+
+    @contextlib.contextmanager
+    def watching(self, trace: TraceProfile, index: int, concrete: Any, arguments: Sequence[Any]) -> Iterator[None]:
+        """Around the eager call whose record has that index."""
+        if not self._lock.acquire(blocking=False):
+            yield
+            return
+        is_first, trace.has_run = not trace.has_run, True
+        has_new_shapes = trace.xla is not None and self._try("compilations", trace.xla.note_shapes, arguments)
+        is_collecting = is_first and self._try("optimised graphs", self._start_collecting)
+        run = self._try("times", _ProfilerRun) if trace.wants_times() or has_new_shapes else None
+        start, has_failed = time.perf_counter(), True
+        try:
+            yield
+            has_failed = False
+        finally:
+            call = compilations.Call(index, time.perf_counter() - start, concrete, arguments)
+            space = run and self._try("times", run.finish)
+            if is_collecting:
+                self._try("optimised graphs", self._finish_collecting, trace, concrete)
+            has_compiled = trace.xla is not None and self._try(
+                "compilations", self._find_compilations, trace, call, space
+            )
+            if trace.xla is not None and not (has_compiled or has_failed):
+                trace.xla.note_plain_call(call.seconds)
+            if space is not None and trace.wants_times() and not has_failed:
+                self._try("times", self._write_times, trace, index, call.seconds, space, is_first or bool(has_compiled))
+            self._lock.release()

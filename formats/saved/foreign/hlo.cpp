@@ -1,0 +1,208 @@
+#include "formats/saved/foreign/hlo.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "formats/saved/foreign/graph_draft.h"
+#include "formats/support/error.h"
+#include "formats/wire/wire.h"
+
+namespace tracescope {
+namespace {
+
+// Field numbers of XLA's HloProto, HloModuleProto, HloComputationProto and HloInstructionProto.
+enum HloField : uint8_t {
+  kHloModule = 1,
+  kHloName = 1,
+  kHloComputation = 3,
+  kHloEntryId = 6,
+  kHloInstruction = 2,
+  kHloComputationId = 5,
+  kHloRootId = 6,
+  kHloOpcode = 2,
+  kHloShape = 3,
+  kHloMetadata = 7,
+  kHloLiteral = 8,
+  kHloParameterNumber = 9,
+  kHloFusionKind = 11,
+  kHloTupleIndex = 13,
+  kHloDimensions = 14,
+  kHloCallTarget = 28,
+  kHloId = 35,
+  kHloOperands = 36,
+  kHloCalled = 38,
+  kHloComparison = 63,
+};
+constexpr uint32_t kHloShapeType = 2;
+constexpr uint32_t kHloShapeSizes = 3;
+constexpr uint32_t kHloOriginName = 2;
+
+std::vector<int64_t> hlo_integers(std::string_view message, uint32_t number) {
+  std::vector<int64_t> values;
+  for (WireReader reader(message); const auto field = reader.next();) {
+    if (field->number == number) append_integers(*field, values);
+  }
+  return values;
+}
+
+/// A tuple or a token has no dtype and no shape.
+TensorType hlo_type(std::string_view shape) {
+  using enum DType;
+  constexpr std::array kByNumber = {kInvalid, kBool,    kInt8,    kInt16,   kInt32,   kInt64,
+                                    kUInt8,   kUInt16,  kUInt32,  kUInt64,  kFloat16, kFloat32,
+                                    kFloat64, kInvalid, kInvalid, kInvalid, kBFloat16};
+  const auto number = static_cast<size_t>(integer_field(shape, kHloShapeType));
+  const std::vector<int64_t> sizes = hlo_integers(shape, kHloShapeSizes);
+  const DType dtype = number < kByNumber.size() ? kByNumber[number] : kInvalid;
+  if (std::ranges::any_of(sizes, [](int64_t size) { return size < 0; }))
+    throw FormatError("a shape in it has a negative size");
+  return {dtype, dtype == kInvalid && sizes.empty() ? Shape::unknown() : Shape(sizes)};
+}
+
+/// Nothing for a literal that is larger than a scalar, or of a rare type.
+std::optional<Array> hlo_scalar(std::string_view literal, const TensorType& type) {
+  constexpr std::array<std::pair<DType, uint32_t>, 5> kFields = {
+      {{DType::kBool, 2}, {DType::kInt32, 4}, {DType::kInt64, 5}, {DType::kFloat32, 8}, {DType::kFloat64, 9}}};
+  const auto field = std::ranges::find(kFields, type.dtype, &std::pair<DType, uint32_t>::first);
+  if (field == kFields.end() || type.shape.rank() != 0) return std::nullopt;
+  std::string_view element = field_at(literal, {field->second});
+  uint64_t integer = 0;
+  if (!is_floating(type.dtype) && !element.empty()) {
+    integer = WireReader(element).read_varint();
+    element = {reinterpret_cast<const char*>(&integer), dtype_size(type.dtype)};
+  }
+  if (element.size() != dtype_size(type.dtype)) return std::nullopt;
+  return Array::from_bytes(type.dtype, type.shape, element);
+}
+
+/// A module lists each computation before those that call it, and each instruction before those that read it.
+class HloTranslator {
+ public:
+  HloTranslator(GraphFile& file, std::span<const std::string> input_names)
+      : translation_{file, Dialect::kHlo}, input_names_(input_names) {}
+
+  void translate(std::string_view module) {
+    const int64_t entry = integer_field(module, kHloEntryId);
+    for (const std::string_view computation : repeated_field(module, kHloComputation)) {
+      const int64_t id = integer_field(computation, kHloComputationId);
+      GraphDraft draft(translation_);
+      add_instructions(computation, id == entry, draft);
+      if (id == entry) {
+        draft.finish_graph(hlo_function_name(module));
+        return;
+      }
+      functions_[id] = draft.finish_function(field_at(computation, {kHloName}));
+    }
+    throw FormatError("the HLO module has no entry computation");
+  }
+
+ private:
+  void add_instructions(std::string_view computation, bool is_entry, GraphDraft& draft) {
+    values_.clear();
+    std::vector<std::string_view> others;
+    std::multimap<int64_t, std::string_view> parameters;
+    for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
+      if (field_at(instruction, {kHloOpcode}) == "parameter") {
+        parameters.emplace(integer_field(instruction, kHloParameterNumber), instruction);
+      } else {
+        others.push_back(instruction);
+      }
+    }
+    const bool has_names = is_entry && parameters.size() == input_names_.size();
+    for (size_t index = 0; const auto& [number, instruction] : parameters) {
+      const std::string_view name = has_names ? input_names_[index++] : field_at(instruction, {kHloName});
+      const TensorType type = hlo_type(field_at(instruction, {kHloShape}));
+      values_[integer_field(instruction, kHloId)] =
+          is_entry ? draft.add_input(name, name, type) : draft.add_parameter(name, type);
+    }
+    const bool is_fused = field_at(computation, {kHloName}).find("fused") != std::string_view::npos;
+    for (const std::string_view instruction : others) add_instruction(instruction, !is_fused, draft);
+    draft.add_output("result", value(integer_field(computation, kHloRootId)));
+  }
+
+  Endpoint value(int64_t id) const {
+    const auto found = values_.find(id);
+    if (found == values_.end()) throw FormatError("an HLO instruction reads one that does not come before it");
+    return found->second;
+  }
+
+  Attrs attrs_of(std::string_view instruction, std::string_view opcode) const {
+    Attrs attrs;
+    for (const auto& [number, name] :
+         {std::pair(kHloFusionKind, "kind"), {kHloCallTarget, "target"}, {kHloComparison, "direction"}}) {
+      if (const std::string_view text = field_at(instruction, {number}); !text.empty())
+        attrs.set(name, std::string(text));
+    }
+    if (auto dimensions = hlo_integers(instruction, kHloDimensions); !dimensions.empty())
+      attrs.set("dimensions", std::move(dimensions));
+    if (opcode == "get-tuple-element") attrs.set("index", integer_field(instruction, kHloTupleIndex));
+    for (int position = 0; const int64_t id : hlo_integers(instruction, kHloCalled)) {
+      const auto function = functions_.find(id);
+      if (function == functions_.end())
+        throw FormatError("an HLO instruction calls a computation that does not come before it");
+      if (opcode == "fusion" || opcode == "call") {
+        attrs.set(kCalledFunctionAttr, function->second);
+      } else if (opcode == "while") {
+        attrs.set(position == 0 ? "body" : "cond", function->second);
+      } else if (opcode == "conditional") {
+        attrs.set("branch_" + std::to_string(position), function->second);
+      } else {
+        // What a reduction or a sort applies to single elements would only be clutter in the picture.
+        attrs.set("applies", function->second.name);
+      }
+      ++position;
+    }
+    return attrs;
+  }
+
+  void add_instruction(std::string_view instruction, bool has_scope, GraphDraft& draft) {
+    std::string_view opcode = field_at(instruction, {kHloOpcode});
+    const TensorType type = hlo_type(field_at(instruction, {kHloShape}));
+    Attrs attrs = attrs_of(instruction, opcode);
+    const std::string_view origin = field_at(instruction, {kHloMetadata, kHloOriginName});
+    if (!origin.empty() && !origin.starts_with("XLA_")) attrs.set(kMadeFromAttr, std::string(origin));
+    if (const auto scalar =
+            opcode == "constant" ? hlo_scalar(field_at(instruction, {kHloLiteral}), type) : std::nullopt) {
+      attrs.set("value", StoredTensor(*scalar)).set(kOwnOpAttr, std::string(opcode));
+      opcode = "Const";
+    }
+    std::vector<Endpoint> inputs;
+    for (const int64_t operand : hlo_integers(instruction, kHloOperands)) inputs.push_back(value(operand));
+    std::string name(has_scope ? origin.substr(0, origin.rfind('/') + 1) : "");
+    name += field_at(instruction, {kHloName});
+    values_[integer_field(instruction, kHloId)] = {
+        draft.add_op(name, opcode, std::move(inputs), {type}, std::move(attrs))};
+  }
+
+  Translation translation_;
+  std::span<const std::string> input_names_;
+  std::unordered_map<int64_t, FunctionName> functions_;
+  std::unordered_map<int64_t, Endpoint> values_;
+};
+
+}  // namespace
+
+void read_hlo(const InputFile& input, GraphFile& file) {
+  const bool is_bare = find_bytes_field(input.bytes(), kHloInstruction).has_value();
+  HloTranslator(file, {}).translate(is_bare ? input.bytes() : field_at(input.bytes(), {kHloModule}));
+}
+
+Bytes translate_hlo(std::string_view module, std::span<const std::string> input_names) {
+  GraphFile file;
+  HloTranslator(file, input_names).translate(module);
+  return file.graphs[0].graph_def;
+}
+
+std::string hlo_function_name(std::string_view module) {
+  std::string_view name = field_at(module, {kHloName});
+  constexpr std::string_view kPrefix = "a_inference_";
+  if (name.starts_with(kPrefix)) {
+    name.remove_prefix(kPrefix.size());
+    name = name.substr(0, std::min(name.find("__Xla"), name.find("__.")));
+    name = name.substr(0, name.rfind('_'));
+  }
+  return std::string(name.empty() ? "main" : name);
+}
+
+}  // namespace tracescope
