@@ -46,7 +46,8 @@ add_dependencies(tracescope tracescope_python)
 # Parsing flags takes no time to run, and far longer to compile when optimised.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/assets" ../assets/lessons/*.py ../assets/examples/*.py)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/assets" ../assets/lessons/*.py ../assets/lessons/recordings/*
+     ../assets/examples/*.py)
 foreach(script IN LISTS scripts)
   configure_file("../assets/${script}" "${PROJECT_BINARY_DIR}/${script}" COPYONLY)
 endforeach()

@@ -36,9 +36,9 @@ Json time_json(const Document& document, const GraphEntry& entry, const Anatomy&
           {"seconds", times.total},
           {"unmatched_seconds", times.elsewhere},
           {"call_seconds", times.call_seconds > 0 ? Json(times.call_seconds) : Json()},
-          {"critical_seconds", times.critical_seconds},
-          {"speed_up", times.speed_up()},
-          {"critical_path", std::move(path)},
+          {"critical_seconds", path.empty() ? Json() : Json(times.critical_seconds)},
+          {"speed_up", path.empty() ? Json() : Json(times.speed_up())},
+          {"critical_path", path},
           {"threads", std::move(threads)},
           {"lines", std::move(lines)}};
 }

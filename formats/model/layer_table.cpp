@@ -154,29 +154,13 @@ class Tabulator {
     if (layer.output != kNoOp) row.output_bytes += costs_.output_bytes(layer.output, layer.output_port);
   }
 
-  /// The name of the op that a gradient op differentiates, or of something in the same scope.
-  std::string forward_name(OpId op) const {
-    const AttrValue recorded = flat_.graph(op).attr(flat_.node_id(op), kForwardOpAttr);
-    if (const auto* name = std::get_if<std::string>(&recorded)) return *name;
-    std::string name(flat_.node(op).name);
-    const size_t start = name.find("gradient");
-    if (start != std::string::npos) name.erase(start, name.find('/', start) - start + 1);
-    return name;
-  }
-
   void add_times(const OpTimes& times) {
-    std::unordered_map<std::string_view, int32_t> row_of_scope;
-    for (size_t layer = 0; layer < anatomy_.layers().size(); ++layer)
-      row_of_scope.emplace(anatomy_.layers()[layer].scope, table_.row_of_layer[layer]);
+    const std::vector<LayerId> layers = layers_charged(anatomy_);
     for (LayerRow& row : table_.rows) row.seconds = row.layer == kNoLayer ? times.seconds[row.op] : 0;
     for (OpId op = 0; op < flat_.size(); ++op) {
       if (times.seconds[op] == 0) continue;
       const bool is_gradient = anatomy_.role(op) == Role::kGradients;
-      int32_t row = anatomy_.layer_of(op) != kNoLayer ? table_.row_of_layer[anatomy_.layer_of(op)] : -1;
-      const std::string name = is_gradient ? forward_name(op) : "";
-      for (std::string_view scope = scope_part(name); row < 0 && !scope.empty(); scope = scope_part(scope)) {
-        if (const auto found = row_of_scope.find(scope); found != row_of_scope.end()) row = found->second;
-      }
+      const int32_t row = layers[op] != kNoLayer ? table_.row_of_layer[layers[op]] : -1;
       if (row < 0) continue;
       table_.rows[row].seconds += times.seconds[op];
       table_.rows[row].gradient_seconds += is_gradient ? times.seconds[op] : 0;
@@ -225,7 +209,32 @@ class Tabulator {
   bool has_shared_layer_ = false;
 };
 
+/// The name of the op that a gradient op differentiates, or of something in the same scope.
+std::string forward_name(const FlatGraph& flat, OpId op) {
+  const AttrValue recorded = flat.graph(op).attr(flat.node_id(op), kForwardOpAttr);
+  if (const auto* name = std::get_if<std::string>(&recorded)) return *name;
+  std::string name(flat.node(op).name);
+  const size_t start = name.find("gradient");
+  if (start != std::string::npos) name.erase(start, name.find('/', start) - start + 1);
+  return name;
+}
+
 }  // namespace
+
+std::vector<LayerId> layers_charged(const Anatomy& anatomy) {
+  std::unordered_map<std::string_view, LayerId> by_scope;
+  for (LayerId layer = 0; layer < std::ssize(anatomy.layers()); ++layer)
+    by_scope.emplace(anatomy.layers()[layer].scope, layer);
+  std::vector<LayerId> layers;
+  for (OpId op = 0; op < anatomy.flat().size(); ++op) {
+    LayerId& layer = layers.emplace_back(anatomy.layer_of(op));
+    const std::string name = anatomy.role(op) == Role::kGradients ? forward_name(anatomy.flat(), op) : "";
+    for (std::string_view scope = scope_part(name); layer == kNoLayer && !scope.empty(); scope = scope_part(scope)) {
+      if (const auto found = by_scope.find(scope); found != by_scope.end()) layer = found->second;
+    }
+  }
+  return layers;
+}
 
 LayerTable tabulate_layers(Costs& costs, int depth) { return Tabulator(costs, depth).run(); }
 

@@ -44,4 +44,7 @@ struct LayerTable {
 /// A model that lies `depth` levels down, not counting wrappers, is one row. The top level is 1.
 LayerTable tabulate_layers(Costs& costs, int depth = std::numeric_limits<int>::max());
 
+/// For each op, the layer that its time counts towards: its own, or for a gradient that of its forward op; or kNoLayer.
+std::vector<LayerId> layers_charged(const Anatomy& anatomy);
+
 }  // namespace tracescope

@@ -26,7 +26,7 @@ struct OpTimes {
   double elsewhere = 0;         ///< Of the profile's ops that are not in the graph.
   double call_seconds = 0;      ///< With TensorFlow's and Python's overhead; 0 if unknown.
   double busy_seconds = 0;      ///< In which at least one of the graph's ops ran.
-  /// The longest chain of ops that each wait for the one before, as the profile's ops in order.
+  /// The longest chain of ops that each wait for the one before, as the profile's ops in order. Empty if unknown.
   std::vector<int32_t> critical_path;
   double critical_seconds = 0;
   bool has_loops = false;

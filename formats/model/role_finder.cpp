@@ -334,6 +334,9 @@ class RoleFinder {
       const WeightId target = target_of(op);
       if (target == kNoWeight || roles_[op] == Role::kBookkeeping || in_network_[weights_.all[target].op]) continue;
       if (is_open(op) && !depends_on_input_[op]) roles_[op] = Role::kBookkeeping;
+      // Such as the count of samples by which the mean loss is divided.
+      if (is_open(op) && !follows_network_[op] && weights_.all[target].type.shape.rank() == 0)
+        roles_[op] = Role::kMetrics;
       Role& owner = roles_[weights_.all[target].op];
       if (owner == Role::kModel || roles_[op] != Role::kBookkeeping) owner = roles_[op];
     }

@@ -97,6 +97,9 @@ constexpr auto kFileFormats = std::to_array<FileFormat>({
     {{"onnx"}, is_onnx_model, read_onnx},
     refused("side-file", is_saved_model_side_file, "it is a side file of a SavedModel. Open the folder that holds it"),
     refused("html", is_web_page, "it is a web page, probably saved in place of the model. Download the raw file"),
+    refused(
+        "hlo-text", [](const InputFile& input) { return input.has_mark("HloModule "); },
+        "it is HLO as text. Ask experimental_get_compiler_ir for the stage 'optimized_hlo_proto_serialized'"),
     {FileKind::kKeras, is_keras_json, read_keras_json},
     refused(
         "json", [](const InputFile& input) { return input.has_mark("{"); },

@@ -153,6 +153,8 @@ class RewriteFinder {
 
   RewriteKind kind_of_change(OpId op) const {
     if (is_plumbing(op)) return RewriteKind::kPlumbing;
+    // A NoOp or an IdentityN takes the name of a loop or branch that is gone.
+    if (traits(op).control != ControlKind::kNone && only_connects(new_type(op))) return RewriteKind::kLowered;
     if (op_traits(new_type(op)).is_constant) return RewriteKind::kFolded;
     return only_connects(new_type(op)) ? RewriteKind::kSimplified : RewriteKind::kFused;
   }
@@ -173,11 +175,15 @@ class RewriteFinder {
     return entry(RewriteKind::kSimplified, op);
   }
 
+  Rewrite& entry_of_heir(OpId op, Rewrite& own) {
+    return own.kind == RewriteKind::kLowered ? entry(RewriteKind::kPlumbing, op) : own;
+  }
+
   void explain(OpId op) {
     if (stays(op) && !has_changed(op)) return;
     Rewrite& rewrite = stays(op) ? entry(kind_of_change(op), op) : entry_for_missing(op);
     rewrite.traced.push_back(op);
-    if (stays(op)) rewrite.ran.push_back(found_.heir[op]);
+    if (stays(op)) entry_of_heir(op, rewrite).ran.push_back(found_.heir[op]);
   }
 
   void explain_new(int32_t index) {

@@ -120,7 +120,11 @@ OpsBehind layers_behind(const Profile& profile, const FlatGraph& layers,
                         const std::function<std::string(int32_t)>& name_of) {
   std::unordered_map<std::string_view, OpId> by_name;
   for (OpId op = 0; op < layers.size(); ++op) {
-    if (layers.is_stored(op) && !layers.inputs(op).empty()) by_name.emplace(leaf_part(layers.node(op).name), op);
+    // A layer with weights is a scope, which holds them and its op.
+    const std::string_view name = layers.node(op).name;
+    const bool is_in_own_scope = leaf_part(name) == layers.node(op).op && !scope_part(name).empty();
+    if (layers.is_stored(op) && !layers.inputs(op).empty())
+      by_name.emplace(leaf_part(is_in_own_scope ? scope_part(name) : name), op);
   }
   // Keras 3 adds a counter to every layer's scope, and Keras 2 does not. The reading that finds more layers is right.
   std::vector<OpId> best;

@@ -220,6 +220,46 @@ std::vector<ProfileBuilder::Event>& ProfileBuilder::events_of(const std::string&
   return events_[entry->second];
 }
 
+void ProfileBuilder::describe(int64_t program, const std::vector<XlaProduct>& products) {
+  for (const XlaProduct& product : products) {
+    if (product.users.empty()) continue;
+    Product& own = products_[op_named(product.name, "", program)] = {std::max(product.multiply_adds, 1.0)};
+    for (const std::string& user : product.users) own.users.push_back(op_named(user, "", program));
+  }
+}
+
+void ProfileBuilder::infer_product_times() {
+  constexpr size_t kMostAtOnce = 16;
+  if (products_.empty()) return;
+  std::vector<Event> instructions;
+  for (const std::vector<Event>& events : events_) {
+    std::ranges::copy_if(events, std::back_inserter(instructions),
+                         [&](const Event& event) { return profile_.ops[event.op].program != kNoProgram; });
+  }
+  std::ranges::sort(instructions, {}, &Event::start);
+  std::vector<Event> inferred;
+  std::vector<int32_t> running;
+  int64_t reached = 0;
+  for (const Event& event : instructions) {
+    // The program starts over.
+    if (event.op == instructions[0].op) running.clear();
+    double work = 0;
+    for (const int32_t op : running) work += products_.at(op).multiply_adds;
+    const auto pause = static_cast<double>(event.start - reached);
+    for (size_t index = 0; pause > 0 && index < running.size(); ++index) {
+      const auto length = static_cast<int64_t>(pause * products_.at(running[index]).multiply_adds / work);
+      inferred.push_back({reached, reached + length, running[index], true});
+      reached += length;
+    }
+    reached = &event == instructions.data() ? event.end : std::max(reached, event.end);
+    std::erase_if(running, [&](int32_t op) {
+      return op == event.op || std::ranges::count(products_.at(op).users, event.op) > 0;
+    });
+    if (products_.contains(event.op) && running.size() < kMostAtOnce) running.push_back(event.op);
+  }
+  if (!inferred.empty()) events_of("inferred", "XLA, inferred") = std::move(inferred);
+}
+
 /// Their time would be counted twice. One in whose time nothing else was recorded stands for its whole work.
 void ProfileBuilder::drop_waiting_ops() {
   std::vector<bool> waits;
@@ -243,6 +283,7 @@ void ProfileBuilder::drop_waiting_ops() {
 }
 
 void ProfileBuilder::end_part() {
+  infer_product_times();
   drop_waiting_ops();
   int64_t first = std::numeric_limits<int64_t>::max();
   for (std::vector<Event>& events : events_) {
@@ -275,7 +316,8 @@ void ProfileBuilder::end_part() {
     for (const Event& event : events_[thread]) {
       advance_to(event.start);
       open.push_back(event);
-      ++profile_.ops[event.op].run_count;
+      profile_.ops[event.op].run_count += event.is_inferred ? 0 : 1;
+      profile_.ops[event.op].is_inferred |= event.is_inferred;
     }
     advance_to(std::numeric_limits<int64_t>::max());
     if (!spans.empty()) profile_.length = std::max(profile_.length, spans.back().end());

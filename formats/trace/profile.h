@@ -23,7 +23,8 @@ struct Profile {
     std::string type;  ///< Empty for an instruction.
     int64_t program = kNoProgram;
     int64_t run_count = 0;
-    double seconds = 0;  ///< Of all its runs, without the ops that ran inside it.
+    double seconds = 0;        ///< Of all its runs, without the ops that ran inside it.
+    bool is_inferred = false;  ///< Some of that time is; see XlaProduct.
   };
 
   struct Span {
@@ -47,9 +48,20 @@ struct Profile {
   double length = 0;
 };
 
+/// On a CPU, XLA hands a convolution or a matrix product to worker threads, and the profiler sees only the handing
+/// over. So the products that have been started, and whose results nothing has used yet, share the time in which no
+/// instruction runs.
+struct XlaProduct {
+  std::string name;
+  double multiply_adds = 0;
+  std::vector<std::string> users;
+};
+
 /// Not thread-safe. The `add` functions throw FormatError.
 class ProfileBuilder {
  public:
+  /// Before the first XSpace.
+  void describe(int64_t program, const std::vector<XlaProduct>& products);
   /// An XSpace, which is what an `.xplane.pb` file holds.
   void add_xspace(std::string_view xspace);
   void add_step_stats(std::string_view step_stats);
@@ -61,18 +73,25 @@ class ProfileBuilder {
     int64_t start = 0;
     int64_t end = 0;
     int32_t op = 0;
+    bool is_inferred = false;
+  };
+  struct Product {
+    double multiply_adds = 0;
+    std::vector<int32_t> users;
   };
   class Clock;
   class PlaneReader;
 
   int32_t op_named(std::string_view name, std::string_view type, int64_t program);
   std::vector<Event>& events_of(const std::string& key, std::string_view name);
+  void infer_product_times();
   void drop_waiting_ops();
   void end_part();
 
   Profile profile_;
   std::unordered_map<std::string, int32_t> op_indices_;
   std::unordered_map<std::string, size_t> thread_indices_;
+  std::unordered_map<int32_t, Product> products_;
   std::vector<std::vector<Event>> events_;  ///< Per thread, of the part that is being added.
 };
 

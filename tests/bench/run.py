@@ -13,6 +13,7 @@ import beside_tensorflow
 import execution
 import graphs
 import history
+import profiles
 import recorder
 from browser import chromium
 from window_driver import Window, children_of, memory_mib, virtual_display
@@ -189,6 +190,7 @@ def main():
         measure_growth(folder)
         measure_diff(folder)
         history.measure(PROGRAM, folder)
+        profiles.measure(PROGRAM, display, folder)
         formats.measure(PROGRAM, folder, arguments.models)
         if arguments.tensorboard:
             measure_tensorboard(*arguments.tensorboard, paths)

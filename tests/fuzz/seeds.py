@@ -8,6 +8,7 @@ import zipfile
 
 import numpy as np
 import onnx_format
+import profile_format
 from wire_format import FLOAT, constant, event, field, node
 
 ROOT = pathlib.Path(__file__).parent.parent.parent
@@ -38,7 +39,16 @@ def seeds(program, scratch):
     events = [event(field(3, "brain.Event:2")) + event(body) for body in (field(4, small), summary)]
     events.append(event(field(9, field(2, small))))
     arrays = [np.ones((2, 3), ">f4", order="F"), np.array(["ab", "é"]), np.array([b"x"]), np.array(True), np.arange(3)]
+    program = profile_format.product_then_fusion()
+    profiles = [
+        profile_format.xspace({"a": [("dot.5", 0, 1), ("fusion.6", 9, 1)]}, program),
+        profile_format.xspace({"a": [("x:Neg", 0, 5), ("y:Neg", 1, 1)]}),
+        profile_format.step_stats([("x", "Neg", "", 0, 1), ("y", "Neg", "x", 1, 1)]),
+    ]
+    traces += [path.read_bytes() for path in (ROOT / "assets/lessons/recordings").glob("*.tftrace")]
     return {
+        "hlo": [program],
+        "profile": [program, *profiles],
         "format": graphs + texts + traces[:1] + events,
         "text": texts,
         "events": events,
@@ -48,7 +58,7 @@ def seeds(program, scratch):
         "keras": [zipfile.ZipFile(ROOT / "tests/data/foreign/mixed.keras").read("config.json")],
         "tflite": [path.read_bytes() for path in sorted((ROOT / "tests/data/foreign").glob("*.tflite"))],
         "onnx": [onnx_format.classifier(), onnx_format.steered()],
-        "picture": graphs + traces,
+        "picture": graphs + traces + profiles,
         "execution": graphs + traces,
         "kernels": [bytes([high, low]) + bytes(30) for high in range(256) for low in (0, 128)],
     }

@@ -15,12 +15,14 @@
 #include "formats/graph/proto_text.h"
 #include "formats/model/layer_table.h"
 #include "formats/saved/checkpoint.h"
+#include "formats/saved/foreign/hlo.h"
 #include "formats/saved/foreign/keras_files.h"
 #include "formats/saved/foreign/onnx.h"
 #include "formats/saved/foreign/tflite.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "formats/trace/kept_call.h"
+#include "formats/trace/profile.h"
 #include "formats/values/npy.h"
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
@@ -162,6 +164,15 @@ void foreign_model(std::string_view input) {
   }
 }
 
+void profile(std::string_view input) {
+  allowing_refusal([&] { hlo_products(input); });
+  allowing_refusal([&] { ProfileBuilder().add_step_stats(input); });
+  ProfileBuilder builder;
+  for (const auto& [program, module] : programs_in(Bytes(std::string(input))))
+    builder.describe(program, hlo_products(module.view()));
+  builder.add_xspace(input);
+}
+
 void picture(std::string_view input) {
   // Graphviz is in another process, where nothing is watched, so this takes the plain placement.
   static Placer placer("/nonexistent");
@@ -212,6 +223,8 @@ const std::map<std::string_view, FuzzTarget>& fuzz_targets() {
       {"keras", guarded<foreign_model<read_keras_json>>},
       {"tflite", guarded<foreign_model<read_tflite>>},
       {"onnx", guarded<foreign_model<read_onnx>>},
+      {"hlo", guarded<foreign_model<read_hlo>>},
+      {"profile", guarded<profile>},
   };
   return targets;
 }

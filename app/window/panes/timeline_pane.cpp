@@ -100,12 +100,14 @@ void TimelinePane::draw_heading(const Ui& ui) {
   ImGui::SameLine();
   if (ui.button(times_->profile->part_starts.size() > 1 ? "One call" : "All")) show_one_call();
   ImGui::SameLine();
-  ImGui::Checkbox("Critical path", &marks_critical_path_);
-  ui.probe.last_item("critical-path");
-  ImGui::SameLine();
-  const std::string text =
-      fmt::format("{} · more cores: at most {:.2f}× · {} of TensorFlow's run shown",
-                  duration_text(times_->critical_seconds), times_->speed_up(), duration_text(end_ - start_));
+  std::string text = duration_text(end_ - start_) + " of TensorFlow's run shown";
+  if (!times_->critical_path.empty()) {
+    ImGui::Checkbox("Critical path", &marks_critical_path_);
+    ui.probe.last_item("critical-path");
+    ImGui::SameLine();
+    text.insert(0, fmt::format("{} · more cores: at most {:.2f}× · ", duration_text(times_->critical_seconds),
+                               times_->speed_up()));
+  }
   ui.muted(ui.fitted(text, ImGui::GetContentRegionAvail().x));
   ui.tooltip(parallelism_text(*times_));
   ui.probe.fact("timeline", text);

@@ -28,7 +28,8 @@ LayerTable summarize_model(const Document& document, const Anatomy& anatomy, int
   if (!anatomy.times()) return table;
   std::ranges::move(time_totals(anatomy), std::back_inserter(table.totals));
   std::ranges::move(time_notes(*anatomy.times()), std::back_inserter(table.notes));
-  if (anatomy.is_training()) table.notes.emplace_back("A layer's time includes that of its gradients.");
+  if (anatomy.is_training() || anatomy.flat().module().dialect() == Dialect::kKeras)
+    table.notes.emplace_back("In training, a layer's time includes that of its gradients.");
   return table;
 }
 

@@ -28,7 +28,9 @@ enum HloField : uint8_t {
   kHloFusionKind = 11,
   kHloTupleIndex = 13,
   kHloDimensions = 14,
+  kHloConvolutionAxes = 16,
   kHloCallTarget = 28,
+  kHloDotAxes = 30,
   kHloId = 35,
   kHloOperands = 36,
   kHloCalled = 38,
@@ -37,6 +39,8 @@ enum HloField : uint8_t {
 constexpr uint32_t kHloShapeType = 2;
 constexpr uint32_t kHloShapeSizes = 3;
 constexpr uint32_t kHloOriginName = 2;
+constexpr uint32_t kHloContractedAxes = 1;
+constexpr uint32_t kHloKernelOutputAxis = 4;
 
 std::vector<int64_t> hlo_integers(std::string_view message, uint32_t number) {
   std::vector<int64_t> values;
@@ -76,6 +80,25 @@ std::optional<Array> hlo_scalar(std::string_view literal, const TensorType& type
   return Array::from_bytes(type.dtype, type.shape, element);
 }
 
+/// Of a dot or a convolution, and otherwise 0. `shape_of` is given the position of an operand.
+template <typename ShapeOf>
+double hlo_multiply_adds(std::string_view instruction, ShapeOf shape_of) {
+  const std::string_view opcode = field_at(instruction, {kHloOpcode});
+  if ((opcode != "dot" && opcode != "convolution") || hlo_integers(instruction, kHloOperands).size() < 2) return 0;
+  double count = 1;
+  for (const int64_t size : hlo_integers(field_at(instruction, {kHloShape}), kHloShapeSizes))
+    count *= static_cast<double>(size);
+  const bool is_dot = opcode == "dot";
+  const std::vector<int64_t> contracted = hlo_integers(field_at(instruction, {kHloDotAxes}), kHloContractedAxes);
+  const int64_t filters_axis = integer_field(field_at(instruction, {kHloConvolutionAxes}), kHloKernelOutputAxis);
+  for (int64_t axis = 0; const int64_t size : hlo_integers(shape_of(is_dot ? 0 : 1), kHloShapeSizes)) {
+    if (is_dot ? std::ranges::count(contracted, axis) > 0 : axis != filters_axis) count *= static_cast<double>(size);
+    ++axis;
+  }
+  constexpr double kMost = 1e18;
+  return count >= 0 ? std::min(count, kMost) : 0;
+}
+
 /// A module lists each computation before those that call it, and each instruction before those that read it.
 class HloTranslator {
  public:
@@ -103,6 +126,7 @@ class HloTranslator {
     std::vector<std::string_view> others;
     std::multimap<int64_t, std::string_view> parameters;
     for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
+      shapes_[integer_field(instruction, kHloId)] = field_at(instruction, {kHloShape});
       if (field_at(instruction, {kHloOpcode}) == "parameter") {
         parameters.emplace(integer_field(instruction, kHloParameterNumber), instruction);
       } else {
@@ -168,7 +192,11 @@ class HloTranslator {
       opcode = "Const";
     }
     std::vector<Endpoint> inputs;
-    for (const int64_t operand : hlo_integers(instruction, kHloOperands)) inputs.push_back(value(operand));
+    const std::vector<int64_t> operands = hlo_integers(instruction, kHloOperands);
+    for (const int64_t operand : operands) inputs.push_back(value(operand));
+    if (const double count = hlo_multiply_adds(instruction, [&](size_t at) { return shapes_[operands[at]]; });
+        count > 0)
+      attrs.set(kMultiplyAddsAttr, static_cast<int64_t>(count));
     std::string name(has_scope ? origin.substr(0, origin.rfind('/') + 1) : "");
     name += field_at(instruction, {kHloName});
     values_[integer_field(instruction, kHloId)] = {
@@ -179,6 +207,7 @@ class HloTranslator {
   std::span<const std::string> input_names_;
   std::unordered_map<int64_t, FunctionName> functions_;
   std::unordered_map<int64_t, Endpoint> values_;
+  std::unordered_map<int64_t, std::string_view> shapes_;
 };
 
 }  // namespace
@@ -192,6 +221,36 @@ Bytes translate_hlo(std::string_view module, std::span<const std::string> input_
   GraphFile file;
   HloTranslator(file, input_names).translate(module);
   return file.graphs[0].graph_def;
+}
+
+std::vector<XlaProduct> hlo_products(std::string_view module) {
+  std::vector<XlaProduct> products;
+  std::unordered_map<int64_t, std::string_view> shapes;
+  std::unordered_map<int64_t, size_t> product_behind;
+  for (const std::string_view computation : repeated_field(module, kHloComputation)) {
+    for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
+      const int64_t id = integer_field(instruction, kHloId);
+      const std::string name(field_at(instruction, {kHloName}));
+      const std::string_view opcode = field_at(instruction, {kHloOpcode});
+      const std::vector<int64_t> operands = hlo_integers(instruction, kHloOperands);
+      for (const int64_t operand : operands) {
+        const auto found = product_behind.find(operand);
+        if (found == product_behind.end()) continue;
+        // Neither of these runs.
+        if (opcode == "bitcast")
+          product_behind.emplace(id, size_t{found->second});
+        else if (opcode != "tuple")
+          products[found->second].users.push_back(name);
+      }
+      if (const double count = hlo_multiply_adds(instruction, [&](size_t at) { return shapes[operands[at]]; });
+          count > 0) {
+        product_behind[id] = products.size();
+        products.push_back({name, count});
+      }
+      shapes[id] = field_at(instruction, {kHloShape});
+    }
+  }
+  return products;
 }
 
 std::string hlo_function_name(std::string_view module) {

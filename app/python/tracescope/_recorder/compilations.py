@@ -16,6 +16,7 @@ from tracescope._trace_schema import NamedText, XlaCompiled
 _MODULES_KEPT_PER_TRACE = 16
 _MOST_ELEMENTS_SHOWN = 8
 _SCHEMA_PACKAGES = ("tsl.profiler.protobuf", "core.profiler.protobuf", "compiler.xla.service", "compiler.xla")
+_LAUNCH = re.compile(r":(__\w+|\w*PartitionedCall|_?Xla\w+|ProcessAsync::Start)$")
 _TYPE_WORDS = {"F": "float", "S": "int", "U": "uint", "BF": "bfloat", "C": "complex", "PRED": "bool"}
 
 
@@ -85,22 +86,24 @@ def _parameter_text(shape: Any) -> str:
     return _type_text(re.sub("^[A-Z]+", lambda word: _TYPE_WORDS.get(word[0], word[0].lower()), name), shape.dimensions)
 
 
-def _events(space: Any) -> Iterator[tuple[Any, Any, int]]:
-    """With their plane, and their start in picoseconds."""
-    for plane in space.planes:
-        for line in plane.lines:
-            yield from ((plane, event, line.timestamp_ns * 1000 + event.offset_ps) for event in line.events)
-
-
 def _seconds_before_running(space: Any, program: int) -> float | None:
     """From the start of the op that launched the program to the program's first instruction."""
     launches, starts = [], []
-    for plane, event, start in _events(space):
-        if re.search(r":(__\w+|\w*PartitionedCall|_?Xla\w+)$", plane.event_metadata[event.metadata_id].name):
-            launches.append((start, start + event.duration_ps))
-        for stat in event.stats:
-            if plane.stat_metadata[stat.metadata_id].name == "program_id":
-                starts += [start] if program in (stat.int64_value, stat.uint64_value) else []
+    for plane in space.planes:
+        launchers = {number for number, kind in plane.event_metadata.items() if _LAUNCH.search(kind.name)}
+        marks = {number for number, kind in plane.stat_metadata.items() if kind.name == "program_id"}
+        for line in plane.lines:
+            for event in line.events:
+                start = line.timestamp_ns * 1000 + event.offset_ps
+                if event.metadata_id in launchers:
+                    launches.append((start, start + event.duration_ps))
+                if any(
+                    stat.metadata_id in marks and program in (stat.int64_value, stat.uint64_value)
+                    for stat in event.stats
+                ):
+                    # A thread may go on to run millions of instructions.
+                    starts.append(start)
+                    break
     first = min(starts, default=-1)
     return min(((first - start) * 1e-12 for start, end in launches if start <= first <= end), default=None)
 

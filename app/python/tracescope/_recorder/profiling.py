@@ -169,7 +169,7 @@ class Profiler:
                 del space.planes[position]
         encoded = space.SerializeToString()
         trace.profiled_count += 1
-        trace.byte_count += len(encoded)
+        trace.byte_count += 0 if is_warm_up else len(encoded)
         if len(encoded) > self._bytes_left:
             self._say_once(f"the profiles have filled their {_MOST_BYTES >> 20} MiB, so some calls have no times")
             return

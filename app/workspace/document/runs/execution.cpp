@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "formats/model/scope_names.h"
+#include "formats/saved/foreign/hlo.h"
 #include "formats/support/text.h"
 #include "formats/timing/time_sharing.h"
 
@@ -23,6 +24,7 @@ std::shared_ptr<const Profile> LazyProfile::get() const {
   const std::lock_guard lock(mutex_);
   if (profile_) return profile_;
   ProfileBuilder builder;
+  for (const auto& [program, module] : programs_) builder.describe(program, hlo_products(module.view()));
   for (const StoredProfile& part : parts_)
     part.is_step_stats ? builder.add_step_stats(part.content.view()) : builder.add_xspace(part.content.view());
   return profile_ = std::make_shared<const Profile>(std::move(builder).finish());
@@ -116,6 +118,17 @@ std::vector<OpId> Execution::traced_ops_locked(const FormKey& key, OpId op) cons
     for (OpId inner = body.first_op; inner < body.first_op + body.graph->size(); ++inner) add(inner);
   }
   add(op);
+  // When XLA reorders a convolution's axes, the name goes to the instruction that orders them back.
+  constexpr int kLongestWay = 8;
+  OpId later = op;
+  for (int hops = 0;
+       found.empty() && program.node(op).op == "convolution" && hops < kLongestWay && !program.outputs(later).empty();
+       ++hops)
+    add(later = program.edges()[program.outputs(later)[0]].to);
+  // The instructions of a loop that XLA wrote itself have no names, but the loop has.
+  for (OpId outer = program.instance(op).caller; found.empty() && outer != kNoOp;
+       outer = program.instance(outer).caller)
+    add(outer);
   return found;
 }
 
@@ -201,7 +214,7 @@ std::shared_ptr<OpTimes> Execution::shared_times(const FormKey& key,
   constexpr double kSmallestShare = 0.02;
   const bool is_of_graph =
       times->total > (sources_.run_count > 0 || key.first == Form::kCompiled ? 0 : times->elsewhere * kSmallestShare);
-  if (is_of_graph) find_critical_path(*form.flat, *times);
+  if (is_of_graph && form.flat->module().dialect() != Dialect::kKeras) find_critical_path(*form.flat, *times);
   return *(form.times = is_of_graph ? times : nullptr);
 }
 

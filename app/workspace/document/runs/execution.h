@@ -15,13 +15,16 @@ namespace tracescope {
 /// A profile that is read when it is first needed. Thread-safe.
 class LazyProfile {
  public:
-  explicit LazyProfile(std::vector<StoredProfile> parts) : parts_(std::move(parts)) {}
+  /// `programs` has the HloModuleProto of each of XLA's programs that the profile may name.
+  LazyProfile(std::vector<StoredProfile> parts, std::map<int64_t, Bytes> programs)
+      : parts_(std::move(parts)), programs_(std::move(programs)) {}
 
   /// Throws FormatError.
   std::shared_ptr<const Profile> get() const;
 
  private:
   std::vector<StoredProfile> parts_;
+  std::map<int64_t, Bytes> programs_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const Profile> profile_;
 };

@@ -98,7 +98,7 @@ class RunCataloguer {
       numbers.push_back(std::to_string(std::ranges::lower_bound(calls, record->call) - calls.begin() + 1));
       sources.call_seconds += record->seconds / static_cast<double>(records.size());
     }
-    sources.profile = std::make_shared<LazyProfile>(std::move(parts));
+    sources.profile = std::make_shared<LazyProfile>(std::move(parts), modules_);
     sources.run_count = std::ssize(records);
     sources.is_warm_up = is_all_warm_up;
     sources.basis =
@@ -128,7 +128,7 @@ class RunCataloguer {
       document_.warnings.push_back(fmt::format("skipped the profile {}: {}", profile.name, error.what()));
       return nullptr;
     }
-    return std::make_shared<LazyProfile>(std::vector{profile});
+    return std::make_shared<LazyProfile>(std::vector{profile}, modules_);
   }
 
   /// A profile on its own has no graphs but XLA's.
@@ -144,6 +144,7 @@ class RunCataloguer {
   }
 
   void add_program(int64_t program, const Bytes& module, std::vector<std::string> names) {
+    modules_[program] = module;
     (*programs_)[program] = std::make_shared<LazyModule>(
         [module, names = std::move(names)] { return translate_hlo(module.view(), names); }, document_.path.string());
   }
@@ -172,6 +173,7 @@ class RunCataloguer {
 
   Document& document_;
   std::shared_ptr<Execution::Programs> programs_ = std::make_shared<Execution::Programs>();
+  std::map<int64_t, Bytes> modules_;
   std::map<int64_t, std::string> program_names_;
 };
 

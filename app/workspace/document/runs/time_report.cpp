@@ -6,6 +6,7 @@
 
 #include "app/workspace/document/runs/execution.h"
 #include "app/workspace/document/runs/run_catalogue.h"
+#include "formats/model/layer_table.h"
 #include "formats/support/text.h"
 #include "formats/trace/model_notes.h"
 
@@ -13,10 +14,11 @@ namespace tracescope {
 
 std::vector<LineTime> time_by_line(const Document& document, const GraphEntry& entry, const Anatomy& anatomy) {
   std::map<std::pair<int32_t, int32_t>, double> sums;
+  const std::vector<LayerId> layers = layers_charged(anatomy);
   for (OpId op = 0; op < anatomy.flat().size(); ++op) {
     const double seconds = anatomy.times()->seconds[op];
     if (seconds == 0) continue;
-    const LayerNote* note = anatomy.layer_of(op) != kNoLayer ? anatomy.layers()[anatomy.layer_of(op)].note : nullptr;
+    const LayerNote* note = layers[op] != kNoLayer ? anatomy.layers()[layers[op]].note : nullptr;
     const bool has_own_line = note != nullptr && note->made_at.is_known() && !note->is_model;
     const SourceLine line = has_own_line ? note->made_at : line_of_op(document, entry, anatomy.flat(), op);
     if (line.is_known()) sums[{line.source, line.line}] += seconds;
@@ -49,6 +51,18 @@ std::vector<std::string> time_notes(const OpTimes& times) {
   std::vector<std::string> notes = {times.basis + "."};
   if (std::ranges::any_of(times.shares, [](const OpTimes::Share& share) { return share.fraction < 1; }))
     notes.emplace_back("Ops that ran as one share its time by their estimated work.");
+  if (times.call_seconds > 0 && times.total > times.call_seconds)
+    notes.emplace_back("Ops ran side by side, so their times add up to more than the call's.");
+  int64_t event_count = 0;
+  for (const Profile::Op& op : times.profile->ops) event_count += op.run_count;
+  constexpr int64_t kManyEvents = 200'000;
+  if (times.call_seconds > 0 && event_count > kManyEvents * std::ssize(times.profile->part_starts))
+    notes.push_back(
+        fmt::format("The profiler noted {} runs of ops, which itself slowed the call.", with_commas(event_count)));
+  if (std::ranges::any_of(times.profile->ops, &Profile::Op::is_inferred))
+    notes.emplace_back(
+        "The profiler does not see XLA's convolutions and matrix products end, so they are given the pauses until "
+        "their results are used. Their times are rough.");
   if (times.elsewhere >= times.total / 100)
     notes.push_back(
         fmt::format("Another {} went to ops that match none of this graph's.", duration_text(times.elsewhere)));
@@ -56,10 +70,11 @@ std::vector<std::string> time_notes(const OpTimes& times) {
 }
 
 std::string parallelism_text(const OpTimes& times) {
+  if (times.critical_path.empty())
+    return "A graph of layers does not tell which ops waited for which, so there is no critical path.";
   return fmt::format(
       "Ops ran during {}, and the critical path takes {}{}. Running more ops side by side could make that at most "
-      "{:.2f} "
-      "times as fast; an op that divides its own work among cores is not counted.",
+      "{:.2f} times as fast; an op that divides its own work among cores is not counted.",
       duration_text(times.busy_seconds), duration_text(times.critical_seconds),
       times.has_loops ? ", if a loop's rounds do not overlap" : "", times.speed_up());
 }

@@ -15,7 +15,7 @@ struct LineTime {
   double seconds = 0;
 };
 
-/// The slowest first. The anatomy must have times. A layer's ops count towards the line that made the layer.
+/// The slowest first. The anatomy must have times. A layer's ops and gradients count towards the line that made it.
 std::vector<LineTime> time_by_line(const Document& document, const GraphEntry& entry, const Anatomy& anatomy);
 
 /// "Time: 12 ms in ops, in a call of 14 ms", and the same by role for a training step.
