@@ -45,5 +45,5 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -c "import sys; m = sys.version_i
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "${python_range}, python3-numpy, python3-protobuf, python3-h5py, libgl1, libgl1-mesa-dri, fonts-inter, fonts-jetbrains-mono")
 # For names in other scripts. Pango itself is found among the program's libraries.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-dejavu-core, fonts-droid-fallback, fonts-noto-color-emoji")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libprotobuf-dev, libfmt-dev, libzip-dev, libsnappy-dev, libre2-dev, pkg-config")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libprotobuf-dev, libfmt-dev, libzip-dev, libsnappy-dev, libleveldb-dev, libre2-dev, pkg-config")
 include(CPack)

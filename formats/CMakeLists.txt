@@ -1,5 +1,7 @@
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
 find_package(Snappy REQUIRED)
+find_package(Threads REQUIRED)
+find_package(leveldb REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 # Only headers. Its CMake package is no help, since the target's name differs between versions.
@@ -38,7 +40,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX /saved/worker/[^/]*$)
 add_library(tracescope_formats STATIC ${sources} ${table_sources})
 compile_folders_together(tracescope_formats)
-target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::ZIP Snappy::snappy)
+target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::ZIP Snappy::snappy leveldb::leveldb)
 target_include_directories(tracescope_formats SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}" "${FLATBUFFERS_INCLUDE_DIR}")
 
 # Another project wants only the library, whose API opens no files of other formats.

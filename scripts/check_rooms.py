@@ -12,7 +12,19 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 # A room may include itself, the rooms before it in its own part, and the parts that USES names.
 ROOMS = {
     "formats": ["proto", "support", "values", "wire", "graph", "trace", "saved", "model", "timing"],
-    "engine": ["retrace", "core", "kernels", "run", "building", "autodiff", "tracing", "model", "ops", "include"],
+    "engine": [
+        "retrace",
+        "core",
+        "kernels",
+        "run",
+        "data",
+        "building",
+        "autodiff",
+        "tracing",
+        "model",
+        "ops",
+        "include",
+    ],
     "viz": ["graph", "diff", "outline", "layout", "scene", "paint", "figure", "export"],
     "app/workspace": ["document", "debug", "script", "export", ""],
     "app/window": ["platform", "widgets", "context", "canvas", "inspector", "panes", ""],

@@ -39,6 +39,10 @@ def namespaces(root: types.ModuleType) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     pending = [("tf", root)]
     for path, module in pending:
+        for name in " ".join(
+            [*vars(module).get("_LAZY_NAMES", {}).values(), *vars(module).get("_LAZY_MODULES", ())]
+        ).split():
+            getattr(module, name)
         members = {name: value for name, value in vars(module).items() if name[0] != "_" and is_ours(value)}
         hidden = HELPERS if module is root else HELPERS | HELPERS_BELOW_TF
         found[path] = [name for name in members.keys() - hidden if not isinstance(members[name], types.ModuleType)]
@@ -52,7 +56,6 @@ def main() -> None:
     build = os.environ.get("TRACESCOPE_BUILD", pathlib.Path(__file__).resolve().parent.parent / "build")
     sys.path.insert(0, f"{build}/python")
     engine = importlib.import_module("tracescope._engine")
-    importlib.import_module(PACKAGE + ".keras")
     importlib.import_module(PACKAGE + ".compat.v1")
     print("# The TensorFlow subset\n")
     print("What the built-in engine has, as listed by `scripts/list_subset.py`. See also its")

@@ -64,9 +64,10 @@ void bind_functions(py::module_& module) {
 
   py::class_<TraceCache>(module, "TraceCache")
       .def(py::init([](Text name, SourceLine defined_at, OptionalDescriptions input_signature, bool reduce_retracing,
-                       bool jit_compile) {
+                       bool jit_compile, int origin) {
         const bool has_signature = !input_signature.value.is_none();
-        return TraceCache({to_bytes(name), defined_at, false, has_signature, reduce_retracing, jit_compile},
+        return TraceCache({to_bytes(name), defined_at, false, has_signature, reduce_retracing, jit_compile,
+                           static_cast<FunctionOrigin>(origin)},
                           has_signature ? to_signature(input_signature.value) : Signature());
       }))
       .def("find_or_trace", find_or_trace)

@@ -32,6 +32,10 @@ void bind_gradients(py::module_& module) {
       .def("watch", &Tape::watch)
       .def("reset", &Tape::reset)
       .def("watched_variables", &Tape::watched_variables)
+      .def("gradient_of_many",
+           [](Tape& self, const Tensors& targets, const Tensors& sources, const Tensors& seeds) {
+             return Gradients{self.gradient_of_many(targets, sources, seeds)};
+           })
       .def("gradient", [](Tape& self, const Tensors& targets, const Tensors& sources, Seeds seeds) {
         return Gradients{self.gradient(targets, sources, optional_tensors(seeds.value))};
       });

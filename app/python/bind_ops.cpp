@@ -2,6 +2,7 @@
 
 #include "app/python/convert.h"
 #include "engine/autodiff/gradient_rule.h"
+#include "engine/core/op_graph.h"
 #include "engine/ops.h"
 #include "formats/graph/op_signature.h"
 
@@ -49,7 +50,13 @@ OpResult apply_by_signature(const std::string& type, const OpInputs& inputs, Opt
                          signature->inputs[operands.size()].is_list();
     operands.push_back(is_list ? to_list(input) : to_operand(input));
   }
-  return apply_op(type, operands, to_attrs(type, attrs.value), name_of(name));
+  Attrs converted = to_attrs(type, attrs.value);
+  std::vector<std::shared_ptr<OpGraph>> bodies;
+  for (const auto& [key, value] : converted.entries()) {
+    if (std::holds_alternative<FunctionName>(value))
+      bodies.push_back(attrs.value[py::str(key)].cast<std::shared_ptr<OpGraph>>());
+  }
+  return apply_op_with_bodies(type, operands, std::move(converted), name_of(name), bodies);
 }
 
 void bind_tensors(py::module_& module) {
@@ -190,6 +197,11 @@ void bind_ops(py::module_& module) {
     return types;
   });
   module.def("set_random_seed", set_random_seed);
+  module.def("next_seeds", [](std::optional<int64_t> op_seed) {
+    const Attrs seeds = seed_attrs(op_seed);
+    return seeds.entries().empty() ? std::pair<int64_t, int64_t>()
+                                   : std::pair(seeds.get<int64_t>("seed"), seeds.get<int64_t>("seed2"));
+  });
 
   bind_op_functions(module);
 }

@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "engine/core/error.h"
+#include "engine/core/op_graph.h"
 #include "formats/graph/op_signature.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope::python {
 namespace {
@@ -147,7 +149,7 @@ Operand to_operand(py::handle object) { return to_operand(object, 0); }
 
 Array array_from_numpy(py::handle array) {
   const auto [dtype, dims, content] = bridge().attr("unpack_array")(array).cast<std::tuple<DType, Dims, py::object>>();
-  if (!is_element_type(dtype)) fail(ErrorKind::kUnsupported, "the dtype {}", dtype_name(dtype));
+  if (!is_storable(dtype)) fail(ErrorKind::kUnsupported, "the dtype {}", dtype_name(dtype));
   Array result(dtype, dims);
   if (dtype == DType::kString) {
     const auto strings = content.cast<py::list>();
@@ -160,7 +162,7 @@ Array array_from_numpy(py::handle array) {
 }
 
 py::object array_to_numpy(const Array& array) {
-  if (!is_element_type(array.dtype())) {
+  if (!is_storable(array.dtype()) || array.dtype() == DType::kBFloat16) {
     fail(ErrorKind::kInvalidArgument, "Cannot convert a tensor of dtype {} to a numpy array",
          dtype_name(array.dtype()));
   }
@@ -224,6 +226,7 @@ Attrs to_attrs(std::string_view op, const py::dict& values) {
     if (kind == "string") attrs.set(name, read_attr<std::string>(value, is_list, as_bytes));
     if (kind == "type") attrs.set(name, read_attr<DType>(value, is_list, to_dtype));
     if (kind == "shape") attrs.set(name, read_attr<Shape>(value, is_list, to_shape));
+    if (declared->kind == "func") attrs.set(name, FunctionName{value.cast<const OpGraph&>().function_name()});
     if (declared->kind == "bool")
       attrs.set(name, static_cast<bool>(py::bool_(py::reinterpret_borrow<py::object>(value))));
     if (attrs.find(name) == nullptr) fail(ErrorKind::kUnsupported, "attributes of kind {}", declared->kind);

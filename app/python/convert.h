@@ -55,7 +55,8 @@ py::object from_shape(const Shape& shape);
 DType to_dtype(py::handle object);
 py::object from_dtype(DType dtype);
 
-/// Reads each entry as the kind that the op declares for it. Entries that are None are left out.
+/// Reads each entry as the kind that the op declares for it. Entries that are None are left out. A function
+/// is given as its Graph.
 Attrs to_attrs(std::string_view op, const py::dict& values);
 py::object from_attr(const AttrValue& value);
 
@@ -68,6 +69,7 @@ void bind_graphs(py::module_& module);
 void bind_functions(py::module_& module);
 void bind_control_flow(py::module_& module);
 void bind_gradients(py::module_& module);
+void bind_saving(py::module_& module);
 
 }  // namespace tracescope::python
 

@@ -75,9 +75,9 @@ Arrays call_python(const std::string& token, std::span<const Array> inputs) {
   Tensors arguments;
   for (const Array& input : inputs) arguments.emplace_back(input);
   Arrays results;
-  for (const Tensor& result : bridge().attr("call_registered")(py::bytes(token), arguments).cast<Tensors>()) {
-    results.push_back(result.value());
-  }
+  const py::object returned = bridge().attr("call_registered")(py::bytes(token), arguments);
+  if (returned.is_none()) fail(ErrorKind::kOutOfRange, "the Python function raised StopIteration");
+  for (const Tensor& result : returned.cast<Tensors>()) results.push_back(result.value());
   return results;
 }
 
@@ -166,6 +166,7 @@ PYBIND11_MODULE(_engine, module) {
   bind_functions(module);
   bind_control_flow(module);
   bind_gradients(module);
+  bind_saving(module);
 }
 
 }  // namespace tracescope::python

@@ -2,6 +2,7 @@
 
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -18,7 +19,7 @@ Tensor summed_back(const Tensor& gradient, const Operand& axes, const Tensor& sh
 }  // namespace
 
 bool carries_gradient(DType dtype) {
-  return is_floating(dtype) || dtype == DType::kResource || dtype == DType::kVariant;
+  return is_floating(wide_type(dtype)) || dtype == DType::kResource || dtype == DType::kVariant;
 }
 
 TensorType gradient_type(const Tensor& tensor) {
@@ -70,6 +71,12 @@ Operand kept_shape(const Tensor& input_shape, const Tensor& axes) {
   const Tensor count = shape_of(positive);
   return op("DynamicStitch",
             {Tensors{range(0, rank), positive}, Tensors{input_shape, ones(count, input_shape.dtype())}});
+}
+
+void require_end_of_gradient(const OpDef& def, const Tensors& inputs) {
+  if (def.stops_gradient || std::ranges::none_of(inputs, carries_gradient, &Tensor::dtype)) return;
+  const auto entry = std::ranges::find(op_registry(), &def, [](const auto& each) { return &each.second; });
+  fail(ErrorKind::kUnsupported, "the gradient of the op {}", entry->first);
 }
 
 Tensors same_gradient(const GradientContext& context) { return {context.gradient()}; }

@@ -51,6 +51,9 @@ Tensors undo_broadcast(const Tensor& x, const Tensor& y, const Tensor& x_gradien
 /// The shape that a reduction leaves if it keeps its axes.
 Operand kept_shape(const Tensor& input_shape, const Tensor& axes);
 
+/// For an op without a rule that a gradient has reached. It throws unless TensorFlow's gradient ends there too.
+void require_end_of_gradient(const OpDef& def, const Tensors& inputs);
+
 /// The rule of ops that hand their first input on.
 Tensors same_gradient(const GradientContext& context);
 /// The rule of ops for which TensorFlow has none, though they are not constant.

@@ -101,7 +101,8 @@ class GraphWalk {
     for (const Tensor& output : outputs) gradients.push_back(total(output));
     if (is_stop_[id] || std::ranges::none_of(gradients, &Tensor::exists)) return;
     if (node.def == nullptr) fail(ErrorKind::kUnsupported, "the gradient of the op {}", node.type);
-    if (!node.custom_gradient && node.def->gradient == nullptr) return;
+    if (!node.custom_gradient && node.def->gradient == nullptr)
+      return require_end_of_gradient(*node.def, graph_.inputs_of(id));
 
     const BackwardOps linked(outputs[0]);
     for (size_t port = 0; port < outputs.size(); ++port) {

@@ -119,7 +119,7 @@ class Tape::Backpropagation {
     Tensors gradients;
     for (const Tensor& output : entry.outputs) gradients.push_back(total(output));
     if (std::ranges::none_of(gradients, &Tensor::exists)) return;
-    if (!entry.custom_rule && entry.def->gradient == nullptr) return;
+    if (!entry.custom_rule && entry.def->gradient == nullptr) return require_end_of_gradient(*entry.def, entry.inputs);
     const BackwardOps linked(entry.outputs[0]);
     for (size_t port = 0; port < std::min(entry.zeroed_outputs, gradients.size()); ++port) {
       if (!gradients[port].exists()) gradients[port] = filled_like(entry.outputs[port], false);
@@ -172,7 +172,7 @@ Tensors Tape::watched_variables() const {
   return handles;
 }
 
-Tensors Tape::gradient(const Tensors& targets, const Tensors& sources, const Tensors& seeds) {
+Tensors Tape::gradient_of_many(const Tensors& targets, const Tensors& sources, const Tensors& seeds) {
   if (is_spent_) {
     fail(ErrorKind::kRuntime,
          "A non-persistent GradientTape can only be used to compute one set of gradients. Pass persistent=True");
@@ -182,6 +182,11 @@ Tensors Tape::gradient(const Tensors& targets, const Tensors& sources, const Ten
   walk.run(targets, seeds);
   Tensors gradients;
   for (const Tensor& source : sources) gradients.push_back(walk.total(source));
+  return gradients;
+}
+
+Tensors Tape::gradient(const Tensors& targets, const Tensors& sources, const Tensors& seeds) {
+  Tensors gradients = gradient_of_many(targets, sources, seeds);
   if (!options_.persistent) {
     is_spent_ = true;
     entries_.clear();

@@ -35,6 +35,8 @@ class Tape {
   /// The gradient of the sum of `targets` for each source; no tensor where they do not depend on it. `seeds` is empty
   /// or has one weight per target, which may be absent. Traced, the new nodes are named under "gradient_tape/".
   Tensors gradient(const Tensors& targets, const Tensors& sources, const Tensors& seeds = {});
+  /// The same, but it never uses the tape up: a Jacobian asks once for each row.
+  Tensors gradient_of_many(const Tensors& targets, const Tensors& sources, const Tensors& seeds);
 
   // For the engine.
   static bool any_active();

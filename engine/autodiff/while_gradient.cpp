@@ -7,6 +7,7 @@
 #include "engine/building/body.h"
 #include "engine/building/control_ops.h"
 #include "engine/ops.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -160,7 +161,7 @@ Tensor entering_gradient(const GradientContext& context, const OpGraph& body, si
   const bool is_list_of_integers =
       producer.type == "TensorListPopBack" && !carries_gradient(producer.attrs.get<DType>("element_dtype"));
   if (!carries_gradient(output.dtype()) || is_list_of_integers) return {};
-  if (context.gradients[port].exists() || is_floating(output.dtype())) return context.gradients[port];
+  if (context.gradients[port].exists() || is_floating(wide_type(output.dtype()))) return context.gradients[port];
   return output.dtype() == DType::kResource ? zeros_of_variable(output) : zeros_like(output);
 }
 

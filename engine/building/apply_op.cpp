@@ -99,7 +99,7 @@ class InputBinder {
   Tensors tensors_;
 };
 
-OpResult run_now(const OpNode& node, const Tensors& inputs) {
+OpResult run_now(const OpNode& node, const Tensors& inputs, const std::vector<std::shared_ptr<OpGraph>>& bodies) {
   Arrays values;
   values.reserve(inputs.size());
   for (const Tensor& input : inputs) {
@@ -108,7 +108,10 @@ OpResult run_now(const OpNode& node, const Tensors& inputs) {
   }
   const EngineLock lock = node.is_stateful() ? lock_shared_state() : EngineLock();
   OpResult result;
-  for (Array& output : run_kernel(node, values, eager_runtime())) result.outputs.emplace_back(std::move(output));
+  const auto library = bodies.empty() ? nullptr : std::make_shared<OpGraph>();
+  for (const auto& body : bodies) library->add_function(body);
+  for (Array& output : run_kernel(node, values, eager_runtime(), library.get()))
+    result.outputs.emplace_back(std::move(output));
   return result;
 }
 
@@ -151,6 +154,11 @@ std::shared_ptr<OpGraph> explicit_graph_of(const std::vector<Operand>& inputs) {
 void observe_ops(OpObserver observer) { op_observer = observer; }
 
 OpResult apply_op(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs, std::string_view name) {
+  return apply_op_with_bodies(type, inputs, std::move(attrs), name, {});
+}
+
+OpResult apply_op_with_bodies(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs,
+                              std::string_view name, const std::vector<std::shared_ptr<OpGraph>>& bodies) {
   OpNode node;
   node.type = type;
   node.signature = find_op_signature(type);
@@ -167,7 +175,7 @@ OpResult apply_op(std::string_view type, const std::vector<Operand>& inputs, Att
   node.signature->fill_defaults(attrs);
   node.attrs = std::move(attrs);
   if (executing_eagerly()) {
-    OpResult result = run_now(node, tensors);
+    OpResult result = run_now(node, tensors, bodies);
     if (op_observer != nullptr) op_observer(node, tensors, result.outputs);
     return result;
   }
@@ -180,6 +188,7 @@ OpResult apply_op(std::string_view type, const std::vector<Operand>& inputs, Att
     node.name = home->unique_name(node.name);
     graph = std::move(home);
   }
+  for (const auto& body : bodies) graph->add_function(body);
   OpResult result = add_to_graph(*graph, std::move(node), tensors);
   scope.reset();
   if (op_observer != nullptr) op_observer(graph->node(result.node), graph->inputs_of(result.node), result.outputs);

@@ -21,7 +21,11 @@ struct OpResult {
 OpResult apply_op(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs = {},
                   std::string_view name = {});
 
-/// The same, for an op with one output.
+/// The same, for an op whose kernel runs functions, as that of `Dataset.map` does. Its attributes name `bodies`.
+OpResult apply_op_with_bodies(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs,
+                              std::string_view name, const std::vector<std::shared_ptr<OpGraph>>& bodies);
+
+/// As `apply_op`, for an op with one output.
 Tensor op(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs = {}, std::string_view name = {});
 
 /// Hears of each op after it has run or been added. This is how a gradient tape records.

@@ -37,6 +37,32 @@ struct ResourceUses {
   std::vector<NodeId> reads_since;
 };
 
+/// A dataset's function runs only when some later op takes elements. So that op uses what the function captured.
+class PipelineResources {
+ public:
+  /// The resources that the node uses through its datasets and iterators. Give it the nodes in their order.
+  std::set<std::pair<NodeId, int32_t>> visit(const OpGraph& body, NodeId id) {
+    const OpNode& node = body.node(id);
+    if (carried_.empty() && !op_traits(node.type).is_pipeline) return {};
+    std::set<std::pair<NodeId, int32_t>> used;
+    for (const Endpoint input : node.inputs) {
+      if (const auto found = carried_.find(input.node); found != carried_.end())
+        used.insert(found->second.begin(), found->second.end());
+    }
+    if (node.type == "MakeIterator") carried_[node.inputs[1].node] = used;
+    if (node.outputs.size() != 1 || node.outputs[0].type.dtype != DType::kVariant || !op_traits(node.type).is_pipeline)
+      return used;
+    std::set<std::pair<NodeId, int32_t>>& own = carried_[id] = used;
+    for (const Endpoint input : node.inputs) {
+      if (body.info(input).type.dtype == DType::kResource) own.emplace(input.node, input.port);
+    }
+    return used;
+  }
+
+ private:
+  std::map<NodeId, std::set<std::pair<NodeId, int32_t>>> carried_;
+};
+
 }  // namespace
 
 void order_effects(OpGraph& body) {
@@ -47,6 +73,7 @@ void order_effects(OpGraph& body) {
 
   std::map<std::pair<NodeId, int32_t>, ResourceUses> resources;
   NodeId last_other_effect = kNoNode;
+  PipelineResources pipelines;
   for (NodeId id = 0; id < body.size(); ++id) {
     OpNode& node = body.mutable_node(id);
     if (has_effects(node) && (!op_traits(node.type).only_reads || is_consumed[id])) body.control_outputs.push_back(id);
@@ -65,6 +92,12 @@ void order_effects(OpGraph& body) {
         waits_for.insert(uses.reads_since.begin(), uses.reads_since.end());
         uses = {id, {}};
       }
+    }
+    for (const auto& resource : pipelines.visit(body, id)) {
+      ResourceUses& uses = resources[resource];
+      waits_for.insert(uses.last_write);
+      waits_for.insert(uses.reads_since.begin(), uses.reads_since.end());
+      uses = {id, {}};
     }
     if (has_effects(node) && !uses_resource) waits_for.insert(std::exchange(last_other_effect, id));
     waits_for.erase(kNoNode);

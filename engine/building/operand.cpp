@@ -6,6 +6,7 @@
 #include "engine/core/context.h"
 #include "engine/core/op_graph.h"
 #include "formats/values/array_text.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -22,11 +23,11 @@ DType default_dtype(const Operand& literal) {
 bool can_take(const Operand& literal, DType dtype) {
   const DType own = literal.literal().dtype();
   if (own == dtype) return true;
-  if (!is_element_type(dtype)) return false;
+  if (!is_storable(dtype)) return false;
   if (literal.literal().size() == 0) return true;
   if (own == DType::kString || dtype == DType::kString) return false;
   if (!literal.is_untyped()) return true;
-  return dtype != DType::kBool && (own != DType::kFloat64 || is_floating(dtype));
+  return dtype != DType::kBool && (own != DType::kFloat64 || is_floating(wide_type(dtype)));
 }
 
 // Lists nest no deeper than a tensor's rank, which bounds this recursion.
@@ -99,7 +100,7 @@ Shape Operand::shape() const {
 Array literal_value(const Operand& literal, DType dtype) {
   const Array& values = literal.literal();
   if (dtype == DType::kInvalid) dtype = default_dtype(literal);
-  if (!is_element_type(dtype)) fail(ErrorKind::kUnsupported, "the dtype {}", dtype_name(dtype));
+  if (!is_storable(dtype)) fail(ErrorKind::kUnsupported, "the dtype {}", dtype_name(dtype));
   if (!can_take(literal, dtype)) {
     fail(ErrorKind::kType, "Cannot convert {} ({}) to a tensor of dtype {}", array_preview(values, 40),
          dtype_name(default_dtype(literal)), dtype_name(dtype));

@@ -18,6 +18,7 @@ enum class ErrorKind {
   kInaccessibleTensor,
   kLookup,       ///< An op has no gradient rule.
   kUnsupported,  ///< TensorFlow can do this and the built-in engine cannot.
+  kOutOfRange,   ///< An iterator has ended.
 };
 
 /// Every failure of the engine.

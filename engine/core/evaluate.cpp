@@ -80,7 +80,8 @@ void fold_constants(const OpNode& node, const ShapeContext& context, ValueInfos&
       output.constant = Array::of(*output.partial, output.type.shape).converted(output.type.dtype);
     }
   }
-  if (node.def->kernel == nullptr || node.is_stateful() || context.size() == 0) return;
+  if (node.def->kernel == nullptr || node.is_stateful() || context.size() == 0 || op_traits(node.type).is_pipeline)
+    return;
   const auto is_small = [](const ValueInfo& output) {
     return output.type.shape.element_count() <= kLargestFoldedValue;
   };
@@ -134,7 +135,7 @@ ValueInfos infer_outputs(const OpNode& node, const ValueInfos& inputs) {
   return infer(node, pointers);
 }
 
-Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& runtime) {
+Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& runtime, const OpGraph* graph) {
   if (node.def == nullptr || node.def->kernel == nullptr || node.signature == nullptr) {
     fail(ErrorKind::kUnsupported, "running the op {}", node.type);
   }
@@ -151,7 +152,7 @@ Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& ru
     check_inputs(node, context);
     const ValueInfos outputs = apply_shape_rule(node, context);
     if (computes_in_wide_types(node, inputs, outputs)) return run_widened(node, inputs, outputs, runtime);
-    return node.def->kernel({node.attrs, inputs, outputs, runtime, node.first_id});
+    return node.def->kernel({node.attrs, inputs, outputs, runtime, node.first_id, graph});
   } catch (const EngineError& error) {
     if (error.kind() == ErrorKind::kUnsupported) throw;
     throw EngineError(error.kind(), explain(node, context, error.what()));

@@ -16,6 +16,7 @@ ValueInfos infer_outputs(const OpNode& node, const ValueInfos& inputs);
 
 /// Checks the inputs against the signature and the shape rule, then computes. It trusts nothing about the node, which
 /// may come from a file. Subnormal floats count as zero meanwhile. Throws EngineError, naming the node and its inputs.
-Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& runtime);
+/// `graph` has the functions that the node names.
+Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& runtime, const OpGraph* graph = nullptr);
 
 }  // namespace tracescope

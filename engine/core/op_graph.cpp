@@ -6,6 +6,7 @@
 #include "engine/core/context.h"
 #include "engine/core/runtime.h"
 #include "formats/support/text.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -126,7 +127,7 @@ Tensor OpGraph::note_capture(const Tensor& outer_tensor, const Tensor& inner) {
 Tensor OpGraph::capture_eager(const Tensor& tensor, std::string_view name) {
   const std::string node_name = name.empty() ? std::to_string(++unnamed_capture_count) : std::string(name);
   const Array& value = tensor.value();
-  if (!is_element_type(value.dtype()) || value.size() > kLargestInlinedCapture) {
+  if (!is_storable(value.dtype()) || value.size() > kLargestInlinedCapture) {
     return note_capture(tensor, add_input_placeholder(node_name, input_info(tensor)));
   }
   ValueInfo info = input_info(tensor);

@@ -133,6 +133,8 @@ class OpGraph : public std::enable_shared_from_this<OpGraph> {
   std::vector<Endpoint> outputs;
   /// Nodes that every call runs for their effects.
   std::vector<NodeId> control_outputs;
+  /// Its function has `jit_compile=True`.
+  bool is_compiled = false;
 
  private:
   Tensor capture_eager(const Tensor& tensor, std::string_view name);

@@ -12,6 +12,7 @@
 
 namespace tracescope {
 
+class OpGraph;
 class Runtime;
 class Tensor;
 struct GradientContext;
@@ -75,6 +76,8 @@ struct KernelContext {
   std::span<const ValueInfo> outputs;  ///< From the shape rule.
   Runtime& runtime;
   uint64_t node_id;  ///< Tells apart nodes that keep state; 0 when run eagerly.
+  /// Has the functions that its attributes name.
+  const OpGraph* graph = nullptr;
 
   const Dims& output_dims(size_t port = 0) const { return outputs[port].type.shape.dims(); }
   /// Zeros of the output's type.
@@ -89,10 +92,12 @@ struct OpDef {
   ValueInfos (*shapes)(const ShapeContext&) = nullptr;
   /// Null for ops that the executor itself carries out: placeholders, calls, branches, loops and Merge.
   Arrays (*kernel)(const KernelContext&) = nullptr;
-  /// One tensor per input; absent or left off the end where there is no gradient. Null if there never is one.
+  /// One tensor per input; absent or left off the end where there is no gradient. See also `stops_gradient`.
   std::vector<Tensor> (*gradient)(const GradientContext&) = nullptr;
   /// This many leading inputs may be TensorFlow 1 variables themselves. Every other input gets a variable's value.
   uint8_t reference_inputs = 0;
+  /// Without a `gradient`: whether TensorFlow has none either. Otherwise asking for one is an error.
+  bool stops_gradient = false;
 };
 
 using OpRegistry = std::map<std::string, OpDef, std::less<>>;

@@ -49,7 +49,7 @@ bool is_computed_by_replay(std::string_view op) {
   const OpDef* definition = find_op(op);
   if (traits.control != ControlKind::kNone || traits.is_input) return true;
   return definition != nullptr && definition->kernel != nullptr && may_run_from_file(op) && !traits.is_random &&
-         !traits.reaches_outside && !traits.uses_table;
+         !traits.reaches_outside && !traits.uses_table && !traits.is_pipeline;
 }
 
 Array opaque_handle(DType dtype) {

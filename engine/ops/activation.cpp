@@ -8,6 +8,7 @@
 #include "engine/kernels/eigen_kernel.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -164,7 +165,7 @@ void register_activation_ops(OpRegistry& ops) {
 Tensor gelu(const Operand& features, bool approximate, Name name) {
   const NameScope scope(name, "Gelu");
   const Tensor x = convert(features, {.name = "features"});
-  if (!is_floating(x.dtype())) fail(ErrorKind::kValue, "gelu needs floats, not {}", dtype_name(x.dtype()));
+  if (!is_floating(wide_type(x.dtype()))) fail(ErrorKind::kValue, "gelu needs floats, not {}", dtype_name(x.dtype()));
   if (!approximate) {
     const Tensor half = 0.5 * x;
     const Tensor negated = -x;

@@ -1,5 +1,7 @@
 // Ops that order, check or call other ops. The executor itself runs those that have a body.
 
+#include <chrono>
+
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/building/control_ops.h"
 #include "engine/core/runtime.h"
@@ -85,6 +87,11 @@ Tensors wrap_gradient(const GradientContext& context) {
 void register_control_ops(OpRegistry& ops) {
   ops["NoOp"] = {no_outputs, [](const KernelContext& /*context*/) { return Arrays(); }};
   ops["Assert"] = {no_outputs, assert_kernel};
+  ops["Timestamp"] = {
+      scalar_output, [](const KernelContext& /*context*/) {
+        return Arrays{
+            Array::scalar(std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count())};
+      }};
   ops["PartitionedCall"] = ops["StatefulPartitionedCall"] = {result_shapes, nullptr, call_gradient};
   ops["If"] = ops["StatelessIf"] = {result_shapes, nullptr, if_gradient};
   ops["Case"] = ops["StatelessCase"] = {result_shapes, nullptr};

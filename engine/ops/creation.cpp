@@ -155,7 +155,7 @@ Array zero_or_one(bool is_one, DType dtype) {
 }
 
 Tensor uniform_tensor(bool is_one, const Operand& shape, DType dtype, Name name) {
-  if (!is_element_type(dtype)) fail(ErrorKind::kUnsupported, "the dtype {}", dtype_name(dtype));
+  if (!is_storable(dtype)) fail(ErrorKind::kUnsupported, "the dtype {}", dtype_name(dtype));
   const NameScope scope(name, is_one ? "ones" : "zeros");
   const Array value = zero_or_one(is_one, dtype);
   const Array* known = shape.is_literal() ? &shape.literal() : nullptr;

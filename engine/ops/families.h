@@ -12,6 +12,8 @@ void register_control_ops(OpRegistry& ops);
 void register_convolution_ops(OpRegistry& ops);
 void register_creation_ops(OpRegistry& ops);
 void register_dataflow_ops(OpRegistry& ops);
+void register_dataset_ops(OpRegistry& ops);
+void register_dataset_function_ops(OpRegistry& ops);
 void register_depthwise_ops(OpRegistry& ops);
 void register_detection_ops(OpRegistry& ops);
 void register_einsum_ops(OpRegistry& ops);

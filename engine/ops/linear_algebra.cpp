@@ -8,8 +8,10 @@
 #include <Eigen/LU>
 #include <Eigen/SVD>
 
+#include "engine/autodiff/gradient_rule.h"
 #include "engine/kernels/matrix_product.h"
 #include "engine/kernels/rules.h"
+#include "engine/ops.h"
 #include "engine/ops/diagonals.h"
 #include "engine/ops/families.h"
 
@@ -435,14 +437,36 @@ void find_eigenvalues(const KernelContext& context, int64_t index, Arrays& resul
   if (wants_vectors) store_matrix(results[1], index, reflections.times(solver.eigenvectors()));
 }
 
+Tensor transposed_inverse(const Tensor& matrix) { return op("MatrixInverse", {matrix}, Attrs().set("adjoint", true)); }
+
+Tensors determinant_gradient(const GradientContext& context) {
+  const Tensor scale = op("ExpandDims", {op("ExpandDims", {context.gradient() * context.output(), -1}), -1});
+  return {scale * transposed_inverse(context.inputs[0])};
+}
+
+Tensors inverse_gradient(const GradientContext& context) {
+  const Tensor& inverse = context.output();
+  if (context.attrs.get<bool>("adjoint")) return {-matmul(inverse, matmul(context.gradient(), inverse, true))};
+  return {-matmul(inverse, matmul(context.gradient(), inverse, false, true), true)};
+}
+
+Tensors solve_gradient(const GradientContext& context) {
+  const bool is_adjoint = context.attrs.get<bool>("adjoint");
+  const Tensor right = op("MatrixSolve", {context.inputs[0], context.gradient()}, Attrs().set("adjoint", !is_adjoint));
+  return {-(is_adjoint ? matmul(context.output(), right, false, true) : matmul(right, context.output(), false, true)),
+          right};
+}
+
 }  // namespace
 
 void register_linear_algebra_ops(OpRegistry& ops) {
   constexpr auto kDeterminantKernel = matrix_kernel<find_determinant<float>, find_determinant<double>>;
-  ops["MatrixDeterminant"] = {determinant_shape<1>, kDeterminantKernel};
+  ops["MatrixDeterminant"] = {determinant_shape<1>, kDeterminantKernel, determinant_gradient};
   ops["LogMatrixDeterminant"] = {determinant_shape<2>, kDeterminantKernel};
-  ops["MatrixInverse"] = {square_matrix_shape, matrix_kernel<invert_matrix<float>, invert_matrix<double>>};
-  ops["MatrixSolve"] = {square_solution_shape<merge_shapes>, matrix_kernel<solve_matrix<float>, solve_matrix<double>>};
+  ops["MatrixInverse"] = {square_matrix_shape, matrix_kernel<invert_matrix<float>, invert_matrix<double>>,
+                          inverse_gradient};
+  ops["MatrixSolve"] = {square_solution_shape<merge_shapes>, matrix_kernel<solve_matrix<float>, solve_matrix<double>>,
+                        solve_gradient};
   ops["MatrixTriangularSolve"] = {square_solution_shape<broadcast_shapes>, triangular_solve_kernel};
   ops["MatrixSolveLs"] = {least_squares_shape, least_squares_kernel};
   ops["Lu"] = {lu_shape, matrix_kernel<factor_lu<float>, factor_lu<double>>};

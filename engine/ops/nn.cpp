@@ -9,6 +9,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -148,7 +149,7 @@ Tensor dropout(const Operand& x, const Operand& rate, const Operand& noise_shape
     fail(ErrorKind::kValue, "The dropout rate must be in [0, 1), not {}", fixed_rate);
   Tensor values = convert(x, {.name = "x"});
   const DType dtype = values.dtype();
-  if (!is_floating(dtype)) fail(ErrorKind::kValue, "Dropout needs floats, not {}", dtype_name(dtype));
+  if (!is_floating(wide_type(dtype))) fail(ErrorKind::kValue, "Dropout needs floats, not {}", dtype_name(dtype));
   if (rate.is_literal() && fixed_rate == 0) {
     // Later ops get the same seeds whatever the rate is.
     seed_attrs(seed);

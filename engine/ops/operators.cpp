@@ -2,6 +2,7 @@
 
 #include "engine/core/context.h"
 #include "engine/ops.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -64,12 +65,12 @@ Tensor truediv(const Operand& x, const Operand& y, Name name) {
   Tensor numerator = convert(x, {.name = "x"});
   Tensor denominator = convert(y, {.hint = numerator.dtype(), .name = "y"});
   const DType dtype = numerator.dtype();
-  if (dtype != denominator.dtype() || !(is_floating(dtype) || is_integer(dtype))) {
+  if (dtype != denominator.dtype() || !(is_floating(wide_type(dtype)) || is_integer(wide_type(dtype)))) {
     fail(ErrorKind::kType, "`x` and `y` must be numbers of the same dtype, but are {} and {}", dtype_name(dtype),
          dtype_name(denominator.dtype()));
   }
-  if (is_integer(dtype)) {
-    const DType wide = dtype == DType::kUInt8 ? DType::kFloat32 : DType::kFloat64;
+  if (is_integer(wide_type(dtype))) {
+    const DType wide = dtype_size(dtype) <= 2 ? DType::kFloat32 : DType::kFloat64;
     numerator = cast(numerator, wide);
     denominator = cast(denominator, wide);
   }

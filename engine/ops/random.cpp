@@ -11,6 +11,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops.h"
 #include "engine/ops/families.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -197,12 +198,12 @@ Tensor random_uniform(const Operand& shape, const Operand& low, const Operand& h
                       std::optional<int64_t> seed, Name name) {
   const NameScope scope(name, "random_uniform");
   const Tensor dims = shape_tensor(shape);
-  if (is_floating(dtype) && is_python_int(low, 0) && is_python_int(high, 1)) {
+  if (is_floating(wide_type(dtype)) && is_python_int(low, 0) && is_python_int(high, 1)) {
     return op("RandomUniform", {dims}, seed_attrs(seed).set("dtype", dtype));
   }
   const Tensor min = convert(low, {.dtype = dtype, .name = "min"});
   const Tensor max = convert(high, {.dtype = dtype, .name = "max"});
-  if (!is_floating(dtype)) return op("RandomUniformInt", {dims, min, max}, seed_attrs(seed), scope.name());
+  if (!is_floating(wide_type(dtype))) return op("RandomUniformInt", {dims, min, max}, seed_attrs(seed), scope.name());
   const Tensor unit = op("RandomUniform", {dims}, seed_attrs(seed).set("dtype", dtype));
   return is_python_int(low, 0) ? op("Mul", {unit, max}) : add(unit * (max - min), min, scope.name());
 }

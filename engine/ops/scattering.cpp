@@ -47,6 +47,14 @@ Arrays update_kernel(const KernelContext& context) {
   return {scattered<kPlace>(context.attrs, copied(context.inputs[0]), context.inputs[1], context.inputs[2])};
 }
 
+template <auto kCombine>
+void combine_run(Array& to, int64_t to_offset, const Array& from, int64_t from_offset, int64_t count) {
+  visit_number_type(to.dtype(), [&]<typename T>() {
+    T* const own = to.elements<T>().data() + to_offset;
+    std::transform(own, own + count, from.elements<T>().data() + from_offset, own, kCombine);
+  });
+}
+
 ValueInfos stitch_shape(const ShapeContext& context) {
   const size_t count = context.size() / 2;
   Shape row = Shape::unknown();
@@ -110,6 +118,15 @@ void register_scattering_ops(OpRegistry& ops) {
                       }};
   ops["TensorScatterUpdate"] = {update_shape, update_kernel<copy_run>, update_gradient<true>};
   ops["TensorScatterAdd"] = {update_shape, update_kernel<accumulate_run>, update_gradient<false>};
+  ops["TensorScatterSub"] = {update_shape, update_kernel<combine_run<[](auto own, auto other) { return own - other; }>>,
+                             [](const GradientContext& context) {
+                               const Tensor own = -op("GatherNd", {context.gradient(), context.inputs[1]});
+                               return Tensors{op("Identity", {context.gradient()}), Tensor(), own};
+                             }};
+  ops["TensorScatterMin"] = {update_shape,
+                             update_kernel<combine_run<[](auto own, auto other) { return std::min(own, other); }>>};
+  ops["TensorScatterMax"] = {update_shape,
+                             update_kernel<combine_run<[](auto own, auto other) { return std::max(own, other); }>>};
   ops["DynamicStitch"] = {stitch_shape, stitch_kernel, stitch_gradient};
 }
 

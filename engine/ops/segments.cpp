@@ -122,7 +122,9 @@ Tensors unsorted_sum_gradient(const GradientContext& context) {
 }  // namespace
 
 void register_segment_ops(OpRegistry& ops) {
-  ops["SegmentSum"] = {sorted_segments_shape, sorted_segments_kernel<reducers::Sum>};
+  ops["SegmentSum"] = {
+      sorted_segments_shape, sorted_segments_kernel<reducers::Sum>,
+      [](const GradientContext& context) { return Tensors{gather(context.gradient(), context.inputs[1])}; }};
   ops["SegmentMean"] = {sorted_segments_shape, sorted_segments_kernel<reducers::Mean>};
   ops["SegmentProd"] = {sorted_segments_shape, sorted_segments_kernel<reducers::Product>};
   ops["SegmentMax"] = {sorted_segments_shape, sorted_segments_kernel<SortedExtreme<true>>};

@@ -3,8 +3,10 @@
 #include <cmath>
 #include <map>
 
+#include "engine/autodiff/gradient_rule.h"
 #include "engine/core/tensor_list.h"
 #include "engine/kernels/rules.h"
+#include "engine/ops.h"
 #include "engine/ops/families.h"
 
 namespace tracescope {
@@ -112,7 +114,10 @@ Arrays in_top_kernel(const KernelContext& context) {
 }  // namespace
 
 void register_selection_ops(OpRegistry& ops) {
-  ops["MatrixBandPart"] = {band_shape, band_kernel};
+  ops["MatrixBandPart"] = {
+      band_shape, band_kernel, [](const GradientContext& context) {
+        return Tensors{op("MatrixBandPart", {context.gradient(), context.inputs[1], context.inputs[2]})};
+      }};
   ops["ReverseSequence"] = {same_as_first_input, reverse_sequence_kernel};
   ops["Unique"] = {[](const ShapeContext& context) {
                      return ValueInfos{Shape{kNone}, context.with_rank(0, 1)};

@@ -4,6 +4,7 @@
 
 #include "engine/core/context.h"
 #include "engine/ops.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 
@@ -29,7 +30,7 @@ Tensor norm(const Operand& x, double order, const std::optional<Dims>& axes, boo
 Tensor reduce_variance(const Operand& x, const Operand& axis, bool keepdims, Name name) {
   const NameScope scope(name, "reduce_variance");
   const Tensor values = convert(x);
-  if (!is_floating(values.dtype()))
+  if (!is_floating(wide_type(values.dtype())))
     fail(ErrorKind::kType, "A variance needs floats, not {}", dtype_name(values.dtype()));
   return reduce("Mean", op("Square", {values - reduce("Mean", values, axis, true)}), axis, keepdims);
 }

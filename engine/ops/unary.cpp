@@ -145,8 +145,9 @@ Tensors error_function_gradient(const GradientContext& context) {
 
 Tensors cast_gradient(const GradientContext& context) {
   const DType source = context.inputs[0].dtype();
-  return is_floating(source) && is_floating(context.output().dtype()) ? Tensors{cast(context.gradient(), source)}
-                                                                      : Tensors();
+  return is_floating(wide_type(source)) && is_floating(wide_type(context.output().dtype()))
+             ? Tensors{cast(context.gradient(), source)}
+             : Tensors();
 }
 
 // Each of the next ops takes the output `y` of a forward op and its gradient `dy`, and gives the input's gradient.
@@ -262,9 +263,12 @@ void register_unary_ops(OpRegistry& ops) {
   ops["Round"] = unary_number_op<kRound>();
   ops["Floor"] = float_op<[](auto x) { return std::floor(x); }>();
   ops["Ceil"] = float_op<[](auto x) { return std::ceil(x); }>();
-  ops["Asinh"] = float_op<[](auto x) { return std::asinh(x); }>();
-  ops["Acosh"] = float_op<[](auto x) { return std::acosh(x); }>();
-  ops["Atanh"] = float_op<[](auto x) { return std::atanh(x); }>();
+  ops["Asinh"] = float_op<[](auto x) { return std::asinh(x); }>(
+      chain<[](const Tensor& gradient, const Tensor& /*x*/, const Tensor& y) { return gradient / op("Cosh", {y}); }>);
+  ops["Acosh"] = float_op<[](auto x) { return std::acosh(x); }>(
+      chain<[](const Tensor& gradient, const Tensor& /*x*/, const Tensor& y) { return gradient / op("Sinh", {y}); }>);
+  ops["Atanh"] = float_op<[](auto x) { return std::atanh(x); }>(
+      times_slope<[](const Tensor& x) { return op("Reciprocal", {1 - op("Square", {x})}); }>);
   ops["Lgamma"] = float_op<kLogGamma>();
   ops["Erf"] = float_op<[](auto x) { return std::erf(x); }>(error_function_gradient<1>);
   ops["Erfc"] = float_op<[](auto x) { return std::erfc(x); }>(error_function_gradient<-1>);
@@ -277,7 +281,7 @@ void register_unary_ops(OpRegistry& ops) {
 
 Tensor cast(const Operand& x, DType dtype, Name name) {
   if (x.is_tensor() && x.fixed_dtype() == dtype) return x.tensor();
-  if (!is_element_type(dtype)) fail(ErrorKind::kUnsupported, "the dtype {}", dtype_name(dtype));
+  if (!is_storable(dtype)) fail(ErrorKind::kUnsupported, "the dtype {}", dtype_name(dtype));
   const NameScope scope(name, "Cast");
   const Tensor source = convert(x, {.name = "x"});
   return source.dtype() == dtype ? source : op("Cast", {source}, Attrs().set("DstT", dtype), scope.name());

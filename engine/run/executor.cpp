@@ -177,7 +177,7 @@ Arrays Executor::compute(const Arrays& inputs, Step* report) {
   if (node.def != nullptr && node.def->kernel == nullptr && op_traits(node.type).is_input)
     fail(ErrorKind::kInvalidArgument, "You must feed a value for placeholder tensor '{}'", node.name);
   if (runtime_->before_kernel) runtime_->before_kernel(inputs);
-  const auto run = [&] { return run_kernel(node, inputs, *runtime_); };
+  const auto run = [&] { return run_kernel(node, inputs, *runtime_, &frame.plan->graph); };
   if (outside_ == nullptr || !outside_->may_concern(node)) return run();
   const std::string here = place();
   std::optional<Arrays> outputs = outside_->outputs_of(node, here, outside_runs_[here]++, run);

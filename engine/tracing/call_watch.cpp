@@ -1,6 +1,7 @@
 #include "engine/tracing/call_watch.h"
 
 #include "engine/core/runtime.h"
+#include "engine/core/tensor_list.h"
 #include "formats/graph/op_traits.h"
 #include "formats/values/narrow_types.h"
 
@@ -16,6 +17,7 @@ CallWatch::CallWatch(std::span<const Tensor> inputs, int64_t most_bytes) : most_
       kept.variable = known->second;
       kept.value = Array(state_of(kept.value).value);
     }
+    takes_handle_ |= kept.variable == 0 && !is_storable(kept.value.dtype());
     if (!is_storable(kept.value.dtype())) kept = {};
     input_bytes_ += kept.value.has_value() ? kept.value.byte_size() : 0;
     inputs_.push_back(std::move(kept));
@@ -24,19 +26,25 @@ CallWatch::CallWatch(std::span<const Tensor> inputs, int64_t most_bytes) : most_
 
 bool CallWatch::may_concern(const OpNode& node) const {
   const OpTraits& traits = op_traits(node.type);
-  return traits.is_random || traits.reaches_outside;
+  // A pipeline that is made inside the call can be made again, but its order may be a matter of chance.
+  return traits.is_random || traits.reaches_outside ||
+         (traits.is_pipeline && (takes_handle_ || node.type.starts_with("IteratorGetNext")));
 }
 
 std::optional<Arrays> CallWatch::outputs_of(const OpNode& node, const std::string& place, int64_t /*earlier_runs*/,
                                             const std::function<Arrays()>& compute) {
   constexpr int64_t kBytesPerValue = 128;
+  const auto storable = [](const Array& value) { return is_storable(value.dtype()) ? value : Array(); };
   Arrays outputs = compute();
   OutsideOp& op =
       outside_.try_emplace(place, OutsideOp{place, node.type, static_cast<int32_t>(outputs.size())}).first->second;
   if (outside_bytes_ > most_bytes_ && !op.values.empty()) return outputs;
   for (const Array& output : outputs) {
-    op.values.push_back({is_storable(output.dtype()) ? output : Array()});
+    KeptValue& kept = op.values.emplace_back(KeptValue{storable(output)});
     outside_bytes_ += kBytesPerValue + output.byte_size();
+    kept.is_optional = node.type == "IteratorGetNextAsOptional";
+    for (int64_t index = 0; kept.is_optional && index < TensorList::of(output).size(); ++index)
+      outside_bytes_ += kept.components.emplace_back(storable(TensorList::of(output).at(index))).byte_size();
   }
   return outputs;
 }

@@ -40,6 +40,7 @@ class CallWatch : public OutsideOps {
   std::map<std::string, OutsideOp> outside_;
   int64_t input_bytes_ = 0;
   int64_t outside_bytes_ = 0;
+  bool takes_handle_ = false;  ///< Such as a dataset's, which cannot be kept.
   int64_t most_bytes_;
 };
 

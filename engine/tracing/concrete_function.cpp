@@ -19,6 +19,7 @@ Tensors ConcreteFunction::call(Tensors arguments, bool traced) const {
          graph->node(graph->parameters[index]).name, graph->label(), dtype_name(wanted),
          dtype_name(arguments[index].dtype()));
   }
+  if (!xla_obstacle.empty() && executing_eagerly()) throw EngineError(ErrorKind::kInvalidArgument, xla_obstacle);
   const EngineLock lock = lock_shared_state();
   for (const Capture& capture : graph->captures()) arguments.push_back(capture.outer());
   Recording* const recording = Recording::active();

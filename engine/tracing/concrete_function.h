@@ -16,6 +16,8 @@ class ConcreteFunction {
 
   std::shared_ptr<OpGraph> graph;
   Signature signature;
+  /// Why XLA would refuse it, if it would. Running it is then an error.
+  std::string xla_obstacle;
 
   // For the recording.
   uint64_t owner_id = 0;

@@ -110,6 +110,11 @@ void write_function(const OpGraph& body, Annotations annotations, proto::Functio
     argument.set_name(argument_names[id] = input_namer.name_for(body.node(id).name));
     argument.set_type(to_proto(type.dtype));
     output_namer.reserve(argument.name());
+    const TensorType& held = body.info({id, 0}).held;
+    if (annotations != Annotations::kSaved || type.dtype != DType::kResource || held.dtype == DType::kInvalid) continue;
+    auto& content = *argument.add_handle_data();
+    content.set_dtype(to_proto(held.dtype));
+    to_proto(held.shape, *content.mutable_shape());
   }
 
   const auto name_input = [&](Endpoint input) {

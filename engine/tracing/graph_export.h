@@ -11,7 +11,8 @@ namespace tracescope {
 enum class Annotations {
   kNone,
   kShapes,  ///< Each node's `_output_shapes`.
-  kAll,     ///< Also each captured variable's `_variable_name`, and each backward op's `_forward_op`.
+  kSaved,   ///< Those, and what each function's variables hold, which TensorFlow needs to differentiate it.
+  kAll,     ///< The shapes, each captured variable's `_variable_name`, and each backward op's `_forward_op`.
 };
 
 /// The binary GraphDef, with every function that the graph reaches in its library.

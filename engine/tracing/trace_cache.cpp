@@ -10,6 +10,7 @@
 #include "engine/core/context.h"
 #include "engine/run/executor.h"
 #include "engine/tracing/recording.h"
+#include "engine/tracing/xla_obstacle.h"
 #include "formats/graph/op_traits.h"
 #include "formats/values/signature_match.h"
 
@@ -31,7 +32,7 @@ Tensors add_parameters(OpGraph& body, const Signature& signature, std::span<cons
   Tensors placeholders(inputs.size());
   for (const size_t index : order) {
     ValueInfo info;
-    info.type = types[index]->tensor;
+    info.type = types[index]->is_graph_input() ? types[index]->tensor : TensorType{types[index]->handle_dtype(), {}};
     if (types[index]->kind == ArgumentType::Kind::kVariable) {
       info.held = std::exchange(info.type, {DType::kResource, {}});
       info.is_trainable = inputs[index].tensor.exists() && input_info(inputs[index].tensor).is_trainable;
@@ -160,6 +161,8 @@ std::shared_ptr<ConcreteFunction> TraceCache::trace(const Signature& signature, 
     finish_body(graph, std::move(results));
     for (NodeId id = first_added; id < graph.size(); ++id) graph.mutable_node(id).line = description_.defined_at;
   }
+  graph.is_compiled = description_.jit_compile;
+  function->xla_obstacle = find_xla_obstacle(graph);
   function->seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   traces_.push_back(function);
   if (Recording* recording = Recording::active()) recording->trace(*function);

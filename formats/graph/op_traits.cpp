@@ -108,6 +108,7 @@ void mark_tensorflow_meanings(TraitTable& table) {
              "RpcServerStart Save SaveDataset SaveDatasetV2 SaveSlices SaveV2 Send SnapshotDatasetReader "
              "SnapshotNestedDatasetReader StatsAggregatorSetSummaryWriter SummaryWriter TFRecordDataset "
              "TFRecordDatasetV2 TFRecordReader TFRecordReaderV2 TextLineDataset TextLineReader TextLineReaderV2 "
+             "Timestamp "
              "WholeFileReader WholeFileReaderV2 WriteFile XlaRecv XlaRecvFromHost XlaSend XlaSendToHost _HostRecv "
              "_HostSend _NcclBroadcastRecv _NcclBroadcastSend _NcclReduceRecv _NcclReduceSend _Recv _Send "
              "_XlaRecvAtHost _XlaRecvAtHostV2 _XlaSendFromHost _XlaSendFromHostV2");
@@ -145,6 +146,16 @@ void mark_tensorflow_allowed_state(TraitTable& table) {
                "MutableDenseHashTableV2 AnonymousMutableDenseHashTable InitializeTableV2");
     table.mark(trait, "ExportV2 FindV2 ImportV2 InsertV2 RemoveV2 SizeV2", "LookupTable");
   }
+  for (const auto trait : {kAllowed, &OpTraits::is_pipeline}) {
+    table.mark(trait,
+               "TensorDataset TensorSliceDataset RangeDataset ZipDataset ConcatenateDataset RepeatDataset TakeDataset "
+               "SkipDataset ShardDataset BatchDatasetV2 PaddedBatchDatasetV2 UnbatchDataset WindowDataset "
+               "ShuffleDatasetV3 CacheDatasetV2 PrefetchDataset DatasetCardinality DummySeedGenerator DummyMemoryCache "
+               "MapDataset ParallelMapDatasetV2 FilterDataset TakeWhileDataset ScanDataset InterleaveDataset "
+               "FlatMapDataset GeneratorDataset AnonymousIteratorV3 MakeIterator IteratorGetNext "
+               "IteratorGetNextAsOptional ReduceDataset DatasetToSingleElement");
+  }
+  table.mark(kAllowed, "Timestamp");
   // These kernels only ask a hook of the Runtime, and fail without it. A file cannot install one.
   table.mark(kAllowed, "RestoreV2 PyFunc EagerPyFunc InitializeTableFromTextFile InitializeTableFromTextFileV2");
 }

@@ -24,12 +24,13 @@ struct OpTraits {
   bool only_moves = false;         ///< It does no arithmetic on elements, so it takes any dtype as it is.
   bool is_random = false;          ///< It draws from a generator that has state.
   bool uses_table = false;         ///< It makes, fills or reads a lookup table.
+  bool is_pipeline = false;        ///< One of the `tf.data` ops that the engine has.
   bool only_inspects = false;      ///< It looks at its input's shape or kind of number, and computes nothing from it.
   bool leaves_out = false;         ///< It is made to pass some elements by, as a select or a slice does.
   bool bounds_infinity = false;    ///< What it gives for an infinity is the true limit, or a comparison's answer.
   bool prepares_constant = false;  ///< Given only a stored tensor, it makes what the author thinks of as one.
   bool is_summary = false;         ///< It reports to TensorBoard.
-  bool reaches_outside = false;    ///< In its own framework it uses files, the network or Python.
+  bool reaches_outside = false;    ///< In its own framework it uses files, the network, the clock or Python.
   bool has_allowed_state = false;  ///< See `may_run_from_file`.
 
   /// The attributes that name the functions that it runs. A Case's one attribute is a list.

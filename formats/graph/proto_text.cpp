@@ -142,6 +142,8 @@ std::string graph_schema() {
   pb::FileDescriptorSet files;
   proto::TensorShapeProto::descriptor()->file()->CopyTo(files.add_file());
   proto::GraphDef::descriptor()->file()->CopyTo(files.add_file());
+  google::protobuf::Any::descriptor()->file()->CopyTo(files.add_file());
+  proto::SavedModel::descriptor()->file()->CopyTo(files.add_file());
   return serialize(files);
 }
 

@@ -24,7 +24,8 @@ std::vector<std::string> replace_unknown_types(std::string& text);
 /// The reverse of `text_to_binary`. Unknown fields have no name to print and are left out. Throws FormatError.
 std::string binary_to_text(std::string_view binary, std::string_view message_type);
 
-/// The encoded FileDescriptorSet of the GraphDef schema, for building message classes in another language.
+/// The encoded FileDescriptorSet of the GraphDef and SavedModel schemas, for building message classes in another
+/// language.
 std::string graph_schema();
 
 }  // namespace tracescope

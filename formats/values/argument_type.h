@@ -34,6 +34,13 @@ struct ArgumentType {
 
   bool is_container() const { return kind == Kind::kSequence || kind == Kind::kMapping || kind == Kind::kRecord; }
   bool is_graph_input() const { return kind == Kind::kTensor || kind == Kind::kVariable; }
+  /// For a dataset, an iterator or an optional, the dtype of the one handle that stands for it in a graph. Its children
+  /// describe its elements. Otherwise kInvalid.
+  DType handle_dtype() const {
+    if (kind != Kind::kRecord || !identity.starts_with("composite ")) return DType::kInvalid;
+    return text == "Iterator" ? DType::kResource
+                              : (text == "Dataset" || text == "Optional" ? DType::kVariant : DType::kInvalid);
+  }
 
   /// The way to a child, given the way to this: "batch['ids']", "pair[0]" or "point.x".
   std::string child_path(const std::string& path, size_t index) const;

@@ -38,7 +38,11 @@ void collect_inputs(const std::vector<ArgumentType>& types, std::set<std::string
     if (type.kind == Kind::kTensor || (type.kind == Kind::kVariable && variables.insert(type.identity).second)) {
       inputs.push_back(&type);
     }
-    collect_inputs(type.children, variables, inputs);
+    if (type.handle_dtype() != DType::kInvalid) {
+      inputs.push_back(&type);
+    } else {
+      collect_inputs(type.children, variables, inputs);
+    }
   }
 }
 

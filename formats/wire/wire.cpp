@@ -10,11 +10,6 @@ namespace {
 enum WireType { kVarint = 0, kFixed64 = 1, kLengthDelimited = 2, kFixed32 = 5 };
 constexpr uint64_t kLargestFieldNumber = (1U << 29) - 1;
 
-void append_varint(std::string& message, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) message.push_back(static_cast<char>(value | 0x80));
-  message.push_back(static_cast<char>(value));
-}
-
 }  // namespace
 
 uint64_t WireReader::read_varint() {
@@ -87,6 +82,11 @@ std::vector<std::string_view> repeated_field(std::string_view message, uint32_t 
 void append_integers(const WireField& field, std::vector<int64_t>& values) {
   if (!field.is_bytes) values.push_back(static_cast<int64_t>(field.integer));
   for (WireReader packed(field.bytes); !packed.at_end();) values.push_back(static_cast<int64_t>(packed.read_varint()));
+}
+
+void append_varint(std::string& message, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) message.push_back(static_cast<char>(value | 0x80));
+  message.push_back(static_cast<char>(value));
 }
 
 void append_bytes_field(std::string& message, uint32_t number, std::string_view content) {

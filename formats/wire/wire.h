@@ -62,6 +62,7 @@ std::vector<std::string_view> repeated_field(std::string_view message, uint32_t 
 /// Adds the values of a repeated integer field, which may be packed or not. Throws FormatError.
 void append_integers(const WireField& field, std::vector<int64_t>& values);
 
+void append_varint(std::string& message, uint64_t value);
 /// Appends a string or message field to an encoded message.
 void append_bytes_field(std::string& message, uint32_t number, std::string_view content);
 

@@ -19,6 +19,38 @@ def test_thousands_of_random_programs_agree(tracescope):
     assert_same_output(tracescope("trace", program, "-o", "run", "--", *seeds).stdout, tensorflow(program, *seeds))
 
 
+def assert_each_loads_what_the_other_saved(tracescope, tmp_path, program, *arguments):
+    def ours(*more):
+        return tracescope("trace", program, "-o", "run", "--", *arguments, *more).stdout
+
+    def theirs(*more):
+        return tensorflow(program, *arguments, *more)
+
+    own, other = tmp_path / "ours", tmp_path / "theirs"
+    own.mkdir()
+    other.mkdir()
+    assert_same_output(ours("save", own), theirs("save", other))
+    assert_same_output(ours("load", other), theirs("load", own))
+    assert_same_output(ours("load", other), ours("load", own))
+
+
+def test_saved_models_and_checkpoints_cross_between_the_engines(tracescope, tmp_path):
+    assert_each_loads_what_the_other_saved(tracescope, tmp_path, ROOT / "tests/programs/saving.py")
+    serve = """
+import tensorflow.compat.v1 as tf
+with tf.Session(graph=tf.Graph()) as session:
+    signature = tf.saved_model.load(session, ["serve"], "ours/net").signature_def["plain"]
+    print(session.run(signature.outputs["output_0"].name, {signature.inputs["x"].name: [1, 3, 2]}))
+"""
+    assert tensorflow("-c", serve, cwd=tmp_path) == "10.0\n"
+
+
+def test_random_programs_with_datasets_cross_between_the_engines(tracescope, tmp_path):
+    count = int(os.environ.get("RANDOM_PROGRAMS", "2000")) // 2
+    program = ROOT / "tests/programs/random_saved_programs.py"
+    assert_each_loads_what_the_other_saved(tracescope, tmp_path, program, 100, count)
+
+
 def listed_names():
     sections = (ROOT / "docs/subset.md").read_text().split("\n## ")
     return [

@@ -24,8 +24,8 @@ class BoundArguments(NamedTuple):
 
 class Parameters:
     def __init__(self, function: Callable[..., Any] | inspect.Signature) -> None:
-        self._signature = function if isinstance(function, inspect.Signature) else inspect.signature(function)
-        parameters = self._signature.parameters.values()
+        self.signature = function if isinstance(function, inspect.Signature) else inspect.signature(function)
+        parameters = self.signature.parameters.values()
         self._names = [parameter.name for parameter in parameters]
         self._is_simple = all(parameter.kind <= _Parameter.POSITIONAL_OR_KEYWORD for parameter in parameters)
 
@@ -33,16 +33,16 @@ class Parameters:
         if self._is_simple and not kwargs and len(args) == len(self._names):
             return BoundArguments(self._names, list(args), len(args))
         try:
-            bound = self._signature.bind(*args, **kwargs)
+            bound = self.signature.bind(*args, **kwargs)
         except TypeError as error:
             raise TypeError(
-                f"Binding inputs to tf.function failed: {error}. Its signature is {self._signature}."
+                f"Binding inputs to tf.function failed: {error}. Its signature is {self.signature}."
             ) from None
         bound.apply_defaults()
 
         arguments: dict[str, Any] = {}
         for name, value in bound.arguments.items():
-            kind = self._signature.parameters[name].kind
+            kind = self.signature.parameters[name].kind
             if kind is _Parameter.VAR_POSITIONAL:
                 arguments.update((f"{name}_{index}", item) for index, item in enumerate(value))
             elif kind is _Parameter.VAR_KEYWORD:

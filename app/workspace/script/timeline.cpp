@@ -178,8 +178,9 @@ class Teller {
 };
 
 void use_real_shapes(ArgumentType& type, std::span<const KeptValue>& values) {
-  for (ArgumentType& child : type.children) use_real_shapes(child, values);
-  if (!type.is_graph_input() || values.empty()) return;
+  const bool is_handle = type.handle_dtype() != DType::kInvalid;
+  for (ArgumentType& child : is_handle ? std::span<ArgumentType>() : type.children) use_real_shapes(child, values);
+  if ((!type.is_graph_input() && !is_handle) || values.empty()) return;
   if (type.tensor.dtype == values[0].value.dtype() && type.tensor.shape.accepts(values[0].value.shape()))
     type.tensor = values[0].value.type();
   values = values.subspan(1);

@@ -29,6 +29,12 @@ def with_state(x):
 MORE_ROWS = {
     "state": with_state,
     "pooling gradient": derivative(ROWS["pooling"]),
+    "inverse hyperbolic": lambda x: tf.asinh(x) + tf.acosh(x * x + 2) + tf.atanh(x / 2),
+    "matrices": lambda x: tf.linalg.inv(x[:, :2]) * tf.linalg.det(x[:, 1:]) + tf.linalg.inv(x[:, 1:], adjoint=True),
+    "solutions": lambda x: tf.linalg.solve(x[:, :2], x * x) + tf.linalg.solve(x[:, 1:], x, adjoint=True),
+    "parts": lambda x: tf.tensor_scatter_nd_sub(
+        tf.linalg.band_part(x * x, 0, 1), [[1]], tf.math.segment_sum(x, [0, 0])
+    ),
     "old sum": lambda x: _engine.op("Add", (x, x * x), None, {}),
 }
 # TensorFlow's second derivatives of these leave out a term, through the mean and the labels, and so do ours.

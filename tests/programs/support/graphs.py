@@ -1,7 +1,8 @@
-"""Describes a graph in the same words on both engines. With GRAPH_DETAIL=1 it lists every node."""
+"""Describes a graph in the same words on both engines. GRAPH_DETAIL=1 lists every node, and explains errors."""
 
 import os
 import re
+import traceback
 import zlib
 
 import numpy as np
@@ -55,4 +56,12 @@ def attempt(action):
     try:
         return action()
     except Exception as error:
+        if os.environ.get("GRAPH_DETAIL"):
+            traceback.print_exc()
         return type(error).__name__
+
+
+def show_each(*cases):
+    """Prints what each function gives, or the type of its error, after the number of its line."""
+    for case in cases:
+        print(case.__code__.co_firstlineno, attempt(case))

@@ -1,4 +1,4 @@
-"""Writes a small random TensorFlow program for each seed: ops, scopes, control flow, state, gradients and calls."""
+"""Writes a small random TensorFlow program for each seed: ops, control flow, state, gradients, datasets and calls."""
 
 import random
 
@@ -43,6 +43,21 @@ CONDITION_FORMS = ["{s} > {c}", "{n} % 2 == 0", "{n} < 2", "k > 1", "flag", "{b}
 FORMS = {"v": VECTOR_FORMS, "s": SCALAR_FORMS, "n": INTEGER_FORMS, "b": CONDITION_FORMS}
 VARIABLES = {"v": ["x", "y"], "s": ["s", "t"], "n": ["n", "m"]}
 
+STAGES = [
+    ".map(lambda e: e * 0.5 + {s})",
+    ".map(lambda e: tf.sin(e * weight))",
+    ".filter(lambda e: e > {c})",
+    ".take(tf.cast({n}, tf.int64))",
+    ".skip(1)",
+    ".repeat(2)",
+    ".shuffle(3, seed=4)",
+    ".cache()",
+    ".prefetch(1)",
+    ".batch(2).map(tf.reduce_sum)",
+    ".map(lambda e: tf.fill([tf.cast(e > 0, tf.int32) + 1], e)).padded_batch(2).map(tf.reduce_mean)",
+    ".enumerate().map(lambda i, e: e + tf.cast(i, tf.float32))",
+]
+
 PRELUDE = """\
 import tensorflow as tf
 weight, total, captured = tf.Variable(0.75), tf.Variable(0.0, trainable=False), tf.constant(0.25)
@@ -57,9 +72,9 @@ def traced_helper(v, s):
 
 
 class Writer:
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.has_tape = self.random.random() < 0.4
+    def __init__(self, seed, has_data):
+        self.random, self.has_data = random.Random(seed), has_data
+        self.has_tape = not has_data and self.random.random() < 0.4
 
     def expression(self, kind, depth):
         if kind == "c":
@@ -68,10 +83,22 @@ class Writer:
             return repr(self.random.choice(["add", "Layer", "mul_1", "cond"]))
         if kind != "b" and depth <= 0:
             return self.random.choice(VARIABLES[kind])
-        form = self.random.choice(FORMS[kind][:5] if kind == "b" and depth <= 0 else FORMS[kind])
+        return self.filled(self.random.choice(FORMS[kind][:5] if kind == "b" and depth <= 0 else FORMS[kind]), depth)
+
+    def filled(self, form, depth):
         parts = form.replace("}", "{").split("{")
         parts[1::2] = [self.expression(inner, depth - self.random.choice([1, 2])) for inner in parts[1::2]]
         return f"({''.join(parts)})"
+
+    def dataset(self):
+        stages = self.random.sample(STAGES, self.random.randint(0, 3))
+        return self.filled("tf.data.Dataset.from_tensor_slices({v})" + "".join(stages), 1)
+
+    def over_data(self, depth):
+        if self.random.random() < 0.3:
+            return [f"t = {self.dataset()}.reduce(t, lambda sum, e: tf.sin(sum + e))"]
+        items = self.random.choice(["{}", "{}", "iter({})"]).format(self.dataset())
+        return [f"for item{depth} in {items}:", f"    t = t + item{depth}", *self.block(depth - 1, True)]
 
     def assignment(self):
         kind = self.random.choice("vvssn")
@@ -80,6 +107,8 @@ class Writer:
         return f"{self.random.choice(VARIABLES[kind])} = {value if kind == 'n' else f'tf.sin({value})'}"
 
     def statement(self, depth, in_loop):
+        if self.has_data and depth > 0 and self.random.random() < 0.4:
+            return self.over_data(depth)
         kinds = ["assign"] * 4 + ["effect"] + ["if", "if", "for", "while", "scope"] * (depth > 0)
         kind = self.random.choice(kinds + ["jump"] * 2 * in_loop + ["return"] * (not self.has_tape and depth < 2))
         if kind == "assign":
@@ -130,8 +159,8 @@ class Writer:
         return f"f(tf.constant({vector}), tf.constant({scalar}), {count}, {number}{flag})"
 
 
-def program(seed):
+def program(seed, has_data=False):
     """The source of a module with a tf.function `f`, a variable `total`, and `CALLS`, each of which takes `f`."""
-    writer = Writer(seed)
+    writer = Writer(seed, has_data)
     lines = [*writer.function(), "CALLS = [", *(f"    lambda f: {writer.call()}," for _ in range(3)), "]"]
     return PRELUDE + "\n".join(lines) + "\n"

@@ -36,6 +36,7 @@ from tracescope.tf._graphs._graph import (
 from tracescope.tf._graphs._import import import_graph_def
 from tracescope.tf._module import Module
 from tracescope.tf._ops._array_ops import (
+    bitcast,
     boolean_mask,
     broadcast_to,
     cast,
@@ -69,6 +70,9 @@ from tracescope.tf._ops._array_ops import (
     stack,
     stop_gradient,
     tensor_scatter_nd_add,
+    tensor_scatter_nd_max,
+    tensor_scatter_nd_min,
+    tensor_scatter_nd_sub,
     tensor_scatter_nd_update,
     tile,
     transpose,
@@ -83,7 +87,7 @@ from tracescope.tf._ops._py_function import numpy_function, py_function
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import Tensor, convert_to_tensor, get_static_value, is_symbolic_tensor, is_tensor
 from tracescope.tf._tensor_array import TensorArray
-from tracescope.tf._unsupported import missing_names as _missing_names
+from tracescope.tf._unsupported import lazy_names as _lazy_names
 from tracescope.tf._unsupported import namespace as _namespace
 from tracescope.tf._variable import Variable
 from tracescope.tf.debugging import Assert, assert_equal, assert_greater, assert_less
@@ -114,13 +118,16 @@ from tracescope.tf.linalg import einsum, eye, matmul, norm, tensordot
 from tracescope.tf.math import (
     abs,
     acos,
+    acosh,
     add,
     add_n,
     argmax,
     argmin,
     asin,
+    asinh,
     atan,
     atan2,
+    atanh,
     cos,
     cosh,
     cumsum,
@@ -151,6 +158,7 @@ from tracescope.tf.math import (
     reduce_prod,
     reduce_sum,
     round,
+    scalar_mul,
     sigmoid,
     sign,
     sin,
@@ -168,6 +176,7 @@ from tracescope.tf.strings import as_string
 __version__ = "2.19.1"
 
 newaxis = None
+clip_by_global_norm = linalg._clip_by_global_norm
 
 
 def get_logger() -> _Any:
@@ -187,9 +196,21 @@ version = _namespace("tf.version", VERSION=__version__)
 # Few scripts need these, so they are imported on first use.
 _LAZY_MODULES = {
     "keras": "keras",
+    "data": "data",
+    "saved_model": "saved_model",
+    "train": "train",
+    "metrics": "keras.metrics",
     "initializers": "keras.initializers",
     "losses": "keras.losses",
     "optimizers": "keras.optimizers",
+}
+_LAZY_NAMES = {
+    "_ops._arrangements": "argsort broadcast_dynamic_shape dynamic_partition meshgrid repeat reverse_sequence roll "
+    "searchsorted sequence_mask sort strided_slice unique unique_with_counts",
+    "_ops._functional": "case foldl foldr scan switch_case timestamp vectorized_map",
+    "_ops._initializers": "constant_initializer ones_initializer random_normal_initializer random_uniform_initializer "
+    "zeros_initializer",
+    "_ragged": "RaggedTensor SparseTensor ragged sparse",
 }
 
 
@@ -197,5 +218,5 @@ def __getattr__(name: str) -> _Any:
     if name in ("placeholder", "Session", "get_default_graph", "global_variables_initializer", "get_variable"):
         raise AttributeError(f"tf.{name} is TensorFlow 1's. Say tf.compat.v1.{name}, or use `tracescope trace --v1`.")
     if name not in _LAZY_MODULES:
-        _missing_names("tf")(name)
+        return _lazy_names("tf", globals())(name)
     return _import_module(f"{__name__}.{_LAZY_MODULES[name]}")

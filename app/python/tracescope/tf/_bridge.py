@@ -36,6 +36,7 @@ _ERROR_CLASSES: list[Any] = [
     errors.InaccessibleTensorError,
     LookupError,
     UnsupportedError,
+    errors.OutOfRangeError,
 ]
 
 

@@ -5,12 +5,16 @@ from __future__ import annotations
 import contextlib
 import enum
 import functools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
+
+import numpy as np
 
 from tracescope import _engine
 from tracescope.tf import nest
 from tracescope.tf._graphs import _graph
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._tensor import Tensor, convert_to_tensor, is_tensor
 from tracescope.tf._unsupported import UnsupportedError, refuse_options
 from tracescope.tf._variable import Variable, variable_of
@@ -86,11 +90,62 @@ class GradientTape:
             found = [_engine.zero_gradient(handle) if value is None else value for handle, value in zip(handles, found)]
         return nest.pack_sequence_as(sources, found)
 
-    def jacobian(self, *args: Any, **kwargs: Any) -> Any:
-        raise UnsupportedError("tf.GradientTape.jacobian")
+    def _rows(self, target: Any, handles: list[Any], seeds: list[Any]) -> list[Any]:
+        """For each source, its gradients under all the seeds, stacked; or None."""
+        rows = [self._native.gradient_of_many([target], handles, [seed]) for seed in seeds[:-1]]
+        rows.append(self._native.gradient([target], handles, seeds[-1:]))
+        return [None if parts[0] is None else _array_ops.stack(list(parts)) for parts in zip(*rows)]
 
-    def batch_jacobian(self, *args: Any, **kwargs: Any) -> Any:
-        raise UnsupportedError("tf.GradientTape.batch_jacobian")
+    def jacobian(
+        self,
+        target: Any,
+        sources: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: Any = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        """One backward pass for each element of the target."""
+        wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+        handles, shape = _handles(sources, "sources of a gradient"), _known_sizes(target.shape)
+        seeds = [_array_ops.constant(row.reshape(shape), target.dtype) for row in _unit_vectors(math.prod(shape))]
+        results = []
+        for source, rows in zip(nest.flatten(sources), self._rows(target, handles, seeds)):
+            sizes = _array_ops.concat([_array_ops.constant(shape, "int32"), _array_ops.shape(source)], 0)
+            if rows is None:
+                results.append(_array_ops.zeros(sizes, source.dtype) if wants_zeros else None)
+            else:
+                results.append(_array_ops.reshape(rows, sizes))
+        return nest.pack_sequence_as(sources, results)
+
+    def batch_jacobian(
+        self,
+        target: Any,
+        source: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: Any = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        if min(target.shape.rank or 0, source.shape.rank or 0) < 2 or not target.shape[:1].is_compatible_with(
+            source.shape[:1]
+        ):
+            raise ValueError(f"The target {target.shape} and the source {source.shape} need two axes, the first alike.")
+        shape, ones = _known_sizes(target.shape[1:]), _array_ops.ones_like(target)
+        seeds = [ones * row.reshape(shape) for row in _unit_vectors(math.prod(shape))]
+        (rows,) = self._rows(target, _handles(source, "sources of a gradient"), seeds)
+        sizes = _array_ops.concat([_array_ops.shape(target), _array_ops.shape(source)[1:]], 0)
+        if rows is None:
+            return _array_ops.zeros(sizes, source.dtype)
+        return _array_ops.reshape(_array_ops.transpose(rows, [1, 0, *range(2, rows.shape.rank)]), sizes)
+
+
+def _known_sizes(shape: Any) -> list[int]:
+    if not shape.num_elements():
+        raise UnsupportedError("the Jacobian of a target that is empty, or whose shape is not known while tracing")
+    return list(shape)
+
+
+def _unit_vectors(count: int) -> Iterator[Any]:
+    return (np.eye(1, count, index)[0] for index in range(count))
 
 
 def gradients(

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tracescope.tf import nest
+from tracescope.tf import _tracking, nest
 from tracescope.tf._graphs import _graph
 from tracescope.tf._variable import Variable
 
@@ -16,7 +16,7 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", name).lower()
 
 
-class Module:
+class Module(_tracking.Trackable):
     def __init__(self, name: str | None = None) -> None:
         if name is not None and not name.isidentifier():
             raise ValueError(f"{name!r} is not a valid module name: it must be a valid Python identifier.")
@@ -49,6 +49,12 @@ class Module:
         pending: list[Any] = [self]
         while pending:
             owner = pending.pop()
+            if not isinstance(owner, Module):
+                _tracking.warn_once(
+                    f"the tf.Module {type(self).__name__} holds the Keras layer '{owner.name}'. Its weights count "
+                    "here, as they did with Keras 2, but TensorFlow 2.19 would leave them out and not train them. "
+                    "Derive from tf.keras.Model instead"
+                )
             members = []
             for leaf in nest.flatten(vars(owner)) if isinstance(owner, Module) else owner.variables:
                 if id(leaf) not in seen and (isinstance(leaf, (Variable, Module)) or hasattr(leaf, "add_weight")):

@@ -7,6 +7,7 @@ from typing import Any
 
 from tracescope import _engine
 from tracescope.tf import dtypes, errors
+from tracescope.tf._composite import Composite
 from tracescope.tf._graphs import _graph
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._shapes import TensorShape
@@ -20,7 +21,7 @@ def _as_operand(shape: TensorShape) -> Any:
     return [-1 if size is None else size for size in shape] if shape else -1
 
 
-class TensorArray:
+class TensorArray(Composite):
     """A list of tensors that can pass through branches and loops. `flow` is the tensor that holds them."""
 
     def __init__(
@@ -145,7 +146,8 @@ class TensorArray:
         return _graph.no_op(name)
 
     def concat(self, name: str | None = None) -> Any:
-        raise UnsupportedError("tf.TensorArray.concat")
+        inputs = self.flow, _as_operand([None] + self.element_shape[1:]), _array_ops.constant([], dtypes.int64)
+        return _engine.op("TensorListConcatV2", inputs, name, {"element_dtype": self.dtype})
 
     def split(self, value: Any, lengths: Any, name: str | None = None) -> Any:
         raise UnsupportedError("tf.TensorArray.split")

@@ -139,6 +139,18 @@ class Variable(Operators):
     def assign_sub(self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
         return self._after(self._native.assign_sub(delta, name or ""), read_value)
 
+    def _scatter_nd(self, op: str, indices: Any, updates: Any) -> Any:
+        return self.assign(_engine.op("TensorScatter" + op, (self, indices, updates), None, {}))
+
+    def scatter_nd_update(self, indices: Any, updates: Any, name: str | None = None) -> Any:
+        return self._scatter_nd("Update", indices, updates)
+
+    def scatter_nd_add(self, indices: Any, updates: Any, name: str | None = None) -> Any:
+        return self._scatter_nd("Add", indices, updates)
+
+    def scatter_nd_sub(self, indices: Any, updates: Any, name: str | None = None) -> Any:
+        return self._scatter_nd("Sub", indices, updates)
+
     def _refuse_in_place(self, other: Any) -> NoReturn:
         raise RuntimeError(
             "In-place operators are not supported on a tf.Variable. Use assign, assign_add or assign_sub."

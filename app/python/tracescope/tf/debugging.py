@@ -43,6 +43,43 @@ assert_less = _comparison(math.less, "<")
 assert_less_equal = _comparison(math.less_equal, "<=")
 
 
+def _against_zero(compare: Callable[..., Any]) -> Callable[..., Any]:
+    def check(x: Any, message: str | None = None, summarize: int | None = None, name: str | None = None) -> Any:
+        return compare(x, 0, message, summarize, name)
+
+    return check
+
+
+assert_negative = _against_zero(assert_less)
+assert_non_negative = _against_zero(assert_greater_equal)
+assert_positive = _against_zero(assert_greater)
+
+
+def assert_near(
+    x: Any,
+    y: Any,
+    rtol: Any = None,
+    atol: Any = None,
+    message: str | None = None,
+    summarize: int | None = None,
+    name: str | None = None,
+) -> Any:
+    x = convert_to_tensor(x)
+    y, slack = convert_to_tensor(y, x.dtype), 10 * float(x.dtype._limits().eps)
+    tolerance = (slack if atol is None else atol) + (slack if rtol is None else rtol) * math.abs(y)
+    return Assert(
+        math.reduce_all(math.abs(x - y) < tolerance), [message or "x and y are not near:", x, y], summarize, name
+    )
+
+
+def assert_all_finite(x: Any, message: str, name: str | None = None) -> Any:
+    return check_numerics(x, message, name)
+
+
+def set_log_device_placement(enabled: bool) -> None:
+    """Every op runs on the CPU, so there is nothing to log."""
+
+
 def check_numerics(tensor: Any, message: str, name: str | None = None) -> Any:
     return _engine.op("CheckNumerics", (tensor,), name, {"message": message})
 

@@ -69,15 +69,15 @@ int64 = DType(9, "int64", np.int64)
 bool = DType(10, "bool", np.bool_)
 resource = DType(20, "resource", None)
 variant = DType(21, "variant", None)
-# These can be named, and describe a spec or placeholder, but no tensor can hold them.
 int16 = DType(5, "int16", np.int16)
 int8 = DType(6, "int8", np.int8)
-complex64 = DType(8, "complex64", np.complex64)
 uint16 = DType(17, "uint16", np.uint16)
-complex128 = DType(18, "complex128", np.complex128)
 float16 = half = DType(19, "float16", np.float16)
 uint32 = DType(22, "uint32", np.uint32)
 uint64 = DType(23, "uint64", np.uint64)
+# These can be named, and describe a spec or placeholder, but no tensor can hold them.
+complex64 = DType(8, "complex64", np.complex64)
+complex128 = DType(18, "complex128", np.complex128)
 
 _BY_NUMBER = {dtype.as_datatype_enum: dtype for dtype in list(globals().values()) if isinstance(dtype, DType)}
 _BY_ALIAS: dict[Any, DType] = {

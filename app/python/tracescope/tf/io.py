@@ -27,4 +27,9 @@ gfile = namespace(
     makedirs=lambda path: os.makedirs(path, exist_ok=True),
 )
 
+
+def decode_raw(input_bytes: Any, out_type: Any, little_endian: bool = True, *, name: str | None = None) -> Any:
+    return _engine.op("DecodeRaw", (input_bytes,), name, {"out_type": out_type, "little_endian": little_endian})
+
+
 __getattr__ = missing_names("tf.io")

@@ -4,13 +4,19 @@ from typing import Any, NamedTuple
 
 from tracescope import _engine
 from tracescope.tf import dtypes
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._ops._op_wrappers import activation, binary, reduction, unary
 from tracescope.tf._tensor import is_tensor
 from tracescope.tf._unsupported import missing_names
 
 abs = unary("Abs")
 acos = unary("Acos")
+acosh = unary("Acosh")
 asin = unary("Asin")
+asinh = unary("Asinh")
+atanh = unary("Atanh")
+lgamma = unary("Lgamma")
+rint = unary("Rint")
 atan = unary("Atan")
 ceil = unary("Ceil")
 cos = unary("Cos")
@@ -56,6 +62,9 @@ not_equal = binary("NotEqual", "not_equal")
 pow = binary("Pow", "pow")
 squared_difference = binary("SquaredDifference", "squared_difference")
 subtract = binary("Sub", "subtract")
+xdivy = binary("Xdivy", "xdivy")
+xlog1py = binary("Xlog1py", "xlog1py")
+xlogy = binary("Xlogy", "xlogy")
 
 reduce_all = reduction("All")
 reduce_any = reduction("Any")
@@ -125,8 +134,71 @@ def l2_normalize(x: Any, axis: Any = None, epsilon: float = 1e-12, name: str | N
     return _engine.l2_normalize(x, axis, epsilon, name)
 
 
-def unsorted_segment_sum(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Any:
-    return _engine.op("UnsortedSegmentSum", (data, segment_ids, num_segments), name, {})
+def _segments(op: str) -> Any:
+    def apply(data: Any, segment_ids: Any, name: str | None = None) -> Any:
+        return _engine.op(op, (data, segment_ids), name, {})
+
+    return apply
+
+
+def _unsorted_segments(op: str) -> Any:
+    def apply(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Any:
+        return _engine.op(op, (data, segment_ids, num_segments), name, {})
+
+    return apply
+
+
+segment_max = _segments("SegmentMax")
+segment_mean = _segments("SegmentMean")
+segment_min = _segments("SegmentMin")
+segment_prod = _segments("SegmentProd")
+segment_sum = _segments("SegmentSum")
+unsorted_segment_max = _unsorted_segments("UnsortedSegmentMax")
+unsorted_segment_min = _unsorted_segments("UnsortedSegmentMin")
+unsorted_segment_prod = _unsorted_segments("UnsortedSegmentProd")
+unsorted_segment_sum = _unsorted_segments("UnsortedSegmentSum")
+
+
+def log_sigmoid(x: Any, name: str | None = None) -> Any:
+    return negative(softplus(negative(x)), name)
+
+
+def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
+    return multiply(scalar, x, name)
+
+
+def bincount(
+    arr: Any,
+    weights: Any = None,
+    minlength: Any = None,
+    maxlength: Any = None,
+    dtype: Any = dtypes.int32,
+    name: str | None = None,
+) -> Any:
+    values = _array_ops.cast(arr, dtypes.int32)
+    size = maximum(reduce_max(values) + 1, 0 if minlength is None else minlength)
+    size = size if maxlength is None else minimum(size, maxlength)
+    return _engine.op(
+        "Bincount", (values, size, _array_ops.constant([], dtype) if weights is None else weights), name, {}
+    )
+
+
+def confusion_matrix(
+    labels: Any,
+    predictions: Any,
+    num_classes: Any = None,
+    weights: Any = None,
+    dtype: Any = dtypes.int32,
+    name: str | None = None,
+) -> Any:
+    pairs = _array_ops.stack([_array_ops.cast(each, dtypes.int64) for each in (labels, predictions)], 1)
+    size = reduce_max(pairs) + 1 if num_classes is None else _array_ops.cast(num_classes, dtypes.int64)
+    counts = _array_ops.ones_like(pairs[:, 0], dtype) if weights is None else _array_ops.cast(weights, dtype)
+    return _array_ops.scatter_nd(pairs, counts, [size, size], name=name)
+
+
+def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) -> Any:
+    return _engine.op("InTopKV2", (predictions, targets, k), name, {})
 
 
 class _TopK(NamedTuple):

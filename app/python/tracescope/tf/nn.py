@@ -5,6 +5,7 @@ from typing import Any
 
 from tracescope import _engine
 from tracescope.tf import math
+from tracescope.tf._graphs import _graph
 from tracescope.tf._ops._op_wrappers import activation
 from tracescope.tf._unsupported import UnsupportedError, missing_names
 
@@ -20,6 +21,7 @@ softplus = math.softplus
 tanh = math.tanh
 l2_normalize = math.l2_normalize
 top_k = math.top_k
+in_top_k = math.in_top_k
 
 
 def leaky_relu(features: Any, alpha: float = 0.2, name: str | None = None) -> Any:
@@ -46,6 +48,35 @@ def dropout(x: Any, rate: Any, noise_shape: Any = None, seed: int | None = None,
 
 def moments(x: Any, axes: Any, shift: Any = None, keepdims: bool = False, name: str | None = None) -> tuple[Any, ...]:
     return tuple(_engine.moments(x, [axes] if isinstance(axes, int) else list(axes), bool(keepdims), name))
+
+
+def silu(features: Any, beta: Any = 1.0) -> Any:
+    features = _engine.convert(features, None, None, "features")
+    return features * sigmoid(beta * features)
+
+
+swish = silu
+
+
+def batch_normalization(
+    x: Any, mean: Any, variance: Any, offset: Any, scale: Any, variance_epsilon: Any, name: str | None = None
+) -> Any:
+    with _graph.op_scope(name, "batchnorm"):
+        factor = math.rsqrt(variance + variance_epsilon)
+        factor = factor if scale is None else factor * scale
+        return x * factor + (-mean * factor if offset is None else offset - mean * factor)
+
+
+def embedding_lookup(params: Any, ids: Any, *, name: str | None = None) -> Any:
+    return _engine.gather(params, ids, None, 0, name or "embedding_lookup")
+
+
+def compute_average_loss(per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None) -> Any:
+    losses = _engine.convert(per_example_loss, None, None, None)
+    count = _engine.shape(losses, "int32", None)[0] if global_batch_size is None else global_batch_size
+    return math.reduce_sum(losses if sample_weight is None else losses * sample_weight) / _engine.cast(
+        count, losses.dtype, None
+    )
 
 
 def l2_loss(t: Any, name: str | None = None) -> Any:

@@ -4,11 +4,11 @@ from typing import Any
 
 from tracescope import _engine
 from tracescope.tf import dtypes
-from tracescope.tf._unsupported import missing_names
+from tracescope.tf._unsupported import lazy_names
 
 
 def set_seed(seed: int | None) -> None:
-    _engine.set_random_seed(seed)
+    _engine.set_random_seed(None if seed is None else int(seed))
 
 
 def normal(
@@ -46,4 +46,22 @@ def uniform(
     return _engine.random_uniform(shape, minval, 1 if maxval is None else maxval, dtype, seed, name)
 
 
-__getattr__ = missing_names("tf.random")
+def _seeds(seed: int | None) -> dict[str, int]:
+    return dict(zip(("seed", "seed2"), _engine.next_seeds(seed)))
+
+
+def shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Any:
+    return _engine.op("RandomShuffle", (value,), name, _seeds(seed))
+
+
+def categorical(
+    logits: Any, num_samples: Any, dtype: Any = None, seed: int | None = None, name: str | None = None
+) -> Any:
+    return _engine.op("Multinomial", (logits, num_samples), name, {**_seeds(seed), "output_dtype": dtype})
+
+
+_LAZY_NAMES = {
+    "_ops._generators": "Algorithm Generator create_rng_state fold_in get_global_generator set_global_generator split "
+    "stateless_categorical stateless_normal stateless_truncated_normal stateless_uniform"
+}
+__getattr__ = lazy_names("tf.random", globals())

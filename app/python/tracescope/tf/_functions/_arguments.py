@@ -4,7 +4,7 @@
 """
 
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tracescope import _engine
@@ -19,6 +19,7 @@ from tracescope._signatures import (
 )
 from tracescope._trace_schema import Kind
 from tracescope.tf import nest
+from tracescope.tf._composite import Handle, HandleSpec
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import SymbolicTensor, Tensor
 from tracescope.tf._tensor_array import TensorArray
@@ -87,6 +88,8 @@ class Arguments:
                 str(self._aliases[key]) + ("" if value.trainable else " (not trainable)"),
                 value,
             )
+        if isinstance(value, (Handle, HandleSpec)):
+            return self._describe_handle(name, value, parameter, depth)
         if hasattr(type(value), "__tf_tracing_type__"):
             return describe_object(name, value, self._objects.number(value.__tf_tracing_type__(None), keeps_alive=True))
         children = nest._children(value)
@@ -97,6 +100,14 @@ class Arguments:
         if _is_array(value):
             return self._describe(name, _engine.convert(value, None, None, None), parameter, depth)
         return describe_object(name, value, self._objects.number(value))
+
+    def _describe_handle(self, name: str, value: Any, parameter: str, depth: int) -> Description:
+        """The type of its elements is a part of the key, but the graph's input is the one handle."""
+        count, spec = len(self.inputs), getattr(value, "_type_spec", value)
+        elements = self._describe("element_spec", spec.element_spec, parameter, depth + 1)
+        self.inputs[count:] = [(getattr(value, "flow", None), parameter, count)]
+        label = type(spec).__name__.removesuffix("Spec")
+        return Kind.RECORD, name, label, "composite " + label, [elements]
 
     def _describe_container(
         self, name: str, value: Any, children: tuple[Sequence[Any], Sequence[Any]], parameter: str, depth: int
@@ -124,8 +135,8 @@ class Arguments:
             ]
             first += end - start
 
-    def with_placeholders(self, placeholders: list[Any]) -> list[Any]:
-        """The values that the function's code receives while it is traced."""
+    def with_placeholders(self, placeholders: list[Any], relax: Callable[[HandleSpec], HandleSpec]) -> list[Any]:
+        """The values that the function's code receives while it is traced. `relax` gives a dataset its type."""
         remaining = iter(placeholders)
         variables: dict[int, Variable] = {}
 
@@ -135,6 +146,8 @@ class Arguments:
                 if key not in variables:
                     variables[key] = leaf._viewing(leaf._native.with_handle(next(remaining)))
                 return variables[key]
+            if isinstance(leaf, (Handle, HandleSpec)):
+                return relax(getattr(leaf, "_type_spec", leaf))._holding(next(remaining))
             if hasattr(type(leaf), "__tf_tracing_type__"):
                 return leaf.__tf_tracing_type__(None).placeholder_value(None)
             if isinstance(leaf, range):
@@ -155,6 +168,8 @@ def convert_to_spec(name: str, spec: Any, value: Any) -> Any:
             return _engine.convert(value, spec.dtype, None, None)
         except (TypeError, ValueError) as error:
             raise TypeError(f"The argument '{name}' does not fit {spec}: {error}") from None
+    if isinstance(spec, HandleSpec) and isinstance(value, Handle) and spec.is_compatible_with(value):
+        return spec._holding(value.flow)
     wanted, given = nest._children(spec), nest._children(value)
     if wanted is None or given is None or list(wanted[0]) != list(given[0]):
         return value

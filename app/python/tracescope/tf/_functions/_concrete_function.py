@@ -6,6 +6,7 @@ from tracescope import _engine
 from tracescope._parameters import BoundArguments
 from tracescope._signatures import Description
 from tracescope.tf import nest
+from tracescope.tf._composite import Handle
 from tracescope.tf._functions._arguments import Arguments, ObjectNumbers, convert_to_spec
 from tracescope.tf._functions._function_type import FunctionType
 from tracescope.tf._graphs import _graph
@@ -38,6 +39,8 @@ def signature_of(name: str, traced_value: Any) -> Any:
     def to_spec(path: tuple[Any, ...], leaf: Any) -> Any:
         if isinstance(leaf, Variable):
             return VariableSpec(leaf)
+        if isinstance(leaf, Handle):
+            return leaf._type_spec
         if isinstance(leaf, Tensor):
             chosen = (
                 getattr(leaf, "graph")._native.node_attr(getattr(leaf, "op")._node, "_user_specified_name").decode()

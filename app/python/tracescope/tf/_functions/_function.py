@@ -24,13 +24,14 @@ from tracescope._signatures import (
 from tracescope._study import cure_trials
 from tracescope._study.notes import Note
 from tracescope._study.study import Study, Subject
+from tracescope._trace_schema import Origin
 from tracescope.tf import nest
+from tracescope.tf._composite import Composite, HandleSpec, common_type
 from tracescope.tf._functions._arguments import Arguments, ObjectNumbers, convert_to_spec
 from tracescope.tf._functions._concrete_function import ConcreteFunction, signature_of
 from tracescope.tf._functions._retracing_warning import watch_for
 from tracescope.tf._ops._control_flow import to_operands
 from tracescope.tf._shapes import TensorSpec
-from tracescope.tf._tensor_array import TensorArray
 from tracescope.tf._threads import lock_of
 from tracescope.tf._unsupported import refuse_options
 from tracescope.tf.autograph._conversion import converted_call
@@ -85,6 +86,8 @@ class Function:
         self._wrapped_at = _builtin.running_place()
         self._retrace_watch = watch_for(definition(python_function)[1])
         self._frozen: dict[int, Any] = {}
+        self._origin = Origin.OWN
+        self._handle_specs: list[HandleSpec] = []
 
     def _make_cache(self) -> Any:
         """Waits for the first use, when a method's `self` is out of the way of its input signature."""
@@ -95,7 +98,7 @@ class Function:
         name, code = definition(self.python_function)
         place = _engine.locate(code.co_filename, code.co_firstlineno) if code else _engine.current_source_line()
         return _engine.TraceCache(
-            name, place, declared, self._options["reduce_retracing"], self._options["jit_compile"]
+            name, place, declared, self._options["reduce_retracing"], self._options["jit_compile"], self._origin
         )
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
@@ -123,8 +126,17 @@ class Function:
         arguments = Arguments(bound, self._objects)
         for index, spec in enumerate(nest.flatten(self.input_signature)[: len(arguments.inputs)]):
             tensor, name, order = arguments.inputs[index]
-            arguments.inputs[index] = tensor, spec.name or name, order
+            arguments.inputs[index] = tensor, getattr(spec, "name", None) or name, order
         return arguments
+
+    def _relaxed(self, spec: HandleSpec) -> HandleSpec:
+        """With `reduce_retracing`, a trace for a dataset also serves the elements of the earlier ones."""
+        if self._options["reduce_retracing"]:
+            for earlier in self._handle_specs:
+                common = common_type(spec, earlier)
+                spec = spec if common is NotImplemented else common
+            self._handle_specs.append(spec)
+        return spec
 
     def _run_python(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if not self._options["autograph"]:
@@ -139,21 +151,23 @@ class Function:
 
     def _find_or_trace(self, arguments: Arguments) -> tuple[ConcreteFunction, bool]:
         latest: list[Any] = []
-        study = _builtin.active_study
+        study = _builtin.active_study if self._origin in (Origin.OWN, Origin.CALLBACK) else None
         loops: list[Note] = []
 
         def run_body(placeholders: list[Any]) -> list[Any]:
             self._bodies_run += 1
             bound = arguments.bound
-            values = arguments.with_placeholders(placeholders)
+            values = arguments.with_placeholders(placeholders, self._relaxed)
             signature = BoundArguments(
                 bound.names, list(map(signature_of, bound.names, values)), bound.positional_count
             )
             args, kwargs = bound.split(values)
             if study is not None:
                 study.begin_trace()
+            received = nest.map_structure(lambda leaf: leaf, values)
             try:
                 result = nest.map_structure(_checked_result, self._run_python(args, kwargs))
+                _refuse_changed_arguments(bound.names, received, values)
             except Exception as error:
                 self._cache.record_failure(self._leading + arguments.described, error_summary(error), _raised_at(error))
                 raise
@@ -253,15 +267,29 @@ def _raised_at(error: Exception) -> Any:
     return _engine.current_source_line() if place is None else _engine.locate(*place)
 
 
+def _refuse_changed_arguments(names: list[str], received: list[Any], now: list[Any]) -> None:
+    def leaves(value: Any) -> list[Any]:
+        found: list[Any] = []
+        nest._map_with_paths(lambda path, leaf: found.append((path, id(leaf))), value)
+        return found
+
+    for name, before, after in zip(names, received, now):
+        if before is not after and leaves(before) != leaves(after):
+            raise ValueError(
+                f"A tf.function should not modify its Python input arguments, but it changed '{name}'. It works on a "
+                "copy, and only while it is traced, so the caller would never see the change. Return the new value."
+            )
+
+
 def _without_tensor(leaf: Any) -> Any:
-    return leaf if leaf is None or isinstance(leaf, TensorArray) else True
+    return leaf if leaf is None or isinstance(leaf, Composite) else True
 
 
 def _checked_result(leaf: Any) -> Any:
     if leaf is None:
         return None
     if (
-        isinstance(leaf, (TensorArray, int, float, str, bytes, range))
+        isinstance(leaf, (Composite, int, float, str, bytes, range))
         or hasattr(leaf, "__array__")
         or hasattr(leaf, "as_list")
     ):
@@ -291,7 +319,9 @@ def function(
     )
     if input_signature is not None:
         is_sequence = isinstance(input_signature, (list, tuple))
-        if not is_sequence or not all(isinstance(spec, TensorSpec) for spec in nest.flatten(input_signature)):
+        if not is_sequence or not all(
+            isinstance(spec, (TensorSpec, HandleSpec)) for spec in nest.flatten(input_signature)
+        ):
             raise TypeError("input_signature must be a list or tuple of tf.TensorSpec objects, possibly nested.")
     decorate = functools.partial(
         Function,
@@ -301,3 +331,10 @@ def function(
         reduce_retracing=bool(reduce_retracing or experimental_relax_shapes),
     )
     return decorate if func is None else decorate(func)
+
+
+def helper_function(python_function: Callable[..., Any], origin: int, input_signature: Any = None) -> Function:
+    """One that the engine makes for the program, as for `Dataset.map` or a loaded model."""
+    made: Function = function(python_function, input_signature, autograph=False)
+    made._origin = origin
+    return made

@@ -5,6 +5,7 @@ from typing import Any
 
 from tracescope._parameters import BoundArguments
 from tracescope.tf import nest
+from tracescope.tf._composite import Handle, HandleSpec
 from tracescope.tf._shapes import TensorSpec
 from tracescope.tf._tensor import Tensor
 
@@ -14,6 +15,8 @@ def _text(value: Any) -> str:
         return repr(TensorSpec(value.shape, value.dtype))
     if isinstance(value, TensorSpec):
         return repr(TensorSpec(value.shape, value.dtype) if getattr(value, "has_own_name", True) is False else value)
+    if isinstance(value, (Handle, HandleSpec)):
+        return repr(getattr(value, "_type_spec", value))
     children = nest._children(value)
     if children is None:
         return getattr(value, "type_text", None) or f"Literal[{value!r}]"

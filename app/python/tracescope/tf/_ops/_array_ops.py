@@ -202,3 +202,19 @@ def tensor_scatter_nd_update(tensor: Any, indices: Any, updates: Any, name: Name
 
 def tensor_scatter_nd_add(tensor: Any, indices: Any, updates: Any, *, name: Name = None) -> Any:
     return _engine.op("TensorScatterAdd", (tensor, indices, updates), name, {})
+
+
+def tensor_scatter_nd_sub(tensor: Any, indices: Any, updates: Any, *, name: Name = None) -> Any:
+    return _engine.op("TensorScatterSub", (tensor, indices, updates), name, {})
+
+
+def tensor_scatter_nd_min(tensor: Any, indices: Any, updates: Any, *, name: Name = None) -> Any:
+    return _engine.op("TensorScatterMin", (tensor, indices, updates), name, {})
+
+
+def tensor_scatter_nd_max(tensor: Any, indices: Any, updates: Any, *, name: Name = None) -> Any:
+    return _engine.op("TensorScatterMax", (tensor, indices, updates), name, {})
+
+
+def bitcast(input: Any, type: Any, name: Name = None) -> Any:
+    return _engine.op("Bitcast", (input,), name, {"type": type})

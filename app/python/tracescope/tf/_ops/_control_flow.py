@@ -5,6 +5,7 @@ from typing import Any
 
 from tracescope import _engine
 from tracescope.tf import nest
+from tracescope.tf._composite import Composite
 from tracescope.tf._graphs import _graph
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._tensor import convert_to_tensor
@@ -13,10 +14,8 @@ from tracescope.tf._unsupported import refuse_options
 
 
 def to_operands(structure: Any) -> list[Any]:
-    """The leaves that the engine carries: not None, and for a TensorArray its flow."""
-    return [
-        leaf.flow if isinstance(leaf, TensorArray) else leaf for leaf in nest.flatten(structure) if leaf is not None
-    ]
+    """The leaves that the engine carries: not None, and for a TensorArray or a dataset its flow."""
+    return [leaf.flow if isinstance(leaf, Composite) else leaf for leaf in nest.flatten(structure) if leaf is not None]
 
 
 def from_tensors(model: Any, tensors: Sequence[Any]) -> Any:
@@ -26,7 +25,7 @@ def from_tensors(model: Any, tensors: Sequence[Any]) -> Any:
     def rebuild(_path: Any, leaf: Any) -> Any:
         if leaf is None:
             return None
-        return leaf._with_flow(next(remaining)) if isinstance(leaf, TensorArray) else next(remaining)
+        return leaf._with_flow(next(remaining)) if isinstance(leaf, Composite) else next(remaining)
 
     return nest._map_with_paths(rebuild, model)
 
@@ -77,14 +76,14 @@ def _eager_loop(test: Callable[..., Any], body: Callable[..., Any], values: Any,
     while (limit is None or count < limit) and test(*values):
         values = _next_values(body, values)
         count += 1
-    return nest.map_structure(lambda leaf: leaf if isinstance(leaf, TensorArray) else convert_to_tensor(leaf), values)
+    return nest.map_structure(lambda leaf: leaf if isinstance(leaf, Composite) else convert_to_tensor(leaf), values)
 
 
 def _leaf_shapes(values: Any, shapes: Any) -> list[Any]:
     """One entry per leaf of `values`. A shape may itself be a list, so `shapes` cannot just be flattened."""
     children = nest._children(values)
     if children is None:
-        return [] if values is None else [None if isinstance(values, TensorArray) else getattr(shapes, "shape", shapes)]
+        return [] if values is None else [None if isinstance(values, Composite) else getattr(shapes, "shape", shapes)]
     given = nest._children(shapes)
     if given is None or len(given[1]) != len(children[1]):
         raise ValueError("`shape_invariants` must have the structure of `loop_vars`.")

@@ -21,18 +21,20 @@ Callback = Callable[[list[Any]], list[Any]]
 _callbacks: dict[bytes, Callback] = {}
 _token_numbers = itertools.count()
 _ERRORS = [
-    (StopIteration, errors.OutOfRangeError),
     (NotImplementedError, errors.UnimplementedError),
     ((ValueError, TypeError), errors.InvalidArgumentError),
     (Exception, errors.UnknownError),
 ]
 
 
-def call_registered(token: bytes, inputs: list[Any]) -> list[Any]:
+def call_registered(token: bytes, inputs: list[Any]) -> list[Any] | None:
+    """None if it raised StopIteration, which is how a dataset's generator ends."""
     if token not in _callbacks:
         raise errors.InvalidArgumentError(None, None, f"The Python function {token!r} belongs to another program.")
     try:
         return _callbacks[token](inputs)
+    except StopIteration:
+        return None
     except (errors.OpError, UnsupportedError):
         raise
     except Exception as error:

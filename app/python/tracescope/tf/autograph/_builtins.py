@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from tracescope.tf import dtypes, math
+from tracescope.tf import dtypes, math, strings
+from tracescope.tf._composite import Handle
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._tensor import is_tensor
 from tracescope.tf._tensor_array import TensorArray
@@ -15,10 +16,30 @@ def _converter(builtin: Callable[..., Any], dtype: dtypes.DType) -> Callable[...
         if len(args) != 1 or not is_tensor(args[0]):
             return builtin(*args, **kwargs)
         if args[0].dtype == dtypes.string:
-            raise UnsupportedError(f"{builtin.__name__}() on a string tensor")
+            return strings.to_number(args[0], dtype)
         return _array_ops.cast(args[0], dtype)
 
     return convert
+
+
+def _is_dataset(value: Any) -> bool:
+    return isinstance(value, Handle) and hasattr(value, "cardinality")
+
+
+def _enumerate(iterable: Any, start: Any = 0) -> Any:
+    return iterable.enumerate(start) if _is_dataset(iterable) else enumerate(iterable, start)
+
+
+def _zip(*sources: Any, **options: Any) -> Any:
+    return sources[0].zip(sources) if sources and all(map(_is_dataset, sources)) else zip(*sources, **options)
+
+
+def _map(function: Any, *sources: Any) -> Any:
+    return _zip(*sources).map(function) if sources and all(map(_is_dataset, sources)) else map(function, *sources)
+
+
+def _filter(function: Any, source: Any) -> Any:
+    return source.filter(function) if _is_dataset(source) else filter(function, source)
 
 
 def _abs(value: Any) -> Any:
@@ -28,6 +49,8 @@ def _abs(value: Any) -> Any:
 def length(value: Any) -> Any:
     if isinstance(value, TensorArray):
         return value.size()
+    if _is_dataset(value):
+        return value.cardinality()
     if not is_tensor(value):
         return len(value)
     if value.shape.rank == 0:
@@ -56,6 +79,10 @@ def _sorted(items: Any, /, **options: Any) -> Any:
 
 OVERLOADS: dict[int, Callable[..., Any]] = {
     id(abs): _abs,
+    id(enumerate): _enumerate,
+    id(filter): _filter,
+    id(map): _map,
+    id(zip): _zip,
     id(float): _converter(float, dtypes.float32),
     id(int): _converter(int, dtypes.int32),
     id(len): length,

@@ -139,3 +139,9 @@ def check_iteration(names: Sequence[str], *moments: Sequence[Any]) -> None:
         leaves = list(_paired_leaves(name, "before the loop and after one iteration", *values))
         for leaf, shape in zip(leaves, [None] * len(leaves) if invariant is None else nest.flatten(invariant)):
             _check_loop_leaf(name, *leaf, shape)  # type: ignore[call-arg]
+
+
+def check_dtypes_kept(names: Sequence[str], entering: Sequence[Any], leaving: Sequence[Any]) -> None:
+    """For a loop in which shapes may change."""
+    any_shapes = [nest.map_structure(lambda _: TensorShape(None), value) for value in entering]
+    check_iteration(names, entering, entering, leaving, any_shapes)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tracescope import _builtin, _engine
 from tracescope.tf import debugging, dtypes, errors, math, nest
+from tracescope.tf._composite import Handle
 from tracescope.tf._graphs import _graph
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._ops._control_flow import cond, while_loop
@@ -81,7 +82,7 @@ def _fill_missing(body: Action, variables: Variables, first: list[Any], invarian
     _checks.check_defined_before_loop(variables.names, first, note, body_failed=after is None)
 
 
-def _graph_loop(test: Action, body: Action, variables: Variables, options: dict[str, Any]) -> None:
+def graph_loop(test: Action, body: Action, variables: Variables, options: dict[str, Any]) -> None:
     first = list(variables.get())
     declared = {id(value): shape for value, shape in options.get("shape_invariants", ())}
     invariants = [declared.get(id(value)) for value in first]
@@ -124,7 +125,7 @@ def while_stmt(test: Action, body: Action, get: Any, set: Any, names: tuple[str,
         with _graph.scratch_graph():
             goes_on = test()
     if needs_graph(goes_on):
-        return _graph_loop(test, body, Variables(get, set, names), options)
+        return graph_loop(test, body, Variables(get, set, names), options)
     first, rounds = _engine.current_op_count(), 0
     while goes_on:
         body()
@@ -209,6 +210,10 @@ def for_stmt(
     names: tuple[str, ...],
     options: Any,
 ) -> None:
+    if isinstance(items, Handle) and not _engine.executing_eagerly():
+        from tracescope.tf.data._loops import loop_over
+
+        return loop_over(items, extra_test, body, Variables(get, set, names), options)
     if needs_graph(items):
         variables = Variables(get, set, names)
         is_range = isinstance(items, SymbolicTensor) and items.op.type == "Range"
@@ -216,7 +221,7 @@ def for_stmt(
             _range_loop(items, body, variables, target) if is_range else _row_loop(items, body, variables)
         )
         test = has_next if extra_test is None else lambda: cond(has_next(), extra_test, lambda: False)
-        return _graph_loop(test, advance, counter.variables, options)
+        return graph_loop(test, advance, counter.variables, options)
     if extra_test is not None and not _holds(extra_test):
         return
     first, rounds = _engine.current_op_count(), 0

@@ -33,7 +33,7 @@ from tracescope.tf.compat._v1_variables import (
 __path__: list[str] = []
 
 # These have the same names in TensorFlow 2, but other parameters or ops.
-_CHANGED = {"losses", "initializers", "optimizers"}
+_CHANGED = {"losses", "initializers", "optimizers", "metrics", "saved_model", "case", "random_uniform_initializer"}
 
 disable_v2_behavior = disable_eager_execution
 ceil = math.ceil

@@ -1,15 +1,38 @@
 """`tf.keras`, as far as tutorials go. It follows Keras 3."""
 
+from typing import Any
+
+import numpy as np
+
 from tracescope.tf._unsupported import missing_names, namespace
-from tracescope.tf.keras import activations, initializers, layers, losses, optimizers
+from tracescope.tf.keras import activations, initializers, layers, losses, metrics, optimizers, regularizers
 from tracescope.tf.keras._layer import Layer, reset_names
 from tracescope.tf.keras._models import Input, Model, Sequential
 from tracescope.tf.keras.initializers import _set_random_seed
 
-__all__ = ["Input", "Layer", "Model", "Sequential", "activations", "initializers", "layers", "losses", "optimizers"]
+__all__ = [
+    "Input",
+    "Layer",
+    "Model",
+    "Sequential",
+    "activations",
+    "initializers",
+    "layers",
+    "losses",
+    "metrics",
+    "optimizers",
+    "regularizers",
+]
+
+
+def _to_categorical(x: Any, num_classes: int | None = None) -> Any:
+    classes = np.asarray(x, np.int64)
+    classes = classes[..., 0] if classes.ndim > 1 and classes.shape[-1] == 1 else classes
+    return np.eye(num_classes or classes.max() + 1)[classes]
+
 
 backend = namespace("tf.keras.backend", clear_session=reset_names, floatx=lambda: "float32", epsilon=lambda: 1e-7)
 models = namespace("tf.keras.models", Model=Model, Sequential=Sequential)
-utils = namespace("tf.keras.utils", set_random_seed=_set_random_seed)
+utils = namespace("tf.keras.utils", set_random_seed=_set_random_seed, to_categorical=_to_categorical)
 
 __getattr__ = missing_names("tf.keras")

@@ -15,17 +15,19 @@ import numpy as np
 from tracescope import _engine
 from tracescope._layer_notes import MadeLayers
 from tracescope._recorder import places
-from tracescope.tf import dtypes, nest
+from tracescope.tf import _tracking, dtypes, nest
 from tracescope.tf._graphs import _graph
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import convert_to_tensor, is_tensor
 from tracescope.tf._threads import stacks
-from tracescope.tf._unsupported import UnsupportedNameError, refuse_options
+from tracescope.tf._unsupported import UnsupportedError, UnsupportedNameError, refuse_options
 from tracescope.tf._variable import Variable
-from tracescope.tf.keras import _math, initializers
+from tracescope.tf.keras import _math, _symbolic, initializers, regularizers
 
 _name_counts: collections.Counter[str] = collections.Counter()
 _made_layers = MadeLayers()
+# In a checkpoint, Keras has these attributes under other names.
+_STORED_NAMES = {("tracescope.tf.keras.layers", name): "_" + name for name in ("kernel", "embeddings")}
 
 
 def snake_case(name: str) -> str:
@@ -57,6 +59,9 @@ def own_scope(owner: Any) -> Iterator[None]:
 
 class Weight(Variable):
     """A variable as Keras shows it: with a short name, a path, and a dtype that is a string."""
+
+    regularizer: Any = None
+    constraint: Any = None
 
     def __init__(self, initializer: Any, shape: Any, dtype: Any, trainable: bool, name: str | None) -> None:
         with _graph.Guarded(lambda: _engine.enter_graph(None)), _graph.Guarded(_engine.pause_tapes):
@@ -101,7 +106,7 @@ def _distinct(items: list[Any]) -> list[Any]:
     return list({id(item): item for item in items}.values())
 
 
-class Layer:
+class Layer(_tracking.Trackable):
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         layer = super().__new__(cls)
         _made_layers.add(layer, args, kwargs, places.user_place(places.running_places()))
@@ -116,7 +121,15 @@ class Layer:
         layer.build = scoped_build  # type: ignore[assignment]
         return layer
 
-    def __init__(self, *, name: str | None = None, trainable: bool = True, dtype: Any = None, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        *,
+        name: str | None = None,
+        trainable: bool = True,
+        dtype: Any = None,
+        activity_regularizer: Any = None,
+        **kwargs: Any,
+    ) -> None:
         input_dim = kwargs.pop("input_dim", None)
         self._input_shape = kwargs.pop("input_shape", None if input_dim is None else (input_dim,))
         refuse_options(f"tf.keras.layers.{type(self).__name__}", **kwargs)
@@ -125,6 +138,9 @@ class Layer:
         self.built = False
         self._is_trainable = trainable
         self._added_weights: list[Variable] = []
+        self.activity_regularizer = regularizers.get(activity_regularizer)
+        self._losses: list[Any] = []
+        self._calls = _symbolic.CallLog()
         self._takes_training = "training" in inspect.signature(self.call).parameters
 
     def build(self, input_shape: Any) -> None:
@@ -139,15 +155,58 @@ class Layer:
         initializer: Any = None,
         dtype: Any = None,
         trainable: bool = True,
+        *,
         name: str | None = None,
+        regularizer: Any = None,
+        constraint: Any = None,
         **kwargs: Any,
     ) -> Variable:
         refuse_options("Layer.add_weight", **kwargs)
         dtype = dtypes.as_dtype(dtype or self.dtype)
         initializer = initializers.get(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))
         with own_scope(self):
-            self._added_weights.append(Weight(initializer, shape, dtype, trainable and self._is_trainable, name))
-        return self._added_weights[-1]
+            weight = Weight(initializer, shape, dtype, trainable and self._is_trainable, name)
+        weight.regularizer, weight.constraint = regularizers.get(regularizer), constraint
+        self._added_weights.append(weight)
+        return weight
+
+    def add_loss(self, loss: Any) -> None:
+        if not all(map(is_tensor, nest.flatten(loss))):
+            raise ValueError(f"`add_loss` takes tensors, inside `build` or `call`, not {loss!r}.")
+        self._losses += nest.flatten(loss)
+
+    def _with_inner_layers(self) -> list[Layer]:
+        return _distinct([self, *(inner for layer in self._held(Layer) for inner in layer._with_inner_layers())])
+
+    @property
+    def losses(self) -> list[Any]:
+        """Those of the latest call, and then the penalties on the weights."""
+        penalized = [weight for weight in self.trainable_weights if getattr(weight, "regularizer", None)]
+        added = [loss for layer in self._with_inner_layers() for loss in layer._losses]
+        return added + [getattr(weight, "regularizer")(weight) for weight in penalized]
+
+    def get_config(self) -> dict[str, Any]:
+        """Only what every layer has; Keras also gives a dtype policy."""
+        if type(self).__module__.startswith("tracescope."):
+            raise UnsupportedError(f"`get_config` of Keras's own {type(self).__name__}")
+        return {"name": self.name, "trainable": self.trainable, "dtype": self.dtype}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Any:
+        return cls(**config)
+
+    @property
+    def input(self) -> Any:
+        return self._calls.first(self).args[0]
+
+    @property
+    def output(self) -> Any:
+        return self._calls.first(self).outputs
+
+    def _trackable_children(self) -> dict[str, Any]:
+        children = {_STORED_NAMES.get((type(self).__module__, name), name): value for name, value in vars(self).items()}
+        named = set(map(id, nest.flatten([value for value in children.values() if value is not self._added_weights])))
+        return {**children, "_added_weights": [weight for weight in self._added_weights if id(weight) not in named]}
 
     def _held(self, kind: Any) -> list[Any]:
         """What its attributes hold, in the order in which they were set."""
@@ -161,7 +220,13 @@ class Layer:
         return _distinct(found)
 
     def _own_weights(self) -> list[Variable]:
-        return sorted(self._held(Variable), key=lambda weight: not weight.trainable and not isinstance(weight, Weight))
+        held = self._held(Variable)
+        if any(weight.trainable and not isinstance(weight, Weight) for weight in held):
+            _tracking.warn_once(
+                f"the Keras layer {type(self).__name__} holds a plain tf.Variable. It counts as a weight here, as it "
+                "did with Keras 2, but TensorFlow 2.19 would leave it out and not train it. Use self.add_weight"
+            )
+        return sorted(held, key=lambda weight: not weight.trainable and not isinstance(weight, Weight))
 
     @property
     def weights(self) -> list[Variable]:
@@ -235,7 +300,10 @@ class Layer:
             raise RuntimeError(
                 f"In the layer '{type(self).__name__}', `__init__` must first call `super().__init__()`."
             )
-        args = nest.map_structure(self._as_input, args or (kwargs.pop("inputs"),))
+        args = args or (kwargs.pop("inputs"),)
+        if any(isinstance(leaf, _symbolic.KerasTensor) for leaf in nest.flatten([args, kwargs])):
+            return _symbolic.call_symbolically(self, args, kwargs)
+        args = nest.map_structure(self._as_input, args)
         if not all(leaf is None or is_tensor(leaf) for leaf in nest.flatten(args)):
             raise ValueError("Only input tensors may be passed as positional arguments. Pass other values by keyword.")
         training = kwargs.pop("training", None)
@@ -246,14 +314,21 @@ class Layer:
         with own_scope(self):
             if not self.built:
                 self._build_for(args[0], args[1:], kwargs)
+        if len(stacks.training_modes) == 1:
+            for layer in self._with_inner_layers():
+                layer._losses.clear()
         stacks.training_modes.append(training)
         try:
             with own_scope(self):
                 if _engine.is_recording() and not _engine.executing_eagerly():
                     self._record_call()
-                return self.call(*args, **kwargs)
+                outputs = self.call(*args, **kwargs)
+                for output in nest.flatten(outputs) if self.activity_regularizer else ():
+                    self.add_loss(self.activity_regularizer(output) / _math.batch_size(output))
         finally:
             stacks.training_modes.pop()
+        self._calls.note_shapes(args[0], outputs)
+        return outputs
 
     def __getattr__(self, name: str) -> Any:
         if name in _UNSUPPORTED_METHODS:
@@ -265,14 +340,12 @@ class Layer:
 
 
 _UNSUPPORTED_METHODS = {
-    "add_loss",
     "compile",
+    "compute_output_shape",
     "evaluate",
-    "export",
     "fit",
-    "get_config",
-    "losses",
     "save",
-    "summary",
+    "test_on_batch",
+    "to_json",
     "train_on_batch",
 }

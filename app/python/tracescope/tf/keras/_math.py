@@ -36,3 +36,7 @@ add = _binary(_add)
 subtract = _binary(math.subtract)
 multiply = _binary(math.multiply)
 divide = _binary(math.divide)
+
+
+def batch_size(x: Any) -> Any:
+    return cast(_engine.shape(x, dtypes.int32, None)[0], x.dtype)

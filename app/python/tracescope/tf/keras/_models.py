@@ -1,44 +1,85 @@
-"""`Model` and `Sequential`."""
+"""`Model`, in its three kinds: subclassed, functional and `Sequential`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from tracescope import _engine
-from tracescope.tf import nest
-from tracescope.tf._functions._function import function
-from tracescope.tf._graphs import _graph
+from tracescope._trace_schema import Origin
+from tracescope.tf import _tracking, nest
+from tracescope.tf._functions._function import function, helper_function
+from tracescope.tf._shapes import TensorSpec
 from tracescope.tf._unsupported import UnsupportedError
-from tracescope.tf.keras import _weight_files
+from tracescope.tf.keras import _math, _summary, _symbolic, _weight_files
 from tracescope.tf.keras._layer import Layer
 
 
-class Input:
-    """The shape of one example, as the first entry of a Sequential."""
-
+class InputLayer(Layer):
     def __init__(
-        self, shape: Any, batch_size: int | None = None, dtype: Any = "float32", *, name: str | None = None
+        self,
+        shape: Any = None,
+        batch_size: int | None = None,
+        dtype: Any = None,
+        *,
+        name: str | None = None,
+        **kwargs: Any,
     ) -> None:
-        self.shape = (batch_size, *shape)
-        self.dtype = dtype
+        shape = kwargs.pop("input_shape", shape)
+        batch_shape = kwargs.pop("batch_shape", None if shape is None else (batch_size, *shape))
+        if batch_shape is None:
+            raise ValueError("You must pass a `shape` argument.")
+        super().__init__(name=name, dtype=dtype, **kwargs)
+        self.built = True
+        tensor = _symbolic.KerasTensor(batch_shape, self.dtype, name or "keras_tensor")
+        tensor.origin = _symbolic.Call(self, (), {}, tensor)
+        self._calls.symbolic.append(tensor.origin)
+        self._calls.output_shapes = [tensor.shape]
 
-    def __array__(self, *args: Any, **kwargs: Any) -> Any:
-        raise UnsupportedError("Keras's functional API, in which layers are called on an Input")
+
+def Input(
+    shape: Any = None, batch_size: int | None = None, dtype: Any = None, *, name: str | None = None, **kwargs: Any
+) -> Any:
+    return InputLayer(shape, batch_size, dtype, name=name, **kwargs).output
 
 
 class Model(Layer):
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        return super().__new__(Functional if cls is Model and (args or "inputs" in kwargs) else cls, *args, **kwargs)
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if args or "inputs" in kwargs:
-            raise UnsupportedError("Keras's functional API, Model(inputs, outputs)")
+            raise UnsupportedError("a subclass of Model that passes inputs and outputs to its base")
         super().__init__(**kwargs)
         self._predict_step: Any = None
 
     @property
     def layers(self) -> list[Layer]:
         return self._held(Layer)
+
+    def summary(self, *, print_fn: Callable[[str], Any] = print) -> None:
+        print_fn(_summary.summary_text(self, self.layers, None))
+
+    def _trackable_children(self) -> dict[str, Any]:
+        return {name: value for name, value in super()._trackable_children().items() if name != "_predict_step"}
+
+    def _serving_function(self) -> Any:
+        """For the shapes of its first call, at any batch size. None if it has had no call."""
+        if self._calls.inputs is None:
+            return None
+        specs = nest.map_structure(lambda leaf: TensorSpec((None, *leaf.shape[1:]), leaf.dtype), self._calls.inputs)
+        return helper_function(lambda inputs: self(inputs), Origin.LIBRARY, [specs])
+
+    def export(self, filepath: Any, *, verbose: Any = None) -> None:
+        from tracescope.tf import saved_model
+
+        archive = _tracking.Trackable()
+        setattr(archive, "serve", self._serving_function())
+        if vars(archive)["serve"] is None:
+            raise ValueError("The model has never been called. Call it on a batch before you export it.")
+        vars(archive).update(variables=self.weights, trainable_variables=self.trainable_weights)
+        saved_model.save(archive, filepath, dict.fromkeys(("serve", "serving_default"), vars(archive)["serve"]))
 
     def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
         found = [layer for place, layer in enumerate(self.layers) if layer.name == name or place == index]
@@ -70,20 +111,86 @@ class Model(Layer):
         _weight_files.load(self, filepath)
 
 
+class Functional(Model):
+    def __init__(self, inputs: Any, outputs: Any, name: str | None = None, **kwargs: Any) -> None:
+        super().__init__(name=name, **kwargs)
+        self.inputs, self.outputs = nest.flatten(inputs), nest.flatten(outputs)
+        if not all(isinstance(leaf, _symbolic.KerasTensor) for leaf in self.inputs + self.outputs):
+            raise ValueError(
+                "The inputs and outputs of a Model must come from keras.Input and the layers called on it."
+            )
+        self._structures = _symbolic.Call(self, (inputs,), {}, outputs)
+        self._steps = _symbolic.calls_between(self.inputs, self.outputs)
+        self._operations = list({id(call.layer): call.layer for call in self._steps}.values())
+        self._calls.inputs, self.built = inputs, True
+
+    def _held(self, kind: Any) -> list[Any]:
+        return [each for each in vars(self).get("_operations", ()) if isinstance(each, kind)]
+
+    def _trackable_children(self) -> dict[str, Any]:
+        return {"_operations": self._operations}
+
+    @property
+    def input(self) -> Any:
+        return self._structures.args[0]
+
+    @property
+    def output(self) -> Any:
+        return self._structures.outputs
+
+    @property
+    def input_shape(self) -> Any:
+        return nest.map_structure(lambda leaf: leaf.shape, self.input)
+
+    @property
+    def output_shape(self) -> Any:
+        return nest.map_structure(lambda leaf: leaf.shape, self.output)
+
+    def summary(self, *, print_fn: Callable[[str], Any] = print) -> None:
+        print_fn(_summary.summary_text(self, self._operations, self._steps))
+
+    def _fed(self, wanted: Any, given: Any) -> Any:
+        tensor = _math.cast(given, wanted.dtype)
+        if tensor.shape.rank == wanted.ndim - 1 and wanted.shape[-1] == 1:
+            tensor = tensor[..., None]
+        if not tensor.shape[1:].is_compatible_with(wanted.shape[1:]):
+            raise ValueError(f"The model '{self.name}' takes an input of the shape {wanted.shape}, not {tensor.shape}.")
+        return tensor
+
+    def call(self, inputs: Any, training: Any = None) -> Any:
+        is_by_name = isinstance(inputs, dict) and not isinstance(self.input, dict)
+        given = [inputs[each.origin.layer.name] for each in self.inputs] if is_by_name else nest.flatten(inputs)
+        if len(given) != len(self.inputs):
+            raise ValueError(f"The model '{self.name}' takes {len(self.inputs)} inputs, not {len(given)}.")
+        values = {id(wanted): self._fed(wanted, each) for wanted, each in zip(self.inputs, given)}
+
+        def filled(structure: Any) -> Any:
+            return nest.map_structure(
+                lambda leaf: values[id(leaf)] if isinstance(leaf, _symbolic.KerasTensor) else leaf, structure
+            )
+
+        for call in self._steps:
+            if not any(id(output) in values for output in nest.flatten(call.outputs)):
+                results = call.layer(*filled(call.args), **filled(call.kwargs))
+                values.update(zip(map(id, nest.flatten(call.outputs)), nest.flatten(results)))
+        return filled(self.output)
+
+
 class Sequential(Model):
     def __init__(self, layers: Iterable[Any] | None = None, trainable: bool = True, name: str | None = None) -> None:
         super().__init__(trainable=trainable, name=name)
         self._stack: list[Layer] = []
-        self._input: Input | None = None
+        self._input: Any = None
+        self._ends: Any = None
         for layer in layers or ():
             self.add(layer)
 
     def add(self, layer: Any) -> None:
-        if not isinstance(layer, (Layer, Input)):
-            raise ValueError(f"Only a Keras layer can be added to a Sequential model, not {layer!r}.")
-        if isinstance(layer, Input):
-            self._input = layer
+        if isinstance(layer, (InputLayer, _symbolic.KerasTensor)):
+            self._input = layer.output if isinstance(layer, InputLayer) else layer
             return
+        if not isinstance(layer, Layer):
+            raise ValueError(f"Only a Keras layer can be added to a Sequential model, not {layer!r}.")
         if not self._stack and self._input is None and layer._input_shape is not None:
             self._input = Input(layer._input_shape)
         self._stack.append(layer)
@@ -92,8 +199,32 @@ class Sequential(Model):
             self.build(self._input.shape)
 
     def build(self, input_shape: Any = None) -> None:
-        with _graph.scratch_graph(), _graph.Guarded(_engine.pause_tapes):
-            self.call(_engine.placeholder(self._input.dtype if self._input else self.dtype, input_shape, None))
+        first = Input(batch_shape=input_shape, dtype=self.dtype) if self._input is None else self._input
+        # The layers that it had before are linked already.
+        last, done = self._ends if self._ends is not None and first is self._input else (first, 0)
+        for layer in self._stack[done:]:
+            last = layer(last)
+        self._calls.inputs, self._ends = first, (last, len(self._stack))
+
+    @property
+    def inputs(self) -> list[Any]:
+        return [self._calls.inputs]
+
+    @property
+    def outputs(self) -> list[Any]:
+        return nest.flatten(self._ends[0])
+
+    @property
+    def input_shape(self) -> Any:
+        return self.inputs[0].shape
+
+    @property
+    def output_shape(self) -> Any:
+        return self.outputs[0].shape
+
+    def _trackable_children(self) -> dict[str, Any]:
+        """Keras keeps the layers in a functional model, whose first operation is the input."""
+        return {"_functional": {"_operations": [None, *self._stack]}}
 
     def call(self, inputs: Any, training: Any = None) -> Any:
         for layer in self._stack:

@@ -20,7 +20,8 @@ def _h5py() -> Any:
 
 def _children(layer: Layer) -> Iterator[tuple[str, Layer]]:
     attributes = {**vars(layer), **({"layers": layer._held(Layer)} if hasattr(type(layer), "layers") else {})}
-    attributes.pop("_stack", None)
+    for own in ("_stack", "_operations", "_structures", "_steps"):
+        attributes.pop(own, None)
     for attribute, value in sorted(attributes.items()):
         if isinstance(value, Layer):
             yield attribute, value

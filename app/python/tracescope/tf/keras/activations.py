@@ -22,7 +22,7 @@ exponential = _of_x(math.exp)
 relu = _of_x(nn.relu)
 relu6 = _of_x(nn.relu6)
 selu = _of_x(nn.selu)
-sigmoid = _of_x(nn.sigmoid)
+silu = swish = _of_x(nn.silu)
 softplus = _of_x(nn.softplus)
 softsign = _of_x(nn.softsign)
 tanh = _of_x(nn.tanh)
@@ -36,8 +36,18 @@ def leaky_relu(x: Any, negative_slope: float = 0.2) -> Any:
     return nn.leaky_relu(x, negative_slope)
 
 
+def _with_logits(probabilities: Any, logits: Any) -> Any:
+    """As in Keras, a cross-entropy takes the logits in place of the probabilities, which is more exact."""
+    probabilities._keras_logits = logits
+    return probabilities
+
+
+def sigmoid(x: Any) -> Any:
+    return _with_logits(nn.sigmoid(x), x)
+
+
 def softmax(x: Any, axis: int = -1) -> Any:
-    return nn.softmax(x, axis)
+    return _with_logits(nn.softmax(x, axis), x)
 
 
 def log_softmax(x: Any, axis: int = -1) -> Any:

@@ -84,19 +84,39 @@ class TruncatedNormal(RandomNormal):
     _OP = "StatelessTruncatedNormal"
 
 
-class _Scaled(_Random):
+class VarianceScaling(_Random):
     """Keeps the variance of a layer's outputs near that of its inputs."""
 
-    def __init__(self, seed: int | None = None) -> None:
+    def __init__(
+        self, scale: float = 1.0, mode: str = "fan_in", distribution: str = "truncated_normal", seed: int | None = None
+    ) -> None:
         super().__init__(seed)
+        self.scale, self.mode, self.distribution = scale, mode, distribution
 
     def __call__(self, shape: Any, dtype: Any = None) -> Any:
         fan_in, fan_out = _fans(shape)
+        variance = self.scale / max(
+            {"fan_in": fan_in, "fan_out": fan_out, "fan_avg": (fan_in + fan_out) / 2}[self.mode], 1
+        )
+        if self.distribution == "uniform":
+            return RandomUniform(-math.sqrt(3 * variance), math.sqrt(3 * variance), self.seed)(shape, dtype)
+        if self.distribution == "untruncated_normal":
+            return RandomNormal(0.0, math.sqrt(variance), self.seed)(shape, dtype)
+        return TruncatedNormal(0.0, math.sqrt(variance) / _TRUNCATED_SPREAD, self.seed)(shape, dtype)
+
+
+class _Scaled(VarianceScaling):
+    """The name of a subclass says how."""
+
+    def __init__(self, seed: int | None = None) -> None:
         name = type(self).__name__
-        variance = 2 / max(fan_in, 1) if name.startswith("He") else 2 / max(fan_in + fan_out, 2)
-        if name.endswith("Normal"):
-            return TruncatedNormal(0.0, math.sqrt(variance) / _TRUNCATED_SPREAD, self.seed)(shape, dtype)
-        return RandomUniform(-math.sqrt(3 * variance), math.sqrt(3 * variance), self.seed)(shape, dtype)
+        distribution = "uniform" if name.endswith("Uniform") else "truncated_normal"
+        super().__init__(
+            2.0 if name.startswith("He") else 1.0,
+            "fan_avg" if name.startswith("Glorot") else "fan_in",
+            distribution,
+            seed,
+        )
 
 
 class GlorotUniform(_Scaled):
@@ -115,8 +135,19 @@ class HeNormal(_Scaled):
     pass
 
 
+class LecunUniform(_Scaled):
+    pass
+
+
+class LecunNormal(_Scaled):
+    pass
+
+
 def get(identifier: Any) -> Any:
     if isinstance(identifier, str):
+        identifier = {"uniform": "random_uniform", "normal": "random_normal", "zero": "zeros", "one": "ones"}.get(
+            identifier, identifier
+        )
         identifier = (
             globals().get(identifier.title().replace("_", "")) or globals().get(identifier) or __getattr__(identifier)
         )

@@ -4,36 +4,57 @@ from collections.abc import Iterable
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import dtypes, math
-from tracescope.tf._unsupported import UnsupportedError, missing_names, refuse_options
+from tracescope.tf import _tracking, dtypes, linalg, math
+from tracescope.tf._ops import _array_ops
+from tracescope.tf._unsupported import missing_names, namespace, refuse_options
 from tracescope.tf._variable import Variable
-from tracescope.tf.keras import initializers
+from tracescope.tf.keras import _schedules, initializers
 from tracescope.tf.keras._layer import Weight, own_scope, snake_case, unique_name
 from tracescope.tf.keras._math import add, cast, divide, multiply, subtract
 
+schedules = namespace(
+    "tf.keras.optimizers.schedules",
+    **{
+        name: each
+        for name, each in vars(_schedules).items()
+        if name[0] != "_" and isinstance(each, type) and name != "Any"
+    },
+)
 
-class Optimizer:
+
+class Optimizer(_tracking.Trackable):
     _slot_names: tuple[str, ...] = ()
+    _first_slot_value = 0.0
 
-    def __init__(self, learning_rate: float, name: str | None, options: dict[str, Any]) -> None:
+    def __init__(self, learning_rate: Any, name: str | None, options: dict[str, Any]) -> None:
+        self.weight_decay, self.clipnorm = options.pop("weight_decay", None), options.pop("clipnorm", None)
+        self.clipvalue, self.global_clipnorm = options.pop("clipvalue", None), options.pop("global_clipnorm", None)
         refuse_options(f"tf.keras.optimizers.{type(self).__name__}", **options)
-        if callable(learning_rate):
-            raise UnsupportedError("a schedule of learning rates")
-        if not isinstance(learning_rate, float):
-            raise ValueError(f"`learning_rate` must be a float, not {learning_rate!r}.")
+        if not isinstance(learning_rate, float) and not callable(learning_rate):
+            raise ValueError(f"`learning_rate` must be a float or a schedule, not {learning_rate!r}.")
         self.name = name or unique_name(snake_case(type(self).__name__))
         self.built = False
+        self._learning_rate: Any = learning_rate
         with own_scope(self):
             self.iterations = Weight(initializers.Zeros(), (), dtypes.int64, False, "iteration")
-            self._learning_rate = Weight(
-                initializers.Constant(learning_rate), (), dtypes.float32, False, "learning_rate"
-            )
+            if not callable(learning_rate):
+                self._learning_rate = Weight(
+                    initializers.Constant(learning_rate), (), dtypes.float32, False, "learning_rate"
+                )
         # By the number of each trained variable.
         self._slots: dict[int, list[Variable]] = {}
+        self._trained: list[Variable] = []
+        self._variables = [each for each in (self.iterations, self._learning_rate) if isinstance(each, Variable)]
+
+    def _trackable_children(self) -> dict[str, Any]:
+        own = {"_iterations": self.iterations, "_learning_rate": self._learning_rate}
+        return {"_variables": self._variables, "_trainable_variables": self._trained, **own}
 
     @property
     def learning_rate(self) -> Any:
-        return self._learning_rate
+        if isinstance(self._learning_rate, _schedules.LearningRateSchedule):
+            return self._learning_rate(self.iterations)
+        return self._learning_rate() if callable(self._learning_rate) else self._learning_rate
 
     @learning_rate.setter
     def learning_rate(self, value: float) -> None:
@@ -41,7 +62,7 @@ class Optimizer:
 
     @property
     def variables(self) -> list[Variable]:
-        return [self.iterations, self._learning_rate, *(slot for slots in self._slots.values() for slot in slots)]
+        return list(self._variables)
 
     def build(self, variables: Iterable[Variable]) -> None:
         if self.built:
@@ -50,10 +71,29 @@ class Optimizer:
             for variable in variables:
                 stem = getattr(variable, "path", variable.name).replace("/", "_").replace(":", "_")
                 self._slots[variable._number] = [
-                    Weight(initializers.Zeros(), variable.shape, variable.dtype, False, f"{stem}_{name}")
+                    Weight(
+                        initializers.Constant(self._first_slot_value),
+                        variable.shape,
+                        variable.dtype,
+                        False,
+                        f"{stem}_{name}",
+                    )
                     for name in self._slot_names
                 ]
+                self._trained.append(variable)
+                self._variables += self._slots[variable._number]
         self.built = True
+        _tracking.catch_up()
+
+    def _clipped(self, gradients: list[Any]) -> list[Any]:
+        if self.clipnorm:
+            return [_array_ops.clip_by_norm(each, self.clipnorm) for each in gradients]
+        if self.global_clipnorm:
+            return list(linalg._clip_by_global_norm(gradients, self.global_clipnorm)[0])
+        return [
+            _array_ops.clip_by_value(each, -self.clipvalue, self.clipvalue) if self.clipvalue else each
+            for each in gradients
+        ]
 
     def update_step(self, gradient: Any, variable: Variable, learning_rate: Any, *slots: Variable) -> None:
         raise NotImplementedError(f"The optimizer {type(self).__name__} must have an `update_step` method.")
@@ -76,9 +116,13 @@ class Optimizer:
             # What is left of summing the gradients over devices when there is one device.
             gradients = [gradient for gradient, _ in pairs]
             gradients = _engine.with_custom_gradient(gradients, gradients, list)
-            for gradient, (_, variable) in zip(gradients, pairs):
-                rate = cast(self._learning_rate, variable.dtype)
+            for gradient, (_, variable) in zip(self._clipped(gradients), pairs):
+                rate = cast(self.learning_rate, variable.dtype)
+                if self.weight_decay:
+                    variable.assign_sub(variable * self.weight_decay * rate)
                 self.update_step(cast(gradient, variable.dtype), variable, rate, *self._slots[variable._number])
+                if constraint := getattr(variable, "constraint", None):
+                    variable.assign(constraint(variable))
         self.iterations.assign(self.iterations + 1)
         return self.iterations
 
@@ -138,6 +182,62 @@ class Adam(Optimizer):
         mean_square.assign_add(multiply(subtract(math.square(gradient), mean_square), 1 - self.beta_2))
         scaled = multiply(mean, rate)
         variable.assign_sub(divide(scaled, add(math.sqrt(cast(mean_square, variable.dtype)), self.epsilon)))
+
+
+class AdamW(Adam):
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        weight_decay: float = 0.004,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float = 1e-7,
+        **options: Any,
+    ) -> None:
+        super().__init__(
+            learning_rate, beta_1, beta_2, epsilon, weight_decay=weight_decay, **options
+        )
+
+
+class RMSprop(Optimizer):
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        rho: float = 0.9,
+        momentum: float = 0.0,
+        epsilon: float = 1e-7,
+        *,
+        name: str | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(learning_rate, name, options)
+        self.rho, self.momentum, self.epsilon = rho, momentum, epsilon
+        self._slot_names = ("velocity", "momentum") if momentum else ("velocity",)
+
+    def update_step(self, gradient: Any, variable: Variable, learning_rate: Any, *slots: Variable) -> None:
+        slots[0].assign(slots[0] * self.rho + (1 - self.rho) * math.square(gradient))
+        step = learning_rate * gradient / math.sqrt(slots[0] + self.epsilon)
+        variable.assign_sub(slots[1].assign(slots[1] * self.momentum + step) if self.momentum else step)
+
+
+class Adagrad(Optimizer):
+    _slot_names = ("accumulator",)
+
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        initial_accumulator_value: float = 0.1,
+        epsilon: float = 1e-7,
+        *,
+        name: str | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(learning_rate, name, options)
+        self._first_slot_value, self.epsilon = initial_accumulator_value, epsilon
+
+    def update_step(self, gradient: Any, variable: Variable, learning_rate: Any, *slots: Variable) -> None:
+        slots[0].assign_add(math.square(gradient))
+        variable.assign_sub(learning_rate * gradient / math.sqrt(slots[0] + self.epsilon))
 
 
 __getattr__ = missing_names("tf.keras.optimizers")

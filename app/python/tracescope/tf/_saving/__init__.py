@@ -1,0 +1,1 @@
+"""Checkpoints and SavedModels of the program's objects."""

@@ -1,0 +1,99 @@
+"""Gives a checkpoint's values to the variables at the same places among the program's objects."""
+
+from __future__ import annotations
+
+import atexit
+from typing import Any
+
+from tracescope import _engine
+from tracescope.tf import _tracking
+from tracescope.tf._graphs import _graph
+from tracescope.tf._saving import _objects
+from tracescope.tf._variable import Variable
+
+
+class Restoration:
+    """What `restore` returns. Values whose variables do not exist yet wait until those are attached."""
+
+    def __init__(self, root: Any, checkpoint: _engine.Checkpoint | None) -> None:
+        self._root, self._checkpoint = root, checkpoint
+        self._nodes = _objects.stored_objects(checkpoint) if checkpoint else []
+        self._unused = {attribute.checkpoint_key for node in self._nodes for attribute in node.attributes}
+        self._matched: dict[int, Any] = {}
+        self._expects_partial = False
+        # The objects that lack some child of their node, each with the references to those.
+        self._open = [(root, list(self._nodes[0].children))] if checkpoint else []
+        if checkpoint and isinstance(root, Variable):
+            self._assign(root, self._nodes[0])
+        _tracking.waiting_restores.append(self._match)
+        try:
+            self._match()
+        except Exception:
+            _tracking.waiting_restores.remove(self._match)
+            raise
+        if self._unused:
+            atexit.register(self._warn)
+
+    def _assign(self, variable: Variable, node: Any) -> None:
+        assert self._checkpoint is not None
+        for key in (each.checkpoint_key for each in node.attributes if each.name == _objects.VALUE):
+            value = self._checkpoint.read(key)
+            if not variable.shape.is_compatible_with(value.shape):
+                raise ValueError(
+                    f"The checkpoint's {key} has the shape {value.shape}, and its variable {variable.shape}."
+                )
+            with _graph.Guarded(lambda: _engine.enter_graph(None)):
+                variable.assign(value)
+            self._unused.discard(key)
+            self._matched[id(variable)] = variable
+
+    def _match(self) -> None:
+        pending, self._open = self._open, []
+        for owner, references in pending:
+            children = _objects.children_of(owner)
+            if absent := [each for each in references if each.local_name not in children]:
+                self._open.append((owner, absent))
+            for reference in references:
+                child = children.get(reference.local_name)
+                if child is None or id(child) in self._matched or not 0 <= reference.node_id < len(self._nodes):
+                    continue
+                if isinstance(child, Variable):
+                    self._assign(child, self._nodes[reference.node_id])
+                else:
+                    self._matched[id(child)] = child
+                    pending.append((child, list(self._nodes[reference.node_id].children)))
+        if not self._unused and self._match in _tracking.waiting_restores:
+            _tracking.waiting_restores.remove(self._match)
+
+    def _warn(self) -> None:
+        if self._unused and not self._expects_partial:
+            _tracking.warn_once(
+                f"{len(self._unused)} of a restored checkpoint's values found no variable, as {min(self._unused)}. "
+                "If that is meant, call expect_partial() on what restore() returns"
+            )
+
+    def assert_existing_objects_matched(self) -> Restoration:
+        if self._checkpoint is None:
+            raise AssertionError("No checkpoint was given, so nothing is restored.")
+        self._match()
+        graph = _objects.ObjectGraph(self._root)
+        if missed := [graph.key(number) for number, each in graph.variables().items() if id(each) not in self._matched]:
+            raise AssertionError(f"The checkpoint has no values for {len(missed)} variables: {missed[:10]}")
+        return self
+
+    def assert_consumed(self) -> Restoration:
+        self.assert_existing_objects_matched()
+        if self._unused:
+            raise AssertionError(
+                f"No variable took {len(self._unused)} of the checkpoint's values: {sorted(self._unused)[:10]}"
+            )
+        return self
+
+    def assert_nontrivial_match(self) -> Restoration:
+        if not self._matched:
+            raise AssertionError("Nothing but the root object matched the checkpoint.")
+        return self
+
+    def expect_partial(self) -> Restoration:
+        self._expects_partial = True
+        return self

@@ -1,0 +1,93 @@
+"""The Keras layers that make one tensor of several."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from tracescope.tf import linalg, math
+from tracescope.tf._ops import _array_ops
+from tracescope.tf._unsupported import UnsupportedError
+from tracescope.tf.keras._layer import Layer
+
+
+class _Merge(Layer):
+    _combine: Callable[[Any, Any], Any]
+
+    def build(self, input_shape: Any) -> None:
+        if not input_shape or not all(isinstance(shape, (tuple, list)) for shape in input_shape):
+            raise ValueError(f"The layer '{self.name}' must be called on a list of inputs.")
+
+    def call(self, inputs: Any) -> Any:
+        # An input with fewer axes gets new ones after the batch's.
+        rank = max(each.shape.rank for each in inputs)
+        return functools.reduce(
+            type(self)._combine,
+            [
+                each if each.shape.rank == rank else each[(slice(None), *[None] * (rank - each.shape.rank))]
+                for each in inputs
+            ],
+        )
+
+
+class Add(_Merge):
+    _combine = math.add
+
+
+class Multiply(_Merge):
+    _combine = math.multiply
+
+
+class Maximum(_Merge):
+    _combine = math.maximum
+
+
+class Minimum(_Merge):
+    _combine = math.minimum
+
+
+class Subtract(_Merge):
+    _combine = math.subtract
+
+    def build(self, input_shape: Any) -> None:
+        super().build(input_shape)
+        if len(input_shape) != 2:
+            raise ValueError(f"The layer '{self.name}' must be called on exactly 2 inputs.")
+
+
+class Average(_Merge):
+    _combine = math.add
+
+    def call(self, inputs: Any) -> Any:
+        return super().call(inputs) / len(inputs)
+
+
+class Concatenate(_Merge):
+    def __init__(self, axis: int = -1, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.axis = axis
+
+    def call(self, inputs: Any) -> Any:
+        return _array_ops.concat(list(inputs), self.axis)
+
+
+class Dot(_Merge):
+    def __init__(self, axes: Any, normalize: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.axes, self.normalize = (axes, axes) if isinstance(axes, int) else tuple(axes), normalize
+
+    def call(self, inputs: Any) -> Any:
+        ranks = [each.shape.rank for each in inputs]
+        if ranks not in ([2, 2], [3, 3]):
+            raise UnsupportedError("a Dot layer on anything but two batches of vectors, or two of matrices")
+        x, y = (math.l2_normalize(each, axis) if self.normalize else each for each, axis in zip(inputs, self.axes))
+        if ranks == [2, 2]:
+            return math.reduce_sum(x * y, 1, keepdims=True)
+        return linalg.matmul(x, y, transpose_a=self.axes[0] % 3 == 1, transpose_b=self.axes[1] % 3 == 2)
+
+
+def _as_function(layer: type[Layer]) -> Callable[..., Any]:
+    return lambda inputs, *args, **kwargs: layer(*args, **kwargs)(inputs)
+
+
+add, average, concatenate, dot = map(_as_function, (Add, Average, Concatenate, Dot))
+maximum, minimum, multiply, subtract = map(_as_function, (Maximum, Minimum, Multiply, Subtract))

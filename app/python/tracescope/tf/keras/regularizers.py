@@ -1,0 +1,47 @@
+"""`tf.keras.regularizers`."""
+
+from typing import Any
+
+from tracescope.tf import _unsupported, math
+
+
+class Regularizer:
+    def __call__(self, x: Any) -> Any:
+        return 0.0
+
+
+class L1L2(Regularizer):
+    def __init__(self, l1: float = 0.0, l2: float = 0.0) -> None:
+        self.l1, self.l2 = l1, l2
+
+    def __call__(self, x: Any) -> Any:
+        terms = [
+            factor * math.reduce_sum(size(x))
+            for factor, size in ((self.l1, math.abs), (self.l2, math.square))
+            if factor
+        ]
+        return math.add_n(terms) if terms else math.reduce_sum(x) * 0
+
+
+class L1(L1L2):
+    def __init__(self, l1: float = 0.01) -> None:
+        super().__init__(l1=l1)
+
+
+class L2(L1L2):
+    def __init__(self, l2: float = 0.01) -> None:
+        super().__init__(l2=l2)
+
+
+l1, l2, l1_l2 = L1, L2, L1L2
+
+
+def get(identifier: Any) -> Any:
+    if isinstance(identifier, str):
+        identifier = {"l1": L1, "l2": L2, "l1_l2": L1L2, "l1l2": L1L2}.get(identifier.lower()) or __getattr__(
+            identifier
+        )
+    return identifier() if isinstance(identifier, type) else identifier
+
+
+__getattr__ = _unsupported.missing_names("tf.keras.regularizers")
