@@ -11,6 +11,30 @@
 namespace tracescope {
 namespace {
 
+using RandomPositions = decltype(Runtime::random_positions);
+
+/// As in TensorFlow, a seeded op in a dataset's function starts over with each iterator, and with each reduce.
+class OwnRandomPositions {
+ public:
+  OwnRandomPositions(Runtime& runtime, RandomPositions& own) : runtime_(runtime), own_(own) {
+    own_.swap(runtime_.random_positions);
+  }
+  ~OwnRandomPositions() { own_.swap(runtime_.random_positions); }
+  OwnRandomPositions(const OwnRandomPositions&) = delete;
+  OwnRandomPositions& operator=(const OwnRandomPositions&) = delete;
+
+ private:
+  Runtime& runtime_;
+  RandomPositions& own_;
+};
+
+Cursor open_iterator(const Array& dataset, Runtime& runtime) {
+  return [cursor = open_dataset(dataset, runtime), positions = RandomPositions()](Runtime& now) mutable {
+    const OwnRandomPositions own(now, positions);
+    return cursor(now);
+  };
+}
+
 struct IteratorState {
   static constexpr std::string_view kKind = "an iterator";
 
@@ -196,6 +220,8 @@ Arrays reduce_dataset_kernel(const KernelContext& context) {
   const PipelineWork work;
   Arrays state = initial_state(context);
   const ElementFunction step = function_of(context, "f", 1 + state.size());
+  RandomPositions positions;
+  const OwnRandomPositions own(context.runtime, positions);
   Cursor cursor = open_dataset(context.inputs[0], context.runtime);
   while (const Element element = cursor(context.runtime))
     state = step(with_element(std::move(state), *element), context.runtime);
@@ -204,7 +230,7 @@ Arrays reduce_dataset_kernel(const KernelContext& context) {
 
 Arrays single_element_kernel(const KernelContext& context) {
   const PipelineWork work;
-  Cursor cursor = open_dataset(context.inputs[0], context.runtime);
+  Cursor cursor = open_iterator(context.inputs[0], context.runtime);
   Element element = cursor(context.runtime);
   require(element && !cursor(context.runtime), "the dataset has {}", element ? "more than one element" : "no element");
   return as_declared(context, std::move(*element));
@@ -231,7 +257,7 @@ void register_dataset_function_ops(OpRegistry& ops) {
   ops["MakeIterator"] = {no_outputs, [](Context context) {
                            const PipelineWork work;
                            state_as<IteratorState>(context.inputs[1]).cursor =
-                               open_dataset(context.inputs[0], context.runtime);
+                               open_iterator(context.inputs[0], context.runtime);
                            return Arrays();
                          }};
   ops["IteratorGetNext"] = {element_shapes, get_next_kernel};

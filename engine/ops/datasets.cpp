@@ -289,8 +289,8 @@ void register_dataset_ops(OpRegistry& ops) {
   define("WindowDataset", window_dataset);
   define("ShuffleDatasetV3", shuffle_dataset);
   define("CacheDatasetV2", cache_dataset);
-  // Nothing runs ahead here.
-  define("PrefetchDataset", pass_through);
+  // Nothing runs ahead here, and nothing is optimised.
+  for (const char* type : {"PrefetchDataset", "RewriteDataset"}) define(type, pass_through);
   define("DatasetCardinality",
          [](Context context) { return Arrays{Array::scalar(cardinality_of(context.inputs[0]))}; });
   // As in TensorFlow, these are only a sign for the dataset to keep its own memory.

@@ -9,10 +9,11 @@ namespace {
 /// TensorFlow lets no gradient through these.
 bool stops_gradient(std::string_view type) {
   const OpTraits& traits = op_traits(type);
-  return traits.is_random || traits.is_pipeline || traits.is_update || traits.uses_table ||
+  return traits.is_random || traits.only_inspects || traits.is_pipeline || traits.is_update || traits.uses_table ||
          type.starts_with("StatelessRandom") ||
-         is_one_of(type, {"Ceil", "EmptyTensorList", "Floor", "FloorDiv", "LinSpace", "OneHot", "OnesLike", "PyFunc",
-                          "Range", "Rint", "Round", "StopGradient", "TensorListReserve", "TruncateDiv", "ZerosLike"});
+         is_one_of(type, {"Ceil", "EmptyTensorList", "Floor", "FloorDiv", "LinSpace", "OneHot", "OptionalHasValue",
+                          "PyFunc", "Range", "Rint", "Round", "StopGradient", "TensorListElementShape",
+                          "TensorListLength", "TensorListReserve", "TruncateDiv"});
 }
 
 }  // namespace

@@ -152,7 +152,7 @@ void mark_tensorflow_allowed_state(TraitTable& table) {
                "SkipDataset ShardDataset BatchDatasetV2 PaddedBatchDatasetV2 UnbatchDataset WindowDataset "
                "ShuffleDatasetV3 CacheDatasetV2 PrefetchDataset DatasetCardinality DummySeedGenerator DummyMemoryCache "
                "MapDataset ParallelMapDatasetV2 FilterDataset TakeWhileDataset ScanDataset InterleaveDataset "
-               "FlatMapDataset GeneratorDataset AnonymousIteratorV3 MakeIterator IteratorGetNext "
+               "RewriteDataset FlatMapDataset GeneratorDataset AnonymousIteratorV3 MakeIterator IteratorGetNext "
                "IteratorGetNextAsOptional ReduceDataset DatasetToSingleElement");
   }
   table.mark(kAllowed, "Timestamp");

@@ -80,10 +80,15 @@ def test_a_name_outside_the_subset_fails_by_name(tracescope, tmp_path):
 @pytest.mark.parametrize(
     "line, named",
     [
-        ("tf.Variable([1]).scatter_nd_update([[0]], [2])", "scatter_nd_update"),
+        ("tf.Variable([1]).batch_scatter_update(2)", "batch_scatter_update"),
         ("tf.keras.layers.Dense(1).compute_output_shape([1, 1])", "compute_output_shape"),
         ("tf.gather_nd([[1]], [[0]], batch_dims=1)", "batch_dims"),
-        ("tf.keras.losses.MeanSquaredError('sum')", "positional"),
+        ("tf.gather_nd([[1]], [[0]], 1)", "positional"),
+        ("from tensorflow.keras import applications", "tf.keras.applications"),
+        ("from tensorflow import signal", "tf.signal"),
+        ("tf.data.Dataset.list_files('*')", "list_files"),
+        ("tf.train.Checkpoint(place=iter(tf.data.Dataset.range(1))).write('a')", "iterator"),
+        ("x = tf.Variable([[2.0]])\nwith tf.GradientTape() as t: y = tf.linalg.svd(x)\nt.gradient(y, x)", "Svd"),
         ("tf.keras.activations.relu(1.0, max_value=6)", "max_value"),
         ("tf.function(lambda x: sorted(x))(tf.ones([2]))", "sorted"),
     ],

@@ -71,6 +71,9 @@ print(listed(shuffled), listed(shuffled)[2], listed(numbers.shuffle(9, 3, False)
 tf.random.set_seed(5)
 print(listed(numbers.shuffle(3).repeat(2).batch(5))[2])
 
+noise = Dataset.range(2).map(lambda _: tf.random.uniform([])).repeat(2)
+print(listed(noise)[2], listed(noise)[2], [noise.reduce(0.0, tf.add) for _ in range(2)])
+
 calls = tf.Variable(0)
 
 
@@ -153,6 +156,17 @@ for size in (2, 3, 4):
 fixed = tf.function(total.python_function, input_signature=[tf.data.DatasetSpec(tf.TensorSpec([None], tf.int64))])
 print(fixed(numbers.batch(2, True)), fixed(numbers.batch(3)))
 
+
+@tf.function
+def made_in_a_graph(count):
+    start = Dataset.from_tensors(count).concatenate(Dataset.range(count).shard(2, 0)).map(tf.abs, 2).cache()
+    windows = start.shuffle(2, 1, False).window(2).flat_map(lambda window: window.batch(2)).padded_batch(2).unbatch()
+    mixed = Dataset.range(2).interleave(lambda n: windows.unbatch().prefetch(1).take(9).repeat(n), 2)
+    generated = Dataset.from_generator(lambda: [7], output_signature=tf.TensorSpec([], tf.int64))
+    return mixed.batch(99).get_single_element(), generated.filter(lambda n: n > 0).get_single_element()
+
+
+print(made_in_a_graph(tf.constant(5, tf.int64)))
 weight = tf.Variable(1.0)
 
 

@@ -111,6 +111,13 @@ note(SCORES), note(HOT)
 print(mean.result(), accuracy.result(), count.result(), count.name)
 mean.reset_state()
 
+normalization = layers.Normalization()
+normalization.adapt(X)
+spread = keras.Model(rows, keras.ops.sqrt(keras.ops.mean(keras.ops.square(normalization(rows)), axis=-1)))
+print(
+    values([spread(X), keras.ops.argmax(X), layers.Conv2D(1, 2, dilation_rate=2)(X[..., None])]), spread.count_params()
+)
+
 for optimizer in (
     optimizers.RMSprop(0.1, momentum=0.5),
     optimizers.Adagrad(0.1, clipvalue=0.5),

@@ -112,7 +112,12 @@ print(
     tf.constant(np.int8(3)) / 2,
 )
 print(tf.Variable([1, 2], dtype=tf.float16).assign_add([0.1, 0.2]).numpy(), tf.constant([255], tf.uint16) + 1)
-print(tf.Variable(N).scatter_nd_update([[1]], [9]).numpy())
+print(tf.Variable(N).scatter_nd_update([[1]], [9]).numpy(), tf.concat([ragged, ragged[2:]], 0))
+print(tf.Variable(B).scatter_add(tf.IndexedSlices([[1.0, 2.0]], [2])).numpy(), tf.math.reduce_euclidean_norm(B, 0))
+table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["", "a"], [1, 2]), -1)
+print(tf.function(lambda keys: table.lookup(keys))(TEXTS), table.size(), tf.type_spec_from_value(B))
+cleared = tf.TensorArray(tf.float32, 3, element_shape=B.shape[1:]).unstack(B)
+print(cleared.read(1), cleared.stack())
 
 
 def compiled(function, *arguments):

@@ -47,6 +47,7 @@ constexpr auto kExcuses = std::to_array<Excuse>({
     {"Shape|ShapeN|Size|Rank|OnesLike|ZerosLike", "input .*", "only its shape counts"},
     {"DisableCopyOnRead", "input resource", "no variable is ever changed in place"},
     {"(Eager)?PyFunc", "token|input input", "only a live script can run it"},
+    {".*Dataset.*|.*Iterator.*", ".*", "it shows only in later elements, which tests/programs/datasets.py compares"},
 });
 
 bool is_excused(const std::string& type, const std::string& name) {

@@ -26,7 +26,7 @@ TEST_CASE("op traits name the body attributes that TensorFlow declares") {
 }
 
 TEST_CASE("op traits let a file run only what is pure or listed") {
-  for (const char* op : {"WriteFile", "ReadFile", "PyFuncStateless", "Timestamp", "NoSuchOp"})
+  for (const char* op : {"WriteFile", "ReadFile", "PyFuncStateless", "FIFOQueueV2", "NoSuchOp"})
     CHECK_FALSE(may_run_from_file(op));
   std::string unlisted;
   for (const auto& [op, definition] : op_registry()) {

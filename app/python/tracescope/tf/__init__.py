@@ -179,6 +179,13 @@ newaxis = None
 clip_by_global_norm = linalg._clip_by_global_norm
 
 
+def type_spec_from_value(value: _Any) -> _Any:
+    if hasattr(value, "_type_spec"):
+        return value._type_spec
+    tensor = convert_to_tensor(value)
+    return TensorSpec(tensor.shape, tensor.dtype)
+
+
 def get_logger() -> _Any:
     import logging
 
@@ -197,6 +204,7 @@ version = _namespace("tf.version", VERSION=__version__)
 _LAZY_MODULES = {
     "keras": "keras",
     "data": "data",
+    "lookup": "lookup",
     "saved_model": "saved_model",
     "train": "train",
     "metrics": "keras.metrics",
@@ -210,7 +218,7 @@ _LAZY_NAMES = {
     "_ops._functional": "case foldl foldr scan switch_case timestamp vectorized_map",
     "_ops._initializers": "constant_initializer ones_initializer random_normal_initializer random_uniform_initializer "
     "zeros_initializer",
-    "_ragged": "RaggedTensor SparseTensor ragged sparse",
+    "_ragged": "IndexedSlices RaggedTensor SparseTensor ragged sparse",
 }
 
 

@@ -45,7 +45,7 @@ class HandleSpec:
         return self.value_type(flow, self)
 
     def is_compatible_with(self, spec_or_value: Any) -> bool:
-        return common_type(self, getattr(spec_or_value, "_type_spec", spec_or_value)) == self
+        return bool(common_type(self, getattr(spec_or_value, "_type_spec", spec_or_value)) == self)
 
     def __eq__(self, other: Any) -> bool:
         return type(self) is type(other) and bool(self.element_spec == other.element_spec)

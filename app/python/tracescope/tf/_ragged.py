@@ -85,6 +85,13 @@ class RaggedTensor(_NoTensor):
             "RaggedTensorToTensor", inputs, name, {"row_partition_types": ["ROW_SPLITS"] * len(partitions)}
         )
 
+    @staticmethod
+    def _concatenated(parts: list[RaggedTensor], axis: Any) -> RaggedTensor:
+        if axis != 0 or not all(isinstance(part, RaggedTensor) for part in parts):
+            raise UnsupportedError("joining anything but the rows of ragged tensors")
+        lengths = arrays.concat([part.row_lengths() for part in parts], 0)
+        return RaggedTensor.from_row_lengths(arrays.concat([part.values for part in parts], 0), lengths)
+
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, tuple) and isinstance(key[0], int):
             return self[key[0]][key[1:]] if key[1:] else self[key[0]]
@@ -122,6 +129,13 @@ def _constant(pylist: Any, dtype: Any = None, *, name: str | None = None) -> Any
     for lengths in reversed(levels):
         values = RaggedTensor.from_row_lengths(values, lengths)
     return values
+
+
+class IndexedSlices(_NoTensor):
+    """Rows for a variable's `scatter_update`. No gradient is one here."""
+
+    def __init__(self, values: Any, indices: Any, dense_shape: Any = None) -> None:
+        self.values, self.indices, self.dense_shape = values, indices, dense_shape
 
 
 class SparseTensor(_NoTensor):

@@ -98,6 +98,9 @@ class TensorArray(Composite):
                     None, None, f"Item {index} was cleared by an earlier read; pass clear_after_read=False to keep it."
                 )
             self._read_indices.add(int(index))
+            item = self._items("TensorListGetItem", (index,), name)
+            self.flow = _engine.op("TensorListSetItem", (self.flow, index, _array_ops.zeros_like(item)), None, {})
+            return item
         with _graph.op_scope(name, "TensorArrayV2Read"):
             return self._items("TensorListGetItem", (index,), name)
 

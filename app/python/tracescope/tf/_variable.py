@@ -139,6 +139,24 @@ class Variable(Operators):
     def assign_sub(self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
         return self._after(self._native.assign_sub(delta, name or ""), read_value)
 
+    def _scatter(self, op: str, rows: Any) -> Any:
+        _engine.apply_op(
+            "ResourceScatter" + op,
+            (self.handle, rows.indices, _engine.convert(rows.values, self.dtype, None, None)),
+            None,
+            {},
+        )
+        return UnreadVariable(self._native)
+
+    def scatter_update(self, sparse_delta: Any, use_locking: Any = False, name: str | None = None) -> Any:
+        return self._scatter("Update", sparse_delta)
+
+    def scatter_add(self, sparse_delta: Any, use_locking: Any = False, name: str | None = None) -> Any:
+        return self._scatter("Add", sparse_delta)
+
+    def scatter_sub(self, sparse_delta: Any, use_locking: Any = False, name: str | None = None) -> Any:
+        return self._scatter("Sub", sparse_delta)
+
     def _scatter_nd(self, op: str, indices: Any, updates: Any) -> Any:
         return self.assign(_engine.op("TensorScatter" + op, (self, indices, updates), None, {}))
 

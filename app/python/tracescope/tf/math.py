@@ -159,6 +159,10 @@ unsorted_segment_prod = _unsorted_segments("UnsortedSegmentProd")
 unsorted_segment_sum = _unsorted_segments("UnsortedSegmentSum")
 
 
+def reduce_euclidean_norm(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Any:
+    return sqrt(reduce_sum(square(input_tensor), axis, keepdims), name)
+
+
 def log_sigmoid(x: Any, name: str | None = None) -> Any:
     return negative(softplus(negative(x)), name)
 

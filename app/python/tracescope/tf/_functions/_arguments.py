@@ -147,7 +147,7 @@ class Arguments:
                     variables[key] = leaf._viewing(leaf._native.with_handle(next(remaining)))
                 return variables[key]
             if isinstance(leaf, (Handle, HandleSpec)):
-                return relax(getattr(leaf, "_type_spec", leaf))._holding(next(remaining))
+                return relax(leaf._type_spec if isinstance(leaf, Handle) else leaf)._holding(next(remaining))
             if hasattr(type(leaf), "__tf_tracing_type__"):
                 return leaf.__tf_tracing_type__(None).placeholder_value(None)
             if isinstance(leaf, range):

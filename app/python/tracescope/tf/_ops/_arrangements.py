@@ -19,19 +19,16 @@ def _sorted(values: Any, axis: int, direction: str, name: Name) -> tuple[Any, An
     """The sorted values, and where each came from."""
     if direction not in ("ASCENDING", "DESCENDING"):
         raise ValueError(f"`direction` must be ASCENDING or DESCENDING, not {direction!r}.")
+
+    def flip(x: Any) -> Any:
+        """For integers too it reverses the order without overflowing, signed or not."""
+        return x if direction == "DESCENDING" else -x if x.dtype.is_floating else x * 0 - 1 - x
+
     with _graph.op_scope(name, "sort"):
         values = convert_to_tensor(values)
         order = list(range(values.shape.rank or 1))
         order[axis], order[-1] = order[-1], order[axis]
         rows = arrays.transpose(values, order) if order != sorted(order) else values
-        # For integers this reverses the order without overflowing, signed or not.
-        flip = (
-            (lambda x: x)
-            if direction == "DESCENDING"
-            else (lambda x: -x)
-            if values.dtype.is_floating
-            else (lambda x: x * 0 - 1 - x)
-        )
         found, places = math.top_k(flip(rows), arrays.shape(rows)[-1])
         results = flip(found), places
         return (arrays.transpose(results[0], order), arrays.transpose(places, order)) if rows is not values else results
@@ -70,7 +67,7 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: Name = None)
         counts = arrays.broadcast_to(repeats, [arrays.shape(values)[axis or 0]])
         repeated = arrays.gather(values, arrays.where(sequence_mask(counts))[:, 0], axis=axis or 0)
         if isinstance(repeats, int) and values.shape[axis or 0] is not None:
-            sizes = values.shape.as_list()
+            sizes: Any = values.shape.as_list()
             sizes[axis or 0] *= repeats
             repeated.set_shape(sizes)
         return repeated

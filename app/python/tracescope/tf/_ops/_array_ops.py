@@ -118,7 +118,10 @@ def reverse(tensor: Any, axis: Any, name: Name = None) -> Any:
 
 
 def concat(values: Any, axis: Any, name: Name = "concat") -> Any:
-    return _engine.concat(list(values) if isinstance(values, (list, tuple)) else [values], axis, name)
+    parts = list(values) if isinstance(values, (list, tuple)) else [values]
+    if parts and hasattr(type(parts[0]), "_concatenated"):
+        return parts[0]._concatenated(parts, axis)
+    return _engine.concat(parts, axis, name)
 
 
 def stack(values: Any, axis: int = 0, name: Name = "stack") -> Any:

@@ -23,7 +23,7 @@ def members_of(value: Any) -> dict[str, Any]:
         return {key: item for key, item in value.items() if isinstance(key, str)}
     if isinstance(value, (list, tuple)):
         return dict(zip(getattr(value, "_fields", map(str, range(len(value)))), value))
-    return value._trackable_children() if hasattr(type(value), "_trackable_children") else {}
+    return dict(value._trackable_children()) if hasattr(type(value), "_trackable_children") else {}
 
 
 def children_of(value: Any) -> dict[str, Any]:

@@ -294,7 +294,9 @@ class Dataset(Handle):
         return make("ConcatenateDataset", (self.flow, dataset.flow), spec)
 
     def enumerate(self, start: Any = 0, name: Name = None) -> Dataset:
-        return Dataset.zip(Dataset.range(start, dtypes.int64.max), self)
+        numbers = Dataset.range(start, dtypes.int64.max)
+        rewrite = convert_to_tensor("replicate_on_split", name="rewrite_name")
+        return Dataset.zip(numbers._alike("RewriteDataset", rewrite), self)
 
     def apply(self, transformation_func: Callable[[Dataset], Dataset]) -> Dataset:
         return transformation_func(self)

@@ -47,7 +47,9 @@ def generator_bodies(generator: Callable[..., Any], args: Any, spec: Any) -> lis
     types = [each.dtype for each in flat]
     return [
         _elements.trace_helper("start_generator", [], lambda _: [numpy_function(start, arguments, dtypes.int64)]),
-        _elements.trace_helper("next_of_generator", number_spec, lambda given: numpy_function(advance, given, types)),
+        _elements.trace_helper(
+            "next_of_generator", number_spec, lambda given: list(numpy_function(advance, given, types))
+        ),
         _elements.trace_helper(
             "end_generator", number_spec, lambda given: [numpy_function(finish, given, dtypes.int64)]
         ),

@@ -10,7 +10,6 @@ from tracescope.tf._graphs import _graph
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._ops._control_flow import cond, from_tensors, to_operands
 from tracescope.tf._shapes import TensorSpec
-from tracescope.tf._tensor import convert_to_tensor
 from tracescope.tf.autograph import _checks
 from tracescope.tf.autograph._loops import Action, Variables, graph_loop
 from tracescope.tf.data import _dataset, _elements
@@ -25,7 +24,7 @@ def _flat_tensors(values: Any) -> list[Any]:
 def loop_over_dataset(dataset: Any, extra_test: Action | None, body: Body, variables: Variables) -> None:
     """As in TensorFlow, a scan runs the body and gives the variables after each round, and a reduce keeps the last."""
     first = variables.get()
-    _checks.check_defined_before_loop(variables.names, first, "", body_failed=False)
+    _checks.check_defined_before_loop(variables.names, first, "", body_failed=True)
     start = first or (_array_ops.constant(0),)
     count = len(to_operands(start))
 
@@ -38,7 +37,7 @@ def loop_over_dataset(dataset: Any, extra_test: Action | None, body: Body, varia
             _checks.check_dtypes_kept(variables.names, entering, variables.get())
             return variables.get() or entering
 
-        goes_on = _array_ops.constant(True) if extra_test is None else convert_to_tensor(extra_test())
+        goes_on = _array_ops.constant(True) if extra_test is None else extra_test()
         leaving = _flat_tensors(run() if extra_test is None else cond(goes_on, run, lambda: entering))
         return [*leaving, *leaving, goes_on]
 
@@ -57,7 +56,7 @@ def loop_over_dataset(dataset: Any, extra_test: Action | None, body: Body, varia
         rounds = rounds._alike("TakeWhileDataset", [], predicate=test.graph)
     latest = _elements.trace_helper("reduce_body", [*specs, *outcome], lambda tensors: tensors[count:-1])
     with _graph.op_scope(None, "initial_state"):
-        inputs = rounds.flow, _flat_tensors(start), []
+        inputs: Any = rounds.flow, _flat_tensors(start), []
     last = _engine.apply_op("ReduceDataset", inputs, None, {"f": latest.graph, **_elements.declared(specs)}).outputs
     variables.set(from_tensors(start, last)[: len(first)])
 
@@ -86,7 +85,7 @@ def loop_over_iterator(
 
         carried.set(cond(has_next[0], run, lambda: entering))
 
-    _checks.check_defined_before_loop(variables.names, variables.get(), "", body_failed=False)
+    _checks.check_defined_before_loop(variables.names, variables.get(), "", body_failed=True)
     test = (lambda: has_next[0]) if extra_test is None else lambda: cond(has_next[0], extra_test, lambda: False)
     graph_loop(test, advance, carried, options)
 

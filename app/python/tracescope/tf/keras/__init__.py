@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tracescope.tf._unsupported import missing_names, namespace
-from tracescope.tf.keras import activations, initializers, layers, losses, metrics, optimizers, regularizers
+from tracescope.tf.keras import activations, initializers, layers, losses, metrics, ops, optimizers, regularizers
 from tracescope.tf.keras._layer import Layer, reset_names
 from tracescope.tf.keras._models import Input, Model, Sequential
 from tracescope.tf.keras.initializers import _set_random_seed
@@ -20,6 +20,7 @@ __all__ = [
     "layers",
     "losses",
     "metrics",
+    "ops",
     "optimizers",
     "regularizers",
 ]

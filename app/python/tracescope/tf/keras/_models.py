@@ -46,7 +46,8 @@ def Input(
 
 class Model(Layer):
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        return super().__new__(Functional if cls is Model and (args or "inputs" in kwargs) else cls, *args, **kwargs)
+        kind: Any = Functional if cls is Model and (args or "inputs" in kwargs) else cls
+        return super().__new__(kind, *args, **kwargs)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if args or "inputs" in kwargs:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracescope.tf import nn
+from tracescope.tf import math, nn
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf.keras import _math
@@ -73,6 +73,25 @@ class LayerNormalization(_Normalization):
 
     def call(self, inputs: Any) -> Any:
         return self._normalized(inputs, *nn.moments(inputs, [self.axis], keepdims=True))
+
+
+class Normalization(Layer):
+    """Along the last axis, by the statistics of the data that `adapt` was given."""
+
+    def build(self, input_shape: Any) -> None:
+        self.mean = self.add_weight(input_shape[-1:], "zeros", trainable=False, name="mean")
+        self.variance = self.add_weight(input_shape[-1:], "ones", trainable=False, name="variance")
+        self.count = self.add_weight((), "zeros", "int32", trainable=False, name="count")
+
+    def adapt(self, data: Any) -> None:
+        data = _array_ops.cast(_array_ops.concat(list(data), 0) if hasattr(data, "element_spec") else data, self.dtype)
+        if not self.built:
+            self.build(tuple(data.shape))
+        for weight, value in zip((self.mean, self.variance), nn.moments(data, range(data.shape.rank - 1))):
+            weight.assign(value)
+
+    def call(self, inputs: Any) -> Any:
+        return (_array_ops.cast(inputs, self.dtype) - self.mean) / math.maximum(math.sqrt(self.variance), 1e-7)
 
 
 class Rescaling(Layer):

@@ -48,7 +48,7 @@ class CallLog:
 
 
 class Operation:
-    """Python's arithmetic on stand-ins. It is called like a layer, but is none."""
+    """Arithmetic on stand-ins. It is called like a layer, but is none."""
 
     def __init__(self, stem: str, function: Callable[..., Any]) -> None:
         from tracescope.tf.keras._layer import unique_name
@@ -60,8 +60,8 @@ class Operation:
             CallLog(),
         )
 
-    def __call__(self, *args: Any) -> Any:
-        return self._function(*args)
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._function(*args, **kwargs)
 
 
 def _operator(stem: str, function: Callable[..., Any]) -> Callable[..., Any]:

@@ -28,7 +28,12 @@ from tracescope.tf.keras._merging import (  # noqa: F401
     subtract,
 )
 from tracescope.tf.keras._models import Input, InputLayer  # noqa: F401
-from tracescope.tf.keras._normalizing import BatchNormalization, LayerNormalization, Rescaling  # noqa: F401
+from tracescope.tf.keras._normalizing import (  # noqa: F401
+    BatchNormalization,
+    LayerNormalization,
+    Normalization,
+    Rescaling,
+)
 from tracescope.tf.keras._pooling import (  # noqa: F401
     AveragePooling1D,
     AveragePooling2D,
@@ -110,6 +115,7 @@ class Dense(_Linear):
 
 class Conv2D(_Linear):
     def __init__(self, filters: int, kernel_size: Any, strides: Any = 1, padding: str = "valid", **kwargs: Any) -> None:
+        self.dilation_rate = _pair(kwargs.pop("dilation_rate", 1))
         super().__init__(**kwargs)
         self.filters, self.kernel_size, self.strides, self.padding = (
             filters,
@@ -123,7 +129,9 @@ class Conv2D(_Linear):
 
     def call(self, inputs: Any) -> Any:
         self._check(inputs, 4)
-        outputs = nn.conv2d(inputs, self.kernel, self.strides, self.padding.upper(), name="convolution")
+        outputs = nn.conv2d(
+            inputs, self.kernel, self.strides, self.padding.upper(), dilations=self.dilation_rate, name="convolution"
+        )
         if self.bias is not None:
             outputs = _math.add(outputs, _array_ops.reshape(self.bias, (1, 1, 1, self.filters)))
         return self.activation(outputs)
