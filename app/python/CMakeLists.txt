@@ -32,4 +32,10 @@ foreach(module IN LISTS modules)
     DEPENDS "tracescope/${module}")
   list(APPEND copies "${package}/${module}")
 endforeach()
-add_custom_target(tracescope_python ALL DEPENDS tracescope_extension ${copies})
+# Compiled here, since a script may run where Python cannot keep its own cache, which would add a third to its time.
+add_custom_command(
+  OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/compiled"
+  COMMAND "${Python_EXECUTABLE}" -m compileall -q "${package}"
+  COMMAND "${CMAKE_COMMAND}" -E touch "${CMAKE_CURRENT_BINARY_DIR}/compiled"
+  DEPENDS ${copies})
+add_custom_target(tracescope_python ALL DEPENDS tracescope_extension "${CMAKE_CURRENT_BINARY_DIR}/compiled")
