@@ -13,7 +13,7 @@ def main() -> None:
     sys.path.insert(0, str(ROOT / "tests"))
     driver = importlib.import_module("window_driver")
     with tempfile.TemporaryDirectory() as folder, driver.virtual_display() as display:
-        lesson = ROOT / "assets/lessons/05_side_effects.py"
+        lesson = ROOT / "assets/lessons/02_side_effects.py"
         with driver.Window(ROOT / "build/tracescope", display, pathlib.Path(folder), lesson) as window:
             frames = [f"{folder}/{index:02}.png" for index in range(9)]
             window.act("mousemove", 1499, 0)

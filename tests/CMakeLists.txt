@@ -13,7 +13,7 @@ if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(tracescope_tests main.cpp support.cpp viz/pictures.cpp ${sources})
+add_executable(tracescope_tests main.cpp support.cpp viz/pictures.cpp ../app/window/widgets/text_editor.cpp ${sources})
 compile_folders_together(tracescope_tests)
 # It holds doctest's own code.
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -10,10 +10,10 @@ PATIENCE_SECONDS = float(os.environ.get("WINDOW_PATIENCE", 60))
 
 
 @contextlib.contextmanager
-def virtual_display():
+def virtual_display(size="1500x940"):
     """Yields the name of a new Xvfb display."""
     reader, writer = os.pipe()
-    command = ["Xvfb", "-displayfd", str(writer), "-screen", "0", "1500x940x24", "-nolisten", "tcp", "-noreset"]
+    command = ["Xvfb", "-displayfd", str(writer), "-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:
         os.close(writer)
         try:

@@ -7,6 +7,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/diff_command.h"
 #include "app/cli/info_commands.h"
+#include "app/cli/lesson_commands.h"
 #include "app/cli/summary_command.h"
 #include "app/cli/trace_commands.h"
 #include "app/cli/weights_command.h"
@@ -35,6 +36,7 @@ struct Flags {
   bool inside = false;
   Baseline baseline;
   bool uses_solution = false;
+  bool replays = false;
   bool raw = false;
   bool as_json = false;
   bool as_real = false;
@@ -108,7 +110,8 @@ CLI::App& add_command(CLI::App& app, Flags& flags, const char* name, const char*
   CLI::App& command = *app.add_subcommand(name, description);
   command.footer(std::string("Example:\n  tracescope ") + name + " " + example);
   if (command.get_name() == "trace" || command.get_name() == "lesson") {
-    command.add_option("SCRIPT", flags.path, "A Python file that says `import tensorflow as tf`")->required();
+    command.add_option("SCRIPT", flags.path, "A Python file that says `import tensorflow as tf`")
+        ->required(command.get_name() == "trace");
   } else {
     command.add_option("PATH", flags.path, kPathHelp)->required(command.get_name() != "view");
   }
@@ -230,9 +233,13 @@ void add_commands(CLI::App& app, Flags& flags) {
   ops.add_flag("--inside", flags.inside, "Also list the ops inside calls, branches and loops");
   add_model_commands(app, flags);
   add_run_command(app, flags);
-  add_command(app, flags, "lesson", "Run a lesson and check its exercise. Exits with 1 unless it is solved",
-              "mine.py --solution")
-      .add_flag("--solution", flags.uses_solution, "Put in the lesson's own solution first");
+  CLI::App& lesson =
+      add_command(app, flags, "lesson", "Run a lesson and check its exercise. Exits with 1 unless it is solved",
+                  "mine.py --solution");
+  lesson.add_flag("--solution", flags.uses_solution, "Put in the lesson's own solution first");
+  lesson.add_option("--html", flags.output, "Write it, or without SCRIPT the whole course, as a static site")
+      ->type_name("FOLDER")
+      ->excludes("--solution");
   CLI::App& diff =
       add_command(app, flags, "diff", "List the ops that were added, removed or changed. Exits with 1 if any were",
                   "old.pb new.pb -o changes.svg");
@@ -243,6 +250,8 @@ void add_commands(CLI::App& app, Flags& flags) {
   diff.add_flag("--values", flags.diff.counts_values, "Exit with 1 also if only weights differ");
   diff.add_option("-o,--output", flags.output, "Also draw the merged graph: .svg .png .pdf")->type_name("OUT");
   for (CLI::App* command : {&history, &info, &ops, &diff}) command->add_flag("--json", flags.as_json, "Print JSON");
+  history.add_flag("--replay", flags.replays, "Tell the run moment by moment, as the window's replay does")
+      ->excludes("--json", "--max-traces");
 
   CLI::App& exporter = add_command(app, flags, "export", "Write a picture of a graph, or the graph itself",
                                    "model.pb -o model.svg --depth 2");
@@ -266,6 +275,7 @@ int dispatch(const std::string& command, Flags& flags) {
   flags.run.trace = flags.output;
   flags.history.as_json = flags.as_json;
   if (command == "trace") run_trace(flags.run);
+  if (command == "history" && flags.replays) return run_replay(flags.path);
   if (command == "history") return run_history(flags.path, flags.history, flags.max_traces);
   if (command == "diff") {
     flags.diff.paths = {flags.path};
@@ -279,6 +289,7 @@ int dispatch(const std::string& command, Flags& flags) {
   if (command == "summary") return run_summary(flags.path, view_request(flags), flags.as_json);
   if (command == "weights")
     return run_weights({flags.path, flags.view.graph, flags.weight, flags.output, flags.as_json, flags.as_real});
+  if (command == "lesson" && !flags.output.empty()) return run_lesson_site(flags.path, flags.output);
   if (command == "lesson") return run_lesson(flags.path, flags.uses_solution);
   if (command == "run") return run_run(flags.path, flags.execution);
   if (flags.theme == "dark") flags.export_options.palette = &dark_palette();

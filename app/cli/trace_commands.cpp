@@ -1,12 +1,9 @@
 #include "app/cli/trace_commands.h"
 
-#include <fmt/format.h>
-
 #include <charconv>
 
 #include "app/cli/commands.h"
 #include "app/cli/trace_budget.h"
-#include "app/workspace/script/script_buffer.h"
 #include "formats/support/text.h"
 #include "formats/trace/run_files.h"
 
@@ -57,20 +54,6 @@ int run_history(const std::filesystem::path& path, const HistoryOptions& options
   const std::vector<std::string> failures = budget_failures(run, options, *max_traces);
   for (const std::string& failure : failures) complain(failure);
   return failures.empty() ? 0 : kCheckFailed;
-}
-
-int run_lesson(const std::filesystem::path& path, bool uses_solution) {
-  ScriptRun run{path};
-  const auto lesson = parse_lesson(read_script(path));
-  if (!lesson || lesson->checks.empty())
-    throw FileError(path.string(), "it has no '# lesson:' line, or no '# check:' line");
-  if (uses_solution) run.text = with_solution(ScriptBuffer(path).text, *lesson);
-  int status = 0;
-  for (const CheckResult& result : check_exercise(*lesson, *trace_and_open(run, {}))) {
-    print(fmt::format("{}: {}\n", result.has_passed ? "passed" : "failed", result.text));
-    if (!result.has_passed) status = kCheckFailed;
-  }
-  return status;
 }
 
 }  // namespace tracescope

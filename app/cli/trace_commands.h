@@ -15,6 +15,5 @@ std::string problem_with_call_ranges(const std::string& text);
 
 [[noreturn]] void run_trace(ScriptRun run);
 int run_history(const std::filesystem::path& path, const HistoryOptions& options, std::optional<int64_t> max_traces);
-int run_lesson(const std::filesystem::path& path, bool uses_solution);
 
 }  // namespace tracescope

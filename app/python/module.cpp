@@ -123,8 +123,8 @@ void bind_recording(py::module_& module) {
   module.def("record_output", [](int phase, Text text, bool to_stderr) {
     if (recording) recording->output(static_cast<OutputPhase>(phase), to_bytes(text), to_stderr);
   });
-  module.def("record_conversion", [](SourceLine place, Text code) {
-    if (recording) recording->conversion({place, to_bytes(code)});
+  module.def("record_conversion", [](SourceLine place, Text code, std::vector<int32_t> lines) {
+    if (recording) recording->conversion({place, to_bytes(code), std::move(lines)});
   });
   module.def("record_layer",
              [](Text scope, Text name, Text type, Typed<py::handle, "Iterable[tuple[str, str]]"> settings,

@@ -108,7 +108,7 @@ void Menus::add_find_commands(const Ui& ui, std::vector<Command>& all) {
   if (std::exchange(outline_, outline) != outline) selected_op_ = earlier_op_ = kNoOp;
   const OpId op = workspace.cursor().selection().op;
   if (op != kNoOp && op != selected_op_) earlier_op_ = std::exchange(selected_op_, op);
-  const bool has_hits = !workspace.search().result().hits.empty();
+  const bool has_hits = !workspace.search().result().hits.empty() && !Input::is_keyboard_claimed();
   const auto retrace = [this, &workspace](int direction) {
     return [this, &workspace, direction] { trail_.go(direction, workspace.picture(), workspace.cursor()); };
   };
@@ -117,7 +117,8 @@ void Menus::add_find_commands(const Ui& ui, std::vector<Command>& all) {
       {
           {"Find", "Back", "Alt+Left", trail_.can_go(-1), retrace(-1)},
           {"Find", "Forward", "Alt+Right", trail_.can_go(1), retrace(1), false, true},
-          {"Find", "Search", "Ctrl+F", outline != nullptr, [this] { toolbar_.start_search(); }},
+          {"Find", "Search", "Ctrl+F", outline != nullptr && !Input::is_keyboard_claimed(),
+           [this] { toolbar_.start_search(); }},
           {"Find", "Next hit", "F3", has_hits, [this] { toolbar_.next_hit(1); }},
           {"Find", "Previous hit", "Shift+F3", has_hits, [this] { toolbar_.next_hit(-1); }, false, true},
           {"Find", "Focus on the selected op's neighbourhood", "N", op != kNoOp,
@@ -205,13 +206,19 @@ void Menus::add_run_commands(const Ui& ui, std::vector<Command>& all) {
 
 void Menus::add_teaching_commands(const Ui& ui, std::vector<Command>& all) {
   Workspace& workspace = ui.workspace;
-  const bool can_replay = workspace.picture().scene() &&
-                          workspace.picture().document()->file.kind == FileKind::kTrace &&
-                          !ImGui::GetIO().WantTextInput;
+  const auto& document = workspace.picture().document();
+  LessonSession& lessons = workspace.lessons();
+  const bool can_replay = document && document->file.kind == FileKind::kTrace;
   const auto replaying = [this, &workspace](int direction) {
     return [this, &workspace, direction] {
-      inspector_.show(Inspector::Tab::kReplay);
-      workspace.replay().go_to_moment(workspace.replay().moment_index() + direction);
+      // A presenter has only these two keys.
+      if (workspace.picture().document()->waits_for_run) {
+        if (direction > 0 && workspace.lessons().lesson() != nullptr) workspace.script().run();
+        return;
+      }
+      const int64_t index = workspace.replay().moment_index() + direction;
+      if (index >= 0) inspector_.show(Inspector::Tab::kReplay);
+      workspace.replay().go_to_moment(index);
     };
   };
   all.insert(all.end(),
@@ -219,14 +226,22 @@ void Menus::add_teaching_commands(const Ui& ui, std::vector<Command>& all) {
                  {"Lessons", "Replay: next", "Page Down", can_replay, replaying(1)},
                  {"Lessons", "Replay: previous", "Page Up", can_replay, replaying(-1)},
                  {"Lessons", "Presentation mode", "Z", true,
-                  [this] { settings_.is_presenting = !settings_.is_presenting; }, settings_.is_presenting, true},
+                  [this] { settings_.is_presenting = !settings_.is_presenting; }, settings_.is_presenting},
+                 {"Lessons", "Show the lesson's comments", "", lessons.lesson() != nullptr,
+                  [&lessons] { lessons.shows_comments = !lessons.shows_comments; }, lessons.shows_comments},
+                 {"Lessons", "Write a new one", "", true,
+                  [&workspace] { workspace.script().show(program_folder() / "examples/new_lesson.py"); }, false, true},
              });
-  for (const ListedLesson& lesson : lessons_)
-    all.push_back(
-        {"Lessons", lesson.title.c_str(), "", true, [&workspace, &lesson] { workspace.script().show(lesson.path); }});
-  all.back().ends_group = true;
-  all.push_back({"Lessons", "Write a new one", "", true,
-                 [&workspace] { workspace.script().show(program_folder() / "examples/new_lesson.py"); }});
+  for (const ListedLesson& lesson : lessons.course())
+    all.push_back({"Lessons", lesson.title.c_str(), "", true,
+                   [&workspace, &lesson] { workspace.script().show(lesson.path); },
+                   lessons.progress_of(lesson.title).is_solved});
+  for (const auto& [label, is_shown] : {std::pair("Graph", &shown_panes.graph),
+                                        {"Source", &shown_panes.source},
+                                        {"Output", &shown_panes.output},
+                                        {"Inspector", &shown_panes.inspector},
+                                        {"Navigator", &shown_panes.navigator}})
+    all.push_back({"Panes", label, "", true, [flag = is_shown] { *flag = !*flag; }, *is_shown});
 }
 
 std::vector<Menus::Command> Menus::commands(const Ui& ui) {
@@ -267,17 +282,13 @@ std::vector<Menus::Command> Menus::commands(const Ui& ui) {
 }
 
 void Menus::draw(const Ui& ui) {
-  // A lesson that was just saved under a new name joins the list.
-  if (ui.workspace.script().lesson() &&
-      std::exchange(lesson_path_, ui.picture.document()->path) != ui.picture.document()->path)
-    lessons_ = list_lessons();
   const std::vector<Command> all = commands(ui);
   const bool listens = !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
   for (const Command& command : all) {
     if (listens && command.is_enabled && is_pressed(command.shortcut)) command.run();
   }
   if (ImGui::BeginMainMenuBar()) {
-    for (const char* menu : {"File", "View", "Find", "Compare", "Run", "Lessons", "Help"}) {
+    for (const char* menu : {"File", "View", "Panes", "Find", "Compare", "Run", "Lessons", "Help"}) {
       const bool is_open = ImGui::BeginMenu(menu);
       if (!is_open) {
         ui.probe.last_item(std::string("menu:") + menu);

@@ -11,6 +11,14 @@
 
 namespace tracescope {
 
+struct ShownPanes {
+  bool graph = true;
+  bool source = true;
+  bool output = true;
+  bool inspector = true;
+  bool navigator = true;
+};
+
 /// The menu bar, the shortcuts of its commands, and the context menu. What it is given must outlive it.
 class Menus {
  public:
@@ -28,7 +36,8 @@ class Menus {
   void draw(const Ui& ui);
   /// After the panes, one of which may have asked for it.
   void draw_context_menu(const Ui& ui);
-  const std::vector<ListedLesson>& lessons() const { return lessons_; }
+
+  ShownPanes shown_panes;
 
  private:
   struct Command {
@@ -69,8 +78,6 @@ class Menus {
   Inspector& inspector_;
   TimelinePane& timeline_;
   Dialogs& dialogs_;
-  std::vector<ListedLesson> lessons_ = list_lessons();
-  std::filesystem::path lesson_path_;
   // The last two ops that were selected, for the paths between them.
   std::shared_ptr<const Outline> outline_;
   OpId selected_op_ = kNoOp;

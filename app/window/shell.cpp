@@ -5,43 +5,13 @@
 #include <cmath>
 
 #include "app/window/panes/start_page.h"
+#include "app/window/widgets/pane_frame.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
 namespace {
 
 constexpr double kSourceShare = 0.6;
-
-template <typename Draw>
-void pane(const char* name, const Rect& area, Draw draw, bool is_padded = true) {
-  constexpr ImGuiWindowFlags kFlags = ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
-  const ImVec2 size = to_imgui({std::max(area.width(), 1.0), std::max(area.height(), 1.0)});
-  ImGui::SetCursorScreenPos(to_imgui(area.corner()));
-  if (is_padded) {
-    begin_padded_child(name, size, kFlags);
-  } else {
-    ImGui::BeginChild(name, size, false, kFlags);
-  }
-  draw();
-  ImGui::EndChild();
-}
-
-void rule(const Ui& ui, const Rect& line) {
-  ImGui::GetWindowDrawList()->AddRectFilled(to_imgui(line.corner()), to_imgui({line.right, line.bottom}),
-                                            packed(ui.palette.border));
-}
-
-/// A grip in the gap between two panes. Returns how far it was dragged, in ems.
-float splitter(const Ui& ui, const char* name, const Rect& gap) {
-  const bool is_upright = gap.height() > gap.width();
-  ImGui::SetCursorScreenPos(to_imgui(gap.corner()));
-  ImGui::InvisibleButton(name, to_imgui({std::max(gap.width(), 1.0), std::max(gap.height(), 1.0)}));
-  ui.probe.last_item(name);
-  if (ImGui::IsItemHovered() || ImGui::IsItemActive())
-    ImGui::SetMouseCursor(is_upright ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
-  const ImVec2 moved = ImGui::IsItemActive() && !ImGui::IsItemActivated() ? ImGui::GetIO().MouseDelta : ImVec2();
-  return (is_upright ? moved.x : moved.y) / em();
-}
 
 void draw_error(const Ui& ui, Dialogs& dialogs) {
   ImGui::PushStyleColor(ImGuiCol_ChildBg, packed(ui.palette.panel.mixed_with(ui.palette.error, 0.14)));
@@ -128,24 +98,10 @@ void Shell::draw_centre(const Ui& ui, const Rect& area) {
       "canvas", {area.left, toolbar_bottom + 1, area.right, canvas_bottom}, [&] { canvas_.draw(ui); }, false);
 }
 
-void Shell::draw_outputs(const Ui& ui) {
-  Workspace& workspace = ui.workspace;
-  ImGui::AlignTextToFramePadding();
-  ui.text("Output", ui.palette.muted_text, Face::kStrong);
-  bool compares = workspace.script().compares_eagerly();
-  if (workspace.script().buffer() != nullptr && !workspace.script().runs_on_tensorflow()) {
-    ImGui::SameLine();
-    if (ImGui::Checkbox("Compare with eager", &compares)) workspace.script().compare_eagerly(compares);
-    ui.probe.last_item("eager");
-    ui.tooltip("Also run the script with every tf.function as plain Python");
-  }
-  const Moment* moment = workspace.replay().moment();
-  ImGui::BeginChild("traced", {0, workspace.script().eager_run() ? ImGui::GetContentRegionAvail().y * 0.45F : 0});
-  output_.draw(ui, ui.picture.document(), moment != nullptr ? std::optional(moment->output_count) : std::nullopt);
-  ImGui::EndChild();
-  if (!workspace.script().eager_run()) return;
-  ui.heading("Run eagerly");
-  eager_output_.draw(ui, workspace.script().eager_run());
+void Shell::draw_source(const Ui& ui, const Rect& area) {
+  pane("source", area, [&] {
+    if (source_.draw(ui)) dialogs_.save_script(ui);
+  });
 }
 
 void Shell::draw_panes(const Ui& ui, const Rect& area) {
@@ -155,35 +111,36 @@ void Shell::draw_panes(const Ui& ui, const Rect& area) {
     ems = std::clamp(ems, 4.0F, 100.0F);
     return std::round(std::min<double>(em(ems), room));
   };
+  const ShownPanes& shown = menus_.shown_panes;
   Rect centre = area;
-  if (ui.picture.scene()) {
+  if (ui.picture.scene() && shown.inspector) {
     centre.right -= clamp_size(settings_.right_width, area.width() * (settings_.is_presenting ? 0.3 : 0.45));
     pane("inspector", {centre.right + grip, area.top, area.right, area.bottom}, [&] { inspector_.draw(ui); });
     settings_.right_width -= splitter(ui, "splitter:right", {centre.right, area.top, centre.right + grip, area.bottom});
     rule(ui, {centre.right, area.top, centre.right + 1, area.bottom});
   }
-  if (document.file.kind == FileKind::kTrace &&
-      (!document.log()->sources.empty() || !document.log()->outputs.empty())) {
-    const double for_editing = ui.workspace.script().lesson() ? std::round(em(4)) : 0;
-    centre.bottom -= std::min(clamp_size(settings_.bottom_height, area.height() * 0.7) + for_editing,
-                              std::round(area.height() * (settings_.is_presenting ? 0.42 : 0.7)));
-    const double split = std::round(area.left + (document.log()->sources.empty() ? 0 : centre.width() * kSourceShare));
-    if (split > area.left)
-      pane("source", {area.left, centre.bottom + grip, split, area.bottom}, [&] {
-        if (source_.draw(ui)) dialogs_.save_script(ui);
-      });
-    pane("output", {split + 1, centre.bottom + grip, centre.right, area.bottom}, [&] { draw_outputs(ui); });
+  const TraceLog* log = document.file.kind == FileKind::kTrace ? document.log() : nullptr;
+  const bool has_source = log != nullptr && shown.source && !log->sources.empty();
+  const bool has_output = log != nullptr && shown.output && (!log->sources.empty() || !log->outputs.empty());
+  if (has_source || has_output) {
+    centre.bottom -= shown.graph
+                         ? clamp_size(settings_.bottom_height, area.height() * (settings_.is_presenting ? 0.42 : 0.7))
+                         : area.height();
+    // Each of the two needs more room for what it shows beside itself.
+    const double share =
+        kSourceShare + (source_.shows_autograph() ? 0.2 : 0) - (ui.workspace.script().eager_run() ? 0.2 : 0);
+    const double split = std::round(area.left + centre.width() * (!has_source ? 0 : (has_output ? share : 1)));
+    draw_source(ui, {area.left, centre.bottom + grip, split, area.bottom});
+    pane("output", {split + 1, centre.bottom + grip, centre.right, area.bottom}, [&] { output_.draw(ui); });
     settings_.bottom_height -=
         splitter(ui, "splitter:bottom", {area.left, centre.bottom, centre.right, centre.bottom + grip});
     rule(ui, {area.left, centre.bottom, centre.right, centre.bottom + 1});
     rule(ui, {split, centre.bottom, split + 1, area.bottom});
   }
-  if (ui.workspace.script().lesson() || (ui.picture.scene() && !settings_.is_presenting)) {
-    const double for_prose = ui.workspace.script().lesson() ? std::round(em(9)) : 0;
-    centre.left +=
-        std::min(clamp_size(settings_.left_width, area.width() * 0.3) + for_prose, std::round(area.width() * 0.3));
-    pane("navigator", {area.left, area.top, centre.left - grip, centre.bottom},
-         [&] { ui.workspace.script().lesson() ? lesson_.draw(ui, menus_.lessons()) : navigator_.draw(ui); });
+  if (!shown.graph) return;
+  if (ui.picture.scene() && shown.navigator && !settings_.is_presenting) {
+    centre.left += clamp_size(settings_.left_width, area.width() * 0.3);
+    pane("navigator", {area.left, area.top, centre.left - grip, centre.bottom}, [&] { navigator_.draw(ui); });
     settings_.left_width += splitter(ui, "splitter:left", {centre.left - grip, area.top, centre.left, centre.bottom});
     rule(ui, {centre.left - 1, area.top, centre.left, centre.bottom});
   }
@@ -210,11 +167,15 @@ void Shell::draw(const Ui& ui) {
   const Rect area{0, top + 1, display.x, std::round(display.y - em(1.6F))};
   rule(ui, {0, top, area.right, area.top});
   rule(ui, {0, area.bottom, area.right, area.bottom + 1});
-  if (ui.picture.document()) {
+  const LessonSession& lessons = ui.workspace.lessons();
+  canvas_.keeps_fitted = lessons.lesson() != nullptr && !lessons.shows_recording();
+  if (canvas_.keeps_fitted) {
+    draw_lesson(ui, area);
+  } else if (ui.picture.document()) {
     draw_panes(ui, area);
   } else if (ui.workspace.activity().empty()) {
     pane("start", area, [&] {
-      if (draw_start_page(ui, settings_, menus_.lessons())) dialogs_.show_open(ui);
+      if (draw_start_page(ui, settings_)) dialogs_.show_open(ui);
     });
   }
   ImGui::SetCursorScreenPos({em(0.6F), static_cast<float>(area.bottom) + em(0.3F)});

@@ -3,7 +3,6 @@
 #include "app/window/canvas/canvas.h"
 #include "app/window/inspector/inspector.h"
 #include "app/window/menus.h"
-#include "app/window/panes/lesson_pane.h"
 #include "app/window/panes/navigator.h"
 #include "app/window/panes/output_pane.h"
 #include "app/window/panes/source_pane.h"
@@ -24,7 +23,9 @@ class Shell {
 
  private:
   void draw_panes(const Ui& ui, const Rect& area);
-  void draw_outputs(const Ui& ui);
+  void draw_source(const Ui& ui, const Rect& area);
+  /// In lesson_layout.cpp.
+  void draw_lesson(const Ui& ui, const Rect& area);
   void draw_centre(const Ui& ui, const Rect& area);
 
   Settings& settings_;
@@ -35,8 +36,6 @@ class Shell {
   Inspector inspector_;
   SourcePane source_;
   OutputPane output_;
-  OutputPane eager_output_;
-  LessonPane lesson_;
   TimelinePane timeline_;
   Dialogs dialogs_;
   Menus menus_;

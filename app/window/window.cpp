@@ -14,7 +14,9 @@ namespace tracescope {
 namespace {
 
 constexpr float kFontPixels = 16;
-constexpr float kPresentationScale = 1.5;
+// A lesson needs a window of so many lines, which limits how far presenting can enlarge it.
+constexpr float kLinesForLesson = 40;
+constexpr float kLargestPresentationScale = 1.7F;
 // ImGui needs a few frames after a change to size and place everything.
 constexpr int kFramesToSettle = 3;
 constexpr double kSecondsBetweenProgressFrames = 0.25;
@@ -58,6 +60,8 @@ class Window {
         shell_(platform_, settings_) {
     // A screenshot should look the same for everyone, and leave no trace.
     if (options.screenshot.empty()) stored_settings_ = settings_ = load_settings(settings_path());
+    if (options.screenshot.empty() && !settings_path().empty())
+      workspace.lessons().remember_in(settings_path().replace_filename("progress.json"));
     if (!options.screenshot.empty()) platform_.ignore_input();
     if (options.tensorflow_python.empty()) workspace.script().tensorflow_python = settings_.tensorflow_python;
     settings_.dark = options.dark.value_or(settings_.dark);
@@ -116,8 +120,9 @@ class Window {
   }
 
   void prepare_style() {
-    const float scale =
-        platform_.display_scale() * settings_.text_scale * (settings_.is_presenting ? kPresentationScale : 1);
+    const float fitting = ImGui::GetIO().DisplaySize.y / (kLinesForLesson * kFontPixels * platform_.display_scale());
+    const float presenting = settings_.is_presenting ? std::clamp(fitting, 1.15F, kLargestPresentationScale) : 1;
+    const float scale = platform_.display_scale() * settings_.text_scale * presenting;
     const Palette* palette = settings_.dark ? &dark_palette() : &light_palette();
     const bool is_rescaled = std::exchange(scale_, scale) != scale;
     if (std::exchange(palette_, palette) != palette || is_rescaled) apply_theme(*palette, scale);
@@ -163,11 +168,16 @@ class Window {
     if (ImGui::IsMousePosValid()) probe_.place("pointer", ImGui::GetMousePos());
     probe_.fact("theme", settings_.dark ? "dark" : "light");
     probe_.fact("error", workspace_.error());
+    probe_.fact("error-quote", workspace_.error().substr(workspace_.error().rfind('\n') + 1));
     probe_.fact("notice", workspace_.notice());
     probe_.fact("activity", workspace_.activity());
     if (workspace_.picture().scene()) {
       probe_.fact("graph", workspace_.picture().entry()->name);
       probe_.fact("absent-boxes", std::to_string(std::ranges::count(workspace_.overlay().progress, Mark::kAbsent)));
+      std::string values;
+      for (const auto& [box, value] : std::map(workspace_.overlay().values.begin(), workspace_.overlay().values.end()))
+        values += value + ";";
+      probe_.fact("values", values);
       probe_.fact("boxes", std::to_string(workspace_.picture().scene()->boxes.size() - 1));
       const OpId selected = workspace_.cursor().selection().op;
       probe_.fact("selected", selected != kNoOp ? workspace_.picture().scene()->outline->flat().path(selected) : "");

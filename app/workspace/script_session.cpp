@@ -54,6 +54,8 @@ void ScriptSession::start(ScriptRun request, std::optional<ViewRequest> opening)
   mailbox_ = std::make_shared<Mailbox>();
   news_ = {nullptr, false, std::move(opening)};
   enough_ = {};
+  outcome_.reset();
+  syntax_error_line_ = 0;
   ScriptObserver observer{{}, enough_.get_token()};
   if (!needs_whole) {
     observer.on_progress = [mailbox = mailbox_, wake = wake_](std::shared_ptr<const Document> document) {
@@ -66,7 +68,9 @@ void ScriptSession::start(ScriptRun request, std::optional<ViewRequest> opening)
                  [this, request, observer](const std::stop_token& stop) {
                    return [this, document = trace_and_open(request, stop, observer)] {
                      mailbox_.reset();
+                     if (report_syntax_error(*document)) return;
                      news_.document = document;
+                     if (!enough_.stop_requested()) outcome_ = document;
                    };
                  });
 }
@@ -83,14 +87,32 @@ void ScriptSession::use_tensorflow(bool is_on) {
   run();
 }
 
-std::optional<std::string> ScriptSession::with_cure(const Cure& cure) const {
-  if (!buffer_ || !buffer_->is_editable() || cure.verdict == CureVerdict::kFails) return std::nullopt;
+bool ScriptSession::report_syntax_error(const Document& run) {
+  const TraceLog& log = *run.log();
+  if (news_.opening || news_.continues || log.errors.empty() || log.events.size() > log.outputs.size()) return false;
+  const ErrorRecord& error = log.errors.back();
+  const std::string kind = error.summary.substr(0, error.summary.find(':'));
+  if (kind != "SyntaxError" && kind != "IndentationError" && kind != "TabError") return false;
+  // One that `exec` or an import raised has a traceback, and a run before it.
+  if (!error.raised_at.is_known() || error.raised_at.source != 0 || error.traceback.starts_with("Traceback"))
+    return false;
+  const std::vector<std::string_view> lines = split(log.sources[0].text, '\n');
+  syntax_error_line_ = error.raised_at.line;
+  const std::string_view quoted = syntax_error_line_ <= std::ssize(lines) ? lines[syntax_error_line_ - 1] : "";
+  messages_.error = printable("Nothing ran. " + error.summary + "\n" + shortened(quoted, 200), true);
+  return true;
+}
+
+bool ScriptSession::is_as_recorded() const {
   // The recorder ends the last line, and the script is the first source.
   const auto& sources = picture_.document()->log()->sources;
-  const bool is_as_recorded =
-      !sources.empty() && (sources[0].text == buffer_->text || sources[0].text == buffer_->text + "\n");
+  return !sources.empty() && (sources[0].text == buffer_->text || sources[0].text == buffer_->text + "\n");
+}
+
+std::optional<std::string> ScriptSession::with_cure(const Cure& cure) const {
+  if (!buffer_ || !buffer_->is_editable() || cure.verdict == CureVerdict::kFails) return std::nullopt;
   const bool is_in_script = std::ranges::all_of(cure.edits, [](const SourceEdit& edit) { return edit.at.source == 0; });
-  return is_as_recorded && is_in_script ? with_edits(buffer_->text, cure.edits) : std::nullopt;
+  return is_as_recorded() && is_in_script ? with_edits(buffer_->text, cure.edits) : std::nullopt;
 }
 
 void ScriptSession::apply(const Cure& cure) {
@@ -102,17 +124,13 @@ void ScriptSession::apply(const Cure& cure) {
 
 void ScriptSession::follow_document(bool is_rerun) {
   const Document& document = *picture_.document();
-  lesson_.reset();
-  exercise_.clear();
   if (!is_rerun || !buffer_ || buffer_->path() != document.path) {
     buffer_.reset();
     has_overwrite_question_ = false;
+    syntax_error_line_ = 0;
     compare_eagerly(false);
     if (is_script(document.path)) buffer_ = std::make_unique<ScriptBuffer>(document.path);
   }
-  if (!buffer_) return;
-  lesson_ = parse_lesson(buffer_->text);
-  if (lesson_ && !document.waits_for_run) exercise_ = check_exercise(*lesson_, document);
 }
 
 void ScriptSession::follow_file() {
@@ -171,7 +189,7 @@ void ScriptSession::write(const std::filesystem::path& path) {
 }
 
 void ScriptSession::after_saving(std::function<void()> action) {
-  if (buffer_ && buffer_->is_modified()) {
+  if (buffer_ && !(keep_edits && keep_edits()) && buffer_->is_modified()) {
     waiting_for_save_ = std::move(action);
   } else {
     action();
@@ -188,16 +206,6 @@ void ScriptSession::compare_eagerly(bool is_on) {
   eager_runner_.cancel();
   eager_run_.reset();
   if (is_on) run();
-}
-
-void ScriptSession::show_solution() {
-  if (!lesson_) return;
-  try {
-    buffer_->set_text(with_solution(buffer_->text, *lesson_));
-    run();
-  } catch (const UsageError& failure) {
-    messages_.report(failure);
-  }
 }
 
 }  // namespace tracescope

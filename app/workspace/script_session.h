@@ -13,7 +13,7 @@
 
 namespace tracescope {
 
-/// The open script: its edits, its lesson, and its runs. A traced run becomes the picture's document. Failures go to
+/// The open script: its edits and its runs. A traced run becomes the picture's document. Failures go to
 /// the messages. For one thread. The picture and the messages must outlive it.
 class ScriptSession {
  public:
@@ -42,13 +42,19 @@ class ScriptSession {
   void follow_file();
 
   /// Null unless the open file is a script.
-  ScriptBuffer* buffer() { return buffer_.get(); }
+  ScriptBuffer* buffer() const { return buffer_.get(); }
   /// Opens a script without running it.
   void show(const std::filesystem::path& path);
   /// Runs a script that is not the open one, on the built-in engine unless `on_tensorflow`.
   void open(const std::filesystem::path& path, const ViewRequest& request, bool on_tensorflow);
   /// As it is in the editor.
   void run();
+  /// Whether the picture's document is what the latest run recorded, and that run was not stopped.
+  bool shows_outcome() const { return picture_.document() && outcome_.lock() == picture_.document(); }
+  /// Whether the editor's text is that of the picture's document. There must be a buffer.
+  bool is_as_recorded() const;
+  /// Of the latest run, if that could not even start, and left the picture as it was; otherwise 0.
+  int32_t syntax_error_line() const { return syntax_error_line_; }
   /// Whether a cure of the open document can be made in the editor's text as it is now.
   bool can_apply(const Cure& cure) const { return with_cure(cure).has_value(); }
   /// Makes it there, and runs the script.
@@ -70,6 +76,8 @@ class ScriptSession {
 
   /// Does it now, or if the script has edits, once the question of saving them is answered.
   void after_saving(std::function<void()> action);
+  /// Asked before that question. If it returns true, the edits are safe elsewhere.
+  std::function<bool()> keep_edits;
   bool has_save_question() const { return static_cast<bool>(waiting_for_save_); }
   void answer_save_question(bool goes_on);
 
@@ -77,10 +85,6 @@ class ScriptSession {
   void compare_eagerly(bool is_on);
   bool compares_eagerly() const { return compares_eagerly_; }
   const std::shared_ptr<const Document>& eager_run() const { return eager_run_; }
-
-  const std::optional<Lesson>& lesson() const { return lesson_; }
-  const std::vector<CheckResult>& exercise() const { return exercise_; }
-  void show_solution();
 
  private:
   /// What the running script's reporter leaves for the window's thread.
@@ -91,6 +95,8 @@ class ScriptSession {
 
   void write(const std::filesystem::path& path);
   void start(ScriptRun request, std::optional<ViewRequest> opening);
+  /// Returns whether the run met a syntax error, which has then been reported in place of its document.
+  bool report_syntax_error(const Document& run);
   std::optional<std::string> with_cure(const Cure& cure) const;
 
   Picture& picture_;
@@ -98,8 +104,6 @@ class ScriptSession {
   std::unique_ptr<ScriptBuffer> buffer_;
   std::function<void()> waiting_for_save_;
   bool has_overwrite_question_ = false;
-  std::optional<Lesson> lesson_;
-  std::vector<CheckResult> exercise_;
   bool compares_eagerly_ = false;
   std::shared_ptr<const Document> eager_run_;
   bool runs_on_tensorflow_ = false;
@@ -107,6 +111,8 @@ class ScriptSession {
   // Of the latest run.
   std::shared_ptr<Mailbox> mailbox_;
   News news_;
+  std::weak_ptr<const Document> outcome_;  ///< If it ran to its end.
+  int32_t syntax_error_line_ = 0;
   std::stop_source enough_;
   BackgroundWorker runner_;
   BackgroundWorker eager_runner_;

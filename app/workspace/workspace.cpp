@@ -29,7 +29,8 @@ Workspace::Workspace(std::function<void()> wake)
       search_(wake_),
       layers_(picture_, wake_),
       script_(picture_, messages_, wake_),
-      replay_(picture_, cursor_, messages_),
+      lessons_(picture_, script_, messages_),
+      replay_(picture_, cursor_, messages_, wake_),
       steps_(wake_),
       step_controls_(steps_, picture_, cursor_, replay_, wake_),
       exports_(
@@ -55,6 +56,7 @@ void Workspace::update() {
   }
   script_.update();
   if (const auto news = picture_.is_changing_graph() ? std::nullopt : script_.take_news()) adopt_news(*news);
+  replay_.update();
   if (search_.update()) picture_.outdate_overlay();
   if (watcher_ && !picture_.is_changing_graph() && follower_.activity().empty() && watcher_->take_change())
     follow_file();
@@ -130,8 +132,8 @@ const Overlay& Workspace::overlay() {
 }
 
 std::string Workspace::activity() const {
-  for (const std::string& activity :
-       {picture_.activity(), script_.activity(), steps_.activity(), exports_.activity(), layers_.activity()}) {
+  for (const std::string& activity : {picture_.activity(), script_.activity(), steps_.activity(), exports_.activity(),
+                                      replay_.activity(), layers_.activity()}) {
     if (!activity.empty()) return activity;
   }
   return search_.is_busy() ? "Searching" : "";
@@ -161,7 +163,14 @@ void Workspace::follow_picture(const Picture::Change& change) {
   if (change.op_to_select != kNoOp) cursor_.go_to_op(change.op_to_select);
   if (picture_.scene() && !change.is_same_graph && steps_.replays_caught_call())
     step_controls_.debug([](Debugger& run) { run.run_to_nonfinite(); });
-  if (document != earlier) script_.follow_document(change.keeps_view);
+  if (document != earlier) follow_document(change.keeps_view);
+}
+
+void Workspace::follow_document(bool is_rerun) {
+  script_.follow_document(is_rerun);
+  lessons_.follow_document(is_rerun);
+  // A lesson's graph is fitted into its pane, where only a small one can be read with everything open.
+  replay_.most_ops_opened = lessons_.lesson() != nullptr ? 24 : 150;
 }
 
 /// In a picture that has just been drawn. Each reason to look somewhere overrides those before it.
@@ -223,7 +232,7 @@ void Workspace::adopt_news(const ScriptSession::News& news) {
   const bool is_open = picture_.document() && picture_.document()->path == news.document->path;
   if (news.opening || (!is_open && script_.buffer() == nullptr))
     return picture_.open(news.document, news.opening.value_or(ViewRequest()));
-  if (news.continues && is_open && grow_into(news.document)) return script_.follow_document(true);
+  if (news.continues && is_open && grow_into(news.document)) return follow_document(true);
   picture_.reload([document = news.document](const std::stop_token&) { return document; });
 }
 

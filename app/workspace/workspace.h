@@ -9,6 +9,7 @@
 #include "app/workspace/cursor.h"
 #include "app/workspace/export_queue.h"
 #include "app/workspace/layer_session.h"
+#include "app/workspace/lesson_session.h"
 #include "app/workspace/messages.h"
 #include "app/workspace/picture.h"
 #include "app/workspace/replay_session.h"
@@ -46,6 +47,7 @@ class Workspace {
   SearchSession& search() { return search_; }
   LayerSession& layers() { return layers_; }
   ScriptSession& script() { return script_; }
+  LessonSession& lessons() { return lessons_; }
   ReplaySession& replay() { return replay_; }
   StepSession& steps() { return steps_; }
   StepControls& step_controls() { return step_controls_; }
@@ -65,6 +67,7 @@ class Workspace {
   void withdraw_if_changed();
   void watch(const Document& document);
   void follow_picture(const Picture::Change& change);
+  void follow_document(bool is_rerun);
   void place_cursor();
   void note_script_error();
   void follow_file();
@@ -82,6 +85,7 @@ class Workspace {
   SearchSession search_;
   LayerSession layers_;
   ScriptSession script_;
+  LessonSession lessons_;
   ReplaySession replay_;
   StepSession steps_;
   StepControls step_controls_;

@@ -15,11 +15,15 @@ double(tf.constant([[1.0, 2.0]]))
 # lesson: Retracing by shape and dtype
 # step: A graph is made for one kind of input. The key to the cache is each tensor's dtype and
 #   shape, never its values.
-# step: The Replay tab shows each key being looked up. The History tab says what differed.
+# step: The replay shows each key being looked up. The History tab says what differed.
 # predict: There are four calls. How many traces?
-# answer: Three. The second call has the same dtype and shape as the first; the others each differ
-#   in one.
+# choice: One
+# right: Three
+# choice: Four
+# answer: The second call has the same dtype and shape as the first. Each of the others differs in
+#   one.
 # exercise: Change the last two calls so that all four share one trace.
+# hint: Numbers without a point make int32, and two brackets make a matrix.
 # check: traces double == 1
 # check: calls double == 4
 # solution: [1, 2] ==> [1.0, 2.0]

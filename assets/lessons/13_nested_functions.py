@@ -13,14 +13,19 @@ def distance(a, b):
     return tf.sqrt(square(a) + square(b))
 
 
-print(distance(tf.constant([3.0]), tf.constant(4.0)).numpy())
+a, b = tf.constant([3.0]), tf.constant(4.0)
+print(distance(a, b).numpy())
 
 # lesson: Nested functions
 # step: A tf.function that is called while another is traced has its own cache and its own graph.
 # step: The outer graph only gets a call op. Double-click one to see the inner graph in place.
-# predict: square is called twice, by one call of distance. How often is it traced?
-# answer: Twice, because one argument is a vector and the other a scalar.
+# predict: One call of distance calls square twice. How often is square traced?
+# choice: Never
+# choice: Once
+# right: Twice
+# answer: One argument is a vector and the other a scalar, so their keys differ.
 # exercise: Make both calls share one trace of square.
+# hint: Give a and b the same shape.
 # check: traces square == 1
 # check: calls square == 2
 # solution: constant(4.0) ==> constant([4.0])

@@ -2,20 +2,25 @@ import tensorflow as tf
 
 
 @tf.function
-def entropy(counts):
-    shares = counts / tf.reduce_sum(counts)
+def entropy(shares):
     surprise = -tf.math.log(shares)
     return tf.reduce_sum(shares * surprise)
 
 
-print("entropy", round(float(entropy(tf.constant([5.0, 5.0, 0.0]))), 3))
+shares = tf.constant([0.5, 0.5, 0.0])
+print(f"entropy {float(entropy(shares)):.3f}")
 
 # lesson: Finding a NaN
-# step: A NaN spreads through every op after it, so where you see it is rarely where it began.
-# step: In the Step tab, press First NaN. It stops at the op that first made something infinite or
-#   NaN, and shows why.
-# predict: Which line makes the first value that is not finite?
-# answer: The logarithm, of zero. That infinity then meets a zero share, and their product is NaN.
+# step: A NaN spreads through the ops after it, so where you see it is rarely where it began.
+# step: In the Step tab, press First NaN. It goes to where the trouble began, and shows why.
+# predict: Which op makes the first value that is not finite?
+# right: The logarithm
+# choice: The product
+# choice: The sum
+# answer: The logarithm of zero is infinite. That infinity then meets a zero share, and their
+#   product is NaN.
 # exercise: Keep the logarithm away from zero, so that the entropy is 0.693.
+# hint: tf.maximum can put a floor under its input.
 # check: printed entropy 0.693 == 1
+# check: calls entropy == 1
 # solution: log(shares) ==> log(tf.maximum(shares, 1e-9))

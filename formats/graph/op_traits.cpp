@@ -156,6 +156,7 @@ void mark_tensorflow_allowed_state(TraitTable& table) {
                "IteratorGetNextAsOptional ReduceDataset DatasetToSingleElement");
   }
   table.mark(kAllowed, "Timestamp");
+  table.mark(&OpTraits::calls_python, "PyFunc PyFuncStateless EagerPyFunc");
   // These kernels only ask a hook of the Runtime, and fail without it. A file cannot install one.
   table.mark(kAllowed, "RestoreV2 PyFunc EagerPyFunc InitializeTableFromTextFile InitializeTableFromTextFileV2");
 }

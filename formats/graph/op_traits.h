@@ -31,6 +31,7 @@ struct OpTraits {
   bool prepares_constant = false;  ///< Given only a stored tensor, it makes what the author thinks of as one.
   bool is_summary = false;         ///< It reports to TensorBoard.
   bool reaches_outside = false;    ///< In its own framework it uses files, the network, the clock or Python.
+  bool calls_python = false;
   bool has_allowed_state = false;  ///< See `may_run_from_file`.
 
   /// The attributes that name the functions that it runs. A Case's one attribute is a list.

@@ -14,20 +14,6 @@ namespace {
 
 constexpr char32_t kReplacement = 0xfffd;
 
-size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t column = 1; column < row.size(); ++column) {
-      const size_t substituted = diagonal + (letter == to[column - 1] ? 0 : 1);
-      diagonal = row[column];
-      row[column] = std::min({substituted, row[column] + 1, row[column - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
 }  // namespace
 
 char32_t take_code_point(std::string_view& text) {
@@ -161,6 +147,20 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
   pieces.push_back(text);
   return pieces;
+}
+
+size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    size_t diagonal = row[0]++;
+    for (size_t column = 1; column < row.size(); ++column) {
+      const size_t substituted = diagonal + (letter == to[column - 1] ? 0 : 1);
+      diagonal = row[column];
+      row[column] = std::min({substituted, row[column] + 1, row[column - 1] + 1});
+    }
+  }
+  return row.back();
 }
 
 std::string nearest_names(std::string_view name, std::span<const std::string> candidates) {

@@ -44,6 +44,8 @@ std::string enumerated(std::span<const std::string> items, size_t most = 6);
 /// The pieces point into `text`. Empty text has no pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// How many bytes must be added, removed or replaced to make one text of the other.
+size_t edit_distance(std::string_view from, std::string_view to);
 /// Up to three candidates that most resemble `name`, as "'a', 'b'", for a "did you mean" message.
 std::string nearest_names(std::string_view name, std::span<const std::string> candidates);
 

@@ -57,6 +57,7 @@ class LogBuilder {
       case proto::TraceRecord::kFailure:
         log.failures.push_back({trace_from(*record_.mutable_failure()->mutable_trace()), record_.failure().error(),
                                 line(record_.failure().raised_at()), static_cast<int32_t>(log.traces.size())});
+        log.events.push_back(EventKind::kFailure);
         break;
       case proto::TraceRecord::kNote: add_note(record_.note()); break;
       case proto::TraceRecord::kCall: add_call(record_.call(), payload); break;
@@ -68,8 +69,11 @@ class LogBuilder {
         break;
       case proto::TraceRecord::kRejection: add_rejection(record_.rejection()); break;
       case proto::TraceRecord::kConversion:
-        log.conversions.push_back({line(record_.conversion().defined_at()), record_.conversion().code()});
+        log.conversions.push_back({line(record_.conversion().defined_at()),
+                                   record_.conversion().code(),
+                                   {record_.conversion().lines().begin(), record_.conversion().lines().end()}});
         break;
+      case proto::TraceRecord::kPythonState: add_state(record_.python_state()); break;
       case proto::TraceRecord::kWarning: log.warnings.push_back(record_.warning().text()); break;
       case proto::TraceRecord::kOptimized:
         log.runtime.optimized.push_back({known(record_.optimized().trace(), log.traces.size()),
@@ -119,6 +123,15 @@ class LogBuilder {
     if (message.function() < 0 || message.function() >= std::ssize(log.functions))
       throw FormatError("a rejected call belongs to no function");
     log.rejections.push_back({message.function(), line(message.called_at()), message.reason()});
+    log.events.push_back(EventKind::kRejection);
+  }
+
+  void add_state(const proto::PythonState& message) {
+    if (!proto::PythonState::Occasion_IsValid(message.occasion())) return;
+    log.states.push_back({static_cast<StateRecord::Occasion>(message.occasion())});
+    for (const auto& variable : message.variables())
+      log.states.back().variables.emplace_back(variable.name(), variable.text());
+    log.events.push_back(EventKind::kState);
   }
 
   std::shared_ptr<const ModelNotes> notes(const proto::TraceMade& message) const {

@@ -147,9 +147,18 @@ struct OutputRecord {
 struct ConversionRecord {
   SourceLine defined_at;
   std::string code;
+  std::vector<int32_t> lines;  ///< For each line of the code, the source line that it comes from. May be empty.
 };
 
-enum class EventKind : uint8_t { kTrace, kCall, kOutput };
+/// The Python variables that a function names, each with its value as text.
+struct StateRecord {
+  enum class Occasion : uint8_t { kBeforeCall, kAfterTrace, kAfterRun };
+
+  Occasion occasion = Occasion::kBeforeCall;
+  std::vector<std::pair<std::string, std::string>> variables;
+};
+
+enum class EventKind : uint8_t { kTrace, kCall, kOutput, kFailure, kRejection, kState };
 
 struct ErrorRecord {
   std::string summary;
@@ -178,7 +187,8 @@ struct TraceLog {
   std::vector<Bytes> pieces;
   std::vector<RejectionRecord> rejections;
   std::vector<OutputRecord> outputs;
-  std::vector<EventKind> events;  ///< How the traces, calls and outputs were interleaved.
+  std::vector<StateRecord> states;
+  std::vector<EventKind> events;  ///< How the records of those kinds were interleaved.
   std::vector<ConversionRecord> conversions;
   RuntimeRecords runtime;
   std::vector<ErrorRecord> errors;

@@ -227,6 +227,7 @@ void TraceWriter::add(const ConversionRecord& conversion) {
   proto::TraceRecord record;
   to_proto(conversion.defined_at, *record.mutable_conversion()->mutable_defined_at());
   record.mutable_conversion()->set_code(conversion.code);
+  record.mutable_conversion()->mutable_lines()->Add(conversion.lines.begin(), conversion.lines.end());
   append(serialize(record));
 }
 

@@ -10,7 +10,7 @@
 #include "app/workspace/document/graph_summary.h"
 #include "app/workspace/document/history_text.h"
 #include "app/workspace/document/view_request.h"
-#include "app/workspace/script/timeline.h"
+#include "app/workspace/script/story.h"
 #include "formats/graph/graph_writer.h"
 #include "formats/graph/proto_text.h"
 #include "formats/model/layer_table.h"
@@ -105,9 +105,9 @@ void trace_file(std::string_view input) {
   for (const CallRecord& call : document->log()->calls) {
     if (call.values >= 0) allowing_refusal([&] { std::ignore = load_call_values(*document->log(), call); });
   }
-  for (const Moment& moment : Timeline(*document).moments) {
-    if (moment.kind == Moment::Kind::kHit || moment.kind == Moment::Kind::kMiss) key_of(*document->log(), moment);
-    if (moment.line.is_known()) body_lines(*document->log(), moment.line);
+  const Timeline timeline(*document);
+  for (size_t index = 0; index < std::min<size_t>(timeline.moments.size(), 200); ++index) {
+    tell_moment(*document, timeline, index, false);
   }
 }
 

@@ -68,5 +68,5 @@ def start(run: Run, path: str, is_worker: bool) -> _EngineRecorder:
     _engine.start_recording(
         os.fsencode(path), run.script, run.keeps_values, run.id, is_worker, run.catches_nan, list(run.chosen_calls)
     )
-    active_study = Study(_write_note, _is_users, run.tries_cures)
+    active_study = Study(_write_note, _is_users, run)
     return _EngineRecorder()

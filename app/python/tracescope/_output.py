@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import contextvars
 import io
 import sys
 from typing import TextIO
 
 from tracescope._record import Recorder
 from tracescope._trace_schema import Phase
+
+# Set while an op of the built-in engine calls back into Python.
+in_callback = contextvars.ContextVar("in_callback", default=False)
 
 
 class RecordingStream(io.TextIOWrapper):
@@ -28,7 +32,8 @@ class RecordingStream(io.TextIOWrapper):
         self._pending_phase = Phase.EAGER
 
     def write(self, text: str, /) -> int:
-        return self.write_in_phase(text, Phase.TRACE_TIME if self._recorder.is_tracing() else Phase.EAGER)
+        outside_trace = Phase.RUN_TIME if in_callback.get() else Phase.EAGER
+        return self.write_in_phase(text, Phase.TRACE_TIME if self._recorder.is_tracing() else outside_trace)
 
     def write_in_phase(self, text: str, phase: int) -> int:
         count = super().write(text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import builtins
+import linecache
 import os
 import signal
 import sys
@@ -66,6 +67,9 @@ def _report(error: BaseException, recorder: _record.Recorder, environment_note: 
         linked = linked.__cause__ or linked.__context__
 
     summary = f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        # Python quotes the file, which need not be what the editor holds.
+        error.text = linecache.getline(error.filename, error.lineno) or error.text
     text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
     if advice := environment_note if isinstance(error, ModuleNotFoundError) else _advice.advice_for(error):
         summary, text = f"{summary}\n{advice}", f"{text}{advice}\n"

@@ -24,6 +24,7 @@ class TraceRecord:
     profile = 17
     compilation = 18
     profile_gap = 19
+    python_state = 20
 
 
 class RunStarted:
@@ -256,6 +257,18 @@ class RecorderWarning:
 class FunctionConverted:
     defined_at = 1
     code = 2
+    lines = 3
+
+
+class PythonState:
+    occasion = 1
+    variables = 2
+
+
+class Occasion:
+    BEFORE_CALL = 0
+    AFTER_TRACE = 1
+    AFTER_RUN = 2
 
 
 class GraphOptimized:

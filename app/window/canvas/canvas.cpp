@@ -107,6 +107,10 @@ double Canvas::fitting_scale() const {
   return std::min(size_.x / scene_->bounds().width(), size_.y / scene_->bounds().height());
 }
 
+bool Canvas::is_whole() const {
+  return Rect::at(camera_.origin, size_ * (1 / camera_.scale)).grown(1).contains(scene_->bounds());
+}
+
 bool Canvas::is_too_wide(const Rect& rect) const {
   return turned(rect, scene_->direction).width() * camera_.scale > turned(size_, scene_->direction).x;
 }
@@ -169,6 +173,7 @@ void Canvas::follow_scene(const Ui& ui) {
   const ItemId to_show = ui.cursor.take_item_to_show();
   if (scene_ != ui.picture.scene()) {
     const auto earlier = std::exchange(scene_, ui.picture.scene());
+    pending_fit_ |= keeps_fitted;
     const bool is_same_outline = earlier && earlier->outline == scene_->outline;
     if (anchor_ == kNoItem && to_show != kNoItem)
       anchor_ = is_same_outline ? earlier->boxes[earlier->box_of_item[to_show]].item : kNoItem;
@@ -181,7 +186,7 @@ void Canvas::follow_scene(const Ui& ui) {
     }
     anchor_ = kNoItem;
   }
-  if (to_show != kNoItem) {
+  if (to_show != kNoItem && !(keeps_fitted && (pending_fit_ || is_whole()))) {
     // The corner of a group that is too large to see whole may be empty.
     Rect rect = scene_->boxes[scene_->box_of_item[to_show]].rect;
     if (is_too_wide(rect)) rect = first_box_in(*scene_, scene_->box_of_item[to_show]).rect;
@@ -229,7 +234,7 @@ void Canvas::handle_pointer(const Ui& ui, Point corner) {
 }
 
 void Canvas::handle_keys(const Ui& ui) {
-  if (ImGui::GetIO().WantTextInput || ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
+  if (Input::is_typing() || ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
   if (Input::typed('+') || Input::typed('=')) zoom_by(kZoomStep);
   if (Input::typed('-')) zoom_by(1 / kZoomStep);
   if (Input::pressed(Key::kHome)) show_start();
@@ -275,6 +280,7 @@ void Canvas::report_boxes(const Ui& ui, Point corner) const {
   constexpr BoxId kMostReported = 400;
   ui.probe.last_item("canvas");
   ui.probe.fact("scale", fmt::format("{}", camera_.scale));
+  if (!is_whole()) ui.probe.fact("cut-off:graph", "");
   for (BoxId id = 1; id < std::min(scene_->boxes[0].end, kMostReported); ++id) {
     const Box& box = scene_->boxes[id];
     const Point handle = camera_.to_offset({box.rect.centre().x, box.rect.top + kHeaderHeight / 2});
@@ -294,7 +300,8 @@ void Canvas::report_boxes(const Ui& ui, Point corner) const {
 
 void Canvas::draw(const Ui& ui) {
   const Point corner = from_imgui(ImGui::GetCursorScreenPos());
-  size_ = {std::max(ImGui::GetContentRegionAvail().x, 1.0F), std::max(ImGui::GetContentRegionAvail().y, 1.0F)};
+  const Point size{std::max(ImGui::GetContentRegionAvail().x, 1.0F), std::max(ImGui::GetContentRegionAvail().y, 1.0F)};
+  pending_fit_ |= std::exchange(size_, size) != size && keeps_fitted;
   const double unit = em() / kBaseFontPixels;
   camera_.scale *= unit / std::exchange(unit_, unit);
   follow_scene(ui);

@@ -21,6 +21,8 @@ class Canvas {
 
   /// For op families; the other colourings always have one.
   bool shows_legend = false;
+  /// Each new picture is seen whole, and again when the pane's size changes.
+  bool keeps_fitted = false;
 
  private:
   void follow_scene(const Ui& ui);
@@ -29,6 +31,7 @@ class Canvas {
   void bring_into_view(const Rect& rect);
   void zoom_at(Point offset, double factor);
   double fitting_scale() const;
+  bool is_whole() const;
   /// Whether it cannot be seen whole across the flow.
   bool is_too_wide(const Rect& rect) const;
   void handle_pointer(const Ui& ui, Point corner);

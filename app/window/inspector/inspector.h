@@ -5,6 +5,7 @@
 #include "app/window/inspector/changes_tab.h"
 #include "app/window/inspector/history_tab.h"
 #include "app/window/inspector/layers_tab.h"
+#include "app/window/inspector/lesson_tab.h"
 #include "app/window/inspector/node_tab.h"
 #include "app/window/inspector/ops_tab.h"
 #include "app/window/inspector/replay_tab.h"
@@ -15,16 +16,22 @@ namespace tracescope {
 /// The right pane, with its tabs.
 class Inspector {
  public:
-  enum class Tab { kHistory, kOps, kNode, kStep, kReplay, kLayers };
+  enum class Tab { kHistory, kOps, kNode, kStep, kReplay, kLayers, kLesson };
 
-  /// The workspace must have a scene.
-  void draw(const Ui& ui);
+  /// The workspace must have a scene or a lesson. With `has_replay_bar`, the replay's controls are drawn elsewhere.
+  void draw(const Ui& ui, bool has_replay_bar = false);
+  /// What the names of a lesson's tabs need.
+  static float width_for_lesson();
+  ReplayTab& replay() { return replay_; }
   void show(Tab tab) { wanted_ = tab; }
   bool is_playing() const { return replay_.is_playing(); }
 
  private:
   bool begin_tab(const Ui& ui, Tab tab, const char* label);
+  void follow_document(const Ui& ui);
+  void draw_graph_tabs(const Ui& ui);
 
+  LessonTab lesson_;
   HistoryTab history_;
   ChangesTab changes_;
   LayersTab layers_;
@@ -32,9 +39,13 @@ class Inspector {
   NodeTab node_;
   StepTab step_;
   ReplayTab replay_;
+  Tab tab_ = Tab::kNode;
   std::optional<Tab> wanted_;
+  bool is_tight_ = false;
   std::filesystem::path path_;
+  std::weak_ptr<const Document> document_;
   bool was_comparing_ = false;
+  bool was_replaying_ = false;
 };
 
 }  // namespace tracescope

@@ -1,55 +1,109 @@
 #include "app/window/panes/output_pane.h"
 
+#include <fmt/format.h>
+
 #include "formats/support/text.h"
 
 namespace tracescope {
+namespace {
 
-void OutputPane::draw(const Ui& ui, const std::shared_ptr<const Document>& document,
-                      std::optional<int32_t> output_count) {
-  if (document_ != document || output_count_ != output_count) {
-    document_ = document;
-    output_count_ = output_count;
-    const std::span<const OutputRecord> outputs = document->log()->outputs;
-    lines_.clear();
-    const auto add = [&](std::string_view text, OutputPhase phase, bool is_error) {
-      if (text.ends_with('\n')) text.remove_suffix(1);
-      if (text.empty()) lines_.push_back({text, phase, is_error});
-      for (const std::string_view line : split(text, '\n')) lines_.push_back({line, phase, is_error});
-    };
-    for (const OutputRecord& output : outputs.first(output_count.value_or(outputs.size())))
-      add(output.text, output.phase, false);
-    for (const ErrorRecord& error : document_->log()->errors) {
-      if (!output_count) add(error.traceback, OutputPhase::kEager, true);
-    }
-    // A traceback is at the end, and the list knows its length only from its second frame on.
-    frames_to_scroll_ = document_->log()->errors.empty() && !output_count ? 0 : 2;
+// Wrapped lines differ in height, so all of them must be laid out in every frame.
+constexpr size_t kMostWrappedLines = 200;
+constexpr size_t kLongestPrintedLine = 1000;
+
+void draw_printed_line(const Ui& ui, const PrintedLine& line, bool is_unpaired, bool wraps) {
+  // In the order of OutputPhase.
+  constexpr std::array kLabels = {"python", "trace time", "run time"};
+  constexpr std::array kHints = {"Printed by Python outside any trace.",
+                                 "Printed by Python while a function was being traced. It left no op in the graph.",
+                                 "Printed while an op ran: a tf.print, or a py_function."};
+  const auto phase = static_cast<size_t>(line.phase);
+  const Color color =
+      line.is_error ? ui.palette.error : std::array{ui.palette.text, ui.palette.outgoing, ui.palette.accent}[phase];
+  const ImVec2 start = ImGui::GetCursorScreenPos();
+  if (is_unpaired) {
+    ImGui::GetWindowDrawList()->AddRectFilled(start,
+                                              {ImGui::GetWindowPos().x + ImGui::GetWindowWidth(), start.y + em()},
+                                              packed(ui.palette.panel.mixed_with(ui.palette.outgoing, 0.2)));
   }
+  ui.text(line.is_error ? "error" : kLabels[phase],
+          line.phase == OutputPhase::kEager && !line.is_error ? ui.palette.muted_text : color);
+  if (!line.is_error) ui.tooltip(kHints[phase]);
+  ImGui::SameLine(em(4.6F));
+  const std::string text = printable(shortened(line.text, kLongestPrintedLine), true);
+  wraps ? ui.wrapped(text, color, Face::kMono) : ui.text(text, color, Face::kMono);
+}
 
-  ui.probe.fact(document == ui.picture.document() ? "output-lines" : "eager-lines", std::to_string(lines_.size()));
-  if (lines_.empty()) return ui.muted("Nothing was printed.");
-  ImGui::BeginChild("lines", {}, false, ImGuiWindowFlags_HorizontalScrollbar);
+}  // namespace
+
+void OutputPane::refresh(const Ui& ui) {
+  const auto& eager = ui.workspace.script().eager_run();
+  if (traced_.document == ui.picture.document() && eager_.document == eager) return;
+  traced_ = {ui.picture.document(), printed_lines(*ui.picture.document()->log())};
+  eager_ = {eager};
+  if (!eager) return;
+  eager_.lines = printed_lines(*eager->log());
+  traced_.is_unpaired = unpaired_lines(traced_.lines, eager_.lines);
+  eager_.is_unpaired = unpaired_lines(eager_.lines, traced_.lines);
+}
+
+void OutputPane::draw_lines(const Ui& ui, Run& run, size_t count, bool follows_end) {
+  // The list knows its length only from its second frame on.
+  if (std::exchange(run.shown_count, count) != count && (follows_end || !run.document->log()->errors.empty()))
+    run.frames_to_scroll = 2;
+  if (count == 0) return ui.muted(follows_end || run.document->waits_for_run ? "Nothing yet." : "Nothing was printed.");
+  const bool wraps = count <= kMostWrappedLines;
+  ImGui::BeginChild("lines", {}, false, wraps ? 0 : ImGuiWindowFlags_HorizontalScrollbar);
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, em(0.12F)});
-  for_visible_rows(lines_.size(), [&](int index) {
-    constexpr size_t kLongestLine = 1000;
-    const Line& line = lines_[index];
-    Color color = line.is_error ? ui.palette.error : ui.palette.text;
-    if (line.phase != OutputPhase::kEager)
-      color = line.phase == OutputPhase::kTraceTime ? ui.palette.outgoing : ui.palette.accent;
-    constexpr std::array kLabels = {"python", "trace time", "run time"};
-    constexpr std::array kHints = {"Printed by Python outside any trace.",
-                                   "Printed by Python while a function was being traced. It left no op in the graph.",
-                                   "Printed by a tf.print op while it ran."};
-    ui.text(line.is_error ? "error" : kLabels[static_cast<size_t>(line.phase)],
-            line.phase == OutputPhase::kEager && !line.is_error ? ui.palette.muted_text : color);
-    if (!line.is_error) ui.tooltip(kHints[static_cast<size_t>(line.phase)]);
-    ImGui::SameLine(em(5));
-    ui.text(printable(shortened(line.text, kLongestLine), true), color, Face::kMono);
-  });
+  const auto draw_row = [&](size_t index) {
+    draw_printed_line(ui, run.lines[index], index < run.is_unpaired.size() && run.is_unpaired[index], wraps);
+  };
+  for (size_t index = 0; wraps && index < count; ++index) draw_row(index);
+  if (!wraps) for_visible_rows(count, draw_row);
   ImGui::PopStyleVar();
-  if (frames_to_scroll_ > 0) {
-    --frames_to_scroll_;
+  if (run.frames_to_scroll > 0) {
+    --run.frames_to_scroll;
     ImGui::SetScrollHereY(1);
   }
+  ImGui::EndChild();
+}
+
+void OutputPane::draw(const Ui& ui) {
+  refresh(ui);
+  ScriptSession& script = ui.workspace.script();
+  ImGui::AlignTextToFramePadding();
+  ui.text("Output", ui.palette.muted_text, Face::kStrong);
+  bool compares = script.compares_eagerly();
+  if (script.buffer() != nullptr && !script.runs_on_tensorflow()) {
+    ImGui::SameLine();
+    if (ImGui::Checkbox("Compare with eager", &compares)) script.compare_eagerly(compares);
+    ui.probe.last_item("eager");
+    ui.tooltip("Also run the script with every tf.function as plain Python. Lines that only one run has are marked.");
+  }
+  const Moment* moment = ui.workspace.replay().moment();
+  const bool is_partway = moment != nullptr && moment->kind != Moment::Kind::kError;
+  const size_t count = !is_partway
+                           ? traced_.lines.size()
+                           : std::ranges::lower_bound(traced_.lines, moment->output_count, {}, &PrintedLine::output) -
+                                 traced_.lines.begin();
+  ui.probe.fact("output-lines", std::to_string(count));
+  const auto draw_heading = [&](const char* name, const Run& run) {
+    const int64_t own_count = std::count(run.is_unpaired.begin(), run.is_unpaired.end(), true);
+    const std::string limit =
+        run.lines.size() > kMostComparedLines ? " of its first " + with_commas(kMostComparedLines) : "";
+    ui.muted(fmt::format("{}: {} only here{}", name, counted(own_count, "line"), limit));
+    ui.probe.fact(std::string("only:") + name, std::to_string(own_count));
+  };
+  ImGui::BeginChild("traced", {eager_.document ? ImGui::GetContentRegionAvail().x / 2 : 0, 0});
+  if (eager_.document) draw_heading("With graphs", traced_);
+  draw_lines(ui, traced_, count, moment != nullptr);
+  ImGui::EndChild();
+  if (!eager_.document) return;
+  ImGui::SameLine();
+  ImGui::BeginChild("eager");
+  draw_heading("Eagerly", eager_);
+  ui.probe.fact("eager-lines", std::to_string(eager_.lines.size()));
+  draw_lines(ui, eager_, eager_.lines.size(), false);
   ImGui::EndChild();
 }
 

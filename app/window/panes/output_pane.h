@@ -1,31 +1,34 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
 #include <vector>
 
 #include "app/window/context/ui.h"
+#include "app/workspace/script/printed_lines.h"
 
 namespace tracescope {
 
 /// What the script printed, each line marked as from trace time, from run time or from plain Python, and then any
-/// traceback.
+/// traceback. On request, the eager run stands beside it, and the lines that only one of the two has are marked.
 class OutputPane {
  public:
-  /// The document must have a log. With `output_count`, only that many of its outputs are shown.
-  void draw(const Ui& ui, const std::shared_ptr<const Document>& document, std::optional<int32_t> output_count = {});
+  /// The picture's document must have a log.
+  void draw(const Ui& ui);
 
  private:
-  struct Line {
-    std::string_view text;  ///< Into the document.
-    OutputPhase phase = OutputPhase::kEager;
-    bool is_error = false;
+  struct Run {
+    std::shared_ptr<const Document> document;
+    std::vector<PrintedLine> lines;
+    std::vector<bool> is_unpaired;
+    size_t shown_count = 0;
+    int frames_to_scroll = 0;
   };
 
-  std::shared_ptr<const Document> document_;
-  std::vector<Line> lines_;
-  std::optional<int32_t> output_count_;
-  int frames_to_scroll_ = 0;
+  void refresh(const Ui& ui);
+  static void draw_lines(const Ui& ui, Run& run, size_t count, bool follows_end);
+
+  Run traced_;
+  Run eager_;
 };
 
 }  // namespace tracescope

@@ -1,5 +1,9 @@
 #include "app/window/panes/source_pane.h"
 
+#include <fmt/format.h>
+
+#include <cmath>
+
 #include "app/workspace/document/runs/time_report.h"
 #include "formats/support/text.h"
 
@@ -18,9 +22,15 @@ void SourcePane::refresh(const Ui& ui) {
   outline_ = outline;
   recorded_text_ = printable(log.sources[source].text, true);
   converted_text_.clear();
-  for (const ConversionRecord& conversion : log.conversions)
-    converted_text_ += "# " + log.describe(conversion.defined_at) + "\n" + printable(conversion.code, true) + "\n\n";
-  if (converted_text_.empty()) converted_text_ = "# Nothing was converted, or the recording does not say.";
+  converted_lines_.clear();
+  for (const ConversionRecord& conversion : log.conversions) {
+    if (conversion.defined_at.source != source) continue;
+    converted_text_ += printable(conversion.code, true) + "\n\n";
+    converted_lines_.insert(converted_lines_.end(), conversion.lines.begin(), conversion.lines.end());
+    converted_lines_.resize(std::ranges::count(converted_text_, '\n'));
+  }
+  if (converted_text_.empty()) converted_text_ = "# Nothing was converted,\n# or the recording does not say.";
+  converted_lines_.push_back(0);
   ops_by_line_.clear();
   seconds_by_line_.clear();
   if (outline && outline->anatomy().times()) {
@@ -56,60 +66,90 @@ bool SourcePane::draw_toolbar(const Ui& ui) {
   ImGui::SameLine();
   ImGui::Checkbox("AutoGraph", &shows_autograph_);
   ui.probe.last_item("autograph");
-  ui.tooltip("Show what AutoGraph made of each function");
+  ui.tooltip("Beside the source, show what AutoGraph made of each function, with the source's line numbers");
   return wants_save;
 }
 
 CodeView::Marks SourcePane::marks(const Ui& ui) const {
   const TraceLog& log = *document_->log();
   CodeView::Marks marks;
-  marks.lit_line = ui.cursor.shown_line().line;
+  marks.lit_line =
+      shows_autograph_ && converted_.pointed_line() > 0 ? converted_.pointed_line() : ui.cursor.shown_line().line;
+  marks.shrinks = ui.workspace.lessons().lesson() != nullptr;
   if (!log.errors.empty() && log.errors.back().raised_at.source == source_)
     marks.error_line = log.errors.back().raised_at.line;
+  if (const int32_t line = ui.workspace.script().syntax_error_line(); line > 0 && source_ == 0) marks.error_line = line;
   if (const Moment* moment = ui.workspace.replay().moment(); moment != nullptr && moment->kind == Moment::Kind::kHit) {
-    const SourceLine definition = log.functions[log.traces[moment->trace].function].defined_at;
+    const SourceLine definition = log.functions[trace_of(*document_, moment->graph).function].defined_at;
     if (definition.source == source_) marks.skipped_lines = body_lines(log, definition);
   }
   marks.op_count = [this](int32_t line) { return ops_by_line_.contains(line) ? std::ssize(ops_by_line_.at(line)) : 0; };
-  if (const ScriptBuffer* script = ui.workspace.script().buffer(); script == nullptr || !script->is_modified()) {
-    marks.remark = [this](int32_t line) {
-      return seconds_by_line_.contains(line) ? duration_text(seconds_by_line_.at(line)) + " on TensorFlow" : "";
-    };
-  }
+  const ScriptBuffer* script = ui.workspace.script().buffer();
+  marks.remark = [this, skipped = marks.skipped_lines.first,
+                  has_times = script == nullptr || !script->is_modified()](int32_t line) -> std::string {
+    if (line == skipped) return "skipped";
+    return has_times && seconds_by_line_.contains(line) ? duration_text(seconds_by_line_.at(line)) + " on TensorFlow"
+                                                        : "";
+  };
   ui.probe.fact("line", std::to_string(marks.lit_line));
   ui.probe.fact("error-line", std::to_string(marks.error_line));
   ui.probe.fact("skipped-line", std::to_string(marks.skipped_lines.first));
   return marks;
 }
 
-std::string SourcePane::editing_obstacle(const ScriptBuffer& script) {
-  if (source_ != 0) return "this is a file that the script uses, as it was recorded.";
-  if (!script.is_editable()) return "the file is not UTF-8, which is all that this editor writes.";
-  return code_.can_edit(script.text) ? "" : "the file has more kinds of rare characters than this editor can hold.";
+void SourcePane::draw_source(const Ui& ui) {
+  ScriptBuffer* script = ui.workspace.script().buffer();
+  std::string obstacle;
+  if (script != nullptr && !script->is_editable())
+    obstacle = "the file is not UTF-8, which is all that this editor writes.";
+  if (script != nullptr && source_ != 0) obstacle = "this is a file that the script uses, as it was recorded.";
+  if (!obstacle.empty()) ui.wrapped("Read-only: " + obstacle, ui.palette.outgoing);
+  ui.probe.fact("read-only", obstacle);
+
+  const bool is_editable = script != nullptr && obstacle.empty();
+  const std::string& whole = is_editable ? script->text : recorded_text_;
+  const LessonSession& lessons = ui.workspace.lessons();
+  const auto part =
+      lessons.lesson() != nullptr && !lessons.shows_comments ? std::optional(LessonCode(whole)) : std::nullopt;
+  const std::string& text = part ? part->code() : whole;
+  CodeView::Marks shown = marks(ui);
+  if (part) shown.numbers = part->line_numbers();
+  text_height_ = static_cast<float>(std::ranges::count(text, '\n') + 1);
+  const CodeView::Edit edit = [&](const std::string& edited) {
+    script->set_text(part ? part->script_with(edited) : edited);
+  };
+  // Undoing must not carry text from one file, or one view of it, into another.
+  const std::string file = fmt::format("{} {} {}", source_, part.has_value(), document_->path.string());
+  const int32_t clicked = code_.draw(ui, file, text, is_editable ? edit : nullptr, shown);
+  if (!code_.is_whole()) ui.probe.fact("cut-off:code", "");
+  ui.probe.fact("code-lines", std::to_string(std::lround(text_height_)));
+  if (clicked == 0) return;
+  const std::vector<OpId>& ops = ops_by_line_[clicked];
+  const auto next = std::ranges::upper_bound(ops, ui.cursor.selection().op);
+  ui.cursor.go_to_op(next != ops.end() ? *next : ops.front());
+}
+
+void SourcePane::draw_converted(const Ui& ui) {
+  CodeView::Marks shown{.numbers = converted_lines_, .shrinks = true};
+  shown.lit_line = std::max(converted_.pointed_line(), code_.pointed_line());
+  if (shown.lit_line == 0) shown.lit_line = ui.cursor.shown_line().line;
+  const std::vector<std::string_view> lines = split(converted_text_, '\n');
+  const auto lit = std::ranges::find(converted_lines_, shown.lit_line) - converted_lines_.begin();
+  ui.probe.fact("converted", lines[shown.lit_line > 0 && lit < std::ssize(lines) ? lit : 0]);
+  converted_.draw(ui, document_->path.string(), converted_text_, nullptr, shown);
 }
 
 bool SourcePane::draw(const Ui& ui) {
   refresh(ui);
   const bool wants_save = draw_toolbar(ui);
-  if (shows_autograph_) {
-    ui.probe.fact("converted", converted_text_.substr(converted_text_.find('\n') + 1, 60));
-    code_.draw(ui, converted_text_, nullptr, {});
-    return wants_save;
-  }
-  ScriptBuffer* script = ui.workspace.script().buffer();
-  const std::string obstacle = script != nullptr ? editing_obstacle(*script) : "";
-  if (!obstacle.empty()) ui.wrapped("Read-only: " + obstacle, ui.palette.outgoing);
-  ui.probe.fact("read-only", obstacle);
-  const int32_t clicked =
-      script != nullptr && obstacle.empty()
-          ? code_.draw(
-                ui, script->text, [script](std::string text) { script->set_text(std::move(text)); }, marks(ui))
-          : code_.draw(ui, recorded_text_, nullptr, marks(ui));
-  if (clicked > 0) {
-    const std::vector<OpId>& ops = ops_by_line_[clicked];
-    const auto next = std::ranges::upper_bound(ops, ui.cursor.selection().op);
-    ui.cursor.go_to_op(next != ops.end() ? *next : ops.front());
-  }
+  ImGui::BeginChild("original", {shows_autograph_ ? ImGui::GetContentRegionAvail().x * 0.45F : 0, 0});
+  draw_source(ui);
+  ImGui::EndChild();
+  if (!shows_autograph_) return wants_save;
+  ImGui::SameLine();
+  ImGui::BeginChild("converted");
+  draw_converted(ui);
+  ImGui::EndChild();
   return wants_save;
 }
 

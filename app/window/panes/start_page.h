@@ -6,6 +6,6 @@
 namespace tracescope {
 
 /// What the window shows while no file is open. Returns whether the user asked for the open dialog.
-bool draw_start_page(const Ui& ui, const Settings& settings, const std::vector<ListedLesson>& lessons);
+bool draw_start_page(const Ui& ui, const Settings& settings);
 
 }  // namespace tracescope

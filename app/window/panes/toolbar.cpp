@@ -116,6 +116,7 @@ void Toolbar::draw_search(const Ui& ui, float width) {
   const bool was_entered = ImGui::InputTextWithHint(
       "##search", "Search (Ctrl+F)", &query_, ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
   ui.probe.last_item("search");
+  if (ImGui::IsItemActive()) typed_in_frame_ = ImGui::GetFrameCount();
   ui.probe.fact("query", query_);
   ui.probe.fact("hits", std::to_string(hits.size()));
   shows_hits_ = (shows_hits_ || ImGui::IsItemActive()) && !was_entered && !Input::pressed(Key::kEscape);

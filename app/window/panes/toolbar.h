@@ -13,7 +13,12 @@ class Toolbar {
  public:
   /// The workspace must have a scene.
   void draw(const Ui& ui, Trail& trail);
-  void start_search() { wants_keyboard_ = true; }
+  void start_search() {
+    wants_keyboard_ = true;
+    typed_in_frame_ = ImGui::GetFrameCount();
+  }
+  /// For a layout that shows the toolbar only then. The field takes a few frames to get the keyboard.
+  bool is_searching() const { return !query_.empty() || typed_in_frame_ + 3 >= ImGui::GetFrameCount(); }
   /// Goes to the next hit, or with -1 to the one before. If the search is still running, it waits for the hits.
   void next_hit(int direction) { pending_direction_ = direction; }
 
@@ -26,6 +31,7 @@ class Toolbar {
   bool is_regex_ = false;
   bool wants_keyboard_ = false;
   bool shows_hits_ = false;
+  int typed_in_frame_ = -4;
   int pending_direction_ = 0;
   int64_t hit_ = -1;
 };

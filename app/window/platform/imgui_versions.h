@@ -27,15 +27,6 @@ inline ImGuiStyle& reset_style() {
   return ImGui::GetStyle() = fresh;
 }
 
-/// The functions through which a text box pastes and copies, to be called or replaced.
-#if TRACESCOPE_NEW_IMGUI
-inline auto& clipboard_reader() { return ImGui::GetPlatformIO().Platform_GetClipboardTextFn; }
-inline auto& clipboard_writer() { return ImGui::GetPlatformIO().Platform_SetClipboardTextFn; }
-#else
-inline auto& clipboard_reader() { return ImGui::GetIO().GetClipboardTextFn; }
-inline auto& clipboard_writer() { return ImGui::GetIO().SetClipboardTextFn; }
-#endif
-
 /// To be undone with ImGui::PopFont.
 inline void push_font(ImFont* font, [[maybe_unused]] float pixels) {
 #if TRACESCOPE_NEW_IMGUI

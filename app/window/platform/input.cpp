@@ -18,15 +18,36 @@ ImGuiKey ImGui_ImplGlfw_KeyToImGuiKey(int keycode, int scancode);
 namespace tracescope {
 namespace {
 
-std::vector<int> pressed_in_frame;
+std::vector<Input::Event> pressed_in_frame;
 std::u32string typed_in_frame;
+int claimed_in_frame = -2;
+
+/// A layout without Latin letters has its shortcuts where the US layout has them, as GLFW's codes do.
+char character_of(int code, int scancode) {
+  const char* const name = glfwGetKeyName(code, scancode);
+  if (name == nullptr) return 0;
+  if ((name[0] & 0x80) == 0) return name[0];
+  return static_cast<char>(code > 0 && code < 0x80 ? std::tolower(code) : 0);
+}
 
 }  // namespace
 
-void Input::repeat(int code) {
+void Input::add_key(int code, int scancode, int action, int modifiers) {
   constexpr std::array kRepeating = {GLFW_KEY_LEFT, GLFW_KEY_RIGHT, GLFW_KEY_UP,      GLFW_KEY_DOWN,
                                      GLFW_KEY_F3,   GLFW_KEY_F10,   GLFW_KEY_PAGE_UP, GLFW_KEY_PAGE_DOWN};
-  if (events_.empty() && std::ranges::count(kRepeating, code) > 0) add({Event::Kind::kKey, code, true});
+  constexpr std::array kRepeatingInEditor = {GLFW_KEY_BACKSPACE, GLFW_KEY_DELETE, GLFW_KEY_ENTER, GLFW_KEY_TAB};
+  if (code == GLFW_KEY_UNKNOWN) return;
+  const char character = character_of(code, scancode);
+  // GLFW's codes are places on the US keyboard, and ImGui's own fields take them for letters.
+  if (character >= 'a' && character <= 'z') code = GLFW_KEY_A + (character - 'a');
+  if (code == GLFW_KEY_KP_ENTER) code = GLFW_KEY_ENTER;
+  const bool is_undo = (modifiers & GLFW_MOD_CONTROL) != 0 && (character == 'z' || character == 'y');
+  const bool repeats = std::ranges::count(kRepeating, code) > 0 ||
+                       (is_keyboard_claimed() && (is_undo || std::ranges::count(kRepeatingInEditor, code) > 0));
+  if (action == GLFW_REPEAT && !(repeats && events_.empty())) return;
+  const bool is_modifier = code == GLFW_KEY_CAPS_LOCK || (code >= GLFW_KEY_LEFT_SHIFT && code <= GLFW_KEY_RIGHT_SUPER);
+  const bool is_down = action != GLFW_RELEASE;
+  add({Event::Kind::kKey, code, is_down, 0, 0, character, is_down && !is_modifier ? modifiers : -1});
 }
 
 void Input::deliver() {
@@ -34,17 +55,20 @@ void Input::deliver() {
   typed_in_frame.clear();
   std::set<int> changed_keys;
   std::array<float, 2> scroll{};
+  int modifiers = -1;
   bool button_changed = false;
   bool has_typed = false;
   for (; !events_.empty() && !button_changed; events_.pop_front()) {
     const Event& event = events_.front();
     if (event.kind == Event::Kind::kKey) {
-      // Text that was typed goes in before any key that might edit or submit it.
-      if (has_typed || changed_keys.contains(event.code) || (!event.is_down && !changed_keys.empty())) break;
+      // Text that was typed goes in before any key that might edit or submit it. A frame has one key's modifiers.
+      if (has_typed || modifiers >= 0 || changed_keys.contains(event.code) || (!event.is_down && !changed_keys.empty()))
+        break;
       changed_keys.insert(event.code);
       held_keys_.erase(event.code);
       if (event.is_down) held_keys_.insert(event.code);
-      if (event.is_down) pressed_in_frame.push_back(event.code);
+      if (event.is_down) pressed_in_frame.push_back(event);
+      modifiers = event.modifiers;
     } else if (event.kind == Event::Kind::kButton) {
       // A widget must be hovered for a frame before it takes a click.
       if (event.is_down && !std::exchange(pointer_settled_, true)) break;
@@ -61,14 +85,18 @@ void Input::deliver() {
       has_typed = true;
     }
   }
-  hand_over(changed_keys, scroll);
+  hand_over(changed_keys, modifiers, scroll);
 }
 
-void Input::hand_over(const std::set<int>& changed_keys, std::array<float, 2> scroll) const {
+/// A key's own modifiers are the system's word, and so follow a Ctrl that was moved to another key.
+void Input::hand_over(const std::set<int>& changed_keys, int modifiers, std::array<float, 2> scroll) const {
   ImGuiIO& io = ImGui::GetIO();
-  const bool has_control = held_keys_.contains(GLFW_KEY_LEFT_CONTROL) || held_keys_.contains(GLFW_KEY_RIGHT_CONTROL);
-  const bool has_shift = held_keys_.contains(GLFW_KEY_LEFT_SHIFT) || held_keys_.contains(GLFW_KEY_RIGHT_SHIFT);
-  const bool has_alt = held_keys_.contains(GLFW_KEY_LEFT_ALT);
+  const auto is_held = [&](int modifier, int left, int right) {
+    return modifiers >= 0 ? (modifiers & modifier) != 0 : held_keys_.contains(left) || held_keys_.contains(right);
+  };
+  const bool has_control = is_held(GLFW_MOD_CONTROL, GLFW_KEY_LEFT_CONTROL, GLFW_KEY_RIGHT_CONTROL);
+  const bool has_shift = is_held(GLFW_MOD_SHIFT, GLFW_KEY_LEFT_SHIFT, GLFW_KEY_RIGHT_SHIFT);
+  const bool has_alt = is_held(GLFW_MOD_ALT, GLFW_KEY_LEFT_ALT, GLFW_KEY_LEFT_ALT);
 #if TRACESCOPE_NEW_IMGUI
   io.ConfigInputTrickleEventQueue = false;
   io.AddKeyEvent(ImGuiMod_Ctrl, has_control);
@@ -91,26 +119,25 @@ void Input::hand_over(const std::set<int>& changed_keys, std::array<float, 2> sc
 }
 
 bool Input::pressed(Key key) {
-  constexpr std::array kCodes = {GLFW_KEY_ENTER, GLFW_KEY_ESCAPE,  GLFW_KEY_LEFT,     GLFW_KEY_RIGHT, GLFW_KEY_UP,
-                                 GLFW_KEY_DOWN,  GLFW_KEY_HOME,    GLFW_KEY_F1,       GLFW_KEY_F3,    GLFW_KEY_F5,
-                                 GLFW_KEY_F10,   GLFW_KEY_PAGE_UP, GLFW_KEY_PAGE_DOWN};
-  return std::ranges::count(pressed_in_frame, kCodes[static_cast<size_t>(key)]) > 0;
+  constexpr std::array kCodes = {GLFW_KEY_ENTER,   GLFW_KEY_ESCAPE,   GLFW_KEY_LEFT, GLFW_KEY_RIGHT, GLFW_KEY_UP,
+                                 GLFW_KEY_DOWN,    GLFW_KEY_HOME,     GLFW_KEY_END,  GLFW_KEY_TAB,   GLFW_KEY_BACKSPACE,
+                                 GLFW_KEY_DELETE,  GLFW_KEY_F1,       GLFW_KEY_F3,   GLFW_KEY_F5,    GLFW_KEY_F10,
+                                 GLFW_KEY_PAGE_UP, GLFW_KEY_PAGE_DOWN};
+  return std::ranges::count(pressed_in_frame, kCodes[static_cast<size_t>(key)], &Event::code) > 0;
 }
 
-bool Input::typed(char character) {
-  const ImGuiIO& io = ImGui::GetIO();
-  return !io.WantTextInput && io.InputQueueCharacters.contains(character);
-}
+bool Input::typed(char character) { return !is_typing() && ImGui::GetIO().InputQueueCharacters.contains(character); }
 
 std::u32string_view Input::typed_text() { return typed_in_frame; }
 
 bool Input::pressed_with_control(char character) {
-  return ImGui::GetIO().KeyCtrl && std::ranges::any_of(pressed_in_frame, [&](int code) {
-           const char* const name = glfwGetKeyName(code, 0);
-           // A layout without Latin letters has its shortcuts where the US layout has them, as GLFW's codes do.
-           if (name != nullptr && (name[0] & 0x80) != 0) return code == std::toupper(character);
-           return name != nullptr && name[0] == character;
-         });
+  return ImGui::GetIO().KeyCtrl && std::ranges::count(pressed_in_frame, character, &Event::character) > 0;
 }
+
+void Input::claim_keyboard() { claimed_in_frame = ImGui::GetFrameCount(); }
+
+bool Input::is_keyboard_claimed() { return claimed_in_frame + 1 >= ImGui::GetFrameCount(); }
+
+bool Input::is_typing() { return ImGui::GetIO().WantTextInput || is_keyboard_claimed(); }
 
 }  // namespace tracescope

@@ -8,7 +8,25 @@
 namespace tracescope {
 
 /// The keys with a shortcut that type no character.
-enum class Key { kEnter, kEscape, kLeft, kRight, kUp, kDown, kHome, kF1, kF3, kF5, kF10, kPageUp, kPageDown };
+enum class Key {
+  kEnter,
+  kEscape,
+  kLeft,
+  kRight,
+  kUp,
+  kDown,
+  kHome,
+  kEnd,
+  kTab,
+  kBackspace,
+  kDelete,
+  kF1,
+  kF3,
+  kF5,
+  kF10,
+  kPageUp,
+  kPageDown
+};
 
 /// The mouse's side buttons, which GLFW and ImGui number alike. Later buttons are ignored.
 inline constexpr int kBackButton = 3;
@@ -26,26 +44,34 @@ class Input {
     bool is_down = false;
     double x = 0;
     double y = 0;
+    char character = 0;  ///< Of a key: the ASCII one that it has in the keyboard's layout.
+    int modifiers = -1;  ///< GLFW's, of a key that goes down and is no modifier itself.
   };
 
   void add(const Event& event) { events_.push_back(event); }
-  /// For a key that is held down. Only those that move or step repeat, and never faster than frames take them.
-  void repeat(int code);
+  /// Takes what GLFW's key callback is given. Of held keys, only those that move, step or edit repeat, and never faster
+  /// than frames take them.
+  void add_key(int code, int scancode, int action, int modifiers);
   void clear() { events_.clear(); }
   bool is_empty() const { return events_.empty(); }
   /// To be called just before ImGui::NewFrame.
   void deliver();
 
-  /// These four are about the current frame.
+  /// The rest are about the current frame.
   static bool pressed(Key key);
   /// Whether the character was typed, whatever the keyboard's layout.
   static bool typed(char character);
   /// All that was typed, with the characters that ImGui has too few bits for.
   static std::u32string_view typed_text();
   static bool pressed_with_control(char character);
+  /// For a widget that takes text without being one of ImGui's, to be called in every frame in which it does.
+  static void claim_keyboard();
+  static bool is_keyboard_claimed();
+  /// Whether keys go to any widget that takes text.
+  static bool is_typing();
 
  private:
-  void hand_over(const std::set<int>& changed_keys, std::array<float, 2> scroll) const;
+  void hand_over(const std::set<int>& changed_keys, int modifiers, std::array<float, 2> scroll) const;
 
   std::deque<Event> events_;
   std::set<int> held_keys_;

@@ -84,9 +84,8 @@ Platform& Platform::of(GLFWwindow* window) {
 void Platform::install_callbacks() {
   using Kind = Input::Event::Kind;
   glfwSetWindowUserPointer(window_, this);
-  glfwSetKeyCallback(window_, [](GLFWwindow* window, int key, int /*scancode*/, int action, int /*mods*/) {
-    if (action == GLFW_REPEAT) return of(window).input_.repeat(key);
-    if (key != GLFW_KEY_UNKNOWN) of(window).input_.add({Kind::kKey, key, action == GLFW_PRESS});
+  glfwSetKeyCallback(window_, [](GLFWwindow* window, int key, int scancode, int action, int modifiers) {
+    of(window).input_.add_key(key, scancode, action, modifiers);
   });
   glfwSetMouseButtonCallback(window_, [](GLFWwindow* window, int button, int action, int /*mods*/) {
     if (button <= kForwardButton) of(window).input_.add({Kind::kButton, button, action == GLFW_PRESS});

@@ -19,6 +19,9 @@ constexpr auto kKeys = std::to_array<Entry>({
     {"Alt+Left, Alt+Right", "Back and forward; so do the mouse's side buttons"},
     {"Home", "To the start of the graph"},
     {"1 to 6", "History, Ops, Node, Step, Replay, Layers"},
+    {"Page Down, Page Up", "Forward and back in the replay"},
+    {"Tab, Shift+Tab, Ctrl+/", "In the editor: indent, unindent, and comment"},
+    {"Ctrl+F, Ctrl+Z, Ctrl+Y", "In the editor: find, undo and redo"},
 });
 
 constexpr auto kMarks = std::to_array<Entry>({

@@ -1,6 +1,7 @@
 #include "app/workspace/document/op_details.h"
 
 #include "app/workspace/document/gradient_links.h"
+#include "formats/graph/op_purpose.h"
 #include "formats/graph/op_signature.h"
 #include "formats/support/text.h"
 #include "viz/diff/merged_graph.h"
@@ -13,7 +14,8 @@ std::string op_subtitle(const FlatGraph& flat, OpId op) {
   std::string text = flat.is_stored(op) ? shown_name(node.op) : (node.op == kArgumentOp ? "A parameter" : "A result");
   if (!flat.graph(op).name().empty()) text += " in the function " + shown_name(flat.graph(op).name());
   if (!node.device.empty()) text += " on " + shown_name(node.device);
-  return text;
+  const std::string_view purpose = flat.module().is_translated() ? "" : op_purpose(node.op);
+  return purpose.empty() ? text : text + ". " + std::string(purpose);
 }
 
 std::vector<DetailLine> input_lines(const FlatGraph& flat, OpId op) {

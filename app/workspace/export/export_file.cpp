@@ -126,6 +126,9 @@ const Format& format_of(const std::filesystem::path& path) {
 void ExportOptions::set_source(std::shared_ptr<const Document> source, const GraphEntry& entry) {
   title = source->title_of(entry);
   document = std::move(source);
+  for (int32_t index = 0; index < std::ssize(document->graphs); ++index) {
+    if (&document->graphs[index] == &entry) graph = index;
+  }
   if (const ServingSignature* signature = entry.module->signature()) inputs = signature->inputs;
 }
 

@@ -20,13 +20,14 @@ struct ExportOptions {
   bool strip_constants = false;
   Direction direction = Direction::kDown;
   bool figure = false;  ///< A picture for a page, in place of the view.
-  // For HTML: its heading, and whose history it shows, if anyone's.
+  // For HTML: its heading, whose run it carries, if anyone's, and which of that one's graphs the view is, or -1.
   std::string title;
   std::shared_ptr<const Document> document;
+  int32_t graph = -1;
   /// For a GraphDef, if the graph is a signature's.
   std::vector<ServingSignature::Tensor> inputs;
 
-  /// Sets the last three.
+  /// Sets the last four.
   void set_source(std::shared_ptr<const Document> source, const GraphEntry& entry);
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "app/workspace/script/course.h"
 #include "app/workspace/script/script_runner.h"
 #include "formats/graph/proto_text.h"
 #include "formats/support/file_io.h"

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "app/workspace/script/lesson.h"
-
 namespace tracescope {
 
 /// The open script as it is being edited. Saving it changes no byte outside the edits: the byte order mark and the
@@ -21,6 +19,8 @@ class ScriptBuffer {
   void set_text(std::string edited);
   /// Whether the text differs from the file's.
   bool is_modified() const { return text != file_text_; }
+  /// The file's text as it was last seen.
+  const std::string& file_text() const { return file_text_; }
   /// False for a file that is not UTF-8.
   bool is_editable() const { return is_editable_; }
 

@@ -3,13 +3,11 @@
 #include <deque>
 #include <set>
 
+#include "formats/graph/op_traits.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
 
-// The recursion here follows opened calls and nested arguments, both of which are bounded.
-
-#include "formats/graph/op_traits.h"
-#include "formats/trace/kept_call.h"
+// The recursion here follows opened calls, whose depth is bounded.
 
 namespace tracescope {
 namespace {
@@ -20,10 +18,11 @@ using Moments = std::vector<Moment>;
 /// Tells how one trace was made. A call that it made while tracing is told where its call op appears.
 class TraceTeller {
  public:
-  TraceTeller(const Document& document, int32_t trace, std::deque<int32_t> prints, std::vector<Moments>& inner_calls)
+  TraceTeller(const Document& document, int32_t graph, std::deque<int32_t> prints, std::vector<Moments>& inner_calls)
       : document_(document),
         log_(*document.log()),
-        entry_(document.graphs[document.graph_of_trace[trace]]),
+        graph_(graph),
+        entry_(document.graphs[graph]),
         flat_(entry_.module->get(), entry_.graph(), true),
         prints_(std::move(prints)) {
     birth_order.resize(flat_.size());
@@ -31,7 +30,7 @@ class TraceTeller {
     for (OpId op = 0; op < flat_.size(); ++op) call_count += flat_.is_plain_call(op) && !is_inside_call(op) ? 1 : 0;
     for (; call_count > 0 && !inner_calls.empty(); --call_count, inner_calls.pop_back())
       inner_calls_.push_front(std::move(inner_calls.back()));
-    const TraceRecord& record = log_.traces[trace];
+    const TraceRecord& record = trace_of(document, graph);
     const std::set<std::string_view> inputs(record.inputs.begin(), record.inputs.end());
     if (!log_.functions[record.function].explicit_graph) add({Kind::kMiss, record.called_at});
     tell(flat_.instances()[0], record.name, inputs);
@@ -50,7 +49,7 @@ class TraceTeller {
   }
 
   void add(Moment moment) {
-    moment.trace = entry_.trace;
+    moment.graph = graph_;
     moment.made_count = made_count_;
     moments.push_back(moment);
   }
@@ -97,13 +96,18 @@ class TraceTeller {
       // Constants and variable reads are drawn on the op that uses them, so they appear with that.
       const bool is_silent = !flat_.is_stored(op) || op_traits(node.op).is_constant || op_traits(node.op).is_read ||
                              node.name.ends_with("resource");
-      if (!is_silent) add({Kind::kOp, document_.line_of(entry_, *instance.graph, flat_.node_id(op)), -1, -1, op});
+      if (is_silent) continue;
+      add({.kind = Kind::kOp,
+           .line = document_.line_of(entry_, *instance.graph, flat_.node_id(op)),
+           .op = op,
+           .op_type = node.op});
     }
     tell_prints([&](const OutputRecord& print) { return print.graph == name; });
   }
 
   const Document& document_;
   const TraceLog& log_;
+  int32_t graph_;
   const GraphEntry& entry_;
   FlatGraph flat_;
   std::deque<int32_t> prints_;
@@ -120,40 +124,73 @@ class Teller {
   void on_output(int32_t index) {
     const OutputRecord& output = log_.outputs[index];
     if (output.phase == OutputPhase::kTraceTime) return prints_.push_back(index);
-    flush();
-    const bool is_run = output.phase == OutputPhase::kRunTime;
-    timeline_.moments.push_back(
-        {is_run ? Kind::kRunPrint : Kind::kPrint, output.written_at, shown_trace(), -1, kNoOp, -1, index + 1});
+    add_now({.kind = output.phase == OutputPhase::kRunTime ? Kind::kRunPrint : Kind::kPrint,
+             .line = output.written_at,
+             .output_count = index + 1});
   }
 
   void on_trace(int32_t trace) {
-    const TraceRecord& record = log_.traces[trace];
-    std::deque<int32_t> own;
-    std::erase_if(prints_, [&](int32_t index) {
-      const std::string& graph = log_.outputs[index].graph;
-      const bool is_own = graph.empty() || graph == record.name || record.lines.contains(graph);
-      if (is_own) own.push_back(index);
-      return is_own;
-    });
-    TraceTeller teller(document_, trace, std::move(own), inner_calls_);
-    timeline_.birth_order[trace] = std::move(teller.birth_order);
-    waiting_.insert(waiting_.end(), teller.moments.begin(), teller.moments.end());
-    told_count_ += teller.moments.size();
+    const Moments told = tell_graph(document_.graph_of_trace[trace]);
+    waiting_.insert(waiting_.end(), told.begin(), told.end());
+  }
+
+  void on_failure(int32_t index) {
+    const FailureRecord& failure = log_.failures[index];
+    const int32_t graph = document_.graph_of_failure[index];
+    Moments told = tell_graph(graph);
+    // An error in an inner function fails its caller too, whose trace began first.
+    const bool is_caller = index > 0 && !waiting_.empty() && waiting_.back().kind == Kind::kFailure &&
+                           log_.failures[index - 1].raised_at == failure.raised_at &&
+                           log_.failures[index - 1].trace.function != failure.trace.function;
+    if (!is_caller) failing_from_ = std::ssize(waiting_);
+    waiting_.insert(waiting_.begin() + failing_from_, told.begin(), told.end());
+    waiting_.push_back({.kind = Kind::kFailure, .line = failure.raised_at, .graph = graph, .state = state_});
+  }
+
+  void on_rejection(int32_t index) {
+    add_now({.kind = Kind::kRefusal, .line = log_.rejections[index].called_at, .record = index});
+  }
+
+  void on_state(int32_t index) {
+    state_ = index;
+    Moments& told = timeline_.moments;
+    const StateRecord::Occasion occasion = log_.states[index].occasion;
+    if (occasion == StateRecord::Occasion::kAfterRun) {
+      for (auto moment = told.rbegin(); moment != told.rend(); ++moment) {
+        if (moment->kind == Kind::kRun || moment->kind == Kind::kRunPrint) moment->state = index;
+        if (moment->kind != Kind::kRunPrint) break;
+      }
+    }
+    if (occasion != StateRecord::Occasion::kAfterTrace || waiting_.empty()) return;
+    const bool has_failed = waiting_.back().kind == Kind::kFailure;
+    waiting_.back().state = has_failed ? index : waiting_.back().state;
+    const int32_t graph = waiting_.back().graph;
+    const SourceLine definition = log_.functions[trace_of(document_, graph).function].defined_at;
+    if (!has_failed) waiting_.push_back({.kind = Kind::kChange, .line = definition, .graph = graph, .state = index});
   }
 
   void on_call(int32_t index) {
     const CallRecord& call = log_.calls[index];
+    const int32_t graph = document_.graph_of_trace[call.trace];
     if (!call.traced || waiting_.empty()) {
       if (!call.while_tracing) flush();
-      waiting_.push_back({Kind::kHit, call.called_at, call.trace, index});
+      waiting_.push_back(
+          {.kind = Kind::kHit, .line = call.called_at, .graph = graph, .record = index, .state = state_});
     }
     const auto lookup = std::ranges::find_if(
-        waiting_, [&](const Moment& moment) { return moment.kind == Kind::kMiss && moment.trace == call.trace; });
-    if (call.traced && lookup != waiting_.end()) lookup->call = index;
+        waiting_, [&](const Moment& moment) { return moment.kind == Kind::kMiss && moment.graph == graph; });
+    if (call.traced && lookup != waiting_.end()) lookup->record = index;
     ++told_count_;
     if (call.while_tracing) return inner_calls_.push_back(std::exchange(waiting_, {}));
-    waiting_.push_back({Kind::kRun, call.called_at, call.trace});
+    waiting_.push_back({.kind = Kind::kRun, .line = call.called_at, .graph = graph, .record = index, .state = state_});
     flush();
+  }
+
+  void on_end() {
+    flush();
+    const bool is_told = !timeline_.moments.empty() && timeline_.moments.back().kind == Kind::kFailure;
+    if (!log_.errors.empty() && !is_told && !is_full())
+      add_now({.kind = Kind::kError, .line = log_.errors.back().raised_at});
   }
 
   void flush() {
@@ -166,7 +203,31 @@ class Teller {
   bool is_full() const { return std::max(told_count_, timeline_.moments.size()) >= Timeline::kMostMoments; }
 
  private:
-  int32_t shown_trace() const { return timeline_.moments.empty() ? -1 : timeline_.moments.back().trace; }
+  /// For what happens outside any trace. The graph that was on show stays.
+  void add_now(Moment moment) {
+    flush();
+    moment.graph = timeline_.moments.empty() ? -1 : timeline_.moments.back().graph;
+    moment.state = state_;
+    timeline_.moments.push_back(moment);
+  }
+
+  Moments tell_graph(int32_t graph) {
+    const TraceRecord& record = trace_of(document_, graph);
+    std::deque<int32_t> own;
+    std::erase_if(prints_, [&](int32_t index) {
+      const std::string& name = log_.outputs[index].graph;
+      // A branch or loop that an error cut short is in no graph's library.
+      const bool is_own = name.empty() || name == record.name || record.lines.contains(name) ||
+                          (document_.graphs[graph].failure >= 0 && !own.empty());
+      if (is_own) own.push_back(index);
+      return is_own;
+    });
+    TraceTeller teller(document_, graph, std::move(own), inner_calls_);
+    timeline_.birth_order[graph] = std::move(teller.birth_order);
+    told_count_ += teller.moments.size();
+    for (Moment& moment : teller.moments) moment.state = state_;
+    return std::move(teller.moments);
+  }
 
   const Document& document_;
   const TraceLog& log_;
@@ -175,45 +236,31 @@ class Teller {
   std::vector<Moments> inner_calls_;
   std::vector<int32_t> prints_;
   size_t told_count_ = 0;
+  int32_t state_ = -1;
+  int64_t failing_from_ = 0;  ///< Where in `waiting_` the traces begin that the latest error ended.
 };
-
-void use_real_shapes(ArgumentType& type, std::span<const KeptValue>& values) {
-  const bool is_handle = type.handle_dtype() != DType::kInvalid;
-  for (ArgumentType& child : is_handle ? std::span<ArgumentType>() : type.children) use_real_shapes(child, values);
-  if ((!type.is_graph_input() && !is_handle) || values.empty()) return;
-  if (type.tensor.dtype == values[0].value.dtype() && type.tensor.shape.accepts(values[0].value.shape()))
-    type.tensor = values[0].value.type();
-  values = values.subspan(1);
-}
 
 }  // namespace
 
-Timeline::Timeline(const Document& document) : birth_order(document.log()->traces.size()) {
+Timeline::Timeline(const Document& document, const std::stop_token& stop) : birth_order(document.graphs.size()) {
+  // In the order of EventKind.
+  constexpr std::array kHandlers = {&Teller::on_trace,   &Teller::on_call,      &Teller::on_output,
+                                    &Teller::on_failure, &Teller::on_rejection, &Teller::on_state};
   Teller teller(document, *this);
-  std::array<int32_t, 3> counts{};
+  std::array<int32_t, kHandlers.size()> counts{};
   for (const EventKind event : document.log()->events) {
-    const int32_t index = counts[static_cast<size_t>(event)]++;
-    if (event == EventKind::kOutput) teller.on_output(index);
-    if (event == EventKind::kTrace) teller.on_trace(index);
-    if (event == EventKind::kCall) teller.on_call(index);
+    if (stop.stop_requested()) throw Cancelled();
+    (teller.*kHandlers[static_cast<size_t>(event)])(counts[static_cast<size_t>(event)]++);
     if (teller.is_full()) break;
   }
-  teller.flush();
+  teller.on_end();
   for (size_t index = 1; index < moments.size(); ++index)
     moments[index].output_count = std::max(moments[index].output_count, moments[index - 1].output_count);
 }
 
-Signature key_of(const TraceLog& log, const Moment& lookup) {
-  Signature key = log.traces[lookup.trace].signature;
-  if (lookup.call < 0 || log.calls[lookup.call].values < 0) return key;
-  try {
-    const std::vector<KeptValue> values = load_call_values(log, log.calls[lookup.call]);
-    std::span<const KeptValue> rest = values;
-    for (ArgumentType& parameter : key) use_real_shapes(parameter, rest);
-  } catch (const FormatError&) {
-    return log.traces[lookup.trace].signature;
-  }
-  return key;
+const TraceRecord& trace_of(const Document& document, int32_t graph) {
+  const GraphEntry& entry = document.graphs[graph];
+  return entry.trace >= 0 ? document.log()->traces[entry.trace] : document.log()->failures[entry.failure].trace;
 }
 
 std::pair<int32_t, int32_t> body_lines(const TraceLog& log, SourceLine definition) {

@@ -23,7 +23,7 @@ from tracescope._recorder import graph_notes, model_notes, places, profiling
 from tracescope._recorder.call_keeper import CallKeeper, OpenCall, TraceKeeping
 from tracescope._recorder.trace_file import Place
 from tracescope._recorder.trace_reports import TraceReports, Tracing, current_device
-from tracescope._trace_schema import NotKept, Origin
+from tracescope._trace_schema import NotKept, Occasion, Origin
 from tracescope._workers import Run
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Hooks:
         self.keeper = CallKeeper(run)
         self._notes = graph_notes.GraphNotes()
         self._thread = _Thread()
-        self._tries_cures = run.tries_cures
+        self._run = run
         self._extract_stack = _module("util.tf_stack").extract_stack
         self.models = model_notes.ModelWatcher(lambda: places.user_place(self._places()))
         self._profiler = (
@@ -131,7 +131,7 @@ class Hooks:
 
     def forget(self) -> None:
         """For a new file, in which nothing has a number yet."""
-        self.reports = TraceReports(self._session.file, self._places, self._notes, self.models, self._tries_cures)
+        self.reports = TraceReports(self._session.file, self._places, self._notes, self.models, self._run)
         self._traces: weakref.WeakKeyDictionary[Any, _Trace] = weakref.WeakKeyDictionary()
         self._call_counts: collections.Counter[tuple[str, Place]] = collections.Counter()
         self.keeper.forget()
@@ -171,6 +171,8 @@ class Hooks:
     def _around_request(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def request(function: Any, /, *args: Any, **kwargs: Any) -> Any:
             requests = self._thread.requests
+            if not self._thread.tracings:
+                self._session.attempt(self.reports.note_state, Occasion.BEFORE_CALL, function)
             requests.append(_Request(function, (args, kwargs)))
             try:
                 return original(function, *args, **kwargs)
@@ -215,6 +217,8 @@ class Hooks:
                 bool(getattr(request.function, "_created_variables", None)) and not had_variables
             )
             self._session.attempt(self._record_trace, concrete, tracing, name)
+            if request.function is not None and not thread.tracings:
+                self._session.attempt(self.reports.note_state, Occasion.AFTER_TRACE, request.function)
             thread.own_seconds += time.perf_counter() - end
             return concrete
 

@@ -16,8 +16,9 @@ from tracescope._recorder import describe, functions, graph_notes, model_notes, 
 from tracescope._recorder.trace_file import NOWHERE, FunctionFacts, Place, TraceFacts, TraceFile
 from tracescope._study import cure_trials
 from tracescope._study.notes import Note
-from tracescope._study.study import Study, Subject
-from tracescope._trace_schema import Origin
+from tracescope._study.study import MOST_CALLS_WITH_STATE, Study, Subject
+from tracescope._trace_schema import Occasion, Origin
+from tracescope._workers import Run
 
 
 class Tracing:
@@ -56,15 +57,20 @@ class TraceReports:
         stack: Callable[[], list[Place]],
         notes: graph_notes.GraphNotes,
         models: model_notes.ModelWatcher,
-        tries_cures: bool,
+        run: Run,
     ) -> None:
         self._file, self._stack, self._notes, self._models = file, stack, notes, models
         self._describer, self._namer = describe.ArgumentDescriber(), functions.Namer()
         self._functions: weakref.WeakKeyDictionary[Any, tuple[int, FunctionFacts]] = weakref.WeakKeyDictionary()
         self._wrapped_at: weakref.WeakKeyDictionary[Any, Place] = weakref.WeakKeyDictionary()
-        self.study = Study(
-            lambda *note: file().note(*note), lambda path: places.owner_of(path) == places.USER, tries_cures
-        )
+        self.study = Study(lambda *note: file().note(*note), lambda path: places.owner_of(path) == places.USER, run)
+        self._requests: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+
+    def note_state(self, occasion: int, function: Any) -> None:
+        """A Python variable's value at this moment of a call that is made outside any trace."""
+        count = self._requests[function] = self._requests.get(function, 0) + (occasion == Occasion.BEFORE_CALL)
+        if count <= MOST_CALLS_WITH_STATE + 1:
+            self.study.note_state(occasion, *functions.body_of(function), {})
 
     def note_wrapping(self, function: Any) -> None:
         self._wrapped_at[function] = places.user_place(self._stack())

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import threading
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from tracescope._recorder import wire
 from tracescope._study.notes import Definition, Note, Place
-from tracescope._trace_schema import Topic
+from tracescope._trace_schema import NamedText, Occasion, PythonState, Topic, TraceRecord
+from tracescope._workers import Run
 
 # Later traces of a function are unlikely to teach more.
 _MOST_STUDIED = 4
 _FEWEST_UNROLLED_OPS, _FEWEST_UNROLLED_ROUNDS = 1000, 32
+# The Python variables of a function are noted around so many of its first calls.
+MOST_CALLS_WITH_STATE = 32
 
 
 class Subject(NamedTuple):
@@ -36,22 +41,48 @@ class _OpenTraces(threading.local):
 class Study:
     """`write` takes a record and the paths of the source files that it names. `is_users` tells whose a file is."""
 
-    def __init__(
-        self, write: Callable[[bytes, list[str]], None], is_users: Callable[[str], bool], tries_cures: bool
-    ) -> None:
+    def __init__(self, write: Callable[[bytes, list[str]], None], is_users: Callable[[str], bool], run: Run) -> None:
         self._write, self._is_users = write, is_users
+        self._keeps_values = run.keeps_values
+        self._state_reader: Any = None
+        self._state: dict[str, str] = {}
+        self._state_counts: collections.Counter[Any] = collections.Counter()
         self._counts: collections.Counter[Definition] = collections.Counter()
         self._written: set[tuple[Definition, Note]] = set()
         self._sites: set[tuple[Definition, Place]] = set()
         self._open = _OpenTraces()
         # The SeenCall of each trace, if cures are to be tried.
-        self.seen: dict[Definition, list[Any]] | None = collections.defaultdict(list) if tries_cures else None
+        self.seen: dict[Definition, list[Any]] | None = collections.defaultdict(list) if run.tries_cures else None
 
     def write(self, function: Definition, notes: Iterable[Note]) -> None:
         for note in notes:
             if (function, note) not in self._written:
                 self._written.add((function, note))
                 self._write(note.record(function), [function[1][0], note.at[0]])
+
+    def note_state(
+        self, occasion: int, function: Any, instance: Any, arguments: dict[str, Any], can_read: bool = False
+    ) -> None:
+        """For a call that is made outside any trace. A variable that cannot be read costs only this record."""
+        if not self._keeps_values or function is None or not self._is_users(function.__code__.co_filename):
+            return
+        self._state_counts[function.__code__] += occasion == Occasion.BEFORE_CALL
+        count = self._state_counts[function.__code__]
+        state: dict[str, str] = {}
+        if count <= MOST_CALLS_WITH_STATE:
+            from tracescope._study.python_state import StateReader
+
+            self._state_reader = self._state_reader or StateReader(self._is_users)
+            with contextlib.suppress(Exception):
+                state = self._state_reader.read(function, instance, arguments, can_read)
+        if state != self._state:
+            self._state = state
+            variables = (
+                wire.message(PythonState.variables, wire.text(NamedText.name, name), wire.text(NamedText.text, text))
+                for name, text in state.items()
+            )
+            head = wire.integer(PythonState.occasion, occasion)
+            self._write(wire.message(TraceRecord.python_state, head, *variables), [])
 
     def begin_trace(self) -> None:
         self._open.loops.append([])

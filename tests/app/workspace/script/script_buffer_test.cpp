@@ -3,6 +3,7 @@
 #include <array>
 #include <random>
 
+#include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "tests/support.h"
 

@@ -23,13 +23,14 @@ from tracescope._signatures import (
 )
 from tracescope._study import cure_trials
 from tracescope._study.notes import Note
-from tracescope._study.study import Study, Subject
-from tracescope._trace_schema import Origin
+from tracescope._study.study import MOST_CALLS_WITH_STATE, Study, Subject
+from tracescope._trace_schema import Occasion, Origin
 from tracescope.tf import nest
 from tracescope.tf._composite import Composite, HandleSpec, common_type
 from tracescope.tf._functions._arguments import Arguments, ObjectNumbers, convert_to_spec
 from tracescope.tf._functions._concrete_function import ConcreteFunction, signature_of
 from tracescope.tf._functions._retracing_warning import watch_for
+from tracescope.tf._graphs._graph import Guarded
 from tracescope.tf._ops._control_flow import to_operands
 from tracescope.tf._shapes import TensorSpec
 from tracescope.tf._threads import lock_of
@@ -83,6 +84,7 @@ class Function:
         self._methods: dict[int, Function] = {}
         self._cache: Any = None
         self._bodies_run = 0
+        self._request_count = 0
         self._wrapped_at = _builtin.running_place()
         self._retrace_watch = watch_for(definition(python_function)[1])
         self._frozen: dict[int, Any] = {}
@@ -176,7 +178,15 @@ class Function:
             latest[:] = signature, nest.map_structure(_without_tensor, result)
             return to_operands(result)
 
-        graph_id, new_trace = self._cache.find_or_trace(self._leading + arguments.described, arguments.inputs, run_body)
+        self._request_count += 1
+        if self._request_count <= MOST_CALLS_WITH_STATE + 1:
+            self._note_state(Occasion.BEFORE_CALL, arguments)
+        try:
+            described = self._leading + arguments.described
+            graph_id, new_trace = self._cache.find_or_trace(described, arguments.inputs, run_body)
+        finally:
+            if self._request_count <= MOST_CALLS_WITH_STATE:
+                self._note_state(Occasion.AFTER_TRACE, arguments)
         if new_trace is not None:
             self._concrete[graph_id] = ConcreteFunction(new_trace, latest[0], latest[1], self._objects, self._leading)
         if study is not None and new_trace is not None:
@@ -185,22 +195,38 @@ class Function:
             study.check(self._frozen[graph_id])
         return self._concrete[graph_id], new_trace is not None
 
+    def _body(self) -> tuple[Any, Any, Any]:
+        """The callable, the plain function behind it or None, and for a method its instance."""
+        wrapped = getattr(self.python_function, "bind", lambda: self.python_function)()
+        body = inspect.unwrap(getattr(wrapped, "__func__", wrapped))
+        return (
+            wrapped,
+            body if inspect.isfunction(body) else None,
+            wrapped.__self__ if inspect.ismethod(wrapped) else None,
+        )
+
+    def _note_state(self, occasion: int, arguments: Arguments) -> None:
+        if _builtin.active_study is not None and self._origin == Origin.OWN and _engine.executing_eagerly():
+            named = dict(zip(arguments.bound.names, arguments.bound.values))
+            # Reading a variable would make an open tape watch it.
+            with Guarded(_engine.pause_tapes):
+                _builtin.active_study.note_state(occasion, *self._body()[1:], named, can_read=True)
+
     def _study(self, study: Study, bound: BoundArguments, loops: list[Note]) -> Any:
         name, code = definition(self.python_function)
         is_own = code is None or _sources.is_own_file(code.co_filename)
         key = name, ("", 0) if is_own else (code.co_filename, code.co_firstlineno)
-        wrapped = getattr(self.python_function, "bind", lambda: self.python_function)()
+        wrapped, body, instance = self._body()
         arguments = dict(zip(bound.names, bound.values))
         if study.seen is not None:
             specs = {
                 name: cure_trials.without_tensors(sys.modules["tracescope.tf"], v) for name, v in arguments.items()
             }
             study.seen[key].append(cure_trials.SeenCall(wrapped, self._options, specs, bound.positional_count))
-        body = inspect.unwrap(getattr(wrapped, "__func__", wrapped))
         subject = Subject(
             key,
-            body if inspect.isfunction(body) else None,
-            wrapped.__self__ if inspect.ismethod(wrapped) else None,
+            body,
+            instance,
             arguments,
             _builtin.running_place(),
             self._wrapped_at,
@@ -225,6 +251,8 @@ class Function:
                     )
                 raise
         results = concrete._call_flat(tensors, traced)
+        if self._request_count <= MOST_CALLS_WITH_STATE:
+            self._note_state(Occasion.AFTER_RUN, arguments)
         self._retrace_watch.traced(self.python_function) if traced else self._retrace_watch.reused()
         return results
 

@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from tracescope import _engine
+from tracescope import _engine, _output
 from tracescope.tf import dtypes, errors
 from tracescope.tf._gradients import GradientTape, UnconnectedGradients
 from tracescope.tf._graphs import _graph
@@ -31,6 +31,7 @@ def call_registered(token: bytes, inputs: list[Any]) -> list[Any] | None:
     """None if it raised StopIteration, which is how a dataset's generator ends."""
     if token not in _callbacks:
         raise errors.InvalidArgumentError(None, None, f"The Python function {token!r} belongs to another program.")
+    outside = _output.in_callback.set(True)
     try:
         return _callbacks[token](inputs)
     except StopIteration:
@@ -40,6 +41,8 @@ def call_registered(token: bytes, inputs: list[Any]) -> list[Any] | None:
     except Exception as error:
         kind = next(kind for caught, kind in _ERRORS if isinstance(error, caught))  # type: ignore[arg-type]
         raise kind(None, None, f"{type(error).__name__}: {error}") from error
+    finally:
+        _output.in_callback.reset(outside)
 
 
 def _as_results(returned: Any, output_dtypes: list[dtypes.DType]) -> list[Any]:

@@ -69,15 +69,28 @@ def rewritten_definition(function: types.FunctionType) -> Definition | None:
     return definition
 
 
+def _source_lines(definition: Definition, text: str) -> list[int]:
+    """For each line of `text`, which is the unparsed definition, the line that its statement comes from."""
+    lines = [definition.lineno] * (text.count("\n") + 1)
+    statements = [
+        [node for node in ast.walk(top) if isinstance(node, ast.stmt)] for top in (definition, ast.parse(text))
+    ]
+    # A statement comes after the one around it, so the innermost wins.
+    for made, printed in zip(*statements):
+        for index in range(printed.lineno - 1, printed.end_lineno or 0):
+            lines[index] = getattr(made, "lineno", lines[index])
+    return lines
+
+
 def _compile(function: types.FunctionType) -> types.CodeType | None:
     definition = rewritten_definition(function)
     if definition is None:
         return None
     original = function.__code__
     if _engine.is_recording():
-        _engine.record_conversion(
-            _engine.locate(original.co_filename, original.co_firstlineno), ast.unparse(definition)
-        )
+        text = ast.unparse(definition)
+        place = _engine.locate(original.co_filename, original.co_firstlineno)
+        _engine.record_conversion(place, text, _source_lines(definition, text))
     # This wrapper never runs. It makes the compiler treat closed-over names as in the original.
     inner: Any = definition if isinstance(definition, ast.FunctionDef) else ast.Expr(definition)
     outer = define("tf__scope", [*(assign(name, None) for name in (*original.co_freevars, RUNTIME)), inner])

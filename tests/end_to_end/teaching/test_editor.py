@@ -1,8 +1,10 @@
-"""Lessons, the editor and the replay."""
+"""The editor and the replay, in the real window."""
+
+import subprocess
 
 import pytest
-from conftest import LESSONS, PROGRAM
-from window_driver import Window
+from conftest import PROGRAM
+from window_driver import Window, virtual_display
 
 SCRIPT = """import tensorflow as tf
 @tf.function
@@ -29,13 +31,8 @@ def append_line(window, text):
     x, y = window.place("source:2")
     window.act("mousemove", x + 200, y, "click", 1)
     window.press("ctrl+End")
-    window.type(text)
-
-
-@pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
-def test_an_exercise_fails_as_given_and_passes_with_its_solution(tracescope, lesson):
-    assert "without an error" not in tracescope("lesson", lesson, status=1).stdout
-    assert "failed" not in tracescope("lesson", lesson, "--solution").stdout
+    if text:
+        window.type(text)
 
 
 def test_the_replay_tells_trace_time_from_run_time(window):
@@ -52,21 +49,29 @@ def test_the_replay_tells_trace_time_from_run_time(window):
     assert story[-3:] == [("Run time", 9, 2), ("Run time", 9, 3), ("A hit", 10, 3)]
     assert window.get("skipped-line") == "4"
     assert absent > 3 and window.get("absent-boxes") == "0" and window.place("box:mul_1") == place
+    append_line(window, "")
+    window.press("Next")
+    assert "runs on x = 2, and gives 8" in window.get("caption") and {"2", "4", "8"} <= set(
+        window.get("values").split(";")
+    )
 
 
 def test_autograph_and_the_eager_run_are_on_show(window):
     window.click("autograph")
-    assert "tf__f" in window.get("converted")
+    x, y = window.place("source:6")
+    window.act("mousemove", x + 60, y)
+    assert window.get("converted").strip() == "x = x * 2"
+    window.click("autograph")
     window.click("eager")
     window.expect("eager-lines", "6")
-    assert window.get("output-lines") == "4"
+    assert [window.get(name) for name in ("output-lines", "only:With graphs", "only:Eagerly")] == ["4", "0", "2"]
 
 
 def test_edit_run_undo_and_save(window, tmp_path):
     append_line(window, "f(oops)")
     window.press("ctrl+r")
     window.expect("error-line", "11")
-    window.press(*["ctrl+z"] * 5)
+    window.press("ctrl+z")
     window.type("1.5)")
     window.click("button:Run")
     window.expect("history", "Traced 2 times for 3 calls")
@@ -138,35 +143,52 @@ def test_an_endless_script_can_be_stopped(window):
     window.expect("graph", "f#1")
 
 
-def test_a_lesson_from_the_start_page_waits_for_run_and_is_never_overwritten(display, tmp_path):
-    bundled = PROGRAM.parent / "lessons/07_python_numbers.py"
-    original = bundled.read_text()
-    with Window(PROGRAM, display, tmp_path) as window:
-        window.click("lesson:Python numbers as arguments")
-        assert window.get("lesson") and "graph" not in window.facts()
-        window.click("button:Run")
-        window.expect("solved", "no")
-        window.click("link:Put in the solution")
-        window.expect("solved", "yes")
-        window.press("ctrl+s")
-        window.press("Return")
-        window.until(lambda facts: facts["notice"].startswith("Wrote") or (tmp_path / bundled.name).exists())
-        assert bundled.read_text() == original != (tmp_path / bundled.name).read_text()
-        scale = float(window.get("scale"))
-        window.press("z")
-        assert float(window.get("scale")) > 1.3 * scale
+def saved_text(window, tmp_path):
+    window.press("ctrl+s")
+    return (tmp_path / "script.py").read_text()
 
 
-def test_a_new_lesson_joins_the_menu_once_it_is_saved(display, tmp_path):
-    with Window(PROGRAM, display, tmp_path, XDG_DATA_HOME=str(tmp_path / "data")) as window:
-        window.click("menu:Lessons")
-        window.click("item:Write a new one")
-        window.click("button:Run")
-        window.expect("solved", "no")
-        window.click("link:Put in the solution")
-        window.expect("solved", "yes")
-        window.press("ctrl+s")
-        window.type("data/tracescope/lessons/mine.py")
-        window.press("Return")
-        window.click("menu:Lessons")
-        assert window.get("item:Your title")
+def test_blocks_are_indented_and_commented_and_text_is_found(window, tmp_path):
+    append_line(window, "")
+    window.press("shift+Up", "shift+Up", "Tab")
+    assert saved_text(window, tmp_path) == SCRIPT.replace("\nf(", "\n    f(")
+    window.press("shift+Tab", "ctrl+slash")
+    assert saved_text(window, tmp_path) == SCRIPT.replace("\nf(", "\n# f(")
+    window.press("ctrl+z", "ctrl+Home", "ctrl+f")
+    window.type("PRINT")
+    window.press("Return")
+    window.press("Escape")
+    window.type("echo")
+    assert saved_text(window, tmp_path) == SCRIPT.replace("tf.print", "tf.echo")
+
+
+@pytest.mark.parametrize(
+    "layout, undo",
+    [
+        (["de"], ["key", "ctrl+z"]),
+        (["fr"], ["key", "ctrl+z"]),
+        (["-option", "ctrl:nocaps"], ["keydown", 66, "key", "z", "keyup", 66]),
+    ],
+)
+def test_shortcuts_follow_the_keyboards_layout(tmp_path, layout, undo):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    with virtual_display() as display:
+        # The server takes on the layout of whichever keyboard was used last, so xdotool's must be in use first.
+        subprocess.run(["xdotool", "key", "shift"], env={"DISPLAY": display}, check=True)
+        subprocess.run(["setxkbmap", "-display", display, *layout], check=True)
+        with Window(PROGRAM, display, tmp_path, "script.py") as window:
+            append_line(window, "kept lost")
+            window.act(*undo)
+            assert saved_text(window, tmp_path) == SCRIPT + "kept "
+
+
+def test_a_syntax_error_keeps_the_picture_and_quotes_the_edited_line(window):
+    append_line(window, "f(tf.constant(3)")
+    window.press("ctrl+r")
+    window.expect("error-line", "11")
+    assert "never closed" in window.get("error") and window.get("error-quote") == "f(tf.constant(3)"
+    assert window.get("graph") == "f#1"
+    window.type(")")
+    window.press("ctrl+r")
+    window.expect("history", "Traced once for 3 calls")
+    assert window.get("error") == "" and window.get("error-line") == "0"

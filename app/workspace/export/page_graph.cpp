@@ -1,0 +1,149 @@
+#include "app/workspace/export/page_graph.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <set>
+
+#include "app/workspace/document/op_details.h"
+#include "app/workspace/document/runs/execution.h"
+#include "formats/graph/op_purpose.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+using Json = nlohmann::json;
+
+Json point_json(Point point, Point origin) {
+  return {std::lround(point.x - origin.x), std::lround(point.y - origin.y)};
+}
+
+Json box_json(const Scene& scene, BoxId id, const Coloring& coloring, const Palette& palette, Point origin) {
+  const Box& box = scene.boxes[id];
+  Json json = {
+      {"item", box.item},
+      {"at", point_json(box.rect.corner(), origin)},
+      {"size", point_json(box.rect.size(), {})},
+      {"title", box.title},
+      {"subtitle", box.subtitle},
+      {"hue", (coloring.hues.empty() ? palette.hues[static_cast<size_t>(box.family)] : coloring.hues[id]).hex()}};
+  if (scene.outline->item(box.item).op != kNoOp) json["op"] = scene.outline->item(box.item).op;
+  if (box.is_terminal) json["terminal"] = true;
+  if (!box.detail.empty()) json["detail"] = box.detail;
+  if (box.plumbing_count > 0) json["plumbing"] = box.plumbing_count;
+  for (const Chip& chip : box.chips)
+    json["chips"].push_back({chip.text, std::lround(chip.left), std::lround(chip.width), chip.is_variable});
+  if (box.hidden.incoming + box.hidden.outgoing > 0) json["hidden"] = {box.hidden.incoming, box.hidden.outgoing};
+  return json;
+}
+
+class GraphDescriber {
+ public:
+  GraphDescriber(const Outline& outline, const ExportOptions& options) : outline_(outline), options_(options) {}
+
+  bool is_given(ItemId item) const { return outline_.contains(options_.scope, item) && outline_.is_in_focus(item); }
+
+  /// Adds the groups of one depth, as they are with their children closed. The page makes room when one opens.
+  void add_groups(const Scene& scene, int depth) {
+    const Coloring coloring = color_boxes(scene, options_.color_by);
+    for (const auto& [name, hue] : coloring.legend) legend_[name] = hue.hex();
+    std::vector<std::vector<int32_t>> routes_of_wire(scene.wires.size());
+    for (int32_t route = 0; route < std::ssize(scene.routes); ++route) {
+      for (const int32_t wire : scene.wires_of_route[route]) routes_of_wire[wire].push_back(route);
+    }
+    for (BoxId id = 0; id < std::ssize(scene.boxes); ++id) {
+      const Box& box = scene.boxes[id];
+      if (!box.is_open || outline_.item(box.item).depth != depth || !is_given(box.item)) continue;
+      Json group = {{"size", point_json(box.rect.size(), {})}, {"boxes", Json::array()}, {"wires", Json::array()}};
+      for (BoxId child = id + 1; child < box.end; child = scene.boxes[child].end) {
+        if (is_given(scene.boxes[child].item))
+          group["boxes"].push_back(box_json(scene, child, coloring, *options_.palette, box.rect.corner()));
+      }
+      for (int32_t wire = box.first_wire; wire < box.first_wire + box.wire_count; ++wire)
+        group["wires"].push_back(wire_json(scene, box, scene.wires[wire], routes_of_wire[wire]));
+      json["groups"][std::to_string(box.item)] = std::move(group);
+    }
+    json["legend"] = legend_;
+  }
+
+  /// Its path, type, box, inputs, outputs, attributes and source line.
+  void add_op(OpId op) {
+    const FlatGraph& flat = outline_.flat();
+    Json inputs = Json::array();
+    for (const FlatGraph::Edge& edge : flat.inputs(op))
+      inputs.push_back({edge.from, edge.is_control() ? -1 : edge.port});
+    Json outputs = Json::array();
+    for (const DetailLine& line : output_lines(flat, op)) outputs.push_back(line.detail);
+    Json attributes = Json::array();
+    for (const DetailLine& line : attribute_lines(flat, op, AttributeChoice::kStoredAndPublic))
+      attributes.push_back(line.text + ": " + shortened(line.detail, 200));
+    const std::string type = printable(shortened(flat.node(op).op, 200));
+    if (!flat.module().is_translated() && !json["purposes"].contains(type)) json["purposes"][type] = op_purpose(type);
+    const SourceLine line = options_.graph < 0
+                                ? SourceLine()
+                                : line_of_op(*options_.document, options_.document->graphs[options_.graph], flat, op);
+    json["ops"][std::to_string(op)] = {printable(shortened(flat.path(op), 1000)),
+                                       type,
+                                       outline_.item_of(op),
+                                       std::move(inputs),
+                                       std::move(outputs),
+                                       std::move(attributes),
+                                       {line.source, line.line}};
+  }
+
+  Json json = {
+      {"ops", Json::object()}, {"parents", Json::object()}, {"purposes", Json::object()}, {"open", Json::array()}};
+
+ private:
+  /// `from` and `to` are children of the group, or -1 for its frame. `links` are the boxes at the ends of the wire's
+  /// edges when everything is open, by which the page joins it to the wires inside an opened child.
+  Json wire_json(const Scene& scene, const Box& group, const Wire& wire, std::span<const int32_t> routes) const {
+    const auto child_around = [&](ItemId item) {
+      return item != group.item && outline_.contains(group.item, item) ? outline_.child_containing(group.item, item)
+                                                                       : -1;
+    };
+    Json described = {{"control", wire.is_control}, {"arrow", wire.has_arrow}, {"from", -1}, {"to", -1}};
+    std::set<std::pair<ItemId, ItemId>> links;
+    for (const int32_t index : routes) {
+      const Route& route = scene.routes[index];
+      described.update({{"from", child_around(route.from)}, {"to", child_around(route.to)}});
+      for (const EdgeId edge : route.edges)
+        links.emplace(outline_.item_of(outline_.flat().edges()[edge].from),
+                      outline_.item_of(outline_.flat().edges()[edge].to));
+    }
+    described["links"] = links;
+    for (const Point point : wire.path) described["path"].push_back(point_json(point, group.rect.corner()));
+    if (!wire.label.empty())
+      described.update({{"label", wire.label}, {"labelAt", point_json(wire.label_at, group.rect.corner())}});
+    return described;
+  }
+
+  const Outline& outline_;
+  const ExportOptions& options_;
+  std::map<std::string, std::string> legend_;
+};
+
+}  // namespace
+
+Json page_graph(const std::shared_ptr<const Outline>& outline, const ViewState& view, const ExportOptions& options,
+                Placer& placer, const std::stop_token& stop) {
+  GraphDescriber describer(*outline, options);
+  describer.json["root"] = options.scope;
+  int deepest = 0;
+  for (ItemId id = 0; id < std::ssize(outline->items()); ++id) {
+    if (!describer.is_given(id)) continue;
+    describer.json["parents"][std::to_string(id)] = id == options.scope ? kNoItem : outline->item(id).parent;
+    if (outline->item(id).is_group()) deepest = std::max<int>(deepest, outline->item(id).depth);
+    if (view.is_open(id) && id != options.scope) describer.json["open"].push_back(id);
+  }
+  for (int depth = outline->item(options.scope).depth; depth <= deepest; ++depth)
+    describer.add_groups(build_scene(outline, ViewState::to_depth(*outline, depth), placer, stop, options.direction),
+                         depth);
+  for (OpId op = 0; op < outline->flat().size(); ++op) {
+    if (describer.is_given(outline->item_of(op))) describer.add_op(op);
+  }
+  return std::move(describer.json);
+}
+
+}  // namespace tracescope

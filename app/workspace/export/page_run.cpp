@@ -1,0 +1,119 @@
+#include "app/workspace/export/page_run.h"
+
+#include <nlohmann/json.hpp>
+
+#include <chrono>
+
+#include "app/workspace/document/history_text.h"
+#include "app/workspace/script/lesson.h"
+#include "app/workspace/script/printed_lines.h"
+#include "app/workspace/script/story.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr size_t kMostMomentsInPage = 3000;
+constexpr size_t kMostLinesInPage = 5000;
+constexpr std::chrono::seconds kTimeForValuesInPage(10);
+
+Json place_json(SourceLine place) { return {place.source, place.line}; }
+
+Json card_json(std::string heading, std::vector<std::string> lines, SourceLine place, Json more) {
+  std::erase(lines, "");
+  more.update({{"heading", std::move(heading)}, {"lines", std::move(lines)}, {"at", place_json(place)}});
+  return more;
+}
+
+Json history_json(const Document& document, const FunctionHistory& history) {
+  Json cards = Json::array();
+  for (const auto& positions : history.rows) {
+    HistoryRow row = describe_row(document, history, positions);
+    row.causes.insert(row.causes.begin(), row.cost);
+    row.causes.insert(row.causes.end(), {row.likeness, row.harmless});
+    row.causes.insert(row.causes.end(), row.compilations.begin(), row.compilations.end());
+    cards.push_back(card_json(row.numbers + " " + row.signature, row.causes, row.called_at,
+                              {{"graph", document.graph_of_trace[history.traces[positions[0]].trace]}}));
+  }
+  for (const FailureHistory& failed : history.failures) {
+    HistoryRow row = describe_failure(document, failed);
+    row.causes.push_back(row.cost);
+    cards.push_back(card_json("Failed: " + row.signature, row.causes, row.called_at,
+                              {{"graph", document.graph_of_failure[failed.failure]}}));
+  }
+  for (const Finding& finding : history.findings)
+    cards.push_back(card_json("Note", {finding.text}, finding.place, Json::object()));
+  for (const Cure& cure : history.cures)
+    cards.push_back(
+        card_json("Cure, " + std::string(verdict_name(cure.verdict)), {cure.text}, cure.place, {{"code", cure.code}}));
+  return {{"name", history.title + ": " + counted(std::ssize(history.traces), "trace")}, {"cards", std::move(cards)}};
+}
+
+Json source_json(const SourceFile& source) {
+  const std::string text = printable(source.text, true);
+  Json json = {{"name", printable(source.path.substr(source.path.rfind('/') + 1))}, {"text", text}};
+  if (const LessonCode code(text); parse_lesson(text))
+    json.update({{"text", code.code()}, {"numbers", code.line_numbers()}});
+  return json;
+}
+
+Json moment_json(const Document& document, const Moment& moment, const Telling& telling) {
+  Json json = {{"graph", moment.graph},        {"at", place_json(moment.line)},  {"op", moment.op},
+               {"made", moment.made_count},    {"printed", moment.output_count}, {"tone", telling.tone},
+               {"heading", telling.heading},   {"text", telling.text},           {"key", telling.key},
+               {"function", telling.function}, {"causes", telling.causes},       {"note", telling.values.note},
+               {"cache", Json::array()},       {"variables", Json::array()}};
+  for (const Telling::CachedKey& key : telling.cache) json["cache"].push_back({key.text, key.fits});
+  for (const Telling::Variable& variable : telling.variables)
+    json["variables"].push_back({variable.name, variable.value, variable.earlier});
+  for (size_t op = 0; op < telling.values.outputs.size(); ++op) {
+    if (telling.values.has_run[op]) json["values"][std::to_string(op)] = telling.values.outputs[op];
+  }
+  if (moment.kind == Moment::Kind::kHit) {
+    const SourceLine definition = document.log()->functions[trace_of(document, moment.graph).function].defined_at;
+    if (definition.source == moment.line.source) json["skipped"] = body_lines(*document.log(), definition);
+  }
+  return json;
+}
+
+void add_replay(Json& data, const Document& document, const std::stop_token& stop) {
+  const Timeline timeline(document, stop);
+  for (auto& [index, graph] : data["graphs"].items()) graph["births"] = timeline.birth_order[std::stoi(index)];
+  const auto deadline = std::chrono::steady_clock::now() + kTimeForValuesInPage;
+  for (size_t index = 0; index < std::min(timeline.moments.size(), kMostMomentsInPage); ++index) {
+    const bool has_time = std::chrono::steady_clock::now() < deadline;
+    Telling telling = tell_moment(document, timeline, index, has_time, stop);
+    if (!has_time && timeline.moments[index].kind == Moment::Kind::kRun)
+      telling.values.note = "This page leaves out its values.";
+    data["moments"].push_back(moment_json(document, timeline.moments[index], telling));
+  }
+  if (timeline.moments.size() > kMostMomentsInPage)
+    data["notes"].push_back("The replay has only the first " + with_commas(kMostMomentsInPage) + " moments.");
+}
+
+}  // namespace
+
+void add_run_to_page(Json& data, const Document& document, const std::stop_token& stop) {
+  for (const FunctionHistory& history : document.histories) {
+    if (history.standing != Standing::kHidden && !history.function.explicit_graph)
+      data["history"].push_back(history_json(document, history));
+  }
+  if (!document.has_calls()) return;
+  data["engine"] = printable(document.log()->engine);
+  for (const SourceFile& source : document.log()->sources) data["sources"].push_back(source_json(source));
+  const std::vector<PrintedLine> lines = printed_lines(*document.log());
+  data["output"] = Json::array();
+  for (const PrintedLine& line : std::span(lines).first(std::min(lines.size(), kMostLinesInPage))) {
+    // A traceback names files by their whole paths, which are the sender's own business.
+    if (!line.is_error)
+      data["output"].push_back({printable(shortened(line.text, 1000), true), line.phase, line.output});
+  }
+  for (const ErrorRecord& error : document.log()->errors) data["error"] = printable(error.summary, true);
+  if (lines.size() > kMostLinesInPage)
+    data["notes"].push_back("The output has only its first " + with_commas(kMostLinesInPage) + " lines.");
+  add_replay(data, document, stop);
+}
+
+}  // namespace tracescope

@@ -1,0 +1,95 @@
+#include "app/workspace/script/course.h"
+
+#include <nlohmann/json.hpp>
+
+#include "app/workspace/script/lesson.h"
+#include "app/workspace/script/script_runner.h"
+#include "formats/support/error.h"
+#include "formats/support/file_io.h"
+#include "formats/support/system.h"
+#include "formats/support/text.h"
+
+namespace tracescope {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path own_lessons_folder() {
+  return user_folder("XDG_DATA_HOME", ".local/share").value_or("/.local/share") / "tracescope/lessons";
+}
+
+/// An object whose "lessons" is one too.
+nlohmann::json stored_progress(const fs::path& path) {
+  constexpr int kDeepestNesting = 16;
+  const auto is_shallow = [](int depth, auto /*event*/, const auto& /*value*/) { return depth < kDeepestNesting; };
+  nlohmann::json stored;
+  std::error_code absent;
+  if (fs::exists(path, absent)) stored = nlohmann::json::parse(read_file(path).view(), is_shallow, false);
+  if (!stored.is_object()) stored = nlohmann::json::object();
+  if (!stored["lessons"].is_object()) stored["lessons"] = nlohmann::json::object();
+  return stored;
+}
+
+}  // namespace
+
+std::vector<ListedLesson> list_lessons() {
+  std::vector<ListedLesson> lessons;
+  for (const fs::path& folder : {program_folder() / "lessons", own_lessons_folder()}) {
+    std::error_code absent;
+    std::vector<fs::path> paths;
+    for (fs::directory_iterator entry(folder, absent); !absent && entry != fs::directory_iterator();
+         entry.increment(absent))
+      paths.push_back(*entry);
+    std::ranges::sort(paths);
+    for (const fs::path& path : paths) {
+      try {
+        if (const auto lesson = is_script(path) ? parse_lesson(read_script(path)) : std::nullopt)
+          lessons.push_back({lesson->title, path});
+      } catch (const FileError&) {
+        continue;
+      }
+    }
+  }
+  return lessons;
+}
+
+bool is_bundled(const fs::path& script) {
+  std::error_code absent;
+  const fs::path folder = fs::canonical(script, absent).parent_path();
+  return fs::equivalent(folder, program_folder() / "lessons", absent) ||
+         fs::equivalent(folder, program_folder() / "examples", absent);
+}
+
+std::map<std::string, LessonProgress> load_progress(const fs::path& path) {
+  std::map<std::string, LessonProgress> all;
+  try {
+    nlohmann::json stored = stored_progress(path);
+    for (const auto& [title, entry] : stored["lessons"].items()) {
+      if (!entry.is_object()) continue;
+      LessonProgress& progress = all[title];
+      progress.is_solved = entry["solved"] == true;
+      if (entry["prediction"].is_string()) progress.prediction = printable(entry["prediction"].get<std::string>());
+      if (entry["hints"].is_number_integer())
+        progress.hints_shown = std::max<int64_t>(entry["hints"].get<int64_t>(), 0);
+      if (entry["attempt"].is_string()) progress.attempt = entry["attempt"];
+    }
+  } catch (const FileError&) {
+    // Saving meets the same obstacle, and reports it.
+  }
+  return all;
+}
+
+void save_progress(const fs::path& path, const std::string& title, const LessonProgress& progress) {
+  nlohmann::json stored = stored_progress(path);
+  nlohmann::json& entry = stored["lessons"][title];
+  if (!entry.is_object()) entry = nlohmann::json::object();
+  entry.update({{"solved", progress.is_solved},
+                {"prediction", progress.prediction},
+                {"hints", progress.hints_shown},
+                {"attempt", progress.attempt}});
+  std::error_code reported_by_write;
+  fs::create_directories(path.parent_path(), reported_by_write);
+  write_file(path, stored.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace tracescope
