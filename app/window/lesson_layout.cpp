@@ -10,9 +10,9 @@ namespace tracescope {
 namespace {
 
 // In ems. The code's column holds 60 characters.
-constexpr float kCodeColumn = 29;
+constexpr float kCodeColumn = 30.5F;
 constexpr float kLeastOutputHeight = 7;
-constexpr float kCaptionLines = 3;
+constexpr float kCaptionLines = 3.3F;
 
 }  // namespace
 

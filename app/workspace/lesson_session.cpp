@@ -77,10 +77,10 @@ bool LessonSession::keep_attempt() {
 }
 
 void LessonSession::open_recording() {
-  script_.after_saving([this, path = path_.parent_path() / lesson_->recording] {
+  script_.after_saving([this, path = path_.parent_path() / lesson_->recording, graph = lesson_->recorded_graph] {
     script_.abandon();
     recording_path_ = path;
-    picture_.open(path, {});
+    picture_.open(path, {graph});
   });
 }
 

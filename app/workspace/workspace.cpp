@@ -170,7 +170,7 @@ void Workspace::follow_document(bool is_rerun) {
   script_.follow_document(is_rerun);
   lessons_.follow_document(is_rerun);
   // A lesson's graph is fitted into its pane, where only a small one can be read with everything open.
-  replay_.most_ops_opened = lessons_.lesson() != nullptr ? 24 : 150;
+  replay_.most_ops_opened = lessons_.lesson() != nullptr ? 12 : 150;
 }
 
 /// In a picture that has just been drawn. Each reason to look somewhere overrides those before it.

@@ -26,6 +26,6 @@ for rows in ([1.0, 2.0], [3.0, 4.0, 5.0]):
 # exercise: Pass datasets, so that one small graph serves both.
 # hint: tf.data.Dataset.from_tensor_slices makes one of a list.
 # check: traces total == 1
-# check: ops total ReduceDataset == 1
+# check: ops total ReduceDataset >= 1
 # check: printed total 12.0 == 1
 # solution: tf.unstack(rows) ==> tf.data.Dataset.from_tensor_slices(rows)

@@ -4,7 +4,6 @@ import tensorflow as tf
 
 
 def double(x):
-    print("Python is in double")
     return x * 2.0
 
 
@@ -20,8 +19,8 @@ except ValueError:
     print("refused: no saved graph fits")
 
 # lesson: Exporting a SavedModel
-# step: A SavedModel holds the graphs that were traced, and no Python. That lets a server or a phone
-#   use it.
+# step: A SavedModel holds a graph for each signature that was traced, and no Python. That lets a
+#   server use it.
 # step: So a loaded function can never trace your code again.
 # predict: It was traced for two numbers. What does the loaded one do with three?
 # choice: It doubles them
@@ -31,6 +30,6 @@ except ValueError:
 # exercise: Save one graph that takes a vector of any length.
 # hint: Give tf.function an input_signature.
 # check: printed loaded [2. 2. 2.] == 1
-# check: trace-time Python is in double == 1
+# check: traces double == 1
 # otherwise: One trace should serve every length.
 # solution: function(double) ==> function(double, [tf.TensorSpec([None])])

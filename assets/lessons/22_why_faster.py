@@ -18,9 +18,9 @@ print(f"runs of Python: {len(runs)}.")
 # lesson: Why a graph is faster
 # step: A graph needs no Python between its ops. TensorFlow also sees all of it at once, and
 #   rewrites it before it runs.
-# step: Open the recording of real TensorFlow and press W. Ops were fused, a constant was folded,
-#   and Log of Softmax became one op.
-# recording: recordings/why_faster.tftrace
+# step: Open the recording of real TensorFlow, and compare the trace with its optimised graph (W).
+#   Ops were fused, a constant was folded, and Log of Softmax became one op.
+# recording: recordings/why_faster.tftrace, as_graph#1
 # predict: Nothing uses the Exp op. Does real TensorFlow run it?
 # choice: Yes, it was traced
 # right: No

@@ -1,7 +1,7 @@
 // What the reader can do. Each action changes the state, and then shows it.
 
 // A graph of up to so many ops has all its scopes opened for the replay, so that nothing moves as the ops appear.
-const MOST_OPS_OPENED = 40;
+const MOST_OPS_OPENED = 24;
 let drawnGraph = null;
 
 function render() {

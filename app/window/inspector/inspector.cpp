@@ -10,8 +10,7 @@ constexpr float kTightTabPadding = 0.3F;
 bool Inspector::begin_tab(const Ui& ui, Tab tab, const char* label) {
   // A tab keeps its place when its label changes.
   const std::string with_id = label + ("###" + std::to_string(static_cast<int>(tab)));
-  const ImVec2 padding = ImGui::GetStyle().FramePadding;
-  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {is_tight_ ? em(kTightTabPadding) : padding.x, padding.y});
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, tab_padding_);
   const bool is_open =
       ImGui::BeginTabItem(with_id.c_str(), nullptr, wanted_ == tab ? ImGuiTabItemFlags_SetSelected : 0);
   if (ImGui::GetItemRectSize().x < ImGui::CalcTextSize(label).x + 2 * ImGui::GetStyle().FramePadding.x - 1)
@@ -76,8 +75,12 @@ void Inspector::draw_graph_tabs(const Ui& ui) {
 
 void Inspector::draw(const Ui& ui, bool has_replay_bar) {
   follow_document(ui);
-  is_tight_ = ui.workspace.lessons().lesson() != nullptr;
-  if (!ImGui::BeginTabBar("inspector")) return;
+  tab_padding_ = ImGui::GetStyle().FramePadding;
+  if (ui.workspace.lessons().lesson() != nullptr) tab_padding_.x = em(kTightTabPadding);
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, tab_padding_);
+  const bool has_tabs = ImGui::BeginTabBar("inspector");
+  ImGui::PopStyleVar();
+  if (!has_tabs) return;
   if (ui.workspace.lessons().lesson() != nullptr && begin_tab(ui, Tab::kLesson, "Lesson")) {
     lesson_.draw(ui);
     ImGui::EndTabItem();

@@ -41,7 +41,7 @@ class Inspector {
   ReplayTab replay_;
   Tab tab_ = Tab::kNode;
   std::optional<Tab> wanted_;
-  bool is_tight_ = false;
+  ImVec2 tab_padding_;
   std::filesystem::path path_;
   std::weak_ptr<const Document> document_;
   bool was_comparing_ = false;

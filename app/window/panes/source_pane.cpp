@@ -49,7 +49,7 @@ bool SourcePane::draw_toolbar(const Ui& ui) {
   const ScriptBuffer* script = workspace.script().buffer();
   const std::string& path = document_->log()->sources[source_].path;
   ImGui::AlignTextToFramePadding();
-  const float name_width = std::clamp(ImGui::GetContentRegionAvail().x - em(21), em(3), em(11));
+  const float name_width = std::clamp(ImGui::GetContentRegionAvail().x - em(18.5F), em(3), em(14));
   ui.text(ui.fitted(printable(path.substr(path.rfind('/') + 1)), name_width) +
               (script != nullptr && script->is_modified() ? " (edited)" : ""),
           ui.palette.muted_text, Face::kStrong);
@@ -70,11 +70,16 @@ bool SourcePane::draw_toolbar(const Ui& ui) {
   return wants_save;
 }
 
+/// Beside AutoGraph's code, whatever is pointed at in either is lit in both.
+int32_t SourcePane::lit_line(const Ui& ui) const {
+  const int32_t pointed = converted_.pointed_line() > 0 ? converted_.pointed_line() : code_.pointed_line();
+  return shows_autograph_ && pointed > 0 ? pointed : ui.cursor.shown_line().line;
+}
+
 CodeView::Marks SourcePane::marks(const Ui& ui) const {
   const TraceLog& log = *document_->log();
   CodeView::Marks marks;
-  marks.lit_line =
-      shows_autograph_ && converted_.pointed_line() > 0 ? converted_.pointed_line() : ui.cursor.shown_line().line;
+  marks.lit_line = lit_line(ui);
   marks.shrinks = ui.workspace.lessons().lesson() != nullptr;
   if (!log.errors.empty() && log.errors.back().raised_at.source == source_)
     marks.error_line = log.errors.back().raised_at.line;
@@ -131,8 +136,7 @@ void SourcePane::draw_source(const Ui& ui) {
 
 void SourcePane::draw_converted(const Ui& ui) {
   CodeView::Marks shown{.numbers = converted_lines_, .shrinks = true};
-  shown.lit_line = std::max(converted_.pointed_line(), code_.pointed_line());
-  if (shown.lit_line == 0) shown.lit_line = ui.cursor.shown_line().line;
+  shown.lit_line = lit_line(ui);
   const std::vector<std::string_view> lines = split(converted_text_, '\n');
   const auto lit = std::ranges::find(converted_lines_, shown.lit_line) - converted_lines_.begin();
   ui.probe.fact("converted", lines[shown.lit_line > 0 && lit < std::ssize(lines) ? lit : 0]);

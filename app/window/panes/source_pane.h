@@ -24,6 +24,7 @@ class SourcePane {
   bool draw_toolbar(const Ui& ui);
   void draw_source(const Ui& ui);
   void draw_converted(const Ui& ui);
+  int32_t lit_line(const Ui& ui) const;
   CodeView::Marks marks(const Ui& ui) const;
 
   std::shared_ptr<const Document> document_;

@@ -85,7 +85,10 @@ void edit_by_keys(TextEditor& editor) {
 void CodeView::handle_keys(bool is_editable) {
   Input::claim_keyboard();
   if (Input::pressed(Key::kEscape)) has_focus_ = std::exchange(is_finding_, false);
-  if (Input::pressed_with_control('f')) is_finding_ = starts_finding_ = true;
+  if (Input::pressed_with_control('f')) {
+    is_finding_ = starts_finding_ = true;
+    has_focus_ = false;
+  }
   const bool goes_back = ImGui::GetIO().KeyShift;
   if (Input::pressed(Key::kF3))
     editor_.find(wanted_, goes_back ? editor_.selection_start() : editor_.selection_end(), goes_back);
@@ -96,9 +99,13 @@ void CodeView::handle_keys(bool is_editable) {
 }
 
 void CodeView::draw_find_bar(const Toolkit& ui) {
-  if (std::exchange(starts_finding_, false)) ImGui::SetKeyboardFocusHere();
+  if (std::exchange(starts_finding_, false)) {
+    ImGui::SetKeyboardFocusHere();
+    Input::claim_keyboard();
+  }
   const std::string before = wanted_;
   const bool was_entered = ui.field("find-in-code", wanted_, "Find; Enter for the next", -em(5));
+  if (ImGui::IsItemActive()) Input::claim_keyboard();
   const bool goes_back = was_entered && ImGui::GetIO().KeyShift;
   if (ImGui::IsItemDeactivated() && Input::pressed(Key::kEscape)) {
     // The field has gone back to its earlier text.
@@ -203,10 +210,11 @@ int32_t CodeView::draw(const Toolkit& ui, const std::string& file, const std::st
   const bool is_other_file = std::exchange(file_, file) != file;
   if (is_other_file || (!edit && text != editor_.text())) editor_.reset(text);
   if (text != editor_.text()) editor_.replace_all(text);
-  has_focus_ &= !is_other_file && !ImGui::GetIO().WantTextInput;
+  // ImGui says that a field takes text for a frame after it has stopped, so only the start counts.
+  const bool field_starts = !std::exchange(field_had_keyboard_, ImGui::GetIO().WantTextInput) && field_had_keyboard_;
+  has_focus_ &= !is_other_file && !field_starts;
   if (has_focus_ && !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) handle_keys(edit != nullptr);
   if (is_finding_) draw_find_bar(ui);
-  has_focus_ &= !starts_finding_;
   if (edit && text != editor_.text()) edit(editor_.text());
 
   Page page{rows_of(editor_.text())};

@@ -57,6 +57,7 @@ class CodeView {
   TextEditor editor_;
   std::string file_;
   bool has_focus_ = false;
+  bool field_had_keyboard_ = false;
   bool is_finding_ = false;
   bool starts_finding_ = false;
   bool has_match_ = true;

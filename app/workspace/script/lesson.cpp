@@ -110,8 +110,11 @@ void add_to_lesson(Lesson& lesson, const LessonComment& comment) {
   if (key == "otherwise") lesson.checks.empty() ? object("it follows no check") : set_once(lesson.checks.back().advice);
   // A solution's spaces are part of it.
   if (key == "solution") lesson.solutions.push_back(printable(comment.text));
-  if (key == "recording")
-    leaves_folder(text) ? object("a recording must be in the lesson's folder") : set_once(lesson.recording);
+  if (key != "recording") return;
+  const size_t comma = std::min(text.find(", "), text.size());
+  if (leaves_folder(text.substr(0, comma))) return object("a recording must be in the lesson's folder");
+  lesson.recording = text.substr(0, comma);
+  lesson.recorded_graph = text.substr(std::min(comma + 2, text.size()));
 }
 
 }  // namespace

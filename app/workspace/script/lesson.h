@@ -25,6 +25,7 @@ struct Lesson {
   std::vector<Check> checks;
   std::vector<std::string> solutions;
   std::string recording;              ///< A trace file in or below the lesson's folder.
+  std::string recorded_graph;         ///< Which of its graphs to open; may be empty.
   std::vector<std::string> problems;  ///< Mistakes in the comments, each with its line.
 };
 

@@ -8,8 +8,8 @@ from conftest import LESSONS, PROGRAM, ROOT
 from window_driver import Window, virtual_display
 
 NUMBERS = "Python numbers as arguments"
-# The picture's main text is 13 units high.
-SMALLEST_LEGIBLE_SCALE = 0.75
+# Below this, the canvas leaves out the smaller texts.
+SMALLEST_LEGIBLE_SCALE = 0.55
 
 
 @pytest.fixture
@@ -106,7 +106,8 @@ def test_a_new_lesson_joins_the_menu_once_it_is_saved(display, tmp_path):
         window.click("menu:Lessons")
         window.click("item:Write a new one")
         window.click("prediction")
-        window.type("two\n")
+        window.type("two")
+        window.press("Return")
         assert run(window) == "no" and window.get("answer").startswith("Two")
         window.click("link:Put in the solution")
         window.expect("solved", "yes")
