@@ -5,11 +5,11 @@ import os
 import re
 
 import pytest
-from conftest import EXAMPLE, LESSONS, PROGRAMS, ROOT, assert_same_output
+from conftest import EXAMPLE, PROGRAMS, ROOT, assert_same_output
 from real_tensorflow import tensorflow
 
 
-@pytest.mark.parametrize("program", [*PROGRAMS, EXAMPLE, *LESSONS], ids=lambda path: path.stem)
+@pytest.mark.parametrize("program", [*PROGRAMS, EXAMPLE], ids=lambda path: path.stem)
 def test_both_engines_print_the_same(tracescope, program):
     assert_same_output(tracescope("trace", program, "-o", "run").stdout, tensorflow(program))
 

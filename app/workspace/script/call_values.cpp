@@ -82,7 +82,8 @@ CallValues values_of_call(const Document& document, int32_t call, const std::sto
   std::optional<std::vector<std::string>> results;
   try {
     visit_arguments(log, record, [&](const ArgumentType&, const std::string& path, const Array& value) {
-      values.arguments.push_back(printable(shortened(path, kPreviewWidth)) + " = " + preview_of(value));
+      values.arguments.push_back(printable(shortened(path, kPreviewWidth)) +
+                                 (is_storable(value.dtype()) ? " = " + preview_of(value) : ""));
     });
     const GraphEntry& entry = graph_of_call(document, call);
     if (FlatGraph(entry.module->get(), entry.graph(), true).size() <= CallValues::kMostOps)
