@@ -7,7 +7,7 @@ else()
   set(home lib/tracescope)
   set(python_home lib/tracescope/python/tracescope)
 endif()
-install(TARGETS tracescope tracescope-layout tracescope-unpack DESTINATION "${home}")
+install(TARGETS tracescope tracescope-window tracescope-cairo tracescope-layout tracescope-unpack DESTINATION "${home}")
 install(TARGETS tracescope_extension DESTINATION "${python_home}")
 install(DIRECTORY python/tracescope/ DESTINATION "${python_home}" PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ../assets/lessons ../assets/examples DESTINATION "${home}" PATTERN __pycache__ EXCLUDE)
@@ -42,8 +42,17 @@ set(CPACK_STRIP_FILES ON)
 # The extension module fits only the Python that it was built for.
 execute_process(COMMAND "${Python_EXECUTABLE}" -c "import sys; m = sys.version_info[1]; print(f'python3 (>= 3.{m}), python3 (<< 3.{m + 1})', end='')"
                 OUTPUT_VARIABLE python_range)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "${python_range}, python3-numpy, python3-protobuf, python3-h5py, libgl1, libgl1-mesa-dri, fonts-inter, fonts-jetbrains-mono")
-# For names in other scripts. Pango itself is found among the program's libraries.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-dejavu-core, fonts-droid-fallback, fonts-noto-color-emoji")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "${python_range}, python3-numpy, python3-protobuf, python3-h5py")
+# The window's libraries are only recommended. So is Graphviz, whose Debian package needs X11's.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libglfw3 | libglfw3-wayland, libopengl0, libgl1, libgl1-mesa-dri, libstb0, libfontconfig1, libgvc6, libpangocairo-1.0-0, fonts-inter, fonts-jetbrains-mono, fonts-dejavu-core, fonts-droid-fallback, fonts-noto-color-emoji")
+set(optional_libraries libglfw3 libopengl0 libstb0 libfontconfig1 libfreetype6 libgvc6 libcgraph6 libcdt5 libcairo2 libpango-1.0-0
+                       libpangocairo-1.0-0 libglib2.0-0)
+list(TRANSFORM optional_libraries PREPEND -x)
+# CPack has no option for these, so they go to dpkg-shlibdeps through a script.
+string(JOIN " " exclusions ${optional_libraries})
+file(CONFIGURE OUTPUT shlibdeps CONTENT "#!/bin/sh\nexec dpkg-shlibdeps ${exclusions} \"$@\"\n" @ONLY)
+file(CHMOD "${CMAKE_CURRENT_BINARY_DIR}/shlibdeps" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+file(CONFIGURE OUTPUT packaging.cmake CONTENT "set(SHLIBDEPS_EXECUTABLE \"${CMAKE_CURRENT_BINARY_DIR}/shlibdeps\")\n")
+set(CPACK_PROJECT_CONFIG_FILE "${CMAKE_CURRENT_BINARY_DIR}/packaging.cmake")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libprotobuf-dev, libfmt-dev, libzip-dev, libsnappy-dev, libleveldb-dev, libre2-dev, pkg-config")
 include(CPack)

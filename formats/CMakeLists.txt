@@ -40,7 +40,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX /saved/worker/[^/]*$)
 add_library(tracescope_formats STATIC ${sources} ${table_sources})
 compile_folders_together(tracescope_formats)
-target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::ZIP Snappy::snappy leveldb::leveldb)
+target_link_libraries(tracescope_formats PUBLIC tracescope_options fmt::fmt PRIVATE tracescope_proto $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> PkgConfig::ZIP Snappy::snappy leveldb::leveldb ${CMAKE_DL_LIBS})
 target_include_directories(tracescope_formats SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}" "${FLATBUFFERS_INCLUDE_DIR}")
 
 # Another project wants only the library, whose API opens no files of other formats.

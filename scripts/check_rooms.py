@@ -28,7 +28,7 @@ ROOMS = {
     "viz": ["graph", "diff", "outline", "layout", "scene", "paint", "figure", "export"],
     "app/workspace": ["document", "debug", "script", "export", ""],
     "app/window": ["platform", "widgets", "context", "canvas", "inspector", "panes", ""],
-    "app/cli": [""],
+    "app/cli": ["", "launcher"],
     "app/python": [""],
 }
 USES: dict[str, list[str]] = {

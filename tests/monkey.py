@@ -33,7 +33,7 @@ class Monkey:
         self.home = folder.joinpath(*["deep"] * 2 * BATCH)
         self.scratch = self.home / "scratch"
         self.scratch.mkdir(parents=True)
-        for name in ("tracescope", "tracescope-layout"):
+        for name in ("tracescope", "tracescope-window", "tracescope-cairo.so", "tracescope-layout"):
             shutil.copy(build / name, self.home)
         for name in ("lessons", "examples", "python"):
             shutil.copytree(build / name, self.home / name, ignore=shutil.ignore_patterns("three_layers"))

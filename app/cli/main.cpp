@@ -8,10 +8,10 @@
 #include "app/cli/diff_command.h"
 #include "app/cli/info_commands.h"
 #include "app/cli/lesson_commands.h"
+#include "app/cli/open_window.h"
 #include "app/cli/summary_command.h"
 #include "app/cli/trace_commands.h"
 #include "app/cli/weights_command.h"
-#include "app/window/window.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -270,7 +270,7 @@ void add_commands(CLI::App& app, Flags& flags) {
   add_view_flags(exporter, flags);
 }
 
-int dispatch(const std::string& command, Flags& flags) {
+int dispatch(const std::string& command, Flags& flags, char** argv) {
   flags.run.script = flags.path;
   flags.run.trace = flags.output;
   flags.history.as_json = flags.as_json;
@@ -295,9 +295,10 @@ int dispatch(const std::string& command, Flags& flags) {
   if (flags.theme == "dark") flags.export_options.palette = &dark_palette();
   if (command == "export")
     return run_export(flags.path, flags.output, view_request(flags), flags.scope, flags.export_options);
-  run_window({flags.path, view_request(flags), flags.output,
-              flags.theme.empty() ? std::nullopt : std::optional(flags.theme == "dark"), flags.run.tensorflow_python,
-              flags.run.profiles});
+  open_window({flags.path, view_request(flags), flags.output,
+               flags.theme.empty() ? std::nullopt : std::optional(flags.theme == "dark"), flags.run.tensorflow_python,
+               flags.run.profiles},
+              argv);
   return 0;
 }
 
@@ -315,7 +316,8 @@ void imply_view(CLI::App& app, std::vector<std::string>& arguments) {
   arguments.insert(arguments.begin(), "view");
 }
 
-int run(std::vector<std::string> arguments) {
+int run(int argc, char** argv) {
+  std::vector<std::string> arguments(argv + 1, argv + argc);
   CLI::App app("Shows what tf.function tracing does. `tracescope [PATH]` opens the window.", "tracescope");
   app.set_version_flag("--version", "tracescope " TRACESCOPE_VERSION);
   app.require_subcommand(0, 1);
@@ -337,7 +339,7 @@ int run(std::vector<std::string> arguments) {
     return app.exit(error) == 0 ? 0 : kBadInput;
   }
   flags.run.arguments.insert(flags.run.arguments.end(), passed_on.begin(), passed_on.end());
-  return dispatch(app.get_subcommands().at(0)->get_name(), flags);
+  return dispatch(app.get_subcommands().at(0)->get_name(), flags, argv);
 }
 
 }  // namespace
@@ -345,7 +347,7 @@ int run(std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
   try {
-    return tracescope::run({argv + 1, argv + argc});
+    return tracescope::run(argc, argv);
   } catch (const std::bad_alloc&) {
     tracescope::complain("there is not enough memory for this file");
   } catch (const std::exception& error) {

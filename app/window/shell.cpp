@@ -1,7 +1,5 @@
 #include "app/window/shell.h"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "app/window/panes/start_page.h"
@@ -35,6 +33,23 @@ void draw_error(const Ui& ui, Dialogs& dialogs) {
   ImGui::PopStyleColor();
 }
 
+/// The stages that are done are filled. How far the current one has come is unknown, so a block sweeps across it.
+void draw_progress_bar(const Ui& ui) {
+  const std::optional<int> done = ui.picture.stages_done();
+  const Rect bar = Rect::at(from_imgui(ImGui::GetCursorScreenPos()) + Point{0, em(0.3F)}, {em(9), em(0.45F)});
+  const double stage = bar.width() / (done ? Picture::kStageCount : 1);
+  const double filled = bar.left + stage * done.value_or(0);
+  const double block = filled + std::fmod(ImGui::GetTime() / 2, 1) * stage * 0.7;
+  const auto fill = [&](double left, double right, Color color) {
+    ImGui::GetWindowDrawList()->AddRectFilled(to_imgui({left, bar.top}), to_imgui({right, bar.bottom}), packed(color));
+  };
+  fill(bar.left, bar.right, ui.palette.border);
+  fill(bar.left, filled, ui.palette.accent);
+  fill(block, block + stage * 0.3, ui.palette.accent);
+  ImGui::Dummy({em(9), em()});
+  ui.probe.last_item("progress");
+}
+
 void draw_status(const Ui& ui) {
   const Workspace& workspace = ui.workspace;
   std::string text;
@@ -61,9 +76,9 @@ void draw_status(const Ui& ui) {
   }
   if (workspace.activity().empty()) return;
   ImGui::SameLine();
-  ui.text(
-      fmt::format("{}{:<3}", workspace.activity(), std::string(1 + static_cast<size_t>(ImGui::GetTime() * 3) % 3, '.')),
-      ui.palette.accent);
+  draw_progress_bar(ui);
+  ImGui::SameLine();
+  ui.text(workspace.activity(), ui.palette.accent);
   ImGui::SameLine(ImGui::GetContentRegionMax().x - em(4));
   if (ui.link("Cancel")) ui.workspace.cancel();
 }

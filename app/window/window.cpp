@@ -19,7 +19,7 @@ constexpr float kLinesForLesson = 40;
 constexpr float kLargestPresentationScale = 1.7F;
 // ImGui needs a few frames after a change to size and place everything.
 constexpr int kFramesToSettle = 3;
-constexpr double kSecondsBetweenProgressFrames = 0.25;
+constexpr double kSecondsBetweenProgressFrames = 0.2;
 
 double thread_milliseconds() {
   timespec used{};

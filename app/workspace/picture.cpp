@@ -43,7 +43,8 @@ void Picture::cancel() {
 }
 
 std::string Picture::activity() const {
-  return worker_.activity().empty() ? "" : worker_.activity() + (is_changing_graph_ ? stage_.load() : "");
+  constexpr std::array<const char*, kStageCount> kStages = {"", ": grouping", ": laying out"};
+  return worker_.activity().empty() ? "" : worker_.activity() + kStages[stages_done().value_or(0)];
 }
 
 const GraphEntry* Picture::entry() const {
@@ -65,7 +66,7 @@ SourceLine Picture::line_of(OpId op) const {
 
 void Picture::draw(std::string activity, Load load, ViewRequest request, bool keep_view) {
   is_changing_graph_ = true;
-  stage_ = "";
+  stage_ = 0;
   const auto earlier = keep_view ? last_scene_ : nullptr;
   ColorBy& color_by = request.presentation.color_by;
   color_by = request.baseline ? ColorBy::kChange : (color_by == ColorBy::kChange ? ColorBy::kFamily : color_by);
@@ -79,7 +80,7 @@ void Picture::draw(std::string activity, Load load, ViewRequest request, bool ke
     drawing.presentation = request.presentation;
     ItemId item_to_show = kNoItem;
     OpId op_to_select = kNoOp;
-    stage_ = ": grouping";
+    stage_ = 1;
     const auto& graphs = drawing.document->graphs;
     if (!graphs.empty()) {
       const bool is_gone = keep_view && std::ranges::find(graphs, request.graph, &GraphEntry::name) == graphs.end();
@@ -101,7 +102,7 @@ void Picture::draw(std::string activity, Load load, ViewRequest request, bool ke
             outline->flat().path(op) == request.selected_op)
           op_to_select = op;
       }
-      stage_ = ": laying out";
+      stage_ = 2;
       drawing.scene =
           std::make_shared<Scene>(build_scene(outline, view, placer_, stop, request.presentation.direction));
       drawing.coloring = color_boxes(*drawing.scene, request.presentation.color_by);

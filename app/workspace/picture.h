@@ -42,6 +42,9 @@ class Picture {
   void cancel();
   /// Empty when idle.
   std::string activity() const;
+  static constexpr int kStageCount = 3;
+  /// How many of reading, grouping and laying out are done; nothing unless a graph is being drawn anew.
+  std::optional<int> stages_done() const { return is_changing_graph_ ? std::optional(stage_.load()) : std::nullopt; }
   /// Whether the scene is about to be replaced by that of another graph, or another presentation.
   bool is_changing_graph() const { return is_changing_graph_; }
 
@@ -129,7 +132,7 @@ class Picture {
   bool is_changing_graph_ = false;
   bool is_overlay_outdated_ = false;
   // Jobs use these two. The worker comes last, so that its job ends before they are destroyed.
-  std::atomic<const char*> stage_ = "";
+  std::atomic<int> stage_ = 0;
   Placer placer_;
   BackgroundWorker worker_;
 };

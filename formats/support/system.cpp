@@ -1,5 +1,6 @@
 #include "formats/support/system.h"
 
+#include <dlfcn.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -17,6 +18,18 @@ int processor_count() {
 std::filesystem::path program_folder() {
   std::error_code unknown;
   return std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path();
+}
+
+void* library_symbol(const std::string& library, const char* symbol) {
+  void* const handle = ::dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* const address = handle != nullptr ? ::dlsym(handle, symbol) : nullptr;
+  if (address == nullptr) throw std::runtime_error(::dlerror());
+  return address;
+}
+
+void hand_over_to(const std::filesystem::path& program, char** arguments) {
+  ::execv(program.c_str(), arguments);
+  throw std::system_error(errno, std::generic_category(), program.string());
 }
 
 std::optional<std::string> environment_variable(const char* name) {

@@ -17,6 +17,13 @@ int processor_count();
 /// The folder of the running program. Its helpers, Python package and examples lie beside it.
 std::filesystem::path program_folder();
 
+/// Loads a shared library for good, and gives the address of one of its symbols. Throws std::runtime_error with the
+/// system's reason.
+void* library_symbol(const std::string& library, const char* symbol);
+
+/// The program, with this process's own arguments, takes the place of this process. Throws std::system_error.
+[[noreturn]] void hand_over_to(const std::filesystem::path& program, char** arguments);
+
 /// Nothing if it is not set. Not safe while another thread changes the environment.
 std::optional<std::string> environment_variable(const char* name);
 

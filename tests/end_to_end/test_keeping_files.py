@@ -108,6 +108,8 @@ def slow_program(tmp_path):
     worker = tmp_path / "bin/tracescope-layout"
     worker.write_text(f"#!/bin/sh\nhead -c 1 > '{tmp_path}/asked'\nexec sleep 60\n")
     worker.chmod(0o755)
+    for name in ("tracescope-window", "tracescope-cairo.so"):
+        shutil.copy(PROGRAM.with_name(name), tmp_path / "bin")
     return shutil.copy(PROGRAM, tmp_path / "bin")
 
 

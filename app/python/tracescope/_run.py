@@ -161,9 +161,16 @@ def join_as_worker() -> None:
 
 def main() -> int:
     """The arguments are a list of switches, the trace file, any unsaved text, our program, the script and its own."""
-    switch_list, trace_path, edited_copy, program, script, *script_arguments = sys.argv[1:]
-    switches = switch_list.split()
-    _end_with_parent(switches)
+    switch_list, trace_path, edited_copy, program, *command = sys.argv[1:]
+    _end_with_parent(switch_list.split())
+    return run_script(command, trace_path, switch_list.split(), edited_copy, program)
+
+
+def run_script(
+    command: list[str], trace_path: str, switches: list[str], edited_copy: str = "", program: str = ""
+) -> int:
+    """`command` is the script and its arguments. Gives the exit status."""
+    script, *script_arguments = command
     # A recorded program may run `tracescope trace` itself. That is a run of its own, and no worker.
     _record.stop()
     _alias.remove_alias()

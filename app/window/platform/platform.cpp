@@ -13,6 +13,7 @@
 #include "app/window/platform/imgui_versions.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
+#include "formats/support/system.h"
 #include "viz/export/png.h"
 
 namespace tracescope {
@@ -40,6 +41,12 @@ Platform::Platform() {
   glfwWindowHint(GLFW_DEPTH_BITS, 0);
   glfwWindowHint(GLFW_STENCIL_BITS, 0);
   glfwWindowHintString(GLFW_X11_CLASS_NAME, "tracescope");
+  // GLFW_WAYLAND_APP_ID, which the library that is loaded may know although the headers are older.
+  constexpr int kWaylandAppId = 0x00026001;
+  int major = 0;
+  int minor = 0;
+  glfwGetVersion(&major, &minor, nullptr);
+  if (std::pair(major, minor) >= std::pair(3, 4)) glfwWindowHintString(kWaylandAppId, "tracescope");
 
   float scale = 1;
   int room_width = kWidth;
@@ -47,6 +54,12 @@ Platform::Platform() {
   if (GLFWmonitor* monitor = glfwGetPrimaryMonitor()) {
     glfwGetMonitorContentScale(monitor, &scale, nullptr);
     glfwGetMonitorWorkarea(monitor, nullptr, nullptr, &room_width, &room_height);
+  }
+  // Wayland's sizes are before scaling, so there the compositor enlarges the window.
+  if (std::pair(major, minor) >= std::pair(3, 4) && environment_variable("WAYLAND_DISPLAY")) {
+    room_width = static_cast<int>(static_cast<float>(room_width) / std::max(scale, 1.0F));
+    room_height = static_cast<int>(static_cast<float>(room_height) / std::max(scale, 1.0F));
+    scale = 1;
   }
   // GLFW reports zeros for a monitor that it cannot measure.
   scale = std::max(scale, 1.0F);
@@ -91,7 +104,8 @@ void Platform::install_callbacks() {
     if (button <= kForwardButton) of(window).input_.add({Kind::kButton, button, action == GLFW_PRESS});
   });
   glfwSetCursorPosCallback(window_, [](GLFWwindow* window, double x, double y) {
-    of(window).input_.add({Kind::kMove, 0, false, x, y});
+    const double ratio = of(window).pixels_per_unit();
+    of(window).input_.add({Kind::kMove, 0, false, x * ratio, y * ratio});
   });
   glfwSetScrollCallback(window_, [](GLFWwindow* window, double x, double y) {
     of(window).input_.add({Kind::kScroll, 0, false, x, y});
@@ -135,6 +149,12 @@ bool Platform::take_activity() {
 void Platform::begin_frame() {
   ImGui_ImplOpenGL3_NewFrame();
   ImGui_ImplGlfw_NewFrame();
+  // ImGui works in the framebuffer's pixels, so that glyphs are rendered at the size at which they are shown.
+  int width = 0;
+  int height = 0;
+  glfwGetFramebufferSize(window_, &width, &height);
+  ImGui::GetIO().DisplaySize = {static_cast<float>(width), static_cast<float>(height)};
+  ImGui::GetIO().DisplayFramebufferScale = {1, 1};
   if (ignores_input_) input_.clear();
   input_.deliver();
   ImGui::NewFrame();
@@ -175,15 +195,18 @@ void Platform::set_title(const std::string& title) {
   if (std::exchange(title_, title) != title) glfwSetWindowTitle(window_, title.c_str());
 }
 
-float Platform::display_scale() const {
-  // Where the framebuffer is already scaled, as on Wayland, window units must not be scaled again.
-  float scale = 1;
+double Platform::pixels_per_unit() const {
   int window_width = 0;
   int framebuffer_width = 0;
-  glfwGetWindowContentScale(window_, &scale, nullptr);
   glfwGetWindowSize(window_, &window_width, nullptr);
   glfwGetFramebufferSize(window_, &framebuffer_width, nullptr);
-  return framebuffer_width > window_width ? 1 : std::clamp(scale, 1.0F, 4.0F);
+  return window_width > 0 ? 1.0 * framebuffer_width / window_width : 1;
+}
+
+float Platform::display_scale() const {
+  float scale = 1;
+  glfwGetWindowContentScale(window_, &scale, nullptr);
+  return std::clamp(scale, 1.0F, 4.0F);
 }
 
 }  // namespace tracescope

@@ -48,6 +48,8 @@ class Platform {
  private:
   static Platform& of(GLFWwindow* window);
   void install_callbacks();
+  /// Of the window's own coordinates: 1 on X11, and the display's scale on Wayland.
+  double pixels_per_unit() const;
   void save_frame(const std::filesystem::path& path) const;
 
   GLFWwindow* window_ = nullptr;

@@ -33,11 +33,13 @@ def owner_of(path: str) -> int:
     if path == getattr(sys.modules.get("__main__"), "__file__", None) and "ipykernel" not in path:
         return USER
     if path.startswith(tensorflow := _folder_of("tensorflow")):
-        inside = path[len(tensorflow) :].removeprefix("python/")
+        inside = path[len(tensorflow) :].replace(os.sep, "/").removeprefix("python/")
         return (
             LIBRARY if inside.startswith("keras/") else MACHINERY if inside.startswith(_CALL_MACHINERY) else TENSORFLOW
         )
-    is_installed = "/site-packages/" in path or "/dist-packages/" in path or path.startswith(_STANDARD_LIBRARY)
+    is_installed = any(f"{os.sep}{kind}-packages{os.sep}" in path for kind in ("site", "dist")) or path.startswith(
+        _STANDARD_LIBRARY
+    )
     return LIBRARY if is_installed or path.startswith((_folder_of("keras"), _folder_of("tf_keras"))) else USER
 
 

@@ -68,7 +68,8 @@ class Session:
         self._finder: Any = _AfterImport(
             {"tensorflow": self._install_hooks, **dict.fromkeys(KERAS_LAYER_MODULES, self._watch_keras)}
         )
-        os.register_at_fork(after_in_child=self._become_worker)
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._become_worker)
         if "tensorflow" in sys.modules:
             self._install_hooks()
         sys.meta_path.insert(0, self._finder)

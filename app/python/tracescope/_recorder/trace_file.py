@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import functools
 import itertools
 import os
@@ -163,10 +162,12 @@ def encode_parameters(described: Iterable[_signatures.Description], field: int =
 
 
 def _lock(descriptor: int) -> bool:
-    """False only if another process holds the file. Some file systems have no locks."""
+    """False only if another process holds the file. Windows and some file systems have no such locks."""
     try:
+        import fcntl
+
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
+    except (OSError, ImportError) as error:
         return not isinstance(error, BlockingIOError)
     return True
 
@@ -189,7 +190,7 @@ def _begin(descriptor: int, start: bytes) -> int:
 
 
 def _create(path: str, start: bytes) -> int:
-    return _begin(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666), start)
+    return _begin(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o666), start)
 
 
 class _NotATrace(OSError):
@@ -202,20 +203,23 @@ def _replace(path: str, start: bytes) -> int | None:
         raise OSError(0, "not a regular file")
     with open(path, "a+b", buffering=0) as earlier:
         is_free, opened = _lock(earlier.fileno()), os.fstat(earlier.fileno())
-        head = os.pread(earlier.fileno(), len(_MAGIC), 0)
+        earlier.seek(0)
+        head = earlier.read(len(_MAGIC))
         if not _MAGIC.startswith(head):
             raise _NotATrace
         # Another recorder may have put its own file there since this one was opened.
         if not is_free or not os.path.samestat(opened, os.stat(path)):
             return None
-        if not head:
+        # Windows cannot rename a file that is open.
+        if not head or os.name == "nt":
+            earlier.truncate(0)
             return _begin(os.dup(earlier.fileno()), start)
         # Whoever still reads the earlier file keeps it whole.
         temporary = os.path.join(os.path.dirname(path), f".tracescope-{os.urandom(6).hex()}")
         try:
             descriptor = _create(temporary, start)
             with contextlib.suppress(OSError):
-                os.fchmod(descriptor, opened.st_mode & 0o777)
+                os.chmod(temporary, opened.st_mode & 0o777)
             os.replace(temporary, path)
         except OSError:
             with contextlib.suppress(FileNotFoundError):

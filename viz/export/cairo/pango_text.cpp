@@ -1,4 +1,4 @@
-#include "viz/export/pango_text.h"
+#include "viz/export/cairo/pango_text.h"
 
 #include <pango/pangocairo.h>
 
