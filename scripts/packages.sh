@@ -4,7 +4,7 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkg-config
   libprotobuf-dev protobuf-compiler libeigen3-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgraphviz-dev
   libcairo2-dev libpango1.0-dev libpng-dev libre2-dev libzip-dev libsnappy-dev libutfcpp-dev
-  libarchive-dev libhdf5-dev libflatbuffers-dev libleveldb-dev
+  libarchive-dev libhdf5-dev libflatbuffers-dev libleveldb-dev libmimalloc-dev
   libimgui-dev libstb-dev libglfw3-dev libgl-dev libgl1-mesa-dri libfontconfig-dev libfreetype-dev
   fonts-inter fonts-jetbrains-mono
   python3-dev python3-numpy python3-protobuf python3-h5py pybind11-dev
@@ -23,7 +23,7 @@ name_missing() {
   done
   [ ${#missing[@]} -gt 0 ] || return 0
   printf 'Missing: %s\n' "${missing[@]}" >&2
-  echo "Install these, with Dear ImGui, Eigen, CLI11, nlohmann-json, utfcpp, snappy, LevelDB, FlatBuffers, pybind11 and numpy; or see docs/install.md." >&2
+  echo "Install these, with Dear ImGui, Eigen, CLI11, nlohmann-json, utfcpp, snappy, LevelDB, mimalloc, FlatBuffers, pybind11 and numpy; or see docs/install.md." >&2
   return 2
 }
 

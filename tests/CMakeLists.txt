@@ -27,4 +27,4 @@ file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/data" "${PROJECT_BINARY_DIR}/test-
 find_package(glfw3 REQUIRED)
 find_package(OpenGL REQUIRED)
 add_executable(tracescope_bench bench/main.cpp)
-target_link_libraries(tracescope_bench PRIVATE tracescope_workspace glfw OpenGL::GL)
+target_link_libraries(tracescope_bench PRIVATE tracescope_allocator tracescope_workspace glfw OpenGL::GL)

@@ -153,6 +153,12 @@ Arrays variable_if_wanted(const KernelContext& context) {
   return context.outputs.empty() ? Arrays() : Arrays{context.inputs[0]};
 }
 
+bool repeats_one_row(const Array& x, const Array& y, const Array& result) {
+  if (x.size() != result.size() || y.size() < 2 || y.size() >= x.size()) return false;
+  const auto first = std::ranges::find_if(y.dims(), [](int64_t dim) { return dim > 1; });
+  return std::equal(first, y.dims().end(), result.dims().end() - (y.dims().end() - first));
+}
+
 void for_each_broadcast_run(const Array& x, const Array& y, const Array& result, bool in_parallel,
                             const BroadcastRun& apply) {
   const auto is_simple = [&](const Array& input) { return input.size() == result.size() || input.size() == 1; };

@@ -5,6 +5,7 @@
 #include "engine/core/op_registry.h"
 #include "engine/kernels/parallel.h"
 #include "engine/kernels/strided.h"
+#include "engine/kernels/vectorised.h"
 
 namespace tracescope {
 
@@ -60,9 +61,25 @@ using BroadcastRun = std::function<void(int64_t, int64_t, std::array<int64_t, 2>
 void for_each_broadcast_run(const Array& x, const Array& y, const Array& result, bool in_parallel,
                             const BroadcastRun& apply);
 
+/// Whether `result` is rows, of which `x` has all and `y` is one, as for a bias. None of them is empty then.
+bool repeats_one_row(const Array& x, const Array& y, const Array& result);
+
 /// `combine(x, y)` for each pair of elements, broadcasting to the shape of `result`. For floats it must not throw.
 template <typename In, typename Out, typename Combine>
 void broadcast_apply(const Array& x, const Array& y, Array& result, Combine combine) {
+  // Rows can be too short to repay a call each.
+  if constexpr (std::is_same_v<In, float>) {
+    const auto apply_rows = [&](int64_t begin, int64_t end) {
+      vectorised<In>([&combine, begin, end, length = y.size(), left = x.elements<In>().data(),
+                      right = y.elements<In>().data(), out = result.elements<Out>().data()] {
+        for (int64_t start = begin * length; start < end * length; start += length)
+          for (int64_t index = 0; index < length; ++index)
+            out[start + index] = combine(left[start + index], right[index]);
+      });
+    };
+    if (repeats_one_row(x, y, result))
+      return parallel_for(result.size() / y.size(), kElementsPerTask / y.size(), std::cref(apply_rows));
+  }
   const auto apply_run = [&](int64_t offset, int64_t length, std::array<int64_t, 2> starts,
                              std::array<int64_t, 2> strides) {
     Out* const out = result.elements<Out>().data() + offset;
@@ -86,8 +103,10 @@ void broadcast_apply(const Array& x, const Array& y, Array& result, Combine comb
 template <typename In, typename Out, typename Map>
 void map_elements(const Array& x, Array& result, Map map) {
   const auto map_stretch = [&](int64_t begin, int64_t end) {
-    std::transform(x.elements<In>().data() + begin, x.elements<In>().data() + end,
-                   result.elements<Out>().data() + begin, [&](In each) { return static_cast<Out>(map(each)); });
+    vectorised<In>(
+        [&map, count = end - begin, in = x.elements<In>().data() + begin, out = result.elements<Out>().data() + begin] {
+          std::transform(in, in + count, out, [&](In each) { return static_cast<Out>(map(each)); });
+        });
   };
   parallel_for(x.size(), kElementsPerTask, std::cref(map_stretch));
 }

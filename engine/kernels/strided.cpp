@@ -91,7 +91,7 @@ void copy_box(Array& to, const View& to_view, const Array& from, const View& fro
 }
 
 Array extract_box(const Array& from, const View& view, const Dims& dims) {
-  Array result(from.dtype(), dims);
+  Array result = Array::uninitialized(from.dtype(), dims);
   copy_box(result, dense_view(dims), from, view, dims);
   return result;
 }

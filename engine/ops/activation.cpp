@@ -18,7 +18,10 @@ constexpr double kSeluDepth = 1.7580993408473768;
 
 // These are TensorFlow's formulas, even where a more exact one exists. Its float32 sigmoid is 1 from 16.64 on, and that
 // is where log(1 - sigmoid(x)) becomes infinite.
-constexpr auto kSigmoid = [](auto x) { return 1 / (1 + std::exp(-x)); };
+constexpr auto kSigmoid = []<typename T>(T x) {
+  if constexpr (std::is_same_v<T, float>) return 1 / (1 + branchless_exp(-x));
+  return 1 / (1 + std::exp(-x));
+};
 constexpr auto kRelu = []<typename T>(T x) {
   return x < (std::is_integral_v<T> ? T(1) : std::numeric_limits<T>::min()) ? T(0) : x;
 };

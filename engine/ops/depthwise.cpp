@@ -47,18 +47,22 @@ Arrays depthwise_kernel(const KernelContext& context) {
   const Windows windows(context.attrs, arrays[kImagePart].shape(), {filter[0], filter[1]});
   const int64_t features = filter[2] * filter[3];
   visit_float_type(arrays[kSought].dtype(), [&]<typename T>() {
-    // Only in the forward direction does each window write to a place of its own.
-    parallel_for(windows.count(), kSought == kOutputPart ? kElementsPerTask / features : windows.count(),
-                 [&](int64_t begin, int64_t end) {
-                   for (int64_t window = begin; window < end; ++window) {
-                     windows.for_each_tap(window, [&](int64_t tap, int64_t offset) {
-                       add_tap<kSought>(arrays[kImagePart].elements<T>().data() + offset,
-                                        arrays[kFilterPart].elements<T>().data() + tap * features,
-                                        arrays[kOutputPart].elements<T>().data() + window * features, filter[2],
-                                        filter[3]);
-                     });
-                   }
-                 });
+    T* const image = arrays[kImagePart].elements<T>().data();
+    T* const weights = arrays[kFilterPart].elements<T>().data();
+    T* const output = arrays[kOutputPart].elements<T>().data();
+    const auto add_windows = [&](int64_t begin, int64_t end) {
+      vectorised<T>([&] {
+        for (int64_t window = begin; window < end; ++window) {
+          windows.for_each_tap(window, [&](int64_t tap, int64_t offset) {
+            add_tap<kSought>(image + offset, weights + tap * features, output + window * features, filter[2],
+                             filter[3]);
+          });
+        }
+      });
+    };
+    // The threads must write apart: to their own windows' outputs, or to their own images' gradients.
+    const std::array grains = {windows.count() / windows.batch, windows.count(), kElementsPerTask / features};
+    parallel_for(windows.count(), grains[kSought], add_windows);
   });
   return {arrays[kSought]};
 }

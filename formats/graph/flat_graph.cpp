@@ -182,11 +182,14 @@ std::optional<TensorType> FlatGraph::declared_type(OpId op, int32_t port) const 
   const auto at_port = [port](const std::vector<TensorType>& types) {
     return port < std::ssize(types) ? std::optional(types[port]) : std::nullopt;
   };
-  const std::lock_guard lock(wide_types_->mutex);
+  std::unique_lock lock(wide_types_->mutex);
   if (const auto kept = wide_types_->by_node.find(&node(op)); kept != wide_types_->by_node.end())
     return at_port(kept->second);
+  lock.unlock();
   std::vector<TensorType> types = graph(op).output_types(node_id(op));
-  return at_port(types.size() < kManyOutputs ? types : (wide_types_->by_node[&node(op)] = std::move(types)));
+  if (types.size() < kManyOutputs) return at_port(types);
+  lock.lock();
+  return at_port(wide_types_->by_node[&node(op)] = std::move(types));
 }
 
 TensorType FlatGraph::stored_type(OpId op, int32_t port) const {

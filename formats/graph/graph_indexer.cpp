@@ -111,7 +111,9 @@ Graph GraphIndexer::index_function(const StoredFunction& function) {
 }
 
 void GraphIndexer::add_node(Graph& graph, const Node& node) {
+  has_plain_names_ &= node.name.find(':') == std::string_view::npos && !node.name.starts_with('^');
   if (!graph.add_named(node)) {
+    has_plain_names_ = false;
     warn(graph, fmt::format("more than one op is named {}; inputs refer to the first", quoted(node.name)));
   }
 }
@@ -169,7 +171,12 @@ void GraphIndexer::link(Graph& graph) {
   graph.inputs_.reserve(input_names_.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     for (uint32_t index = graph.input_starts_[id]; index < graph.input_starts_[id + 1]; ++index) {
-      const Endpoint source = resolve(graph, input_names_[index]);
+      // Most inputs are just before their user, and so in the processor's cache, which the table of names is not.
+      constexpr NodeId kNodesLookedBack = 4;
+      NodeId near = id - 1;
+      while (near >= 0 && id - near < kNodesLookedBack && graph.node(near).name != input_names_[index]) --near;
+      const bool is_near = near >= 0 && has_plain_names_ && graph.node(near).name == input_names_[index];
+      const Endpoint source = is_near ? Endpoint{near, 0} : resolve(graph, input_names_[index]);
       graph.inputs_.push_back(source);
       if (source.node == kNoNode) {
         warn(graph, fmt::format("{} reads {}, which does not exist", quoted(graph.node(id).name),

@@ -51,6 +51,7 @@ class GraphIndexer {
   Bytes bytes_;
   std::unordered_map<std::string_view, const StoredFunction*> functions_;
   std::vector<std::string_view> input_names_;  ///< Of the graph in hand, until `link` resolves them.
+  bool has_plain_names_ = true;  ///< No name so far is used twice, or looks like an input with a port or a caret.
   std::vector<std::string> warnings_;
   int64_t warning_count_ = 0;
   int64_t listed_output_count_ = 0;

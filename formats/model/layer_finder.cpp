@@ -6,6 +6,7 @@
 
 #include "formats/graph/op_traits.h"
 #include "formats/model/scope_names.h"
+#include "formats/support/name_table.h"
 #include "formats/trace/model_notes.h"
 
 namespace tracescope {
@@ -73,7 +74,7 @@ class LayerFinder {
     const int32_t root = instance.caller == kNoOp ? 0 : scope_of_op_[instance.caller];
     // The ops of a branch or loop body are named after their caller.
     const std::string prefix = instance.role.empty() ? "" : std::string(flat_.node(instance.caller).name) + "/";
-    std::unordered_map<std::string_view, int32_t> by_name;
+    NameTable by_name;
     std::string_view last_name;
     int32_t last_scope = root;
     for (OpId op = instance.first_op; op < instance.first_op + instance.graph->size(); ++op) {
@@ -89,18 +90,17 @@ class LayerFinder {
     }
   }
 
-  int32_t scope_named(std::string_view name, size_t start, int32_t root, int32_t instance,
-                      std::unordered_map<std::string_view, int32_t>& by_name) {
-    if (const auto known = by_name.find(name); known != by_name.end()) return known->second;
+  int32_t scope_named(std::string_view name, size_t start, int32_t root, int32_t instance, NameTable& by_name) {
+    if (const auto known = by_name.find(name)) return *known;
     int32_t scope = root;
     for (int depth = 0; start < name.size() && depth < kDeepestScope; ++depth) {
       const size_t end = std::min(name.find('/', start + 1), name.size());
-      const auto [entry, is_new] = by_name.emplace(name.substr(0, end), static_cast<int32_t>(scopes_.size()));
+      const auto [id, is_new] = by_name.try_add(name.substr(0, end), static_cast<int32_t>(scopes_.size()));
       if (is_new) {
-        scopes_[scope].children.push_back(entry->second);
-        scopes_.push_back({entry->first, instance, scope});
+        scopes_[scope].children.push_back(id);
+        scopes_.push_back({name.substr(0, end), instance, scope});
       }
-      scope = entry->second;
+      scope = id;
       start = end + 1;
     }
     return scope;
@@ -226,13 +226,17 @@ class LayerFinder {
   }
 
   void count_parameters() {
-    std::set<std::pair<LayerId, WeightId>> counted;
+    std::vector<std::pair<WeightId, LayerId>> uses;
     for (const FlatGraph::Edge& edge : flat_.edges()) {
-      if (edge.is_control() || !is_weight(edge.from) || is_weight(edge.to)) continue;
-      const WeightId id = weights_.of_op[edge.from];
+      if (!edge.is_control() && is_weight(edge.from) && !is_weight(edge.to))
+        uses.emplace_back(weights_.of_op[edge.from], found_.of_op[edge.to]);
+    }
+    std::ranges::sort(uses);
+    std::vector<WeightId> last_counted(found_.all.size(), kNoWeight);
+    for (const auto& [id, user] : uses) {
       if (!weights_.all[id].is_parameter()) continue;
       const int64_t count = std::max<int64_t>(weights_.all[id].type.shape.element_count(), 0);
-      for (LayerId layer = found_.of_op[edge.to]; layer != kNoLayer && counted.emplace(layer, id).second;
+      for (LayerId layer = user; layer != kNoLayer && std::exchange(last_counted[layer], id) != id;
            layer = found_.all[layer].parent) {
         int64_t& total = found_.all[layer].parameters;
         if (__builtin_add_overflow(total, count, &total)) total = std::numeric_limits<int64_t>::max();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cmath>
 
 #include "formats/support/text.h"
@@ -32,6 +33,13 @@ Finiteness finiteness_of(double value) {
 }
 
 Finiteness finiteness_of(const Array& array) {
+  if (array.dtype() == DType::kFloat32) {
+    // Without its sign, a NaN's bits are above infinity's, and those above every number's.
+    uint32_t largest = 0;
+    for (const float value : array.elements<float>())
+      largest = std::max(largest, std::bit_cast<uint32_t>(value) & 0x7fffffffU);
+    return finiteness_of(std::bit_cast<float>(largest));
+  }
   Finiteness worst = Finiteness::kFinite;
   if (is_floating(wide_type(array.dtype())))
     for_each_number(array, [&](double value) { worst = std::max(worst, finiteness_of(value)); });

@@ -40,10 +40,24 @@ void append(std::string& bytes, T value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
 }
 
+#if defined(__x86_64__)
+/// Takes all whole words off the bytes.
+[[gnu::target("sse4.2")]] uint32_t crc_by_instruction(uint64_t crc, std::string_view& bytes) {
+  const std::string_view words = bytes.substr(0, bytes.size() / 8 * 8);
+  for (size_t at = 0; at < words.size(); at += 8) crc = __builtin_ia32_crc32di(crc, load<uint64_t>({&words[at], 8}));
+  bytes.remove_prefix(words.size());
+  return static_cast<uint32_t>(crc);
+}
+#endif
+
 }  // namespace
 
 uint32_t masked_checksum(std::string_view bytes) {
   uint32_t crc = ~0U;
+#if defined(__x86_64__)
+  // Short texts take the other way, so that it stays tested.
+  if (bytes.size() > 64 && __builtin_cpu_supports("sse4.2")) crc = crc_by_instruction(crc, bytes);
+#endif
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
     const uint64_t word = load<uint64_t>(bytes) ^ crc;
     crc = 0;

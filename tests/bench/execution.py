@@ -1,4 +1,4 @@
-"""Times running a saved model beside real TensorFlow, and stepping back through a long loop."""
+"""Times saved models and replayed training steps beside real TensorFlow, and stepping back through a long loop."""
 
 import statistics
 import tempfile
@@ -15,14 +15,26 @@ settle.get_concrete_function(tf.zeros([256]))
 """
 
 
+MODELS = ["ResNet50", "MobileNetV2", "EfficientNetB0"]
+
+
+def compare(label, *commands):
+    here, there = ([*map(float, output_of(command).split())] for command in commands)
+    ours, theirs = statistics.median(here[1:]), statistics.median(there[1:])
+    print(f"{label}: {ours:.3f} s, TensorFlow {theirs:.3f} s ({ours / theirs:.2f}x)", end="; ")
+    print(f"the first run {here[0]:.3f} s, TensorFlow {there[0]:.3f} s", flush=True)
+
+
 def measure(program, helper, python):
     with tempfile.TemporaryDirectory() as folder:
-        output_of([python, HERE.parent / "models/applications.py", folder, "ResNet50"])
-        commands = ([helper, "runs"], [python, HERE / "model_workload.py"])
-        here, there = ([*map(float, output_of([*command, f"{folder}/ResNet50/model"]).split())] for command in commands)
-        ours, theirs = statistics.median(here[1:]), statistics.median(there[1:])
-        print(f"ResNet-50: {ours:.3f} s, TensorFlow {theirs:.3f} s ({ours / theirs:.2f}x)", end="; ")
-        print(f"the first run {here[0]:.3f} s, TensorFlow {there[0]:.3f} s")
+        output_of([python, HERE.parent / "models/applications.py", folder, *MODELS])
+        for name in MODELS:
+            model = f"{folder}/{name}/model"
+            compare(name, [helper, "runs", model], [python, HERE / "model_workload.py", model])
+        for name in ("mobilenet", "transformer"):
+            script, trace = HERE / "train_workload.py", f"{folder}/{name}"
+            output_of([program, "trace", script, "-o", trace, "--tensorflow", python, "--keep-calls", "2", "--", name])
+            compare(f"replaying a step of the {name}", [helper, "runs", trace], [python, script, name])
         with open(f"{folder}/loop.py", "w") as script:
             script.write(LOOP)
         output_of([program, "trace", script.name, "-o", f"{folder}/loop"])

@@ -2,7 +2,7 @@
 //
 //   tracescope_bench empty-window    opens a bare OpenGL window, prints a line after its first frame, and waits
 //   tracescope_bench scopes FILE     prints the slowest time to open one of the file's largest scopes, and its name
-//   tracescope_bench runs FILE       prints the seconds that each of several runs takes, without loading
+//   tracescope_bench runs FILE       prints the seconds that each of several runs or replays takes, without loading
 //   tracescope_bench steps FILE      runs to the end, and then steps all the way back
 
 #include <GLFW/glfw3.h>
@@ -73,6 +73,7 @@ int time_runs(const std::string& path) {
   const auto document = open_document(path);
   RunRequest request;
   request.fill = "random";
+  if (document->has_calls()) request.call = default_call(*document, document->graphs[document->find_graph("")], false);
   for (int round = 0; round < 12; ++round) {
     Debugger debugger(PreparedRun(*document, document->graphs[document->find_graph("")], request), {0, 0});
     const auto start = std::chrono::steady_clock::now();

@@ -23,6 +23,11 @@ import formats
 BUILD = pathlib.Path(__file__).resolve().parents[2] / "build"
 PROGRAM, HELPER = BUILD / "tracescope", BUILD / "tracescope_bench"
 RUNS = 5
+WIDE_CALLS = """import tensorflow as tf
+total = tf.function(lambda x: tf.reduce_sum(tf.tanh(x)))
+for _ in range(5):
+    total(tf.random.uniform([3_620_000]))
+"""
 
 
 def run_once(*command, stdin=os.devnull, status=0):
@@ -134,6 +139,30 @@ def measure_growth(folder):
     print(f"frozen graph with 1 GiB of weights, export: {seconds:.2f} s and {memory:.0f} MiB")
 
 
+def measure_largest(display, folder):
+    path = write(folder / "million.pb", graphs.scoped(1_000_000))
+    decode = fastest("protoc", "--decode_raw", stdin=path, runs=2)[0]
+    seconds = min(first_picture(display, folder, path) for _ in range(3))
+    memory = run_once(PROGRAM, "export", path, "-o", folder / "out.svg")[1]
+    print(f"1,000,000 scoped ops: first picture {seconds:.2f} s, decode {decode:.2f} s; export {memory:.0f} MiB")
+    for make in (graphs.scoped, graphs.flat):
+        path = write(folder / "large.pb", make(200_000))
+        seconds = fastest(PROGRAM, "export", path, "-o", folder / "out.svg", "--depth", "all", runs=3)[0]
+        decode = fastest("protoc", "--decode_raw", stdin=path, runs=3)[0]
+        print(f"200,000 {make.__name__} ops, everything open: {seconds:.2f} s, decode {decode:.2f} s", flush=True)
+
+
+def measure_replay(display, folder):
+    (folder / "wide.py").write_text(WIDE_CALLS)
+    subprocess.run([PROGRAM, "trace", "wide.py", "-o", "wide", "--keep-calls", "1-5"], cwd=folder, check=True)
+    frames = []
+    with Window(PROGRAM, display, folder, "wide") as window:
+        for _ in range(20):
+            window.press("Next")
+            frames.append(float(window.get("slowest-frame-ms")))
+    print(f"replay of a {(folder / 'wide').stat().st_size >> 20} MiB trace: slowest frame {max(frames):.1f} ms")
+
+
 def measure_diff(folder):
     """Against the same graph, then one with an op put in, and then one in which every name has shifted as well."""
     plain = write(folder / "plain.pb", graphs.scoped(50_000))
@@ -187,6 +216,8 @@ def main():
         for path in paths:
             measure_file(display, folder, path, empty)
             measure_page(folder, path)
+        measure_largest(display, folder)
+        measure_replay(display, folder)
         measure_growth(folder)
         measure_diff(folder)
         history.measure(PROGRAM, folder)

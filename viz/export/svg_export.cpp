@@ -1,7 +1,6 @@
 #include "viz/export/svg_export.h"
 
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <map>
 
@@ -75,11 +74,21 @@ class SvgPainter : public Painter {
 
   /// To a tenth, whatever the locale.
   static void append_number(std::string& text, double value) {
-    const int64_t tenths = std::llround(std::abs(value) * 10);
-    if (value < 0 && tenths > 0) text += '-';
+    const auto tenths = static_cast<uint64_t>(std::floor(std::abs(value) * 10 + 0.5));
+    // From the last digit backwards, which spares counting them first.
     std::array<char, 24> digits;
-    text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), tenths / 10).ptr);
-    if (tenths % 10 != 0) text += {'.', static_cast<char>('0' + tenths % 10)};
+    char* first = digits.data() + digits.size();
+    if (tenths % 10 != 0) {
+      *--first = static_cast<char>('0' + tenths % 10);
+      *--first = '.';
+    }
+    uint64_t rest = tenths / 10;
+    do {
+      *--first = static_cast<char>('0' + rest % 10);
+      rest /= 10;
+    } while (rest != 0);
+    if (value < 0 && tenths > 0) *--first = '-';
+    text.append(first, digits.data() + digits.size() - first);
   }
 
   static std::string number(double value) {

@@ -8,7 +8,6 @@
 namespace tracescope {
 namespace {
 
-constexpr int32_t kLaneWidth = 2;
 constexpr double kRowGap = 34;
 constexpr double kLargestExtraGap = 90;
 constexpr double kTurnRoom = 24;
@@ -177,10 +176,11 @@ Path FlowLayout::trace(size_t link_index, double entry_x) const {
   const Link& link = links_[link_index];
   const std::vector<int32_t>& lane = lanes_[link_index];
   Path path;
+  path.reserve(lane.empty() ? 4 : 10);
   if (link.from.box == kBorder) {
-    path = {{lane.empty() ? entry_x : centres_[lane[0]], 0}};
+    path.push_back({lane.empty() ? entry_x : centres_[lane[0]], 0});
   } else {
-    path = {{exit_point(link.from), corners[link.from.box].y + sizes_[link.from.box].y}};
+    path.push_back({exit_point(link.from), corners[link.from.box].y + sizes_[link.from.box].y});
     curve_to(path, {path[0].x, row_bottoms_[job_.nodes[link.from.box].row]});
   }
 

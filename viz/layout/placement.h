@@ -10,6 +10,8 @@
 namespace tracescope {
 
 inline constexpr int32_t kNodeGap = 18;
+/// Of a node that only carries a line through a row. Every box is wider.
+inline constexpr int32_t kLaneWidth = 2;
 
 /// A connected graph in which every edge goes from one row to the next. It holds no names, so scopes of the same
 /// structure are the same job.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/support/system.h"
+#include "viz/layout/chain_placement.h"
 
 namespace tracescope {
 namespace {
@@ -11,6 +12,8 @@ constexpr int kMostWorkers = 4;
 // How soon a stop or a missed deadline is noticed.
 constexpr std::chrono::milliseconds kLongestWait{20};
 constexpr size_t kMostCachedWords = 4'000'000;
+// dot bends the lines of a short chain more gently, and takes no time for it.
+constexpr size_t kSmallestOwnChain = 40;
 
 /// With one node in each row there is nothing to decide.
 bool is_single_column(const PlacementJob& job) {
@@ -46,6 +49,8 @@ std::vector<const Placer::Answer*> Placer::place(const std::vector<const Placeme
     cached_words_ += entry->first.size();
     if (is_single_column(*job)) {
       entry->second.placement.resize(job->nodes.size());
+    } else if (auto chain = job->nodes.size() >= kSmallestOwnChain ? chain_placement(*job) : std::nullopt) {
+      entry->second.placement = std::move(*chain);
     } else if (std::max(job->nodes.size(), job->edges.size()) > kLargestDotJob) {
       entry->second = {plain_placement(*job), true};
     } else {

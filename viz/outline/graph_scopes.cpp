@@ -2,12 +2,11 @@
 
 #include <unordered_map>
 
+#include "formats/support/name_table.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
 namespace {
-
-using LayersByScope = std::unordered_map<std::string_view, LayerId>;
 
 /// The name scopes of one graph or body, by their full names.
 class ScopeIndex {
@@ -18,16 +17,16 @@ class ScopeIndex {
   template <typename OnNew>
   void add_scopes_of(std::string_view name, OnNew on_new) {
     const std::string_view wanted = name.substr(0, scope_length(name));
-    if (wanted.empty() || wanted == std::exchange(last_added_, wanted) || ids_.contains(wanted)) return;
+    if (wanted.empty() || wanted == std::exchange(last_added_, wanted) || ids_.find(wanted)) return;
     ScopeId scope = root_;
     for (size_t start = 0; start < wanted.size();) {
       const size_t end = std::min(wanted.find('/', start + 1), wanted.size());
-      const auto [entry, is_new] = ids_.try_emplace(wanted.substr(0, end), static_cast<ScopeId>(scopes_.size()));
+      const auto [id, is_new] = ids_.try_add(wanted.substr(0, end), static_cast<ScopeId>(scopes_.size()));
       if (is_new) {
         scopes_.push_back({wanted.substr(start, end - start), scope});
         on_new(end);
       }
-      scope = entry->second;
+      scope = id;
       start = end + 1;
     }
   }
@@ -36,11 +35,10 @@ class ScopeIndex {
   /// belongs inside it, as `truediv` does with `truediv/Cast`.
   std::pair<ScopeId, std::string_view> locate(std::string_view name) const {
     if (ids_.empty()) return {root_, name};
-    if (const auto own = ids_.find(name); own != ids_.end()) return {own->second, name.substr(name.rfind('/') + 1)};
+    if (const auto own = ids_.find(name)) return {*own, name.substr(name.rfind('/') + 1)};
     for (size_t length = scope_length(name); length > 0 && length != std::string_view::npos;
          length = name.rfind('/', length - 1)) {
-      const auto found = ids_.find(name.substr(0, length));
-      if (found != ids_.end()) return {found->second, name.substr(length + 1)};
+      if (const auto found = ids_.find(name.substr(0, length))) return {*found, name.substr(length + 1)};
     }
     return {root_, name};
   }
@@ -59,18 +57,17 @@ class ScopeIndex {
 
   std::vector<GraphScope>& scopes_;
   ScopeId root_;
-  std::unordered_map<std::string_view, ScopeId> ids_;
+  NameTable ids_;
   std::string_view last_added_;
 };
 
-void match_layer(GraphScope& scope, std::string_view full_name, const Anatomy& model, const LayersByScope& layers) {
-  if (const auto found = layers.find(full_name); found != layers.end()) {
-    scope.layer = scope.named_after = found->second;
+void match_layer(GraphScope& scope, std::string_view full_name, const Anatomy& model, const NameTable& layers) {
+  if (const auto found = layers.find(full_name)) {
+    scope.layer = scope.named_after = *found;
     // In a training step the model is one box among others.
     scope.is_wrapper = model.layers()[scope.layer].is_wrapper && !model.is_training();
   } else if (full_name.starts_with("gradient")) {
-    const auto forward = layers.find(full_name.substr(full_name.find('/') + 1));
-    if (forward != layers.end()) scope.named_after = forward->second;
+    scope.named_after = layers.find(full_name.substr(full_name.find('/') + 1)).value_or(scope.named_after);
   }
 }
 
@@ -98,9 +95,9 @@ void add_call_scopes(GraphScopes& scopes, const FlatGraph& flat, OpId op, bool i
 GraphScopes::GraphScopes(const FlatGraph& flat, const Folding& folding, const std::vector<bool>& focus,
                          const Anatomy* model)
     : all(1), of_instance(flat.instances().size()), of_op(flat.size()), leaf_names(flat.size()) {
-  std::unordered_map<int32_t, LayersByScope> layers;
+  std::unordered_map<int32_t, NameTable> layers;
   for (LayerId id = 0; model != nullptr && id < std::ssize(model->layers()); ++id)
-    layers[model->layers()[id].instance].emplace(model->layers()[id].scope, id);
+    layers[model->layers()[id].instance].try_add(model->layers()[id].scope, id);
   const auto makes_scopes = [&](OpId op) { return !folding.is_folded(op) && (focus.empty() || focus[op]); };
 
   // A body comes after the instance that calls it, so its root is known by the time it is reached.

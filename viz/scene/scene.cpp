@@ -1,5 +1,6 @@
 #include "viz/scene/scene.h"
 
+#include <future>
 #include <map>
 #include <optional>
 
@@ -34,8 +35,13 @@ class SceneBuilder {
   void build() {
     Routing routing = route_edges(outline_, scene_.view);
     scene_.routes = std::move(routing.routes);
+    // Decoding the shapes takes about as long as describing the boxes, which pays for a thread in a large scene.
+    constexpr size_t kRoutesForThread = 2000;
+    auto labelling = std::async(scene_.routes.size() < kRoutesForThread ? std::launch::deferred : std::launch::async,
+                                [this] { return route_labels(); });
     add_boxes(routing);
-    for (const Route& route : scene_.routes) add_route(route);
+    std::vector<std::string> labels = labelling.get();
+    for (size_t index = 0; index < labels.size(); ++index) add_route(scene_.routes[index], std::move(labels[index]));
     for (auto level = open_by_depth_.rbegin(); level != open_by_depth_.rend(); ++level) lay_out(*level);
     make_absolute();
   }
@@ -45,7 +51,20 @@ class SceneBuilder {
     if (stop_.stop_requested()) throw Cancelled();
   }
 
+  std::vector<std::string> route_labels() const {
+    std::vector<std::string> labels;
+    labels.reserve(scene_.routes.size());
+    for (const Route& route : scene_.routes) {
+      check_stop();
+      labels.push_back(edge_label(outline_.flat(), route.edges));
+    }
+    return labels;
+  }
+
   void add_boxes(const Routing& routing) {
+    size_t visible_count = 0;
+    for (ItemId id = 0; id < std::ssize(outline_.items()); ++id) visible_count += routing.visible[id] == id ? 1 : 0;
+    scene_.boxes.reserve(visible_count);
     scene_.box_of_item.resize(outline_.items().size());
     for (ItemId id = 0; id < std::ssize(outline_.items()); ++id) {
       if (routing.visible[id] != id) {
@@ -100,7 +119,7 @@ class SceneBuilder {
     return child;
   }
 
-  void add_route(const Route& route) {
+  void add_route(const Route& route, std::string label) {
     check_stop();
     const ItemId group = outline_.common_group(route.from, route.to);
     auto& wires = local_wires_.emplace_back();
@@ -115,7 +134,7 @@ class SceneBuilder {
     Wire& wire = open.wires.emplace_back();
     wire.has_arrow = target == route.to;
     wire.edge_count = static_cast<int32_t>(route.edges.size());
-    wire.label = edge_label(outline_.flat(), route.edges);
+    wire.label = std::move(label);
     open.links.back().least_gap = gap_for_label(wire.label, scene_.direction);
   }
 
@@ -203,6 +222,7 @@ class SceneBuilder {
     }
     for (const auto& wires : local_wires_) {
       auto& numbered = scene_.wires_of_route.emplace_back();
+      numbered.reserve(wires.size());
       for (const auto& [box, wire] : wires) numbered.push_back(scene_.boxes[box].first_wire + wire);
     }
   }
