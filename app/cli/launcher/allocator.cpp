@@ -9,11 +9,11 @@ namespace {
 [[gnu::constructor]] void spare_page_faults() {
   constexpr long kMillisecondsKept = 1000;
 #if MI_MALLOC_VERSION < 210
-  mi_option_set(mi_option_decommit_delay, kMillisecondsKept);
-  mi_option_enable(mi_option_large_os_pages);
+  mi_option_set_default(mi_option_decommit_delay, kMillisecondsKept);
+  mi_option_set_default(mi_option_large_os_pages, 1);
 #else
-  mi_option_set(mi_option_purge_delay, kMillisecondsKept);
-  mi_option_enable(mi_option_allow_large_os_pages);
+  mi_option_set_default(mi_option_purge_delay, kMillisecondsKept);
+  mi_option_set_default(mi_option_allow_large_os_pages, 1);
 #endif
 }
 
