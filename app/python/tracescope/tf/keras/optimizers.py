@@ -39,7 +39,11 @@ class Optimizer(_tracking.Trackable):
             self.iterations = Weight(initializers.Zeros(), (), dtypes.int64, False, "iteration")
             if not callable(learning_rate):
                 self._learning_rate = Weight(
-                    initializers.Constant(learning_rate), (), dtypes.float32, False, "learning_rate"
+                    initializers.Constant(learning_rate),
+                    (),
+                    dtypes.float32,
+                    False,
+                    "learning_rate",
                 )
         # By the number of each trained variable.
         self._slots: dict[int, list[Variable]] = {}
@@ -48,7 +52,11 @@ class Optimizer(_tracking.Trackable):
 
     def _trackable_children(self) -> dict[str, Any]:
         own = {"_iterations": self.iterations, "_learning_rate": self._learning_rate}
-        return {"_variables": self._variables, "_trainable_variables": self._trained, **own}
+        return {
+            "_variables": self._variables,
+            "_trainable_variables": self._trained,
+            **own,
+        }
 
     @property
     def learning_rate(self) -> Any:
@@ -120,7 +128,12 @@ class Optimizer(_tracking.Trackable):
                 rate = cast(self.learning_rate, variable.dtype)
                 if self.weight_decay:
                     variable.assign_sub(variable * self.weight_decay * rate)
-                self.update_step(cast(gradient, variable.dtype), variable, rate, *self._slots[variable._number])
+                self.update_step(
+                    cast(gradient, variable.dtype),
+                    variable,
+                    rate,
+                    *self._slots[variable._number],
+                )
                 if constraint := getattr(variable, "constraint", None):
                     variable.assign(constraint(variable))
         self.iterations.assign(self.iterations + 1)
@@ -194,9 +207,7 @@ class AdamW(Adam):
         epsilon: float = 1e-7,
         **options: Any,
     ) -> None:
-        super().__init__(
-            learning_rate, beta_1, beta_2, epsilon, weight_decay=weight_decay, **options
-        )
+        super().__init__(learning_rate, beta_1, beta_2, epsilon, weight_decay=weight_decay, **options)
 
 
 class RMSprop(Optimizer):
