@@ -92,6 +92,7 @@ class StateReader:
         key = code.co_filename, code
         if key not in self._chains:
             node = syntax.definition_of(code) if self._is_users(code.co_filename) else None
-            body: Any = [] if node is None else node.body if isinstance(node.body, list) else [node.body]
+            body: Any = [] if node is None else node.body
+            body = body if isinstance(body, list) else [body]
             self._chains[key] = {ast.unparse(chain): chain for statement in body for chain in _chains(statement)}
         return self._chains[key]
