@@ -171,6 +171,16 @@ void add_model_commands(CLI::App& app, Flags& flags) {
   }
 }
 
+void add_lesson_command(CLI::App& app, Flags& flags) {
+  CLI::App& lesson =
+      add_command(app, flags, "lesson", "Run a lesson and check its exercise. Exits with 1 unless it is solved",
+                  "mine.py --solution");
+  lesson.add_flag("--solution", flags.uses_solution, "Put in the lesson's own solution first");
+  lesson.add_option("--html", flags.output, "Write it, or without SCRIPT the whole course, as a static site")
+      ->type_name("FOLDER")
+      ->excludes("--solution");
+}
+
 void add_commands(CLI::App& app, Flags& flags) {
   CLI::App& view =
       add_command(app, flags, "view", "Open the window. A .py file is traced first", "model.pb --expand Layer1");
@@ -233,13 +243,7 @@ void add_commands(CLI::App& app, Flags& flags) {
   ops.add_flag("--inside", flags.inside, "Also list the ops inside calls, branches and loops");
   add_model_commands(app, flags);
   add_run_command(app, flags);
-  CLI::App& lesson =
-      add_command(app, flags, "lesson", "Run a lesson and check its exercise. Exits with 1 unless it is solved",
-                  "mine.py --solution");
-  lesson.add_flag("--solution", flags.uses_solution, "Put in the lesson's own solution first");
-  lesson.add_option("--html", flags.output, "Write it, or without SCRIPT the whole course, as a static site")
-      ->type_name("FOLDER")
-      ->excludes("--solution");
+  add_lesson_command(app, flags);
   CLI::App& diff =
       add_command(app, flags, "diff", "List the ops that were added, removed or changed. Exits with 1 if any were",
                   "old.pb new.pb -o changes.svg");
