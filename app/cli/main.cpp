@@ -171,6 +171,24 @@ void add_model_commands(CLI::App& app, Flags& flags) {
   }
 }
 
+void add_history_command(CLI::App& app, Flags& flags) {
+  CLI::App& history =
+      add_command(app, flags, "history", "List each function's traces with their causes, costs and cures",
+                  "run.tftrace --max-traces 2");
+  history
+      .add_option("--max-traces", flags.max_traces,
+                  "Exit with 1 if a function was traced more often, workers included, or the trace is not whole")
+      ->type_name("N")
+      ->check(CLI::NonNegativeNumber);
+  history.add_flag("--allow-harmless", flags.history.allows_harmless,
+                   "Harmless retraces do not count against --max-traces");
+  history.add_flag("--all", flags.history.unfolded, "List like traces one by one");
+  history.add_flag("--internal", flags.history.with_internal, "Also list, and count, TensorFlow's own functions");
+  history.add_flag("--json", flags.as_json, "Print JSON");
+  history.add_flag("--replay", flags.replays, "Tell the run moment by moment, as the window's replay does")
+      ->excludes("--json", "--max-traces");
+}
+
 void add_lesson_command(CLI::App& app, Flags& flags) {
   CLI::App& lesson =
       add_command(app, flags, "lesson", "Run a lesson and check its exercise. Exits with 1 unless it is solved",
@@ -220,19 +238,7 @@ void add_commands(CLI::App& app, Flags& flags) {
   view.add_flag("--profile", flags.run.profiles, kProfileHelp)->needs("--tensorflow");
   trace.add_option("ARGS", flags.run.arguments, "After --, the script's own arguments");
 
-  CLI::App& history =
-      add_command(app, flags, "history", "List each function's traces with their causes, costs and cures",
-                  "run.tftrace --max-traces 2");
-  history
-      .add_option("--max-traces", flags.max_traces,
-                  "Exit with 1 if a function was traced more often, workers included, or the trace is not whole")
-      ->type_name("N")
-      ->check(CLI::NonNegativeNumber);
-  history.add_flag("--allow-harmless", flags.history.allows_harmless,
-                   "Harmless retraces do not count against --max-traces");
-  history.add_flag("--all", flags.history.unfolded, "List like traces one by one");
-  history.add_flag("--internal", flags.history.with_internal, "Also list, and count, TensorFlow's own functions");
-
+  add_history_command(app, flags);
   CLI::App& info =
       add_command(app, flags, "info", "Describe a file: inputs, outputs, parameters and op counts", "model.pb");
   CLI::App& ops = add_command(app, flags, "ops", "List a graph's ops with their inputs, dtypes and shapes",
@@ -253,9 +259,7 @@ void add_commands(CLI::App& app, Flags& flags) {
            "closest earlier one");
   diff.add_flag("--values", flags.diff.counts_values, "Exit with 1 also if only weights differ");
   diff.add_option("-o,--output", flags.output, "Also draw the merged graph: .svg .png .pdf")->type_name("OUT");
-  for (CLI::App* command : {&history, &info, &ops, &diff}) command->add_flag("--json", flags.as_json, "Print JSON");
-  history.add_flag("--replay", flags.replays, "Tell the run moment by moment, as the window's replay does")
-      ->excludes("--json", "--max-traces");
+  for (CLI::App* command : {&info, &ops, &diff}) command->add_flag("--json", flags.as_json, "Print JSON");
 
   CLI::App& exporter = add_command(app, flags, "export", "Write a picture of a graph, or the graph itself",
                                    "model.pb -o model.svg --depth 2");
