@@ -1,5 +1,8 @@
 """Saved models, made and run by real TensorFlow now."""
 
+import os
+import subprocess
+
 import numpy as np
 import pytest
 from conftest import ROOT, assert_runs_as_expected
@@ -16,7 +19,9 @@ with tf.compat.v1.Session() as session:
 
 
 def test_freshly_made_models_agree(tracescope, tmp_path):
-    tensorflow(ROOT / "tests/models/make.py", tmp_path / "cases")
+    # Some gradients exist only with oneDNN, which TensorFlow turns on by itself only for some processors.
+    command = [os.environ["TRACESCOPE_REFERENCE_PYTHON"], ROOT / "tests/models/make.py", tmp_path / "cases"]
+    subprocess.run(command, env={**os.environ, "TF_ENABLE_ONEDNN_OPTS": "1"}, check=True)
     for case in (tmp_path / "cases").iterdir():
         assert_runs_as_expected(tracescope, tmp_path, case)
 
