@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from conftest import PROGRAM
+from conftest import IS_SANITIZED, PROGRAM
 from retracing_checks import program
 from trace_notes import layers_of_last_trace
 
@@ -67,6 +67,7 @@ class RecordingChecks:
         assert trace(program(source)).stdout == "2 48\n"
         assert "2 traces, 16 calls" in tracescope("history", "run.tftrace").stdout
 
+    @pytest.mark.skipif(IS_SANITIZED, reason="a spawned worker starts a Python without the sanitizers")
     def test_a_budget_counts_the_workers_of_that_run(self, trace, tracescope, tmp_path):
         trace(program(WORKERS), "fork:1,2", "spawn:1,3", "forkserver:3,4,5")
         workers = json.loads(tracescope("history", "run.tftrace", "--json", "--max-traces", 5).stdout)["workers"]

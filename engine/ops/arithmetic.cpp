@@ -35,8 +35,10 @@ constexpr auto kRemainder = []<typename T>(T x, T y) -> T {
     return static_cast<T>(Wrapping<T>(x) - Wrapping<T>(kDivide(x, y)) * Wrapping<T>(y));
   } else {
     // In TensorFlow a subnormal divisor is no zero here. Nor is it as a long double.
-    return y == 0 ? static_cast<T>(std::fmod(static_cast<long double>(x), static_cast<long double>(y)))
-                  : std::fmod(x, y);
+    if (y != 0) return std::fmod(x, y);
+    // Clang would otherwise see that the narrow function gives the same, which it does only without flushing.
+    const volatile long double divisor = y;
+    return static_cast<T>(std::fmod(static_cast<long double>(x), divisor));
   }
 };
 

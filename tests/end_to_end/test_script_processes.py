@@ -100,6 +100,7 @@ def test_an_exit_with_a_message_is_an_error(tracescope, display, tmp_path):
         window.expect("error", "The script failed: SystemExit: no data")
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="a spawned worker starts a Python without the sanitizers")
 def test_a_spawned_worker_gets_the_scripts_text_its_api_and_a_variable(tracescope, tmp_path):
     source = """import multiprocessing, tensorflow as tf
 def work():
