@@ -66,7 +66,8 @@ def test_a_signal_to_a_command_leaves_nothing_behind(tmp_path, scratch, command,
 
 def test_a_script_may_handle_a_signal_itself(tmp_path):
     source = "import signal, sys, time\nsignal.signal(signal.SIGTERM, lambda *_: sys.exit(5))\n"
-    (tmp_path / "script.py").write_text(source + "print(flush=True)\ntime.sleep(300)\n")
+    # Python notices a signal that comes just before a sleep only after that sleep.
+    (tmp_path / "script.py").write_text(source + "print(flush=True)\nfor _ in range(6000): time.sleep(0.05)\n")
     with subprocess.Popen([PROGRAM, "trace", "script.py"], cwd=tmp_path, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         process.terminate()
