@@ -286,6 +286,7 @@ class ScenePainter {
     const double width = text_width(value->second, kSubtitleSize) + 12;
     Rect place = Rect::at({box.centre().x - width - 5, box.bottom + 5}, {width, 17});
     if (scene_.direction == Direction::kRight) place = place.moved({width / 2 + 5, 0});
+    const Rect beside_line = place;
     // The shape is to the right of the line, unless there was no room for it there.
     const Box& group =
         scene_.boxes[id == 0 ? 0 : scene_.box_of_item[scene_.outline->item(scene_.boxes[id].item).parent]];
@@ -293,6 +294,8 @@ class ScenePainter {
       const Rect label = Rect::at(wire.label_at, {text_width(wire.label, kSmallTextSize), 1});
       if (!wire.label.empty() && label.overlaps(place)) place = place.moved({label.left - 4 - place.right, 0});
     }
+    // Pushed out from under its own box, it would pass for a neighbour's value.
+    if (place.right < box.left) place = beside_line.moved({box.centre().x + 5 - beside_line.left, 0});
     painter_.rectangle(place, 4, palette_.background.mixed_with(color, 0.1), {color, 1});
     painter_.text(place.centre(), value->second, {kSubtitleSize, palette_.text, false, true});
   }
