@@ -181,11 +181,12 @@ class Function:
         self._request_count += 1
         if self._request_count <= MOST_CALLS_WITH_STATE + 1:
             self._note_state(Occasion.BEFORE_CALL, arguments)
+        bodies_run = self._bodies_run
         try:
             described = self._leading + arguments.described
             graph_id, new_trace = self._cache.find_or_trace(described, arguments.inputs, run_body)
         finally:
-            if self._request_count <= MOST_CALLS_WITH_STATE:
+            if self._bodies_run > bodies_run and self._request_count <= MOST_CALLS_WITH_STATE:
                 self._note_state(Occasion.AFTER_TRACE, arguments)
         if new_trace is not None:
             self._concrete[graph_id] = ConcreteFunction(new_trace, latest[0], latest[1], self._objects, self._leading)
