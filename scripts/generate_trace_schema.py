@@ -34,6 +34,11 @@ def print_class(name: str, numbers: dict[str, int]) -> None:
     print(f"\n\nclass {name}:", *(f"    {key} = {number}" for key, number in numbers.items()), sep="\n")
 
 
+def print_set(name: str, words: list[str]) -> None:
+    lines = textwrap.fill(" ".join(words), 116, initial_indent="    ", subsequent_indent="    ")
+    print(f'{name} = frozenset(\n    """\n{lines}\n    """.split()\n)')
+
+
 def main() -> None:
     # The package itself imports what is printed here, so it may not load yet.
     package = sys.modules["tracescope"] = types.ModuleType("tracescope")
@@ -45,9 +50,10 @@ def main() -> None:
             print_class(enum.name, {value.name: value.number for value in enum.value})
     engine = importlib.import_module("tracescope._engine")
     print_class("ValueBudget", engine.value_budget())
-    names = textwrap.fill(" ".join(engine.computed_ops()), 116, initial_indent="    ", subsequent_indent="    ")
     print("\n\n# A replay works these out for itself.")
-    print(f'COMPUTED_OPS = frozenset(\n    """\n{names}\n    """.split()\n)')
+    print_set("COMPUTED_OPS", engine.computed_ops())
+    print("# The inputs of ops that take a shape, axes or the like.")
+    print_set("LAYOUT_INPUTS", engine.layout_inputs())
 
 
 if __name__ == "__main__":

@@ -72,6 +72,25 @@ class CatchingChecks:
         row = report["nonfinite"]["batch_row"]
         assert row["row"] == 2 and [tensor["values"] for tensor in row["tensors"]] == [[1, -1], [22]]
 
+    def test_a_later_recording_moves_a_caught_nan_aside(self, trace, tracescope, tmp_path):
+        (tmp_path / "run.nan-1.tftrace").write_text("someone's")
+        trace(LATE_NAN, "--catch-nan")
+        caught = (tmp_path / "run.tftrace").read_bytes()
+        assert "run.nan-2.tftrace" in trace(LATE_NAN.replace("range(30)", "range(3)"), "--catch-nan").stderr
+        assert "kept as" not in trace("\n    pass").stderr
+        kept = {path.name: path.read_bytes() for path in tmp_path.glob("run.*.tftrace")}
+        assert kept == {"run.nan-1.tftrace": b"someone's", "run.nan-2.tftrace": caught}
+
+    def test_a_nan_inside_a_returned_container_is_caught(self, trace):
+        source = """
+            @tf.function
+            def f(x):
+                return tf.TensorArray(tf.float32, 3).write(1, tf.sqrt(x))
+            for x in (1.0, -1.0):
+                f(tf.constant(x))
+        """
+        assert "caught a NaN in call 2 of f" in trace(source, "--catch-nan").stderr
+
     def test_a_clean_replay_says_how_little_it_shows(self, trace, replay, tracescope):
         trace(LATE_NAN)
         verdict = " ".join(replay("--stop-on-nonfinite")["verdict"])

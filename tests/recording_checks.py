@@ -81,15 +81,51 @@ class RecordingChecks:
         worker = tmp_path / workers[0]["file"]
         worker.write_bytes(worker.read_bytes()[:-30])
         assert f"{worker.name} is cut short" in tracescope("history", "run.tftrace", "--max-traces", 9, status=1).stderr
+        worker.unlink()
+        assert f"{worker.name} is gone" in tracescope("history", "run.tftrace", "--max-traces", 9, status=1).stderr
 
         trace(program(WORKERS))
         assert "Worker" not in tracescope("history", "run.tftrace", "--max-traces", 1).stdout
-        assert len(list(tmp_path.glob("run.*.*"))) == 3
+        assert len(list(tmp_path.glob("run.*.*"))) == 2
 
-    @pytest.mark.parametrize("ending, status", [("os.kill(os.getpid(), 9)", -9), ("os._exit(0)", 0), ("exit(3)", 3)])
-    def test_only_a_run_that_ended_keeps_to_a_budget(self, trace, tracescope, ending, status):
+    @pytest.mark.skipif(IS_SANITIZED, reason="a spawned worker starts a Python without the sanitizers")
+    @pytest.mark.parametrize("method", ["fork", "spawn"])
+    def test_a_failed_worker_breaks_a_budget(self, trace, tracescope, method):
+        trace(program(WORKERS.replace("== 0", "== 1")), method + ":2,oops")
+        assert "a worker failed" in tracescope("history", "run.tftrace", "--max-traces", 9, status=1).stderr
+
+    def test_no_value_ends_a_recording(self, trace, tracescope):
+        source = """
+            table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], [1]), 0)
+            batches, numbers = iter(tf.data.Dataset.range(9)), tf.data.Dataset.range(3)
+            class Settings:
+                def __getattr__(self, name):
+                    raise (KeyError if name == "__name__" else AttributeError)(name)
+            huge, settings = 10**5000, Settings()
+            @tf.function
+            def f(x, *others):
+                return table.lookup(x), next(batches), numbers.cardinality(), huge > 0
+            for others in ((), (), (settings,), (1,)):
+                f(tf.constant("a"), *others)
+        """
+        assert "recording stopped" not in trace(program(source)).stderr
+        assert "3 traces, 4 calls" in tracescope("history", "run.tftrace", "--max-traces", 3).stdout
+
+    @pytest.mark.parametrize(
+        "ending, status",
+        [
+            ("os.kill(os.getpid(), 9)", -9),
+            ("os._exit(0)", 0),
+            ("exit(0)", 0),
+            ("exit(3)", 3),
+            ("os._exit(3)", 3),
+            ("1 / 0", 1),
+            ("raise KeyboardInterrupt", -2),
+        ],
+    )
+    def test_only_a_run_that_ended_well_keeps_to_a_budget(self, trace, tracescope, ending, status):
         trace(f"import os\n{ending}\n", status=status)
-        tracescope("history", "run.tftrace", "--max-traces", 9, status=int(status < 0))
+        tracescope("history", "run.tftrace", "--max-traces", 9, status=int(status != 0))
 
     def test_a_second_recording_goes_beside_the_first(self, trace, tracescope, tmp_path):
         (tmp_path / "first.py").write_text("print('begun', flush=True)\ninput()\nraise SystemExit('first')\n")

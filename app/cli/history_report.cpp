@@ -181,7 +181,9 @@ std::string functions_text(const Document& document, const HistoryOptions& optio
       ++hidden;
     }
   }
-  if (text.empty()) {
+  if (text.empty() && !document.log()->is_whole) {
+    text = "The recording is not whole, and has no trace of the program's functions.\n";
+  } else if (text.empty()) {
     text = fmt::format("{} was traced{}.\n", hidden > 0 ? "None of the program's functions" : "No function",
                        has_workers ? " in the main process" : "");
   }

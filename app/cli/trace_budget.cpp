@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 
 #include "formats/support/text.h"
+#include "formats/trace/run_files.h"
 
 namespace tracescope {
 namespace {
@@ -34,6 +36,15 @@ std::string incomplete_recording(const std::filesystem::path& path) {
   return path.string() + " is cut short, or its recording has not ended, so it cannot vouch for --max-traces";
 }
 
+/// A worker's file may have been renamed, so names matter only if there are too few files.
+std::vector<std::string> missing_workers(const RecordedRun& run) {
+  if (run.program->log()->run.id.empty()) return {};
+  std::vector<std::string> names = recorded_worker_files(run.program->path);
+  if (names.size() <= run.workers.size()) return {};
+  for (const auto& worker : run.workers) std::erase(names, worker->path.filename().string());
+  return names;
+}
+
 }  // namespace
 
 std::vector<std::string> budget_failures(const RecordedRun& run, const HistoryOptions& options, int64_t max_traces) {
@@ -43,6 +54,10 @@ std::vector<std::string> budget_failures(const RecordedRun& run, const HistoryOp
   const auto count = [&](const Document& document, bool is_worker) {
     const TraceLog& log = *document.log();
     if (!log.is_whole) failures.push_back(incomplete_recording(document.path));
+    if (!log.errors.empty()) {
+      failures.push_back(fmt::format("{} failed, so {} cannot vouch for --max-traces",
+                                     is_worker ? "a worker" : "the program", document.path.string()));
+    }
     for (const FunctionHistory& history : document.histories) {
       if (!options.counts(history) || history.function.explicit_graph) continue;
       const SourceLine place = history.function.defined_at;
@@ -55,6 +70,9 @@ std::vector<std::string> budget_failures(const RecordedRun& run, const HistoryOp
   count(*run.program, false);
   for (const auto& worker : run.workers) count(*worker, true);
   for (const std::filesystem::path& path : run.unreadable) failures.push_back(incomplete_recording(path));
+  for (const std::string& name : missing_workers(run))
+    failures.push_back(
+        fmt::format("the worker's file {} is gone, so the run cannot vouch for --max-traces", printable(name)));
   for (const auto& [function, tally] : tallies) {
     if (tally.total <= max_traces) continue;
     failures.push_back(

@@ -10,6 +10,7 @@
 #include "engine/model/recorded_call.h"
 #include "engine/tracing/recording.h"
 #include "formats/support/error.h"
+#include "formats/trace/withheld_arrays.h"
 
 namespace tracescope::python {
 namespace {
@@ -109,6 +110,7 @@ void bind_recording(py::module_& module) {
     }
     return names;
   });
+  module.def("layout_inputs", [] { return std::vector<std::string>(layout_inputs().begin(), layout_inputs().end()); });
   module.def("value_budget", [] {
     const ValueBudget budget;
     return std::map<std::string, int64_t>{{"calls_per_trace", budget.calls_per_trace},

@@ -6,6 +6,18 @@
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {
+namespace {
+
+/// A result may be a list of tensors, as a TensorArray's is.
+Finiteness finiteness_within(const Array& value) {
+  const auto* list = find_state<TensorList>(value);
+  if (list == nullptr) return finiteness_of(value);
+  Finiteness worst = Finiteness::kFinite;
+  for (int64_t index = 0; index < list->size(); ++index) worst = std::max(worst, finiteness_within(list->at(index)));
+  return worst;
+}
+
+}  // namespace
 
 CallWatch::CallWatch(std::span<const Tensor> inputs, int64_t most_bytes) : most_bytes_(most_bytes) {
   std::map<const void*, int32_t> variables;
@@ -51,7 +63,7 @@ std::optional<Arrays> CallWatch::outputs_of(const OpNode& node, const std::strin
 
 Finiteness CallWatch::worst_of(std::span<const Tensor> results) const {
   Finiteness worst = Finiteness::kFinite;
-  for (const Tensor& result : results) worst = std::max(worst, finiteness_of(result.value()));
+  for (const Tensor& result : results) worst = std::max(worst, finiteness_within(result.value()));
   for (const auto& [index, handle] : handles_) {
     const Array& before = inputs_[index].value;
     const Array& after = state_of(handle).value;

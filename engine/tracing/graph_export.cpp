@@ -5,6 +5,7 @@
 #include "engine/core/runtime.h"
 #include "formats/graph/proto_convert.h"
 #include "formats/support/text.h"
+#include "formats/trace/withheld_arrays.h"
 
 namespace tracescope {
 namespace {
@@ -140,14 +141,11 @@ void write_function(const OpGraph& body, Annotations annotations, proto::Functio
   }
 }
 
-}  // namespace
-
-std::string to_graph_def(const OpGraph& graph, Annotations annotations) {
-  google::protobuf::Arena arena;
+proto::GraphDef& write_graph(const OpGraph& graph, Annotations annotations, google::protobuf::Arena& arena) {
   auto& message = *proto::GraphDef::default_instance().New(&arena);
   for (NodeId id = 0; id < graph.size(); ++id) write_top_level_node(graph, id, annotations, *message.add_node());
   for (const Capture& capture : graph.captures()) {
-    if (annotations != Annotations::kAll || !capture.eager.exists() || capture.eager.dtype() != DType::kResource)
+    if (annotations != Annotations::kAll || !capture.eager.exists() || !is_variable_handle(capture.eager.value()))
       continue;
     auto& attrs = *message.mutable_node(capture.placeholder)->mutable_attr();
     attrs["_variable_name"].set_s(state_of(capture.eager.value()).name);
@@ -158,6 +156,20 @@ std::string to_graph_def(const OpGraph& graph, Annotations annotations) {
     write_function(*body, annotations, *message.mutable_library()->add_function());
     message.mutable_versions()->set_min_consumer(kFirstVersionWithFunctions);
   }
+  return message;
+}
+
+}  // namespace
+
+std::string to_graph_def(const OpGraph& graph, Annotations annotations) {
+  google::protobuf::Arena arena;
+  return serialize(write_graph(graph, annotations, arena));
+}
+
+std::string to_recorded_graph_def(const OpGraph& graph, bool keeps_arrays) {
+  google::protobuf::Arena arena;
+  proto::GraphDef& message = write_graph(graph, Annotations::kAll, arena);
+  if (!keeps_arrays) withhold_arrays(message);
   return serialize(message);
 }
 

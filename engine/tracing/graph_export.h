@@ -19,6 +19,9 @@ enum class Annotations {
 /// Throws FormatError above protobuf's limit of 2 GiB.
 std::string to_graph_def(const OpGraph& graph, Annotations annotations = Annotations::kNone);
 
+/// With all annotations, for a trace file. Unless it `keeps_arrays`, they are withheld as withheld_arrays.h describes.
+std::string to_recorded_graph_def(const OpGraph& graph, bool keeps_arrays);
+
 /// One node as a binary NodeDef.
 std::string to_node_def(const OpGraph& graph, NodeId node);
 

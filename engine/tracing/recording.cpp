@@ -21,10 +21,10 @@ constexpr std::string_view kRecordedEngine = "built-in engine";
 
 std::atomic<Recording*> active_recording = nullptr;
 
-TraceRecord graph_record(const OpGraph& graph, int32_t function) {
+TraceRecord graph_record(const OpGraph& graph, int32_t function, const ValueBudget& budget) {
   TraceRecord record;
   record.function = function;
-  record.graph_def = Bytes(to_graph_def(graph, Annotations::kAll));
+  record.graph_def = Bytes(to_recorded_graph_def(graph, budget.calls_per_trace > 0));
   for (const NodeId input : graph.inputs()) record.inputs.push_back(graph.node(input).name);
   for (const Endpoint output : graph.outputs) record.outputs.push_back(graph.tensor_name(output));
   record.lines = source_lines(graph);
@@ -38,8 +38,8 @@ TraceRecord graph_record(const OpGraph& graph, int32_t function) {
   return record;
 }
 
-TraceRecord trace_record(const ConcreteFunction& function, int32_t owner) {
-  TraceRecord record = graph_record(*function.graph, owner);
+TraceRecord trace_record(const ConcreteFunction& function, int32_t owner, const ValueBudget& budget) {
+  TraceRecord record = graph_record(*function.graph, owner, budget);
   record.signature = function.signature;
   record.called_at = function.traced_at;
   record.seconds = function.seconds;
@@ -52,7 +52,7 @@ TraceRecord trace_record(const ConcreteFunction& function, int32_t owner) {
 void write_history(const std::filesystem::path& path, std::span<const std::shared_ptr<ConcreteFunction>> traces) {
   TraceWriter writer(path, kRecordedEngine, "");
   if (!traces.empty()) writer.add(traces[0]->owner);
-  for (const auto& trace : traces) writer.add(trace_record(*trace, 0));
+  for (const auto& trace : traces) writer.add(trace_record(*trace, 0, {}));
 }
 
 template <typename Write>
@@ -67,6 +67,7 @@ void Recording::write(Write write_records, Opens opens) {
   } catch (const std::exception& problem) {
     std::fprintf(stderr, "tracescope: warning: recording stopped: %s\n", problem.what());
     has_stopped_ = true;
+    if (writer_) writer_->try_to_warn(std::string("recording stopped: ") + problem.what());
   }
 }
 
@@ -167,7 +168,7 @@ std::shared_ptr<const ModelNotes> Recording::notes_for(const OpGraph& graph) con
 
 Recording::RecordedTrace& Recording::ensure_trace(const ConcreteFunction& function) {
   if (const auto known = traces_.find(function.graph->id()); known != traces_.end()) return known->second;
-  TraceRecord record = trace_record(function, ensure_function(function.owner_id, function.owner));
+  TraceRecord record = trace_record(function, ensure_function(function.owner_id, function.owner), budget_);
   record.notes = notes_for(*function.graph);
   const FunctionRecord& owner = function.owner;
   int64_t& calls = call_counts_[{owner.name, owner.defined_at.source, owner.defined_at.line}];
@@ -249,7 +250,7 @@ void Recording::failure(uint64_t owner_id, const FunctionRecord& owner, Signatur
   const auto& graph = current_graph();
   if (!graph) return;
   write([&] {
-    FailureRecord record{graph_record(*graph, ensure_function(owner_id, owner)), std::move(error), raised_at};
+    FailureRecord record{graph_record(*graph, ensure_function(owner_id, owner), budget_), std::move(error), raised_at};
     record.trace.signature = std::move(signature);
     record.trace.called_at = called_at;
     writer_->add(record);
@@ -261,7 +262,7 @@ void Recording::encoded(const std::string& record) {
 }
 
 void Recording::explicit_graph(const OpGraph& graph, const std::string& name, SourceLine defined_at) {
-  write([&] { writer_->add(graph_record(graph, writer_->add(FunctionRecord{name, defined_at, true}))); });
+  write([&] { writer_->add(graph_record(graph, writer_->add(FunctionRecord{name, defined_at, true}), budget_)); });
 }
 
 void Recording::output(OutputPhase phase, std::string_view text, bool to_stderr) {

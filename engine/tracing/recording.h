@@ -19,7 +19,7 @@ class ConcreteFunction;
 
 /// Which calls keep their inputs, so that they can be stepped through later.
 struct ValueBudget {
-  int calls_per_trace = 8;
+  int calls_per_trace = 8;  ///< With 0, the arrays among the constants of each graph are left out too.
   int64_t bytes_per_call = int64_t{16} << 20;
   int64_t total_bytes = int64_t{64} << 20;
   /// Each function's calls with these numbers, from first to last and counted from 1, are kept at any size.

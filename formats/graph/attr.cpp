@@ -93,6 +93,7 @@ Array StoredTensor::load() const {
   if (value_.has_value()) return value_;
   // Parsing the message would copy the weights once more.
   const auto packed = find_bytes_field(encoded_.view(), proto::TensorProto::kTensorContentFieldNumber);
+  refuse_withheld(packed.value_or(""));
   if (packed && !packed->empty()) return Array::from_bytes(type_.dtype, type_.shape, *packed);
   return from_proto(parse_message<proto::TensorProto>(encoded_.view()));
 }

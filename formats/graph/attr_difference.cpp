@@ -31,6 +31,12 @@ bool have_same_elements(const StoredTensor& first, const StoredTensor& second) {
   }
 }
 
+/// The digests of two recordings cannot be compared.
+bool is_withheld(const AttrValue* value) {
+  const auto* tensor = std::get_if<StoredTensor>(value);
+  return tensor != nullptr && tensor->encoded().view().find(kWithheldMark) != std::string_view::npos;
+}
+
 std::string encoded(const AttrValue& value) {
   proto::AttrValue message;
   to_proto(value, message);
@@ -77,7 +83,10 @@ std::vector<AttrDifference> attr_differences(const Graph& earlier_graph, NodeId 
     AttrDifference& difference = differences.emplace_back(AttrDifference{printable(name)});
     if (values.first != nullptr) difference.before = attr_text(*values.first);
     if (values.second != nullptr) difference.after = attr_text(*values.second);
-    if (difference.before == difference.after) difference.after += " with other values";
+    if (difference.before != difference.after) continue;
+    difference.after += is_withheld(values.first) || is_withheld(values.second)
+                            ? ", whose values were not kept and may differ"
+                            : " with other values";
   }
   return differences;
 }

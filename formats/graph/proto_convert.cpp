@@ -139,6 +139,11 @@ std::string serialize(const google::protobuf::MessageLite& message) {
   return encoded;
 }
 
+void refuse_withheld(std::string_view content) {
+  if (content.starts_with(kWithheldMark))
+    throw FormatError("its value was not kept, because of --no-values. Record again without it");
+}
+
 Shape from_proto(const proto::TensorShapeProto& shape) {
   if (shape.unknown_rank()) return Shape::unknown();
   return convert_all<int64_t>(shape.dim(), [](const auto& dim) { return std::max<int64_t>(dim.size(), kNone); });
@@ -147,6 +152,7 @@ Shape from_proto(const proto::TensorShapeProto& shape) {
 Array from_proto(const proto::TensorProto& tensor) {
   const DType dtype = dtype_from_number(tensor.dtype());
   const Shape shape = from_proto(tensor.tensor_shape());
+  refuse_withheld(tensor.tensor_content());
   if (const std::string& packed = tensor.tensor_content(); !packed.empty())
     return dtype == DType::kString ? unpack_strings(shape, packed) : Array::from_bytes(dtype, shape, packed);
 

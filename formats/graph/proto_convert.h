@@ -21,6 +21,11 @@ Message parse_message(std::string_view encoded) {
 /// Map entries are sorted, so equal messages give equal bytes.
 std::string serialize(const google::protobuf::MessageLite& message);
 
+/// Starts the `tensor_content` of a constant whose elements a recording has left out.
+inline constexpr std::string_view kWithheldMark = "\x89not kept\n";
+/// Throws FormatError for such a content.
+void refuse_withheld(std::string_view content);
+
 Shape from_proto(const proto::TensorShapeProto& shape);
 /// Throws FormatError if the elements do not fit the shape.
 Array from_proto(const proto::TensorProto& tensor);

@@ -52,6 +52,7 @@ std::unique_ptr<ClaimedFile> ClaimedFile::replace(const std::filesystem::path& p
   ::fchmod(file.get(), opened.st_mode & 0777);
   try {
     std::unique_ptr<ClaimedFile> claimed(new ClaimedFile(path, std::move(file), start));
+    kind.before_replacing(target);
     if (::rename(temporary.c_str(), target.c_str()) != 0) fail_to_claim(path);
     return claimed;
   } catch (const FileError&) {

@@ -16,6 +16,8 @@ class ClaimedFile {
   struct Kind {
     std::string_view mark;
     std::string_view name;  ///< For messages, with its article.
+    /// Is given the file that is about to be replaced, while no other writer can take it, and may rename it.
+    void (*before_replacing)(const std::filesystem::path& earlier);
   };
 
   /// Puts a file that holds `start` at `path`. Only an empty file or one of this kind is replaced; any other is an

@@ -3,12 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <fstream>
 #include <optional>
 #include <random>
 
+#include "formats/proto/trace.pb.h"
+#include "formats/support/claimed_file.h"
 #include "formats/support/error.h"
 #include "formats/support/system.h"
+#include "formats/support/text.h"
+#include "formats/wire/records.h"
+#include "formats/wire/wire.h"
 
 namespace tracescope {
 namespace {
@@ -38,6 +44,32 @@ std::optional<RunIdentity> run_that_wrote(const std::filesystem::path& path) {
     return log.engine.empty() ? std::nullopt : std::optional(log.run);
   } catch (const FormatError&) {
     return std::nullopt;
+  }
+}
+
+/// The content of each intact record of one kind, which is named by its field in TraceRecord.
+std::vector<std::string_view> records_of_kind(const Bytes& trace, int kind) {
+  std::vector<std::string_view> found;
+  RecordReader reader(trace.view().substr(std::min(trace.size(), kTraceMagic.size() + sizeof(kTraceVersion))));
+  while (const auto payload = reader.next()) {
+    if (const auto content = find_bytes_field(*payload, kind)) found.push_back(*content);
+  }
+  return found;
+}
+
+bool holds_caught_call(const std::filesystem::path& path) {
+  if (const auto run = run_that_wrote(path); run && !run->catches_nan) return false;
+  const Bytes trace = read_file(path);
+  try {
+    for (const std::string_view ending : records_of_kind(trace, proto::TraceRecord::kEndingFieldNumber)) {
+      for (WireReader reader(ending); const auto field = reader.next();) {
+        if (field->holds_integer(proto::CallEnded::kIsCaughtFieldNumber) && field->integer != 0) return true;
+      }
+    }
+    return false;
+  } catch (const FormatError&) {
+    // It may hold one.
+    return true;
   }
 }
 
@@ -78,6 +110,25 @@ WorkerFiles find_worker_files(const std::filesystem::path& path, const RunIdenti
   std::ranges::sort(found.of_run);
   std::ranges::sort(found.unreadable);
   return found;
+}
+
+std::vector<std::string> recorded_worker_files(const std::filesystem::path& path) {
+  const Bytes trace = read_file(path);
+  const auto names = records_of_kind(trace, proto::TraceRecord::kWorkerFileFieldNumber);
+  return {names.begin(), names.end()};
+}
+
+void set_aside_if_caught(const std::filesystem::path& path) {
+  if (!holds_caught_call(path)) return;
+  std::filesystem::path aside = path;
+  // An empty file reserves the name, since renaming would replace whatever has it.
+  for (int number = 1; aside == path || !ClaimedFile::create(aside, ""); ++number)
+    aside.replace_filename(fmt::format("{}.nan-{}.tftrace", path.stem().string(), number));
+  std::error_code error;
+  std::filesystem::rename(path, aside, error);
+  if (error) throw FileError(path.string(), "it holds a caught NaN, and cannot be moved aside: " + error.message());
+  std::fprintf(stderr, "tracescope: %s holds a caught NaN, so it is kept as %s\n",
+               printable(path.filename().string()).c_str(), printable(aside.string()).c_str());
 }
 
 }  // namespace tracescope

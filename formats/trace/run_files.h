@@ -27,4 +27,11 @@ struct WorkerFiles {
 /// folder cannot be listed.
 [[nodiscard]] WorkerFiles find_worker_files(const std::filesystem::path& path, const RunIdentity& run);
 
+/// The names of the workers' files that were there when the program ended. Throws FileError.
+[[nodiscard]] std::vector<std::string> recorded_worker_files(const std::filesystem::path& path);
+
+/// If a call was caught in the trace "run.tftrace", renames it to the first free one of "run.nan-1.tftrace",
+/// "run.nan-2.tftrace" and so on, and says so on stderr. Throws FileError.
+void set_aside_if_caught(const std::filesystem::path& path);
+
 }  // namespace tracescope

@@ -4,6 +4,7 @@
 
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/trace.pb.h"
+#include "formats/support/error.h"
 #include "formats/support/text.h"
 #include "formats/trace/model_notes.h"
 #include "formats/trace/run_files.h"
@@ -84,12 +85,22 @@ std::string trace_opening(std::string_view engine, std::string_view script, cons
   return header + frame_record(serialize(record));
 }
 
+/// A folder that can be written but not listed has none, and `history` says that it cannot look there.
+std::vector<std::filesystem::path> workers_beside(const std::filesystem::path& path, const RunIdentity& run) {
+  try {
+    return find_worker_files(path, run).of_run;
+  } catch (const FileError&) {
+    return {};
+  }
+}
+
 }  // namespace
 
 TraceWriter::TraceWriter(const std::filesystem::path& path, std::string_view engine, std::string_view script,
-                         const RunIdentity& run) {
+                         const RunIdentity& run)
+    : place_(std::filesystem::absolute(path)), run_(run) {
   const std::string opening = trace_opening(engine, script, run);
-  if (!run.is_worker) file_ = ClaimedFile::replace(path, opening, {kTraceMagic, "a trace"});
+  if (!run.is_worker) file_ = ClaimedFile::replace(path, opening, {kTraceMagic, "a trace", set_aside_if_caught});
   if (file_) return;
   for (int attempt = 1; !file_; ++attempt) file_ = ClaimedFile::create(side_file(path, attempt), opening);
   if (run.is_worker) return;
@@ -128,13 +139,20 @@ int32_t TraceWriter::add(const TraceRecord& trace) {
 
 void TraceWriter::keep(const KeptValue& value, proto::KeptValue& message) {
   constexpr size_t kPieceBytes = size_t{4} << 20;
+  // A record must stay below protobuf's limit of 2 GiB, however many values it has.
+  constexpr int64_t kMostInlineBytes = int64_t{1} << 30;
   const Array& array = value.value;
   message.set_variable(value.variable);
   message.set_is_optional(value.is_optional);
   for (const Array& component : value.components) keep({component}, *message.add_components());
   if (!array.has_value()) return message.set_is_opaque(!value.is_optional);
-  if (array.dtype() == DType::kString || static_cast<size_t>(array.byte_size()) <= kPieceBytes)
+  const bool is_text = array.dtype() == DType::kString;
+  const bool has_room = inline_bytes_ + array.byte_size() <= kMostInlineBytes;
+  if (array.size() == 0 || (has_room && (is_text || static_cast<size_t>(array.byte_size()) <= kPieceBytes))) {
+    inline_bytes_ += array.byte_size();
     return to_proto(array, *message.mutable_tensor());
+  }
+  if (is_text) return message.set_is_opaque(true);
   message.mutable_tensor()->set_dtype(to_proto(array.dtype()));
   to_proto(array.shape(), *message.mutable_tensor()->mutable_tensor_shape());
   message.set_first_piece(piece_count_);
@@ -150,6 +168,7 @@ void TraceWriter::keep(const KeptValue& value, proto::KeptValue& message) {
 int32_t TraceWriter::add(const CallRecord& call, const std::vector<KeptValue>* values) {
   proto::TraceRecord record;
   auto& message = *record.mutable_call();
+  inline_bytes_ = 0;
   message.set_trace(call.trace);
   message.set_traced(call.traced);
   message.set_while_tracing(call.while_tracing);
@@ -167,6 +186,7 @@ void TraceWriter::end_call(int32_t call, const std::vector<KeptValue>* values, c
                            Finiteness worst, bool is_caught) {
   proto::TraceRecord record;
   auto& message = *record.mutable_ending();
+  inline_bytes_ = 0;
   message.set_call(call);
   message.set_worst(static_cast<proto::CallEnded::Finiteness>(worst));
   message.set_is_caught(is_caught);
@@ -240,8 +260,22 @@ void TraceWriter::add(const ErrorRecord& error) {
   append(serialize(record));
 }
 
+void TraceWriter::try_to_warn(const std::string& text) {
+  proto::TraceRecord record;
+  record.mutable_warning()->set_text(text);
+  try {
+    append(serialize(record));
+  } catch (const FileError&) {
+    return;
+  }
+}
+
 void TraceWriter::end() {
   proto::TraceRecord record;
+  for (const std::filesystem::path& worker : workers_beside(place_, run_)) {
+    record.set_worker_file(worker.filename().string());
+    append(serialize(record));
+  }
   record.set_end(true);
   append(serialize(record));
 }

@@ -19,7 +19,8 @@ class KeptValue;
 class TraceWriter {
  public:
   /// Replaces a trace or an empty file at `path`, and refuses anything else. A worker makes a `side_file` instead.
-  /// So does a writer that finds another at work there, and it says so on stderr.
+  /// So does a writer that finds another at work there, and it says so on stderr. A trace in which a NaN was caught is
+  /// moved aside first.
   TraceWriter(const std::filesystem::path& path, std::string_view engine, std::string_view script,
               const RunIdentity& run = {});
 
@@ -40,7 +41,9 @@ class TraceWriter {
   void add(const OutputRecord& output);
   void add(const ConversionRecord& conversion);
   void add(const ErrorRecord& error);
-  /// Marks the file as whole.
+  /// Says why the recording stops early, if the file can still be written. It does not throw.
+  void try_to_warn(const std::string& text);
+  /// Names the workers' files, and marks the file as whole.
   void end();
 
   const std::filesystem::path& path() const { return file_->path(); }
@@ -51,6 +54,10 @@ class TraceWriter {
   void keep(const KeptValue& value, proto::KeptValue& message);
 
   std::unique_ptr<ClaimedFile> file_;
+  std::filesystem::path place_;  ///< Absolute, since the program may change its folder.
+  RunIdentity run_;
+  /// Of the elements that the call's record being made holds itself, and not in pieces.
+  int64_t inline_bytes_ = 0;
   int32_t source_count_ = 0;
   int32_t function_count_ = 0;
   int32_t trace_count_ = 0;

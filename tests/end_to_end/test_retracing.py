@@ -7,16 +7,18 @@ import sys
 import pytest
 from conftest import BUILD, OWN_PYTHON
 from cure_checks import CureChecks
+from privacy_checks import PrivacyChecks
 from recording_checks import NotesChecks, RecordingChecks
 
 
-class TestBuiltInEngine(CureChecks, RecordingChecks, NotesChecks):
+class TestBuiltInEngine(CureChecks, RecordingChecks, NotesChecks, PrivacyChecks):
     pass
 
 
 class TestRecorderWithoutTensorFlow(RecordingChecks):
     flags = ("--tensorflow", sys.executable)
     test_threads_trace_once = test_a_budget_counts_the_workers_of_that_run = None
+    test_a_failed_worker_breaks_a_budget = test_no_value_ends_a_recording = None
 
 
 def test_a_tensorflow_that_the_hooks_do_not_fit_is_named(tracescope, tmp_path):
@@ -53,3 +55,11 @@ def test_record_keeps_a_file_that_is_no_trace(tmp_path, engine):
     done = subprocess.run([OWN_PYTHON, "-c", source], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert "OSError: notes: it is not a trace" in done.stderr and done.stdout == ""
     assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_a_block_that_raised_breaks_a_budget(tracescope, tmp_path):
+    source = "import tracescope, tracescope.tf\nwith tracescope.record('run'):\n    raise KeyError('lr')"
+    environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+    assert subprocess.run([OWN_PYTHON, "-c", source], cwd=tmp_path, env=environment).returncode == 1
+    done = tracescope("history", "run", "--max-traces", 9, status=1)
+    assert "KeyError: 'lr'" in done.stdout and "the program failed" in done.stderr

@@ -58,8 +58,7 @@ def test_a_signal_to_a_command_leaves_nothing_behind(tmp_path, scratch, command,
     ) as process:
         started = started_processes(tmp_path)
         process.send_signal(ending)
-        is_keyboard_interrupt = (command, ending) == ("trace", signal.SIGINT)
-        assert process.wait(PATIENCE_SECONDS) == (1 if is_keyboard_interrupt else -ending)
+        assert process.wait(PATIENCE_SECONDS) == -ending
     wait_until_gone(started)
     assert list(scratch.iterdir()) == []
 

@@ -1,6 +1,7 @@
 """Catching a NaN on real TensorFlow."""
 
 import os
+import struct
 
 import pytest
 from catching_checks import CatchingChecks
@@ -40,6 +41,72 @@ class TestRealTensorFlow(CatchingChecks):
         assert (report["call"], report["made_up"], report["nonfinite"]["batch_row"]["row"]) == (call, [], row)
         assert report["first_nonfinite"].endswith("/Log")
         assert replay("--call", 2)["differences"] == []
+
+    @pytest.mark.parametrize(
+        "body",
+        [
+            "return tf.complex(1.0, root)",
+            "wave.assign(tf.complex(tf.ones([5000], tf.float64), tf.cast(root, tf.float64)))",
+            "narrow.assign(tf.cast(root, narrow.dtype))",
+            "return tf.experimental.Optional.from_value((1, root))",
+            "return tf.RaggedTensor.from_row_lengths([root], [1])",
+        ],
+    )
+    def test_a_nan_of_any_kind_is_caught(self, trace, body):
+        source = f"""
+            wave = tf.Variable(tf.zeros([5000], tf.complex128))
+            narrow = tf.Variable(tf.cast(0.0, tf.dtypes.experimental.float8_e5m2))
+            @tf.function
+            def f(x):
+                root = tf.sqrt(x)
+                {body}
+            for x in range(10, -3, -1):
+                f(tf.constant(float(x)))
+        """
+        assert "caught a NaN in call 12 of f" in trace(source, "--catch-nan").stderr
+
+    def test_op_callbacks_see_what_they_would_and_cost_nothing(self, trace, tracescope, tmp_path):
+        source = """
+            from tensorflow.python.framework import op_callbacks
+            seen = []
+            def look(op, inputs, attrs, outputs, op_name=None, graph=None):
+                seen.extend([] if graph else [(tf.compat.as_str(op).rstrip("0123456789"), len(outputs or ()))])
+            level = tf.Variable(12.0)
+            @tf.function
+            def f():
+                return tf.sqrt(level.assign_sub(1.0)) + tf.random.uniform([], seed=1)
+            f()
+            op_callbacks.add_op_callback(look)
+            print([f().numpy() for _ in range(2)], seen)
+            op_callbacks.remove_op_callback(look)
+            print(f().numpy())
+            tf.debugging.enable_check_numerics()
+            try:
+                for _ in range(20):
+                    f()
+            except tf.errors.InvalidArgumentError:
+                print("stopped")
+        """
+        done = trace(source, "--catch-nan")
+        assert done.stdout == tensorflow("train.py", cwd=tmp_path) and "caught a NaN in call 13 of f" in done.stderr
+        assert "1 trace, 13 calls" in tracescope("history", "run.tftrace", "--max-traces", 1).stdout
+
+    @pytest.mark.parametrize("form", ["optimized", "xla"])
+    def test_no_values_holds_for_what_tensorflow_makes_of_a_graph(self, trace, tracescope, tmp_path, form):
+        source = f"""
+            import numpy as np
+            pay = np.arange(4, dtype="float32") + 1000.25
+            @tf.function(jit_compile={form == "xla"})
+            def f(x):
+                return x * (tf.constant(pay) * 2), x * tf.reduce_sum(pay)
+            f(tf.ones([4])), f(tf.ones([4]))
+        """
+        markers = [struct.pack("<f", number) for number in (1001.25, 2002.5, 4007.0)]
+        for flags in ((), ("--no-values",)):
+            trace(source, "--profile", *flags)
+            content = (tmp_path / "run.tftrace").read_bytes()
+            assert [marker in content for marker in markers] == [not flags] * 3
+        assert "mul" in tracescope("ops", "run.tftrace", "--graph", "f#1@" + form).stdout.lower()
 
     def test_tables_and_ops_without_a_kernel_are_fed_back(self, trace, replay):
         source = """

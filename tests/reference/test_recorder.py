@@ -6,6 +6,7 @@ import subprocess
 
 from conftest import BUILD, ROOT
 from cure_checks import CureChecks
+from privacy_checks import PrivacyChecks
 from recording_checks import NotesChecks, RecordingChecks
 from retracing_checks import program
 
@@ -28,7 +29,7 @@ def traces_of(functions):
     return [trace for function in functions.values() for trace in function["traces"]]
 
 
-class TestRealTensorFlow(CureChecks, RecordingChecks, NotesChecks):
+class TestRealTensorFlow(CureChecks, RecordingChecks, NotesChecks, PrivacyChecks):
     flags = ("--tensorflow", PYTHON)
 
     def test_fit_with_a_short_last_batch(self, record, tracescope):

@@ -9,6 +9,8 @@ import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tracescope import _environment_values
+
 _LONGEST_TEXT = 80
 _LONGEST_TUPLE = 8
 
@@ -16,9 +18,9 @@ Settings = tuple[tuple[str, str], ...]
 
 
 def _text(value: Any, depth: int = 2) -> str | None:
-    """None for all but small, plain values, so that none of the program's own code runs."""
+    """None for all but small, plain values, so that none of the program's own code runs, and for the environment's."""
     if value is None or type(value) in (bool, int, float, str):
-        return str(value)[:_LONGEST_TEXT]
+        return None if _environment_values.reveals(value, _LONGEST_TEXT) else str(value)[:_LONGEST_TEXT]
     if inspect.isfunction(value):
         return str(value.__name__)
     if depth > 0 and type(value) in (tuple, list) and len(value) <= _LONGEST_TUPLE:

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from typing import Protocol
 
-from tracescope import _workers
+from tracescope import _environment_values, _signatures, _workers
 from tracescope._catch_report import CatchReport
 from tracescope._study.study import Study
 
@@ -47,6 +47,7 @@ _catching: tuple[int, str] | None = None
 def start(run: _workers.Run, path: str, is_worker: bool = False) -> Recorder:
     """Raises OSError if the file cannot be made, or if what is there is neither a trace nor empty."""
     global active, _catching
+    _environment_values.remember()
     module = importlib.import_module("tracescope._recorder.session" if run.on_tensorflow else "tracescope._builtin")
     recorder: Recorder = module.start(run, path, is_worker)
     active = recorder
@@ -86,8 +87,13 @@ def record(path: str | os.PathLike[str], *, values: bool = True, catch_nan: bool
         return
     script = getattr(sys.modules.get("__main__"), "__file__", "")
     run = _workers.Run(_workers.new_run_id(), script, "tracescope.tf" not in sys.modules, values, catch_nan)
-    start(run, os.fspath(path))
+    recorder = start(run, os.fspath(path))
     try:
         yield
+    except BaseException as error:
+        if not isinstance(error, GeneratorExit) and not (isinstance(error, SystemExit) and not error.code):
+            summary = _signatures.error_summary(error)
+            recorder.error(summary, summary + "\n", "<string>", 0)
+        raise
     finally:
         stop()

@@ -12,7 +12,7 @@ import traceback
 from types import ModuleType, TracebackType
 from typing import Any, NoReturn
 
-from tracescope import _advice, _alias, _environment, _output, _record, _sources, _workers
+from tracescope import _advice, _alias, _environment, _output, _record, _signatures, _sources, _workers
 from tracescope._study import cure_trials
 
 _SCRIPT_FAILED = 1
@@ -46,14 +46,17 @@ def _fail(recorder: _record.Recorder, summary: str, text: str, place: tuple[str,
     return _SCRIPT_FAILED
 
 
+def _record_status(recorder: _record.Recorder, status: int, place: tuple[str, int] = ("<string>", 0)) -> None:
+    _output.finish_recording_streams()
+    recorder.error(f"it exited with status {status:d}", f"SystemExit: {status:d}\n", *place)
+
+
 def _report_exit(request: SystemExit, recorder: _record.Recorder) -> int:
     """Gives the exit status. As for Python, anything but a number or None is the message of a failure."""
     if request.code is not None and not isinstance(request.code, int):
         return _fail(recorder, f"SystemExit: {request.code}", f"{request.code}\n", _raised_at(request))
     if request.code:
-        _output.finish_recording_streams()
-        summary = f"it exited with status {request.code:d}"
-        recorder.error(summary, f"SystemExit: {request.code:d}\n", *_raised_at(request))
+        _record_status(recorder, request.code, _raised_at(request))
     return request.code or 0
 
 
@@ -89,14 +92,40 @@ def _finish(trial_program: str = "") -> None:
             print(f"tracescope: warning: the cures could not be tried: {error}", file=sys.__stderr__)
 
 
-def _finish_at_exit() -> None:
-    """The trace must say that it is whole, however the program chooses to end."""
+def _recorder_to_blame(main_process: int) -> _record.Recorder | None:
+    """A worker that never imported TensorFlow has left no trace unmade by failing."""
+    return _record.active if os.getpid() == main_process or "tensorflow" in sys.modules else None
+
+
+def _record_failure_of_worker() -> None:
+    """For an interpreter that a recorded program launched. Its main code is run by others."""
+    request_exit = sys.exit
+
+    def record_and_exit(status: Any = None, /) -> NoReturn:
+        if isinstance(status, int) and status and (recorder := _recorder_to_blame(0)):
+            _record_status(recorder, status)
+        request_exit(status)
+
+    def record_uncaught() -> None:
+        if (error := getattr(sys, "last_value", None)) is not None and (recorder := _recorder_to_blame(0)):
+            recorder.error(_signatures.error_summary(error), "", *_raised_at(error))
+
+    atexit.register(record_uncaught)
+    # A spawned worker catches its task's error, and leaves through `sys.exit`.
+    if "--multiprocessing-fork" in sys.argv:
+        sys.exit = record_and_exit
+
+
+def _finish_at_exit(main_process: int) -> None:
+    """The trace must say that it is whole, and whether the program failed, however the program chooses to end."""
     # Registered first, so it runs after the script's own exit handlers.
     atexit.register(_finish)
     exit_at_once = os._exit
 
     def finish_and_exit(status: int) -> NoReturn:
         try:
+            if status and (recorder := _recorder_to_blame(main_process)):
+                _record_status(recorder, status)
             _finish()
         finally:
             exit_at_once(status)
@@ -152,7 +181,8 @@ def join_as_worker() -> None:
     run, trace_path = invitation
     sys.path += [folder for folder in run.borrowed_folders if folder not in sys.path]
     _record.start(run, trace_path, is_worker=True)
-    _finish_at_exit()
+    _finish_at_exit(main_process=0)
+    _record_failure_of_worker()
     if run.switches:
         _share_script_with_multiprocessing(run)
         if not run.on_tensorflow:
@@ -207,8 +237,8 @@ def run_script(
         print(f"tracescope: {sys.executable} cannot load the built-in engine ({error}). {advice}", file=sys.stderr)
         return _BAD_INPUT
     recorder.note_source(path)
-    _finish_at_exit()
-    process = os.getpid()
+    process, tries_cures = os.getpid(), run.tries_cures
+    _finish_at_exit(process)
     _output.record_standard_streams(recorder)
     if environment_note:
         print(f"tracescope: warning: {environment_note}", file=sys.stderr)
@@ -223,9 +253,14 @@ def run_script(
     except SystemExit as request:
         return _report_exit(request, recorder)
     except BaseException as error:
-        return _report(error, recorder, environment_note)
+        status = _report(error, recorder, environment_note)
+        if not isinstance(error, KeyboardInterrupt):
+            return status
+        # Python then runs the exit handlers and ends by SIGINT, which stops a shell's loop too.
+        tries_cures, sys.excepthook = False, lambda *already_printed: None
+        raise
     finally:
-        if run.tries_cures and os.getpid() == process:
+        if tries_cures and os.getpid() == process:
             # Registered last, so it runs first: Keras cannot be traced once its libraries have cleaned up.
             atexit.register(_finish, program)
     return 0

@@ -6,6 +6,7 @@ format's ArgumentType. `content` is the list of a container's children, or whate
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import functools
 import inspect
@@ -15,9 +16,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tracescope import _environment_values
 from tracescope._trace_schema import Kind
 
 MAX_NESTING = 64
+# Python may refuse to write a longer integer in decimal.
+_MOST_DECIMAL_BITS = 2048
 
 Description = tuple[int, str, str, str, Any]
 
@@ -25,13 +29,22 @@ next_object_number = itertools.count(1).__next__
 
 
 def describe_object(name: str, value: Any, number: int) -> Description:
-    return (
-        Kind.OBJECT,
-        name,
-        f"<{getattr(value, '__name__', None) or type(value).__name__} #{number}>",
-        str(number),
-        None,
-    )
+    label = type(value).__name__
+    # The program's own `__getattr__` may raise anything.
+    with contextlib.suppress(Exception):
+        label = f"{value.__name__ or label}"
+    return Kind.OBJECT, name, f"<{label} #{number}>", str(number), None
+
+
+@functools.cache
+def _string_key(value: str | bytes) -> tuple[str, str]:
+    """Its text and identity, with no value of the environment in them. The answer must stay the same when the
+    environment changes, or that would cause a retrace."""
+    text = _environment_values.as_text(value)
+    masked = _environment_values.masked(text)
+    if masked == text:
+        return repr(value), repr(value)
+    return "b" * isinstance(value, bytes) + repr(masked), f"masked {next_object_number()}"
 
 
 def value_identity(value: Any, more_types: tuple[type, ...]) -> str | None:
@@ -39,18 +52,26 @@ def value_identity(value: Any, more_types: tuple[type, ...]) -> str | None:
     kind = type(value)
     if kind is int or kind is bool or (kind is float and math.isfinite(value) and value.is_integer()):
         return hex(int(value))
-    if value is None or kind in (float, str, bytes, complex, range) or kind in more_types:
+    if kind is str or kind is bytes:
+        return _string_key(value)[1]
+    if value is None or kind in (float, complex, range) or kind in more_types:
         return repr(value)
     return f"enum {kind.__qualname__}.{value.name or value.value}" if isinstance(value, enum.Enum) else None
 
 
 def value_text(value: Any) -> str:
+    if type(value) in (str, bytes):
+        return _string_key(value)[0]
+    if type(value) is int and value.bit_length() > _MOST_DECIMAL_BITS:
+        return hex(value)
     return f"{type(value).__name__}.{value.name or value.value}" if isinstance(value, enum.Enum) else repr(value)
 
 
 def error_summary(error: BaseException) -> str:
     """One line. AutoGraph puts a stack before the error's own text."""
-    name, lines = type(error).__name__, [line.strip() for line in str(error).splitlines() if line.strip()] or [""]
+    name, lines = type(error).__name__, [""]
+    with contextlib.suppress(Exception):
+        lines = [line.strip() for line in str(error).splitlines() if line.strip()] or lines
     if lines[0].startswith("in user code"):
         return next((line for line in lines if re.match(r"\w*(Error|Exception)\w*: ", line)), lines[-1])[:400]
     return f"{name}: {lines[0]}"[:400]

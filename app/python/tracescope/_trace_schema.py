@@ -25,6 +25,7 @@ class TraceRecord:
     compilation = 18
     profile_gap = 19
     python_state = 20
+    worker_file = 21
 
 
 class RunStarted:
@@ -359,5 +360,12 @@ COMPUTED_OPS = frozenset(
     UnicodeEncode UnicodeTranscode Unique Unpack UnsortedSegmentJoin UnsortedSegmentMax UnsortedSegmentMin
     UnsortedSegmentProd UnsortedSegmentSum VarHandleOp VarIsInitializedOp VariableShape VariableV2 Where While Xdivy
     Xlog1py Xlogy ZerosLike
+    """.split()
+)
+# The inputs of ops that take a shape, axes or the like.
+LAYOUT_INPUTS = frozenset(
+    """
+    axis begin block_shape crops dims element_shape end filter_sizes input_sizes ksize multiples orig_input_shape
+    paddings perm reduction_indices s0 s1 shape size size_splits strides
     """.split()
 )

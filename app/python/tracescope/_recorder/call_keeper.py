@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import tensorflow as tf
+from tensorflow.python.eager import context
 
 from tracescope._catch_report import CatchReport, Caught
 from tracescope._recorder import call_values, taps
@@ -14,7 +15,19 @@ from tracescope._recorder.trace_file import Ending, KeptInput, OptionalValue, Tr
 from tracescope._trace_schema import COMPUTED_OPS, Finiteness, NotKept, ValueBudget
 from tracescope._workers import Run
 
-_UNREADABLE = (AttributeError, TypeError, ValueError, NotImplementedError, tf.errors.OpError)
+Result = TypeVar("Result")
+
+
+def _without_op_callbacks(action: Callable[..., Result], *arguments: Any) -> Result:
+    """The program's op callbacks must not see the ops that read its values. That of `enable_check_numerics` would
+    raise at the very NaN that is to be kept."""
+    callbacks = context.context().op_callbacks
+    held = callbacks[:]
+    callbacks.clear()
+    try:
+        return action(*arguments)
+    finally:
+        callbacks[:] = held
 
 
 class TraceKeeping:
@@ -74,11 +87,12 @@ class CallKeeper:
         if trace.refusal and not is_chosen and not self._is_watching():
             return None, None, trace.refusal
         try:
-            return self._begin(trace, number, concrete, [*call_values.handles_in(arguments), *captures], is_chosen)
+            inputs = [*call_values.handles_in(arguments), *captures]
+            return _without_op_callbacks(self._begin, trace, number, concrete, inputs, is_chosen)
         except LoopsOverData:
             trace.refusal = NotKept.LOOPS_OVER_DATA
             return None, None, trace.refusal
-        except _UNREADABLE:
+        except Exception:
             trace.refusal = trace.refusal or NotKept.UNREADABLE
             self._unread_count += self._is_watching()
             return None, None, NotKept.UNREADABLE
@@ -133,8 +147,10 @@ class CallKeeper:
 
     def end(self, file: TraceFile, call: OpenCall, error: BaseException | None) -> None:
         try:
-            self._end(file, call, error)
-        except _UNREADABLE:
+            _without_op_callbacks(self._end, file, call, error)
+        except OSError:
+            raise
+        except Exception:
             self._unread_count += self._is_watching()
 
     def _end(self, file: TraceFile, call: OpenCall, error: BaseException | None) -> None:
@@ -146,16 +162,17 @@ class CallKeeper:
         if error is not None:
             # CheckNumerics stops a call at the very NaN that is looked for.
             if is_watching and isinstance(error, tf.errors.InvalidArgumentError) and "Tensor had " in error.message:
+                self._caught.append(Caught(call.trace.name, call.number, True))
                 self._write(file, call, Ending([], [], Finiteness.NOT_A_NUMBER, True))
             return
-        tap, worst = call.tap, Finiteness.FINITE
-        for index in variables.float_results:
-            worst = max(worst, call_values.finiteness(tap.outputs[index]))
+        tap, worst = call.tap, variables.worst_result(call.tap.outputs)
         after = variables.written.read(call.inputs) if call.kept or worst or not tap.clears_variables() else []
         if after:
             worst = max(worst, call_values.worst_change(tap.variables_before(), after))
         self._watched_count += is_watching
         is_caught = is_watching and worst > (Finiteness.INFINITE if self._caught else Finiteness.FINITE)
+        if is_caught:
+            self._caught.append(Caught(call.trace.name, call.number, worst == Finiteness.NOT_A_NUMBER))
         if not (is_caught or call.kept):
             return
         results = tap.outputs[: len(tap.concrete.graph.outputs)]
@@ -179,5 +196,3 @@ class CallKeeper:
 
     def _write(self, file: TraceFile, call: OpenCall, ending: Ending) -> None:
         file.end_call(call.index, None if call.kept else self._inputs_of(call), ending)
-        if ending.is_caught:
-            self._caught.append(Caught(call.trace.name, call.number, ending.worst == Finiteness.NOT_A_NUMBER))

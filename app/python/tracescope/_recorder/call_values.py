@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.eager import context, execute
 from tensorflow.python.framework import auto_control_deps_utils
+from tensorflow.python.ops import resource_variable_ops
 
-from tracescope._recorder.function_editor import VariableGroup
+from tracescope._recorder.function_editor import VariableGroup, is_inexact
 from tracescope._recorder.trace_file import OutcomeFacts
 from tracescope._trace_schema import Finiteness, ValueBudget
 
@@ -37,13 +38,14 @@ def byte_size(tensor: Any) -> int:
 
 
 def finiteness(tensor: Any) -> int:
-    if not tensor.dtype.is_floating:
+    if not is_inexact(tensor.dtype):
         return Finiteness.FINITE
     # Copying it to the host would cost more than the step.
-    if "CPU" not in tensor.backing_device and tf.reduce_all(tf.math.is_finite(tensor)):
+    is_plain = tensor.dtype.is_floating and tensor.dtype.size > 1
+    if is_plain and "CPU" not in tensor.backing_device and tf.reduce_all(tf.math.is_finite(tensor)):
         return Finiteness.FINITE
     extremes = tensor._numpy()
-    if extremes.size > 4096 and extremes.itemsize >= 4:
+    if is_plain and extremes.size > 4096 and extremes.itemsize >= 4:
         extremes = np.array([extremes.min(), extremes.max()])
     if np.isfinite(extremes).all():
         return Finiteness.FINITE
@@ -97,6 +99,28 @@ class Reader:
         ]
 
 
+def _held_dtypes(variant: Any) -> list[Any]:
+    held = getattr(resource_variable_ops.get_eager_safe_handle_data(variant), "shape_and_type", ())
+    return [tf.as_dtype(each.dtype) for each in held if each.dtype]
+
+
+def _contents(variant: Any, dtypes: list[Any]) -> Iterator[Any]:
+    """The tensors in a TensorArray's list or in an optional. Any other variant, such as a dataset, gives none."""
+    length = 0
+    with contextlib.suppress(tf.errors.InvalidArgumentError):
+        length = int(tf.raw_ops.TensorListLength(input_handle=variant))
+    for index in range(length):
+        # An item may never have been written.
+        with contextlib.suppress(tf.errors.InvalidArgumentError):
+            yield tf.raw_ops.TensorListGetItem(
+                input_handle=variant, index=index, element_shape=-1, element_dtype=dtypes[0]
+            )
+    with contextlib.suppress(tf.errors.InvalidArgumentError):
+        if not length and tf.raw_ops.OptionalHasValue(optional=variant):
+            shapes = [None] * len(dtypes)
+            yield from tf.raw_ops.OptionalGetValue(optional=variant, output_types=dtypes, output_shapes=shapes)
+
+
 class Variables:
     """The variables among the inputs of one trace's calls."""
 
@@ -108,7 +132,18 @@ class Variables:
         self.declared_bytes = sum(dtype.size * (shape.num_elements() or 0) for dtype, shape in types.values())
         self.written = Reader(inputs, {index: types[index][0] for index in types if index not in read_only})
         self.others = Reader(inputs, {index: types[index][0] for index in types if index in read_only})
-        self.float_results = [index for index, result in enumerate(graph.outputs) if result.dtype.is_floating]
+        self._inexact_results = [index for index, result in enumerate(graph.outputs) if is_inexact(result.dtype)]
+        self._container_results = {
+            index: held
+            for index, result in enumerate(graph.outputs)
+            if result.dtype == tf.variant and any(map(is_inexact, held := _held_dtypes(result)))
+        }
+
+    def worst_result(self, results: Sequence[Any]) -> int:
+        tensors = [results[index] for index in self._inexact_results]
+        for index, dtypes in self._container_results.items():
+            tensors += _contents(results[index], dtypes)
+        return max(map(finiteness, tensors), default=Finiteness.FINITE)
 
 
 def worst_change(before: Sequence[Any], after: Sequence[Any]) -> int:

@@ -175,18 +175,21 @@ class Compilations:
                     wire.double(XlaCompiled.seconds, seconds),
                     wire.integer(XlaCompiled.is_estimate, measured is None),
                     *arguments,
-                    wire.message(XlaCompiled.hlo_module, _without_paths(module)) if is_kept else b"",
+                    wire.message(XlaCompiled.hlo_module, _encoded(module, self._keeps_values)) if is_kept else b"",
                 )
             )
         return records
 
 
-def _without_paths(module: Any) -> bytes:
-    """Its instructions name TensorFlow's own source files, and the trace knows the user's lines anyway."""
+def _encoded(module: Any, keeps_values: bool) -> bytes:
+    """Its instructions name TensorFlow's own source files, and the trace knows the user's lines anyway. XLA works
+    single numbers out of arrays, so without values no constant is kept."""
     if "stack_frame_index" in module.DESCRIPTOR.fields_by_name:
         module.ClearField("stack_frame_index")
     for computation in module.computations:
         for instruction in computation.instructions:
             instruction.metadata.ClearField("source_file")
+            if not keeps_values:
+                instruction.ClearField("literal")
     encoded: bytes = module.SerializeToString(deterministic=True)
     return encoded

@@ -80,6 +80,13 @@ class ArgumentDescriber:
         return self._by_key.get(key) or self._by_key.setdefault(key, _signatures.next_object_number())
 
     def _describe(self, name: str, value: Any, depth: int) -> Description:
+        """What cannot be looked into is described as an object."""
+        with contextlib.suppress(Exception):
+            if (described := self._describe_content(name, value, depth)) is not None:
+                return described
+        return _signatures.describe_object(name, value, self._number(value))
+
+    def _describe_content(self, name: str, value: Any, depth: int) -> Description | None:
         identity = _signatures.value_identity(value, (tf.DType, tf.TensorShape))
         if identity is not None:
             return Kind.VALUE, name, _signatures.value_text(value), identity, None
@@ -88,11 +95,9 @@ class ArgumentDescriber:
             return Kind.VARIABLE, name, "", f"{alias}{'' if value.trainable else ' (not trainable)'}", value
         if isinstance(value, (tf.Tensor, tf.TensorSpec)):
             return Kind.TENSOR, name, "", "", value
-        container = None
-        with contextlib.suppress(Exception):
-            container = _container(value) if depth < _signatures.MAX_NESTING - 1 else None
+        container = _container(value) if depth < _signatures.MAX_NESTING - 1 else None
         if container is None:
-            return _signatures.describe_object(name, value, self._number(value))
+            return None
         kind, label, identity, children = container
         return kind, name, label, identity, [self._describe(key, child, depth + 1) for key, child in children]
 

@@ -15,6 +15,11 @@ VARIANT, _INT32, _FLOAT = (dtype.as_datatype_enum for dtype in (tf.variant, tf.i
 _LEAST_ITEM_SIZE, _NESTED_ITEM_SIZE = 1 << 8, 1 << 14
 
 
+def is_inexact(dtype: Any) -> bool:
+    """Whether it has NaNs."""
+    return bool(dtype.is_floating or dtype.is_complex)
+
+
 class VariableGroup(NamedTuple):
     """Variables on one device, by their positions among a function's inputs."""
 
@@ -81,6 +86,17 @@ class Editor:
         node.attr["dtypes"].list.type.extend(group.dtypes)
         return [f"{name}:values:{position}" for position in range(len(handles))]
 
+    def _sum_of_squares(self, value: str, dtype: Any) -> str:
+        """A float32 that is not finite if any element is not."""
+        real = dtype.real_dtype.as_datatype_enum
+        if dtype.is_complex:
+            value = self.op("ComplexAbs", "y", [value], T=dtype.as_datatype_enum, Tout=real)
+        # L2Loss has no kernel for the 8-bit floats.
+        if dtype.size == 1:
+            value, real = self.op("Cast", "y", [value], SrcT=real, DstT=_FLOAT), _FLOAT
+        square = self.op("L2Loss", "output", [value], T=real)
+        return square if real == _FLOAT else self.op("Cast", "y", [square], SrcT=real, DstT=_FLOAT)
+
     def watch_variables(self, groups: Sequence[VariableGroup]) -> int:
         """Adds as results an optional for each group, with its values from before the function touched them, and then
         a number that is not finite if any of them is not finite afterwards. Gives the count of those results."""
@@ -99,11 +115,8 @@ class Editor:
             # Waiting for any other op would make it run, and an op that changes a variable is among these.
             effects = ["^" + name for name in sorted(set(self.function.control_ret.values()))]
             for value, dtype in zip(self._read(group, effects), group.dtypes):
-                if tf.as_dtype(dtype).is_floating:
-                    square = self.op("L2Loss", "output", [value], T=dtype)
-                    squares.append(
-                        square if dtype == _FLOAT else self.op("Cast", "y", [square], SrcT=dtype, DstT=_FLOAT)
-                    )
+                if is_inexact(tf.as_dtype(dtype)):
+                    squares.append(self._sum_of_squares(value, tf.as_dtype(dtype)))
             for node in self.function.node_def[first_new:] if len(groups) > 1 else ():
                 node.device = group.device
         squares = squares or [self.op("Cast", "y", [self.number(0)], SrcT=_INT32, DstT=_FLOAT)]

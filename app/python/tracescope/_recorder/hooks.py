@@ -98,7 +98,8 @@ class Hooks:
             (_module("eager.execute"), "record_gradient", self._notes.around_taping),
             (_module("eager.backprop"), "_gradient_function", self._notes.around_tape_gradient),
             (_module("ops.gradients_util"), "_MaybeCompile", self._notes.around_graph_gradient),
-            (_module("eager.execute"), "execute", self.keeper.taps.around_execute),
+            # While there are op callbacks, `execute` is another function, which calls this one and then them.
+            (_module("eager.execute"), "quick_execute", self.keeper.taps.around_execute),
             (_module("autograph.operators.control_flow"), "_py_for_stmt", self._around_loop),
             (_module("autograph.operators.control_flow"), "_py_while_stmt", self._around_loop),
         ]
@@ -114,6 +115,7 @@ class Hooks:
         self._originals = [(owner, name, getattr(owner, name)) for owner, name, _ in wanted]
         for (owner, name, original), (_, _, wrap) in zip(self._originals, wanted):
             setattr(owner, name, functools.wraps(original)(wrap(original)))
+        self._follow_quick_execute()
         self._register_gradient_function()
         self.models.watch_keras()
 
@@ -122,11 +124,19 @@ class Hooks:
         """The tape is compiled code, and keeps a reference of its own."""
         _module("pywrap_tfe").TFE_Py_RegisterGradientFunction(_module("eager.backprop")._gradient_function)
 
+    @staticmethod
+    def _follow_quick_execute() -> None:
+        """Without op callbacks, `execute` is a second name of `quick_execute`."""
+        module = _module("eager.execute")
+        if module.execute.__name__ == "quick_execute":
+            module.execute = module.quick_execute
+
     def remove(self) -> None:
         self.models.leave_keras()
         for owner, name, original in self._originals:
-            if name != "execute" or not self.keeper.taps.must_stay():
+            if name != "quick_execute" or not self.keeper.taps.must_stay():
                 setattr(owner, name, original)
+        self._follow_quick_execute()
         self._register_gradient_function()
 
     def forget(self) -> None:
@@ -144,7 +154,7 @@ class Hooks:
     def _around_wrapping(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def wrap(function: Any, /, *args: Any, **kwargs: Any) -> None:
             original(function, *args, **kwargs)
-            self._session.attempt(self.reports.note_wrapping, function)
+            self._session.attempt_extra(self.reports.note_wrapping, function)
 
         return wrap
 
@@ -172,13 +182,13 @@ class Hooks:
         def request(function: Any, /, *args: Any, **kwargs: Any) -> Any:
             requests = self._thread.requests
             if not self._thread.tracings:
-                self._session.attempt(self.reports.note_state, Occasion.BEFORE_CALL, function)
+                self._session.attempt_extra(self.reports.note_state, Occasion.BEFORE_CALL, function)
             requests.append(_Request(function, (args, kwargs)))
             try:
                 return original(function, *args, **kwargs)
             except (TypeError, ValueError) as error:
                 if function.input_signature is not None and not (requests[-1].has_traced or requests[-1].has_run):
-                    self._session.attempt(self.reports.rejection, function, args, kwargs, error)
+                    self._session.attempt_extra(self.reports.rejection, function, args, kwargs, error)
                 raise
             finally:
                 requests.pop()
@@ -218,7 +228,7 @@ class Hooks:
             )
             self._session.attempt(self._record_trace, concrete, tracing, name)
             if request.function is not None and not thread.tracings:
-                self._session.attempt(self.reports.note_state, Occasion.AFTER_TRACE, request.function)
+                self._session.attempt_extra(self.reports.note_state, Occasion.AFTER_TRACE, request.function)
             thread.own_seconds += time.perf_counter() - end
             return concrete
 

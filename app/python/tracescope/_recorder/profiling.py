@@ -16,7 +16,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.eager import context
 
-from tracescope._recorder import compilations, wire
+from tracescope._recorder import compilations, wire, withheld_arrays
 from tracescope._recorder.trace_file import TraceFile
 from tracescope._trace_schema import CallProfiled, GraphOptimized, TraceRecord
 
@@ -157,6 +157,9 @@ class Profiler:
         finally:
             context.disable_graph_collection()
         if graph is not None:
+            if not self._keeps_values:
+                constants = {op.name for op in concrete.graph.get_operations() if op.type == "Const"}
+                withheld_arrays.withhold_arrays(graph, constants)
             encoded = wire.message(GraphOptimized.graph_def, graph.SerializeToString(deterministic=True))
             trace_field = wire.integer(GraphOptimized.trace, trace.index)
             self._write(lambda file: file.append(TraceRecord.optimized, trace_field, encoded))

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tracescope._catch_report import CatchReport
-from tracescope._recorder.trace_file import TraceFile
+from tracescope._recorder.trace_file import NOWHERE, TraceFile
 from tracescope._study.study import Study
 from tracescope._trace_schema import Phase
 from tracescope._workers import Run
@@ -117,6 +117,20 @@ class Session:
                 self._give_up(error)
                 return None
 
+    def attempt_extra(self, action: Callable[..., Result], *arguments: Any) -> Result | None:
+        """For what looks at the program's own objects, and without which the traces and calls are still all there. A
+        fault costs only that, unless it is a failure to write."""
+
+        def extra() -> Result | None:
+            try:
+                return action(*arguments)
+            except OSError:
+                raise
+            except Exception:
+                return None
+
+        return self.attempt(extra)
+
     def _give_up(self, error: Exception) -> None:
         self._has_stopped = True
         if isinstance(error, OSError):
@@ -140,7 +154,7 @@ class Session:
             self.attempt(lambda: self.file().output(phase, text, to_stderr))
 
     def error(self, summary: str, traceback: str, path: str, line: int) -> None:
-        self.attempt(lambda: self.file().error(summary, traceback, (path, line)))
+        self.attempt(lambda: self.file().error(summary, traceback, (path, line) if line else NOWHERE))
 
     def study(self) -> Study | None:
         return None if self._hooks is None else self._hooks.reports.study
@@ -170,7 +184,7 @@ def start(run: Run, path: str, is_worker: bool) -> Session:
 def write_history(function: Any, path: str) -> int:
     """A file with the traces that a tf.function holds now. Returns how many there are."""
     traces = function._list_all_concrete_functions()
-    session = Session(Run("", "", on_tensorflow=True, keeps_values=False), path, is_worker=False)
+    session = Session(Run("", "", on_tensorflow=True, keeps_values=True), path, is_worker=False)
     for concrete in traces:
         if session._hooks is not None:
             session.attempt(session._hooks.record_earlier_trace, concrete, function)

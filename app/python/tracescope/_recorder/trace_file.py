@@ -11,7 +11,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tracescope import _signatures, _sources
-from tracescope._recorder import wire
+from tracescope._recorder import earlier_traces, wire
+from tracescope._recorder.earlier_traces import HEADER, MAGIC
 from tracescope._trace_schema import (
     ArgumentType,
     CallEnded,
@@ -36,9 +37,9 @@ from tracescope._trace_schema import (
     TraceRecord,
 )
 
-_MAGIC = b"\x89TFTRACE\r\n\x1a\n"
-_HEADER = _MAGIC + b"\x01\x00\x00\x00"
 _PIECE_BYTES = 4 << 20
+# A record must stay below protobuf's limit of 2 GiB, however many values it has.
+_MOST_INLINE_BYTES = 1 << 30
 # TensorFlow's numbers for these dtypes, and for the fields of a TensorProto and its shape.
 _STRING, _RESOURCE, _VARIANT = 7, 20, 21
 _DTYPE, _SHAPE, _CONTENT, _STRINGS, _DIMENSION, _SIZE = 1, 2, 4, 8, 2, 1
@@ -201,16 +202,18 @@ def _replace(path: str, start: bytes) -> int | None:
     """A locked descriptor of a new trace at `path`, or None if another recorder is writing there."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise OSError(0, "not a regular file")
+    # Windows cannot rename a file that is open.
+    if os.name == "nt" and os.path.exists(path):
+        earlier_traces.set_aside_if_caught(path)
     with open(path, "a+b", buffering=0) as earlier:
         is_free, opened = _lock(earlier.fileno()), os.fstat(earlier.fileno())
         earlier.seek(0)
-        head = earlier.read(len(_MAGIC))
-        if not _MAGIC.startswith(head):
+        head = earlier.read(len(MAGIC))
+        if not MAGIC.startswith(head):
             raise _NotATrace
         # Another recorder may have put its own file there since this one was opened.
         if not is_free or not os.path.samestat(opened, os.stat(path)):
             return None
-        # Windows cannot rename a file that is open.
         if not head or os.name == "nt":
             earlier.truncate(0)
             return _begin(os.dup(earlier.fileno()), start)
@@ -220,6 +223,7 @@ def _replace(path: str, start: bytes) -> int | None:
             descriptor = _create(temporary, start)
             with contextlib.suppress(OSError):
                 os.chmod(temporary, opened.st_mode & 0o777)
+            earlier_traces.set_aside_if_caught(path)
             os.replace(temporary, path)
         except OSError:
             with contextlib.suppress(FileNotFoundError):
@@ -247,9 +251,12 @@ class TraceFile:
         self._catches_nan = catches_nan
         self._sources: dict[str, int] = {}
         self._function_count = self._trace_count = self._call_count = self._piece_count = 0
+        # Of the elements that the call's record being made holds itself, and not in pieces.
+        self._inline_bytes = 0
         # A loop repeats one call record, and its checksum would cost more than the write.
         self._plain_call = functools.lru_cache(1024)(self._encode_call)
-        self.path, start = os.path.realpath(path), _HEADER + self._encode_run("TensorFlow")
+        self.path, start = os.path.realpath(path), HEADER + self._encode_run("TensorFlow")
+        self._asked_path = self.path
         try:
             descriptor = None if is_worker else _replace(self.path, start)
             if descriptor is None:
@@ -378,15 +385,24 @@ class TraceFile:
         if isinstance(value, OptionalValue):
             components = [self._value(KeptValue.components, component) for component in value.components]
             return wire.message(field, wire.integer(KeptValue.is_optional, True), *components)
-        if value is None or value.dtype.as_datatype_enum in (_RESOURCE, _VARIANT):
-            return wire.message(field, wire.integer(KeptValue.is_opaque, True))
-        dtype, array = value.dtype.as_datatype_enum, value._numpy()
+        try:
+            if value is not None and value.dtype.as_datatype_enum not in (_RESOURCE, _VARIANT):
+                return self._elements(field, value.dtype.as_datatype_enum, value._numpy(), variable)
+        except OSError:
+            raise
+        except Exception:
+            # A tensor that cannot be copied to the host, such as one that spans devices, costs only its own value.
+            pass
+        return wire.message(field, wire.integer(KeptValue.is_opaque, True))
+
+    def _elements(self, field: int, dtype: int, array: Any, variable: int) -> bytes:
         elements, parts = [], [wire.integer(KeptValue.variable, variable)]
-        if isinstance(array, bytes):
-            return wire.message(field, _tensor(KeptValue.tensor, dtype, (), wire.message(_STRINGS, array)), *parts)
+        room = _MOST_INLINE_BYTES - self._inline_bytes
         if dtype == _STRING:
-            elements = [wire.message(_STRINGS, text) for text in array.flat]
-        elif array.nbytes <= _PIECE_BYTES:
+            elements = [wire.message(_STRINGS, text) for text in ([array] if isinstance(array, bytes) else array.flat)]
+            if sum(map(len, elements)) > room:
+                raise ValueError("strings cannot be written in pieces")
+        elif array.nbytes <= min(_PIECE_BYTES, room):
             elements = [wire.message(_CONTENT, array.tobytes())]
         else:
             content, starts = array.reshape(-1).view("uint8"), range(0, array.nbytes, _PIECE_BYTES)
@@ -396,7 +412,8 @@ class TraceFile:
                 KeptValue.piece_count, len(starts)
             )
             self._piece_count += len(starts)
-        return wire.message(field, _tensor(KeptValue.tensor, dtype, array.shape, *elements), *parts)
+        self._inline_bytes += sum(map(len, elements))
+        return wire.message(field, _tensor(KeptValue.tensor, dtype, getattr(array, "shape", ()), *elements), *parts)
 
     def call(
         self,
@@ -410,6 +427,7 @@ class TraceFile:
         if values is None:
             record = self._plain_call(trace, traced, while_tracing, place, not_kept)
         else:
+            self._inline_bytes = 0
             kept = [
                 wire.integer(CallMade.has_values, True),
                 *(self._value(CallMade.values, *value) for value in values),
@@ -430,6 +448,7 @@ class TraceFile:
 
     def end_call(self, call: int, values: Sequence[KeptInput] | None, ending: Ending) -> None:
         """`values` is for a call that was written without them."""
+        self._inline_bytes = 0
         self.append(
             TraceRecord.ending,
             wire.integer(CallEnded.call, call),
@@ -466,6 +485,9 @@ class TraceFile:
         )
 
     def end(self) -> None:
+        """Names the workers' files, and marks the file as whole."""
+        for name in () if self._is_worker else earlier_traces.worker_files(self._asked_path, self._run_id):
+            self.append(TraceRecord.worker_file, os.fsencode(name))
         _write_all(self._descriptor, wire.framed(wire.integer(TraceRecord.end, True)))
 
     def warning(self, text: str) -> None:

@@ -12,7 +12,7 @@ from tensorflow.python.eager import context
 
 from tracescope import _signatures
 from tracescope._parameters import BoundArguments
-from tracescope._recorder import describe, functions, graph_notes, model_notes, places
+from tracescope._recorder import describe, functions, graph_notes, model_notes, places, withheld_arrays
 from tracescope._recorder.trace_file import NOWHERE, FunctionFacts, Place, TraceFacts, TraceFile
 from tracescope._study import cure_trials
 from tracescope._study.notes import Note
@@ -60,6 +60,7 @@ class TraceReports:
         run: Run,
     ) -> None:
         self._file, self._stack, self._notes, self._models = file, stack, notes, models
+        self._keeps_values = run.keeps_values
         self._describer, self._namer = describe.ArgumentDescriber(), functions.Namer()
         self._functions: weakref.WeakKeyDictionary[Any, tuple[int, FunctionFacts]] = weakref.WeakKeyDictionary()
         self._wrapped_at: weakref.WeakKeyDictionary[Any, Place] = weakref.WeakKeyDictionary()
@@ -98,6 +99,8 @@ class TraceReports:
     def _facts(self, tracing: Tracing, graph: Any, graph_def: Any) -> TraceFacts:
         model_notes.declare_variables(graph, graph_def)
         lines = self._notes.annotate(graph, graph_def)
+        if not self._keeps_values:
+            withheld_arrays.withhold_arrays(graph_def)
         captures = list(graph.external_captures)
         return TraceFacts(
             tracing.parameters or b"",

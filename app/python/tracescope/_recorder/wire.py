@@ -40,6 +40,27 @@ def packed(number: int, values: Iterable[int]) -> bytes:
     return message(number, *map(_varint, values))
 
 
+def fields(encoded: bytes) -> dict[int, int | bytes]:
+    """The last value of each field of a message that has only integers and messages, as far as it can be read."""
+    found: dict[int, int | bytes] = {}
+    offset = 0
+    while offset < len(encoded):
+        key, offset = _read_varint(encoded, offset)
+        value, offset = _read_varint(encoded, offset)
+        found[key >> 3] = encoded[offset : offset + value] if key & 7 == 2 else value
+        offset += value if key & 7 == 2 else 0
+    return found
+
+
+def _read_varint(encoded: bytes, offset: int) -> tuple[int, int]:
+    value = 0
+    for count, byte in enumerate(encoded[offset : offset + 10]):
+        value |= (byte & 127) << 7 * count
+        if byte < 128:
+            return value, offset + count + 1
+    return 0, len(encoded)
+
+
 def _table_entry(byte: int) -> int:
     for _ in range(8):
         byte = byte >> 1 ^ (0x82F63B78 if byte & 1 else 0)

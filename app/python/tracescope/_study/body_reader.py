@@ -47,6 +47,7 @@ class Read(NamedTuple):
     text: str
     at: tuple[str, int]
     reference: Reference
+    is_used_whole: bool
 
 
 class Reading:
@@ -264,7 +265,9 @@ class _Body(ast.NodeVisitor):
         if reference is None or reference.get() is UNKNOWN:
             return False
         if reference.steps or not reference.argument:
-            self._reading.reads.append(Read(ast.unparse(node), (self._path, node.lineno), reference))
+            parent = syntax.parents_in(self._node).get(node)
+            is_whole = self._names.is_used_whole(node, parent, self._reading.is_users)
+            self._reading.reads.append(Read(ast.unparse(node), (self._path, node.lineno), reference, is_whole))
         return True
 
     def visit_Name(self, node: ast.Name) -> Origins:

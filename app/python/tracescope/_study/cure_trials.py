@@ -33,7 +33,11 @@ def without_tensors(tf: Any, value: Any) -> Any:
             return tf.TensorSpec(leaf.shape, leaf.dtype)
         return getattr(leaf, "_type_spec", leaf)
 
-    return tf.nest.map_structure(spec_of, value)
+    try:
+        return tf.nest.map_structure(spec_of, value)
+    except Exception:
+        # The program's own containers and `__getattr__` may raise anything.
+        return value
 
 
 def _as_tensor(tf: Any, value: Any, dtype: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import collections
 import contextlib
 import functools
 import inspect
@@ -13,11 +14,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 UNKNOWN: Any = object()
+_TupleField = type(vars(collections.namedtuple("_Pair", "first"))["first"])
 
 
 def _member(owner: Any, name: str) -> Any:
     found = inspect.getattr_static(owner, name, UNKNOWN)
-    if isinstance(found, types.MemberDescriptorType):
+    if isinstance(found, (types.MemberDescriptorType, _TupleField)):
         return getattr(owner, name, UNKNOWN)
     if isinstance(found, staticmethod):
         return found.__func__
@@ -47,6 +49,28 @@ def _cell_content(cell: Any) -> Any:
 def python_function_of(callee: Any) -> Any:
     """What a tf.function wraps; anything else as it is."""
     return callee.python_function if type(callee).__name__ == "Function" else callee
+
+
+def split_part(node: ast.AST) -> tuple[ast.expr | None, Any]:
+    """The whole and the key of `whole.key`, `whole[key]`, `whole.get(key)` or `getattr(whole, key)`. The whole is None
+    for any other expression, and the key is UNKNOWN unless it is a constant."""
+    if isinstance(node, ast.Attribute):
+        return node.value, node.attr
+    if isinstance(node, ast.Subscript):
+        whole, key = node.value, node.slice
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "get" and node.args:
+        whole, key = node.func.value, node.args[0]
+    elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "getattr" and len(node.args) > 1:
+        whole, key = node.args[:2]
+    else:
+        return None, UNKNOWN
+    if (
+        isinstance(key, ast.UnaryOp)
+        and isinstance(key.op, ast.USub)
+        and type(getattr(key.operand, "value", 0.0)) is int
+    ):
+        return whole, -getattr(key.operand, "value")
+    return whole, key.value if isinstance(key, ast.Constant) else UNKNOWN
 
 
 class Reference(NamedTuple):
@@ -84,7 +108,7 @@ class Names:
         self._locals[name] = reference
 
     def reference(self, node: ast.AST) -> Reference | None:
-        """For a name, followed by any attributes and constant subscripts."""
+        """For a name, followed by any parts that have a constant key."""
         if isinstance(node, ast.Name):
             if node.id in self._locals:
                 return self._locals[node.id]
@@ -92,14 +116,23 @@ class Names:
                 return Reference(functools.partial(_cell_content, self._cells[node.id]))
             space = self._globals if node.id in self._globals else vars(builtins)
             return Reference(functools.partial(space.get, node.id, UNKNOWN))
-        if isinstance(node, ast.Attribute):
-            step: Any = _member, node.attr
-        elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-            step = _item, node.slice.value
-        else:
+        whole, key = split_part(node)
+        owner = None if whole is None else self.reference(whole)
+        if owner is None or key is UNKNOWN:
             return None
-        owner = self.reference(getattr(node, "value"))
-        return owner and owner._replace(steps=(*owner.steps, step))
+        is_member = isinstance(node, ast.Attribute) or isinstance(getattr(node, "func", None), ast.Name)
+        return owner._replace(steps=(*owner.steps, (_member if is_member else _item, key)))
+
+    def is_used_whole(self, node: ast.AST, parent: ast.AST | None, is_users: Callable[[str], bool]) -> bool:
+        """Whether all that a container holds matters at this place. It does not if the container is only indexed,
+        measured, tested, given another name, or handed to one of the program's own functions."""
+        if isinstance(parent, ast.Call) and node is not parent.func:
+            callee = self.value(parent.func)
+            helper = function_behind(callee)[0]
+            is_measure = any(callee is each for each in (len, bool, isinstance, type, hasattr, getattr))
+            return not (is_measure or callee is UNKNOWN or (helper and is_users(helper.__code__.co_filename)))
+        partial = (ast.Subscript, ast.Assign, ast.If, ast.IfExp, ast.BoolOp, ast.UnaryOp, ast.Compare, ast.keyword)
+        return not isinstance(parent, partial)
 
     def value(self, node: ast.AST) -> Any:
         reference = self.reference(node)

@@ -146,4 +146,4 @@ class Study:
             self.write(subject.definition, reading.uses)
             plain = (read for read in reads if read.reference.argument and frozen.snapshot(read.reference.get()))
             self.write(subject.definition, (Note(Topic.ATTRIBUTE, r.at, r.reference.argument, r.text) for r in plain))
-        return frozen.FrozenValues(subject.definition, reads) or None
+        return frozen.FrozenValues(subject.definition, reads, self._keeps_values) or None

@@ -40,6 +40,11 @@ def _first_line(node: ast.AST) -> int:
     return int(min(part.lineno for part in [node, *getattr(node, "decorator_list", ())]))
 
 
+@functools.lru_cache(256)
+def parents_in(function: FunctionNode) -> dict[ast.AST, ast.AST]:
+    return {child: node for node in ast.walk(function) for child in ast.iter_child_nodes(node)}
+
+
 def last_name(node: ast.AST) -> str:
     """ "sqrt" for `tf.math.sqrt`."""
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
