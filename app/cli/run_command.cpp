@@ -363,9 +363,11 @@ RunOutcome run_graph(const Document& document, const RunOptions& options) {
   const auto [graph, call] = graph_and_call(document, options);
   RunRequest request = options.request;
   request.call = call;
-  for (const std::string& feed : options.feeds)
-    request.feeds.push_back(feed.find('=') == std::string::npos ? std::pair(std::string(), feed)
-                                                                : split_at_equals(feed));
+  for (const std::string& feed : options.feeds) {
+    std::error_code absent;
+    const bool has_name = feed.find('=') < feed.find('"') && !std::filesystem::is_regular_file(feed, absent);
+    request.feeds.push_back(has_name ? split_at_equals(feed) : std::pair(std::string(), feed));
+  }
   std::vector<std::filesystem::path> inputs = {document.path, request.checkpoint, request.fill};
   for (const auto& [name, value] : request.feeds) inputs.emplace_back(value);
   for (const std::string& fetch : options.fetches) {

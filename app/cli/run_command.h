@@ -10,7 +10,7 @@ namespace tracescope {
 struct RunOptions {
   std::string graph;
   std::string signature;
-  std::vector<std::string> feeds;    ///< "NAME=VALUE", or an .npz file.
+  std::vector<std::string> feeds;    ///< "NAME=VALUE", an .npz file, or the value of the only input.
   std::vector<std::string> fetches;  ///< "NAME" or "NAME=OUT.npy".
   RunRequest request;                ///< For its fill, seed and checkpoint.
   int64_t call = 0;                  ///< Counted from 1 among the function's calls; 0 for the default.

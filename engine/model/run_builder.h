@@ -22,6 +22,7 @@ class RunBuilder {
 
   /// A tensor is named by a signature's key, or by its op's path and maybe ":PORT".
   ModelRun::Tensor locate(const std::string& name, bool is_input) const;
+  const std::vector<NamedTensor>& inputs() const { return interface_.inputs; }
   TensorType expected_type(const ModelRun::Tensor& tensor) const;
 
   /// The graph's own outputs are targets if there are no fetches, or with `keeps_outputs`.

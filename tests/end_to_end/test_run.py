@@ -120,7 +120,7 @@ def test_a_fetch_replaces_no_input(tracescope, tmp_path):
 
 
 def test_a_wrong_input_names_itself_and_what_was_expected(run, tmp_path):
-    np.save(tmp_path / "wide.npy", np.zeros([2, 3]))
+    np.save(tmp_path / "wide.npy", np.full([2, 3], 1e300))
     np.save(tmp_path / "pickled.npy", np.array([{}]), allow_pickle=True)
     assert (
         "'x' must be float32[2,3], but the value given is float64[2,3]"
@@ -129,6 +129,37 @@ def test_a_wrong_input_names_itself_and_what_was_expected(run, tmp_path):
     assert "'x' must be float32[2,3]" in run(NEGATED, "--feed", "x=zeros:4", status=2).stderr
     assert "pickled.npy: it holds pickled" in run(NEGATED, "--feed", "x=pickled.npy", status=2).stderr
     assert "no value was given for 'x' (float32[2,3])" in run(NEGATED, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "dtype, given, fits",
+    [
+        (FLOAT, np.float64([0.5, -np.inf]), True),
+        (FLOAT, np.float16([0.5, 2]), True),
+        (FLOAT, np.int64([3, 4]), True),
+        (FLOAT, np.int64([3, 2**24 + 1]), False),
+        (INT32, np.int64([3, -4]), True),
+        (INT32, np.int64([3, 2**31]), False),
+        (INT32, np.uint64([3, 2**64 - 1]), False),
+        (INT32, np.float64([1.5, 2]), False),
+    ],
+)
+def test_an_array_is_converted_if_its_values_fit(run, tmp_path, dtype, given, fits):
+    np.save(tmp_path / "x.npy", given)
+    graph = node("x", "Placeholder", dtype=dtype) + node("y", "Neg", "x", T=dtype)
+    run(graph, "--feed", "x=x.npy", "--fetch", "y=y.npy", status=0 if fits else 2)
+    assert not fits or np.load(tmp_path / "y.npy").tolist() == (-given).tolist()
+
+
+def test_the_only_input_needs_no_name_and_a_list_may_hold_nan(run, tmp_path):
+    (output,) = json.loads(run(NEGATED, "--feed", "[[NaN, Infinity, -inf], [nan, 1E1, 2]]", "--json").stdout)["outputs"]
+    assert output["values"] == ["nan", "-inf", "inf", "nan", -10, -2]
+    np.save(tmp_path / "rate=1.npy", np.ones([2, 3]))
+    np.savez(tmp_path / "lone.npz", np.ones([2, 3]))
+    for value in ("rate=1.npy", "lone.npz", "ones"):
+        assert "[-1 -1" in run(NEGATED, "--feed", value).stdout
+    two = NEGATED + node("w", "Placeholder", dtype=FLOAT) + node("z", "Mul", "y", "w", T=FLOAT)
+    assert "'x' and 'w'" in run(two, "--feed", "ones", status=2).stderr
 
 
 def test_an_op_without_a_kernel_is_listed_and_can_be_fed(run):

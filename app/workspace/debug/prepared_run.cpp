@@ -41,6 +41,26 @@ bool asks_to_make_up(std::string_view text) {
   return word == "zeros" || word == "ones" || word == "random";
 }
 
+/// The input that a feed without a name is for; empty if it is an .npz file whose keys name the tensors.
+std::string input_meant_by(const std::string& text, const RunBuilder& builder, const FlatGraph& flat) {
+  const auto keys = array_names(text);
+  std::vector<NamedTensor> inputs = builder.inputs();
+  // Each Saver adds such inputs to a TensorFlow 1 graph.
+  const auto has_default = [&](const NamedTensor& input) {
+    return input.op != kNoOp && flat.node(input.op).op == "PlaceholderWithDefault";
+  };
+  if (!std::ranges::all_of(inputs, has_default)) std::erase_if(inputs, has_default);
+  // NumPy gives this key to an array that is saved without one.
+  if (keys && (*keys != std::vector<std::string>{"arr_0"} || inputs.size() != 1)) return "";
+  if (inputs.size() == 1) return inputs[0].name;
+  std::vector<std::string> names;
+  names.reserve(inputs.size());
+  for (const NamedTensor& input : inputs) names.push_back("'" + printable(input.name) + "'");
+  throw UsageError(fmt::format("'{}' needs a name, as in NAME=VALUE, since the graph has {}",
+                               printable(shortened(text, 60)),
+                               names.empty() ? "no input" : "the inputs " + enumerated(names)));
+}
+
 }  // namespace
 
 PreparedRun::PreparedRun(const Document& document, const GraphEntry& entry, const RunRequest& request,
@@ -58,7 +78,8 @@ PreparedRun::PreparedRun(const Document& document, const GraphEntry& entry, cons
                            is_traced_call(document, entry)};
   RunBuilder builder(source, *this);
   builder.choose_targets(request.fetches, request.keeps_outputs);
-  for (const auto& [name, text] : request.feeds) {
+  for (const auto& [given_name, text] : request.feeds) {
+    const std::string name = given_name.empty() ? input_meant_by(text, builder, *flat) : given_name;
     if (!name.empty()) {
       const Tensor tensor = builder.locate(name, true);
       builder.feed(tensor, input_value(name, text, builder.expected_type(tensor), request.seed));

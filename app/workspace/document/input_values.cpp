@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <charconv>
+#include <cmath>
 #include <random>
 
 #include "app/workspace/document/document.h"
@@ -41,6 +42,47 @@ Array generated(std::string_view kind, const TensorType& type, const std::string
   return values.converted(type.dtype);
 }
 
+/// Python's and NumPy's words become JSON's, and those that JSON lacks become strings.
+std::string with_json_words(std::string_view text) {
+  std::string json;
+  while (!text.empty()) {
+    const size_t length = std::clamp<size_t>(text.find_first_of("[], \t\r\n"), 1, text.size());
+    const std::string word = lowercased(text.substr(0, length));
+    const std::string_view bare = std::string_view(word).substr(word[0] == '-' || word[0] == '+' ? 1 : 0);
+    json += bare == "nan" || bare == "inf" || bare == "infinity" ? '"' + word + '"' : word;
+    text.remove_prefix(length);
+  }
+  return json;
+}
+
+/// Null if an element is neither a number nor one of the words for NaN and infinity.
+std::optional<Array> float_elements(const std::vector<const nlohmann::json*>& leaves, const Dims& dims) {
+  std::vector<double> values;
+  for (const nlohmann::json* leaf : leaves) {
+    values.push_back(leaf->is_string() ? std::strtod(leaf->get<std::string>().c_str(), nullptr) : 0);
+    if (leaf->is_number()) values.back() = leaf->get<double>();
+    if (!leaf->is_number() && std::isfinite(values.back())) return std::nullopt;
+  }
+  return Array::of(values, dims);
+}
+
+/// Nothing if the conversion would do more to an element than to round a float.
+std::optional<Array> safely_converted(const Array& value, DType dtype) {
+  const bool is_from_integers = is_integer(wide_type(value.dtype()));
+  const bool is_to_floats = is_floating(wide_type(dtype));
+  if (is_from_integers ? !is_to_floats && !is_integer(wide_type(dtype))
+                       : !is_to_floats || !is_floating(wide_type(value.dtype())))
+    return std::nullopt;
+  Array result = value.converted(dtype);
+  const Array before = value.converted(DType::kFloat64);
+  const Array after = result.converted(DType::kFloat64);
+  const auto is_kept = [&](double given, double made) {
+    return is_from_integers ? given == made : std::isfinite(given) == std::isfinite(made);
+  };
+  if (!std::ranges::equal(before.elements<double>(), after.elements<double>(), is_kept)) return std::nullopt;
+  return result;
+}
+
 /// Null if an element cannot be of that dtype.
 template <typename T>
 std::optional<Array> typed_elements(const std::vector<const nlohmann::json*>& leaves, const Dims& dims,
@@ -68,7 +110,7 @@ Array typed(const nlohmann::json& json, DType dtype) {
   std::optional<Array> values;
   if (dtype == DType::kString) values = typed_elements<std::string>(level, dims, &Json::is_string);
   if (dtype == DType::kBool) values = typed_elements<bool>(level, dims, &Json::is_boolean);
-  if (is_floating(wide_type(dtype))) values = typed_elements<double>(level, dims, &Json::is_number);
+  if (is_floating(wide_type(dtype))) values = float_elements(level, dims);
   if (is_integer(wide_type(dtype))) values = typed_elements<int64_t>(level, dims, &Json::is_number_integer);
   // An int64 holds the upper half of the uint64s as negative numbers, so the signs are checked on the text's own.
   const auto has_other_sign = [&](const Json* leaf) {
@@ -122,20 +164,25 @@ Shape parse_shape(std::string_view text) {
   return dims;
 }
 
-std::map<std::string, Array> read_arrays(const std::string& path) {
+std::optional<std::vector<std::string>> array_names(const std::string& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return {};
   return from_file(path, [](std::string_view content) {
-    if (!is_npz(content)) throw FormatError("it is not an .npz file; give a single value as NAME=FILE");
-    return read_npz(content);
+    return is_npz(content) ? std::optional(npz_names(content)) : std::nullopt;
   });
 }
 
+std::map<std::string, Array> read_arrays(const std::string& path) { return from_file(path, read_npz); }
+
 Array checked_input(const std::string& name, const Array& value, const TensorType& expected) {
-  const bool stands_for_bfloat = expected.dtype == DType::kBFloat16 && value.dtype() == DType::kFloat32;
-  const bool has_dtype = expected.dtype == DType::kInvalid || expected.dtype == value.dtype() || stands_for_bfloat;
-  if (!has_dtype || !expected.shape.accepts(value.shape()))
-    throw UsageError(fmt::format("the input '{}' must be {}, but the value given is {}", printable(name),
-                                 expected.to_string(), value.type().to_string()));
-  return stands_for_bfloat ? value.converted(expected.dtype) : value;
+  if (expected.shape.accepts(value.shape())) {
+    if (expected.dtype == DType::kInvalid || expected.dtype == value.dtype()) return value;
+    if (auto converted = safely_converted(value, expected.dtype)) return *converted;
+  }
+  throw UsageError(
+      fmt::format("the input '{}' must be {}, but the value given is {}{}", printable(name), expected.to_string(),
+                  value.type().to_string(),
+                  expected.shape.accepts(value.shape()) ? ", which cannot be converted without loss" : ""));
 }
 
 Array input_value(const std::string& name, const std::string& text, const TensorType& expected, uint64_t seed) {
@@ -146,10 +193,7 @@ Array input_value(const std::string& name, const std::string& text, const Tensor
       const Shape shape = kind == text ? expected.shape : parse_shape(std::string_view(text).substr(kind.size() + 1));
       return checked_input(name, generated(kind, {dtype, shape}, name, seed), expected);
     }
-    if (text == "nan" || text == "inf" || text == "-inf")
-      return checked_input(name, Array::scalar(std::stod(text)).converted(dtype), expected);
-    const auto json =
-        nlohmann::json::parse(text == "True" || text == "False" ? lowercased(text) : text, nullptr, false);
+    const auto json = nlohmann::json::parse(dtype == DType::kString ? text : with_json_words(text), nullptr, false);
     if (json.is_discarded() && text.starts_with('[')) throw FormatError("it is not a list such as [[1, 2.5], [0, 3]]");
     return checked_input(name, json.is_discarded() ? loaded(name, text) : typed(json, dtype), expected);
   } catch (const FormatError& error) {
