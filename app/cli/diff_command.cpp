@@ -69,7 +69,10 @@ int run_diff(const DiffOptions& options) {
     const bool differs = !diff.changes().empty() || (options.counts_values && !weights.changed.empty());
     print(diff_report(diff, weights, compared.labels, options.as_json));
     if (!picture.empty()) draw_comparison(Comparison(std::move(diff), compared.labels), picture);
-    return differs ? kCheckFailed : 0;
+    if (differs) return kCheckFailed;
+    if (!options.counts_values || weights.omissions.empty()) return 0;
+    complain("not all values could be compared: " + weights.omissions[0].reason);
+    return kBadInput;
   });
 }
 

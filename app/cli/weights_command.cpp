@@ -14,6 +14,7 @@
 #include "formats/support/file_io.h"
 #include "formats/support/text.h"
 #include "formats/values/array_statistics.h"
+#include "formats/values/narrow_types.h"
 #include "formats/values/npy.h"
 
 namespace tracescope {
@@ -25,6 +26,7 @@ struct MeasuredWeight {
   TensorType type;
   std::optional<ArrayStatistics> statistics;  ///< Only of numbers.
   std::string failure;
+  bool is_whole = false;  ///< Despite the failure: no value is stored, or its dtype is one that no array holds.
 };
 
 /// Throws FileError.
@@ -36,9 +38,8 @@ bool is_bare_checkpoint(const std::filesystem::path& path) {
     return format != nullptr && format->kind.name == "checkpoint";
   }
   if (!fs::is_directory(path, absent)) return is_checkpoint_prefix(path);
-  if (fs::exists(path / "saved_model.pb", absent) || fs::exists(path / "saved_model.pbtxt", absent)) return false;
-  return std::ranges::any_of(fs::directory_iterator(path, absent), [](const fs::directory_entry& entry) {
-    return entry.path().extension() == ".index" || entry.path().filename() == "checkpoint";
+  return !holds_saved_model(path) && std::ranges::any_of(names_in(path), [](const std::string& name) {
+    return name.ends_with(".index") || name == "checkpoint";
   });
 }
 
@@ -106,6 +107,17 @@ std::string weights_table(const std::vector<MeasuredWeight>& rows) {
   return text;
 }
 
+/// A whole model may have variables without a value to show, but then it must have others too.
+int weights_status(const std::vector<MeasuredWeight>& rows, const std::filesystem::path& path) {
+  const bool has_values = std::ranges::any_of(
+      rows, [](const MeasuredWeight& row) { return row.failure.empty() && row.weight->kind != WeightKind::kConstant; });
+  const auto failed = std::ranges::find_if(
+      rows, [&](const MeasuredWeight& row) { return !row.failure.empty() && !(row.is_whole && has_values); });
+  if (failed == rows.end()) return 0;
+  complain(fmt::format("{}: '{}' was not read: {}", path.string(), failed->weight->name, failed->failure));
+  return kBadInput;
+}
+
 int report_weights(const WeightList& list, const WeightsOptions& options) {
   const bool is_one = !options.name.empty();
   std::vector<MeasuredWeight> rows;
@@ -123,6 +135,7 @@ int report_weights(const WeightList& list, const WeightsOptions& options) {
     } catch (const std::runtime_error& failure) {
       if (is_one) throw FileError(options.path.string(), fmt::format("'{}': {}", weight.name, failure.what()));
       row.failure = failure.what();
+      row.is_whole = dynamic_cast<const UsageError*>(&failure) != nullptr || !is_storable(weight.type.dtype);
     }
     if (!options.output.empty()) write_file(options.output, content);
   }
@@ -130,7 +143,8 @@ int report_weights(const WeightList& list, const WeightsOptions& options) {
   if (options.as_json) {
     Json json = {{"weights", Json::array()}, {"origin", origin.empty() ? Json() : Json(origin)}};
     for (const MeasuredWeight& row : rows) json["weights"].push_back(weight_json(row));
-    return print(dump(json, 2) + "\n");
+    print(dump(json, 2) + "\n");
+    return weights_status(rows, options.path);
   }
   if (rows.empty()) return print("There are no variables and no large constants.\n");
   std::string text = weights_table(rows);
@@ -139,7 +153,8 @@ int report_weights(const WeightList& list, const WeightsOptions& options) {
     text += fmt::format("Left out: {} with the name and type of a listed one, as Keras's export makes them.\n",
                         counted(list.copies_left_out, "unused variable"));
   }
-  return print(text);
+  print(text);
+  return weights_status(rows, options.path);
 }
 
 }  // namespace

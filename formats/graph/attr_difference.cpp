@@ -9,6 +9,7 @@
 #include "formats/graph/proto_convert.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
+#include "formats/wire/graph_fields.h"
 
 namespace tracescope {
 namespace {
@@ -50,6 +51,14 @@ bool are_same(const AttrValue& first, const AttrValue& second) {
   return tensor != nullptr && other != nullptr && have_same_elements(*tensor, *other);
 }
 
+/// An attribute that cannot be decoded, such as a list of tensors, is compared by these bytes.
+std::string_view stored_attr(const Node& node, std::string_view name) {
+  for (const std::string_view entry : repeated_field(node.encoded, fields::kNodeAttr)) {
+    if (const fields::MapEntry attr(entry); attr.key == name) return attr.value;
+  }
+  return {};
+}
+
 Attrs with_defaults(const Graph& graph, NodeId id) {
   Attrs attrs = graph.attrs(id);
   const OpSignature* signature = find_op_signature(graph.node(id).op);
@@ -79,7 +88,10 @@ std::vector<AttrDifference> attr_differences(const Graph& earlier_graph, NodeId 
   }
   std::vector<AttrDifference> differences;
   for (const auto& [name, values] : by_name) {
-    if (values.first != nullptr && values.second != nullptr && are_same(*values.first, *values.second)) continue;
+    if (values.first != nullptr && values.second != nullptr && are_same(*values.first, *values.second) &&
+        (!std::holds_alternative<std::monostate>(*values.first) ||
+         stored_attr(earlier_graph.node(earlier), name) == stored_attr(later_graph.node(later), name)))
+      continue;
     AttrDifference& difference = differences.emplace_back(AttrDifference{printable(name)});
     if (values.first != nullptr) difference.before = attr_text(*values.first);
     if (values.second != nullptr) difference.after = attr_text(*values.second);

@@ -98,6 +98,14 @@ def test_weights_that_were_not_compared_are_named(tracescope, tmp_path):
     shutil.copy(tmp_path / "a.pb", tmp_path / "bare.pb")
     report = json.loads(tracescope("diff", "a.pb", "bare.pb", "--json").stdout)
     assert report["not_compared"] == [{"names": ["kernel"], "reason": "bare.pb has no checkpoint"}]
+    assert "has no checkpoint" in tracescope("diff", "a.pb", "bare.pb", "--values", status=2).stderr
+
+
+def test_an_attribute_that_cannot_be_shown_is_still_compared(tracescope, tmp_path):
+    for number in (1, 2):
+        tensors = field(1, field(8, field(1, 3), field(7, number)))
+        (tmp_path / f"{number}.pb").write_bytes(node("x", "Unheard", tensors=tensors))
+    assert "tensors" in tracescope("diff", "1.pb", "2.pb", status=1).stdout
 
 
 def test_a_frozen_weight_has_its_largest_difference(tracescope, tmp_path):

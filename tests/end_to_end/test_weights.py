@@ -72,11 +72,12 @@ def test_a_bare_checkpoint_has_the_names_and_values_of_its_model(rows, ending):
     assert of_model == bare and any(mean for _, mean in bare)
 
 
-def test_a_lost_shard_costs_only_its_rows(rows, tmp_path):
+def test_a_lost_shard_costs_only_its_rows_and_the_exit_status(tracescope, rows, tmp_path):
     shutil.copytree(MODELS / "saved_across_shards/model", tmp_path / "model")
     intact = rows("model")
     (tmp_path / "model/variables/variables.data-00001-of-00006").unlink()
-    changed = [row for row in rows("model") if row not in intact]
+    listed = json.loads(tracescope("weights", "model", "--json", status=2).stdout)["weights"]
+    changed = [row for row in listed if row not in intact]
     assert 0 < len(changed) < len(intact)
     assert all("00001-of-00006" in row["error"] and row["min"] is None for row in changed)
 
@@ -84,6 +85,7 @@ def test_a_lost_shard_costs_only_its_rows(rows, tmp_path):
 def test_a_graph_without_a_checkpoint_says_so(tracescope, tmp_path):
     shutil.copy(MODELS / "version1_partitions/model.meta", tmp_path)
     assert "there is no checkpoint" in tracescope("weights", "model.meta", "words", status=2).stderr
+    assert "there is no checkpoint" in tracescope("weights", "model.meta", status=2).stderr
 
 
 def test_a_damaged_hdf5_file_is_named(tracescope, tmp_path):

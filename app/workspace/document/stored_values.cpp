@@ -75,6 +75,18 @@ void compare_variables(const ComparedGraphs& graphs, const GraphDiff& diff, Weig
       throw FileError(graphs.labels[side], error.what());
     }
   };
+  // State such as a recurrent op's is often stored nowhere. If neither file has a value, there is none to compare.
+  const auto is_unstored_state = [&](size_t side, WeightId weight) {
+    if ((side == kBefore ? earlier : later).weights()[weight].kind != WeightKind::kOtherState ||
+        graphs.documents[side]->file.kind == FileKind::kTrace)
+      return false;
+    try {
+      readers[side].read(weight);
+      return false;
+    } catch (const UsageError&) {
+      return true;
+    }
+  };
   std::vector<bool> is_paired(earlier.weights().size());
   std::vector<std::string_view> unpaired;
   for (WeightId id = 0; id < std::ssize(later.weights()); ++id) {
@@ -88,6 +100,7 @@ void compare_variables(const ComparedGraphs& graphs, const GraphDiff& diff, Weig
     }
     is_paired[other] = true;
     try {
+      if (is_unstored_state(kBefore, other) && is_unstored_state(kAfter, id)) continue;
       const Array before = read(kBefore, other);
       if (const auto gap = gap_between(before, read(kAfter, id)))
         found.changed.push_back({printable(weight.name), weight.op, *gap});
