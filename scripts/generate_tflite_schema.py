@@ -13,7 +13,14 @@ schema = importlib.import_module("tensorflow.lite.python.schema_py_generated")
 # The generated code does not say which enumeration an option has, so its name must.
 ENUMERATIONS = {"padding": "Padding", "activation_function": "ActivationFunctionType", "_type": "TensorType"}
 SCALARS = {"Bool": "bool", "Float32": "float32", "Int32": "int32", "Uint32": "int32", "Int64": "int64"}
-LISTS = {"Int32": "int32s", "Int64": "int64s"}
+LISTS = {
+    "Int32": "int32s",
+    "Int64": "int64s",
+    "Uint32": "int32s",
+    "Float32": "float32s",
+    "Bool": "bytes",
+    "Uint8": "bytes",
+}
 
 
 def members(enumeration: str) -> list[tuple[int, str]]:

@@ -4,7 +4,7 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkg-config
   libprotobuf-dev protobuf-compiler libeigen3-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgraphviz-dev
   libcairo2-dev libpango1.0-dev libpng-dev libre2-dev libzip-dev libsnappy-dev libutfcpp-dev
-  libarchive-dev libhdf5-dev libflatbuffers-dev libleveldb-dev libmimalloc-dev
+  libarchive-dev zlib1g-dev libhdf5-dev libflatbuffers-dev libleveldb-dev libmimalloc-dev
   libimgui-dev libstb-dev libglfw3-dev libgl-dev libgl1-mesa-dri libfontconfig-dev libfreetype-dev
   fonts-inter fonts-jetbrains-mono
   python3-dev python3-numpy python3-protobuf python3-h5py pybind11-dev

@@ -9,7 +9,6 @@
 #include "formats/proto/saved_model.pb.h"
 #include "formats/saved/model_files.h"
 #include "formats/support/error.h"
-#include "formats/support/file_io.h"
 #include "formats/support/text.h"
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
@@ -105,7 +104,7 @@ Checkpoint::Checkpoint(std::filesystem::path prefix)
     std::error_code absent;
     if (!std::filesystem::exists(index_path_, absent)) open_first_format();
     if (is_first_format_) return;
-    entries_ = read_checkpoint_index(read_file(index_path_).view());
+    entries_ = read_checkpoint_index(read_model_file(index_path_).view());
     const auto header = parse_message<proto::BundleHeader>(entries_[""]);
     if (header.is_big_endian()) throw FormatError("it was written on a big-endian machine");
     shard_count_ = header.num_shards();
@@ -118,7 +117,7 @@ void Checkpoint::open_first_format() {
   for (const std::filesystem::path& path : first_format_files(prefix_)) {
     is_first_format_ = true;
     index_path_ = path;
-    auto table = read_checkpoint_index(read_file(path).view());
+    auto table = read_checkpoint_index(read_model_file(path).view());
     const auto header = parse_message<proto::FirstFormatRecord>(table[""]);
     for (const auto& tensor : header.meta().tensor()) {
       if (!is_tensor_key(tensor.name())) continue;
@@ -181,7 +180,7 @@ Array Checkpoint::read_piece(const Piece& piece, DType dtype) {
   } else {
     const int32_t shard = parse_message<proto::BundleEntry>(*piece.entry).shard_id();
     path_in_use_ = fmt::format("{}.data-{:05}-of-{:05}", prefix_.string(), shard, shard_count_);
-    if (!shards_.contains(shard)) shards_[shard] = read_file(path_in_use_);
+    if (!shards_.contains(shard)) shards_[shard] = read_model_file(path_in_use_);
     value = read_checkpoint_tensor(*piece.entry, shards_[shard].view());
   }
   if (value.type() != type) throw FormatError("a slice of it is not of the dtype and shape that the index gives");

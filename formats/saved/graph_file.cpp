@@ -7,6 +7,7 @@
 #include "formats/saved/event_log.h"
 #include "formats/saved/foreign/keras_files.h"
 #include "formats/saved/keras_metadata.h"
+#include "formats/saved/model_files.h"
 #include "formats/saved/readers.h"
 #include "formats/saved/shipped.h"
 #include "formats/support/error.h"
@@ -22,7 +23,7 @@ void add_keras_notes(const fs::path& path, GraphFile& file) {
   std::error_code absent;
   if (!fs::is_regular_file(path, absent)) return;
   try {
-    const auto notes = std::make_shared<const ModelNotes>(read_keras_metadata(read_file(path).view()));
+    const auto notes = std::make_shared<const ModelNotes>(read_keras_metadata(read_model_file(path).view()));
     for (StoredGraph& graph : file.graphs) graph.notes = notes;
   } catch (const std::runtime_error& error) {
     file.warnings.push_back(
@@ -47,7 +48,7 @@ GraphFile read_one_file(const fs::path& path) {
 void add_profile(const fs::path& relative, const fs::path& folder, GraphFile& file) {
   try {
     const fs::path run = relative.parent_path().parent_path().parent_path().parent_path();
-    file.profiles.push_back({read_file(folder / relative), false, relative.string(), run.string()});
+    file.profiles.push_back({read_model_file(folder / relative), false, relative.string(), run.string()});
   } catch (const FileError& error) {
     file.warnings.push_back(std::string("skipped ") + error.what());
   }
@@ -81,7 +82,7 @@ GraphFile read_folder(const fs::path& folder) {
     has_log = true;
     const fs::path relative = path.lexically_relative(folder);
     try {
-      add_event_log(read_file(path), relative.parent_path().string(), file);
+      add_event_log(read_model_file(path), relative.parent_path().string(), file);
     } catch (const std::runtime_error& error) {
       file.warnings.push_back(fmt::format("skipped {}: {}", relative.string(), error.what()));
     }

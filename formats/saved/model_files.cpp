@@ -30,13 +30,16 @@ bool leads_down(const fs::path& relative) {
          std::find(relative.begin(), relative.end(), "..") == relative.end();
 }
 
-/// Whether `relative` leads to a place in the folder, also when links are followed. The place need not exist.
-bool stays_inside(const fs::path& folder, const fs::path& relative) {
+/// Whether `relative` leads to a place in the folder, also when links are followed. The place need not exist. If
+/// `naming_file` is a link, the place may also lie beside its target, which could name that place itself.
+bool stays_inside(const fs::path& folder, const fs::path& relative, const fs::path& naming_file) {
   if (!leads_down(relative)) return false;
   std::error_code error;
   const fs::path root = fs::canonical(or_current(folder), error);
   const fs::path real = error ? fs::path() : fs::weakly_canonical(root / relative, error);
-  return !error && leads_down(real.lexically_relative(root));
+  if (error) return false;
+  if (leads_down(real.lexically_relative(root))) return true;
+  return fs::is_symlink(naming_file, error) && fs::canonical(naming_file, error).parent_path() == real.parent_path();
 }
 
 /// What comes before an ending such as "-00001-of-00004", or the pattern "-?????-of-00004" that stands for all four.
@@ -53,7 +56,7 @@ std::optional<std::string> before_shard_number(const std::string& name) {
 
 std::string named_in_state_file(const fs::path& path) {
   try {
-    const std::string text = decode_text(read_file(path).view()).value_or("");
+    const std::string text = decode_text(read_model_file(path).view()).value_or("");
     const auto state = parse_message<proto::CheckpointState>(text_to_binary(text, "CheckpointState"));
     if (state.model_checkpoint_path().empty()) throw FormatError("it names no checkpoint");
     return state.model_checkpoint_path();
@@ -76,18 +79,39 @@ fs::path checkpoint_in_folder(const fs::path& folder) {
 
 }  // namespace
 
+Bytes read_model_file(const fs::path& path) {
+  Bytes content = read_file(path);
+  if (content.view().starts_with(kLfsPointerMark)) throw FileError(path.string(), std::string(kLfsPointerAdvice));
+  return content;
+}
+
+bool is_macos_side_file(std::string_view name) {
+  return name.starts_with("._") || name == "__MACOSX" || name == ".DS_Store";
+}
+
 std::vector<std::string> names_in(const fs::path& folder) {
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator entry(or_current(folder), error); !error && entry != fs::directory_iterator();
        entry.increment(error))
     names.push_back(entry->path().filename().string());
+  std::erase_if(names, is_macos_side_file);
   std::ranges::sort(names);
   return names;
 }
 
-fs::path file_inside(const fs::path& folder, const std::string& name) {
-  if (stays_inside(folder, name)) return folder / name;
+bool holds_saved_model(const fs::path& folder) {
+  std::error_code absent;
+  return fs::exists(folder / "saved_model.pb", absent) || fs::exists(folder / "saved_model.pbtxt", absent);
+}
+
+bool is_checkpoint_name(const std::string& name) {
+  return name == "checkpoint" || name.ends_with(".index") || name.ends_with(".meta") ||
+         name.find("-of-0") != std::string::npos;
+}
+
+fs::path file_named_by(const fs::path& model, const std::string& name) {
+  if (stays_inside(model.parent_path(), name, model)) return model.parent_path() / name;
   throw FormatError(fmt::format("its data is in '{}', which is outside the model's folder", printable(name)));
 }
 
@@ -115,7 +139,8 @@ fs::path latest_checkpoint(const fs::path& folder) {
   std::error_code error;
   for (const fs::path& relative :
        {path, path.lexically_relative(fs::canonical(or_current(folder), error)), path.filename()}) {
-    const bool is_inside = stays_inside(folder, relative) && stays_inside(folder, relative.string() + ".index");
+    const bool is_inside =
+        stays_inside(folder, relative, state_file) && stays_inside(folder, relative.string() + ".index", state_file);
     if (is_inside && is_checkpoint_prefix(folder / relative)) return folder / relative;
   }
   throw FileError(state_file.string(),
@@ -141,13 +166,13 @@ std::string asset_path(const fs::path& model_folder, const std::string& name) {
 std::string read_asset_file(const fs::path& model_folder, const std::string& path) {
   const std::string start = asset_path(model_folder, "");
   const fs::path name = path.starts_with(start) ? path.substr(start.size()) : path;
-  if (!stays_inside(model_folder, "assets"))
+  if (!stays_inside(model_folder, "assets", {}))
     throw FileError(start, "it leads out of the model's folder, so no asset is read");
   std::error_code absent;
   if (!fs::is_directory(start, absent)) throw FileError(printable(path), "the model has no assets folder");
-  if (!stays_inside(start, name))
+  if (!stays_inside(start, name, model_folder / "saved_model.pb"))
     throw FileError(printable(path), "it lies outside the model's assets folder, so it is not read");
-  return std::string(read_file(start / name).view());
+  return std::string(read_model_file(start / name).view());
 }
 
 }  // namespace tracescope

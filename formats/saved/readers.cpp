@@ -12,6 +12,7 @@
 #include "formats/saved/foreign/onnx.h"
 #include "formats/saved/foreign/tflite.h"
 #include "formats/saved/meta_graph.h"
+#include "formats/saved/model_files.h"
 #include "formats/saved/recognise.h"
 #include "formats/saved/runs/run_metadata.h"
 #include "formats/saved/shipped.h"
@@ -65,6 +66,11 @@ constexpr FileFormat refused(std::string_view name, bool (*recognises)(const Inp
   return {{name}, recognises, nullptr, advice};
 }
 
+constexpr FileFormat with_other_files(FileFormat format) {
+  format.has_other_files = true;
+  return format;
+}
+
 // The first row that recognises a file takes it, so the surer signs come first, and protobuf text, which has no mark,
 // comes last.
 constexpr auto kFileFormats = std::to_array<FileFormat>({
@@ -74,7 +80,7 @@ constexpr auto kFileFormats = std::to_array<FileFormat>({
     {FileKind::kEvents, [](const InputFile& input) { return RecordReader::starts_with_record(input.bytes()); },
      read_events},
     // These two start as a GraphDef does.
-    {{"profile"}, is_xspace, read_xspace},
+    with_other_files({{"profile"}, is_xspace, read_xspace}),
     {{"hlo"}, is_hlo, read_hlo},
     {FileKind::kGraphDef, is_binary_graph_def, read_binary_message},
     {{"runmetadata"}, is_run_metadata, read_run_metadata},
@@ -82,8 +88,7 @@ constexpr auto kFileFormats = std::to_array<FileFormat>({
     {FileKind::kSavedModel, is_binary_saved_model, read_binary_message},
 
     refused(
-        "git-lfs", [](const InputFile& input) { return input.has_mark("version https://git-lfs"); },
-        "it is a Git LFS pointer, not the file itself. Run `git lfs pull` in its repository"),
+        "git-lfs", [](const InputFile& input) { return input.has_mark(kLfsPointerMark); }, kLfsPointerAdvice),
     {FileKind::kKeras, [](const InputFile& input) { return input.has_mark("\x89HDF\r\n\x1a\n"); }, read_keras_hdf5},
     {{"tflite"}, [](const InputFile& input) { return input.has_mark("TFL3", 4); }, read_tflite},
     refused(
@@ -94,12 +99,13 @@ constexpr auto kFileFormats = std::to_array<FileFormat>({
             "it is a PyTorch model, which holds no graph that can be read without running its code. Export it to ONNX"),
     {{"archive"}, is_archive, read_archive},
     refused("checkpoint", is_checkpoint_part, kCheckpointAdvice),
-    {{"onnx"}, is_onnx_model, read_onnx},
+    with_other_files({{"onnx"}, is_onnx_model, read_onnx}),
     refused("side-file", is_saved_model_side_file, "it is a side file of a SavedModel. Open the folder that holds it"),
     refused("html", is_web_page, "it is a web page, probably saved in place of the model. Download the raw file"),
     refused(
         "hlo-text", [](const InputFile& input) { return input.has_mark("HloModule "); },
         "it is HLO as text. Ask experimental_get_compiler_ir for the stage 'optimized_hlo_proto_serialized'"),
+    with_other_files({FileKind::kKeras, is_keras_shard_list, read_keras_shards}),
     {FileKind::kKeras, is_keras_json, read_keras_json},
     refused(
         "json", [](const InputFile& input) { return input.has_mark("{"); },

@@ -23,6 +23,8 @@ struct FileFormat {
   void (*read)(const InputFile& input, GraphFile& file);
   /// For a format that is refused: what the file is, and what to do instead.
   std::string_view advice;
+  /// Whether `read` opens other files, or notes them with OpenedFiles.
+  bool has_other_files = false;
 };
 
 /// The first row that recognises the file, or null.

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "formats/saved/checkpoint.h"
+#include "formats/saved/foreign/zip_file.h"
 #include "formats/saved/graph_file.h"
+#include "formats/saved/shipped.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"
 #include "formats/wire/graph_fields.h"
@@ -42,12 +44,6 @@ bool is_graph_def(std::optional<std::string_view> message) {
 /// Text can happen to parse as fields, but a real node has the tag of its op, which is a control character.
 bool has_op_tag(const InputFile& input) {
   return input.bytes().substr(0, kFurthestFirstOp).find('\x12') != std::string_view::npos;
-}
-
-bool is_archive_with(const InputFile& input, std::string_view member) {
-  // A zip file lists its members at its end.
-  const size_t listing = input.bytes().size() - std::min<size_t>(input.bytes().size(), 1 << 16);
-  return is_zip_archive(input) && input.bytes().find(member, listing) != std::string_view::npos;
 }
 
 /// GraphDef if no field tells.
@@ -111,10 +107,20 @@ bool is_text_saved_model(const InputFile& input) { return text_message_kind(inpu
 bool is_zip_archive(const InputFile& input) { return input.has_mark("PK\x03\x04"); }
 
 bool is_keras_archive(const InputFile& input) {
-  return is_archive_with(input, "config.json") || is_archive_with(input, "model.weights.h5");
+  // A zip file lists its members at its end.
+  const size_t listing = input.bytes().size() - std::min<size_t>(input.bytes().size(), 1 << 16);
+  return is_zip_archive(input) && input.bytes().find("model.weights.h5", listing) != std::string_view::npos;
 }
 
-bool is_pytorch_archive(const InputFile& input) { return is_archive_with(input, "data.pkl"); }
+bool is_pytorch_archive(const InputFile& input) {
+  if (!is_zip_archive(input)) return false;
+  bool has_pickle = false;
+  for (const std::filesystem::path member : zip_member_names(input.bytes())) {
+    if (is_named_like_model(member)) return false;
+    has_pickle |= member.filename() == "data.pkl";
+  }
+  return has_pickle;
+}
 
 bool is_checkpoint_part(const InputFile& input) {
   return input.has_mark("model_checkpoint_path") || input.bytes().ends_with(kCheckpointIndexEnding) ||

@@ -8,10 +8,12 @@
 
 #include "formats/saved/foreign/keras_files.h"
 #include "formats/saved/model_files.h"
+#include "formats/saved/readers.h"
 #include "formats/saved/recognise.h"
 #include "formats/saved/unpacker.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
+#include "formats/support/opened_files.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -32,19 +34,69 @@ struct OpenArchive {
   OpenArchive& operator=(const OpenArchive&) = delete;
 };
 
-bool holds_saved_model(const fs::path& folder) {
-  std::error_code absent;
-  return fs::exists(folder / "saved_model.pb", absent) || fs::exists(folder / "saved_model.pbtxt", absent);
+// A frozen graph comes with its weights, which a checkpoint's graph beside it may not.
+constexpr std::array kModelEndings = {".keras", ".onnx", ".tflite", ".pb",   ".weights.json",
+                                      ".h5",    ".hdf5", ".meta",   ".pbtxt"};
+
+/// The position of its ending among those, or their count.
+size_t rank_by_ending(const fs::path& file) {
+  const std::string name = lowercased(file.filename().string());
+  return std::ranges::find_if(kModelEndings, [&](const char* each) { return name.ends_with(each); }) -
+         kModelEndings.begin();
+}
+
+bool is_event_log_name(const fs::path& file) { return file.filename().string().find("tfevents") != std::string::npos; }
+
+/// For files whose names say nothing. Archives come last, since an `.npz` file is one too.
+std::vector<fs::path> models_by_content(const std::vector<fs::path>& files) {
+  std::vector<fs::path> models;
+  std::vector<fs::path> archives;
+  for (const fs::path& file : files) {
+    const InputFile input(file, read_file(file));
+    const FileFormat* const format = format_of(input);
+    // The table of readers takes any text for a graph.
+    if (format == nullptr || format->read == nullptr || (format->kind == FileKind::kGraphDef && input.is_text()))
+      continue;
+    (is_archive(input) && format->kind != FileKind::kKeras ? archives : models).push_back(file);
+  }
+  return models.empty() ? archives : models;
+}
+
+/// A graph may take its variables from any checkpoint in its folder, so all of those count.
+void note_stored_values(const fs::path& folder) {
+  const auto note_checkpoints = [](const fs::path& place) {
+    for (const std::string& name : names_in(place)) {
+      if (is_checkpoint_name(name)) OpenedFiles::note(place / name);
+      // A folder of versions opens on one of them, but the others are no less a part of it.
+      if (name.find_first_not_of("0123456789") == std::string::npos)
+        std::ranges::for_each(saved_model_files(place / name), OpenedFiles::note);
+    }
+  };
+  std::ranges::for_each(saved_model_files(folder), OpenedFiles::note);
+  note_checkpoints(folder);
+  try {
+    const fs::path latest = latest_checkpoint(folder);
+    if (!latest.empty() && latest.parent_path() != folder) note_checkpoints(latest.parent_path());
+  } catch (const FileError&) {
+    // No weight comes from a checkpoint that cannot be found.
+  }
+}
+
+/// Throws FileError.
+bool may_have_other_files(const fs::path& file) {
+  const FileFormat* const format = format_of(InputFile(file, read_file(file)));
+  return format != nullptr && format->has_other_files;
 }
 
 /// The model among an archive's files, and whether there are others.
 std::pair<fs::path, bool> model_among(const fs::path& folder) {
-  std::vector<fs::path> files = files_under(folder);
-  // What macOS adds to an archive has the names of the real files.
-  std::erase_if(files, [](const fs::path& file) { return file.filename().string().starts_with("._"); });
-  const std::vector<fs::path> models = likely_models(files);
-  if (models.empty()) return {files.size() == 1 ? files[0] : folder, false};
-  const bool is_version = models[0] != folder && !highest_version_in(models[0].parent_path()).empty();
+  const std::vector<fs::path> files = files_under(folder);
+  std::vector<fs::path> models = likely_models(files);
+  if (models.empty() && files.size() == 1) return {files[0], false};
+  if (models.empty() && std::ranges::none_of(files, is_event_log_name)) models = models_by_content(files);
+  if (models.empty()) return {folder, false};
+  const bool is_version =
+      models[0] != folder && holds_saved_model(models[0]) && !highest_version_in(models[0].parent_path()).empty();
   const bool is_checkpoint = models[0].extension() == ".meta" && !checkpoint_graph_in(models[0].parent_path()).empty();
   if (is_version) return {models[0].parent_path(), false};
   return {is_checkpoint ? checkpoint_graph_in(models[0].parent_path()) : models[0], models.size() > 1};
@@ -64,18 +116,18 @@ bool is_archive(const InputFile& input) {
 void read_archive(const InputFile& input, GraphFile& file) {
   if (open_archives >= kMostNestedArchives) throw FormatError("it is an archive inside two others. Unpack it first");
   const OpenArchive open;
-  const auto scratch = std::make_shared<const ScratchFolder>();
+  std::shared_ptr<const ScratchFolder> scratch;
+  try {
+    scratch = unpack(input.path());
+  } catch (const FormatError& error) {
+    throw FormatError(std::string("this archive cannot be unpacked: ") + error.what());
+  }
   const auto inner_name = [&](std::string path) {
     const std::string prefix = scratch->path().string();
     for (size_t start = 0; (start = path.find(prefix)) != std::string::npos;)
       path.replace(start, prefix.size() + (path.compare(start + prefix.size(), 1, "/") == 0 ? 1 : 0), "");
     return path;
   };
-  try {
-    unpack(input.path(), scratch->path());
-  } catch (const FormatError& error) {
-    throw FormatError(std::string("this archive cannot be unpacked: ") + error.what());
-  }
   try {
     const auto [model, has_others] = model_among(scratch->path());
     file = read_graph_file(model);
@@ -101,6 +153,10 @@ std::vector<fs::path> files_under(const fs::path& folder) {
   for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
     if (++visited > kMostFolderEntries)
       throw FileError(folder.string(), "the folder is too large to search; name a model or a log inside it");
+    if (is_macos_side_file(entry->path().filename().string())) {
+      entry.disable_recursion_pending();
+      continue;
+    }
     std::error_code broken_link;
     if (entry->is_regular_file(broken_link)) files.push_back(entry->path());
     const fs::path real = entry->is_directory(broken_link) ? fs::canonical(entry->path(), broken_link) : fs::path();
@@ -132,24 +188,65 @@ fs::path checkpoint_graph_in(const fs::path& folder) {
   return std::ranges::count(graphs, latest) > 0 ? folder / latest : fs::path();
 }
 
+bool is_named_like_model(const fs::path& file) {
+  return rank_by_ending(file) < kModelEndings.size() || is_event_log_name(file) || file.extension() == ".tftrace";
+}
+
 std::vector<fs::path> likely_models(const std::vector<fs::path>& files) {
-  // A frozen graph comes with its weights, which a checkpoint's graph beside it may not.
-  constexpr std::array kEndings = {".keras", ".onnx", ".tflite", ".pb", ".h5", ".hdf5", ".meta", ".pbtxt"};
   std::multimap<int64_t, fs::path> by_rank;
   for (const fs::path& file : files) {
-    const std::string name = lowercased(file.filename().string());
-    const auto* ending = std::ranges::find_if(kEndings, [&](const char* each) { return name.ends_with(each); });
-    if (file.stem() == "saved_model" || (name == "config.json" && is_keras_folder(file.parent_path()))) {
+    const fs::path name = file.filename();
+    const size_t rank = rank_by_ending(file);
+    if (name == "saved_model.pb" || name == "saved_model.pbtxt" ||
+        (name == "config.json" && is_keras_folder(file.parent_path()))) {
       by_rank.emplace(-1, file.parent_path());
-    } else if (ending != kEndings.end() && !holds_saved_model(file.parent_path()) &&
+    } else if (rank < kModelEndings.size() && !holds_saved_model(file.parent_path()) &&
                !is_keras_folder(file.parent_path())) {
-      by_rank.emplace(ending - kEndings.begin(), file);
+      by_rank.emplace(rank, file);
     }
   }
   std::vector<fs::path> models;
   models.reserve(by_rank.size());
   for (auto& [rank, path] : by_rank) models.push_back(std::move(path));
   return models;
+}
+
+std::vector<fs::path> saved_model_files(const fs::path& folder) {
+  if (!holds_saved_model(folder)) return {};
+  std::vector<fs::path> files = {folder / "saved_model.pb", folder / "saved_model.pbtxt", folder / "fingerprint.pb",
+                                 folder / "keras_metadata.pb"};
+  for (const char* part : {"variables", "assets", "assets.extra", "debug"}) {
+    try {
+      std::ranges::move(files_under(folder / part), std::back_inserter(files));
+    } catch (const FileError&) {
+      // A model need not have these folders.
+    }
+  }
+  return files;
+}
+
+std::vector<fs::path> files_of_input(const fs::path& input) {
+  const OpenedFiles opened;
+  std::error_code absent;
+  const bool is_folder = fs::is_directory(input, absent);
+  if (!fs::exists(input, absent) && !fs::exists(fs::path(input) += ".index", absent)) return {};
+  std::set<fs::path> folders;
+  for (const fs::path& spelling : {fs::absolute(input, absent), fs::canonical(input, absent)}) {
+    if (!spelling.empty()) folders.insert(is_folder ? spelling : spelling.parent_path());
+  }
+  try {
+    // What is read here is thrown away, so a file that stands alone is spared the time.
+    if (is_folder || may_have_other_files(input)) {
+      const GraphFile file = read_graph_file(input);
+      for (const StoredGraph& graph : file.graphs) {
+        if (file.kind == FileKind::kEvents) folders.insert(file.location / graph.run);
+      }
+    }
+  } catch (const FileError&) {
+    // Whoever opens the input reports the fault.
+  }
+  std::ranges::for_each(folders, note_stored_values);
+  return opened.paths();
 }
 
 }  // namespace tracescope

@@ -17,24 +17,33 @@ using namespace std::chrono_literals;
 constexpr auto kPatienceForListing = 10s;
 constexpr auto kPatienceForData = 1h;
 
-/// An answer starts with '+', or with '-' if it is the cause of a failure. It ends with '.' if it is whole.
-std::string ask_unpacker(std::vector<std::string> arguments, std::chrono::seconds patience) {
+std::unique_ptr<ChildProcess> start_unpacker(std::vector<std::string> arguments, bool leads_group) {
   arguments.insert(arguments.begin(), (program_folder() / "tracescope-unpack").string());
-  std::string answer;
   try {
-    ChildProcess child(arguments, {.has_channel = true});
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    while (child.receive(answer)) {
-      if (std::chrono::steady_clock::now() > deadline) throw FormatError("it is damaged: reading it does not end");
-      ChildProcess::wait_for_output(std::array<const ChildProcess*, 1>{&child}, 100ms);
-    }
-    if (child.wait({}) || !answer.ends_with('.')) throw FormatError("it is damaged: its library gave up on it");
+    return std::make_unique<ChildProcess>(arguments,
+                                          ChildProcess::Options{.has_channel = true, .leads_group = leads_group});
   } catch (const std::system_error& error) {
     throw FormatError(arguments[0] + " is needed to read it, and cannot start: " + error.code().message());
   }
+}
+
+/// An answer starts with '+', or with '-' if it is the cause of a failure. It ends with '.' if it is whole.
+std::string answer_of(ChildProcess& child, std::chrono::seconds patience, bool child_stays) {
+  std::string answer;
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (child.receive(answer)) {
+    if (std::chrono::steady_clock::now() > deadline) throw FormatError("it is damaged: reading it does not end");
+    ChildProcess::wait_for_output(std::array<const ChildProcess*, 1>{&child}, 100ms);
+  }
+  if ((!child_stays && child.wait({})) || !answer.ends_with('.'))
+    throw FormatError("it is damaged: its library gave up on it");
   answer.pop_back();
   if (!answer.starts_with('+')) throw FormatError(answer.erase(0, 1));
   return answer.erase(0, 1);
+}
+
+std::string ask_unpacker(std::vector<std::string> arguments, std::chrono::seconds patience) {
+  return answer_of(*start_unpacker(std::move(arguments), false), patience, false);
 }
 
 std::optional<Bytes> part_at(const Bytes& content, const nlohmann::json& entry) {
@@ -54,8 +63,17 @@ std::vector<ArchiveMember> list_zip(const std::filesystem::path& path, const Byt
   return members;
 }
 
-void unpack(const std::filesystem::path& archive, const std::filesystem::path& folder) {
-  ask_unpacker({"unpack", archive.string(), folder.string()}, kPatienceForData);
+std::shared_ptr<const ScratchFolder> unpack(const std::filesystem::path& archive) {
+  struct Unpacked {
+    // It comes first so that it is ended last, and can finish a removal that this process only began.
+    std::unique_ptr<ChildProcess> helper;
+    ScratchFolder folder;
+  };
+  const auto unpacked = std::make_shared<Unpacked>();
+  // In a group of its own, the helper outlives a signal to this program's group.
+  unpacked->helper = start_unpacker({"unpack", archive.string(), unpacked->folder.path().string()}, true);
+  answer_of(*unpacked->helper, kPatienceForData, true);
+  return {unpacked, &unpacked->folder};
 }
 
 Hdf5File list_hdf5(const std::filesystem::path& path, const Bytes& whole, const Bytes& part) {

@@ -5,6 +5,7 @@
 // All of this is thread-safe, and throws FormatError.
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,8 @@
 
 namespace tracescope {
 
+class ScratchFolder;
+
 struct ArchiveMember {
   std::string name;
   std::optional<Bytes> content;  ///< Nothing if it is compressed.
@@ -22,8 +25,9 @@ struct ArchiveMember {
 /// `content` is that of the zip file at `path`.
 std::vector<ArchiveMember> list_zip(const std::filesystem::path& path, const Bytes& content);
 
-/// Writes the regular files of an archive, or the content of a compressed file, into the folder and nowhere else.
-void unpack(const std::filesystem::path& archive, const std::filesystem::path& folder);
+/// Writes the regular files of an archive, or the content of a compressed file, into a new folder and nowhere else. If
+/// this process ends before it has removed the folder, in whatever way, the helper removes it. Also throws FileError.
+std::shared_ptr<const ScratchFolder> unpack(const std::filesystem::path& archive);
 
 struct Hdf5File {
   std::string model_config;  ///< The attribute of that name; may be empty.

@@ -11,6 +11,7 @@
 
 #include "formats/support/error.h"
 #include "formats/support/mapped_file.h"
+#include "formats/support/opened_files.h"
 
 namespace tracescope {
 namespace {
@@ -34,6 +35,7 @@ Descriptor::~Descriptor() {
 }
 
 Bytes read_file(const std::filesystem::path& path) {
+  OpenedFiles::note(path);
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};

@@ -8,8 +8,8 @@
 
 namespace tracescope {
 
-/// Throws UsageError if `output` is one of the inputs, or a part of one: a file of a SavedModel, a checkpoint that
-/// belongs to a graph, or an event log in a folder. An input is a file, a folder, a checkpoint's prefix, or the value
+/// Throws UsageError if `output` is one of the inputs, or a part of one: any file that its reader opens, or
+/// would open for a weight. An input is a file, a folder, a checkpoint's prefix, or the value
 /// of a feed as the user gave it, such as "data.npz:key". Inputs that name nothing are passed over.
 void check_spares_inputs(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs);
 

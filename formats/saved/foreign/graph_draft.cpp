@@ -8,6 +8,7 @@
 #include "formats/support/text.h"
 #include "formats/values/narrow_types.h"
 #include "formats/wire/graph_fields.h"
+#include "formats/wire/records.h"
 
 namespace tracescope {
 namespace {
@@ -171,6 +172,10 @@ StoredGraph& GraphDraft::finish_graph(std::string_view signature_name) {
   graph.signatures.push_back(std::move(signature));
   graph.is_translated = true;
   return graph;
+}
+
+std::string fingerprint(std::string_view bytes) {
+  return fmt::format("{} with the checksum {:08x}", counted(std::ssize(bytes), "byte"), masked_checksum(bytes));
 }
 
 ForeignTensor packed_tensor(const TensorType& type, const Bytes& elements) {

@@ -79,6 +79,10 @@ class GraphDraft {
   std::vector<std::pair<std::string, Endpoint>> outputs_;
 };
 
+/// "12 bytes with the checksum 0a1b2c3d". It stands in an attribute for what is not shown, so that a diff sees a
+/// change.
+std::string fingerprint(std::string_view bytes);
+
 /// Packed little-endian elements, which are read when they are asked for.
 ForeignTensor packed_tensor(const TensorType& type, const Bytes& elements);
 

@@ -34,6 +34,8 @@ enum HloField : uint8_t {
   kHloId = 35,
   kHloOperands = 36,
   kHloCalled = 38,
+  kHloFeatureGroups = 50,
+  kHloBatchGroups = 58,
   kHloComparison = 63,
 };
 constexpr uint32_t kHloShapeType = 2;
@@ -80,6 +82,25 @@ std::optional<Array> hlo_scalar(std::string_view literal, const TensorType& type
   return Array::from_bytes(type.dtype, type.shape, element);
 }
 
+/// The fields that say what an instruction computes and that are no attribute of their own, such as a window or a
+/// slice.
+std::string hlo_other_settings(std::string_view instruction, bool with_literal) {
+  // The numbers are those of its control edges, its channel, and notes for and from the compiler.
+  constexpr auto kPassedOver = std::to_array<uint32_t>(
+      {kHloName, kHloOpcode, kHloShape, kHloMetadata, kHloParameterNumber, kHloFusionKind, kHloTupleIndex,
+       kHloDimensions, kHloCallTarget, kHloId, kHloOperands, kHloCalled, kHloComparison, 37, 26, 43, 68, 82, 88});
+  std::string settings;
+  for (WireReader reader(instruction); const auto field = reader.next();) {
+    if (std::ranges::count(kPassedOver, field->number) > 0 || (field->number == kHloLiteral && !with_literal)) continue;
+    const bool is_count_of_one =
+        (field->number == kHloFeatureGroups || field->number == kHloBatchGroups) && field->integer == 1;
+    if (is_count_of_one || (field->is_bytes && field->bytes.empty())) continue;
+    append_bytes_field(settings, field->number,
+                       field->is_bytes ? std::string(field->bytes) : std::to_string(field->integer));
+  }
+  return settings;
+}
+
 /// Of a dot or a convolution, and otherwise 0. `shape_of` is given the position of an operand.
 template <typename ShapeOf>
 double hlo_multiply_adds(std::string_view instruction, ShapeOf shape_of) {
@@ -114,6 +135,10 @@ class HloTranslator {
       if (id == entry) {
         draft.finish_graph(hlo_function_name(module));
         return;
+      }
+      for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
+        if (integer_field(instruction, kHloId) == integer_field(computation, kHloRootId))
+          last_ops_[id] = field_at(instruction, {kHloOpcode});
       }
       functions_[id] = draft.finish_function(field_at(computation, {kHloName}));
     }
@@ -174,6 +199,7 @@ class HloTranslator {
       } else {
         // What a reduction or a sort applies to single elements would only be clutter in the picture.
         attrs.set("applies", function->second.name);
+        if (last_ops_.contains(id)) attrs.set("applied_op", std::string(last_ops_.at(id)));
       }
       ++position;
     }
@@ -191,6 +217,8 @@ class HloTranslator {
       attrs.set("value", StoredTensor(*scalar)).set(kOwnOpAttr, std::string(opcode));
       opcode = "Const";
     }
+    if (const std::string settings = hlo_other_settings(instruction, opcode != "Const"); !settings.empty())
+      attrs.set("other_settings", fingerprint(settings));
     std::vector<Endpoint> inputs;
     const std::vector<int64_t> operands = hlo_integers(instruction, kHloOperands);
     for (const int64_t operand : operands) inputs.push_back(value(operand));
@@ -206,6 +234,7 @@ class HloTranslator {
   Translation translation_;
   std::span<const std::string> input_names_;
   std::unordered_map<int64_t, FunctionName> functions_;
+  std::unordered_map<int64_t, std::string_view> last_ops_;  ///< The opcode that gives each computation's result.
   std::unordered_map<int64_t, Endpoint> values_;
   std::unordered_map<int64_t, std::string_view> shapes_;
 };

@@ -37,7 +37,50 @@ std::string setting_text(const KerasJson& value) {
   return text + (items.size() == 1 ? ",)" : ")");
 }
 
+/// Among a call's arguments, Keras 2 writes a tensor as a list that starts with a layer's name and two numbers.
+bool is_keras_2_tensor(const KerasJson::array_t& items) {
+  return items.size() >= 3 && items[0].is_string() && json_size(items[1]) >= 0 && json_size(items[2]) >= 0;
+}
+
+std::string nested_text(std::string_view key, const KerasJson& value, int depth) {
+  constexpr int kDeepestSetting = 100;
+  if (depth > kDeepestSetting) throw FormatError("a layer's settings nest more than 100 deep");
+  const std::string type = json_string(json_member(value, "class_name"));
+  const KerasJson& config = json_member(value, "config");
+  if (key == "dtype") {
+    const std::string name = json_string(value.is_object() ? json_member(config, "name") : value);
+    if (!name.empty()) return name == "float32" ? "" : name;
+  }
+  if (key == "name" || key == "shared_object_id" || key == "inbound_nodes" || (key == "trainable" && value == true) ||
+      type == "__keras_tensor__")
+    return "";
+  if (!value.is_structured()) return setting_text(value);
+  const bool is_list = value.is_array() || type == "__tuple__";
+  if (!is_list && !type.empty() && !config.is_null()) {
+    const std::string inner = nested_text("", config, depth + 1);
+    return keras_class(value) + (inner.starts_with('(') ? inner : "(" + inner + ")");
+  }
+  std::string text;
+  bool says_anything = false;
+  const auto add = [&](const std::string& part) { text += (text.empty() ? "(" : ", ") + part; };
+  const KerasJson::array_t& items = json_items(value);
+  for (size_t index = key == "call_arguments" && is_keras_2_tensor(items) ? 3 : 0; index < items.size(); ++index) {
+    const std::string part = nested_text(key == "call_arguments" ? key : "", items[index], depth + 1);
+    says_anything |= !part.empty();
+    add(part.empty() ? "_" : part);
+  }
+  for (auto entry = value.begin(); !is_list && entry != value.end(); ++entry) {
+    const bool is_argument = key == "call_arguments" && entry.key() != "name";
+    const std::string part = nested_text(is_argument ? key : entry.key(), *entry, depth + 1);
+    says_anything |= !part.empty();
+    if (!part.empty()) add(entry.key() + "=" + part);
+  }
+  return says_anything ? text + ")" : "";
+}
+
 }  // namespace
+
+std::string keras_value_text(std::string_view key, const KerasJson& value) { return nested_text(key, value, 0); }
 
 KerasJson parse_keras_json(std::string_view text) {
   KerasJson parsed = KerasJson::parse(text, nullptr, false);

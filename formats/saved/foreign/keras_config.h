@@ -33,5 +33,8 @@ Shape json_shape(const KerasJson& value);
 std::string keras_class(const KerasJson& layer);
 /// The plain entries of a layer's `config`, as Python would write them.
 std::vector<std::pair<std::string, std::string>> keras_settings(const KerasJson& config);
+/// Any setting, or a call's arguments, in full. It leaves out what differs between two saves of one model, and what is
+/// None or a default; it is empty if only that and tensors remain.
+std::string keras_value_text(std::string_view key, const KerasJson& value);
 
 }  // namespace tracescope

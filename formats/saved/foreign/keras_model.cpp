@@ -26,6 +26,21 @@ Shape declared_input_shape(const KerasJson& config) {
   return json_shape(json_member(config, config.contains("batch_shape") ? "batch_shape" : "batch_input_shape"));
 }
 
+/// The notes have only a layer's plain settings, shortened. Its op has the rest too, so that a diff sees them.
+void add_other_settings(const KerasWiring::Call& call, Attrs& attrs) {
+  const auto add = [&](const std::string& key, const KerasJson& value) {
+    const std::string text = keras_value_text(key, value);
+    const std::string* const shown = attrs.find_as<std::string>(key);
+    const bool is_long = text.size() > kLongestKerasSetting;
+    if (text.empty() || key.starts_with('_') || (shown != nullptr && !is_long && !value.is_object())) return;
+    attrs.set(shown != nullptr ? key + "_in_full" : key,
+              is_long ? shortened(text, kLongestKerasSetting) + ", " + fingerprint(text) : text);
+  };
+  const KerasJson& config = json_member(*call.layer, "config");
+  for (auto entry = config.begin(); config.is_object() && entry != config.end(); ++entry) add(entry.key(), *entry);
+  if (call.arguments != nullptr) add("call_arguments", *call.arguments);
+}
+
 class KerasTranslator {
  public:
   KerasTranslator(KerasWeights weights, GraphFile& file)
@@ -116,7 +131,7 @@ class KerasTranslator {
       const bool is_model = !KerasWiring::layers_of(*call.layer).empty();
       const std::string own_scope = add_scope(scope, call.name, *call.layer, is_model);
       results[index] = is_model ? add_model(*call.layer, inner, own_scope + "/", inputs, depth + 1)
-                                : add_call(*call.layer, inner, own_scope, inputs);
+                                : add_call(call, inner, own_scope, inputs);
     }
     std::vector<Endpoint> outputs;
     for (const KerasWiring::Source& output : wiring.outputs) {
@@ -150,8 +165,9 @@ class KerasTranslator {
     return known->second;
   }
 
-  std::vector<Endpoint> add_call(const KerasJson& layer, const KerasPlace& place, const std::string& scope,
+  std::vector<Endpoint> add_call(const KerasWiring::Call& wired, const KerasPlace& place, const std::string& scope,
                                  std::vector<Endpoint> inputs) {
+    const KerasJson& layer = *wired.layer;
     std::vector<Shape> shapes;
     shapes.reserve(inputs.size());
     for (const Endpoint input : inputs) shapes.push_back(draft_.type_of(input).shape);
@@ -178,6 +194,7 @@ class KerasTranslator {
     for (const auto& [key, value] : notes_->layers.back().settings) {
       if (!key.starts_with('_')) attrs.set(key, value);
     }
+    add_other_settings(wired, attrs);
     if (call.multiply_adds != 0) attrs.set(kMultiplyAddsAttr, call.multiply_adds);
     const std::vector<Endpoint>& weights = weights_of(call, place, scope);
     inputs.insert(inputs.end(), weights.begin(), weights.end());

@@ -78,6 +78,7 @@ KerasWiring::KerasWiring(const KerasJson& model) {
         const Shape built_for = json_shape(json_member(json_member(layer, "build_config"), "input_shape"));
         call.inputs = {{calls.size() - 1, 0, {DType::kInvalid, built_for}}};
       }
+      if (!is_chain && !inbound.empty()) call.arguments = &inbound[index];
       calls.push_back(call);
     }
   }

@@ -19,6 +19,7 @@ struct KerasWiring {
     std::string name;
     std::string group;  ///< Its class in snake case, numbered among the model's layers of that class.
     std::vector<Source> inputs{};
+    const KerasJson* arguments = nullptr;  ///< Null in a chain of layers.
   };
 
   /// The layers of the model, or none if it has no graph of them.

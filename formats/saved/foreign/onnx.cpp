@@ -136,7 +136,7 @@ class OnnxReader {
   }
 
   ForeignTensor tensor_in(std::string_view message) const {
-    return onnx_tensor(input_.content().slice(message), input_.path().parent_path());
+    return onnx_tensor(input_.content().slice(message), *data_files_);
   }
 
   const OnnxTensor& value_of(std::string_view name, OnnxScope& scope) {
@@ -258,7 +258,8 @@ class OnnxReader {
       const ForeignTensor tensor = tensor_in(attribute.tensor);
       const bool is_shown =
           tensor.type.shape.element_count() <= kLongestFollowedList && tensor.type.dtype != DType::kInvalid;
-      attrs.set(attribute.name, is_shown ? AttrValue(StoredTensor(tensor.read())) : tensor.type.to_string());
+      attrs.set(attribute.name, is_shown ? AttrValue(StoredTensor(tensor.read()))
+                                         : tensor.type.to_string() + " in " + fingerprint(attribute.tensor));
     }
     return attrs;
   }
@@ -323,6 +324,7 @@ class OnnxReader {
   }
 
   const InputFile& input_;
+  std::shared_ptr<OnnxDataFiles> data_files_ = std::make_shared<OnnxDataFiles>(input_.path());
   Translation translation_;
   std::map<std::pair<std::string_view, std::string_view>, OnnxGraph> functions_;  ///< By domain and name.
   std::set<std::string_view> batch_names_;

@@ -6,9 +6,7 @@
 #include <cstring>
 
 #include "formats/saved/foreign/graph_draft.h"
-#include "formats/saved/model_files.h"
 #include "formats/support/error.h"
-#include "formats/support/file_io.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {
@@ -57,7 +55,7 @@ Array listed_elements(const TensorType& type, std::string_view tensor) {
   return Array::of(strings, type.shape);
 }
 
-Array external_elements(const TensorType& type, std::string_view tensor, const std::filesystem::path& folder) {
+ForeignTensor external_tensor(const TensorType& type, std::string_view tensor, OnnxDataFiles& data_files) {
   std::string location;
   size_t offset = 0;
   for (WireReader reader(tensor); const auto field = reader.next();) {
@@ -66,11 +64,7 @@ Array external_elements(const TensorType& type, std::string_view tensor, const s
     if (entry.key == "location") location = entry.value;
     if (entry.key == "offset") std::from_chars(entry.value.data(), entry.value.data() + entry.value.size(), offset);
   }
-  const Bytes content = read_file(file_inside(folder, location));
-  const size_t size = static_cast<size_t>(type.shape.element_count()) * dtype_size(type.dtype);
-  if (offset > content.size() || size > content.size() - offset)
-    throw FileError((folder / location).string(), "it is shorter than the model says");
-  return packed_tensor(type, content.slice(content.view().substr(offset, size))).read();
+  return data_files.tensor_at(type, location, offset);
 }
 
 }  // namespace
@@ -86,7 +80,7 @@ std::string_view onnx_tensor_name(std::string_view tensor) {
   return find_bytes_field(tensor, kOnnxTensorName).value_or("");
 }
 
-ForeignTensor onnx_tensor(const Bytes& tensor, const std::filesystem::path& folder) {
+ForeignTensor onnx_tensor(const Bytes& tensor, OnnxDataFiles& data_files) {
   Dims dims;
   DType dtype = DType::kInvalid;
   std::optional<std::string_view> raw;
@@ -100,7 +94,7 @@ ForeignTensor onnx_tensor(const Bytes& tensor, const std::filesystem::path& fold
   if (std::ranges::any_of(dims, [](int64_t size) { return size < 0; }))
     throw FormatError("a tensor's size is negative");
   const TensorType type{dtype, dims};
-  if (is_external) return {type, [type, tensor, folder] { return external_elements(type, tensor.view(), folder); }};
+  if (is_external) return external_tensor(type, tensor.view(), data_files);
   if (raw) return packed_tensor(type, tensor.slice(*raw));
   return {type, [type, tensor] { return listed_elements(type, tensor.view()); }};
 }
@@ -116,6 +110,7 @@ OnnxAttribute::OnnxAttribute(std::string_view message) {
     kFloats,
     kInts,
     kStrings,
+    kComment = 13,
     kType = 20,
     kReference
   };
@@ -125,7 +120,10 @@ OnnxAttribute::OnnxAttribute(std::string_view message) {
   std::vector<float> floats;
   Dims integers;
   std::vector<std::string> strings;
+  std::string rare;
   for (WireReader reader(message); const auto field = reader.next();) {
+    if (field->is_bytes && field->number > kStrings && field->number != kComment && field->number != kReference)
+      rare += field->bytes;
     if (field->holds_bytes(kName)) name = field->bytes;
     if (field->holds_integer(kFloat)) value = std::bit_cast<float>(static_cast<uint32_t>(field->integer));
     if (field->holds_integer(kInt)) value = static_cast<int64_t>(field->integer);
@@ -139,6 +137,7 @@ OnnxAttribute::OnnxAttribute(std::string_view message) {
     if (field->holds_integer(kType) && value.index() == 0 && field->integer < zero_of_type.size())
       value = zero_of_type[field->integer];
   }
+  if (!rare.empty()) value = fingerprint(rare);
   if (!floats.empty()) value = std::move(floats);
   if (!integers.empty()) value = std::move(integers);
   if (!strings.empty()) value = std::move(strings);

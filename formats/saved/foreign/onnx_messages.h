@@ -2,12 +2,11 @@
 
 // ONNX's messages, read in place: every view points into the file. All that reads one throws FormatError.
 
-#include <filesystem>
 #include <string_view>
 #include <vector>
 
 #include "formats/graph/attr.h"
-#include "formats/saved/foreign/foreign_tensor.h"
+#include "formats/saved/foreign/onnx_data.h"
 
 namespace tracescope {
 
@@ -15,7 +14,7 @@ struct OnnxAttribute {
   explicit OnnxAttribute(std::string_view message);
 
   std::string_view name;
-  AttrValue value;  ///< Empty for a tensor, a graph, or what is rarer still.
+  AttrValue value;  ///< Empty for a tensor or a graph. For what is rarer still, a fingerprint.
   std::string_view tensor;
   std::optional<std::string_view> graph;
   std::string_view refers_to;  ///< In a function: the caller's attribute that gives the value.
@@ -58,7 +57,7 @@ struct OnnxGraph {
 
 DType onnx_dtype(int64_t number);
 std::string_view onnx_tensor_name(std::string_view tensor);
-/// Reads only its type. Data in another file is read only if that lies in `folder`.
-ForeignTensor onnx_tensor(const Bytes& tensor, const std::filesystem::path& folder);
+/// Reads only its type.
+ForeignTensor onnx_tensor(const Bytes& tensor, OnnxDataFiles& data_files);
 
 }  // namespace tracescope

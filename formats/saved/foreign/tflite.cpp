@@ -1,6 +1,7 @@
 #include "formats/saved/foreign/tflite.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <map>
@@ -66,7 +67,8 @@ void note_quantisation(const FlatTable& tensor, const std::string& prefix, Attrs
     attrs.set(prefix + "quantized_dimension", int64_t{quantisation.number<int32_t>(kLiteQuantisedAxis)});
   if (scales.size() > kMostScalesListed) {
     const auto [least, most] = std::ranges::minmax(scales);
-    attrs.set(prefix + "scale", fmt::format("{} of them, from {} to {}", scales.size(), least, most));
+    attrs.set(prefix + "scale", fmt::format("{} of them, from {} to {}; with their zero points, {}", scales.size(),
+                                            least, most, fingerprint(fmt::format("{} {}", scales, zero_points))));
   } else {
     attrs.set(prefix + "scale", std::move(scales)).set(prefix + "zero_point", std::move(zero_points));
   }
@@ -258,7 +260,8 @@ class LiteReader {
       const FlatTable& first = body.tensors[results[0]];
       const int64_t cost = lite_multiply_adds(type, operands, lite_type(first, body.has_stored_sizes).shape, attrs);
       if (cost != 0) attrs.set(kMultiplyAddsAttr, cost);
-      note_quantisation(first, "output_", attrs);
+      for (size_t port = 0; port < results.size(); ++port)
+        note_quantisation(body.tensors[results[port]], port == 0 ? "output_" : fmt::format("output_{}_", port), attrs);
       name = lite_node_name(first.text(kLiteName), type);
       // An output's tensor is named after the call that returned it, which says nothing of this op.
       if (name.starts_with("StatefulPartitionedCall") || name.starts_with("PartitionedCall") ||

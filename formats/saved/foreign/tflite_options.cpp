@@ -5,7 +5,9 @@
 
 #include <map>
 
+#include "formats/saved/foreign/graph_draft.h"
 #include "formats/support/text.h"
+#include "formats/wire/graph_fields.h"
 
 namespace tracescope {
 namespace {
@@ -42,6 +44,8 @@ AttrValue option_value(const FlatTable& options, int field, std::string_view typ
   if (type == "string") return std::string(options.text(field));
   if (type == "int32s") return options.numbers<int32_t, int64_t>(field);
   if (type == "int64s") return options.numbers<int64_t>(field);
+  if (type == "float32s") return options.numbers<float>(field);
+  if (type == "bytes") return fingerprint(options.text(field));
   // Any other type is a byte, and may be the name of an enumeration.
   const int64_t value = options.number<uint8_t>(field, static_cast<uint8_t>(absent));
   const auto names = schema_row(type, value);
@@ -58,27 +62,94 @@ void add_builtin_options(const FlatTable& op, int type_field, std::string_view k
   }
 }
 
-/// By custom they are a FlexBuffer's map, but they may be any bytes.
+/// Calls `visit` for each item of any kind of list, and for each value of a map.
+template <typename Visit>
+void for_each_flex_item(const flexbuffers::Reference& list, Visit visit) {
+  const auto visit_all = [&](const auto& items) {
+    for (size_t index = 0; index < items.size(); ++index) visit(items[index], index);
+  };
+  if (list.IsVector()) visit_all(list.AsVector());
+  if (list.IsTypedVector()) visit_all(list.AsTypedVector());
+  if (list.IsFixedTypedVector()) visit_all(list.AsFixedTypedVector());
+}
+
+/// Lists may share their items, so a small buffer can spell any amount of text. Throws FormatError for too much.
+void append_flex_text(const flexbuffers::Reference& value, int depth, std::string& text) {
+  if (depth > kDeepestNesting || text.size() > 16 * kLargestCustomOptions) throw FormatError("it is too long");
+  if (value.IsBlob()) {
+    text += fingerprint({reinterpret_cast<const char*>(value.AsBlob().data()), value.AsBlob().size()});
+  } else if (value.IsFloat()) {
+    text += fmt::to_string(value.AsDouble());
+  } else if (!value.IsAnyVector()) {
+    if (value.IsString()) text += '"' + c_escaped(value.AsString().str()) + '"';
+    if (value.IsKey()) text += '"' + c_escaped(value.AsKey()) + '"';
+    if (value.IsBool()) text += value.AsBool() ? "true" : "false";
+    if (value.IsIntOrUint()) text += fmt::to_string(value.AsInt64());
+    if (value.IsNull()) text += "null";
+  } else {
+    text += value.IsMap() ? '{' : '[';
+    for_each_flex_item(value, [&](const flexbuffers::Reference& item, size_t index) {
+      if (index > 0) text += ", ";
+      if (value.IsMap()) text.append(value.AsMap().Keys()[index].AsKey()).append(": ");
+      append_flex_text(item, depth + 1, text);
+    });
+    text += value.IsMap() ? '}' : ']';
+  }
+}
+
+AttrValue flex_value(const flexbuffers::Reference& value) {
+  if (value.IsBool()) return value.AsBool();
+  if (value.IsIntOrUint()) return value.AsInt64();
+  if (value.IsFloat() && value.AsFloat() == value.AsDouble()) return value.AsFloat();
+  if (value.IsString()) return value.AsString().str();
+  std::vector<int64_t> integers;
+  bool has_only_integers = value.IsAnyVector() && !value.IsMap();
+  for_each_flex_item(value, [&](const flexbuffers::Reference& item, size_t /*index*/) {
+    has_only_integers &= item.IsIntOrUint();
+    if (has_only_integers) integers.push_back(item.AsInt64());
+  });
+  if (has_only_integers) return integers;
+  std::string text;
+  append_flex_text(value, 0, text);
+  return text;
+}
+
+/// Throws FormatError unless they are a map, or as for one of TensorFlow's own ops, its type and its NodeDef.
+void add_flex_options(const flexbuffers::Reference& root, Attrs& attrs) {
+  if (root.IsMap()) {
+    for_each_flex_item(root, [&](const flexbuffers::Reference& value, size_t index) {
+      const std::string_view key = root.AsMap().Keys()[index].AsKey();
+      if (!key.starts_with('_')) attrs.set(key, flex_value(value));
+    });
+    return;
+  }
+  const flexbuffers::Vector pair = root.AsVector();
+  const Bytes node(pair[1].AsString().str());
+  if (pair.size() != 2 || find_bytes_field(node.view(), fields::kNodeOp) != pair[0].AsString().str())
+    throw FormatError("they have no known form");
+  for (const std::string_view entry : repeated_field(node.view(), fields::kNodeAttr)) {
+    const fields::MapEntry attr(entry);
+    if (attr.key.starts_with('_')) continue;
+    const AttrValue value = decode_attr(node.slice(attr.value));
+    const bool is_plain =
+        !std::holds_alternative<std::monostate>(value) && !std::holds_alternative<StoredTensor>(value) &&
+        !std::holds_alternative<FunctionName>(value) && !std::holds_alternative<std::vector<FunctionName>>(value);
+    attrs.set(attr.key, is_plain ? value : fingerprint(attr.value));
+  }
+}
+
+/// By custom they are a FlexBuffer, but they may be any bytes.
 void add_custom_options(std::string_view stored, Attrs& attrs) {
   if (stored.empty()) return;
   const std::vector<uint8_t> bytes(stored.begin(), stored.begin() + std::min(stored.size(), kLargestCustomOptions));
   std::vector<uint8_t> visited;
-  if (bytes.size() < stored.size() || !flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited) ||
-      !flexbuffers::GetRoot(bytes).IsMap()) {
-    attrs.set("custom_options", counted(std::ssize(stored), "byte"));
-    return;
+  try {
+    if (bytes.size() == stored.size() && flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited))
+      return add_flex_options(flexbuffers::GetRoot(bytes), attrs);
+  } catch (const FormatError&) {
+    // They are then compared as bytes.
   }
-  const flexbuffers::Map options = flexbuffers::GetRoot(bytes).AsMap();
-  for (size_t index = 0; index < std::min(options.size(), options.Keys().size()); ++index) {
-    const flexbuffers::Reference value = options.Values()[index];
-    AttrValue shown = std::string("(a list or a map)");
-    if (value.IsBool()) shown = value.AsBool();
-    if (value.IsIntOrUint()) shown = value.AsInt64();
-    if (value.IsFloat()) shown = value.AsFloat();
-    if (value.IsString()) shown = value.AsString().str();
-    const std::string_view key = options.Keys()[index].AsKey();
-    if (!key.starts_with('_')) attrs.set(key, std::move(shown));
-  }
+  attrs.set("custom_options", fingerprint(stored));
 }
 
 }  // namespace
@@ -95,7 +166,7 @@ Attrs tflite_options(const FlatTable& op) {
   Attrs attrs;
   add_builtin_options(op, kOperatorOptionsType, "options", attrs);
   add_builtin_options(op, kOperatorLaterOptionsType, "later_options", attrs);
-  add_custom_options(op.bytes(kOperatorCustomOptions), attrs);
+  add_custom_options(op.text(kOperatorCustomOptions), attrs);
   return attrs;
 }
 

@@ -10,6 +10,7 @@ namespace tracescope {
 
 /// Each regular file's `name`, and unless it is compressed its `offset` and `size`.
 std::string list_members(std::string_view zip);
+/// It gives up once the program that asked has closed its end of the standard input.
 void unpack_members(const std::filesystem::path& archive, const std::filesystem::path& folder);
 
 /// `model_config`, and `datasets` with `name`, `dtype`, `shape`, and where the elements lie as they are, `offset` and
