@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "formats/saved/checkpoint.h"
-#include "formats/saved/foreign/zip_file.h"
 #include "formats/saved/graph_file.h"
+#include "formats/saved/parts/zip_file.h"
 #include "formats/saved/shipped.h"
 #include "formats/support/error.h"
 #include "formats/support/text.h"

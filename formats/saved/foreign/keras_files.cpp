@@ -5,8 +5,8 @@
 
 #include "formats/saved/foreign/keras_config.h"
 #include "formats/saved/foreign/keras_model.h"
-#include "formats/saved/foreign/zip_file.h"
 #include "formats/saved/model_files.h"
+#include "formats/saved/parts/zip_file.h"
 #include "formats/saved/shipped.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"

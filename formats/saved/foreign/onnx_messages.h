@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "formats/graph/attr.h"
-#include "formats/saved/foreign/onnx_data.h"
+#include "formats/saved/parts/onnx_data.h"
 
 namespace tracescope {
 

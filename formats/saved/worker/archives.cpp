@@ -2,8 +2,6 @@
 #include <archive_entry.h>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include <poll.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <clocale>
@@ -14,6 +12,7 @@
 #include "formats/saved/worker/jobs.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
+#include "formats/support/parent_channel.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -116,11 +115,6 @@ const char* gzip_fault(const fs::path& path, const std::stop_token& stop) {
   return status == Z_OK ? nullptr : "it is damaged (wrong checksum)";
 }
 
-void require_listener() {
-  pollfd input{STDIN_FILENO, POLLIN, 0};
-  if (::poll(&input, 1, 0) > 0) throw FormatError("nobody waits for it");
-}
-
 /// Where the member's link leads, from the archive's top.
 fs::path link_target(archive_entry* entry, const fs::path& name) {
   const char* const hard = archive_entry_hardlink(entry);
@@ -175,7 +169,7 @@ void unpack_members(const fs::path& archive, const fs::path& folder) {
     }
     std::ofstream output(folder / name, std::ios::binary);
     while (const auto block = reader.next_block()) {
-      require_listener();
+      if (is_parent_gone()) throw FormatError("nobody waits for it");
       require_room(total += std::ssize(block->first), limit);
       output.seekp(block->second).write(block->first.data(), std::ssize(block->first));
     }

@@ -1,4 +1,4 @@
-#include "formats/saved/foreign/onnx_data.h"
+#include "formats/saved/parts/onnx_data.h"
 
 #include "formats/saved/foreign/graph_draft.h"
 #include "formats/saved/model_files.h"

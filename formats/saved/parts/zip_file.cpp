@@ -1,4 +1,4 @@
-#include "formats/saved/foreign/zip_file.h"
+#include "formats/saved/parts/zip_file.h"
 
 #include <zip.h>
 
