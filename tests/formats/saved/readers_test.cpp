@@ -38,7 +38,7 @@ TEST_CASE("the table of readers names a damaged or foreign file for what it is")
                                        {"f", "....TFL3", "tflite", "TensorFlow Lite"},
                                        {"f", "\x1f\x8b", "archive", "cannot be unpacked"},
                                        {"f", "\x93NUMPY", "npy", "numpy"},
-                                       {"f", "PK\x03\x04", "archive", "cut short"},
+                                       {"f", "PK\x03\x04", "archive", "cannot be unpacked"},
                                        {"f.data-00000-of-00001", "\x01", "checkpoint", ".meta file"},
                                        {"f", "\x08\x07\x3a\x01g", "onnx", "ONNX"},
                                        {"fingerprint.pb", "\x08\x01", "side-file", "Open the folder"},
