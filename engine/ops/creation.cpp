@@ -173,16 +173,20 @@ Tensor uniform_tensor(bool is_one, const Operand& shape, DType dtype, Name name)
   return op("Fill", {dims, constant(value)}, {}, scope.name());
 }
 
+Attrs same_alignment(const GradientContext& context) {
+  return Attrs().set("align", context.attrs.get<std::string>("align"));
+}
+
 Tensors diagonal_gradient(const GradientContext& context) {
-  return {op("MatrixDiagPartV3", {context.gradient(), context.inputs[1], 0}, {}, "diag_part")};
+  return {op("MatrixDiagPartV3", {context.gradient(), context.inputs[1], 0}, same_alignment(context), "diag_part")};
 }
 
 Tensors diagonal_part_gradient(const GradientContext& context) {
   const Shape matrix = context.inputs[0].shape();
-  if (matrix.dim(-1) == kNone || matrix.dim(-1) != matrix.dim(-2)) {
-    fail(ErrorKind::kUnsupported, "the gradient of the diagonal of a matrix that may not be square");
-  }
-  return {op("MatrixDiagV3", {context.gradient(), context.inputs[1], -1, -1, 0}, {}, "diag")};
+  if (matrix.dim(-1) == kNone || matrix.dim(-2) == kNone)
+    fail(ErrorKind::kUnsupported, "the gradient of the diagonal of a matrix of unknown size");
+  return {op("MatrixDiagV3", {context.gradient(), context.inputs[1], matrix.dim(-2), matrix.dim(-1), 0},
+             same_alignment(context), "diag")};
 }
 
 }  // namespace

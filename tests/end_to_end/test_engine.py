@@ -19,6 +19,21 @@ def test_every_gradient_agrees_with_finite_differences(tracescope):
     assert done.stdout == "Not differentiated:\n"
 
 
+def test_the_gradient_of_a_band_of_diagonals_follows_its_alignment(tracescope, tmp_path):
+    """Only a loaded model has such ops. Each moves elements, so its gradient moves them back."""
+    source = """
+from tracescope import _engine
+for align in ("LEFT_LEFT", "LEFT_RIGHT", "RIGHT_LEFT", "RIGHT_RIGHT"):
+    for op, more in (("MatrixDiagV3", (-1, -1, 0.0)), ("MatrixDiagPartV3", (0.0,))):
+        x = tf.Variable(tf.reshape(tf.range(1.0, 13.0), [3, 4]))
+        with tf.GradientTape() as tape:
+            y = _engine.op(op, (x, [-1, 1], *more), None, {"align": align})
+        moved = set(y.numpy().flat)
+        print(list(tape.gradient(y, x, y).numpy().flat) == [each * (each in moved) for each in x.numpy().flat])
+"""
+    assert run(tracescope, tmp_path, source).stdout.split() == ["True"] * 8
+
+
 MISTAKES = {
     "one branch assigns": ("if x > 0:\n        y = x\n    return y", "ValueError", "'y'", 4),
     "branches differ in dtype": ("y = 1.5\n    if x > 0:\n        y = x\n    return y", "TypeError", "dtype", 5),
