@@ -41,7 +41,7 @@ void bind_saving(py::module_& module) {
            })
       .def("read", [](Checkpoint& self, const std::string& key) { return Tensor(self.read(key)); });
   module.def("write_checkpoint", [](const py::bytes& prefix, const std::map<std::string, Tensor>& tensors) {
-    write_checkpoint(std::string(prefix), values_by_key(tensors));
+    write_together(checkpoint_files(std::string(prefix), values_by_key(tensors)));
   });
   py::class_<FunctionLibrary>(module, "FunctionLibrary")
       .def(py::init(

@@ -11,7 +11,6 @@
 #include "formats/proto/saved_model.pb.h"
 #include "formats/saved/writing/checkpoint_writer.h"
 #include "formats/support/error.h"
-#include "formats/support/file_io.h"
 
 namespace tracescope {
 namespace {
@@ -126,15 +125,18 @@ void write_saved_model(const std::filesystem::path& folder, const ModelParts& pa
   message.mutable_meta_info_def()->add_tags("serve");
   ServingGraph(parts).describe(message);
   parse_into(*message.mutable_object_graph_def(), parts.object_graph);
-  const std::string encoded = serialize(model);
+  std::vector<FileContent> files = checkpoint_files(folder / "variables/variables", parts.checkpoint);
+  files.push_back({folder / "saved_model.pb", serialize(model)});
 
   for (const char* part : {"variables", "assets"}) {
     std::error_code problem;
     std::filesystem::create_directories(folder / part, problem);
     if (problem) throw FileError((folder / part).string(), problem.message());
   }
-  write_checkpoint(folder / "variables/variables", parts.checkpoint);
-  write_file(folder / "saved_model.pb", encoded);
+  write_together(files);
+  // One that TensorFlow left here identifies the earlier model.
+  std::error_code ignored;
+  std::filesystem::remove(folder / "fingerprint.pb", ignored);
 }
 
 }  // namespace tracescope

@@ -32,8 +32,9 @@ struct ModelParts {
   std::map<std::string, Array> checkpoint;
 };
 
-/// Makes the folder if need be, and replaces `saved_model.pb` last. Beside the functions, that gets a plain graph which
-/// restores the variables and calls each signature, as a server needs. Throws EngineError, FormatError and FileError.
+/// Makes the folder if need be. A failure leaves an earlier model in it whole. Beside the functions, `saved_model.pb`
+/// gets a plain graph which restores the variables and calls each signature, as a server needs. Throws EngineError,
+/// FormatError and FileError.
 void write_saved_model(const std::filesystem::path& folder, const ModelParts& parts);
 
 }  // namespace tracescope

@@ -2,9 +2,13 @@
 
 #include <leveldb/env.h>
 #include <leveldb/table_builder.h>
+#include <unistd.h>
+
+#include <list>
 
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/saved_model.pb.h"
+#include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "formats/values/narrow_types.h"
 #include "formats/wire/records.h"
@@ -23,6 +27,36 @@ struct TableBytes final : leveldb::WritableFile {
   leveldb::Status Sync() override { return {}; }
 
   std::string content;
+};
+
+/// A file that waits beside the one that it will replace. It is removed unless it is put in place.
+class StagedFile {
+ public:
+  explicit StagedFile(std::filesystem::path target)
+      : target_(std::move(target)), staged_(target_.string() + "." + std::to_string(::getpid()) + ".tmp") {}
+  ~StagedFile() { ::unlink(staged_.c_str()); }
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+
+  void write(std::string_view content) const {
+    std::error_code ignored;
+    const std::filesystem::file_status earlier = std::filesystem::status(target_, ignored);
+    if (exists(earlier) && !is_regular_file(earlier))
+      throw FileError(target_.string(), "cannot write: not a regular file");
+    write_file(staged_, content);
+    if (exists(earlier)) std::filesystem::permissions(staged_, earlier.permissions(), ignored);
+  }
+
+  /// As in TensorFlow, this replaces a link and not its target, which another model may share.
+  void put_in_place() const {
+    std::error_code problem;
+    std::filesystem::rename(staged_, target_, problem);
+    if (problem) throw FileError(target_.string(), "cannot write: " + problem.message());
+  }
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path staged_;
 };
 
 /// Returns their checksum. `read_strings` in checkpoint.cpp explains the layout.
@@ -60,7 +94,8 @@ proto::BundleEntry append_tensor(const Array& tensor, std::string& shard) {
 
 }  // namespace
 
-void write_checkpoint(const std::filesystem::path& prefix, const std::map<std::string, Array>& tensors) {
+std::vector<FileContent> checkpoint_files(const std::filesystem::path& prefix,
+                                          const std::map<std::string, Array>& tensors) {
   std::string shard;
   std::map<std::string, std::string> entries;
   for (const auto& [key, tensor] : tensors) entries[key] = serialize(append_tensor(tensor, shard));
@@ -76,8 +111,16 @@ void write_checkpoint(const std::filesystem::path& prefix, const std::map<std::s
   for (const auto& [key, entry] : entries) table.Add(key, entry);
   // It can fail only in writing, and this writes to memory.
   table.Finish();
-  write_file(prefix.string() + ".data-00000-of-00001", shard);
-  write_file(prefix.string() + ".index", index.content);
+  std::vector<FileContent> files;
+  files.push_back({prefix.string() + ".data-00000-of-00001", std::move(shard)});
+  files.push_back({prefix.string() + ".index", std::move(index.content)});
+  return files;
+}
+
+void write_together(const std::vector<FileContent>& files) {
+  std::list<StagedFile> staged;
+  for (const FileContent& file : files) staged.emplace_back(file.path).write(file.content);
+  for (const StagedFile& file : staged) file.put_in_place();
 }
 
 }  // namespace tracescope
