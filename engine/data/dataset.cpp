@@ -30,13 +30,21 @@ PipelineWork::PipelineWork() {
 
 PipelineWork::~PipelineWork() { --pipeline_nesting; }
 
-Array make_dataset(std::span<const Array> inputs, int64_t cardinality, std::function<Cursor(Runtime&)> open) {
-  Dataset dataset{std::move(open), cardinality};
+Array make_dataset(std::span<const Array> inputs, int64_t cardinality, std::function<Cursor(Runtime&)> open,
+                   int64_t batch_size) {
+  Dataset dataset{std::move(open), cardinality, batch_size};
   for (const Array& input : inputs) {
     if (const Dataset* source = find_state<Dataset>(input)) dataset.depth = std::max(dataset.depth, source->depth + 1);
   }
   require(dataset.depth <= kLongestPipeline, "the input pipeline has more than {} stages", kLongestPipeline);
   return make_handle(std::move(dataset), DType::kVariant);
+}
+
+int64_t declared_batch_size(const KernelContext& context) {
+  for (const Shape& shape : context.attrs.list<Shape>("output_shapes")) {
+    if (shape.rank() > 0 && shape.dim(0) != kNone) return shape.dim(0);
+  }
+  return kNone;
 }
 
 Cursor open_dataset(const Array& dataset, Runtime& runtime) {

@@ -27,12 +27,17 @@ struct Dataset {
 
   std::function<Cursor(Runtime&)> open;
   int64_t cardinality = kUnknownCardinality;
-  int depth = 0;  ///< Of the chain of datasets behind it.
+  int64_t batch_size = kNone;  ///< The first size of every element, by which `unbatch` knows its cardinality.
+  int depth = 0;               ///< Of the chain of datasets behind it.
 };
 
 /// The variant for a new dataset, which reads those among `inputs`.
-Array make_dataset(std::span<const Array> inputs, int64_t cardinality, std::function<Cursor(Runtime&)> open);
+Array make_dataset(std::span<const Array> inputs, int64_t cardinality, std::function<Cursor(Runtime&)> open,
+                   int64_t batch_size = kNone);
 inline int64_t cardinality_of(const Array& dataset) { return state_as<Dataset>(dataset).cardinality; }
+inline int64_t batch_size_of(const Array& dataset) { return state_as<Dataset>(dataset).batch_size; }
+/// The first size of the first component for which the running op's `output_shapes` has one.
+int64_t declared_batch_size(const KernelContext& context);
 /// Unlike a bare cursor, it may be called after its end.
 Cursor open_dataset(const Array& dataset, Runtime& runtime);
 

@@ -49,9 +49,13 @@ ElementFunction function_of(const KernelContext& context, std::string_view attr,
 /// `take(cursor, runtime)` gives the next element. Each pass has its own copy of it.
 template <typename Take>
 Arrays derived_dataset(const KernelContext& context, int64_t cardinality, Take take) {
-  return {make_dataset(context.inputs, cardinality, [source = context.inputs[0], take](Runtime& runtime) {
-    return [cursor = open_dataset(source, runtime), take = take](Runtime& now) mutable { return take(cursor, now); };
-  })};
+  return {make_dataset(
+      context.inputs, cardinality,
+      [source = context.inputs[0], take](Runtime& runtime) {
+        return
+            [cursor = open_dataset(source, runtime), take = take](Runtime& now) mutable { return take(cursor, now); };
+      },
+      declared_batch_size(context))};
 }
 
 template <size_t kTrailing>

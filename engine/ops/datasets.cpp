@@ -27,23 +27,34 @@ int64_t positive_input(const KernelContext& context, size_t input, std::string_v
   return value;
 }
 
-/// A dataset whose passes each `wrap` a pass over the op's first input.
-Arrays wrapping(const KernelContext& context, int64_t cardinality, std::function<Cursor(Cursor)> wrap) {
-  return {
-      make_dataset(context.inputs, cardinality, [source = context.inputs[0], wrap = std::move(wrap)](Runtime& runtime) {
-        return wrap(open_dataset(source, runtime));
-      })};
+/// An infinite or unknown count stays so, and a product that overflows is unknown.
+int64_t times(int64_t count, int64_t factor) {
+  if (count < 0) return count;
+  return factor > 0 && count > INT64_MAX / factor ? kUnknownCardinality : count * factor;
 }
 
-Array dataset_of_elements(std::vector<Arrays> elements) {
+/// A dataset whose passes each `wrap` a pass over the op's first input.
+Arrays wrapping(const KernelContext& context, int64_t cardinality, std::function<Cursor(Cursor)> wrap) {
+  return {make_dataset(
+      context.inputs, cardinality,
+      [source = context.inputs[0], wrap = std::move(wrap)](Runtime& runtime) {
+        return wrap(open_dataset(source, runtime));
+      },
+      declared_batch_size(context))};
+}
+
+Array dataset_of_elements(std::vector<Arrays> elements, int64_t batch_size) {
   const auto shared = std::make_shared<const std::vector<Arrays>>(std::move(elements));
-  return make_dataset(shared->empty() ? Arrays() : shared->front(), std::ssize(*shared),
-                      [shared](Runtime& /*runtime*/) { return items_of(shared); });
+  return make_dataset(
+      shared->empty() ? Arrays() : shared->front(), std::ssize(*shared),
+      [shared](Runtime& /*runtime*/) { return items_of(shared); }, batch_size);
 }
 
 Arrays slices_dataset(const KernelContext& context) {
   const Cursor rows = rows_of({context.inputs.begin(), context.inputs.end()});
-  return {make_dataset({}, context.inputs[0].dims()[0], [rows](Runtime& /*runtime*/) { return Cursor(rows); })};
+  return {make_dataset(
+      {}, context.inputs[0].dims()[0], [rows](Runtime& /*runtime*/) { return Cursor(rows); },
+      declared_batch_size(context))};
 }
 
 Arrays range_dataset(const KernelContext& context) {
@@ -71,20 +82,22 @@ Arrays zip_dataset(const KernelContext& context) {
     const int64_t own = cardinality_of(source);
     if (own != kInfiniteCardinality) shortest = shortest == kInfiniteCardinality ? own : std::min(shortest, own);
   }
-  return {make_dataset(context.inputs, shortest,
-                       [sources = Arrays(context.inputs.begin(), context.inputs.end())](Runtime& runtime) {
-                         std::vector<Cursor> cursors;
-                         for (const Array& source : sources) cursors.push_back(open_dataset(source, runtime));
-                         return [cursors](Runtime& now) mutable -> Element {
-                           Arrays all;
-                           for (Cursor& cursor : cursors) {
-                             const Element part = cursor(now);
-                             if (!part) return std::nullopt;
-                             all.insert(all.end(), part->begin(), part->end());
-                           }
-                           return all;
-                         };
-                       })};
+  return {make_dataset(
+      context.inputs, shortest,
+      [sources = Arrays(context.inputs.begin(), context.inputs.end())](Runtime& runtime) {
+        std::vector<Cursor> cursors;
+        for (const Array& source : sources) cursors.push_back(open_dataset(source, runtime));
+        return [cursors](Runtime& now) mutable -> Element {
+          Arrays all;
+          for (Cursor& cursor : cursors) {
+            const Element part = cursor(now);
+            if (!part) return std::nullopt;
+            all.insert(all.end(), part->begin(), part->end());
+          }
+          return all;
+        };
+      },
+      declared_batch_size(context))};
 }
 
 Arrays concatenate_dataset(const KernelContext& context) {
@@ -104,17 +117,22 @@ Arrays concatenate_dataset(const KernelContext& context) {
 Arrays repeat_dataset(const KernelContext& context) {
   const int64_t count = scalar_input(context, 1);
   const int64_t once = cardinality_of(context.inputs[0]);
-  const int64_t finite = once < 0 ? once : once * count;
-  const int64_t cardinality = count == 0 || once == 0 ? 0 : (count < 0 ? kInfiniteCardinality : finite);
-  return {make_dataset(context.inputs, cardinality, [count, source = context.inputs[0]](Runtime& /*runtime*/) {
-    return [source, left = count, cursor = Cursor()](Runtime& runtime) mutable -> Element {
-      if (Element element = cursor ? cursor(runtime) : std::nullopt) return element;
-      if (left == 0) return std::nullopt;
-      left -= left > 0 ? 1 : 0;
-      cursor = open_dataset(source, runtime);
-      return cursor(runtime);
-    };
-  })};
+  const int64_t cardinality = count == 0 || once == 0 ? 0 : (count < 0 ? kInfiniteCardinality : times(once, count));
+  return {make_dataset(
+      context.inputs, cardinality,
+      [count, source = context.inputs[0]](Runtime& /*runtime*/) {
+        return [source, left = count, cursor = Cursor()](Runtime& runtime) mutable -> Element {
+          if (Element element = cursor ? cursor(runtime) : std::nullopt) return element;
+          if (left == 0) return std::nullopt;
+          left -= left > 0 ? 1 : 0;
+          cursor = open_dataset(source, runtime);
+          Element first = cursor(runtime);
+          // One pass may be empty and the next not, as under a random filter. Only an endless repeat stops there.
+          for (; !first && left > 0; --left) first = (cursor = open_dataset(source, runtime))(runtime);
+          return first;
+        };
+      },
+      declared_batch_size(context))};
 }
 
 Arrays take_dataset(const KernelContext& context) {
@@ -169,7 +187,10 @@ Arrays padded_batch_dataset(const KernelContext& context) {
 }
 
 Arrays unbatch_dataset(const KernelContext& context) {
-  return wrapping(context, kUnknownCardinality, [](Cursor cursor) {
+  const int64_t all = cardinality_of(context.inputs[0]);
+  const int64_t size = batch_size_of(context.inputs[0]);
+  const int64_t cardinality = all < 0 || size > 0 ? times(all, size) : kUnknownCardinality;
+  return wrapping(context, cardinality, [](Cursor cursor) {
     return [cursor = std::move(cursor), rows = Cursor()](Runtime& runtime) mutable -> Element {
       for (;;) {
         if (Element row = rows ? rows(runtime) : std::nullopt) return row;
@@ -191,6 +212,7 @@ Arrays window_dataset(const KernelContext& context) {
   const bool drops = scalar_input(context, 4) != 0;
   const int64_t all = cardinality_of(context.inputs[0]);
   const int64_t starts = drops && all >= 0 ? std::max<int64_t>(all - span + 1, 0) : all;
+  const int64_t batch_size = batch_size_of(context.inputs[0]);
   return wrapping(context, groups_in(starts, shift), [=](Cursor cursor) {
     return [=, cursor = std::move(cursor), held = std::deque<Arrays>(),
             passed = int64_t{0}](Runtime& runtime) mutable -> Element {
@@ -208,7 +230,7 @@ Arrays window_dataset(const KernelContext& context) {
                   "its elements must be alike, and no datasets");
           items.push_back({held[index][component]});
         }
-        windows.push_back(dataset_of_elements(std::move(items)));
+        windows.push_back(dataset_of_elements(std::move(items), held[0].size() == 1 ? batch_size : kNone));
       }
       return windows;
     };
@@ -239,13 +261,15 @@ Arrays shuffle_dataset(const KernelContext& context) {
   }
   const bool reshuffles = context.attrs.get<bool>("reshuffle_each_iteration");
   const Array memory = context.runtime.add_resource(PassMemory{Philox(key, second, 0)});
-  return {make_dataset(context.inputs, cardinality_of(context.inputs[0]),
-                       [=, source = context.inputs[0]](Runtime& runtime) {
-                         Philox& seeds = *state_as<PassMemory>(memory).seeds;
-                         const uint64_t own_key = reshuffles ? seeds.next() : key;
-                         const Philox stream(own_key, reshuffles ? seeds.next() : second, 0);
-                         return shuffled_pass(open_dataset(source, runtime), size, stream);
-                       })};
+  return {make_dataset(
+      context.inputs, cardinality_of(context.inputs[0]),
+      [=, source = context.inputs[0]](Runtime& runtime) {
+        Philox& seeds = *state_as<PassMemory>(memory).seeds;
+        const uint64_t own_key = reshuffles ? seeds.next() : key;
+        const Philox stream(own_key, reshuffles ? seeds.next() : second, 0);
+        return shuffled_pass(open_dataset(source, runtime), size, stream);
+      },
+      declared_batch_size(context))};
 }
 
 Arrays cache_dataset(const KernelContext& context) {
@@ -264,7 +288,8 @@ Arrays cache_dataset(const KernelContext& context) {
             state_as<PassMemory>(memory).elements = std::make_shared<const std::vector<Arrays>>(std::move(seen));
           return element;
         };
-      })};
+      },
+      declared_batch_size(context))};
 }
 
 }  // namespace
@@ -273,7 +298,8 @@ void register_dataset_ops(OpRegistry& ops) {
   using Context = const KernelContext&;
   const auto define = [&](const char* type, Arrays (*kernel)(Context)) { ops[type] = {scalar_output, kernel}; };
   define("TensorDataset", [](Context context) {
-    return Arrays{dataset_of_elements({Arrays(context.inputs.begin(), context.inputs.end())})};
+    return Arrays{
+        dataset_of_elements({Arrays(context.inputs.begin(), context.inputs.end())}, declared_batch_size(context))};
   });
   define("TensorSliceDataset", slices_dataset);
   define("RangeDataset", range_dataset);
@@ -290,7 +316,11 @@ void register_dataset_ops(OpRegistry& ops) {
   define("ShuffleDatasetV3", shuffle_dataset);
   define("CacheDatasetV2", cache_dataset);
   // Nothing runs ahead here, and nothing is optimised.
-  for (const char* type : {"PrefetchDataset", "RewriteDataset"}) define(type, pass_through);
+  define("RewriteDataset", pass_through);
+  define("PrefetchDataset", [](Context context) {
+    require(scalar_input(context, 1) >= -1, "`buffer_size` must be at least 0, or AUTOTUNE");
+    return pass_through(context);
+  });
   define("DatasetCardinality",
          [](Context context) { return Arrays{Array::scalar(cardinality_of(context.inputs[0]))}; });
   // As in TensorFlow, these are only a sign for the dataset to keep its own memory.

@@ -19,6 +19,11 @@ def test_thousands_of_random_programs_agree(tracescope):
     assert_same_output(tracescope("trace", program, "-o", "run", "--", *seeds).stdout, tensorflow(program, *seeds))
 
 
+def test_random_input_pipelines_agree(tracescope):
+    program, seeds = ROOT / "tests/programs/dataset_table.py", ("100", "400")
+    assert_same_output(tracescope("trace", program, "-o", "run", "--", *seeds).stdout, tensorflow(program, *seeds))
+
+
 def assert_each_loads_what_the_other_saved(tracescope, tmp_path, program, *arguments):
     def ours(*more):
         return tracescope("trace", program, "-o", "run", "--", *arguments, *more).stdout

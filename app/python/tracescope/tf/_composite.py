@@ -45,7 +45,11 @@ class HandleSpec:
         return self.value_type(flow, self)
 
     def is_compatible_with(self, spec_or_value: Any) -> bool:
-        return bool(common_type(self, getattr(spec_or_value, "_type_spec", spec_or_value)) == self)
+        other = getattr(spec_or_value, "_type_spec", spec_or_value)
+        return common_type(self, other) is not NotImplemented and all(
+            ours is None or ours.is_compatible_with(theirs)
+            for ours, theirs in zip(nest.flatten(self.element_spec), nest.flatten(other.element_spec))
+        )
 
     def __eq__(self, other: Any) -> bool:
         return type(self) is type(other) and bool(self.element_spec == other.element_spec)

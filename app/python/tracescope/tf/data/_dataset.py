@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import builtins
+import math
+import os
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import dtypes, nest
+from tracescope.tf import dtypes, errors, nest
 from tracescope.tf._composite import Handle, HandleSpec, common_type
 from tracescope.tf._graphs import _graph
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._ops._control_flow import to_operands
 from tracescope.tf._shapes import TensorShape, TensorSpec
-from tracescope.tf._tensor import convert_to_tensor, get_static_value
-from tracescope.tf._unsupported import UnsupportedError, UnsupportedNameError
+from tracescope.tf._tensor import convert_to_tensor, get_static_value, is_tensor
+from tracescope.tf._unsupported import UnsupportedError, UnsupportedNameError, refuse_options
 from tracescope.tf.data import _elements, _generated
 from tracescope.tf.data._iterator import Iterator, IteratorSpec, NumpyIterator
 
@@ -34,7 +37,53 @@ def make(op: str, inputs: tuple[Any, ...], spec: Any, **attrs: Any) -> Dataset:
 
 
 def _count(value: Any, name: str) -> Any:
-    return convert_to_tensor(value, dtypes.int64, name=name)
+    count = convert_to_tensor(value, dtypes.int64, name=name)
+    if count.shape.rank:
+        raise errors.InvalidArgumentError(None, None, f"`{name}` must be a scalar, not of shape {count.shape}.")
+    return count
+
+
+def _drops(drop_remainder: Any) -> Any:
+    return convert_to_tensor(drop_remainder, dtypes.bool, name="drop_remainder")
+
+
+def _parallel_calls(count: Any) -> int | None:
+    """The number of calls, if it is given and known. Nothing runs in parallel here, so every order is deterministic."""
+    known = get_static_value(count) if is_tensor(count) else count
+    if known is not None and known <= 0 and known != -1:
+        raise errors.InvalidArgumentError(None, None, "`num_parallel_calls` must be greater than zero, or AUTOTUNE.")
+    return None if known in (None, -1) else int(known)
+
+
+def _seeds(seed: Any) -> list[Any]:
+    if not is_tensor(seed):
+        return list(map(_count, _engine.next_seeds(seed), ("seed", "seed2")))
+    largest = dtypes.int32.max
+    first, second = _engine.next_seeds(1)[0], _count(seed, "seed2") % largest
+    # Two zeros would mean that there is no seed.
+    return [_count(first, "seed"), second if first else _array_ops.where(second == 0, np.int64(largest), second)]
+
+
+def _padded_shape(given: Any, spec: TensorSpec) -> TensorShape:
+    sizes = get_static_value(given) if is_tensor(given) else given
+    if sizes is None and given is not None:
+        raise UnsupportedError("`padded_shapes` that are known only when the graph runs")
+    if isinstance(sizes, TensorShape) and sizes.rank is None:
+        raise ValueError("`padded_batch` needs `padded_shapes` for a component of unknown rank.")
+    shape = TensorShape([None if each == -1 else each for each in ([sizes] if np.isscalar(sizes) else sizes)])
+    if spec.shape.rank is not None and (
+        spec.shape.rank != shape.rank or any(None not in pair and pair[0] > pair[1] for pair in zip(spec.shape, shape))
+    ):
+        raise ValueError(f"The padded shape {shape} is not compatible with the component's shape {spec.shape}.")
+    return shape
+
+
+def _require_one_first_size(spec: Any) -> None:
+    sizes = {leaf.shape[0] for leaf in _elements.flat_specs(spec)}
+    if not sizes:
+        raise ValueError("There must be at least one component to slice.")
+    if len(sizes := sizes - {None}) > 1:
+        raise ValueError(f"Dimensions {' and '.join(map(str, sorted(sizes)))} are not compatible")
 
 
 def _map_shapes(function: Callable[[TensorShape], Any], spec: Any) -> Any:
@@ -81,9 +130,7 @@ class Dataset(Handle):
     def from_tensor_slices(tensors: Any, name: Name = None) -> Dataset:
         element = _elements.normalized(tensors)
         spec = _map_shapes(_without_first_axis, _elements.spec_of(element))
-        sizes = {tensor.shape[0] for tensor in to_operands(element)} - {None}
-        if len(sizes) > 1:
-            raise ValueError(f"Dimensions {' and '.join(builtins.map(str, sorted(sizes)))} are not compatible")
+        _require_one_first_size(_elements.spec_of(element))
         return make("TensorSliceDataset", (to_operands(element),), spec)
 
     @staticmethod
@@ -105,8 +152,8 @@ class Dataset(Handle):
     ) -> Dataset:
         if not callable(generator):
             raise TypeError("`generator` must be a Python callable.")
-        if (output_signature is None) == (output_types is None):
-            raise TypeError("Give either `output_signature` or `output_types`.")
+        if (output_signature is None) == (output_types is None) or (output_types is None and output_shapes is not None):
+            raise TypeError("Give either `output_signature`, or `output_types` and perhaps `output_shapes`.")
         spec = output_signature
         if spec is None:
             types = nest.flatten(output_types)
@@ -114,12 +161,16 @@ class Dataset(Handle):
                 [None] * len(types) if output_shapes is None else _generated.parts_like(output_types, output_shapes)
             )
             spec = nest.pack_sequence_as(output_types, list(builtins.map(TensorSpec, shapes, types)))
+        if not all(isinstance(leaf, TensorSpec) for leaf in nest.flatten(spec)):
+            raise TypeError(f"`output_signature` must hold only tf.TensorSpec objects, not {spec}.")
         bodies = _generated.generator_bodies(generator, args or (), spec)
         functions = {key: body.graph for key, body in builtins.zip(("init_func", "next_func", "finalize_func"), bodies)}
         return make("GeneratorDataset", tuple(body.captures for body in bodies), spec, **functions)
 
     @staticmethod
     def zip(*args: Any, datasets: Any = None, name: Name = None) -> Dataset:
+        if bool(args) == (datasets is not None):
+            raise TypeError("Dataset.zip takes datasets either by position or as `datasets`.")
         datasets = (args[0] if len(args) == 1 else args) if datasets is None else datasets
         if isinstance(datasets, list) or not all(isinstance(leaf, Dataset) for leaf in nest.flatten(datasets)):
             raise TypeError("Dataset.zip takes datasets, or tuples or dicts of them.")
@@ -134,8 +185,17 @@ class Dataset(Handle):
         return _elements.trace_callback(function, _elements.as_arguments(self.element_spec))
 
     def map(
-        self, map_func: Any, num_parallel_calls: Any = None, deterministic: Any = None, *, name: Name = None
+        self,
+        map_func: Any,
+        num_parallel_calls: Any = None,
+        deterministic: Any = None,
+        synchronous: Any = None,
+        use_unbounded_threadpool: bool = False,
+        name: Name = None,
     ) -> Dataset:
+        if synchronous and num_parallel_calls is not None:
+            raise ValueError("A `synchronous` map cannot have `num_parallel_calls`.")
+        _parallel_calls(num_parallel_calls)
         body = self._trace(map_func)
         attrs = {"f": body.graph, "preserve_cardinality": True}
         if num_parallel_calls is None:
@@ -175,7 +235,14 @@ class Dataset(Handle):
         deterministic: Any = None,
         name: Name = None,
     ) -> Dataset:
-        width = _count(-1 if cycle_length is None else cycle_length, "cycle_length")
+        calls = _parallel_calls(num_parallel_calls)
+        if not is_tensor(cycle_length) and cycle_length in (None, -1):
+            # TensorFlow's choice, which decides the order of the elements.
+            cores = len(os.sched_getaffinity(0))
+            cycle_length = -1 if num_parallel_calls is None else min(calls, cores) if calls else math.ceil(cores / 3)
+        elif calls is not None and not is_tensor(cycle_length) and calls > cycle_length:
+            raise errors.InvalidArgumentError(None, None, "`num_parallel_calls` must not exceed `cycle_length`.")
+        width = _count(cycle_length, "cycle_length")
         block = _count(1 if block_length is None else block_length, "block_length")
         return self._flattened("InterleaveDataset", map_func, width, block)
 
@@ -213,7 +280,8 @@ class Dataset(Handle):
         deterministic: Any = None,
         name: Name = None,
     ) -> Dataset:
-        size, drops = _count(batch_size, "batch_size"), convert_to_tensor(drop_remainder, name="drop_remainder")
+        _parallel_calls(num_parallel_calls)
+        size, drops = _count(batch_size, "batch_size"), _drops(drop_remainder)
         spec = _map_shapes(lambda shape: _first_size(size, drops) + shape, self.element_spec)
         return make("BatchDatasetV2", (self.flow, size, drops), spec)
 
@@ -231,40 +299,41 @@ class Dataset(Handle):
             if padded_shapes is None
             else _generated.parts_like(self.element_spec, padded_shapes)
         )
-        shapes = [TensorShape([None if each == -1 else each for each in shape]) for shape in given]
-        for spec, shape in builtins.zip(flat, shapes):
-            if spec.shape.rank not in (None, shape.rank):
-                raise ValueError(f"The padded shape {shape} is not compatible with the component's shape {spec.shape}.")
+        shapes = list(builtins.map(_padded_shape, given, flat))
         sizes = [
             convert_to_tensor(np.array([-1 if each is None else each for each in shape], np.int64)) for shape in shapes
         ]
         is_each = nest.is_nested(padding_values)
         fills = _generated.parts_like(self.element_spec, padding_values) if is_each else [padding_values] * len(flat)
         values = [
-            convert_to_tensor(_blank(spec.dtype) if fill is None else fill, None, spec.dtype, "padding_value")
+            convert_to_tensor(_blank(spec.dtype) if fill is None else fill, name="padding_value")
             for spec, fill in builtins.zip(flat, fills)
         ]
+        if any(value.shape.rank for value in values):
+            raise ValueError("Each padding value must be a scalar.")
         if [value.dtype for value in values] != [spec.dtype for spec in flat]:
             raise TypeError("Each padding value must have the dtype of its component.")
-        drops, remaining = convert_to_tensor(drop_remainder, name="drop_remainder"), iter(shapes)
+        drops, remaining = _drops(drop_remainder), iter(shapes)
         spec = _map_shapes(lambda _: _first_size(size, drops) + next(remaining), self.element_spec)
         return make("PaddedBatchDatasetV2", (self.flow, size, sizes, values, drops), spec)
 
     def unbatch(self, name: Name = None) -> Dataset:
-        return make("UnbatchDataset", (self.flow,), _map_shapes(_without_first_axis, self.element_spec))
+        spec = _map_shapes(_without_first_axis, self.element_spec)
+        _require_one_first_size(self.element_spec)
+        return make("UnbatchDataset", (self.flow,), spec)
 
     def window(
         self, size: Any, shift: Any = None, stride: Any = 1, drop_remainder: Any = False, name: Name = None
     ) -> Dataset:
         counts = builtins.map(_count, (size, size if shift is None else shift, stride), ("size", "shift", "stride"))
-        inputs = self.flow, *counts, convert_to_tensor(drop_remainder, name="drop_remainder")
+        inputs = self.flow, *counts, _drops(drop_remainder)
         return make("WindowDataset", inputs, nest.map_structure(DatasetSpec, self.element_spec))
 
     def shuffle(
-        self, buffer_size: Any, seed: int | None = None, reshuffle_each_iteration: Any = True, name: Name = None
+        self, buffer_size: Any, seed: Any = None, reshuffle_each_iteration: Any = True, name: Name = None
     ) -> Dataset:
         size = _count(buffer_size, "buffer_size")
-        seeds = list(builtins.map(_count, _engine.next_seeds(seed), ("seed", "seed2")))
+        seeds = _seeds(seed)
         memory = _engine.op("DummySeedGenerator", (), None, {})
         return self._alike("ShuffleDatasetV3", size, *seeds, memory, reshuffle_each_iteration=reshuffle_each_iteration)
 
@@ -299,7 +368,10 @@ class Dataset(Handle):
         return Dataset.zip(numbers._alike("RewriteDataset", rewrite), self)
 
     def apply(self, transformation_func: Callable[[Dataset], Dataset]) -> Dataset:
-        return transformation_func(self)
+        dataset = transformation_func(self)
+        if not isinstance(dataset, Dataset):
+            raise TypeError(f"`transformation_func` must return a Dataset, not {type(dataset).__name__}.")
+        return dataset
 
     def cardinality(self) -> Any:
         return _engine.op("DatasetCardinality", (self.flow,), None, {})
@@ -311,6 +383,8 @@ class Dataset(Handle):
     def as_numpy_iterator(self) -> NumpyIterator:
         if not _engine.executing_eagerly():
             raise RuntimeError("`as_numpy_iterator` is only supported in eager mode.")
+        if any(isinstance(leaf, HandleSpec) for leaf in nest.flatten(self.element_spec)):
+            raise TypeError("`as_numpy_iterator` is not supported for a dataset whose elements are datasets.")
         return NumpyIterator(self)
 
     def __iter__(self) -> Iterator:
@@ -342,6 +416,10 @@ class Dataset(Handle):
 
 class DatasetSpec(HandleSpec):
     value_type = Dataset
+
+    def __init__(self, element_spec: Any, dataset_shape: Any = ()) -> None:
+        refuse_options("tf.data.DatasetSpec", dataset_shape=TensorShape(dataset_shape).rank != 0)
+        super().__init__(element_spec)
 
     def __repr__(self) -> str:
         return f"DatasetSpec({self.element_spec!r}, TensorShape([]))"

@@ -14,6 +14,7 @@ from tracescope.tf._graphs import _graph
 from tracescope.tf._ops._control_flow import to_operands
 from tracescope.tf._shapes import TensorSpec
 from tracescope.tf._tensor import convert_to_tensor
+from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf.autograph._conversion import converted_call
 
 
@@ -30,6 +31,10 @@ def normalized(element: Any) -> Any:
 
     def convert(leaf: Any) -> Any:
         name = f"component_{next(numbers)}"
+        if hasattr(leaf, "row_splits") or hasattr(leaf, "dense_shape"):
+            raise UnsupportedError("ragged or sparse tensors in a dataset")
+        if isinstance(leaf, list) and leaf and isinstance(leaf[0], Handle):
+            raise UnsupportedError("a list of datasets as an element")
         return leaf if leaf is None or isinstance(leaf, Handle) else convert_to_tensor(leaf, name=name)
 
     with _graph.op_scope(None, "normalize_element"):

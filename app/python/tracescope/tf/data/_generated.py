@@ -18,6 +18,8 @@ def parts_like(spec: Any, value: Any) -> list[Any]:
     wanted, given = nest._children(spec), nest._children(value)
     if wanted is None:
         return [value]
+    if isinstance(value, list) and not isinstance(spec, list):
+        given = None
     if given is None or len(wanted[0]) != len(given[0]) or (isinstance(spec, dict) and wanted[0] != given[0]):
         raise TypeError(f"{value!r} does not have the structure of {spec!r}.")
     return [part for pair in zip(wanted[1], given[1]) for part in parts_like(*pair)]
@@ -37,7 +39,14 @@ def generator_bodies(generator: Callable[..., Any], args: Any, spec: Any) -> lis
 
     def advance(number: int) -> list[Any]:
         parts = parts_like(spec, next(passes[number]))
-        return [convert_to_tensor(np.asarray(part, each.dtype.as_numpy_dtype)) for part, each in zip(parts, flat)]
+        # TensorFlow lets numpy cast the parts, unless the element is one tensor of unknown rank.
+        if isinstance(spec, TensorSpec) and spec.shape.rank is None:
+            return [convert_to_tensor(parts[0], spec.dtype)]
+        tensors = [convert_to_tensor(np.asarray(part, each.dtype.as_numpy_dtype)) for part, each in zip(parts, flat)]
+        for tensor, each in zip(tensors, flat):
+            if not each.shape.is_compatible_with(tensor.shape):
+                raise ValueError(f"The generator yielded the shape {tensor.shape}, where {each.shape} was expected.")
+        return tensors
 
     def finish(number: int) -> int:
         del passes[number]

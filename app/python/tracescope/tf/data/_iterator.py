@@ -7,7 +7,7 @@ from typing import Any
 from tracescope import _engine
 from tracescope.tf import errors, nest
 from tracescope.tf._composite import Handle, HandleSpec
-from tracescope.tf._unsupported import UnsupportedError
+from tracescope.tf._unsupported import UnsupportedError, UnsupportedNameError
 from tracescope.tf.data import _elements
 
 
@@ -63,3 +63,9 @@ class NumpyIterator:
         return nest.map_structure(lambda leaf: leaf if leaf is None else leaf.numpy(), next(self._iterator))
 
     next = __next__
+    _trackable_children = Iterator._trackable_children
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("save", "restore"):
+            raise UnsupportedNameError(f"tf.data.NumpyIterator.{name}")
+        raise AttributeError(f"'NumpyIterator' object has no attribute '{name}'")
