@@ -85,6 +85,7 @@ void bind_functions(py::module_& module) {
 
   module.def("current_op_count", [] { return current_graph() ? current_graph()->size() : 0; });
   module.def("run_functions_eagerly", run_functions_eagerly);
+  module.def("trace_for_saving", trace_for_saving);
   module.def("functions_run_eagerly", functions_run_eagerly);
 }
 

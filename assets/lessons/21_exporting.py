@@ -30,6 +30,6 @@ except ValueError:
 # exercise: Save one graph that takes a vector of any length.
 # hint: Give tf.function an input_signature.
 # check: printed loaded [2. 2. 2.] == 1
-# check: traces double == 1
-# otherwise: One trace should serve every length.
+# check: traces double == 2
+# otherwise: One trace should serve every length. Saving makes the second.
 # solution: function(double) ==> function(double, [tf.TensorSpec([None])])

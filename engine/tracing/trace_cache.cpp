@@ -18,6 +18,8 @@ namespace tracescope {
 namespace {
 
 std::atomic<bool> run_eagerly = false;
+thread_local bool is_saving = false;
+constexpr uint64_t kSavingTable = UINT64_MAX;
 
 /// "Model.<lambda>" becomes "<lambda>".
 std::string short_name(const std::string& qualified) { return qualified.substr(qualified.rfind('.') + 1); }
@@ -79,6 +81,7 @@ bool has_unknown_shape(const Signature& signature) {
 
 void run_functions_eagerly(bool enabled) { run_eagerly = enabled; }
 bool functions_run_eagerly() { return run_eagerly; }
+void trace_for_saving(bool enabled) { is_saving = enabled; }
 
 TraceCache::TraceCache(FunctionRecord description, Signature input_signature)
     : description_(std::move(description)), input_signature_(std::move(input_signature)) {}
@@ -115,7 +118,7 @@ TraceCache::Lookup TraceCache::find_or_trace(const CallArguments& arguments, con
 
   const EngineLock lock = take_lock(*mutex_);
   const auto caller = current_explicit_graph();
-  Table& table = tables_[caller ? caller->id() : 0];
+  Table& table = tables_[caller ? caller->id() : (is_saving ? kSavingTable : 0)];
   if (auto cached = find(table, requested)) return {std::move(cached), false};
 
   Signature signature = requested;

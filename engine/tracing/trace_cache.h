@@ -79,4 +79,8 @@ class TraceCache {
 void run_functions_eagerly(bool enabled);
 bool functions_run_eagerly();
 
+/// While set on this thread, functions use traces that are kept apart from those that serve calls. As in TensorFlow, a
+/// SavedModel thus holds Python's values as they are when it is saved.
+void trace_for_saving(bool enabled);
+
 }  // namespace tracescope

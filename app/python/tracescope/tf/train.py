@@ -3,33 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
+import time
+from collections.abc import Callable
 from typing import Any
 
 from tracescope import _engine
 from tracescope.tf import _tracking, _unsupported, dtypes, errors
-from tracescope.tf._graphs import _protos
-from tracescope.tf._saving import _objects, _restoring
+from tracescope.tf._saving import _objects, _restoring, _state_file
 from tracescope.tf._variable import Variable
-
-
-def _listed_in(directory: Any) -> list[str]:
-    """The prefixes that the folder's `checkpoint` file names, the latest last."""
-    from google.protobuf import text_format
-
-    path = os.path.join(directory, "checkpoint")
-    if not os.path.isfile(path):
-        return []
-    with open(path, encoding="utf-8-sig") as file:
-        state = text_format.Parse(file.read(), _protos.message_class("CheckpointState")(), allow_unknown_field=True)
-    names = [name for name in state.all_model_checkpoint_paths if name != state.model_checkpoint_path]
-    return [os.path.join(directory, os.fsdecode(name)) for name in (*names, state.model_checkpoint_path)]
-
-
-def _write_list(directory: Any, prefixes: list[str]) -> None:
-    names = [os.fsencode(os.path.relpath(prefix, directory or ".")) for prefix in prefixes]
-    state = _protos.message_class("CheckpointState")(model_checkpoint_path=names[-1], all_model_checkpoint_paths=names)
-    _engine.write_file(os.fsencode(os.path.join(directory, "checkpoint")), str(state).encode())
 
 
 def _open(prefix: Any) -> _engine.Checkpoint:
@@ -39,9 +22,9 @@ def _open(prefix: Any) -> _engine.Checkpoint:
         raise errors.NotFoundError(None, None, str(error)) from None
 
 
-def latest_checkpoint(checkpoint_dir: Any, latest_filename: None = None) -> str | None:
-    _unsupported.refuse_options("tf.train.latest_checkpoint", latest_filename=latest_filename)
-    return next((prefix for prefix in _listed_in(checkpoint_dir)[-1:] if os.path.exists(prefix + ".index")), None)
+def latest_checkpoint(checkpoint_dir: Any, latest_filename: str | None = None) -> str | None:
+    state = _state_file.read(checkpoint_dir, latest_filename or _state_file.NAME)
+    return state.latest if state and os.path.exists(f"{state.latest}.index") else None
 
 
 class _Reader:
@@ -129,8 +112,9 @@ class Checkpoint(_tracking.Trackable):
         return os.fsdecode(file_prefix)
 
     def save(self, file_prefix: Any, options: None = None) -> str:
-        prefix = self.write(f"{os.fspath(file_prefix)}-{int(self.save_counter.assign_add(1))}", options)
-        _write_list(os.path.dirname(prefix), [prefix])
+        _unsupported.refuse_options("tf.train.Checkpoint.save", options=options)
+        prefix = self.write(f"{os.fspath(file_prefix)}-{int(self.save_counter.assign_add(1))}")
+        _state_file.write(os.path.dirname(prefix), prefix)
         return prefix
 
     def read(self, save_path: Any, options: None = None) -> _restoring.Restoration:
@@ -152,37 +136,80 @@ class CheckpointManager:
         checkpoint: Checkpoint,
         directory: Any,
         max_to_keep: int | None,
-        *,
+        keep_checkpoint_every_n_hours: float | None = None,
         checkpoint_name: str = "ckpt",
-        **options: Any,
+        step_counter: Any = None,
+        checkpoint_interval: int | None = None,
+        init_fn: Callable[[], Any] | None = None,
     ) -> None:
-        _unsupported.refuse_options("tf.train.CheckpointManager", **options)
         if max_to_keep is not None and max_to_keep <= 0:
             raise ValueError("`max_to_keep` must be positive, or None.")
-        self.checkpoint, self.directory, self.checkpoints = checkpoint, directory, _listed_in(directory)
-        self._max_to_keep, self._stem = max_to_keep, os.path.join(directory, checkpoint_name)
+        if checkpoint_interval is not None and step_counter is None:
+            raise ValueError("A `checkpoint_interval` needs a `step_counter`.")
+        self.checkpoint, self.directory = checkpoint, os.fspath(directory)
+        self.checkpoint_interval, self._step_counter = checkpoint_interval, step_counter
+        self._max_to_keep, self._hours_between_kept = max_to_keep, keep_checkpoint_every_n_hours
+        self._stem, self._init_fn = os.path.join(directory, checkpoint_name), init_fn
+        self._saved_step: int | None = None
+        now = time.time()
+        state = _state_file.read(self.directory) or _state_file.State(None, {}, now - 1)
+        self.latest_checkpoint, self._preserved_until = state.latest, min(state.preserved_until, now)
+        # It may delete only what a manager saved since the last one that is kept for good.
+        times = {prefix: min(saved_at, now) for prefix, saved_at in state.times.items()}
+        self._times = {prefix: saved_at for prefix, saved_at in times.items() if saved_at > self._preserved_until}
 
     @property
-    def latest_checkpoint(self) -> str | None:
-        return self.checkpoints[-1] if self.checkpoints else None
+    def checkpoints(self) -> list[str]:
+        return list(self._times)
 
-    def save(self, checkpoint_number: Any = None) -> str:
+    def save(self, checkpoint_number: Any = None, check_interval: bool = True, options: None = None) -> str | None:
+        _unsupported.refuse_options("tf.train.CheckpointManager.save", options=options)
+        if self.checkpoint_interval is not None:
+            step, last = int(self._step_counter), self._saved_step
+            if last is not None and (step == last or (check_interval and step < last + self.checkpoint_interval)):
+                return None
+            self._saved_step = step
         count = self.checkpoint.save_counter.assign_add(1)
         prefix = self.checkpoint.write(f"{self._stem}-{int(count if checkpoint_number is None else checkpoint_number)}")
-        known = [*(each for each in self.checkpoints if each != prefix), prefix]
-        self.checkpoints = known[-(self._max_to_keep or len(known)) :]
-        _write_list(self.directory, self.checkpoints)
-        # The list may come from elsewhere, and name files that are not this folder's.
-        for old in known[: -len(self.checkpoints)]:
-            for ending in (".index", ".data-00000-of-00001") if os.path.dirname(old) == os.path.dirname(prefix) else ():
-                with contextlib.suppress(FileNotFoundError):
-                    os.remove(old + ending)
+        self._times.pop(prefix, None)
+        self._times[prefix], self.latest_checkpoint = time.time(), prefix
+        surplus = self._take_surplus()
+        _state_file.write(self.directory, prefix, self._times, self._preserved_until)
+        # The list may come from elsewhere, and name files that are not this folder's or are the new ones.
+        folder, name = os.path.realpath(os.path.dirname(prefix)), os.path.basename(prefix)
+        for old in surplus:
+            if os.path.realpath(os.path.dirname(old)) == folder and os.path.basename(old) != name:
+                _remove_checkpoint(old)
         return prefix
+
+    def _take_surplus(self) -> list[str]:
+        """Forgets the oldest beyond `max_to_keep`, and gives those of them that are not kept for good."""
+        surplus = []
+        for prefix in self.checkpoints[: -self._max_to_keep] if self._max_to_keep else ():
+            saved_at = self._times.pop(prefix)
+            if self._hours_between_kept and saved_at - self._preserved_until >= self._hours_between_kept * 3600:
+                self._preserved_until = saved_at
+            else:
+                surplus.append(prefix)
+        return surplus
 
     def restore_or_initialize(self) -> str | None:
         if self.latest_checkpoint is not None:
             self.checkpoint.restore(self.latest_checkpoint)
+            if self.checkpoint_interval is not None:
+                self._saved_step = int(self._step_counter)
+        elif self._init_fn is not None:
+            self._init_fn()
         return self.latest_checkpoint
+
+    def sync(self) -> None:
+        """Every save is complete when it returns."""
+
+
+def _remove_checkpoint(prefix: str) -> None:
+    for path in (prefix + ".index", *glob.glob(glob.escape(prefix) + ".data-?????-of-?????")):
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(path)
 
 
 __getattr__ = _unsupported.missing_names("tf.train")

@@ -40,18 +40,21 @@ def _saved_children(owner: Any) -> dict[str, Any]:
 
 
 def _traces_of(function: Function) -> list[ConcreteFunction]:
-    """As in TensorFlow, one that was traced for a Python object is left out."""
+    """As in TensorFlow, each signature is traced again, and one that holds a Python object is left out."""
     if function.input_signature is not None:
-        function.get_concrete_function()
+        return [function.get_concrete_function()]
     # A function that was loaded keeps all that it was saved with, called or not.
     for args, kwargs in map(_values.read_value, getattr(function, "_saved_traces", ())):
         function.get_concrete_function(*args, **kwargs)
-    traces = function._concrete.values()
-    return [
-        each
-        for each in traces
-        if not any(isinstance(leaf, UnknownArgument) for leaf in nest.flatten(each.structured_input_signature))
-    ]
+    traces = {}
+    for earlier in list(function._concrete.values()):
+        args, kwargs = signature = earlier.structured_input_signature
+        if not any(isinstance(leaf, UnknownArgument) for leaf in nest.flatten(signature)):
+            # This refuses by name what cannot be stored.
+            _values.write_value(signature, _protos.message_class("StructuredValue")())
+            trace = function.get_concrete_function(*args, **kwargs)
+            traces[id(trace)] = trace
+    return list(traces.values())
 
 
 def _as_signature(key: str, function: Any) -> ConcreteFunction:
@@ -182,10 +185,14 @@ class _Export:
 
 
 def export(root: Any, folder: Any, signatures: Any) -> None:
-    signatures = _default_signatures(root) if signatures is None else signatures
-    given = signatures if isinstance(signatures, Mapping) else {"serving_default": signatures}
-    wrapped = _Signatures({key: _as_signature(key, each) for key, each in given.items()})
-    parts = _Export(root, wrapped)
+    _engine.trace_for_saving(True)
+    try:
+        signatures = _default_signatures(root) if signatures is None else signatures
+        given = signatures if isinstance(signatures, Mapping) else {"serving_default": signatures}
+        wrapped = _Signatures({key: _as_signature(key, each) for key, each in given.items()})
+        parts = _Export(root, wrapped)
+    finally:
+        _engine.trace_for_saving(False)
     served = [
         (key, each.graph._native, each._signature.names, sorted(each.structured_outputs))
         for key, each in wrapped.items()

@@ -58,8 +58,19 @@ class ObjectGraph:
             for name, number in children.items():
                 node.children.add(node_id=number, local_name=name)
 
+    def _refuse_unnamed_variables(self) -> None:
+        named = set(map(id, self.objects))
+        for owner, path in zip(self.objects, self.paths):
+            for key, item in owner.items() if isinstance(owner, Mapping) else ():
+                if not isinstance(key, str) and not named.issuperset(map(id, ObjectGraph(item).variables().values())):
+                    raise ValueError(
+                        f"The dict '{path.rstrip('/')}' cannot be saved: it holds variables under the key {key!r}, "
+                        "which is no string."
+                    )
+
     def checkpoint(self) -> dict[str, Any]:
         """The tensors to write, by key."""
+        self._refuse_unnamed_variables()
         message = _protos.message_class("TrackableObjectGraph")()
         self.add_nodes(message)
         tensors = {}

@@ -12,6 +12,42 @@ from tracescope.tf._saving import _objects
 from tracescope.tf._variable import Variable
 
 
+class _RestoreBeforeUse:
+    """A plain list or dict does not tell when it is given a variable. While a value waits for that, this takes the
+    place of `Variable._native`, through which every use of a variable goes, and looks for changes first."""
+
+    def __init__(self) -> None:
+        self._watched: dict[Restoration, list[tuple[Any, list[int]]]] = {}
+
+    @staticmethod
+    def _contents(container: Any) -> list[int]:
+        return list(map(id, container.values() if isinstance(container, dict) else container))
+
+    def watch(self, restoration: Restoration, containers: list[Any]) -> None:
+        was_watching = bool(self._watched)
+        self._watched[restoration] = [(each, self._contents(each)) for each in containers]
+        if not containers:
+            del self._watched[restoration]
+        if self._watched and not was_watching:
+            setattr(Variable, "_native", self)
+        elif was_watching and not self._watched:
+            delattr(Variable, "_native")
+
+    def __get__(self, variable: Variable | None, owner: type) -> Any:
+        if variable is None:
+            return self
+        for restoration, containers in list(self._watched.items()):
+            if any(self._contents(each) != before for each, before in containers):
+                restoration._match()
+        return vars(variable)["_native"]
+
+    def __set__(self, variable: Variable, native: Any) -> None:
+        vars(variable)["_native"] = native
+
+
+_before_use = _RestoreBeforeUse()
+
+
 class Restoration:
     """What `restore` returns. Values whose variables do not exist yet wait until those are attached."""
 
@@ -48,6 +84,7 @@ class Restoration:
             self._matched[id(variable)] = variable
 
     def _match(self) -> None:
+        _before_use.watch(self, [])
         pending, self._open = self._open, []
         for owner, references in pending:
             children = _objects.children_of(owner)
@@ -62,7 +99,9 @@ class Restoration:
                 else:
                     self._matched[id(child)] = child
                     pending.append((child, list(self._nodes[reference.node_id].children)))
-        if not self._unused and self._match in _tracking.waiting_restores:
+        if self._unused:
+            _before_use.watch(self, [owner for owner, _ in self._open if isinstance(owner, (list, dict))])
+        elif self._match in _tracking.waiting_restores:
             _tracking.waiting_restores.remove(self._match)
 
     def _warn(self) -> None:
