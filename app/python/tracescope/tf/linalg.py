@@ -11,6 +11,12 @@ from tracescope.tf._ops import _array_ops
 from tracescope.tf._unsupported import UnsupportedError, missing_names
 
 
+def _transposes(operand: str, transpose: Any, adjoint: Any) -> bool:
+    if transpose and adjoint:
+        raise ValueError(f"Only one of `transpose_{operand}` and `adjoint_{operand}` can be True.")
+    return bool(transpose or adjoint)
+
+
 def matmul(
     a: Any,
     b: Any,
@@ -21,11 +27,13 @@ def matmul(
     *,
     name: str | None = None,
 ) -> Any:
-    return _engine.matmul(a, b, bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b), name)
+    return _engine.matmul(
+        a, b, _transposes("a", transpose_a, adjoint_a), _transposes("b", transpose_b, adjoint_b), name
+    )
 
 
 def matvec(a: Any, b: Any, transpose_a: bool = False, adjoint_a: bool = False, *, name: str | None = None) -> Any:
-    return _engine.matvec(a, b, bool(transpose_a or adjoint_a), name)
+    return _engine.matvec(a, b, _transposes("a", transpose_a, adjoint_a), name)
 
 
 def eye(
@@ -37,8 +45,8 @@ def eye(
 ) -> Any:
     if isinstance(num_rows, int) and num_columns in (None, num_rows) and batch_shape is None:
         return _engine.eye(num_rows, dtype, name)
-    matrix = _array_ops.one_hot(
-        _array_ops.range(num_rows), num_rows if num_columns is None else num_columns, dtype=dtype
+    matrix = _array_ops.cast(
+        _array_ops.one_hot(_array_ops.range(num_rows), num_rows if num_columns is None else num_columns), dtype
     )
     sizes = _array_ops.concat(
         [_array_ops.cast([] if batch_shape is None else batch_shape, dtypes.int32), _array_ops.shape(matrix)], 0
@@ -68,7 +76,7 @@ def norm(
     is_matrix = axes is not None and len(axes) == 2
     if is_matrix and ord == 2:
         raise UnsupportedError("the spectral norm of a matrix")
-    order = 2 if ord in ("euclidean", "fro") else ord
+    order = 2 if ord == "euclidean" or (ord == "fro" and is_matrix) else ord
     if isinstance(order, str) or order <= 0 or (is_matrix and order not in (1, 2, float("inf"))):
         raise ValueError(f"{ord!r} is no order of a {'matrix' if is_matrix else 'vector'} norm.")
     return _engine.norm(tensor, order, axes, bool(keepdims), name)
@@ -181,7 +189,7 @@ def pinv(a: Any, rcond: Any = None, validate_args: bool = False, name: str | Non
         if rcond is None
         else rcond
     )
-    kept = _array_ops.where(values > rcond * math.reduce_max(values, -1, keepdims=True), values, np.inf)
+    kept = _array_ops.where(values > (math.reduce_max(values, -1) * rcond)[..., None], values, np.inf)
     return matmul(right / kept[..., None, :], left, transpose_b=True, name=name)
 
 

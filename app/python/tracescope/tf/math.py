@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tracescope import _engine
 from tracescope.tf import dtypes
 from tracescope.tf._ops import _array_ops
@@ -160,7 +162,10 @@ unsorted_segment_sum = _unsorted_segments("UnsortedSegmentSum")
 
 
 def reduce_euclidean_norm(input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None) -> Any:
-    return sqrt(reduce_sum(square(input_tensor), axis, keepdims), name)
+    squares = reduce_sum(square(input_tensor), axis, keepdims)
+    if squares.dtype.is_integer:
+        return _array_ops.cast(sqrt(_array_ops.cast(squares, dtypes.float64)), squares.dtype, name)
+    return sqrt(squares, name)
 
 
 def log_sigmoid(x: Any, name: str | None = None) -> Any:
@@ -168,6 +173,8 @@ def log_sigmoid(x: Any, name: str | None = None) -> Any:
 
 
 def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
+    if np.ndim(scalar) if not is_tensor(scalar) else scalar.shape.rank:
+        raise ValueError("`scalar` must have no axes.")
     return multiply(scalar, x, name)
 
 
@@ -195,7 +202,10 @@ def confusion_matrix(
     dtype: Any = dtypes.int32,
     name: str | None = None,
 ) -> Any:
-    pairs = _array_ops.stack([_array_ops.cast(each, dtypes.int64) for each in (labels, predictions)], 1)
+    sides = [_array_ops.cast(each, dtypes.int64) for each in (labels, predictions)]
+    if {side.shape.rank for side in sides} == {1, 2}:
+        sides = [_array_ops.squeeze(side, -1) if side.shape.rank == 2 else side for side in sides]
+    pairs = _array_ops.stack(sides, 1)
     size = reduce_max(pairs) + 1 if num_classes is None else _array_ops.cast(num_classes, dtypes.int64)
     counts = _array_ops.ones_like(pairs[:, 0], dtype) if weights is None else _array_ops.cast(weights, dtype)
     return _array_ops.scatter_nd(pairs, counts, [size, size], name=name)

@@ -4,7 +4,7 @@ import collections
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from tracescope.tf._unsupported import missing_names
+from tracescope.tf._unsupported import UnsupportedError, missing_names
 
 
 def _children(value: Any) -> tuple[Sequence[Any], Sequence[Any]] | None:
@@ -50,16 +50,23 @@ def _leaves(value: Any) -> Iterator[Any]:
             yield from _leaves(child)
 
 
+def _refuse_composites(structure: Any) -> None:
+    if any(hasattr(leaf, part) for leaf in _leaves(structure) for part in ("row_splits", "dense_shape", "flow")):
+        raise UnsupportedError("`expand_composites` for ragged or sparse tensors, datasets and the like")
+
+
 def is_nested(seq: Any) -> bool:
     return _children(seq) is not None
 
 
 def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
+    if expand_composites:
+        _refuse_composites(structure)
     return list(_leaves(structure))
 
 
 def pack_sequence_as(structure: Any, flat_sequence: Sequence[Any], expand_composites: bool = False) -> Any:
-    wanted = len(flatten(structure))
+    wanted = len(flatten(structure, expand_composites))
     if wanted != len(flat_sequence):
         raise ValueError(f"The structure has {wanted} elements, but the sequence has {len(flat_sequence)}.")
     values = iter(flat_sequence)
@@ -67,6 +74,8 @@ def pack_sequence_as(structure: Any, flat_sequence: Sequence[Any], expand_compos
 
 
 def assert_same_structure(nest1: Any, nest2: Any, check_types: bool = True, expand_composites: bool = False) -> None:
+    if expand_composites:
+        _refuse_composites((nest1, nest2))
     first, second = _children(nest1), _children(nest2)
     if first is None and second is None:
         return

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import math
+from tracescope.tf import debugging, math
 from tracescope.tf._graphs import _graph
+from tracescope.tf._ops import _array_ops
 from tracescope.tf._ops._op_wrappers import activation
+from tracescope.tf._tensor import is_tensor
 from tracescope.tf._unsupported import UnsupportedError, missing_names
 
 elu = activation("Elu")
@@ -29,7 +31,7 @@ def leaky_relu(features: Any, alpha: float = 0.2, name: str | None = None) -> An
 
 
 def _require_channels_last(data_format: str | None) -> None:
-    if data_format is not None and not data_format.endswith("C"):
+    if data_format not in (None, "NC", "NWC", "NHWC", "NDHWC", "N...C"):
         raise UnsupportedError(f"the data format {data_format}")
 
 
@@ -68,15 +70,26 @@ def batch_normalization(
 
 
 def embedding_lookup(params: Any, ids: Any, *, name: str | None = None) -> Any:
+    if isinstance(params, (list, tuple)):
+        if len(params) != 1:
+            raise UnsupportedError("tf.nn.embedding_lookup with a list of shards as `params`")
+        params = params[0]
     return _engine.gather(params, ids, None, 0, name or "embedding_lookup")
 
 
 def compute_average_loss(per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None) -> Any:
     losses = _engine.convert(per_example_loss, None, None, None)
     count = _engine.shape(losses, "int32", None)[0] if global_batch_size is None else global_batch_size
-    return math.reduce_sum(losses if sample_weight is None else losses * sample_weight) / _engine.cast(
-        count, losses.dtype, None
-    )
+    if global_batch_size is not None and (is_tensor(count) or count < 0):
+        debugging.assert_non_negative(count, "`global_batch_size` must not be negative.")
+    if sample_weight is not None:
+        weights = _engine.cast(sample_weight, losses.dtype, None)
+        if weights.shape.rank is None or (weights.shape.rank and losses.shape.rank is None):
+            raise UnsupportedError("a `sample_weight` where its rank or that of the losses is unknown")
+        # A weight belongs to an example, so one more or one fewer axis is the last.
+        extra = weights.shape.rank and weights.shape.rank - losses.shape.rank
+        losses *= _array_ops.squeeze(weights, -1) if extra == 1 else weights[..., None] if extra == -1 else weights
+    return math.divide_no_nan(math.reduce_sum(losses), _engine.cast(count, losses.dtype, None))
 
 
 def l2_loss(t: Any, name: str | None = None) -> Any:

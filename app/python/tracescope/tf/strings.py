@@ -107,7 +107,8 @@ def reduce_join(
             {"separator": separator},
         )
     inputs = convert_to_tensor(inputs)
-    axes = _array_ops.range(_array_ops.rank(inputs)) if axis is None else axis
+    # The axis that is named first changes fastest.
+    axes = _array_ops.range(_array_ops.rank(inputs) - 1, -1, -1) if axis is None else axis
     return _engine.op("ReduceJoin", (inputs, axes), name, {"keep_dims": keepdims, "separator": separator})
 
 

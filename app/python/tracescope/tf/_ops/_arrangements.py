@@ -3,11 +3,14 @@
 import collections
 from typing import Any
 
+import numpy as np
+
 from tracescope import _engine
-from tracescope.tf import dtypes, math
+from tracescope.tf import dtypes, errors, math
 from tracescope.tf._graphs import _graph
 from tracescope.tf._ops import _array_ops as arrays
-from tracescope.tf._tensor import convert_to_tensor
+from tracescope.tf._tensor import convert_to_tensor, get_static_value
+from tracescope.tf._unsupported import UnsupportedError
 
 Name = str | None
 _Unique = collections.namedtuple("_Unique", "y idx")
@@ -76,8 +79,13 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: Name = None)
 def roll(input: Any, shift: Any, axis: Any, name: Name = None) -> Any:
     with _graph.op_scope(name, "Roll"):
         values = convert_to_tensor(input)
-        for distance, along in zip(shift, axis) if isinstance(axis, (list, tuple)) else [(shift, axis)]:
-            length = arrays.shape(values)[along]
+        shifts, axes = arrays.cast(shift, dtypes.int32), get_static_value(convert_to_tensor(axis))
+        if axes is None:
+            raise UnsupportedError("an `axis` of tf.roll that is known only when the graph runs")
+        if not shifts.shape.is_compatible_with(np.shape(axes)):
+            raise errors.InvalidArgumentError(None, None, "`shift` and `axis` must have the same size.")
+        for index, along in enumerate(np.ravel(axes).tolist()):
+            distance, length = shifts[index] if np.ndim(axes) else shifts, arrays.shape(values)[along]
             values = arrays.gather(values, (arrays.range(length) - distance) % length, axis=along)
         return values
 
@@ -100,10 +108,12 @@ def meshgrid(*args: Any, indexing: str = "xy", name: Name = "meshgrid") -> list[
 def searchsorted(
     sorted_sequence: Any, values: Any, side: str = "left", out_type: Any = dtypes.int32, name: Name = None
 ) -> Any:
+    if side not in ("left", "right"):
+        raise ValueError(f"`side` must be 'left' or 'right', not {side!r}.")
     with _graph.op_scope(name, "SearchSorted"):
         edges = convert_to_tensor(sorted_sequence)[..., None, :]
         wanted = convert_to_tensor(values, dtype_hint=edges.dtype)[..., None]
-        return math.reduce_sum(arrays.cast({"left": edges < wanted, "right": edges <= wanted}[side], out_type), -1)
+        return math.reduce_sum(arrays.cast(edges < wanted if side == "left" else ~(wanted < edges), out_type), -1)
 
 
 def dynamic_partition(data: Any, partitions: Any, num_partitions: int, name: Name = None) -> Any:

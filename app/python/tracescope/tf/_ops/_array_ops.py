@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import dtypes
+from tracescope.tf import dtypes, errors
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import is_tensor
 from tracescope.tf._variable import Variable
@@ -133,7 +133,10 @@ def unstack(value: Any, num: int | None = None, axis: int = 0, name: Name = "uns
 
 
 def split(value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: Name = "split") -> Any:
-    return _engine.split(value, num_or_size_splits, axis, name)
+    parts = _engine.split(value, num_or_size_splits, axis, name)
+    if num not in (None, len(parts)) and not np.isscalar(num_or_size_splits):
+        raise errors.InvalidArgumentError(None, None, f"`num` is {num}, but there are {len(parts)} sizes.")
+    return parts
 
 
 def pad(tensor: Any, paddings: Any, mode: str = "CONSTANT", constant_values: Any = 0, name: Name = None) -> Any:

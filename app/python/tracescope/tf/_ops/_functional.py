@@ -100,7 +100,10 @@ def case(
         chosen = pairs.pop()[1] if default is None else default
         for test, branch in reversed(pairs):
             chosen = functools.partial(cond, test, branch, chosen)
-        return chosen()
+        result = chosen()
+        # In a graph, TensorFlow keeps a list of one whatever `strict` says.
+        unpacks = not strict and _engine.executing_eagerly() and type(result) in (list, tuple) and len(result) == 1
+        return result[0] if unpacks else result
 
 
 def switch_case(branch_index: Any, branch_fns: Any, default: Any = None, name: Name = "switch_case") -> Any:
@@ -109,7 +112,7 @@ def switch_case(branch_index: Any, branch_fns: Any, default: Any = None, name: N
     if sorted(branches) != list(range(len(branches))):
         raise ValueError(f"The branches must be numbered from 0 without gaps, not {sorted(branches)}.")
     pairs = [(math.equal(branch_index, index), branches[index]) for index in range(len(branches))]
-    return case(pairs, default or pairs[-1][1], name=name)
+    return case(pairs, default or pairs[-1][1], strict=True, name=name)
 
 
 def timestamp(name: Name = None) -> Any:
