@@ -2,9 +2,9 @@
 
 #include <leveldb/env.h>
 #include <leveldb/table_builder.h>
-#include <unistd.h>
 
 #include <list>
+#include <random>
 
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/saved_model.pb.h"
@@ -33,8 +33,11 @@ struct TableBytes final : leveldb::WritableFile {
 class StagedFile {
  public:
   explicit StagedFile(std::filesystem::path target)
-      : target_(std::move(target)), staged_(target_.string() + "." + std::to_string(::getpid()) + ".tmp") {}
-  ~StagedFile() { ::unlink(staged_.c_str()); }
+      : target_(std::move(target)), staged_(target_.string() + "." + std::to_string(std::random_device()()) + ".tmp") {}
+  ~StagedFile() {
+    std::error_code ignored;
+    std::filesystem::remove(staged_, ignored);
+  }
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
 

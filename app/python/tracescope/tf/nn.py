@@ -87,7 +87,7 @@ def compute_average_loss(per_example_loss: Any, sample_weight: Any = None, globa
         if weights.shape.rank is None or (weights.shape.rank and losses.shape.rank is None):
             raise UnsupportedError("a `sample_weight` where its rank or that of the losses is unknown")
         # A weight belongs to an example, so one more or one fewer axis is the last.
-        extra = weights.shape.rank and weights.shape.rank - losses.shape.rank
+        extra = weights.shape.rank and weights.shape.rank - len(losses.shape)
         losses *= _array_ops.squeeze(weights, -1) if extra == 1 else weights[..., None] if extra == -1 else weights
     return math.divide_no_nan(math.reduce_sum(losses), _engine.cast(count, losses.dtype, None))
 

@@ -72,7 +72,8 @@ def _padded_shape(given: Any, spec: TensorSpec) -> TensorShape:
         raise ValueError("`padded_batch` needs `padded_shapes` for a component of unknown rank.")
     shape = TensorShape([None if each == -1 else each for each in ([sizes] if np.isscalar(sizes) else sizes)])
     if spec.shape.rank is not None and (
-        spec.shape.rank != shape.rank or any(None not in pair and pair[0] > pair[1] for pair in zip(spec.shape, shape))
+        spec.shape.rank != shape.rank
+        or any(padded is not None and (own or 0) > padded for own, padded in zip(spec.shape, shape))
     ):
         raise ValueError(f"The padded shape {shape} is not compatible with the component's shape {spec.shape}.")
     return shape
