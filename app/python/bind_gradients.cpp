@@ -3,6 +3,7 @@
 #include "app/python/convert.h"
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/autodiff/gradients.h"
+#include "engine/autodiff/slices.h"
 #include "engine/autodiff/tape.h"
 
 namespace tracescope::python {
@@ -39,6 +40,14 @@ void bind_gradients(py::module_& module) {
       .def("gradient", [](Tape& self, const Tensors& targets, const Tensors& sources, Seeds seeds) {
         return Gradients{self.gradient(targets, sources, optional_tensors(seeds.value))};
       });
+  module.def("slices_of", [](Seeds gradients) {
+    std::vector<std::vector<std::pair<Tensor, Tensor>>> found;
+    for (const Tensor& gradient : optional_tensors(gradients.value)) {
+      found.emplace_back();
+      for (const auto& [values, indices] : SliceLog::find(gradient)) found.back().emplace_back(values, indices);
+    }
+    return found;
+  });
   module.def("zero_gradient", zero_gradient);
   module.def("gradients", [](const Tensors& targets, const Tensors& sources, Seeds seeds, const Tensors& constants,
                              bool zeros_if_unconnected, const std::string& name) {

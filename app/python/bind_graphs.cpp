@@ -1,6 +1,7 @@
 // Graphs, their nodes, the guards that steer new ops, and sessions.
 
 #include "app/python/convert.h"
+#include "engine/autodiff/slices.h"
 #include "engine/autodiff/tape.h"
 #include "engine/building/body.h"
 #include "engine/core/context.h"
@@ -97,6 +98,7 @@ void bind_context(py::module_& module) {
   module.def("enter_scratch_graph", [] {
     return Guard{std::make_shared<GraphGuard>(new_function_body("scratch")), {}};
   });
+  module.def("log_slices", [] { return Guard{std::make_shared<SliceLog>(), {}}; });
   module.def("pause_tapes", [] { return Guard{std::make_shared<TapePause>(), {}}; });
   module.def("enter_op_scope", [](const std::optional<std::string>& name, const std::string& default_name) {
     const auto scope = std::make_shared<NameScope>(name.value_or(""), default_name);

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "engine/autodiff/gradient_rule.h"
+#include "engine/autodiff/slices.h"
 #include "engine/autodiff/tape.h"
 #include "engine/ops.h"
 
@@ -69,7 +70,7 @@ class GraphWalk {
   Tensor total(const Tensor& tensor) {
     const auto found = partial_sums_.find(tensor.id());
     if (found == partial_sums_.end()) return {};
-    if (found->second.size() > 1) found->second = {op("AddN", {found->second})};
+    if (found->second.size() > 1) found->second = {SliceLog::sum(found->second)};
     return found->second[0];
   }
 

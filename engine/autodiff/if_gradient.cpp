@@ -3,6 +3,7 @@
 
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/autodiff/gradients.h"
+#include "engine/autodiff/slices.h"
 #include "engine/autodiff/tape.h"
 #include "engine/building/body.h"
 #include "engine/building/control_ops.h"
@@ -33,10 +34,12 @@ class BranchGradient : public ForwardAccess {
     }
     Tensors sources;
     for (const NodeId parameter : forward->parameters) sources.push_back(forward->tensor({parameter, 0}));
+    const SliceLog log;
     results = gradients(targets, sources, options);
     std::vector<Operand> present;
     for (const Tensor& result : results) {
       if (result.exists()) present.emplace_back(result);
+      slices.push_back(SliceLog::find(result));
     }
     finish_body(*backward, present);
     for (size_t next = 0; Tensor & result : results) {
@@ -54,6 +57,21 @@ class BranchGradient : public ForwardAccess {
       }
       if (results[index].exists()) backward->outputs.push_back(results[index].endpoint());
     }
+  }
+
+  /// Also returns the values and indices of one input's gradient. A dense gradient has one slice for each row.
+  void return_slices(size_t input) {
+    const GraphGuard building(backward);
+    std::vector<Slices> parts = slices[input];
+    if (parts.empty()) parts.push_back({results[input], range(0, element(shape_of(results[input]), 0))});
+    std::vector<Operand> values;
+    std::vector<Operand> indices;
+    for (const Slices& part : parts) {
+      values.emplace_back(part.values);
+      indices.emplace_back(cast(part.indices, DType::kInt64));
+    }
+    backward->outputs.push_back(concat(values, 0).endpoint());
+    backward->outputs.push_back(concat(indices, 0).endpoint());
   }
 
   void return_optionals(size_t count) {
@@ -83,7 +101,8 @@ class BranchGradient : public ForwardAccess {
 
   std::shared_ptr<OpGraph> forward;
   std::shared_ptr<OpGraph> backward;
-  Tensors results;  ///< One per input of the branch, absent if it has no gradient.
+  Tensors results;                          ///< One per input of the branch, absent if it has no gradient.
+  std::vector<std::vector<Slices>> slices;  ///< One list per result.
   std::vector<Endpoint> new_optionals;
 
  private:
@@ -125,12 +144,19 @@ Tensors if_gradient(const GradientContext& context) {
   const NodeId node = context.output().endpoint().node;
   BranchGradient taken(*body_of(graph, node, "then_branch"));
   BranchGradient other(*body_of(graph, node, "else_branch"));
+  std::vector<size_t> sliced_inputs;
   {
     const TapePause unrecorded;
     taken.build(context.gradients);
     other.build(context.gradients);
     taken.match(other);
     other.match(taken);
+    for (size_t input = 0; input < taken.results.size(); ++input) {
+      if (taken.slices[input].empty() && other.slices[input].empty()) continue;
+      taken.return_slices(input);
+      other.return_slices(input);
+      sliced_inputs.push_back(input);
+    }
     if (const size_t count = std::max(taken.new_optionals.size(), other.new_optionals.size()); count > 0) {
       taken.return_optionals(count);
       other.return_optionals(count);
@@ -144,6 +170,10 @@ Tensors if_gradient(const GradientContext& context) {
   Tensors results = {Tensor()};
   for (size_t next = 0; const Tensor& result : taken.results)
     results.push_back(result.exists() ? computed[next++] : Tensor());
+  for (size_t port = computed.size() - 2 * sliced_inputs.size(); const size_t input : sliced_inputs) {
+    SliceLog::note(results[1 + input], {{computed[port], computed[port + 1]}});
+    port += 2;
+  }
   return results;
 }
 

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "engine/autodiff/gradient_rule.h"
+#include "engine/autodiff/slices.h"
 #include "engine/ops.h"
 #include "formats/graph/op_traits.h"
 
@@ -82,7 +83,7 @@ class Tape::Backpropagation {
     const auto found = partial_sums_.find(tensor.id());
     if (found == partial_sums_.end()) return {};
     Tensors& terms = found->second;
-    if (terms.size() > 1) terms = {op("AddN", {terms})};
+    if (terms.size() > 1) terms = {SliceLog::sum(terms)};
     Tensor sum = terms[0];
     if (!sources_.contains(tensor.id())) partial_sums_.erase(found);
     return sum;
@@ -120,6 +121,7 @@ class Tape::Backpropagation {
     for (const Tensor& output : entry.outputs) gradients.push_back(total(output));
     if (std::ranges::none_of(gradients, &Tensor::exists)) return;
     if (!entry.custom_rule && entry.def->gradient == nullptr) return require_end_of_gradient(*entry.def, entry.inputs);
+    if (executing_eagerly()) SliceLog::reach(entry.def, gradients);
     const BackwardOps linked(entry.outputs[0]);
     for (size_t port = 0; port < std::min(entry.zeroed_outputs, gradients.size()); ++port) {
       if (!gradients[port].exists()) gradients[port] = filled_like(entry.outputs[port], false);

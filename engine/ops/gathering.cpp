@@ -1,6 +1,7 @@
 // Ops that pick elements by index.
 
 #include "engine/autodiff/gradient_rule.h"
+#include "engine/autodiff/slices.h"
 #include "engine/core/context.h"
 #include "engine/core/runtime.h"
 #include "engine/kernels/placing.h"
@@ -95,14 +96,12 @@ Arrays gather_nd_kernel(const KernelContext& context) {
   return {result};
 }
 
-/// TensorFlow leaves this gradient as an IndexedSlices until something needs it whole.
-Tensor scattered_rows(const Tensor& rows, const Tensor& indices, const Tensor& whole_shape) {
-  return op("UnsortedSegmentSum", {rows, indices, element(whole_shape, 0)});
-}
-
 Tensor first_axis_gradient(const GradientContext& context, const Tensor& whole_shape, const Tensor& count) {
   const Tensor rows = reshape(context.gradient(), concat({count, elements(whole_shape, 1, {})}, 0));
-  return scattered_rows(rows, reshape(context.inputs[1], count), whole_shape);
+  const Tensor indices = reshape(context.inputs[1], count);
+  Tensor gradient = op("UnsortedSegmentSum", {rows, indices, element(whole_shape, 0)});
+  SliceLog::note(gradient, {{rows, indices}});
+  return gradient;
 }
 
 /// Turns indices within each batch into indices among the rows of all batches.

@@ -2,6 +2,7 @@
 
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/autodiff/gradients.h"
+#include "engine/autodiff/slices.h"
 #include "engine/autodiff/tape.h"
 #include "engine/building/apply_op.h"
 #include "engine/building/body.h"
@@ -19,6 +20,8 @@ struct CallGradients {
     std::shared_ptr<OpGraph> body;
     std::vector<int32_t> kept_ports;  ///< For each capture, the forward output that feeds it, or -1.
     std::vector<bool> has_gradient;   ///< For each input of the forward body.
+    /// For each gradient, the number of its slices. Their values and indices follow the gradients in the outputs.
+    std::vector<size_t> slice_counts;
   };
 
   /// Those that this body's outputs can feed, lowest order first.
@@ -67,10 +70,20 @@ Backward build_backward(OpGraph& forward) {
   Tensors sources;
   for (const NodeId input : forward.inputs()) sources.push_back(forward.tensor({input, 0}));
   std::vector<Operand> results;
+  const SliceLog log;
+  std::vector<Operand> slice_results;
   for (const Tensor& gradient : gradients(targets, sources, options)) {
     backward.has_gradient.push_back(gradient.exists());
-    if (gradient.exists()) results.emplace_back(gradient);
+    if (!gradient.exists()) continue;
+    results.emplace_back(gradient);
+    const std::vector<Slices> slices = SliceLog::find(gradient);
+    backward.slice_counts.push_back(slices.size());
+    for (const auto& [values, indices] : slices) {
+      slice_results.emplace_back(values);
+      slice_results.emplace_back(indices);
+    }
   }
+  results.insert(results.end(), slice_results.begin(), slice_results.end());
   finish_body(body, std::move(results));
 
   std::map<std::pair<NodeId, int32_t>, int32_t> ports;
@@ -123,6 +136,14 @@ Tensors call_backward(const Backward& backward, const Tensors& outputs, const Te
     arguments.push_back(port >= 0 ? outputs[port] : backward.body->captures()[index].outer());
   }
   const Tensors computed = call_body(backward.body, arguments);
+  for (size_t index = 0, port = backward.slice_counts.size(); index < backward.slice_counts.size(); ++index) {
+    std::vector<Slices> slices(backward.slice_counts[index]);
+    for (Slices& each : slices) {
+      each = {computed[port], computed[port + 1]};
+      port += 2;
+    }
+    SliceLog::note(computed[index], std::move(slices));
+  }
   Tensors results;
   for (size_t next = 0; const bool has_gradient : backward.has_gradient) {
     results.push_back(has_gradient ? computed[next++] : Tensor());

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import nest
+from tracescope.tf import _slices, nest
 from tracescope.tf._graphs import _graph
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._tensor import Tensor, convert_to_tensor, is_tensor
@@ -85,7 +85,9 @@ class GradientTape:
     ) -> Any:
         wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         handles = _handles(sources, "sources of a gradient")
-        found = self._native.gradient(_handles(target, "differentiated"), handles, _optional_tensors(output_gradients))
+        targets, seeds = _handles(target, "differentiated"), _optional_tensors(output_gradients)
+        with _graph.Guarded(_engine.log_slices):
+            found = _slices.attach(self._native.gradient(targets, handles, seeds))
         if wants_zeros:
             found = [_engine.zero_gradient(handle) if value is None else value for handle, value in zip(handles, found)]
         return nest.pack_sequence_as(sources, found)
@@ -162,9 +164,9 @@ def gradients(
     wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
     constants = [] if stop_gradients is None else _handles(stop_gradients, "held constant")
     sources = _handles(xs, "sources of a gradient")
-    return list(
-        _engine.gradients(_optional_tensors(ys), sources, _optional_tensors(grad_ys), constants, wants_zeros, name)
-    )
+    targets, seeds = _optional_tensors(ys), _optional_tensors(grad_ys)
+    with _graph.Guarded(_engine.log_slices):
+        return _slices.attach(_engine.gradients(targets, sources, seeds, constants, wants_zeros, name))
 
 
 def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import dtypes, errors
+from tracescope.tf import _slices, dtypes, errors
 from tracescope.tf._graphs import _graph
 from tracescope.tf._operators import Operators
 from tracescope.tf._shapes import TensorShape, trusted_shape
@@ -169,6 +169,8 @@ class SymbolicTensor(Tensor):
 
 def convert_to_tensor(value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None) -> Tensor:
     tensor: Tensor = _engine.convert(value, dtype, dtype_hint, name)
+    if tensor is value:
+        tensor = _slices.dense(tensor)
     return tensor
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import dtypes, math
+from tracescope.tf import _slices, dtypes, math
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._unsupported import UnsupportedError, missing_names
 
@@ -199,7 +199,7 @@ def normalize(tensor: Any, ord: Any = "euclidean", axis: Any = None, name: str |
 
 
 def global_norm(t_list: Any, name: str | None = None) -> Any:
-    squares = [math.reduce_sum(math.square(each)) for each in t_list if each is not None]
+    squares = [math.reduce_sum(math.square(_slices.values_of(each))) for each in t_list if each is not None]
     return math.sqrt(math.add_n(squares), name or "global_norm")
 
 
@@ -207,7 +207,7 @@ def _clip_by_global_norm(t_list: Any, clip_norm: Any, use_norm: Any = None, name
     size = global_norm(t_list) if use_norm is None else use_norm
     # An infinite norm makes every value NaN, as in TensorFlow.
     factor = clip_norm * math.minimum(1 / size, 1 / _array_ops.cast(clip_norm, size.dtype)) + (size - size)
-    return [None if each is None else each * factor for each in t_list], size
+    return [None if each is None else _slices.map_values(lambda values: values * factor, each) for each in t_list], size
 
 
 def _record(name: str, fields: str, values: list[Any]) -> Any:

@@ -18,7 +18,7 @@ from tracescope._signatures import (
     value_text,
 )
 from tracescope._trace_schema import Kind
-from tracescope.tf import nest
+from tracescope.tf import _slices, nest
 from tracescope.tf._composite import Handle, HandleSpec
 from tracescope.tf._shapes import TensorShape, TensorSpec
 from tracescope.tf._tensor import SymbolicTensor, Tensor
@@ -69,6 +69,16 @@ class Arguments:
     def _describe(self, name: str, value: Any, parameter: str, depth: int) -> Description:
         if isinstance(value, Tensor):
             self.inputs.append((value, parameter, len(self.inputs)))
+            if _slices.is_sliced(value):
+                parts = zip(("values", "indices"), _slices.parts_of(value))
+                described = [self._describe(key, part, parameter, depth + 1) for key, part in parts]
+                return (
+                    Kind.RECORD,
+                    name,
+                    "IndexedSlices",
+                    "IndexedSlices",
+                    [(Kind.TENSOR, "dense", "", "", value), *described],
+                )
             return Kind.TENSOR, name, "", "", value
         identity = value_identity(value, (DType, TensorShape))
         if identity is not None:
@@ -150,6 +160,8 @@ class Arguments:
                 return relax(leaf._type_spec if isinstance(leaf, Handle) else leaf)._holding(next(remaining))
             if hasattr(type(leaf), "__tf_tracing_type__"):
                 return leaf.__tf_tracing_type__(None).placeholder_value(None)
+            if isinstance(leaf, Tensor) and _slices.is_sliced(leaf):
+                return _slices.with_parts(next(remaining), next(remaining), next(remaining))
             if isinstance(leaf, range):
                 return list(leaf)
             return next(remaining) if isinstance(leaf, (Tensor, TensorSpec)) or _is_array(leaf) else leaf
@@ -163,7 +175,7 @@ def convert_to_spec(name: str, spec: Any, value: Any) -> Any:
         if isinstance(value, SymbolicTensor) and spec.shape.is_subtype_of(value.shape):
             value.set_shape(spec.shape)
         if isinstance(value, (Tensor, TensorSpec)):
-            return value
+            return _slices.dense(value)
         try:
             return _engine.convert(value, spec.dtype, None, None)
         except (TypeError, ValueError) as error:

@@ -1,11 +1,12 @@
 """One trace of a `tf.function`, as Python sees it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tracescope import _engine
 from tracescope._parameters import BoundArguments
 from tracescope._signatures import Description
-from tracescope.tf import nest
+from tracescope.tf import _slices, nest
 from tracescope.tf._composite import Handle
 from tracescope.tf._functions._arguments import Arguments, ObjectNumbers, convert_to_spec
 from tracescope.tf._functions._function_type import FunctionType
@@ -62,8 +63,11 @@ class ConcreteFunction:
         outputs: Any,
         objects: ObjectNumbers,
         leading: list[Description],
+        sliced: Sequence[int] = (),
     ) -> None:
-        """`outputs` has the structure of the function's result, with True for each tensor."""
+        """`outputs` has the structure of the function's result, with True for each tensor. `sliced` numbers the
+        results that are gradients with slices, whose values and indices are the graph's last outputs."""
+        self._sliced = sliced
         self._native = native
         self._signature = signature
         self._objects = objects
@@ -75,6 +79,10 @@ class ConcreteFunction:
         self.structured_outputs = self.graph.structured_outputs = self._pack(self.graph.outputs)
 
     def _pack(self, tensors: list[Any]) -> Any:
+        if self._sliced:
+            parts = iter(tensors[-2 * len(self._sliced) :])
+            for index in self._sliced:
+                _slices.with_parts(tensors[index], next(parts), next(parts))
         if self._returns_one_tensor:
             return tensors[0]
         return from_tensors(self._outputs, tensors)

@@ -25,7 +25,7 @@ from tracescope._study import cure_trials
 from tracescope._study.notes import Note
 from tracescope._study.study import MOST_CALLS_WITH_STATE, Study, Subject
 from tracescope._trace_schema import Occasion, Origin
-from tracescope.tf import nest
+from tracescope.tf import _slices, nest
 from tracescope.tf._composite import Composite, HandleSpec, common_type
 from tracescope.tf._functions._arguments import Arguments, ObjectNumbers, convert_to_spec
 from tracescope.tf._functions._concrete_function import ConcreteFunction, signature_of
@@ -175,8 +175,10 @@ class Function:
                 raise
             finally:
                 loops[:] = study.end_trace() if study is not None else ()
-            latest[:] = signature, nest.map_structure(_without_tensor, result)
-            return to_operands(result)
+            operands = to_operands(result)
+            sliced = [index for index, operand in enumerate(operands) if _slices.is_sliced(operand)]
+            latest[:] = signature, nest.map_structure(_without_tensor, result), sliced
+            return operands + [part for index in sliced for part in _slices.parts_of(operands[index])]
 
         self._request_count += 1
         if self._request_count <= MOST_CALLS_WITH_STATE + 1:
@@ -189,7 +191,9 @@ class Function:
             if self._bodies_run > bodies_run and self._request_count <= MOST_CALLS_WITH_STATE:
                 self._note_state(Occasion.AFTER_TRACE, arguments)
         if new_trace is not None:
-            self._concrete[graph_id] = ConcreteFunction(new_trace, latest[0], latest[1], self._objects, self._leading)
+            self._concrete[graph_id] = ConcreteFunction(
+                new_trace, latest[0], latest[1], self._objects, self._leading, latest[2]
+            )
         if study is not None and new_trace is not None:
             self._frozen[graph_id] = self._study(study, arguments.bound, loops)
         elif study is not None and self._frozen.get(graph_id):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tracescope import _engine
-from tracescope.tf import dtypes, errors
+from tracescope.tf import _slices, dtypes, errors
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import is_tensor
 from tracescope.tf._variable import Variable
@@ -179,11 +179,11 @@ def where(condition: Any, x: Any = None, y: Any = None, name: Name = None) -> An
 
 
 def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: Name = None) -> Any:
-    return _engine.clip_by_value(t, clip_value_min, clip_value_max, name)
+    return _slices.map_values(lambda values: _engine.clip_by_value(values, clip_value_min, clip_value_max, name), t)
 
 
 def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: Name = None) -> Any:
-    return _engine.clip_by_norm(t, clip_norm, axes, name)
+    return _slices.map_values(lambda values: _engine.clip_by_norm(values, clip_norm, axes, name), t)
 
 
 def linspace(start: Any, stop: Any, num: Any, name: Name = None, axis: int = 0) -> Any:
