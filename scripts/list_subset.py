@@ -19,6 +19,7 @@ HELPERS = {
     "snake_case",
     "unique_name",
     "Weight",
+    "SeedState",
     "reset_names",
 }
 HELPERS_BELOW_TF = {"cond", "convert_to_tensor", "is_tensor", "Variable", "realdiv"}

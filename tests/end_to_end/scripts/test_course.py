@@ -81,20 +81,17 @@ def test_a_damaged_model_is_refused_by_name(trace, tmp_path, name):
     assert f"mödel/{name}" in trace("tf.saved_model.load('mödel')", status=1).stderr.splitlines()[-1]
 
 
-def test_what_only_keras_2_tracked_works_and_warns_once(trace):
+def test_a_layer_tracks_a_plain_variable_and_warns_once(trace):
     source = """
 class Old(tf.keras.layers.Layer):
     def __init__(self):
         super().__init__()
         self.w = tf.Variable(1.0)
-holder = tf.Module()
-holder.dense = tf.keras.layers.Dense(1)
-holder.dense(tf.ones([1, 1]))
 for _ in range(2):
-    print(len(Old().trainable_variables), len(holder.trainable_variables))
+    print(len(Old().trainable_variables))
 """
     done = trace(source)
-    assert done.stdout == "1 2\n" * 2 and done.stderr.count("TensorFlow 2.19 would") == 2
+    assert done.stdout == "1\n" * 2 and done.stderr.count("TensorFlow 2.19 would") == 1
 
 
 def test_a_value_that_no_variable_took_is_reported(trace):

@@ -44,24 +44,19 @@ class Module(_tracking.Trackable):
         return scoped
 
     def _members(self) -> Iterator[Any]:
-        """Its variables and modules by attribute name, and then those of each module in turn."""
+        """Its variables and modules by attribute name, and then those of each module in turn. As in TensorFlow, a
+        Keras layer is no module and its weights are no `tf.Variable`s, though a checkpoint stores them."""
         seen = {id(self)}
-        pending: list[Any] = [self]
+        pending = [self]
         while pending:
-            owner = pending.pop()
-            if not isinstance(owner, Module):
-                _tracking.warn_once(
-                    f"the tf.Module {type(self).__name__} holds the Keras layer '{owner.name}'. Its weights count "
-                    "here, as they did with Keras 2, but TensorFlow 2.19 would leave them out and not train them. "
-                    "Derive from tf.keras.Model instead"
-                )
             members = []
-            for leaf in nest.flatten(vars(owner)) if isinstance(owner, Module) else owner.variables:
-                if id(leaf) not in seen and (isinstance(leaf, (Variable, Module)) or hasattr(leaf, "add_weight")):
+            for leaf in nest.flatten(vars(pending.pop())):
+                is_member = isinstance(leaf, Module) or (isinstance(leaf, Variable) and not hasattr(leaf, "_of_keras"))
+                if is_member and id(leaf) not in seen:
                     seen.add(id(leaf))
                     members.append(leaf)
             yield from members
-            pending.extend(member for member in reversed(members) if not isinstance(member, Variable))
+            pending.extend(member for member in reversed(members) if isinstance(member, Module))
 
     @property
     def variables(self) -> tuple[Variable, ...]:

@@ -6,6 +6,7 @@ import collections
 import contextlib
 import functools
 import inspect
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -20,12 +21,13 @@ from tracescope.tf._graphs import _graph
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import convert_to_tensor, is_tensor
 from tracescope.tf._threads import stacks
-from tracescope.tf._unsupported import UnsupportedError, UnsupportedNameError, refuse_options
+from tracescope.tf._unsupported import UnsupportedError, UnsupportedNameError
 from tracescope.tf._variable import Variable
-from tracescope.tf.keras import _math, _symbolic, initializers, regularizers
+from tracescope.tf.keras import _arguments, _math, _symbolic, initializers, regularizers
 
 _name_counts: collections.Counter[str] = collections.Counter()
 _made_layers = MadeLayers()
+_serial_numbers = itertools.count()
 # In a checkpoint, Keras has these attributes under other names.
 _STORED_NAMES = {("tracescope.tf.keras.layers", name): "_" + name for name in ("kernel", "embeddings")}
 
@@ -60,6 +62,7 @@ def own_scope(owner: Any) -> Iterator[None]:
 class Weight(Variable):
     """A variable as Keras shows it: with a short name, a path, and a dtype that is a string."""
 
+    _of_keras = True
     regularizer: Any = None
     constraint: Any = None
 
@@ -88,6 +91,18 @@ class Weight(Variable):
     def trainable(self, value: bool) -> None:
         self._is_trainable = value
 
+    def assign(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().assign(self._in_own_dtype(value), *args, **kwargs)
+
+    def assign_add(self, delta: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().assign_add(self._in_own_dtype(delta), *args, **kwargs)
+
+    def assign_sub(self, delta: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().assign_sub(self._in_own_dtype(delta), *args, **kwargs)
+
+    def _in_own_dtype(self, value: Any) -> Any:
+        return _math.as_tensor(value, self._native.dtype) if is_tensor(value) else value
+
     __add__, __sub__, __mul__, __truediv__ = _math.add, _math.subtract, _math.multiply, _math.divide
 
     def __matmul__(self, other: Any) -> Any:  # type: ignore[override]
@@ -106,9 +121,56 @@ def _distinct(items: list[Any]) -> list[Any]:
     return list({id(item): item for item in items}.values())
 
 
+def _found_in(values: Any, kind: Any) -> list[Any]:
+    pending, found = list(reversed(values)), []
+    while pending:
+        value = pending.pop()
+        if isinstance(value, (list, tuple, dict)):
+            pending.extend(reversed(value.values() if isinstance(value, dict) else value))
+        elif isinstance(value, kind):
+            found.append(value)
+    return _distinct(found)
+
+
+class _LayerOrder:
+    """Keras lists inner layers in the order in which they were assigned, or appended to an attribute. No one tells us
+    of an append, so layers that have appeared since the last assignment are taken in the order of their creation."""
+
+    def __init__(self) -> None:
+        self._ranks: dict[int, int] = {}
+
+    def note(self, layers: list[Layer]) -> None:
+        for layer in layers:
+            self._ranks.setdefault(layer._serial_number, len(self._ranks))
+
+    def sorted(self, layers: list[Layer]) -> list[Layer]:
+        if layers:
+            self.note(sorted(layers, key=lambda layer: layer._serial_number))
+            layers.sort(key=lambda layer: self._ranks[layer._serial_number])
+        return layers
+
+
+class SeedState:
+    """Holds the variable that counts a layer's draws. As in Keras, that is no weight, and no checkpoint stores it."""
+
+    def __init__(self, seed: int) -> None:
+        self.name = unique_name("seed_generator")
+        with own_scope(self):
+            self.state = Weight(lambda shape, dtype: [seed, 0], (2,), dtypes.int64, False, "seed_generator_state")
+
+    def next(self) -> Any:
+        seed = self.state.read_value()
+        self.state.assign(seed + [0, 1])
+        return seed
+
+
 class Layer(_tracking.Trackable):
+    _serial_number: int
+    _layer_order: _LayerOrder
+
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         layer = super().__new__(cls)
+        vars(layer).update(_serial_number=next(_serial_numbers), _layer_order=_LayerOrder())
         _made_layers.add(layer, args, kwargs, places.user_place(places.running_places()))
         build = layer.build
 
@@ -128,20 +190,31 @@ class Layer(_tracking.Trackable):
         trainable: bool = True,
         dtype: Any = None,
         activity_regularizer: Any = None,
+        autocast: bool = True,
         **kwargs: Any,
     ) -> None:
         input_dim = kwargs.pop("input_dim", None)
         self._input_shape = kwargs.pop("input_shape", None if input_dim is None else (input_dim,))
-        refuse_options(f"tf.keras.layers.{type(self).__name__}", **kwargs)
+        _arguments.reject_unknown(self, kwargs)
+        if not isinstance(trainable, bool):
+            raise ValueError(f"`trainable` must be True or False, not {trainable!r}.")
         self.name = name or unique_name(snake_case(type(self).__name__))
-        self.dtype = dtypes.as_dtype(dtype or "float32").name
+        self.dtype = _arguments.dtype_name(dtype)
+        self.autocast = autocast
         self.built = False
         self._is_trainable = trainable
         self._added_weights: list[Variable] = []
         self.activity_regularizer = regularizers.get(activity_regularizer)
         self._losses: list[Any] = []
         self._calls = _symbolic.CallLog()
-        self._takes_training = "training" in inspect.signature(self.call).parameters
+        training = inspect.signature(self.call).parameters.get("training")
+        self._takes_training = training is not None
+        self._default_training = None if training is None or training.default is training.empty else training.default
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(value, (Layer, list, tuple, dict)) and (assigned := _found_in([value], Layer)):
+            self._layer_order.note(self._held(Layer) + assigned)
+        super().__setattr__(name, value)
 
     def build(self, input_shape: Any) -> None:
         """Creates the weights. It runs before the first call."""
@@ -154,19 +227,21 @@ class Layer(_tracking.Trackable):
         shape: Any = (),
         initializer: Any = None,
         dtype: Any = None,
-        trainable: bool = True,
         *,
+        trainable: bool = True,
         name: str | None = None,
         regularizer: Any = None,
         constraint: Any = None,
         **kwargs: Any,
     ) -> Variable:
-        refuse_options("Layer.add_weight", **kwargs)
+        _arguments.require_defaults(self, kwargs, autocast=True, aggregation="none", overwrite_with_gradient=False)
+        _arguments.reject_unknown(self, kwargs)
         dtype = dtypes.as_dtype(dtype or self.dtype)
         initializer = initializers.get(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))
         with own_scope(self):
-            weight = Weight(initializer, shape, dtype, trainable and self._is_trainable, name)
-        weight.regularizer, weight.constraint = regularizers.get(regularizer), constraint
+            weight = Weight(initializer, () if shape is None else shape, dtype, trainable, name)
+        weight.trainable = trainable and self._is_trainable
+        weight.regularizer, weight.constraint = regularizers.get(regularizer), _arguments.constraint(constraint)
         self._added_weights.append(weight)
         return weight
 
@@ -210,14 +285,8 @@ class Layer(_tracking.Trackable):
 
     def _held(self, kind: Any) -> list[Any]:
         """What its attributes hold, in the order in which they were set."""
-        pending, found = list(reversed(vars(self).values())), []
-        while pending:
-            value = pending.pop()
-            if isinstance(value, (list, tuple, dict)):
-                pending.extend(reversed(value.values() if isinstance(value, dict) else value))
-            elif isinstance(value, kind):
-                found.append(value)
-        return _distinct(found)
+        found = _found_in(vars(self).values(), kind)
+        return self._layer_order.sorted(found) if kind is Layer else found
 
     def _own_weights(self) -> list[Variable]:
         held = self._held(Variable)
@@ -226,7 +295,8 @@ class Layer(_tracking.Trackable):
                 f"the Keras layer {type(self).__name__} holds a plain tf.Variable. It counts as a weight here, as it "
                 "did with Keras 2, but TensorFlow 2.19 would leave it out and not train it. Use self.add_weight"
             )
-        return sorted(held, key=lambda weight: not weight.trainable and not isinstance(weight, Weight))
+        # Those that were made trainable come first, and stay there when the layer is frozen.
+        return sorted(held, key=lambda weight: not weight._native.trainable)
 
     @property
     def weights(self) -> list[Variable]:
@@ -240,7 +310,16 @@ class Layer(_tracking.Trackable):
     def non_trainable_weights(self) -> list[Variable]:
         return [weight for weight in self.weights if not (weight.trainable and self._is_trainable)]
 
-    variables, trainable_variables, non_trainable_variables = weights, trainable_weights, non_trainable_weights
+    @property
+    def variables(self) -> list[Variable]:
+        own = self._own_weights() + [seeds.state for seeds in self._held(SeedState)]
+        return _distinct(own + [variable for layer in self._held(Layer) for variable in layer.variables])
+
+    trainable_variables = trainable_weights
+
+    @property
+    def non_trainable_variables(self) -> list[Variable]:
+        return [variable for variable in self.variables if not (variable.trainable and self._is_trainable)]
 
     @property
     def trainable(self) -> bool:
@@ -249,7 +328,7 @@ class Layer(_tracking.Trackable):
     @trainable.setter
     def trainable(self, value: bool) -> None:
         self._is_trainable = bool(value)
-        for weight in self._added_weights:
+        for weight in self._held(Weight):
             if weight._native.trainable:
                 setattr(weight, "trainable", bool(value))
         for layer in self._held(Layer):
@@ -276,7 +355,7 @@ class Layer(_tracking.Trackable):
     def _as_input(self, value: Any) -> Any:
         if not is_tensor(value) and not isinstance(value, np.ndarray):
             return value
-        is_floating = dtypes.as_dtype(value.dtype).is_floating
+        is_floating = self.autocast and dtypes.as_dtype(value.dtype).is_floating
         if not is_tensor(value):
             return convert_to_tensor(value, self.dtype if is_floating else None)
         return _math.cast(value, self.dtype) if is_floating and self.dtype != value.dtype else value
@@ -295,6 +374,14 @@ class Layer(_tracking.Trackable):
         scope = _graph.get_current_name_scope().rstrip("/")
         _engine.record_layer(scope, self.name, type(self).__name__, settings, place, bool(self._held(Layer)))
 
+    def _resolve_training(self, kwargs: dict[str, Any]) -> Any:
+        """The caller's `training` counts first, then that of the layers around it, and then the default of `call`."""
+        inherited, is_given = stacks.training_modes[-1], "training" in kwargs
+        training = kwargs.pop("training", self._default_training if inherited is None else inherited)
+        if self._takes_training and (training is not None or is_given):
+            kwargs["training"] = training
+        return training
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if "_added_weights" not in vars(self):
             raise RuntimeError(
@@ -306,10 +393,10 @@ class Layer(_tracking.Trackable):
         args = nest.map_structure(self._as_input, args)
         if not all(leaf is None or is_tensor(leaf) for leaf in nest.flatten(args)):
             raise ValueError("Only input tensors may be passed as positional arguments. Pass other values by keyword.")
-        training = kwargs.pop("training", None)
-        training = stacks.training_modes[-1] if training is None else training
-        if training is not None and self._takes_training:
-            kwargs["training"] = training
+        kwargs = nest.map_structure(self._as_input, kwargs) if kwargs else kwargs
+        if hasattr(type(self), "compute_mask") and self.compute_mask(args[0], None) is not None:
+            raise UnsupportedError(f"the mask that `compute_mask` of {type(self).__name__} makes")
+        training = self._resolve_training(kwargs)
         # Keras enters the scope twice, which is why a layer's ops are under "dense_1" and not "dense".
         with own_scope(self):
             if not self.built:
@@ -326,7 +413,10 @@ class Layer(_tracking.Trackable):
                 for output in nest.flatten(outputs) if self.activity_regularizer else ():
                     self.add_loss(self.activity_regularizer(output) / _math.batch_size(output))
         finally:
-            stacks.training_modes.pop()
+            # As in Keras, the mode of an inner layer holds for the layers that follow it in the outermost call.
+            latest = stacks.training_modes.pop()
+            if len(stacks.training_modes) > 1:
+                stacks.training_modes[-1] = latest
         self._calls.note_shapes(args[0], outputs)
         return outputs
 
@@ -340,11 +430,18 @@ class Layer(_tracking.Trackable):
 
 
 _UNSUPPORTED_METHODS = {
+    "add_metric",
+    "add_variable",
     "compile",
+    "compute_dtype",
     "compute_output_shape",
+    "dtype_policy",
     "evaluate",
     "fit",
+    "metrics",
+    "predict_on_batch",
     "save",
+    "stateless_call",
     "test_on_batch",
     "to_json",
     "train_on_batch",

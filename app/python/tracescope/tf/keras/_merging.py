@@ -7,6 +7,7 @@ from typing import Any
 from tracescope.tf import linalg, math
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._unsupported import UnsupportedError
+from tracescope.tf.keras import _math
 from tracescope.tf.keras._layer import Layer
 
 
@@ -16,6 +17,8 @@ class _Merge(Layer):
     def build(self, input_shape: Any) -> None:
         if not input_shape or not all(isinstance(shape, (tuple, list)) for shape in input_shape):
             raise ValueError(f"The layer '{self.name}' must be called on a list of inputs.")
+        if len({shape[0] for shape in input_shape if shape} - {None}) > 1 and getattr(self, "axis", None) is None:
+            raise ValueError(f"The inputs of the layer '{self.name}' have different batch sizes: {input_shape}.")
 
     def call(self, inputs: Any) -> Any:
         # An input with fewer axes gets new ones after the batch's.
@@ -24,7 +27,7 @@ class _Merge(Layer):
             type(self)._combine,
             [
                 each if each.shape.rank == rank else each[(slice(None), *[None] * (rank - each.shape.rank))]
-                for each in inputs
+                for each in _math.promoted(*inputs)
             ],
         )
 
@@ -67,7 +70,7 @@ class Concatenate(_Merge):
         self.axis = axis
 
     def call(self, inputs: Any) -> Any:
-        return _array_ops.concat(list(inputs), self.axis)
+        return _array_ops.concat(_math.promoted(*inputs), self.axis)
 
 
 class Dot(_Merge):
@@ -79,15 +82,28 @@ class Dot(_Merge):
         ranks = [each.shape.rank for each in inputs]
         if ranks not in ([2, 2], [3, 3]):
             raise UnsupportedError("a Dot layer on anything but two batches of vectors, or two of matrices")
-        x, y = (math.l2_normalize(each, axis) if self.normalize else each for each, axis in zip(inputs, self.axes))
+        if any(not 0 < abs(axis) < ranks[0] for axis in self.axes):
+            raise ValueError(f"The `axes` of the layer '{self.name}' must lie behind the batch's, not at {self.axes}.")
+        x, y = (
+            math.l2_normalize(each, axis, 1e-14) if self.normalize else each
+            for each, axis in zip(_math.promoted(*inputs), self.axes)
+        )
         if ranks == [2, 2]:
             return math.reduce_sum(x * y, 1, keepdims=True)
         return linalg.matmul(x, y, transpose_a=self.axes[0] % 3 == 1, transpose_b=self.axes[1] % 3 == 2)
 
 
 def _as_function(layer: type[Layer]) -> Callable[..., Any]:
-    return lambda inputs, *args, **kwargs: layer(*args, **kwargs)(inputs)
+    return lambda inputs, **kwargs: layer(**kwargs)(inputs)
 
 
-add, average, concatenate, dot = map(_as_function, (Add, Average, Concatenate, Dot))
-maximum, minimum, multiply, subtract = map(_as_function, (Maximum, Minimum, Multiply, Subtract))
+add, average, maximum = map(_as_function, (Add, Average, Maximum))
+minimum, multiply, subtract = map(_as_function, (Minimum, Multiply, Subtract))
+
+
+def concatenate(inputs: Any, axis: int = -1, **kwargs: Any) -> Any:
+    return Concatenate(axis, **kwargs)(inputs)
+
+
+def dot(inputs: Any, axes: Any = -1, **kwargs: Any) -> Any:
+    return Dot(axes, **kwargs)(inputs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from tracescope.tf import _tracking, nest
 from tracescope.tf._functions._function import function, helper_function
 from tracescope.tf._shapes import TensorSpec
 from tracescope.tf._unsupported import UnsupportedError
-from tracescope.tf.keras import _math, _summary, _symbolic, _weight_files
+from tracescope.tf.keras import _arguments, _math, _summary, _symbolic, _weight_files
 from tracescope.tf.keras._layer import Layer
 
 
@@ -26,12 +26,20 @@ class InputLayer(Layer):
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
+        _arguments.require_defaults(
+            self, kwargs, sparse=(None, False), ragged=(None, False), optional=False, tensor=None, input_tensor=None
+        )
         shape = kwargs.pop("input_shape", shape)
-        batch_shape = kwargs.pop("batch_shape", None if shape is None else (batch_size, *shape))
+        if kwargs.get("batch_shape") is not None and (shape is not None or batch_size is not None):
+            raise ValueError("Pass either `batch_shape`, or `shape` and `batch_size`.")
+        batch_shape = kwargs.pop("batch_shape", None)
+        batch_shape = batch_shape if shape is None else (batch_size, *shape)
         if batch_shape is None:
             raise ValueError("You must pass a `shape` argument.")
         super().__init__(name=name, dtype=dtype, **kwargs)
         self.built = True
+        if any(size is not None and size < 0 for size in batch_shape):
+            raise ValueError(f"The sizes of a `shape` cannot be negative, as in {batch_shape}.")
         tensor = _symbolic.KerasTensor(batch_shape, self.dtype, name or "keras_tensor")
         tensor.origin = _symbolic.Call(self, (), {}, tensor)
         self._calls.symbolic.append(tensor.origin)
@@ -79,11 +87,13 @@ class Model(Layer):
         setattr(archive, "serve", self._serving_function())
         if vars(archive)["serve"] is None:
             raise ValueError("The model has never been called. Call it on a batch before you export it.")
-        vars(archive).update(variables=self.weights, trainable_variables=self.trainable_weights)
+        vars(archive).update(variables=self.variables, trainable_variables=self.trainable_weights)
         saved_model.save(archive, filepath, dict.fromkeys(("serve", "serving_default"), vars(archive)["serve"]))
 
     def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
-        found = [layer for place, layer in enumerate(self.layers) if layer.name == name or place == index]
+        if (name is None) == (index is None):
+            raise ValueError("Give either a layer's `name` or its `index`.")
+        found = [layer for layer in self.layers if layer.name == name] if index is None else self.layers[index:][:1]
         if not found:
             raise ValueError(f"No such layer: {name or index}. The layers are {[layer.name for layer in self.layers]}.")
         return found[0]
@@ -93,6 +103,8 @@ class Model(Layer):
 
     def predict(self, x: Any, batch_size: int | None = None, verbose: Any = "auto") -> Any:
         """Shows no progress bar, whatever `verbose` is."""
+        if hasattr(x, "element_spec") or isinstance(x, Iterator):
+            raise UnsupportedError("`predict` on a dataset or a generator")
         arrays = nest.map_structure(lambda leaf: self._as_input(np.asarray(leaf)), x)
         size = batch_size or 32
         if not self.built:
@@ -112,9 +124,28 @@ class Model(Layer):
         _weight_files.load(self, filepath)
 
 
+def _fed(wanted: Any, given: Any) -> Any:
+    """The input in the dtype of a model's `Input`, with a last axis of size 1 added or dropped to match it."""
+    tensor = _math.cast(given, wanted.dtype)
+    if tensor.shape.rank == wanted.ndim - 1 and wanted.shape[-1] == 1:
+        return tensor[..., None]
+    return tensor[..., 0] if tensor.shape.rank == wanted.ndim + 1 and tensor.shape[-1] == 1 else tensor
+
+
+def _with_training(layer: Any, kwargs: dict[str, Any], training: Any) -> dict[str, Any]:
+    """In a functional model, the model's `training` overrides what a layer was linked with, or else its default."""
+    if not isinstance(layer, Layer):
+        return kwargs
+    if training is not None:
+        return {**kwargs, "training": training}
+    return kwargs if layer._default_training is None else {"training": layer._default_training, **kwargs}
+
+
 class Functional(Model):
     def __init__(self, inputs: Any, outputs: Any, name: str | None = None, **kwargs: Any) -> None:
         super().__init__(name=name, **kwargs)
+        # Each input is cast to the dtype of its own `Input` instead.
+        self.autocast = False
         self.inputs, self.outputs = nest.flatten(inputs), nest.flatten(outputs)
         if not all(isinstance(leaf, _symbolic.KerasTensor) for leaf in self.inputs + self.outputs):
             raise ValueError(
@@ -124,6 +155,9 @@ class Functional(Model):
         self._steps = _symbolic.calls_between(self.inputs, self.outputs)
         self._operations = list({id(call.layer): call.layer for call in self._steps}.values())
         self._calls.inputs, self.built = inputs, True
+        names = [layer.name for layer in self.layers]
+        if len(set(names)) < len(names):
+            raise ValueError(f"The layers of a model must have different names, not {names}.")
 
     def _held(self, kind: Any) -> list[Any]:
         return [each for each in vars(self).get("_operations", ()) if isinstance(each, kind)]
@@ -150,10 +184,8 @@ class Functional(Model):
     def summary(self, *, print_fn: Callable[[str], Any] = print) -> None:
         print_fn(_summary.summary_text(self, self._operations, self._steps))
 
-    def _fed(self, wanted: Any, given: Any) -> Any:
-        tensor = _math.cast(given, wanted.dtype)
-        if tensor.shape.rank == wanted.ndim - 1 and wanted.shape[-1] == 1:
-            tensor = tensor[..., None]
+    def _checked(self, wanted: Any, given: Any) -> Any:
+        tensor = _fed(wanted, given)
         if not tensor.shape[1:].is_compatible_with(wanted.shape[1:]):
             raise ValueError(f"The model '{self.name}' takes an input of the shape {wanted.shape}, not {tensor.shape}.")
         return tensor
@@ -163,7 +195,7 @@ class Functional(Model):
         given = [inputs[each.origin.layer.name] for each in self.inputs] if is_by_name else nest.flatten(inputs)
         if len(given) != len(self.inputs):
             raise ValueError(f"The model '{self.name}' takes {len(self.inputs)} inputs, not {len(given)}.")
-        values = {id(wanted): self._fed(wanted, each) for wanted, each in zip(self.inputs, given)}
+        values = {id(wanted): self._checked(wanted, each) for wanted, each in zip(self.inputs, given)}
 
         def filled(structure: Any) -> Any:
             return nest.map_structure(
@@ -172,7 +204,7 @@ class Functional(Model):
 
         for call in self._steps:
             if not any(id(output) in values for output in nest.flatten(call.outputs)):
-                results = call.layer(*filled(call.args), **filled(call.kwargs))
+                results = call.layer(*filled(call.args), **_with_training(call.layer, filled(call.kwargs), training))
                 values.update(zip(map(id, nest.flatten(call.outputs)), nest.flatten(results)))
         return filled(self.output)
 
@@ -188,19 +220,29 @@ class Sequential(Model):
 
     def add(self, layer: Any) -> None:
         if isinstance(layer, (InputLayer, _symbolic.KerasTensor)):
+            if self._input is not None:
+                raise ValueError(f"The model '{self.name}' has an input already.")
             self._input = layer.output if isinstance(layer, InputLayer) else layer
             return
         if not isinstance(layer, Layer):
             raise ValueError(f"Only a Keras layer can be added to a Sequential model, not {layer!r}.")
         if not self._stack and self._input is None and layer._input_shape is not None:
             self._input = Input(layer._input_shape)
+        if any(other.name == layer.name and other is not layer for other in self._stack):
+            raise ValueError(f"The model '{self.name}' has a layer with the name '{layer.name}' already.")
+        self._layer_order.note([layer])
         self._stack.append(layer)
         self.built = False
         if self._input is not None:
             self.build(self._input.shape)
 
     def build(self, input_shape: Any = None) -> None:
-        first = Input(batch_shape=input_shape, dtype=self.dtype) if self._input is None else self._input
+        if not self._stack and self._input is None:
+            raise ValueError(f"The model '{self.name}' cannot be built, since it has no layers.")
+        if self._input is None and (isinstance(input_shape, dict) or any(map(nest.is_nested, input_shape or [()]))):
+            # As in Keras, layers that take several inputs are built by their first call.
+            return
+        first = Input(batch_shape=input_shape, dtype=self._stack[0].dtype) if self._input is None else self._input
         # The layers that it had before are linked already.
         last, done = self._ends if self._ends is not None and first is self._input else (first, 0)
         for layer in self._stack[done:]:
@@ -228,6 +270,9 @@ class Sequential(Model):
         return {"_functional": {"_operations": [None, *self._stack]}}
 
     def call(self, inputs: Any, training: Any = None) -> Any:
+        if self._ends is not None:
+            (given,) = nest.flatten(inputs)
+            inputs = _fed(self._calls.inputs, given)
         for layer in self._stack:
-            inputs = layer(inputs)
+            inputs = layer(inputs, **_with_training(layer, {}, training))
         return inputs

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tracescope.tf import math, nn
+from tracescope.tf.keras import _arguments, _math
 from tracescope.tf.keras._layer import Layer
 
 
@@ -17,11 +18,10 @@ class _Pooling(Layer):
     _axis_count: int
 
     def __init__(self, pool_size: Any = 2, strides: Any = None, padding: str = "valid", **kwargs: Any) -> None:
+        _arguments.require_defaults(self, kwargs, data_format=_arguments.CHANNELS_LAST)
         super().__init__(**kwargs)
-        self.pool_size, self.strides = (
-            (sizes,) * self._axis_count if isinstance(sizes, int) else tuple(sizes)
-            for sizes in (pool_size, strides or pool_size)
-        )
+        self.pool_size = _arguments.window_sizes("pool_size", pool_size, self._axis_count)
+        self.strides = _arguments.window_sizes("strides", pool_size if strides is None else strides, self._axis_count)
         self.padding = padding
 
     def call(self, inputs: Any) -> Any:
@@ -59,6 +59,7 @@ class _GlobalPooling(Layer):
     _axis_count: int
 
     def __init__(self, *, keepdims: bool = False, **kwargs: Any) -> None:
+        _arguments.require_defaults(self, kwargs, data_format=_arguments.CHANNELS_LAST)
         super().__init__(**kwargs)
         self.keepdims = keepdims
 
@@ -76,11 +77,11 @@ class GlobalMaxPooling2D(_GlobalPooling):
 
 
 class GlobalAveragePooling1D(_GlobalPooling):
-    _reduce, _axis_count = math.reduce_mean, 1
+    _reduce, _axis_count = _math.mean, 1
 
 
 class GlobalAveragePooling2D(_GlobalPooling):
-    _reduce, _axis_count = math.reduce_mean, 2
+    _reduce, _axis_count = _math.mean, 2
 
 
 MaxPool1D, MaxPool2D, AvgPool1D, AvgPool2D = MaxPooling1D, MaxPooling2D, AveragePooling1D, AveragePooling2D

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
@@ -10,6 +11,7 @@ from tracescope import _engine
 from tracescope.tf import nest
 from tracescope.tf._graphs import _graph
 from tracescope.tf._tensor import is_tensor
+from tracescope.tf.keras import _math
 
 _numbers = itertools.count()
 
@@ -91,13 +93,13 @@ class KerasTensor:
     def __iter__(self) -> NoReturn:
         raise NotImplementedError("Iterating over a symbolic KerasTensor is not supported.")
 
-    __add__ = __radd__ = _operator("add", lambda x, y: x + y)
-    __mul__ = __rmul__ = _operator("multiply", lambda x, y: x * y)
-    __sub__ = _operator("subtract", lambda x, y: x - y)
-    __rsub__ = _operator("subtract", lambda x, y: y - x)
-    __truediv__ = _operator("true_divide", lambda x, y: x / y)
-    __pow__ = _operator("power", lambda x, y: x**y)
-    __matmul__ = _operator("matmul", lambda x, y: x @ y)
+    __add__ = __radd__ = _operator("add", _math.promoting(operator.add))
+    __mul__ = __rmul__ = _operator("multiply", _math.multiply)
+    __sub__ = _operator("subtract", _math.subtract)
+    __rsub__ = _operator("subtract", lambda x, y: _math.subtract(y, x))
+    __truediv__ = _operator("true_divide", _math.divide)
+    __pow__ = _operator("power", _math.promoting(operator.pow))
+    __matmul__ = _operator("matmul", _math.promoting(operator.matmul))
     __neg__ = _operator("negative", lambda x: -x)
 
     def __getitem__(self, key: Any) -> Any:

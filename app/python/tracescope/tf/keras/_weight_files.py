@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracescope import _engine
+from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf.keras._layer import Layer, snake_case
+from tracescope.tf.keras._normalizing import Normalization
 
 
 def _h5py() -> Any:
@@ -18,22 +20,26 @@ def _h5py() -> Any:
     return h5py
 
 
-def _children(layer: Layer) -> Iterator[tuple[str, Layer]]:
-    attributes = {**vars(layer), **({"layers": layer._held(Layer)} if hasattr(type(layer), "layers") else {})}
-    for own in ("_stack", "_operations", "_structures", "_steps"):
-        attributes.pop(own, None)
-    for attribute, value in sorted(attributes.items()):
-        if isinstance(value, Layer):
-            yield attribute, value
-        if not isinstance(value, (list, tuple, dict)):
-            continue
+def _layers_in(path: str, value: Any) -> Iterator[tuple[str, Layer]]:
+    if isinstance(value, Layer):
+        yield path, value
+    elif isinstance(value, (list, tuple, dict)):
         # Within a container, layers go by their class and not their own names, which differ from run to run.
         counts: collections.Counter[str] = collections.Counter()
         for item in value.values() if isinstance(value, dict) else value:
-            if isinstance(item, Layer):
-                stem = snake_case(type(item).__name__)
-                yield f"{attribute}/{stem}{f'_{counts[stem]}' if counts[stem] else ''}", item
+            if isinstance(item, (Layer, list, tuple, dict)):
+                stem = snake_case(type(item).__name__) if isinstance(item, Layer) else "container"
+                yield from _layers_in(f"{path}/{stem}{f'_{counts[stem]}' if counts[stem] else ''}", item)
                 counts[stem] += 1
+
+
+def _children(layer: Layer) -> Iterator[tuple[str, Layer]]:
+    """A layer that is reached twice is stored under its first path, so the order is Keras's: private names last."""
+    attributes = {**vars(layer), **({"layers": layer._held(Layer)} if hasattr(type(layer), "layers") else {})}
+    if "_stack" in attributes or "_operations" in attributes:
+        yield from _layers_in("layers", attributes["layers"])
+    for name in sorted(attributes, key=lambda name: (name.startswith("_"), name)):
+        yield from _layers_in(name, attributes[name])
 
 
 def _groups(model: Layer) -> Iterator[tuple[str, Layer]]:
@@ -44,6 +50,9 @@ def _groups(model: Layer) -> Iterator[tuple[str, Layer]]:
         path, layer = pending.pop()
         if id(layer) not in seen:
             seen.add(id(layer))
+            for method in ("save_own_variables", "load_own_variables"):
+                if hasattr(type(layer), method):
+                    raise UnsupportedError(f"the method `{method}` of {type(layer).__name__}")
             yield path + "vars", layer
             pending.extend((f"{path}{name}/", child) for name, child in reversed(list(_children(layer))))
 
@@ -84,3 +93,6 @@ def load(model: Layer, path: Any) -> None:
             assignments += [(weight, dataset[()]) for weight, dataset in zip(weights, stored)]
     for weight, value in assignments:
         weight.assign(value)
+    for _, layer in _groups(model):
+        if isinstance(layer, Normalization) and layer.built:
+            layer.finalize_state()

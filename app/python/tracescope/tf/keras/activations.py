@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from tracescope.tf import math, nn
-from tracescope.tf._unsupported import missing_names
+from tracescope.tf._unsupported import UnsupportedError, missing_names
+from tracescope.tf.keras import _math
 
 
 def _of_x(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -18,14 +19,20 @@ def _of_x(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 elu = _of_x(nn.elu)
-exponential = _of_x(math.exp)
 relu = _of_x(nn.relu)
 relu6 = _of_x(nn.relu6)
 selu = _of_x(nn.selu)
 silu = swish = _of_x(nn.silu)
 softplus = _of_x(nn.softplus)
 softsign = _of_x(nn.softsign)
-tanh = _of_x(nn.tanh)
+
+
+def exponential(x: Any) -> Any:
+    return math.exp(_math.as_float(x))
+
+
+def tanh(x: Any) -> Any:
+    return nn.tanh(_math.as_float(x))
 
 
 def gelu(x: Any, approximate: bool = False) -> Any:
@@ -46,12 +53,18 @@ def sigmoid(x: Any) -> Any:
     return _with_logits(nn.sigmoid(x), x)
 
 
+def _one_axis(axis: Any) -> int:
+    if not isinstance(axis, int):
+        raise UnsupportedError("a softmax whose `axis` is not one integer")
+    return axis
+
+
 def softmax(x: Any, axis: int = -1) -> Any:
-    return _with_logits(nn.softmax(x, axis), x)
+    return _with_logits(nn.softmax(x, _one_axis(axis)), x)
 
 
 def log_softmax(x: Any, axis: int = -1) -> Any:
-    return nn.log_softmax(x, axis)
+    return nn.log_softmax(x, _one_axis(axis))
 
 
 def linear(x: Any) -> Any:
@@ -61,7 +74,8 @@ def linear(x: Any) -> Any:
 def get(identifier: Any) -> Any:
     if identifier is None or callable(identifier):
         return identifier or linear
-    return globals().get(identifier) or __getattr__(identifier)
+    found = globals().get(identifier)
+    return found if getattr(found, "__module__", None) == __name__ else __getattr__(identifier)
 
 
 __getattr__ = missing_names("tf.keras.activations")

@@ -1,24 +1,16 @@
 """`tf.keras.initializers`. After `keras.utils.set_random_seed`, they draw the numbers that Keras draws."""
 
 import math
-import random
 from typing import Any
-
-import numpy as np
 
 from tracescope import _engine
 from tracescope.tf import dtypes
 from tracescope.tf._ops import _array_ops
-from tracescope.tf._unsupported import missing_names
+from tracescope.tf._unsupported import UnsupportedError, missing_names
+from tracescope.tf.keras import _seeds
 
 # The standard deviation of a standard normal distribution that is cut off at two.
 _TRUNCATED_SPREAD = 0.8796256610342398
-
-
-def _set_random_seed(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
-    _engine.set_random_seed(seed)
 
 
 def _fans(shape: Any) -> tuple[int, int]:
@@ -53,10 +45,12 @@ class Ones(Constant):
 
 class _Random(Initializer):
     def __init__(self, seed: int | None) -> None:
-        self.seed = random.randint(1, 10**9) if seed is None else seed
+        self.seed = _seeds.given_or_drawn(seed)
 
     def _draw(self, op: str, shape: Any, dtype: Any) -> Any:
-        inputs = _array_ops.constant(list(shape), dtypes.int32), _array_ops.constant([self.seed, 0], dtypes.int64)
+        inputs = _array_ops.constant(list(shape), dtypes.int32), _array_ops.constant(
+            [self.seed % _seeds.MODULUS, 0], dtypes.int64
+        )
         return _engine.op(op, inputs, None, {"dtype": dtype or "float32"})
 
 
@@ -91,7 +85,15 @@ class VarianceScaling(_Random):
         self, scale: float = 1.0, mode: str = "fan_in", distribution: str = "truncated_normal", seed: int | None = None
     ) -> None:
         super().__init__(seed)
-        self.scale, self.mode, self.distribution = scale, mode, distribution
+        self.scale, self.mode, self.distribution = scale, mode, distribution.lower()
+        if scale <= 0:
+            raise ValueError(f"`scale` must be positive, not {scale!r}.")
+        if mode not in ("fan_in", "fan_out", "fan_avg"):
+            raise ValueError(f"`mode` must be fan_in, fan_out or fan_avg, not {mode!r}.")
+        if self.distribution not in ("uniform", "normal", "truncated_normal", "untruncated_normal"):
+            raise ValueError(
+                f"`distribution` must be uniform, or a truncated or untruncated normal, not {distribution!r}."
+            )
 
     def __call__(self, shape: Any, dtype: Any = None) -> Any:
         fan_in, fan_out = _fans(shape)
@@ -106,41 +108,34 @@ class VarianceScaling(_Random):
 
 
 class _Scaled(VarianceScaling):
-    """The name of a subclass says how."""
+    _SCALING: tuple[float, str, str]
 
     def __init__(self, seed: int | None = None) -> None:
-        name = type(self).__name__
-        distribution = "uniform" if name.endswith("Uniform") else "truncated_normal"
-        super().__init__(
-            2.0 if name.startswith("He") else 1.0,
-            "fan_avg" if name.startswith("Glorot") else "fan_in",
-            distribution,
-            seed,
-        )
+        super().__init__(*self._SCALING, seed)
 
 
 class GlorotUniform(_Scaled):
-    pass
+    _SCALING = 1.0, "fan_avg", "uniform"
 
 
 class GlorotNormal(_Scaled):
-    pass
+    _SCALING = 1.0, "fan_avg", "truncated_normal"
 
 
 class HeUniform(_Scaled):
-    pass
+    _SCALING = 2.0, "fan_in", "uniform"
 
 
 class HeNormal(_Scaled):
-    pass
+    _SCALING = 2.0, "fan_in", "truncated_normal"
 
 
 class LecunUniform(_Scaled):
-    pass
+    _SCALING = 1.0, "fan_in", "uniform"
 
 
 class LecunNormal(_Scaled):
-    pass
+    _SCALING = 1.0, "fan_in", "truncated_normal"
 
 
 def get(identifier: Any) -> Any:
@@ -151,6 +146,8 @@ def get(identifier: Any) -> Any:
         identifier = (
             globals().get(identifier.title().replace("_", "")) or globals().get(identifier) or __getattr__(identifier)
         )
+    if identifier is not None and not callable(identifier):
+        raise UnsupportedError(f"the initializer {identifier!r}, which is neither a name nor callable")
     return identifier() if isinstance(identifier, type) else identifier
 
 

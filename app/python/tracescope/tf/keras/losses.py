@@ -4,33 +4,42 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from tracescope.tf import dtypes, math, nn
+from tracescope.tf import _tensor, dtypes, math, nn
 from tracescope.tf._ops import _array_ops
-from tracescope.tf._tensor import convert_to_tensor, is_tensor
-from tracescope.tf._unsupported import missing_names, refuse_options
-from tracescope.tf.keras import _math
-from tracescope.tf.keras._layer import own_scope, snake_case
+from tracescope.tf._tensor import convert_to_tensor
+from tracescope.tf._unsupported import UnsupportedError, missing_names
+from tracescope.tf.keras import _arguments, _math
+from tracescope.tf.keras._layer import own_scope, snake_case, unique_name
 
 _EPSILON = 1e-7
 
 
-def _as_float(value: Any) -> Any:
-    return _array_ops.cast(value, dtypes.float32) if is_tensor(value) else convert_to_tensor(value, dtypes.float32)
+def _alike(y_true: Any, y_pred: Any) -> tuple[Any, Any]:
+    """Both get the dtype of the predictions."""
+    y_pred = _math.as_tensor(y_pred)
+    return _math.as_tensor(y_true, y_pred.dtype), y_pred
+
+
+def _same_rank(first: Any, second: Any, expands_vector: bool = True) -> tuple[Any, Any]:
+    """Drops a last axis of size 1 that only one of the two has. If the other is a vector, that gains one instead."""
+    if second.shape.rank == first.shape.rank + 1:
+        second, first = _same_rank(second, first, expands_vector)
+    elif first.shape.rank == second.shape.rank + 1 and first.shape[-1] == 1:
+        if second.shape.rank == 1 and expands_vector:
+            return first, _array_ops.expand_dims(second, -1)
+        return _array_ops.squeeze(first, -1), second
+    return first, second
 
 
 def _aligned(y_true: Any, y_pred: Any) -> tuple[Any, Any]:
-    """A last axis of size 1 that only one of the two has is added to the other."""
-    y_true, y_pred = _as_float(y_true), _as_float(y_pred)
-    if y_true.shape.rank == y_pred.shape.rank - 1 and y_pred.shape[-1] == 1:
-        y_true = _array_ops.expand_dims(y_true, -1)
-    if y_pred.shape.rank == y_true.shape.rank - 1 and y_true.shape[-1] == 1:
-        y_pred = _array_ops.expand_dims(y_pred, -1)
-    return y_true, y_pred
+    return _same_rank(*_alike(y_true, y_pred))
 
 
-def _mean_of(term: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+def _mean_of(
+    term: Callable[[Any, Any], Any], prepare: Callable[[Any, Any], Any] = _aligned
+) -> Callable[[Any, Any], Any]:
     def loss(y_true: Any, y_pred: Any) -> Any:
-        return math.reduce_mean(term(*_aligned(y_true, y_pred)), axis=-1)
+        return _math.mean(term(*prepare(y_true, y_pred)), axis=-1)
 
     return loss
 
@@ -48,10 +57,10 @@ mean_squared_error = mse = MSE = _mean_of(lambda true, guess: math.square(true -
 mean_absolute_error = mae = MAE = _mean_of(lambda true, guess: math.abs(true - guess))
 mape = MAPE = _mean_of(lambda true, guess: 100 * math.abs((true - guess) / math.maximum(math.abs(true), _EPSILON)))
 msle = MSLE = _mean_of(lambda true, guess: math.square(_log_of_one_more(true) - _log_of_one_more(guess)))
-logcosh = _mean_of(lambda true, guess: guess - true + nn.softplus(2 * (true - guess)) - math.log(2.0))
-hinge = _mean_of(_margin)
-squared_hinge = _mean_of(lambda true, guess: math.square(_margin(true, guess)))
-poisson = _mean_of(lambda true, guess: guess - true * math.log(guess + _EPSILON))
+logcosh = _mean_of(lambda true, guess: guess - true + nn.softplus(2 * (true - guess)) - 0.6931471805599453)
+hinge = _mean_of(_margin, _alike)
+squared_hinge = _mean_of(lambda true, guess: math.square(_margin(true, guess)), _alike)
+poisson = _mean_of(lambda true, guess: guess - true * math.log(guess + _EPSILON), _alike)
 
 
 def huber(y_true: Any, y_pred: Any, delta: float = 1.0) -> Any:
@@ -62,7 +71,7 @@ def huber(y_true: Any, y_pred: Any, delta: float = 1.0) -> Any:
 
 
 def kld(y_true: Any, y_pred: Any) -> Any:
-    true, guess = (_array_ops.clip_by_value(_as_float(each), _EPSILON, 1) for each in (y_true, y_pred))
+    true, guess = (_array_ops.clip_by_value(each, _EPSILON, 1) for each in _alike(y_true, y_pred))
     return math.reduce_sum(true * math.log(true / guess), -1)
 
 
@@ -70,13 +79,22 @@ KLD = kullback_leibler_divergence = kld
 
 
 def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
-    true, guess = (math.l2_normalize(each, axis) for each in _aligned(y_true, y_pred))
+    true, guess = (math.l2_normalize(each, axis, _EPSILON**2) for each in _aligned(y_true, y_pred))
     return -math.reduce_sum(true * guess, axis)
 
 
-def _logits_behind(y_pred: Any, from_logits: bool) -> Any:
-    """None if it is only known as probabilities."""
-    return getattr(y_pred, "_keras_logits", y_pred if from_logits else None)
+def _logits_behind(y_pred: Any, from_logits: bool, activation_op: str) -> Any:
+    """None if it is only known as probabilities. In a graph, Keras also looks at the op that made them."""
+    if hasattr(y_pred, "_keras_logits"):
+        return y_pred._keras_logits
+    if _tensor.is_symbolic_tensor(y_pred) and y_pred.op.type == activation_op:
+        return y_pred.op.inputs[0]
+    return y_pred if from_logits else None
+
+
+def _require_last_axis(axis: int, y_pred: Any) -> None:
+    if axis != -1 and axis != y_pred.shape.rank - 1:
+        raise UnsupportedError("a cross-entropy whose `axis` is not the last")
 
 
 def _clipped(probabilities: Any) -> Any:
@@ -91,36 +109,38 @@ def _require_same_shape(labels: Any, shape: Any) -> None:
 def binary_crossentropy(
     y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
 ) -> Any:
-    true, guess = _as_float(y_true), _as_float(y_pred)
+    true, guess = _alike(y_true, y_pred)
     _require_same_shape(true, guess.shape)
     true = true * (1 - label_smoothing) + label_smoothing / 2 if label_smoothing else true
-    if (logits := _logits_behind(guess, from_logits)) is not None:
+    if (logits := _logits_behind(guess, from_logits, "Sigmoid")) is not None:
         return math.reduce_mean(nn.sigmoid_cross_entropy_with_logits(true, logits), axis)
     guess = _clipped(guess)
     return -math.reduce_mean(true * math.log(guess) + (1 - true) * math.log(1 - guess), axis)
 
 
-def categorical_crossentropy(y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0) -> Any:
-    true, guess = _as_float(y_true), _as_float(y_pred)
+def categorical_crossentropy(
+    y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
+) -> Any:
+    true, guess = _alike(y_true, y_pred)
+    _require_last_axis(axis, guess)
     _require_same_shape(true, guess.shape)
     true = true * (1 - label_smoothing) + label_smoothing / true.shape[-1] if label_smoothing else true
-    if (logits := _logits_behind(guess, from_logits)) is not None:
+    if (logits := _logits_behind(guess, from_logits, "Softmax")) is not None:
         return nn.softmax_cross_entropy_with_logits(true, logits)
     return -math.reduce_sum(true * math.log(_clipped(guess / math.reduce_sum(guess, -1, keepdims=True))), -1)
 
 
-def sparse_categorical_crossentropy(y_true: Any, y_pred: Any, from_logits: bool = False) -> Any:
-    labels, guess = _math.cast(y_true, dtypes.int64), _as_float(y_pred)
+def sparse_categorical_crossentropy(
+    y_true: Any, y_pred: Any, from_logits: bool = False, ignore_class: None = None, axis: int = -1
+) -> Any:
+    if ignore_class is not None:
+        raise UnsupportedError("the argument `ignore_class` of a cross-entropy")
+    labels, guess = _math.cast(y_true, dtypes.int64), _math.as_tensor(y_pred)
+    _require_last_axis(axis, guess)
     if labels.shape.rank == guess.shape.rank and labels.shape[-1] == 1:
         labels = _array_ops.squeeze(labels, -1)
-    logits = _logits_behind(guess, from_logits)
+    logits = _logits_behind(guess, from_logits, "Softmax")
     return nn.sparse_softmax_cross_entropy_with_logits(labels, math.log(_clipped(guess)) if logits is None else logits)
-
-
-def _weighted(values: Any, sample_weight: Any) -> tuple[Any, Any]:
-    """The products, and the weights in the values' shape."""
-    values, weights = _aligned(values, sample_weight)
-    return values * weights, _array_ops.broadcast_to(weights, _array_ops.shape(values))
 
 
 class Reduction:
@@ -132,21 +152,30 @@ class Reduction:
 class Loss:
     """By default, the mean of what `call` gives for each example."""
 
-    def __init__(self, name: str | None = None, reduction: str | None = "sum_over_batch_size") -> None:
+    def __init__(
+        self, name: str | None = None, reduction: str | None = "sum_over_batch_size", dtype: Any = None
+    ) -> None:
         if reduction not in (None, "none", "sum", "mean", "sum_over_batch_size", "mean_with_sample_weight"):
             raise ValueError(f"Invalid value for argument `reduction`: {reduction!r}.")
-        self.name, self.reduction = name or snake_case(type(self).__name__), reduction
+        self.name, self.reduction = name or unique_name(snake_case(type(self).__name__)), reduction
+        self.dtype = _arguments.dtype_name(dtype)
 
     def call(self, y_true: Any, y_pred: Any) -> Any:
         raise NotImplementedError(f"The loss {type(self).__name__} must have a `call` method.")
 
+    def _converted(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._converted(item) for key, item in value.items()}
+        return _math.as_tensor(value, self.dtype)
+
     def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         with own_scope(self):
-            y_pred = _as_float(y_pred)
-            losses, weights = self.call(_as_float(y_true), y_pred), None
+            y_pred = self._converted(y_pred)
+            losses, weights = _math.as_tensor(self.call(self._converted(y_true), y_pred), self.dtype), None
             if sample_weight is not None:
-                losses, weights = _weighted(losses, sample_weight)
-            if losses.shape.rank == 0 or self.reduction in (None, "none"):
+                losses, weights = _same_rank(losses, _math.as_tensor(sample_weight, self.dtype))
+                losses = math.multiply(losses, weights)
+            if losses.shape.rank == 0 or losses.shape == (0,) or self.reduction in (None, "none"):
                 return losses
             total = math.reduce_sum(losses)
             if self.reduction == "sum":
@@ -159,42 +188,57 @@ class Loss:
             return math.divide_no_nan(total, _math.cast(math.reduce_prod(sizes), total.dtype))
 
 
-def _loss_class(name: str, function: Callable[..., Any], *positional: str) -> Any:
-    """`positional` names the function's options that the class takes by position."""
+def _options_of(function: Callable[..., Any]) -> dict[str, Any]:
+    """The defaults of the parameters that follow the labels and the predictions."""
+    return {each.name: each.default for each in list(inspect.signature(function).parameters.values())[2:]}
 
-    def __init__(self: Any, *args: Any, name: str | None = None, **options: Any) -> None:
-        options.update(zip(positional, args, strict=len(args) > len(positional)))
-        Loss.__init__(self, name, options.pop("reduction", "sum_over_batch_size"))
-        if unknown := options.keys() - inspect.signature(function).parameters.keys():
-            refuse_options(f"tf.keras.losses.{type(self).__name__}", **{key: options.pop(key) for key in unknown})
+
+def _constructor(defaults: dict[str, Any], initialize: Callable[..., None]) -> Callable[..., None]:
+    """An `__init__` with these parameters in this order, which hands them all to `initialize` by name."""
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    parameters = [inspect.Parameter(name, kind, default=default) for name, default in defaults.items()]
+    signature = inspect.Signature([inspect.Parameter("self", kind), *parameters])
+
+    def __init__(*args: Any, **kwargs: Any) -> None:
+        initialize(**{**defaults, **signature.bind(*args, **kwargs).arguments})
+
+    setattr(__init__, "__signature__", signature)
+    return __init__
+
+
+def _loss_class(class_name: str, function: Callable[..., Any], name: str = "", after_reduction: str = "") -> Any:
+    """The class takes the function's options first, except for the one that `after_reduction` names."""
+
+    def initialize(self: Any, reduction: str, name: str, dtype: Any, **options: Any) -> None:
+        Loss.__init__(self, name, reduction, dtype)
         self._options = options
 
     def call(self: Any, y_true: Any, y_pred: Any) -> Any:
-        if function is binary_crossentropy:
-            y_true, y_pred = _aligned(y_true, y_pred)
-        return function(y_true, y_pred, **self._options)
+        return function(*_same_rank(y_true, y_pred), **self._options)
 
-    return type(name, (Loss,), {"__init__": __init__, "call": call, "__module__": __name__})
+    defaults = {**_options_of(function), "reduction": Reduction.SUM_OVER_BATCH_SIZE}
+    if after_reduction:
+        defaults[after_reduction] = defaults.pop(after_reduction)
+    __init__ = _constructor({**defaults, "name": name or snake_case(class_name), "dtype": None}, initialize)
+    return type(class_name, (Loss,), {"__init__": __init__, "call": call, "__module__": __name__})
 
 
-BinaryCrossentropy = _loss_class("BinaryCrossentropy", binary_crossentropy, "from_logits", "label_smoothing", "axis")
-CategoricalCrossentropy = _loss_class(
-    "CategoricalCrossentropy", categorical_crossentropy, "from_logits", "label_smoothing"
-)
+BinaryCrossentropy = _loss_class("BinaryCrossentropy", binary_crossentropy)
+CategoricalCrossentropy = _loss_class("CategoricalCrossentropy", categorical_crossentropy)
 SparseCategoricalCrossentropy = _loss_class(
-    "SparseCategoricalCrossentropy", sparse_categorical_crossentropy, "from_logits"
+    "SparseCategoricalCrossentropy", sparse_categorical_crossentropy, after_reduction="axis"
 )
-CosineSimilarity = _loss_class("CosineSimilarity", cosine_similarity, "axis", "reduction")
-Huber = _loss_class("Huber", huber, "delta", "reduction")
-Hinge = _loss_class("Hinge", hinge, "reduction")
-KLDivergence = _loss_class("KLDivergence", kld, "reduction")
-LogCosh = _loss_class("LogCosh", logcosh, "reduction")
-MeanAbsoluteError = _loss_class("MeanAbsoluteError", mae, "reduction")
-MeanAbsolutePercentageError = _loss_class("MeanAbsolutePercentageError", mape, "reduction")
-MeanSquaredError = _loss_class("MeanSquaredError", mse, "reduction")
-MeanSquaredLogarithmicError = _loss_class("MeanSquaredLogarithmicError", msle, "reduction")
-Poisson = _loss_class("Poisson", poisson, "reduction")
-SquaredHinge = _loss_class("SquaredHinge", squared_hinge, "reduction")
+CosineSimilarity = _loss_class("CosineSimilarity", cosine_similarity)
+Huber = _loss_class("Huber", huber, "huber_loss")
+Hinge = _loss_class("Hinge", hinge)
+KLDivergence = _loss_class("KLDivergence", kld)
+LogCosh = _loss_class("LogCosh", logcosh)
+MeanAbsoluteError = _loss_class("MeanAbsoluteError", mae)
+MeanAbsolutePercentageError = _loss_class("MeanAbsolutePercentageError", mape)
+MeanSquaredError = _loss_class("MeanSquaredError", mse)
+MeanSquaredLogarithmicError = _loss_class("MeanSquaredLogarithmicError", msle)
+Poisson = _loss_class("Poisson", poisson)
+SquaredHinge = _loss_class("SquaredHinge", squared_hinge)
 
 
 __getattr__ = missing_names("tf.keras.losses")

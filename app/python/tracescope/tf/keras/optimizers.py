@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from tracescope import _engine
-from tracescope.tf import _tracking, dtypes, linalg, math
+from tracescope.tf import _slices, _tracking, dtypes, linalg, math
 from tracescope.tf._ops import _array_ops
-from tracescope.tf._unsupported import missing_names, namespace, refuse_options
+from tracescope.tf._unsupported import missing_names, namespace
 from tracescope.tf._variable import Variable
-from tracescope.tf.keras import _schedules, initializers
+from tracescope.tf.keras import _arguments, _schedules, initializers
 from tracescope.tf.keras._layer import Weight, own_scope, snake_case, unique_name
 from tracescope.tf.keras._math import add, cast, divide, multiply, subtract
 
@@ -22,14 +22,42 @@ schedules = namespace(
 )
 
 
+def _square(gradient: Any) -> Any:
+    return _slices.map_values(math.square, gradient)
+
+
 class Optimizer(_tracking.Trackable):
     _slot_names: tuple[str, ...] = ()
     _first_slot_value = 0.0
+    # The order of `variables` decides what a checkpoint restores into each slot.
+    _lists_slots_by_name = False
 
-    def __init__(self, learning_rate: Any, name: str | None, options: dict[str, Any]) -> None:
-        self.weight_decay, self.clipnorm = options.pop("weight_decay", None), options.pop("clipnorm", None)
-        self.clipvalue, self.global_clipnorm = options.pop("clipvalue", None), options.pop("global_clipnorm", None)
-        refuse_options(f"tf.keras.optimizers.{type(self).__name__}", **options)
+    def __init__(
+        self,
+        learning_rate: Any,
+        weight_decay: Any = None,
+        clipnorm: Any = None,
+        clipvalue: Any = None,
+        global_clipnorm: Any = None,
+        *,
+        name: str | None = None,
+        **options: Any,
+    ) -> None:
+        _arguments.require_defaults(
+            self,
+            options,
+            decay=None,
+            use_ema=False,
+            ema_momentum=0.99,
+            ema_overwrite_frequency=None,
+            loss_scale_factor=None,
+            gradient_accumulation_steps=None,
+        )
+        _arguments.reject_unknown(self, options)
+        if sum(limit is not None for limit in (clipnorm, clipvalue, global_clipnorm)) > 1:
+            raise ValueError("Only one of `clipnorm`, `clipvalue` and `global_clipnorm` can be set.")
+        self.weight_decay, self.clipnorm = weight_decay, clipnorm
+        self.clipvalue, self.global_clipnorm = clipvalue, global_clipnorm
         if not isinstance(learning_rate, float) and not callable(learning_rate):
             raise ValueError(f"`learning_rate` must be a float or a schedule, not {learning_rate!r}.")
         self.name = name or unique_name(snake_case(type(self).__name__))
@@ -65,8 +93,16 @@ class Optimizer(_tracking.Trackable):
         return self._learning_rate() if callable(self._learning_rate) else self._learning_rate
 
     @learning_rate.setter
-    def learning_rate(self, value: float) -> None:
-        self._learning_rate.assign(value)
+    def learning_rate(self, value: Any) -> None:
+        if callable(value):
+            self._variables = [each for each in self._variables if each is not self._learning_rate]
+            self._learning_rate = value
+        elif callable(self._learning_rate):
+            raise TypeError(
+                "This optimizer's learning rate is a schedule or a function, so it cannot be set to a number."
+            )
+        else:
+            self._learning_rate.assign(cast(value, dtypes.float32))
 
     @property
     def variables(self) -> list[Variable]:
@@ -89,28 +125,38 @@ class Optimizer(_tracking.Trackable):
                     for name in self._slot_names
                 ]
                 self._trained.append(variable)
-                self._variables += self._slots[variable._number]
+        slots: Any = self._slots.values()
+        self._variables += [slot for group in (zip(*slots) if self._lists_slots_by_name else slots) for slot in group]
         self.built = True
         _tracking.catch_up()
 
     def _clipped(self, gradients: list[Any]) -> list[Any]:
-        if self.clipnorm:
+        if self.clipnorm and self.clipnorm > 0:
             return [_array_ops.clip_by_norm(each, self.clipnorm) for each in gradients]
-        if self.global_clipnorm:
-            return list(linalg._clip_by_global_norm(gradients, self.global_clipnorm)[0])
-        return [
-            _array_ops.clip_by_value(each, -self.clipvalue, self.clipvalue) if self.clipvalue else each
-            for each in gradients
-        ]
+        if self.global_clipnorm and self.global_clipnorm > 0:
+            # Unlike `tf.clip_by_global_norm`, Keras makes dense gradients of slices here.
+            return [_slices.dense(each) for each in linalg._clip_by_global_norm(gradients, self.global_clipnorm)[0]]
+        if self.clipvalue and self.clipvalue > 0:
+            return [_array_ops.clip_by_value(each, -self.clipvalue, self.clipvalue) for each in gradients]
+        return gradients
 
     def update_step(self, gradient: Any, variable: Variable, learning_rate: Any, *slots: Variable) -> None:
         raise NotImplementedError(f"The optimizer {type(self).__name__} must have an `update_step` method.")
 
     def apply_gradients(self, grads_and_vars: Iterable[tuple[Any, Variable]]) -> Variable:
         pairs = list(grads_and_vars)
-        return self.apply([gradient for gradient, _ in pairs], [variable for _, variable in pairs])
+        if not pairs:
+            raise ValueError("No gradients provided for any variable.")
+        self.apply([gradient for gradient, _ in pairs], [variable for _, variable in pairs])
+        return self.iterations
 
-    def apply(self, grads: Iterable[Any], trainable_variables: list[Variable]) -> Variable:
+    def apply(self, grads: Iterable[Any], trainable_variables: Iterable[Variable] | None = None) -> None:
+        grads = list(grads)
+        if not grads:
+            return
+        trainable_variables = list(self._trained if trainable_variables is None else trainable_variables)
+        if len(grads) != len(trainable_variables):
+            raise ValueError(f"There are {len(grads)} gradients for {len(trainable_variables)} variables.")
         self.build(trainable_variables)
         for variable in trainable_variables:
             if variable._number not in self._slots:
@@ -121,15 +167,16 @@ class Optimizer(_tracking.Trackable):
         if not pairs:
             raise ValueError("No gradients provided for any variable.")
         with own_scope(self):
-            # What is left of summing the gradients over devices when there is one device.
-            gradients = [gradient for gradient, _ in pairs]
-            gradients = _engine.with_custom_gradient(gradients, gradients, list)
-            for gradient, (_, variable) in zip(self._clipped(gradients), pairs):
+            gradients = self._clipped([gradient for gradient, _ in pairs])
+            if not any(map(_slices.is_sliced, gradients)):
+                # This is what is left of summing the gradients over devices when there is one device.
+                gradients = _engine.with_custom_gradient(gradients, gradients, list)
+            for gradient, (_, variable) in zip(gradients, pairs):
                 rate = cast(self.learning_rate, variable.dtype)
                 if self.weight_decay:
                     variable.assign_sub(variable * self.weight_decay * rate)
                 self.update_step(
-                    cast(gradient, variable.dtype),
+                    gradient if _slices.is_sliced(gradient) else cast(gradient, variable.dtype),
                     variable,
                     rate,
                     *self._slots[variable._number],
@@ -137,7 +184,6 @@ class Optimizer(_tracking.Trackable):
                 if constraint := getattr(variable, "constraint", None):
                     variable.assign(constraint(variable))
         self.iterations.assign(self.iterations + 1)
-        return self.iterations
 
 
 class SGD(Optimizer):
@@ -150,7 +196,7 @@ class SGD(Optimizer):
         name: str | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(learning_rate, name, options)
+        super().__init__(learning_rate, name=name, **options)
         if not isinstance(momentum, float) or not 0 <= momentum <= 1:
             raise ValueError("`momentum` must be a float between 0 and 1.")
         self.momentum, self.nesterov = momentum, nesterov
@@ -182,7 +228,8 @@ class Adam(Optimizer):
         name: str | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(learning_rate, name, options)
+        _arguments.require_defaults(self, options, amsgrad=False)
+        super().__init__(learning_rate, name=name, **options)
         self.beta_1, self.beta_2, self.epsilon = beta_1, beta_2, epsilon
 
     def update_step(self, gradient: Any, variable: Variable, learning_rate: Any, *slots: Variable) -> None:
@@ -192,7 +239,7 @@ class Adam(Optimizer):
         first_decay, second_decay = (math.pow(cast(beta, variable.dtype), step) for beta in (self.beta_1, self.beta_2))
         rate = learning_rate * math.sqrt(1 - second_decay) / (1 - first_decay)
         mean.assign_add(multiply(subtract(gradient, mean), 1 - self.beta_1))
-        mean_square.assign_add(multiply(subtract(math.square(gradient), mean_square), 1 - self.beta_2))
+        mean_square.assign_add(multiply(subtract(_square(gradient), mean_square), 1 - self.beta_2))
         scaled = multiply(mean, rate)
         variable.assign_sub(divide(scaled, add(math.sqrt(cast(mean_square, variable.dtype)), self.epsilon)))
 
@@ -207,10 +254,14 @@ class AdamW(Adam):
         epsilon: float = 1e-7,
         **options: Any,
     ) -> None:
+        if weight_decay is None:
+            raise ValueError("`weight_decay` must be a float, not None.")
         super().__init__(learning_rate, beta_1, beta_2, epsilon, weight_decay=weight_decay, **options)
 
 
 class RMSprop(Optimizer):
+    _lists_slots_by_name = True
+
     def __init__(
         self,
         learning_rate: float = 0.001,
@@ -221,14 +272,15 @@ class RMSprop(Optimizer):
         name: str | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(learning_rate, name, options)
+        _arguments.require_defaults(self, options, centered=False)
+        super().__init__(learning_rate, name=name, **options)
         self.rho, self.momentum, self.epsilon = rho, momentum, epsilon
-        self._slot_names = ("velocity", "momentum") if momentum else ("velocity",)
+        self._slot_names = ("velocity", "momentum") if momentum > 0 else ("velocity",)
 
     def update_step(self, gradient: Any, variable: Variable, learning_rate: Any, *slots: Variable) -> None:
-        slots[0].assign(slots[0] * self.rho + (1 - self.rho) * math.square(gradient))
+        slots[0].assign(slots[0] * self.rho + (1 - self.rho) * _square(gradient))
         step = learning_rate * gradient / math.sqrt(slots[0] + self.epsilon)
-        variable.assign_sub(slots[1].assign(slots[1] * self.momentum + step) if self.momentum else step)
+        variable.assign_sub(slots[1].assign(slots[1] * self.momentum + step) if self.momentum > 0 else step)
 
 
 class Adagrad(Optimizer):
@@ -243,11 +295,11 @@ class Adagrad(Optimizer):
         name: str | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(learning_rate, name, options)
+        super().__init__(learning_rate, name=name, **options)
         self._first_slot_value, self.epsilon = initial_accumulator_value, epsilon
 
     def update_step(self, gradient: Any, variable: Variable, learning_rate: Any, *slots: Variable) -> None:
-        slots[0].assign_add(math.square(gradient))
+        slots[0].assign_add(_square(gradient))
         variable.assign_sub(learning_rate * gradient / math.sqrt(slots[0] + self.epsilon))
 
 
