@@ -211,6 +211,8 @@ void Canvas::toggle(const Ui& ui, ItemId group) {
 void Canvas::handle_pointer(const Ui& ui, Point corner) {
   const ImGuiIO& io = ImGui::GetIO();
   const Point offset = from_imgui(io.MousePos) - corner;
+  if (const int clicks = ImGui::GetMouseClickedCount(ImGuiMouseButton_Left); clicks > 0) is_single_click_ = clicks == 1;
+  if (ImGui::IsMouseDragging(ImGuiMouseButton_Left, em(0.3F))) is_single_click_ = false;
   if (ImGui::IsItemActive() && !ImGui::IsItemActivated())
     camera_.origin = camera_.origin - from_imgui(io.MouseDelta) * (1 / camera_.scale);
   const Point point = camera_.to_scene(offset);
@@ -225,9 +227,7 @@ void Canvas::handle_pointer(const Ui& ui, Point corner) {
                             point.x > box->rect.right - kToggleWidth - 4 &&
                             (!box->is_open || point.y < box->rect.top + kHeaderHeight);
   if (box != nullptr && !is_on_toggle && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) toggle(ui, box->item);
-  const bool was_dragged = io.MouseDragMaxDistanceSqr[ImGuiMouseButton_Left] > em(0.3F) * em(0.3F);
-  if (!ImGui::IsItemDeactivated() || !ImGui::IsMouseReleased(ImGuiMouseButton_Left) || was_dragged) return;
-  if (io.MouseClickedLastCount[ImGuiMouseButton_Left] > 1) return;
+  if (!ImGui::IsItemDeactivated() || !ImGui::IsMouseReleased(ImGuiMouseButton_Left) || !is_single_click_) return;
   if (box == nullptr) return ui.cursor.select({});
   if (is_on_toggle) toggle(ui, box->item);
   ui.cursor.select(selection_at(*scene_, *box, point));

@@ -52,6 +52,7 @@ class Canvas {
   ItemId anchor_ = kNoItem;
   BoxId hovered_ = kNoBox;
   bool pending_fit_ = false;
+  bool is_single_click_ = false;  ///< The left button's latest press was no double click, and has not become a drag.
 };
 
 }  // namespace tracescope

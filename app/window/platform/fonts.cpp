@@ -1,7 +1,9 @@
 #include "app/window/platform/fonts.h"
 
 #include <fontconfig/fontconfig.h>
-#if !TRACESCOPE_NEW_IMGUI
+// Debian builds ImGui with FreeType, whose hinting makes small text sharper. conda-forge does not.
+#if !TRACESCOPE_IMGUI_DYNAMIC_FONTS && __has_include(<imgui_freetype.h>)
+#define TRACESCOPE_IMGUI_FREETYPE
 #include <imgui_freetype.h>
 #endif
 
@@ -73,7 +75,7 @@ void Fonts::begin_frame() { wanted_.clear(); }
 
 ImFont* Fonts::get(Face face, float pixels) {
   // The newer ImGui renders each size by itself, as it is used.
-  if (TRACESCOPE_NEW_IMGUI) return built_.lower_bound({face, 0})->second;
+  if (TRACESCOPE_IMGUI_DYNAMIC_FONTS) return built_.lower_bound({face, 0})->second;
   const Key key{face, std::clamp(static_cast<int>(std::lround(pixels)), 4, kLargestPixels)};
   wanted_.insert(key);
   auto nearest = built_.lower_bound(key);
@@ -118,10 +120,12 @@ void Fonts::add_font(Key key, const std::vector<const Bytes*>& fallbacks) {
 
 void Fonts::rebuild(float interface_pixels) {
   ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
-#if TRACESCOPE_NEW_IMGUI
+#if TRACESCOPE_IMGUI_DYNAMIC_FONTS
   atlas.ClearFonts();
 #else
   atlas.Clear();
+#endif
+#ifdef TRACESCOPE_IMGUI_FREETYPE
   atlas.FontBuilderIO = ImGuiFreeType::GetBuilderForFreeType();
   atlas.FontBuilderFlags = ImGuiFreeTypeBuilderFlags_LightHinting;
 #endif
@@ -136,7 +140,7 @@ void Fonts::rebuild(float interface_pixels) {
   for (const Key& key : wanted_) {
     if (!built_.contains(key)) add_font(key, fallbacks);
   }
-#if TRACESCOPE_NEW_IMGUI
+#if TRACESCOPE_IMGUI_DYNAMIC_FONTS
   // Adding the first font puts the earlier size back, so this comes after.
   ImGui::GetStyle().FontSizeBase = static_cast<float>(size);
 #endif

@@ -1,15 +1,19 @@
 #pragma once
 
-// Dear ImGui 1.86 and 1.92 both work. Beside this file, only platform.cpp, input.cpp and fonts.cpp tell them apart.
+// app/CMakeLists.txt says which versions of Dear ImGui work. Beside this file, only platform.cpp, input.cpp and
+// fonts.cpp tell them apart.
 
 #include <imgui.h>
 
-#define TRACESCOPE_NEW_IMGUI (IMGUI_VERSION_NUM >= 19200)
+// Input comes as events, and is not written into fields.
+#define TRACESCOPE_IMGUI_EVENTS (IMGUI_VERSION_NUM >= 18700)
+// Each size of a font is rendered when it is first used.
+#define TRACESCOPE_IMGUI_DYNAMIC_FONTS (IMGUI_VERSION_NUM >= 19200)
 
 namespace tracescope {
 
 inline void begin_padded_child(const char* name, ImVec2 size, ImGuiWindowFlags flags) {
-#if TRACESCOPE_NEW_IMGUI
+#if IMGUI_VERSION_NUM >= 19000
   ImGui::BeginChild(name, size, ImGuiChildFlags_AlwaysUseWindowPadding, flags);
 #else
   ImGui::BeginChild(name, size, false, flags | ImGuiWindowFlags_AlwaysUseWindowPadding);
@@ -19,7 +23,7 @@ inline void begin_padded_child(const char* name, ImVec2 size, ImGuiWindowFlags f
 /// Back to the defaults, so that scaling never compounds. The font size stays.
 inline ImGuiStyle& reset_style() {
   ImGuiStyle fresh;
-#if TRACESCOPE_NEW_IMGUI
+#if TRACESCOPE_IMGUI_DYNAMIC_FONTS
   fresh.FontSizeBase = ImGui::GetStyle().FontSizeBase;
   // Tabs shrink to fit, as they always did, and do not scroll out of sight.
   fresh.TabMinWidthShrink = 1;
@@ -29,7 +33,7 @@ inline ImGuiStyle& reset_style() {
 
 /// To be undone with ImGui::PopFont.
 inline void push_font(ImFont* font, [[maybe_unused]] float pixels) {
-#if TRACESCOPE_NEW_IMGUI
+#if TRACESCOPE_IMGUI_DYNAMIC_FONTS
   ImGui::PushFont(font, pixels);
 #else
   ImGui::PushFont(font);

@@ -10,11 +10,6 @@
 
 #include "app/window/platform/imgui_versions.h"
 
-#if TRACESCOPE_NEW_IMGUI
-// The back end exports this for other code to use, but leaves it out of its header.
-ImGuiKey ImGui_ImplGlfw_KeyToImGuiKey(int keycode, int scancode);
-#endif
-
 namespace tracescope {
 namespace {
 
@@ -29,6 +24,31 @@ char character_of(int code, int scancode) {
   if ((name[0] & 0x80) == 0) return name[0];
   return static_cast<char>(code > 0 && code < 0x80 ? std::tolower(code) : 0);
 }
+
+#if TRACESCOPE_IMGUI_EVENTS
+/// Only for the keys that ImGui's own widgets use.
+ImGuiKey imgui_key(int code) {
+  if (code >= GLFW_KEY_A && code <= GLFW_KEY_Z) return static_cast<ImGuiKey>(ImGuiKey_A + (code - GLFW_KEY_A));
+  switch (code) {
+    case GLFW_KEY_TAB: return ImGuiKey_Tab;
+    case GLFW_KEY_LEFT: return ImGuiKey_LeftArrow;
+    case GLFW_KEY_RIGHT: return ImGuiKey_RightArrow;
+    case GLFW_KEY_UP: return ImGuiKey_UpArrow;
+    case GLFW_KEY_DOWN: return ImGuiKey_DownArrow;
+    case GLFW_KEY_PAGE_UP: return ImGuiKey_PageUp;
+    case GLFW_KEY_PAGE_DOWN: return ImGuiKey_PageDown;
+    case GLFW_KEY_HOME: return ImGuiKey_Home;
+    case GLFW_KEY_END: return ImGuiKey_End;
+    case GLFW_KEY_INSERT: return ImGuiKey_Insert;
+    case GLFW_KEY_DELETE: return ImGuiKey_Delete;
+    case GLFW_KEY_BACKSPACE: return ImGuiKey_Backspace;
+    case GLFW_KEY_SPACE: return ImGuiKey_Space;
+    case GLFW_KEY_ENTER: return ImGuiKey_Enter;
+    case GLFW_KEY_ESCAPE: return ImGuiKey_Escape;
+    default: return ImGuiKey_None;
+  }
+}
+#endif
 
 }  // namespace
 
@@ -97,12 +117,14 @@ void Input::hand_over(const std::set<int>& changed_keys, int modifiers, std::arr
   const bool has_control = is_held(GLFW_MOD_CONTROL, GLFW_KEY_LEFT_CONTROL, GLFW_KEY_RIGHT_CONTROL);
   const bool has_shift = is_held(GLFW_MOD_SHIFT, GLFW_KEY_LEFT_SHIFT, GLFW_KEY_RIGHT_SHIFT);
   const bool has_alt = is_held(GLFW_MOD_ALT, GLFW_KEY_LEFT_ALT, GLFW_KEY_LEFT_ALT);
-#if TRACESCOPE_NEW_IMGUI
+#if TRACESCOPE_IMGUI_EVENTS
   io.ConfigInputTrickleEventQueue = false;
   io.AddKeyEvent(ImGuiMod_Ctrl, has_control);
   io.AddKeyEvent(ImGuiMod_Shift, has_shift);
   io.AddKeyEvent(ImGuiMod_Alt, has_alt);
-  for (const int code : changed_keys) io.AddKeyEvent(ImGui_ImplGlfw_KeyToImGuiKey(code, 0), held_keys_.contains(code));
+  for (const int code : changed_keys) {
+    if (const ImGuiKey key = imgui_key(code); key != ImGuiKey_None) io.AddKeyEvent(key, held_keys_.contains(code));
+  }
   io.AddMousePosEvent(pointer_[0], pointer_[1]);
   for (int button = 0; button < std::ssize(buttons_); ++button) io.AddMouseButtonEvent(button, buttons_[button]);
   io.AddMouseWheelEvent(scroll[0], scroll[1]);
@@ -126,7 +148,7 @@ bool Input::pressed(Key key) {
   return std::ranges::count(pressed_in_frame, kCodes[static_cast<size_t>(key)], &Event::code) > 0;
 }
 
-bool Input::typed(char character) { return !is_typing() && ImGui::GetIO().InputQueueCharacters.contains(character); }
+bool Input::typed(char character) { return !is_typing() && typed_in_frame.find(character) != std::u32string::npos; }
 
 std::u32string_view Input::typed_text() { return typed_in_frame; }
 

@@ -121,7 +121,7 @@ void Platform::install_callbacks() {
 }
 
 void Platform::upload_fonts() {
-#if !TRACESCOPE_NEW_IMGUI
+#if !TRACESCOPE_IMGUI_DYNAMIC_FONTS
   ImGui::GetIO().Fonts->Build();
   // Before the first frame there is nothing to replace: the back end makes the texture along with its shaders.
   if (ImGui::GetFrameCount() == 0) return;

@@ -1,6 +1,7 @@
 #include "app/window/widgets/screen_painter.h"
 
 #include <cmath>
+#include <numbers>
 
 #include "app/window/widgets/toolkit.h"
 #include "formats/support/text.h"
@@ -40,10 +41,20 @@ void ScreenPainter::rectangle(const Rect& rect, double radius, Color fill, const
     return list_.AddRect(low, high, packed(outline.color), rounding, 0,
                          std::max(1.0F, std::round(static_cast<float>(outline.width * camera_.scale))));
   }
-  list_.PathRect({low.x + 0.5F, low.y + 0.5F}, {high.x - 0.5F, high.y - 0.5F}, rounding);
-  line_.assign(list_._Path.begin(), list_._Path.end());
+  // The outline goes clockwise, with a quarter of a circle at each corner.
+  constexpr int kStepsPerCorner = 4;
+  const double bend = std::max(0.0F, std::min({rounding, (high.x - low.x) / 2 - 1, (high.y - low.y) / 2 - 1}));
+  const Rect centres = Rect{low.x, low.y, high.x, high.y}.grown(-0.5 - bend);
+  double start = 0;
+  for (const Point centre : {Point{centres.right, centres.bottom}, Point{centres.left, centres.bottom},
+                             centres.corner(), Point{centres.right, centres.top}}) {
+    for (int step = 0; step <= (bend > 0 ? kStepsPerCorner : 0); ++step) {
+      const double angle = start + std::numbers::pi / 2 * step / kStepsPerCorner;
+      line_.push_back(to_imgui(centre + Point{std::cos(angle), std::sin(angle)} * bend));
+    }
+    start += std::numbers::pi / 2;
+  }
   line_.push_back(line_.front());
-  list_.PathClear();
   flush_line(outline);
 }
 
@@ -110,8 +121,8 @@ void ScreenPainter::text(Point at, std::string_view text, const TextStyle& style
     return list_.AddText(font, pixels, to_imgui(pen), packed(style.color), text.data(), text.data() + text.size());
   while (!text.empty()) {
     const char* const start = text.data();
-    const auto character = static_cast<ImWchar>(std::min<char32_t>(take_code_point(text), 0xfffd));
-    font->RenderChar(&list_, pixels, to_imgui(pen + Point{0.5, 0}), packed(style.color), character);
+    take_character(text);
+    list_.AddText(font, pixels, to_imgui(pen + Point{0.5, 0}), packed(style.color), start, text.data());
     pen.x += font->CalcTextSizeA(pixels, FLT_MAX, 0, start, text.data()).x * width / natural_width;
   }
 }
