@@ -67,6 +67,8 @@ int run_export(const fs::path& path, const fs::path& output, ViewRequest request
                ExportOptions options) {
   if (options.figure) check_holds_figure(output);
   check_export_target(output, {path});
+  if (options.whole_run && lowercased(output.extension().string()) != ".html")
+    throw UsageError(output.string() + ": only an .html page can hold the whole run");
   if (options.figure && (request.depth || !request.expand.empty() || request.presentation.color_by != ColorBy::kFamily))
     complain("warning: a figure chooses its own detail and colours, so --depth, --expand and --color are not used");
   // A figure is of the layers, which are inside the calls.
@@ -88,6 +90,8 @@ int run_export(const fs::path& path, const fs::path& output, ViewRequest request
     options.set_source(document, entry);
     if (!scope.empty()) options.scope = require_groups(*outline, scope)[0];
     export_file(output, outline, requested_view(*outline, request), options, placer);
+    if (options.whole_run && document->has_calls() && scope.empty() && !outline->has_focus())
+      complain(fmt::format("{}: {}", output.string(), kWholeRunNotice));
     warn_of_plain_placement(placer);
     return outline->flat().inferred().replaces_stored ? report_shape_failure(outline->flat()) : 0;
   });

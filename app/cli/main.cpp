@@ -273,6 +273,8 @@ void add_commands(CLI::App& app, Flags& flags) {
       ->check(CLI::Range(1e-6, 100.0).description(""));
   exporter.add_flag("--strip-constants", flags.export_options.strip_constants,
                     "For a GraphDef, leave out the values of constants above 1 KiB");
+  exporter.add_flag("--whole-run", flags.export_options.whole_run,
+                    "For HTML, add the run's source, output, values and replay");
   exporter.add_flag("--figure", flags.export_options.figure,
                     "A picture for a page: layers with class and shape, repeats drawn once, and a legend");
   add_view_flags(exporter, flags);

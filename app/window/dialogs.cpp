@@ -36,6 +36,8 @@ void Dialogs::show_compare(const Ui& ui) { compare_dialog_.show(ui.picture.docum
 
 void Dialogs::show_export(const Ui& ui) {
   figure_direction_ = ui.picture.presentation().direction;
+  // Each page that gives the run away is asked for anew.
+  exports_whole_run_ = false;
   export_dialog_.show("", ui.picture.document()->path.stem().string() + ".svg");
 }
 
@@ -127,6 +129,10 @@ void Dialogs::draw_export_choices(const Ui& ui, std::string& name) {
                        ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_AlwaysClamp);
   if (name.ends_with(".pb") || name.ends_with(".pbtxt"))
     ImGui::Checkbox("Leave out the values of large constants", &strips_constants_);
+  if (lowercased(name).ends_with(".html")) {
+    ImGui::Checkbox("The whole run: its source, output, values and replay", &exports_whole_run_);
+    ui.probe.last_item("export-whole-run");
+  }
   draw_figure_choices(ui, name);
 }
 
@@ -161,6 +167,7 @@ void Dialogs::draw_figure_choices(const Ui& ui, const std::string& name) {
 ExportOptions Dialogs::export_options(const Ui& ui, const std::string& name) const {
   ExportOptions options{&ui.palette, ui.picture.presentation().color_by,
                         exports_selection_ ? selected_group(ui) : kRootItem, export_scale_, strips_constants_};
+  options.whole_run = exports_whole_run_;
   options.figure = exports_figure_ && may_be_figure(name);
   options.direction = options.figure ? figure_direction_ : ui.picture.presentation().direction;
   // A page is white, whatever the window's theme.

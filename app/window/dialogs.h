@@ -40,6 +40,7 @@ class Dialogs {
   float export_scale_ = 2;
   bool exports_selection_ = false;
   bool strips_constants_ = false;
+  bool exports_whole_run_ = false;
   bool exports_figure_ = false;
   Direction figure_direction_ = Direction::kDown;
   FigurePreview figure_preview_;

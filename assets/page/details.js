@@ -117,7 +117,7 @@ function addCopyable(card, text) {
 function showHistory() {
   for (const { name, cards } of data.history ?? []) {
     add(byId("history"), "h2", {}, name);
-    for (const { heading, lines, at, graph, code } of cards) {
+    for (const { heading, lines, at, graph, code, cited } of cards) {
       const card = add(byId("history"), "div", { class: "card", "data-graph": graph ?? "" });
       if (graph in data.graphs) {
         addLink(card, heading, () => {});
@@ -126,6 +126,11 @@ function showHistory() {
         add(card, "div", {}, heading);
       }
       for (const line of lines) add(card, "div", {}, line);
+      if (cited) {
+        const quote = add(card, "div", { class: "cited" });
+        add(quote, "div", { class: "muted" }, cited[0]);
+        add(quote, "div", { class: "code" }, cited[1]);
+      }
       if (code) addCopyable(card, code);
     }
   }

@@ -32,13 +32,14 @@ std::string constant_text(const FlatGraph& flat, OpId op, const std::string& nam
   const auto* tensor = std::get_if<StoredTensor>(&value);
   if (tensor == nullptr) return "const";
   const Shape& shape = tensor->type().shape;
-  if (is_storable(tensor->type().dtype) && shape.rank() <= 1 && shape.element_count() <= kLargestValueShown) {
+  if (is_shown_by_value(tensor->type())) {
     try {
       return shortened(array_preview(tensor->load(), kChipWidth + 4), kChipWidth + 4);
     } catch (const FormatError&) {
       return "const";
     }
   }
+  if (tensor->type().dtype == DType::kString && shape.rank() == 0) return "string";
   return name + " " + shortened(shape.to_label(), kChipWidth);
 }
 
@@ -68,6 +69,11 @@ std::string weight_name(const Anatomy& names, OpId origin, OpId user) {
 }
 
 }  // namespace
+
+bool is_shown_by_value(const TensorType& type) {
+  return is_storable(type.dtype) && type.dtype != DType::kString && type.shape.rank() <= 1 &&
+         type.shape.element_count() <= kLargestValueShown;
+}
 
 Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled) {
   Folding folding{std::vector(flat.size(), kNoOp), std::vector<OpId>(flat.size())};

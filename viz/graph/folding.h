@@ -27,4 +27,8 @@ Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled);
 std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatGraph::Edge& input,
                       const Anatomy* names = nullptr);
 
+/// Whether a constant's chip has its value. A few numbers are a part of the graph's form. A string may be a password or
+/// a path, and pictures are made to be passed on.
+bool is_shown_by_value(const TensorType& type);
+
 }  // namespace tracescope

@@ -68,12 +68,15 @@ def _as_file(subject: Any) -> Iterator[tuple[list[str], str]]:
             yield [path], folder
 
 
-def _export(subject: Any, depth: int | str | None, *extensions: str) -> list[str]:
+def _export(subject: Any, depth: int | str | None, *extensions: str, whole_run: bool = False) -> list[str]:
     texts = []
     with _as_file(subject) as (arguments, folder):
         for extension in extensions:
             output = pathlib.Path(folder, "picture" + extension)
-            _run("export", *arguments, "-o", str(output), *([] if depth is None else ["--depth", str(depth)]))
+            flags = [] if depth is None else ["--depth", str(depth)]
+            if whole_run and extension == ".html":
+                flags.append("--whole-run")
+            _run("export", *arguments, "-o", str(output), *flags)
             texts.append(output.read_text(encoding="utf-8"))
     return texts
 
@@ -95,13 +98,14 @@ class _Text(str):
         return str(self)
 
 
-def show(subject: Any, *, depth: int | str | None = None, height: int = 480) -> object:
+def show(subject: Any, *, depth: int | str | None = None, height: int = 480, whole_run: bool = False) -> object:
     """A picture for a notebook to display: interactive where scripts may run, and otherwise an SVG.
 
     `subject` is a tf.function (its latest trace), a concrete function, a graph, a GraphDef, a Keras model or a path.
-    `depth` opens scopes down to that level, or "all". Raises ValueError if it cannot be drawn.
+    `depth` opens scopes down to that level, or "all". The notebook saves the page, so that has a run's source, output
+    and values only with `whole_run`. Raises ValueError if it cannot be drawn.
     """
-    page, svg = _export(subject, depth, ".html", ".svg")
+    page, svg = _export(subject, depth, ".html", ".svg", whole_run=whole_run)
     return _Picture(page, svg, height)
 
 

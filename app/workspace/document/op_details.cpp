@@ -100,17 +100,15 @@ std::vector<DetailLine> output_lines(const FlatGraph& flat, OpId op, size_t most
   return lines;
 }
 
-std::vector<DetailLine> attribute_lines(const FlatGraph& flat, OpId op, AttributeChoice choice) {
-  const bool wants_all = choice == AttributeChoice::kAll;
+std::vector<DetailLine> attribute_lines(const FlatGraph& flat, OpId op) {
   Attrs attrs = flat.graph(op).attrs(flat.node_id(op));
   const size_t stored_count = attrs.entries().size();
-  if (const OpSignature* signature =
-          wants_all && !flat.module().is_translated() ? find_op_signature(flat.node(op).op) : nullptr)
+  if (const OpSignature* signature = !flat.module().is_translated() ? find_op_signature(flat.node(op).op) : nullptr)
     signature->fill_defaults(attrs);
   std::vector<DetailLine> lines;
   for (size_t index = 0; index < attrs.entries().size(); ++index) {
     const auto& [name, value] = attrs.entries()[index];
-    if (wants_all ? has_lines_of_its_own(name) : name.starts_with('_')) continue;
+    if (has_lines_of_its_own(name)) continue;
     lines.push_back({shown_name(name), attr_text(value) + (index < stored_count ? "" : " (default)")});
   }
   return lines;
@@ -126,7 +124,7 @@ Details op_details(const FlatGraph& flat, OpId op) {
            {"Outputs", output_lines(flat, op)},
            {"Used by", user_lines(flat, op)},
            {"Its gradient", link_lines(flat, links.backward)},
-           {"Attributes", attribute_lines(flat, op, AttributeChoice::kAll), true}}};
+           {"Attributes", attribute_lines(flat, op), true}}};
 }
 
 }  // namespace tracescope

@@ -37,12 +37,8 @@ std::string shown_type(const TensorType& type);
 /// The port and the type of each output, up to `most` of them.
 std::vector<DetailLine> output_lines(const FlatGraph& flat, OpId op, size_t most = std::numeric_limits<size_t>::max());
 
-enum class AttributeChoice {
-  kStoredAndPublic,  ///< Those in the file whose names do not start with an underscore.
-  kAll,              ///< Also the internal ones, and the defaults of those that the file leaves out.
-};
 /// The name and the value of each attribute, except those that other lines tell of.
-std::vector<DetailLine> attribute_lines(const FlatGraph& flat, OpId op, AttributeChoice choice);
+std::vector<DetailLine> attribute_lines(const FlatGraph& flat, OpId op);
 
 /// Those lines, with the op's neighbours, its gradient, and in a comparison what has changed.
 Details op_details(const FlatGraph& flat, OpId op);

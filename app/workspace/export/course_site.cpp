@@ -41,6 +41,12 @@ void write_course_site(const std::vector<std::filesystem::path>& scripts, const 
   }
   pages["index.html"] = to_html(index, nullptr, placer);
   std::error_code reported_by_write;
+  for (const auto& [name, content] : pages) {
+    const std::filesystem::path path = folder / name;
+    if (std::filesystem::exists(std::filesystem::symlink_status(path, reported_by_write)) &&
+        !is_course_page(read_file(path).view()))
+      throw FileError(path.string(), "it is not a page of the lessons, so it is kept; choose another folder");
+  }
   std::filesystem::create_directories(folder, reported_by_write);
   for (const auto& [name, content] : pages) write_file(folder / name, content);
 }

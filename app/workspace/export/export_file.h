@@ -20,6 +20,8 @@ struct ExportOptions {
   bool strip_constants = false;
   Direction direction = Direction::kDown;
   bool figure = false;  ///< A picture for a page, in place of the view.
+  /// For HTML: the page also has the run's source, output, values and replay, and its constants and errors in full.
+  bool whole_run = false;
   // For HTML: its heading, whose run it carries, if anyone's, and which of that one's graphs the view is, or -1.
   std::string title;
   std::shared_ptr<const Document> document;
@@ -30,6 +32,10 @@ struct ExportOptions {
   /// Sets the last four.
   void set_source(std::shared_ptr<const Document> source, const GraphEntry& entry);
 };
+
+/// What is said of a page with the whole run, on it and to whoever makes it.
+inline constexpr std::string_view kWholeRunNotice =
+    "This page holds the whole run: its source, its output and the values of its data.";
 
 /// ".svg" and the others that `export_file` writes.
 std::vector<std::string> export_extensions();

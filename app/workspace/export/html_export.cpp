@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/workspace/document/view_request.h"
+#include "app/workspace/export/absolute_paths.h"
 #include "app/workspace/export/page_graph.h"
 #include "app/workspace/export/page_run.h"
 #include "formats/support/error.h"
@@ -77,11 +78,22 @@ Json page_data(const std::shared_ptr<const Outline>& outline, const ViewState& v
   graph["name"] = options.graph >= 0 ? options.document->graphs[options.graph].name : options.title;
   if (is_part || options.graph < 0) return data;
   if (options.document->file.kind == FileKind::kTrace) add_other_graphs(data, *outline, options, placer, stop);
-  add_run_to_page(data, *options.document, stop);
+  add_run_to_page(data, *options.document, options.whole_run, stop);
   return data;
 }
 
-std::string page_with(const Json& data) {
+void cut_absolute_paths(Json& data) {
+  if (data.is_string()) data = without_absolute_paths(data.get_ref<const std::string&>());
+  if (!data.is_structured()) return;
+  for (Json& part : data) cut_absolute_paths(part);
+}
+
+std::string page_with(Json data) {
+  // The names of ops stay as they are, since PyTorch writes them like paths. `page_graph` sees to their attributes.
+  for (const auto& [key, part] : data.items()) {
+    if (key != "graphs") cut_absolute_paths(part);
+  }
+  for (Json& graph : data["graphs"]) cut_absolute_paths(graph["name"]);
   // With no "<" in it, nothing in the data can end its script element.
   std::string encoded;
   for (const char letter : with_json_escapes(data.dump(-1, ' ', false, Json::error_handler_t::replace)))
@@ -95,18 +107,33 @@ std::string page_with(const Json& data) {
 
 std::string to_html(const std::shared_ptr<const Outline>& outline, const ViewState& view, const ExportOptions& options,
                     Placer& placer, const std::stop_token& stop) {
-  return page_with(page_data(outline, view, options, placer, stop));
+  Json data = page_data(outline, view, options, placer, stop);
+  if (data.contains("sources")) {
+    data["notes"].push_back(kWholeRunNotice);
+  } else if (!options.whole_run && data.contains("engine")) {
+    data["notes"].push_back(
+        "This page leaves out the run's source, output, values and replay. `tracescope export --whole-run` adds them.");
+  }
+  return page_with(std::move(data));
+}
+
+bool is_course_page(std::string_view text) {
+  // Inside the data's strings, a quote is escaped.
+  const size_t data = text.find(R"(<script id="data" type="application/json">)");
+  return text.starts_with("<!doctype html>") && (text.find(R"("neighbours":[[)", data) != std::string_view::npos ||
+                                                 text.find(R"("extras":[[)", data) != std::string_view::npos);
 }
 
 std::string to_html(const CoursePage& page, const std::shared_ptr<const Document>& document, Placer& placer) {
   Json data = {{"graphs", Json::object()}};
   if (document && document->main_graph >= 0) {
     ExportOptions options;
+    options.whole_run = true;
     options.set_source(document, document->graphs[document->main_graph]);
     const auto outline = outline_of(document->graphs[document->main_graph], {});
     data = page_data(outline, ViewState::first_picture(*outline), options, placer, {});
   } else if (document) {
-    add_run_to_page(data, *document, {});
+    add_run_to_page(data, *document, true, {});
   }
   data["title"] = page.title;
   for (const PageLink& link : page.neighbours) data["neighbours"].push_back({link.text, link.file});
@@ -116,7 +143,7 @@ std::string to_html(const CoursePage& page, const std::shared_ptr<const Document
                       {"right", lesson->right_choice}, {"answer", lesson->answer},     {"exercise", lesson->exercise},
                       {"hints", lesson->hints}};
   }
-  return page_with(data);
+  return page_with(std::move(data));
 }
 
 }  // namespace tracescope

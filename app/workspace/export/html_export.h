@@ -12,7 +12,7 @@ namespace tracescope {
 std::string_view page_template();
 
 /// One offline page that starts at the view. Unless that is a scope or a focus, the page also has the options'
-/// document's other traces and its run. Throws FormatError, FileError or Cancelled.
+/// document's other traces and their history. It holds no absolute path. Throws FormatError, FileError or Cancelled.
 std::string to_html(const std::shared_ptr<const Outline>& outline, const ViewState& view, const ExportOptions& options,
                     Placer& placer, const std::stop_token& stop);
 
@@ -29,7 +29,10 @@ struct CoursePage {
   std::vector<PageLink> extras;  ///< Listed after the lesson's text. Without a document, they are all that it shows.
 };
 
-/// `document` may be null. Throws as `to_html` does.
+/// Whether the text is a page of a course, of this release or an earlier one.
+bool is_course_page(std::string_view text);
+
+/// It has the whole run. `document` may be null. Throws as `to_html` does.
 std::string to_html(const CoursePage& page, const std::shared_ptr<const Document>& document, Placer& placer);
 
 }  // namespace tracescope

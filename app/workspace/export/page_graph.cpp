@@ -7,7 +7,9 @@
 
 #include "app/workspace/document/op_details.h"
 #include "app/workspace/document/runs/execution.h"
+#include "app/workspace/export/absolute_paths.h"
 #include "formats/graph/op_purpose.h"
+#include "formats/model/scope_names.h"
 #include "formats/support/text.h"
 
 namespace tracescope {
@@ -36,6 +38,36 @@ Json box_json(const Scene& scene, BoxId id, const Coloring& coloring, const Pale
     json["chips"].push_back({chip.text, std::lround(chip.left), std::lround(chip.width), chip.is_variable});
   if (box.hidden.incoming + box.hidden.outgoing > 0) json["hidden"] = {box.hidden.incoming, box.hidden.outgoing};
   return json;
+}
+
+/// Whether a text attribute of TensorFlow's picks one of the op's ways of working. Any other may hold what the program
+/// put there, as the template of `tf.print` does.
+bool is_choice_of_op(std::string_view name) {
+  return is_one_of(name, {"padding",   "data_format", "src_format",      "dst_format", "filter_format", "equation",
+                          "mode",      "method",      "direction",       "side",       "align",         "unit",
+                          "reduction", "round_mode",  "activation_mode", "fill_mode",  "interpolation", "kernel_type",
+                          "fused_ops", "frame_name",  "rnn_mode"});
+}
+
+/// As `attr_text`, but without what may be data: texts, and constants that are too large for a chip.
+std::string attr_text_without_data(std::string_view name, const AttrValue& value, bool is_translated) {
+  if (const auto* tensor = std::get_if<StoredTensor>(&value))
+    return is_shown_by_value(tensor->type()) ? attr_text(value) : tensor->type().to_string();
+  const auto* text = std::get_if<std::string>(&value);
+  const bool has_text = text != nullptr ? !text->empty() : std::holds_alternative<std::vector<std::string>>(value);
+  return has_text && !is_translated && !is_choice_of_op(name) ? "(text, left out)" : attr_text(value);
+}
+
+Json attributes_json(const FlatGraph& flat, OpId op, bool whole_run) {
+  Json lines = Json::array();
+  const Attrs attrs = flat.graph(op).attrs(flat.node_id(op));
+  for (const auto& [name, value] : attrs.entries()) {
+    if (name.starts_with('_')) continue;
+    const std::string text =
+        whole_run ? attr_text(value) : attr_text_without_data(name, value, flat.module().is_translated());
+    lines.push_back(shown_name(name) + ": " + shortened(without_absolute_paths(text), 200));
+  }
+  return lines;
 }
 
 class GraphDescriber {
@@ -75,9 +107,6 @@ class GraphDescriber {
       inputs.push_back({edge.from, edge.is_control() ? -1 : edge.port});
     Json outputs = Json::array();
     for (const DetailLine& line : output_lines(flat, op)) outputs.push_back(line.detail);
-    Json attributes = Json::array();
-    for (const DetailLine& line : attribute_lines(flat, op, AttributeChoice::kStoredAndPublic))
-      attributes.push_back(line.text + ": " + shortened(line.detail, 200));
     const std::string type = printable(shortened(flat.node(op).op, 200));
     if (!flat.module().is_translated() && !json["purposes"].contains(type)) json["purposes"][type] = op_purpose(type);
     const SourceLine line = options_.graph < 0
@@ -88,7 +117,7 @@ class GraphDescriber {
                                        outline_.item_of(op),
                                        std::move(inputs),
                                        std::move(outputs),
-                                       std::move(attributes),
+                                       attributes_json(flat, op, options_.whole_run),
                                        {line.source, line.line}};
   }
 

@@ -3,12 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include <chrono>
+#include <map>
 
 #include "app/workspace/document/history_text.h"
 #include "app/workspace/script/lesson.h"
 #include "app/workspace/script/printed_lines.h"
 #include "app/workspace/script/story.h"
 #include "formats/support/text.h"
+#include "formats/trace/function_notes.h"
 
 namespace tracescope {
 namespace {
@@ -21,16 +23,75 @@ constexpr std::chrono::seconds kTimeForValuesInPage(10);
 
 Json place_json(SourceLine place) { return {place.source, place.line}; }
 
+/// An error's own words may quote any data, so only its class is left: "KeyError".
+std::string error_class(std::string_view error) {
+  const std::string_view name = error.substr(0, error.find(':'));
+  return printable(name.empty() || name.find_first_of(" '\"") != std::string_view::npos ? "an error" : name);
+}
+
+bool is_plain_number(std::string_view text) {
+  return text == "True" || text == "False" || text == "None" ||
+         text.find_first_not_of("0123456789.e+-") == std::string_view::npos;
+}
+
+/// The histories as they read without the errors' messages, and without the frozen values that are more than a number.
+std::vector<FunctionHistory> histories_without_data(const Document& document) {
+  TraceLog log = *document.log();
+  for (RejectionRecord& rejection : log.rejections) rejection.reason = "the arguments do not fit.";
+  for (std::shared_ptr<const FunctionNote>& shared : log.notes) {
+    FunctionNote note = *shared;
+    if (note.topic == FunctionNote::Topic::kFrozen && !(is_plain_number(note.text) && is_plain_number(note.detail)))
+      note.text = note.detail = "";
+    if (note.topic == FunctionNote::Topic::kTrial && !note.detail.empty()) note.detail = error_class(note.detail);
+    shared = std::make_shared<const FunctionNote>(std::move(note));
+  }
+  // The document has its functions in another order.
+  const auto key_of = [](const FunctionRecord& function) {
+    return std::tuple(function.name, function.defined_at.source, function.defined_at.line);
+  };
+  std::map<std::tuple<std::string, int32_t, int32_t>, FunctionHistory> explained;
+  for (FunctionHistory& history : explain_traces(log)) std::swap(explained[key_of(history.function)], history);
+  std::vector<FunctionHistory> histories;
+  histories.reserve(explained.size());
+  for (const FunctionHistory& history : document.histories)
+    histories.push_back(std::move(explained[key_of(history.function)]));
+  return histories;
+}
+
+std::string file_name_of(const SourceFile& source) {
+  return printable(source.path.substr(source.path.find_last_of("/\\") + 1));
+}
+
+/// Gives each card that cites a line that line's place and text.
+void quote_cited_lines(Json& histories, const TraceLog& log) {
+  std::map<int32_t, std::vector<std::string_view>> lines_of_source;
+  for (Json& history : histories) {
+    for (Json& card : history["cards"]) {
+      const SourceLine place{card["at"][0], card["at"][1]};
+      if (!place.is_known()) continue;
+      const SourceFile& source = log.sources[place.source];
+      const auto [lines, is_new] = lines_of_source.try_emplace(place.source);
+      if (is_new) lines->second = split(source.text, '\n');
+      std::string_view line = place.line <= std::ssize(lines->second) ? lines->second[place.line - 1] : "";
+      line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      card["cited"] = {file_name_of(source) + ":" + std::to_string(place.line), printable(shortened(line, 300), true)};
+    }
+  }
+}
+
 Json card_json(std::string heading, std::vector<std::string> lines, SourceLine place, Json more) {
   std::erase(lines, "");
   more.update({{"heading", std::move(heading)}, {"lines", std::move(lines)}, {"at", place_json(place)}});
   return more;
 }
 
-Json history_json(const Document& document, const FunctionHistory& history) {
+Json history_json(const Document& document, const FunctionHistory& history, bool whole_run) {
   Json cards = Json::array();
   for (const auto& positions : history.rows) {
     HistoryRow row = describe_row(document, history, positions);
+    // A first trace has no cause for its call to show.
+    if (!whole_run && positions[0] == 0) row.called_at = {};
     row.causes.insert(row.causes.begin(), row.cost);
     row.causes.insert(row.causes.end(), {row.likeness, row.harmless});
     row.causes.insert(row.causes.end(), row.compilations.begin(), row.compilations.end());
@@ -39,7 +100,7 @@ Json history_json(const Document& document, const FunctionHistory& history) {
   }
   for (const FailureHistory& failed : history.failures) {
     HistoryRow row = describe_failure(document, failed);
-    row.causes.push_back(row.cost);
+    row.causes.push_back(whole_run ? row.cost : error_class(row.cost));
     cards.push_back(card_json("Failed: " + row.signature, row.causes, row.called_at,
                               {{"graph", document.graph_of_failure[failed.failure]}}));
   }
@@ -53,7 +114,7 @@ Json history_json(const Document& document, const FunctionHistory& history) {
 
 Json source_json(const SourceFile& source) {
   const std::string text = printable(source.text, true);
-  Json json = {{"name", printable(source.path.substr(source.path.rfind('/') + 1))}, {"text", text}};
+  Json json = {{"name", file_name_of(source)}, {"text", text}};
   if (const LessonCode code(text); parse_lesson(text))
     json.update({{"text", code.code()}, {"numbers", code.line_numbers()}});
   return json;
@@ -95,18 +156,21 @@ void add_replay(Json& data, const Document& document, const std::stop_token& sto
 
 }  // namespace
 
-void add_run_to_page(Json& data, const Document& document, const std::stop_token& stop) {
-  for (const FunctionHistory& history : document.histories) {
+void add_run_to_page(Json& data, const Document& document, bool whole_run, const std::stop_token& stop) {
+  if (document.log() == nullptr) return;
+  for (const FunctionHistory& history : whole_run ? document.histories : histories_without_data(document)) {
     if (history.standing != Standing::kHidden && !history.function.explicit_graph)
-      data["history"].push_back(history_json(document, history));
+      data["history"].push_back(history_json(document, history, whole_run));
   }
-  if (!document.has_calls()) return;
-  data["engine"] = printable(document.log()->engine);
+  if (document.has_calls()) data["engine"] = printable(document.log()->engine);
+  if (!whole_run || !document.has_calls()) {
+    if (data.contains("history")) quote_cited_lines(data["history"], *document.log());
+    return;
+  }
   for (const SourceFile& source : document.log()->sources) data["sources"].push_back(source_json(source));
   const std::vector<PrintedLine> lines = printed_lines(*document.log());
   data["output"] = Json::array();
   for (const PrintedLine& line : std::span(lines).first(std::min(lines.size(), kMostLinesInPage))) {
-    // A traceback names files by their whole paths, which are the sender's own business.
     if (!line.is_error)
       data["output"].push_back({printable(shortened(line.text, 1000), true), line.phase, line.output});
   }

@@ -104,7 +104,7 @@ def test_a_scope_opens_and_search_finds_an_op(browser, show):
 
 
 def test_a_page_of_one_scope_holds_nothing_else(browser, show):
-    whole, part = show(EXAMPLE), show(EXAMPLE, "--scope", "Layer2")
+    whole, part = show(EXAMPLE, "--whole-run"), show(EXAMPLE, "--whole-run", "--scope", "Layer2")
     for secret in ("Layer1", "Layer3", "import tensorflow", "axis 0"):
         assert secret in whole and secret not in part
     click_box(browser, "MatMul")
@@ -127,7 +127,7 @@ def test_every_edge_ends_on_a_box_after_any_opening(browser, show):
 
 
 def test_the_address_holds_the_view_and_back_retraces_it(browser, show):
-    show(LESSONS[5])
+    show(LESSONS[5], "--whole-run")
     click_text(browser, "#3")
     click_box(browser, "add")
     link = browser.current_url
@@ -155,6 +155,16 @@ def test_the_keyboard_reaches_boxes_hits_and_links(browser, show):
     assert selected(browser) == "in101"
     browser.find_element("id", "close-all").send_keys(Keys.TAB, Keys.TAB, Keys.ENTER)
     assert selected(browser) == browser.switch_to.active_element.get_attribute("data-title") != "in101"
+
+
+def test_a_default_page_quotes_the_cited_lines_in_place_of_the_program(browser, show):
+    show(LESSONS[5])
+    assert not any(browser.find_element("id", part).is_displayed() for part in ("program", "replay"))
+    assert LESSONS[5].name in browser.find_element("css selector", ".cited").text
+    assert "--whole-run" in text_of(browser, "notes")
+    click_text(browser, "#3")
+    click_box(browser, "add")
+    assert "float32[1,2]" in text_of(browser, "details")
 
 
 def test_a_cure_can_be_copied(browser, show):
