@@ -60,8 +60,11 @@ class Window {
         shell_(platform_, settings_) {
     // A screenshot should look the same for everyone, and leave no trace.
     if (options.screenshot.empty()) stored_settings_ = settings_ = load_settings(settings_path());
-    if (options.screenshot.empty() && !settings_path().empty())
+    if (options.screenshot.empty() && !settings_path().empty()) {
       workspace.lessons().remember_in(settings_path().replace_filename("progress.json"));
+      workspace.script().back_up_edits_in(settings_path().replace_filename("unsaved"));
+    }
+    was_dark_ = settings_.dark;
     if (!options.screenshot.empty()) platform_.ignore_input();
     if (options.tensorflow_python.empty()) workspace.script().tensorflow_python = settings_.tensorflow_python;
     settings_.dark = options.dark.value_or(settings_.dark);
@@ -88,6 +91,7 @@ class Window {
       draw_frame();
       close_if_asked();
     }
+    workspace_.script().discard_backup();
     remember_settings();
     const auto& scene = workspace_.picture().scene();
     if (!options_.screenshot.empty() && scene && scene->plain_layout_count > 0) warn(kPlainPlacementWarning);
@@ -148,6 +152,9 @@ class Window {
     platform_.end_frame(palette_->panel, is_settled ? options_.screenshot : "");
     if (is_settled && !options_.screenshot.empty()) platform_.close();
     note_document();
+    // Nothing waits for the window to close, since a signal or a lost display can end it at any moment.
+    back_up_edits();
+    if (is_settled) remember_settings();
     was_settled_ = is_settled;
     if (probe_.is_active()) report();
   }
@@ -185,13 +192,20 @@ class Window {
     probe_.end_frame();
   }
 
+  void back_up_edits() {
+    // A solution that came back would pass for the learner's own code.
+    const LessonSession& lessons = workspace_.lessons();
+    if (lessons.lesson() == nullptr || !lessons.is_solution_in()) workspace_.script().back_up_edits();
+  }
+
   void remember_settings() {
-    settings_.is_presenting = false;
-    settings_.tensorflow_python = workspace_.script().tensorflow_python;
-    if (options_.dark == settings_.dark) settings_.dark = stored_settings_.dark;
-    if (!options_.screenshot.empty() || settings_ == stored_settings_ || settings_path().empty()) return;
+    Settings now = settings_;
+    now.is_presenting = false;
+    now.tensorflow_python = workspace_.script().tensorflow_python;
+    if (options_.dark == now.dark) now.dark = was_dark_;
+    if (!options_.screenshot.empty() || now == stored_settings_ || settings_path().empty()) return;
     try {
-      save_settings(settings_path(), settings_);
+      save_settings(settings_path(), std::exchange(stored_settings_, now), now);
     } catch (const FileError& error) {
       warn(error.what());
     }
@@ -211,6 +225,7 @@ class Window {
   const Palette* palette_ = nullptr;
   /// Set from the request to close until the files are written.
   std::optional<int> failures_when_asked_;
+  bool was_dark_ = false;  ///< In the stored settings at the start, whatever the command line says.
   bool is_closing_ = false;
   bool is_first_load_ = true;
   bool was_settled_ = false;

@@ -25,11 +25,14 @@ void LessonSession::follow_document(bool is_rerun) {
   if (!lesson_) return;
   if (std::exchange(path_, document.path) != document.path) course_.reset();
   if (is_new) {
+    // Another window may have got further.
+    if (!progress_path_.empty()) progress_ = load_progress(progress_path_);
     original_code_ = LessonCode(buffer->file_text()).code();
     solved_code_.clear();
     // Whoever has just typed the lesson's first line, or opened the template, is its author.
     shows_comments = is_rerun || (is_bundled(path_) && position() < 0);
-    if (document.waits_for_run && is_bundled(path_) && !progress().attempt.empty()) set_code(progress().attempt);
+    if (document.waits_for_run && is_bundled(path_) && !buffer->is_modified() && !progress().attempt.empty())
+      set_code(progress().attempt);
   }
   if (!script_.shows_outcome()) return;
   results_ = check_exercise(*lesson_, document);
@@ -55,9 +58,10 @@ LessonProgress LessonSession::progress_of(const std::string& title) const {
 }
 
 bool LessonSession::store(const LessonProgress& progress) {
-  const bool is_changed = std::exchange(progress_[lesson_->title], progress) != progress;
+  const LessonProgress earlier = std::exchange(progress_[lesson_->title], progress);
   try {
-    if (is_changed && !progress_path_.empty()) save_progress(progress_path_, lesson_->title, progress);
+    if (earlier != progress && !progress_path_.empty())
+      save_progress(progress_path_, lesson_->title, earlier, progress);
   } catch (const FileError& failure) {
     messages_.report(failure);
     progress_path_.clear();

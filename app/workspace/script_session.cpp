@@ -126,11 +126,28 @@ void ScriptSession::follow_document(bool is_rerun) {
   const Document& document = *picture_.document();
   if (!is_rerun || !buffer_ || buffer_->path() != document.path) {
     buffer_.reset();
+    discard_backup();
     has_overwrite_question_ = false;
     syntax_error_line_ = 0;
     compare_eagerly(false);
     if (is_script(document.path)) buffer_ = std::make_unique<ScriptBuffer>(document.path);
+    if (buffer_ && unsaved_ && unsaved_->restore(*buffer_))
+      messages_.notice = "The edits that an earlier window left unsaved are back";
   }
+}
+
+void ScriptSession::back_up_edits() {
+  try {
+    if (buffer_ && unsaved_) unsaved_->follow(*buffer_);
+  } catch (const FileError& failure) {
+    messages_.report(failure);
+    discard_backup();
+    unsaved_.reset();
+  }
+}
+
+void ScriptSession::discard_backup() {
+  if (unsaved_) unsaved_->discard();
 }
 
 void ScriptSession::follow_file() {

@@ -10,6 +10,7 @@
 #include "app/workspace/picture.h"
 #include "app/workspace/script/script_buffer.h"
 #include "app/workspace/script/script_runner.h"
+#include "app/workspace/script/unsaved_edits.h"
 
 namespace tracescope {
 
@@ -81,6 +82,13 @@ class ScriptSession {
   bool has_save_question() const { return static_cast<bool>(waiting_for_save_); }
   void answer_save_question(bool goes_on);
 
+  /// From now on, unsaved edits outlive the program in this folder, and come back when their script is next opened.
+  void back_up_edits_in(const std::filesystem::path& folder) { unsaved_.emplace(folder); }
+  /// To be called whenever the text may have changed.
+  void back_up_edits();
+  /// For when the user has left the script, and has been asked about its edits.
+  void discard_backup();
+
   /// While on, each run is followed by one in which no function is traced.
   void compare_eagerly(bool is_on);
   bool compares_eagerly() const { return compares_eagerly_; }
@@ -102,6 +110,7 @@ class ScriptSession {
   Picture& picture_;
   Messages& messages_;
   std::unique_ptr<ScriptBuffer> buffer_;
+  std::optional<UnsavedEdits> unsaved_;
   std::function<void()> waiting_for_save_;
   bool has_overwrite_question_ = false;
   bool compares_eagerly_ = false;

@@ -2,8 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
+#include "app/workspace/script/stored_json.h"
 #include "formats/support/system.h"
 #include "formats/support/text.h"
 
@@ -13,16 +12,32 @@ namespace {
 using nlohmann::json;
 
 constexpr size_t kMostRecentFiles = 10;
-constexpr size_t kLargestFile = 1 << 16;
 
-json read_object(const std::filesystem::path& path) {
-  try {
-    const Bytes content = read_file(path);
-    json parsed = content.size() <= kLargestFile ? json::parse(content.view(), nullptr, false) : json();
-    return parsed.is_object() ? std::move(parsed) : json::object();
-  } catch (const FileError&) {
-    return json::object();
+/// The files that were opened in between, which `now` lists before those that `earlier` had in the same order.
+std::vector<std::string> newly_opened(std::vector<std::string> earlier, const std::vector<std::string>& now) {
+  auto rest = now.begin();
+  for (; std::mismatch(rest, now.end(), earlier.begin(), earlier.end()).first != now.end(); ++rest)
+    std::erase(earlier, *rest);
+  return {now.begin(), rest};
+}
+
+std::vector<std::string> recent_files_in(const json& stored) {
+  std::vector<std::string> files;
+  for (const json& entry : stored.value("recent_files", json())) {
+    if (entry.is_string() && files.size() < kMostRecentFiles) files.push_back(entry);
   }
+  return files;
+}
+
+json settings_json(const Settings& settings) {
+  json stored = {{"theme", settings.dark ? "dark" : "light"},
+                 {"text_scale", settings.text_scale},
+                 {"left_width", settings.left_width},
+                 {"right_width", settings.right_width},
+                 {"bottom_height", settings.bottom_height}};
+  if (!settings.tensorflow_python.empty() && printable(settings.tensorflow_python) == settings.tensorflow_python)
+    stored["tensorflow_python"] = settings.tensorflow_python;
+  return stored;
 }
 
 }  // namespace
@@ -43,7 +58,7 @@ std::filesystem::path settings_path() {
 }
 
 Settings load_settings(const std::filesystem::path& path) {
-  json stored = read_object(path);
+  json stored = read_stored_json(path);
   Settings settings;
   const auto read_number = [&](const char* key, float& value, float low, float high) {
     if (stored[key].is_number() && stored[key] >= low && stored[key] <= high) value = stored[key];
@@ -54,25 +69,18 @@ Settings load_settings(const std::filesystem::path& path) {
   read_number("right_width", settings.right_width, 4, 100);
   read_number("bottom_height", settings.bottom_height, 2, 100);
   if (stored["tensorflow_python"].is_string()) settings.tensorflow_python = stored["tensorflow_python"];
-  for (const json& entry : stored["recent_files"]) {
-    if (entry.is_string() && settings.recent_files.size() < kMostRecentFiles) settings.recent_files.push_back(entry);
-  }
+  settings.recent_files = recent_files_in(stored);
   return settings;
 }
 
-void save_settings(const std::filesystem::path& path, const Settings& settings) {
-  json stored = read_object(path);
-  stored["theme"] = settings.dark ? "dark" : "light";
-  stored["text_scale"] = settings.text_scale;
-  stored["left_width"] = settings.left_width;
-  stored["right_width"] = settings.right_width;
-  stored["bottom_height"] = settings.bottom_height;
-  stored["recent_files"] = settings.recent_files;
-  if (!settings.tensorflow_python.empty() && printable(settings.tensorflow_python) == settings.tensorflow_python)
-    stored["tensorflow_python"] = settings.tensorflow_python;
-  std::error_code reported_by_write;
-  std::filesystem::create_directories(path.parent_path(), reported_by_write);
-  write_file(path, stored.dump(2) + "\n");
+void save_settings(const std::filesystem::path& path, const Settings& earlier, const Settings& settings) {
+  change_stored_json(path, [&](json& stored) {
+    merge_changes(stored, settings_json(earlier), settings_json(settings));
+    Settings merged{.recent_files = recent_files_in(stored)};
+    const std::vector<std::string> opened = newly_opened(earlier.recent_files, settings.recent_files);
+    for (auto file = opened.rbegin(); file != opened.rend(); ++file) merged.note_recent(*file);
+    stored["recent_files"] = merged.recent_files;
+  });
 }
 
 }  // namespace tracescope

@@ -24,9 +24,10 @@ struct Settings {
 /// In the XDG config folder; empty if the user has none.
 std::filesystem::path settings_path();
 
-/// Whatever is missing, damaged or out of range falls back to its default.
+/// Each setting that is missing, damaged or out of range falls back to its default.
 Settings load_settings(const std::filesystem::path& path);
-/// Keeps any keys that a later release added. Throws FileError.
-void save_settings(const std::filesystem::path& path, const Settings& settings);
+/// Writes only what differs from `earlier`, so the changes of other windows stay, as do any keys that a later release
+/// added. Throws FileError.
+void save_settings(const std::filesystem::path& path, const Settings& earlier, const Settings& settings);
 
 }  // namespace tracescope

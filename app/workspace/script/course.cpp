@@ -4,6 +4,7 @@
 
 #include "app/workspace/script/lesson.h"
 #include "app/workspace/script/script_runner.h"
+#include "app/workspace/script/stored_json.h"
 #include "formats/support/error.h"
 #include "formats/support/file_io.h"
 #include "formats/support/system.h"
@@ -18,16 +19,11 @@ fs::path own_lessons_folder() {
   return user_folder("XDG_DATA_HOME", ".local/share").value_or("/.local/share") / "tracescope/lessons";
 }
 
-/// An object whose "lessons" is one too.
-nlohmann::json stored_progress(const fs::path& path) {
-  constexpr int kDeepestNesting = 16;
-  const auto is_shallow = [](int depth, auto /*event*/, const auto& /*value*/) { return depth < kDeepestNesting; };
-  nlohmann::json stored;
-  std::error_code absent;
-  if (fs::exists(path, absent)) stored = nlohmann::json::parse(read_file(path).view(), is_shallow, false);
-  if (!stored.is_object()) stored = nlohmann::json::object();
-  if (!stored["lessons"].is_object()) stored["lessons"] = nlohmann::json::object();
-  return stored;
+nlohmann::json progress_json(const LessonProgress& progress) {
+  return {{"solved", progress.is_solved},
+          {"prediction", progress.prediction},
+          {"hints", progress.hints_shown},
+          {"attempt", progress.attempt}};
 }
 
 }  // namespace
@@ -62,34 +58,25 @@ bool is_bundled(const fs::path& script) {
 
 std::map<std::string, LessonProgress> load_progress(const fs::path& path) {
   std::map<std::string, LessonProgress> all;
-  try {
-    nlohmann::json stored = stored_progress(path);
-    for (const auto& [title, entry] : stored["lessons"].items()) {
-      if (!entry.is_object()) continue;
-      LessonProgress& progress = all[title];
-      progress.is_solved = entry["solved"] == true;
-      if (entry["prediction"].is_string()) progress.prediction = printable(entry["prediction"].get<std::string>());
-      if (entry["hints"].is_number_integer())
-        progress.hints_shown = std::max<int64_t>(entry["hints"].get<int64_t>(), 0);
-      if (entry["attempt"].is_string()) progress.attempt = entry["attempt"];
-    }
-  } catch (const FileError&) {
-    // Saving meets the same obstacle, and reports it.
+  nlohmann::json stored = read_stored_json(path);
+  if (!stored["lessons"].is_object()) return all;
+  for (const auto& [title, entry] : stored["lessons"].items()) {
+    if (!entry.is_object()) continue;
+    LessonProgress& progress = all[title];
+    progress.is_solved = entry["solved"] == true;
+    if (entry["prediction"].is_string()) progress.prediction = printable(entry["prediction"].get<std::string>());
+    if (entry["hints"].is_number_integer()) progress.hints_shown = std::max<int64_t>(entry["hints"].get<int64_t>(), 0);
+    if (entry["attempt"].is_string()) progress.attempt = entry["attempt"];
   }
   return all;
 }
 
-void save_progress(const fs::path& path, const std::string& title, const LessonProgress& progress) {
-  nlohmann::json stored = stored_progress(path);
-  nlohmann::json& entry = stored["lessons"][title];
-  if (!entry.is_object()) entry = nlohmann::json::object();
-  entry.update({{"solved", progress.is_solved},
-                {"prediction", progress.prediction},
-                {"hints", progress.hints_shown},
-                {"attempt", progress.attempt}});
-  std::error_code reported_by_write;
-  fs::create_directories(path.parent_path(), reported_by_write);
-  write_file(path, stored.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+void save_progress(const fs::path& path, const std::string& title, const LessonProgress& earlier,
+                   const LessonProgress& progress) {
+  change_stored_json(path, [&](nlohmann::json& stored) {
+    if (!stored["lessons"].is_object()) stored["lessons"] = nlohmann::json::object();
+    merge_changes(stored["lessons"][title], progress_json(earlier), progress_json(progress));
+  });
 }
 
 }  // namespace tracescope

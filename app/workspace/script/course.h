@@ -2,6 +2,7 @@
 
 // Which lessons there are, and how far the learner has come with each.
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -29,7 +30,9 @@ struct LessonProgress {
 
 /// By the lessons' titles. Whatever is missing or damaged counts as not begun.
 std::map<std::string, LessonProgress> load_progress(const std::filesystem::path& path);
-/// Keeps the other lessons as the file has them now, and any keys that a later release added. Throws FileError.
-void save_progress(const std::filesystem::path& path, const std::string& title, const LessonProgress& progress);
+/// Writes only what differs from `earlier`, so the progress made in other windows stays, as do any keys that a later
+/// release added. Throws FileError.
+void save_progress(const std::filesystem::path& path, const std::string& title, const LessonProgress& earlier,
+                   const LessonProgress& progress);
 
 }  // namespace tracescope

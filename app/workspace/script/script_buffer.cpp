@@ -79,6 +79,14 @@ bool ScriptBuffer::follow_file() {
   return !is_modified();
 }
 
+void ScriptBuffer::restore(std::string known_bytes, std::string edited) {
+  if (!is_utf8_script(known_bytes) || !is_utf8_script(edited)) return;
+  file_text_ = text_of_script(known_bytes);
+  take_up(std::move(known_bytes));
+  set_text(std::move(edited));
+  follow_file();
+}
+
 bool ScriptBuffer::has_newer_save_at(const std::filesystem::path& path) const {
   std::error_code absent;
   if (!std::filesystem::equivalent(path, path_, absent)) return false;

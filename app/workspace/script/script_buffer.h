@@ -21,12 +21,16 @@ class ScriptBuffer {
   bool is_modified() const { return text != file_text_; }
   /// The file's text as it was last seen.
   const std::string& file_text() const { return file_text_; }
+  /// The file as it was when the edits began.
+  const std::string& known_bytes() const { return known_bytes_; }
   /// False for a file that is not UTF-8.
   bool is_editable() const { return is_editable_; }
 
   /// Takes up the file's present text, unless there are edits to lose. Returns whether the two now agree.
   /// Throws FileError.
   bool follow_file();
+  /// Goes on with edits that were made when the file held `known_bytes`. Throws FileError.
+  void restore(std::string known_bytes, std::string edited);
   /// Whether `path` is the script's own file, and holds something that was never taken up.
   bool has_newer_save_at(const std::filesystem::path& path) const;
   /// It then belongs to that path. Throws FileError, or UsageError for a bundled script.

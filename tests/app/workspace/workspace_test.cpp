@@ -3,6 +3,7 @@
 #include <latch>
 #include <thread>
 
+#include "app/workspace/export/absolute_paths.h"
 #include "app/workspace/script/script_runner.h"
 #include "app/workspace/settings.h"
 #include "formats/support/file_io.h"
@@ -123,12 +124,70 @@ TEST_CASE("settings survive a round trip, and damaged ones fall back to defaults
   Settings settings;
   settings.dark = true;
   settings.note_recent("/a/größe.pb");
-  save_settings(folder / "new/settings.json", settings);
+  save_settings(folder / "new/settings.json", {}, settings);
   CHECK(load_settings(folder / "new/settings.json") == settings);
   for (const char* damaged :
        {"", "[1]", "{\"theme\":", R"({"text_scale": -5, "left_width": "wide", "recent_files": 3})"}) {
     CHECK(load_settings(folder.add("damaged.json", damaged)) == Settings());
   }
+}
+
+TEST_CASE("a window saves only the settings that it changed") {
+  const TemporaryFolder folder;
+  Settings start;
+  start.recent_files = {"/b", "/a"};
+  save_settings(folder / "settings.json", {}, start);
+  Settings one = start;
+  one.dark = true;
+  one.note_recent("/c");
+  Settings other = start;
+  other.text_scale = 2;
+  other.note_recent("/a");
+  save_settings(folder / "settings.json", start, one);
+  save_settings(folder / "settings.json", start, other);
+  CHECK(load_settings(folder / "settings.json") == Settings{true, 2, 14, 23, 13, {"/a", "/c", "/b"}});
+}
+
+TEST_CASE("progress that is saved at the same time is all kept") {
+  const TemporaryFolder folder;
+  {
+    const std::jthread solver([&] {
+      for (int lesson = 0; lesson < 20; ++lesson)
+        save_progress(folder / "progress.json", std::to_string(lesson), {}, {.is_solved = true});
+    });
+    for (int lesson = 0; lesson < 20; ++lesson)
+      save_progress(folder / "progress.json", std::to_string(lesson), {}, {.hints_shown = 2});
+  }
+  auto all = load_progress(folder / "progress.json");
+  for (int lesson = 0; lesson < 20; ++lesson) CHECK(all[std::to_string(lesson)] == LessonProgress{true, "", 2});
+}
+
+TEST_CASE("damaged progress loses only what is damaged, and a copy stays") {
+  for (const std::string damaged : {R"({"lessons": {"a": {"solved": true,}, "b": {"attempt": "f(1,]\""},}})",
+                                    R"({"lessons": {"a": {"solved": true} "b": {"hints": x, "attempt": "f(1,]\""}}})",
+                                    "\xef\xbb\xbf"
+                                    R"({"lessons": {"a": {"solved": true},, "b": {"attempt": "f(1,]\"", "hi)"}) {
+    const TemporaryFolder folder;
+    save_progress(folder.add("progress.json", damaged), "c", {}, {.hints_shown = 1});
+    const std::map<std::string, LessonProgress> expected = {
+        {"a", {true}}, {"b", {.attempt = "f(1,]\""}}, {"c", {.hints_shown = 1}}};
+    CHECK(load_progress(folder / "progress.json") == expected);
+    CHECK(read_file(folder / "progress.json.damaged").view() == damaged);
+  }
+}
+
+TEST_CASE("an absolute path is cut to its last name, and what only looks like one stays") {
+  for (const auto& [text, expected] : std::map<std::string, std::string>{
+           {"at /home/ann/a.py:3, and", "at …/a.py:3, and"},
+           {"File \"/home/ann lee/my runs/a b.py\", line 3", "File \"…/a b.py\", line 3"},
+           {"in /home/ann lee/a.py /tmp/b/ now", "in …/a.py …/b/ now"},
+           {"'/home/an…ee/a.py' '/home/an…a.py' cut…nn/runs/a.py", "'…/a.py' '…a.py' cut…/a.py"},
+           {R"(C:\Users\ann\a.py x\n/home/ann/a file:///home/ann/a)", R"(…\a.py x\n…/a file://…/a)"}}) {
+    CHECK(without_absolute_paths(text) == expected);
+  }
+  for (const char* text :
+       {"a/b/c", "(a)/b/c", "a / b // c", "/job:localhost/device:CPU:0", "https://a.org/b/c", "/", "…"})
+    CHECK(without_absolute_paths(text) == text);
 }
 
 TEST_CASE("the frozen sample of the settings opens whole") {

@@ -1,5 +1,6 @@
 """The editor and the replay, in the real window."""
 
+import signal
 import subprocess
 
 import pytest
@@ -192,3 +193,32 @@ def test_a_syntax_error_keeps_the_picture_and_quotes_the_edited_line(window):
     window.press("ctrl+r")
     window.expect("history", "Traced once for 3 calls")
     assert window.get("error") == "" and window.get("error-line") == "0"
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_unsaved_edits_outlive_a_signal(window, display, tmp_path, ending):
+    append_line(window, "# mine")
+    window.until(lambda facts: facts["input"] == "taken")
+    window.process.send_signal(ending)
+    assert window.process.wait(60) == -ending and (tmp_path / "script.py").read_text() == SCRIPT
+    with Window(PROGRAM, display, tmp_path, "script.py") as later:
+        later.expect("graph", "f#1")
+        later.press("ctrl+s")
+    assert (tmp_path / "script.py").read_text() == SCRIPT + "# mine"
+    assert list((tmp_path / "config/tracescope/unsaved").iterdir()) == []
+
+
+def test_edits_that_come_back_spare_a_later_save_and_can_be_discarded(window, display, tmp_path):
+    append_line(window, "# mine")
+    window.process.terminate()
+    window.process.wait(60)
+    (tmp_path / "script.py").write_text(SCRIPT + "# theirs")
+    with Window(PROGRAM, display, tmp_path, "script.py") as later:
+        later.expect("graph", "f#1")
+        later.press("ctrl+s")
+        assert later.place("button:Overwrite it")
+        later.click("button:Cancel")
+        later.send("key", "ctrl+q")
+        later.discard_edits_if_asked()
+    assert (tmp_path / "script.py").read_text() == SCRIPT + "# theirs"
+    assert list((tmp_path / "config/tracescope/unsaved").iterdir()) == []
