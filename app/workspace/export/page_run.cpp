@@ -165,6 +165,8 @@ void add_run_to_page(Json& data, const Document& document, bool whole_run, const
   if (document.has_calls()) data["engine"] = printable(document.log()->engine);
   if (!whole_run || !document.has_calls()) {
     if (data.contains("history")) quote_cited_lines(data["history"], *document.log());
+    if (!document.log()->errors.empty())
+      data["notes"].push_back("The script failed with " + error_class(document.log()->errors.back().summary) + ".");
     return;
   }
   for (const SourceFile& source : document.log()->sources) data["sources"].push_back(source_json(source));

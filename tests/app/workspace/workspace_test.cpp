@@ -182,7 +182,7 @@ TEST_CASE("an absolute path is cut to its last name, and what only looks like on
            {"File \"/home/ann lee/my runs/a b.py\", line 3", "File \"…/a b.py\", line 3"},
            {"in /home/ann lee/a.py /tmp/b/ now", "in …/a.py …/b/ now"},
            {"'/home/an…ee/a.py' '/home/an…a.py' cut…nn/runs/a.py", "'…/a.py' '…a.py' cut…/a.py"},
-           {R"(C:\Users\ann\a.py x\n/home/ann/a file:///home/ann/a)", R"(…\a.py x\n…/a file://…/a)"}}) {
+           {R"(C:\Users\ann\a.py, x\n/home/ann/a file:///home/ann/a)", R"(…\a.py, x\n…/a file://…/a)"}}) {
     CHECK(without_absolute_paths(text) == expected);
   }
   for (const char* text :

@@ -81,7 +81,7 @@ def test_a_default_page_has_the_findings_and_the_lines_that_they_cite(folder):
     page = (folder / "page.html").read_text()
     for part in ("axis 0: 1 → 2", "# the cited call", "`label` has changed", '"ValueError"', "rejected 1 call"):
         assert part in page
-    assert "import numpy" not in page
+    assert "failed with OSError." in page and "import numpy" not in page
 
 
 def test_the_whole_run_is_asked_for_and_announced_and_has_no_absolute_path(folder):
