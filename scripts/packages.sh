@@ -12,7 +12,7 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(doctest-dev python3-pytest graphviz python3-graphviz xvfb xdotool chromium chromium-driver python3-selenium
   firefox-esr x11-xkb-utils
   python3-ipykernel python3-nbclient poppler-utils fonts-dejavu-core fonts-droid-fallback fonts-noto-color-emoji)
-LINT_PACKAGES=(git clang-format clang-tidy flake8 black isort mypy)
+LINT_PACKAGES=(git clang clang-format clang-tidy flake8 black isort mypy)
 
 # Without apt, nothing is installed. CMake names any of the other libraries that it lacks.
 name_missing() {

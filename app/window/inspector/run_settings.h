@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "app/window/context/ui.h"
 #include "app/window/widgets/file_dialog.h"
 
 namespace tracescope {

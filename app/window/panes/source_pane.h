@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "app/window/context/ui.h"
 #include "app/window/widgets/code_view.h"
 
 namespace tracescope {

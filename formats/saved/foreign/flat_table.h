@@ -4,6 +4,7 @@
 #define FLATBUFFERS_LOCALE_INDEPENDENT 0
 #include <flatbuffers/flatbuffers.h>
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
