@@ -126,7 +126,7 @@ void add_run_command(CLI::App& app, Flags& flags) {
   run.add_option("--signature", options.signature, "Run this signature, whose keys then name tensors")
       ->type_name("NAME")
       ->excludes(graph);
-  add_list(run, "--feed", options.feeds, "NAME=VALUE",
+  add_list(run, "--feed", options.feeds, "[NAME=]VALUE",
            "A .npy or .npz file, a number or list, or zeros, ones or random[:SHAPE]. An .npz file alone feeds all that "
            "it holds");
   add_list(run, "--fetch", options.fetches, "NAME[=OUT.npy]",
@@ -220,8 +220,9 @@ void add_commands(CLI::App& app, Flags& flags) {
                                 ->type_name("PYTHON");
   trace.add_flag("--v1", flags.run.uses_v1, "For scripts that say tf.placeholder and tf.Session: TensorFlow 1's API")
       ->excludes(real);
-  CLI::Option* const no_values = trace.add_flag(
-      "--no-values", flags.run.omits_values, "Keep no tensor's or variable's value; calls cannot be stepped through");
+  CLI::Option* const no_values =
+      trace.add_flag("--no-values", flags.run.omits_values,
+                     "Keep no value of a tensor, a variable or a constant array; calls cannot be stepped through");
   trace
       .add_flag("--catch-nan", flags.run.catches_nan,
                 "Keep the first call whose results or updated variables are not finite")
