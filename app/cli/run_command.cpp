@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "app/cli/commands.h"
 #include "app/cli/json.h"
@@ -370,9 +371,14 @@ RunOutcome run_graph(const Document& document, const RunOptions& options) {
   }
   std::vector<std::filesystem::path> inputs = {document.path, request.checkpoint, request.fill};
   for (const auto& [name, value] : request.feeds) inputs.emplace_back(value);
+  std::set<std::filesystem::path> outputs;
   for (const std::string& fetch : options.fetches) {
     const auto [name, path] = split_at_equals(fetch);
     if (!path.empty()) check_spares_inputs_and_models(path, inputs);
+    if (std::error_code absent;
+        !path.empty() &&
+        !outputs.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path), absent)).second)
+      throw UsageError(path + ": two fetches would be written to this file; give each its own");
     request.fetches.push_back(name);
   }
   try {

@@ -11,6 +11,7 @@
 #include "app/workspace/document/weight_list.h"
 #include "formats/saved/model_files.h"
 #include "formats/saved/readers.h"
+#include "formats/saved/shipped.h"
 #include "formats/support/file_io.h"
 #include "formats/support/text.h"
 #include "formats/values/array_statistics.h"
@@ -166,9 +167,13 @@ int run_weights(const WeightsOptions& options) {
   }
   if (options.graph.empty() && is_bare_checkpoint(options.path))
     return with_intact_files([&] { return report_weights(list_checkpoint_weights(options.path), options); });
-  return with_document(options.path, [&](const DocumentPointer& document) {
-    return report_weights(list_weights(*document, options.graph), options);
-  });
+  try {
+    return with_document(options.path, [&](const DocumentPointer& document) {
+      return report_weights(list_weights(*document, options.graph), options);
+    });
+  } catch (const ArchivedCheckpoint& found) {
+    return with_intact_files([&] { return report_weights(list_checkpoint_weights(found.index), options); });
+  }
 }
 
 }  // namespace tracescope

@@ -88,6 +88,14 @@ bool may_have_other_files(const fs::path& file) {
   return format != nullptr && format->has_other_files;
 }
 
+/// The index of the latest checkpoint, if the files are checkpoints without a graph; otherwise empty.
+fs::path lone_checkpoint_among(const std::vector<fs::path>& files) {
+  const auto index = std::ranges::find(files, fs::path(".index"), &fs::path::extension);
+  if (index == files.end() || std::ranges::any_of(files, is_named_like_model)) return {};
+  const fs::path latest = latest_checkpoint(index->parent_path());
+  return latest.empty() ? *index : fs::path(latest) += ".index";
+}
+
 /// The model among an archive's files, and whether there are others.
 std::pair<fs::path, bool> model_among(const fs::path& folder) {
   const std::vector<fs::path> files = files_under(folder);
@@ -129,11 +137,15 @@ void read_archive(const InputFile& input, GraphFile& file) {
     return path;
   };
   try {
+    const fs::path checkpoint = lone_checkpoint_among(files_under(scratch->path()));
+    if (!checkpoint.empty()) throw ArchivedCheckpoint(input.path(), checkpoint, scratch);
     const auto [model, has_others] = model_among(scratch->path());
     file = read_graph_file(model);
     if (has_others)
       file.warnings.push_back(
           fmt::format("of the models in it, '{}' is shown. Unpack it for the others", printable(inner_name(model))));
+  } catch (const ArchivedCheckpoint&) {
+    throw;
   } catch (const FileError& error) {
     const std::string cause = inner_name(error.what());
     throw FormatError(cause.starts_with(':') ? "the archive holds no model that tracescope knows"

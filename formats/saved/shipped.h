@@ -7,8 +7,21 @@
 
 #include "formats/saved/graph_file.h"
 #include "formats/saved/input_file.h"
+#include "formats/support/error.h"
 
 namespace tracescope {
+
+/// Thrown for an archive that holds a checkpoint and no graph. The unpacked copy lives as long as this does.
+struct ArchivedCheckpoint : FileError {
+  ArchivedCheckpoint(const std::filesystem::path& archive, std::filesystem::path unpacked_index,
+                     std::shared_ptr<const ScratchFolder> unpacked)
+      : FileError(archive.string(), "it holds a checkpoint and no graph. `tracescope weights` lists its values"),
+        index(std::move(unpacked_index)),
+        folder(std::move(unpacked)) {}
+
+  std::filesystem::path index;
+  std::shared_ptr<const ScratchFolder> folder;
+};
 
 /// A zip or tar file, or anything that gzip, xz or bzip2 has compressed.
 bool is_archive(const InputFile& input);

@@ -48,19 +48,17 @@ std::string_view precious_by_name(const fs::path& file) {
 
 std::string_view precious_by_content(const fs::path& file) {
   const InputFile input(file, read_file(file));
+  if (input.has_mark("\x93NUMPY") || input.has_mark("\x89PNG")) return {};
   const FileFormat* const format = format_of(input);
-  if (format == nullptr) return {};
-  if (format->kind == FileKind::kTrace) return "a trace";
-  if (format->kind == FileKind::kEvents) return "an event log";
-  if (format->kind.name == "checkpoint") return "part of a checkpoint";
-  for (const char* foreign : {"tflite", "keras", "pytorch", "onnx"}) {
-    if (format->kind.name == foreign) return "a model";
-  }
-  if (format->read == nullptr || format->kind.name == "archive") return {};
+  if (format != nullptr && format->kind == FileKind::kTrace) return "a trace";
+  if (format != nullptr && format->kind == FileKind::kEvents) return "an event log";
+  if (format != nullptr && format->kind.name == "checkpoint") return "part of a checkpoint";
+  // Nothing in an archive's first bytes, or in a model's external data, shows that it holds a model.
+  if (!input.is_text()) return "a model, or other data that is no array or picture";
   // The table of readers takes any text for a graph.
   const auto says = [&](std::string_view words) { return input.text().find(words) != std::string_view::npos; };
   if (input.text().starts_with("#!") || says("import tensorflow") || says("from tensorflow")) return "a script";
-  return !input.is_text() || (says("node") && says("op:")) ? "a model" : "";
+  return (says("node") && says("op:")) || (format != nullptr && format->kind == FileKind::kKeras) ? "a model" : "";
 }
 
 std::string_view precious_by_place(const fs::path& file) {
@@ -83,6 +81,8 @@ void check_spares_inputs(const fs::path& output, const std::vector<fs::path>& in
     throw UsageError(fmt::format("{}: the output would overwrite {}its own source, {}; choose another name",
                                  output.string(), is_input ? "" : "a part of ", input.string()));
   }
+  if (const std::string_view what = precious_by_place(fs::canonical(output, absent)); !what.empty())
+    throw UsageError(fmt::format("{}: the output would overwrite {}; choose another name", output.string(), what));
 }
 
 void check_spares_inputs_and_models(const fs::path& output, const std::vector<fs::path>& inputs) {
@@ -90,7 +90,7 @@ void check_spares_inputs_and_models(const fs::path& output, const std::vector<fs
   std::error_code absent;
   const fs::path file = fs::canonical(output, absent);
   if (!fs::is_regular_file(file, absent) || fs::is_empty(file, absent)) return;
-  for (const auto judge : {precious_by_name, precious_by_place, precious_by_content}) {
+  for (const auto judge : {precious_by_name, precious_by_content}) {
     if (const std::string_view what = judge(file); !what.empty())
       throw UsageError(fmt::format("{}: the output would overwrite {}; choose another name", output.string(), what));
   }

@@ -247,3 +247,39 @@ def test_a_setting_of_any_kind_is_compared(tracescope, tmp_path, make):
         (tmp_path / name).write_bytes(make(number))
     tracescope("diff", "a", "same")
     tracescope("diff", "a", "b", status=1)
+
+
+@pytest.mark.parametrize("content", [bytes(range(256)) * 4, gzip.compress(b"a model")], ids=["data", "archive"])
+def test_a_tensor_replaces_no_binary_file_of_another_kind(tracescope, tmp_path, content):
+    model = MODELS / "saved_across_shards/model"
+    name = json.loads(tracescope("weights", model, "--json").stdout)["weights"][0]["key"]
+    (tmp_path / "other").write_bytes(content)
+    assert "would overwrite" in tracescope("weights", model, name, "-o", "other", status=2).stderr
+    assert (tmp_path / "other").read_bytes() == content
+    for _ in range(2):
+        tracescope("weights", model, name, "-o", "array")
+
+
+def test_no_export_replaces_the_graph_of_another_saved_model(tracescope, tmp_path):
+    shutil.copytree(MODELS / "saved_across_shards/model", tmp_path / "other")
+    done = tracescope("export", MODELS / "saved_tables/model", "-o", "other/saved_model.pb", status=2)
+    assert "part of a SavedModel" in done.stderr
+
+
+def test_two_fetches_do_not_share_a_file(tracescope, tmp_path):
+    case = MODELS / "diagonals"
+    first, second, *_ = np.load(case / "expected.npz")
+    fetches = [f"--fetch={first}=out.npy", f"--fetch={second}=./out.npy"]
+    model = next(path for path in (case / "model", case / "model.meta") if path.exists())
+    assert "two fetches" in tracescope("run", model, "--feed", case / "feeds.npz", *fetches, status=2).stderr
+    assert not (tmp_path / "out.npy").exists()
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archived_checkpoint_lists_its_weights(tracescope, tmp_path, kind):
+    folder = MODELS / "saved_across_shards/model/variables"
+    archive = shutil.make_archive(tmp_path / "checkpoint", kind, folder)
+    listings = [json.loads(tracescope("weights", path, "--json").stdout) for path in (folder / "variables", archive)]
+    wanted, got = ([(row["key"], row["mean"]) for row in listing["weights"]] for listing in listings)
+    assert wanted and got == wanted
+    assert "a checkpoint and no graph" in tracescope("info", archive, status=2).stderr
