@@ -14,6 +14,8 @@ PLANTED = {
     "DOOR_PIN": "7351",
     "CUSTOMER": "Zoltan",
     "REMOVED": "gone-4be2c1",
+    "KEYS": "k1-83fa,k2-83fa",
+    "LINES": "ln-20c7-first\nln-20c7-second",
     "LEVEL": "1",
     "VERBOSE": "true",
 }
@@ -42,6 +44,47 @@ FROM_ENVIRONMENT = """
     changing = env["DATABASE_URL"]
     f(tf.ones([1]), "Bearer " + long)
     f(tf.ones([1]), "Bearer $SERVICE_TOKEN")
+"""
+
+IN_KEYS_AND_ERRORS = """
+    import os
+    env = os.environ
+    token = env["SERVICE_TOKEN"]
+    @tf.function
+    def f(x):
+        return tf.ones([1])
+    for argument in ({token: 1}, {"$SERVICE_TOKEN": 1}, {token: 1}, {(token, 2): 1}, *env["KEYS"].split(",")):
+        f(argument)
+    f(env["DATABASE_URL"].split(":")[2].split("@")[0])
+    @tf.function
+    def fails(message):
+        raise ValueError(message)
+    for message in ("y" * 370 + token, env["LINES"], repr(env["QUOTED"]), env["KEYS"].split(",")[1]):
+        try:
+            fails(message)
+        except ValueError:
+            pass
+    raise KeyError(env["QUOTED"] + token)
+"""
+
+DATA_IN_CALLS_AND_LAYERS = """
+    import numpy as np
+    names = [name.upper() for name in ("row-a", "row-b")]
+    @tf.function(input_signature=[tf.TensorSpec([None])])
+    def strict(x):
+        return x
+    for arguments in ([names], [np.array(names)], [names[0]], [names, names], [{names[0]: 1}]):
+        try:
+            strict(*arguments)
+        except (TypeError, ValueError):
+            pass
+    class Lookup(tf.keras.layers.Layer):
+        def __init__(self, words, vocabulary, file, window):
+            super().__init__()
+        def call(self, x):
+            return x + 1
+    layer = Lookup(names, [424200 + 99], "/srv/" + names[0] + "/words.txt", (3, 5))
+    tf.function(lambda x: layer(x))(tf.ones([1]))
 """
 
 PARTLY_USED = """
@@ -100,9 +143,10 @@ class PrivacyChecks:
 
     @pytest.fixture
     def recorded(self, tracescope, tmp_path):
-        def record(source, *flags):
+        def record(source, *flags, status=0):
             (tmp_path / "script.py").write_text(program(source))
-            done = tracescope("trace", "script.py", "-o", "run", *self.flags, *flags, env={**os.environ, **PLANTED})
+            environment = {**os.environ, **PLANTED, "FOLDER": "/srv/ann"}
+            done = tracescope("trace", "script.py", "-o", "run", *self.flags, *flags, env=environment, status=status)
             assert "recording stopped" not in done.stderr
             return (tmp_path / "run").read_bytes()
 
@@ -117,6 +161,33 @@ class PrivacyChecks:
         history = tracescope("history", "run").stdout
         assert "2 traces, 3 calls" in history and "'Bearer $SERVICE_TOKEN'" in history
         assert "`changing` has changed" in history
+
+    def test_keys_parts_and_errors_have_no_value_of_the_environment(self, recorded, tracescope):
+        content = recorded(IN_KEYS_AND_ERRORS, status=1)
+        assert [marker for marker in (b"tok-5d1e", b"pw-77c1", b"qt-91ac", b"83fa", b"20c7") if marker in content] == []
+        assert b"$QUOTED$SERVICE_TOKEN" in content and b"ValueError: $LINES" in content and b"'$KEYS#2'" in content
+        assert len(json.loads(tracescope("history", "run", "--json").stdout)["functions"][0]["traces"]) == 6
+
+    def test_a_page_cuts_a_path_that_starts_with_a_value_of_the_environment(self, recorded, tracescope, tmp_path):
+        recorded(
+            """
+            f = tf.function(lambda x, folder: x + 1)
+            for folder in ("/srv/ann/acme/data", "/srv/ann/my acme/old rows", "/srv/ann 2/acme/logs"):
+                f(tf.ones([1]), folder)
+        """
+        )
+        tracescope("export", "run", "-o", "page.html")
+        page = (tmp_path / "page.html").read_text()
+        assert "acme" not in page and "'…/data'" in page and "'…/old rows'" in page
+
+    @pytest.mark.parametrize("flags", [[], ["--no-values"]])
+    def test_rejections_and_settings_have_no_data(self, recorded, tracescope, tmp_path, flags):
+        content = recorded(DATA_IN_CALLS_AND_LAYERS, *flags)
+        assert b"ROW-" not in content and b"424299" not in content
+        for kept in ("x (list of 2 str) does not convert", "too many positional", "2 items", "…/words.txt", "(3, 5)"):
+            assert kept.encode() in content
+        tracescope("export", "run", "-o", "page.html")
+        assert "ROW-" not in (tmp_path / "page.html").read_text()
 
     def test_only_the_used_parts_of_a_variable_are_kept(self, recorded, tracescope):
         assert b"unused-part" not in recorded(PARTLY_USED)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
+import os
 import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,6 +14,8 @@ from tracescope import _environment_values
 
 _LONGEST_TEXT = 80
 _LONGEST_TUPLE = 8
+# Keras's layers take data under these names.
+_DATA_NAMES = ("vocabulary", "idf_weights", "mean", "variance", "bin_boundaries", "weights")
 
 Settings = tuple[tuple[str, str], ...]
 
@@ -20,7 +23,11 @@ Settings = tuple[tuple[str, str], ...]
 def _text(value: Any, depth: int = 2) -> str | None:
     """None for all but small, plain values, so that none of the program's own code runs, and for the environment's."""
     if value is None or type(value) in (bool, int, float, str):
-        return None if _environment_values.reveals(value, _LONGEST_TEXT) else str(value)[:_LONGEST_TEXT]
+        if _environment_values.reveals(value, _LONGEST_TEXT):
+            return None
+        # A picture shows the settings, and no picture has an absolute path.
+        is_path = type(value) is str and os.path.isabs(value) and value.count("/") > 1
+        return ("…/" + os.path.basename(value.rstrip("/")) if is_path else str(value))[:_LONGEST_TEXT]
     if inspect.isfunction(value):
         return str(value.__name__)
     if depth > 0 and type(value) in (tuple, list) and len(value) <= _LONGEST_TUPLE:
@@ -28,6 +35,24 @@ def _text(value: Any, depth: int = 2) -> str | None:
         if len(items) == len(value):
             return f"({', '.join(items)}{',' if len(items) == 1 else ''})"
     return None
+
+
+def _holds_data(items: Sequence[Any]) -> bool:
+    """Shapes and axes are whole numbers, and a range is a pair."""
+    return any(
+        _holds_data(item)
+        if type(item) in (tuple, list)
+        else type(item) is str or (type(item) is float and len(items) > 2)
+        for item in items
+    )
+
+
+def _setting(name: str, value: Any) -> str | None:
+    """Of a list of data, only its length."""
+    text = _text(value)
+    if text is not None and type(value) in (tuple, list) and (name in _DATA_NAMES or _holds_data(value)):
+        return f"{len(value)} item{'s' * (len(value) != 1)}"
+    return text
 
 
 @functools.lru_cache(256)
@@ -42,7 +67,7 @@ def _constructor(layer_class: type) -> tuple[list[str], dict[str, str | None]]:
         if takes_more:
             positional += [each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD]
             takes_more = any(each.kind == each.VAR_POSITIONAL for each in parameters)
-        defaults = {each.name: _text(each.default) for each in parameters} | defaults
+        defaults = {each.name: _setting(each.name, each.default) for each in parameters} | defaults
     return positional, defaults
 
 
@@ -51,7 +76,7 @@ def _chosen(layer_class: type, args: Sequence[Any], kwargs: Mapping[str, Any]) -
     positional, defaults = _constructor(layer_class)
     chosen = {}
     for name, value in (*zip(positional, args), *kwargs.items()):
-        text = _text(value)
+        text = _setting(name, value)
         # Keras 2 passes `skip_init` to itself.
         if text is not None and text != defaults.get(name, "None") and name not in ("name", "skip_init"):
             chosen[name] = text
@@ -76,5 +101,9 @@ class MadeLayers:
             return (), ("", 0)
         _, chosen, place = self._by_id[id(layer)]
         # A layer completes what it is given: a kernel size of 3 becomes (3, 3).
-        held = {name: _text(value) for name, value in vars(layer).items() if name in chosen and type(value) is tuple}
+        held = {
+            name: _setting(name, value)
+            for name, value in vars(layer).items()
+            if name in chosen and type(value) is tuple
+        }
         return tuple((name, held.get(name) or text) for name, text in chosen.items()), place

@@ -12,7 +12,17 @@ import traceback
 from types import ModuleType, TracebackType
 from typing import Any, NoReturn
 
-from tracescope import _advice, _alias, _environment, _output, _record, _signatures, _sources, _workers
+from tracescope import (
+    _advice,
+    _alias,
+    _environment,
+    _environment_values,
+    _output,
+    _record,
+    _signatures,
+    _sources,
+    _workers,
+)
 from tracescope._study import cure_trials
 
 _SCRIPT_FAILED = 1
@@ -40,7 +50,7 @@ def _raised_at(error: BaseException) -> tuple[str, int]:
 
 def _fail(recorder: _record.Recorder, summary: str, text: str, place: tuple[str, int]) -> int:
     _output.finish_recording_streams()
-    recorder.error(summary, text, *place)
+    recorder.error(_environment_values.masked(summary), _environment_values.masked(text), *place)
     sys.stdout.flush()
     print(text, end="", file=sys.__stderr__)
     return _SCRIPT_FAILED

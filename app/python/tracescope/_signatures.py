@@ -6,6 +6,7 @@ format's ArgumentType. `content` is the list of a container's children, or whate
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import enum
 import functools
@@ -13,7 +14,7 @@ import inspect
 import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tracescope import _environment_values
@@ -26,6 +27,7 @@ _MOST_DECIMAL_BITS = 2048
 Description = tuple[int, str, str, str, Any]
 
 next_object_number = itertools.count(1).__next__
+_key_counts: collections.Counter[str] = collections.Counter()
 
 
 def describe_object(name: str, value: Any, number: int) -> Description:
@@ -41,10 +43,22 @@ def _string_key(value: str | bytes) -> tuple[str, str]:
     """Its text and identity, with no value of the environment in them. The answer must stay the same when the
     environment changes, or that would cause a retrace."""
     text = _environment_values.as_text(value)
-    masked = _environment_values.masked(text)
+    masked = _environment_values.masked_argument(text)
     if masked == text:
         return repr(value), repr(value)
     return "b" * isinstance(value, bytes) + repr(masked), f"masked {next_object_number()}"
+
+
+@functools.cache
+def _distinct_key(text: str, shown: str | None) -> str:
+    shown = shown or _environment_values.masked(text)
+    _key_counts[shown] += 1
+    return shown if _key_counts[shown] == 1 else f"{shown} ({_key_counts[shown]})"
+
+
+def key_text(key: Any) -> str:
+    """A dict's key, with no value of the environment in it. Unlike keys get unlike texts, which select the trace."""
+    return _distinct_key(repr(key), _string_key(key)[0] if type(key) in (str, bytes) else None)
 
 
 def value_identity(value: Any, more_types: tuple[type, ...]) -> str | None:
@@ -71,7 +85,8 @@ def error_summary(error: BaseException) -> str:
     """One line. AutoGraph puts a stack before the error's own text."""
     name, lines = type(error).__name__, [""]
     with contextlib.suppress(Exception):
-        lines = [line.strip() for line in str(error).splitlines() if line.strip()] or lines
+        message = _environment_values.masked(str(error))
+        lines = [line.strip() for line in message.splitlines() if line.strip()] or lines
     if lines[0].startswith("in user code"):
         return next((line for line in lines if re.match(r"\w*(Error|Exception)\w*: ", line)), lines[-1])[:400]
     return f"{name}: {lines[0]}"[:400]
@@ -86,11 +101,23 @@ def definition(function: Any) -> tuple[str, Any]:
     return name, getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
 
 
-def _misfit(path: str, spec: Any, value: Any) -> str | None:
+def _leaves(path: str, spec: Any, value: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Each part of a signature with its path and its argument, as deep as the two have one structure."""
     if isinstance(spec, Mapping) and isinstance(value, Mapping) and spec.keys() == value.keys():
-        return _first_misfit([f"{path}[{key!r}]" for key in spec], list(spec.values()), [value[key] for key in spec])
-    if isinstance(spec, (list, tuple)) and isinstance(value, (list, tuple)) and len(spec) == len(value):
-        return _first_misfit([f"{path}[{index}]" for index in range(len(spec))], spec, value)
+        for key in spec:
+            yield from _leaves(f"{path}[{key_text(key)}]", spec[key], value[key])
+    elif isinstance(spec, (list, tuple)) and isinstance(value, (list, tuple)) and len(spec) == len(value):
+        for index, pair in enumerate(zip(spec, value)):
+            yield from _leaves(f"{path}[{index}]", *pair)
+    else:
+        yield path, spec, value
+
+
+def _is_tensor(value: Any) -> bool:
+    return hasattr(getattr(value, "dtype", None), "as_numpy_dtype")
+
+
+def _misfit(path: str, spec: Any, value: Any) -> str | None:
     if isinstance(spec, (Mapping, list, tuple)):
         return f"{path} does not have the structure that the signature declares"
     if not hasattr(value, "dtype") or not hasattr(value, "shape") or not hasattr(spec, "shape"):
@@ -98,20 +125,33 @@ def _misfit(path: str, spec: Any, value: Any) -> str | None:
     if not spec.shape.is_compatible_with(value.shape):
         return f"{path} has shape {value.shape}, and the signature wants {spec.shape}"
     # An array is converted to the declared dtype; a tensor is not.
-    if hasattr(value.dtype, "as_numpy_dtype") and value.dtype != spec.dtype:
+    if _is_tensor(value) and value.dtype != spec.dtype:
         return f"{path} has dtype {value.dtype.name}, and the signature wants {spec.dtype.name}"
     return None
 
 
-def _first_misfit(paths: Sequence[str], specs: Sequence[Any], values: Sequence[Any]) -> str | None:
-    return next(filter(None, map(_misfit, paths, specs, values)), None)
+def _type_text(value: Any) -> str:
+    name = type(value).__name__
+    if hasattr(value, "dtype") and hasattr(value, "shape"):
+        return f"{name} of dtype {getattr(value.dtype, 'name', 'unknown')} and shape {value.shape}"
+    if isinstance(value, (list, tuple)) and value:
+        return f"{name} of {len(value)} {' or '.join(sorted({type(item).__name__ for item in value}))}"
+    return name
 
 
 def rejection_reason(parameters: Any, specs: Sequence[Any], args: Any, kwargs: Any, error: Exception) -> str:
-    """Why an input_signature refused a call. Where no shape or dtype is at fault, the error's own first line."""
+    """Why an input_signature refused a call, in types and shapes. The error's own words may quote the data."""
     try:
         bound = parameters.bind(args, kwargs)
-        reason = _first_misfit(bound.names, specs, bound.values)
-    except TypeError:
-        reason = None
-    return reason or str(error).strip().partition("\n")[0][:300]
+    except TypeError as unbound:
+        # Its context is Python's own complaint, which has only the names of parameters.
+        return _environment_values.masked(f"Binding inputs to tf.function failed: {unbound.__context__}")
+    leaves = [leaf for argument in zip(bound.names, specs, bound.values) for leaf in _leaves(*argument)]
+    if misfit := next(filter(None, itertools.starmap(_misfit, leaves)), None):
+        return misfit
+    suspects = [
+        f"{path} ({_type_text(value)}) does not convert to {_type_text(spec)}"
+        for path, spec, value in leaves
+        if not _is_tensor(value)
+    ]
+    return ", or ".join(suspects)[:600] or f"the arguments raised {type(error).__name__}"

@@ -25,10 +25,21 @@ bool continues_word(std::string_view before) {
   return is_name_byte(before.back()) || std::string_view("_.~/)]}").find(before.back()) != std::string_view::npos;
 }
 
+bool opens_quote(std::string_view before) { return before.ends_with('"') || before.ends_with('\''); }
+
+/// Whether a path starts with `$NAME`, which a trace has in place of an environment variable's value.
+bool starts_with_variable(std::string_view before, std::string_view rest) {
+  if (rest.size() < 2 || rest[0] != '$' || (!is_name_byte(rest[1]) && rest[1] != '_')) return false;
+  if (before.ends_with('/') && continues_word(before)) return false;
+  const size_t end = rest.find_first_of(opens_quote(before) ? "/$\"'\n" : "/$\"'\n \t`<>|,;()[]{}", 1);
+  return end != std::string_view::npos && rest[end] == '/';
+}
+
 /// How many bytes at the start of `rest` are the root of a path; 0 if no path starts there.
 size_t root_size(std::string_view before, std::string_view rest) {
   // Shortening may have cut the root off.
   if (rest.starts_with(kEllipsis)) return kEllipsis.size();
+  if (starts_with_variable(before, rest)) return 1;
   const bool has_drive = std::isalpha(static_cast<unsigned char>(rest[0])) != 0 &&
                          (rest.substr(1).starts_with(":\\") || rest.substr(1).starts_with(":/"));
   if (has_drive) return rest.substr(1).starts_with("://") || continues_word(before) ? 0 : 3;
@@ -45,7 +56,7 @@ size_t path_size(std::string_view before, std::string_view rest) {
   const auto end_from = [&](size_t start, std::string_view enders) {
     return std::min(rest.find_first_of(enders, start), rest.size());
   };
-  if (before.ends_with('"') || before.ends_with('\'')) return end_from(0, "\"'\n");
+  if (opens_quote(before)) return end_from(0, "\"'\n");
   size_t end = end_from(0, kPathEnders);
   while (end < rest.size() && rest[end] == ' ') {
     const size_t next_end = end_from(end + 1, kPathEnders);

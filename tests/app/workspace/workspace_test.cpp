@@ -180,6 +180,7 @@ TEST_CASE("an absolute path is cut to its last name, and what only looks like on
   for (const auto& [text, expected] : std::map<std::string, std::string>{
            {"at /home/ann/a.py:3, and", "at …/a.py:3, and"},
            {"File \"/home/ann lee/my runs/a b.py\", line 3", "File \"…/a b.py\", line 3"},
+           {"'$HOME/my clients/a b' '$PWD 2/b/c' $HOME/my runs/a $HOME", "'…/a b' '…/c' …/a $HOME"},
            {"in /home/ann lee/a.py /tmp/b/ now", "in …/a.py …/b/ now"},
            {"'/home/an…ee/a.py' '/home/an…a.py' cut…nn/runs/a.py", "'…/a.py' '…a.py' cut…/a.py"},
            {R"(C:\Users\ann\a.py, x\n/home/ann/a file:///home/ann/a)", R"(…\a.py, x\n…/a file://…/a)"}}) {

@@ -111,7 +111,7 @@ def _container(value: Any) -> _Container | None:
     if hasattr(type(value), "__tf_tracing_type__"):
         return None
     if isinstance(value, Mapping):
-        return Kind.MAPPING, label, "dict", sorted(((repr(key), value[key]) for key in value), key=lambda e: e[0])
+        return Kind.MAPPING, label, "dict", [(_signatures.key_text(key), value[key]) for key in sorted(value, key=repr)]
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return Kind.RECORD, label, label, list(zip(value._fields, value))
     if isinstance(value, (list, tuple)):

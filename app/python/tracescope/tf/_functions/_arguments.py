@@ -13,6 +13,7 @@ from tracescope._signatures import (
     MAX_NESTING,
     Description,
     describe_object,
+    key_text,
     next_object_number,
     value_identity,
     value_text,
@@ -129,7 +130,7 @@ class Arguments:
         described, starts = [], []
         for key, child in zip(keys, values):
             starts.append(len(self.inputs))
-            child_name = "" if kind == Kind.SEQUENCE else repr(key) if kind == Kind.MAPPING else key
+            child_name = "" if kind == Kind.SEQUENCE else key_text(key) if kind == Kind.MAPPING else key
             described.append(self._describe(child_name, child, parameter, depth + 1))
         if kind == Kind.MAPPING and keys != list(value):
             self._order_by_insertion(value, dict(zip(keys, zip(starts, [*starts[1:], len(self.inputs)]))), starts[0])
