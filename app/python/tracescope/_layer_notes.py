@@ -27,7 +27,7 @@ def _text(value: Any, depth: int = 2) -> str | None:
             return None
         # A picture shows the settings, and no picture has an absolute path.
         is_path = type(value) is str and os.path.isabs(value) and value.count("/") > 1
-        return ("…/" + os.path.basename(value.rstrip("/")) if is_path else str(value))[:_LONGEST_TEXT]
+        return (f"…/{os.path.basename(str(value).rstrip(os.sep))}" if is_path else str(value))[:_LONGEST_TEXT]
     if inspect.isfunction(value):
         return str(value.__name__)
     if depth > 0 and type(value) in (tuple, list) and len(value) <= _LONGEST_TUPLE:
