@@ -6,6 +6,8 @@ from typing import Any
 
 # Each gives values to variables that did not exist yet when their checkpoint was restored.
 waiting_restores: list[Callable[[], None]] = []
+# The Keras layers whose `call` is running only to build their inner layers.
+dry_runs: list[Any] = []
 _warnings_given: set[str] = set()
 
 
@@ -24,6 +26,10 @@ class Trackable:
     def _trackable_children(self) -> dict[str, Any]:
         """By the names that TensorFlow gives them. Whatever cannot be saved is passed over."""
         return dict(vars(self))
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        """A SavedModel holds all the children, and a checkpoint these."""
+        return self._trackable_children()
 
     def __setattr__(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)

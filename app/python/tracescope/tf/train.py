@@ -94,8 +94,14 @@ class Checkpoint(_tracking.Trackable):
         super().__setattr__(name, value)
 
     def _trackable_children(self) -> dict[str, Any]:
+        return {**_objects.members_of(self._root), **self._own_children()}
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        return {**_objects.checkpoint_children_of(self._root), **self._own_children()}
+
+    def _own_children(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name not in ("_root", "_save_counter")}
-        return {**_objects.members_of(self._root), **own, "save_counter": self._save_counter}
+        return {**own, "save_counter": self._save_counter}
 
     @property
     def save_counter(self) -> Variable:
@@ -108,7 +114,9 @@ class Checkpoint(_tracking.Trackable):
         if not _engine.executing_eagerly():
             raise _unsupported.UnsupportedError("writing a checkpoint from inside a graph")
         os.makedirs(os.path.dirname(file_prefix) or ".", exist_ok=True)
-        _engine.write_checkpoint(os.fsencode(file_prefix), _objects.ObjectGraph(self).checkpoint())
+        graph = _objects.ObjectGraph(self, _objects.checkpoint_children_of)
+        _engine.write_checkpoint(os.fsencode(file_prefix), graph.checkpoint())
+        _objects.warn_of_left_out(graph)
         return os.fsdecode(file_prefix)
 
     def save(self, file_prefix: Any, options: None = None) -> str:

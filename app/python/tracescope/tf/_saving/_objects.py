@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tracescope import _engine
+from tracescope.tf import _tracking
 from tracescope.tf._graphs import _protos
 from tracescope.tf._tensor import convert_to_tensor
 from tracescope.tf._variable import Variable
@@ -28,6 +29,30 @@ def members_of(value: Any) -> dict[str, Any]:
 
 def children_of(value: Any) -> dict[str, Any]:
     return {name: member for name, member in members_of(value).items() if is_trackable(member)}
+
+
+def checkpoint_children_of(value: Any) -> dict[str, Any]:
+    members = value._checkpoint_children() if isinstance(value, _tracking.Trackable) else members_of(value)
+    return {name: member for name, member in members.items() if is_trackable(member)}
+
+
+def listed(paths: list[str]) -> str:
+    return ", ".join(paths[:6]) + (f" and {len(paths) - 6} more" if len(paths) > 6 else "")
+
+
+def warn_of_left_out(graph: "ObjectGraph") -> None:
+    """Names the variables that its root holds and that are not in this graph of a checkpoint."""
+    whole, stored = ObjectGraph(graph.objects[0]), set(map(id, graph.objects))
+    left_out = [
+        getattr(each, "path", whole.paths[number].rstrip("/"))
+        for number, each in whole.variables().items()
+        if id(each) not in stored
+    ]
+    if left_out:
+        _tracking.warn_once(
+            f"as in TensorFlow 2.19, a checkpoint neither saves nor restores {listed(left_out)}: it skips what a Keras "
+            "layer keeps in a list, in a dict or in no attribute. Use attributes or a tuple, or use save_weights"
+        )
 
 
 class ObjectGraph:

@@ -56,7 +56,12 @@ class Restoration:
         self._nodes = _objects.stored_objects(checkpoint) if checkpoint else []
         self._unused = {attribute.checkpoint_key for node in self._nodes for attribute in node.attributes}
         self._matched: dict[int, Any] = {}
-        self._expects_partial = False
+        self._expects_partial = self._has_returned = False
+        # The keys that TensorFlow would lose, and that a warning has named.
+        self._lost: set[str] = set()
+        # Only our SavedModels and the first release's checkpoints have this child. They hold and restore every weight.
+        self._is_whole = any(each.local_name == "_added_weights" for node in self._nodes for each in node.children)
+        self._children_of = _objects.children_of if self._is_whole else _objects.checkpoint_children_of
         # The objects that lack some child of their node, each with the references to those.
         self._open = [(root, list(self._nodes[0].children))] if checkpoint else []
         if checkpoint and isinstance(root, Variable):
@@ -67,6 +72,9 @@ class Restoration:
         except Exception:
             _tracking.waiting_restores.remove(self._match)
             raise
+        self._has_returned = True
+        if checkpoint and not self._is_whole:
+            _objects.warn_of_left_out(_objects.ObjectGraph(root, self._children_of))
         if self._unused:
             atexit.register(self._warn)
 
@@ -83,31 +91,64 @@ class Restoration:
             self._unused.discard(key)
             self._matched[id(variable)] = variable
 
+    def _lose(self, nodes: list[Any], reason: str) -> None:
+        if keys := [each.checkpoint_key for node in nodes for each in node.attributes]:
+            self._lost.update(keys)
+            paths = _objects.listed([key.split("/.ATTRIBUTES")[0] for key in keys])
+            _tracking.warn_once(f"as in TensorFlow 2.19, the checkpoint does not restore {paths}: {reason}")
+
+    def _note_unbuilt_optimizer(self, trained: Any) -> None:
+        """Building an optimizer replaces its list of trained variables, so no value waits for that."""
+        nodes = [self._nodes[each.node_id] for each in trained.children if 0 <= each.node_id < len(self._nodes)]
+        self._lose(
+            [node for node in nodes if any("_trainable_variables/" in each.checkpoint_key for each in node.attributes)],
+            "only the optimizer leads to these weights of the model, and it is not built. Call the model and "
+            "optimizer.build(model.trainable_variables) before restore()",
+        )
+
     def _match(self) -> None:
         _before_use.watch(self, [])
+        too_early, misfits = [], []
         pending, self._open = self._open, []
         for owner, references in pending:
-            children = _objects.children_of(owner)
+            children = self._children_of(owner)
             if absent := [each for each in references if each.local_name not in children]:
                 self._open.append((owner, absent))
             for reference in references:
                 child = children.get(reference.local_name)
                 if child is None or id(child) in self._matched or not 0 <= reference.node_id < len(self._nodes):
                     continue
-                if isinstance(child, Variable):
-                    self._assign(child, self._nodes[reference.node_id])
-                else:
+                node = self._nodes[reference.node_id]
+                if not isinstance(child, Variable):
+                    if reference.local_name == "_trainable_variables" and not getattr(owner, "built", True):
+                        self._note_unbuilt_optimizer(node)
                     self._matched[id(child)] = child
-                    pending.append((child, list(self._nodes[reference.node_id].children)))
+                    pending.append((child, list(node.children)))
+                elif _tracking.dry_runs and hasattr(child, "_of_keras") and not self._is_whole:
+                    too_early.append(node)
+                else:
+                    try:
+                        self._assign(child, node)
+                    except ValueError:
+                        # TensorFlow's lists swallow this error when an optimizer appends a slot.
+                        if not (self._has_returned and isinstance(owner, list) and hasattr(child, "_of_keras")):
+                            raise
+                        misfits.append(node)
         if self._unused:
             _before_use.watch(self, [owner for owner, _ in self._open if isinstance(owner, (list, dict))])
         elif self._match in _tracking.waiting_restores:
             _tracking.waiting_restores.remove(self._match)
+        self._lose(misfits, "the shapes differ. Call the model and build the optimizer before restore()")
+        if too_early:
+            name = type(_tracking.dry_runs[0]).__name__
+            self._lose(too_early, f"{name} was not built yet. Call it on a batch before restore()")
+            # In Keras too this ends the dry run. The real call then builds the layer again, with one weight too many.
+            raise ValueError("A weight cannot be restored during a dry run.")
 
     def _warn(self) -> None:
-        if self._unused and not self._expects_partial:
+        if (unused := self._unused - self._lost) and not self._expects_partial:
             _tracking.warn_once(
-                f"{len(self._unused)} of a restored checkpoint's values found no variable, as {min(self._unused)}. "
+                f"{len(unused)} of a restored checkpoint's values found no variable, as {min(unused)}. "
                 "If that is meant, call expect_partial() on what restore() returns"
             )
 
@@ -115,7 +156,7 @@ class Restoration:
         if self._checkpoint is None:
             raise AssertionError("No checkpoint was given, so nothing is restored.")
         self._match()
-        graph = _objects.ObjectGraph(self._root)
+        graph = _objects.ObjectGraph(self._root, self._children_of)
         if missed := [graph.key(number) for number, each in graph.variables().items() if id(each) not in self._matched]:
             raise AssertionError(f"The checkpoint has no values for {len(missed)} variables: {missed[:10]}")
         return self

@@ -9,7 +9,7 @@ import inspect
 import itertools
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from tracescope.tf._graphs import _graph
 from tracescope.tf._shapes import TensorShape
 from tracescope.tf._tensor import convert_to_tensor, is_tensor
 from tracescope.tf._threads import stacks
-from tracescope.tf._unsupported import UnsupportedError, UnsupportedNameError
+from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf._variable import Variable
 from tracescope.tf.keras import _arguments, _math, _symbolic, initializers, regularizers
 
@@ -132,6 +132,23 @@ def _found_in(values: Any, kind: Any) -> list[Any]:
     return _distinct(found)
 
 
+def _without_lists(value: Any) -> Any:
+    """Keras puts a layer's lists and dicts into classes of its own, which a checkpoint does not look into."""
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(_without_lists, value))
+    return None if isinstance(value, (list, dict)) else value
+
+
+@contextlib.contextmanager
+def _dry_run(layer: Layer) -> Iterator[None]:
+    _tracking.dry_runs.append(layer)
+    try:
+        with _graph.scratch_graph(), _graph.Guarded(_engine.pause_tapes), contextlib.suppress(Exception):
+            yield
+    finally:
+        _tracking.dry_runs.pop()
+
+
 class _LayerOrder:
     """Keras lists inner layers in the order in which they were assigned, or appended to an attribute. No one tells us
     of an append, so layers that have appeared since the last assignment are taken in the order of their creation."""
@@ -164,6 +181,12 @@ class SeedState:
         return seed
 
 
+@_arguments.lacks(
+    "add_metric add_variable build_from_config compute_dtype compute_mask compute_output_shape "
+    "compute_output_spec dtype_policy get_build_config input_dtype input_spec load_own_variables metrics "
+    "metrics_variables path quantization_mode quantize quantized_build quantized_call rematerialized_call "
+    "save_own_variables stateless_call supports_masking symbolic_call variable_dtype variable_serialization_spec"
+)
 class Layer(_tracking.Trackable):
     _serial_number: int
     _layer_order: _LayerOrder
@@ -179,6 +202,7 @@ class Layer(_tracking.Trackable):
             with own_scope(layer):
                 build(*args, **kwargs)
             layer.built = True
+            _tracking.catch_up()
 
         layer.build = scoped_build  # type: ignore[assignment]
         return layer
@@ -267,6 +291,7 @@ class Layer(_tracking.Trackable):
         return {"name": self.name, "trainable": self.trainable, "dtype": self.dtype}
 
     @classmethod
+    @_arguments.also_takes(custom_objects=None, safe_mode=None)
     def from_config(cls, config: dict[str, Any]) -> Any:
         return cls(**config)
 
@@ -282,6 +307,9 @@ class Layer(_tracking.Trackable):
         children = {_STORED_NAMES.get((type(self).__module__, name), name): value for name, value in vars(self).items()}
         named = set(map(id, nest.flatten([value for value in children.values() if value is not self._added_weights])))
         return {**children, "_added_weights": [weight for weight in self._added_weights if id(weight) not in named]}
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        return {name: _without_lists(value) for name, value in self._trackable_children().items()}
 
     def _held(self, kind: Any) -> list[Any]:
         """What its attributes hold, in the order in which they were set."""
@@ -363,7 +391,7 @@ class Layer(_tracking.Trackable):
     def _build_for(self, inputs: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         if type(self).build is Layer.build and not all(layer.built for layer in self._held(Layer)):
             # As in Keras, a dry run builds the inner layers, so Python code in `call` runs once more.
-            with _graph.scratch_graph(), _graph.Guarded(_engine.pause_tapes), contextlib.suppress(Exception):
+            with _dry_run(self):
                 blanks = nest.map_structure(lambda leaf: _engine.placeholder(leaf.dtype, leaf.shape, None), inputs)
                 self.call(blanks, *args, **kwargs)
         self.build(_shapes_of(inputs))
@@ -388,6 +416,8 @@ class Layer(_tracking.Trackable):
                 f"In the layer '{type(self).__name__}', `__init__` must first call `super().__init__()`."
             )
         args = args or (kwargs.pop("inputs"),)
+        if "mask" in kwargs and self.call.__module__.startswith("tracescope."):
+            _arguments.require_defaults(self, kwargs, mask=None)
         if any(isinstance(leaf, _symbolic.KerasTensor) for leaf in nest.flatten([args, kwargs])):
             return _symbolic.call_symbolically(self, args, kwargs)
         args = nest.map_structure(self._as_input, args)
@@ -420,29 +450,10 @@ class Layer(_tracking.Trackable):
         self._calls.note_shapes(args[0], outputs)
         return outputs
 
-    def __getattr__(self, name: str) -> Any:
-        if name in _UNSUPPORTED_METHODS:
-            raise UnsupportedNameError(f"Keras's `{name}`")
-        raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Layers are given attributes freely."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} name={self.name}, built={self.built}>"
-
-
-_UNSUPPORTED_METHODS = {
-    "add_metric",
-    "add_variable",
-    "compile",
-    "compute_dtype",
-    "compute_output_shape",
-    "dtype_policy",
-    "evaluate",
-    "fit",
-    "metrics",
-    "predict_on_batch",
-    "save",
-    "stateless_call",
-    "test_on_batch",
-    "to_json",
-    "train_on_batch",
-}

@@ -15,7 +15,12 @@ from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf.keras import _arguments, _math, _summary, _symbolic, _weight_files
 from tracescope.tf.keras._layer import Layer
 
+_summary_arguments = _arguments.also_takes(
+    line_length=None, positions=None, print_fn=None, expand_nested=False, show_trainable=False, layer_range=None
+)
 
+
+@_arguments.lacks("batch_shape")
 class InputLayer(Layer):
     def __init__(
         self,
@@ -52,6 +57,13 @@ def Input(
     return InputLayer(shape, batch_size, dtype, name=name, **kwargs).output
 
 
+@_arguments.lacks(
+    "compile compile_from_config compiled_loss compiled_metrics compute_loss compute_metrics "
+    "distribute_reduction_method distribute_strategy evaluate fit get_compile_config get_metrics_result "
+    "get_quantization_layer_structure get_state_tree jit_compile loss make_predict_function make_test_function "
+    "make_train_function metrics_names predict_on_batch reset_metrics run_eagerly save set_state_tree "
+    "stateless_compute_loss test_on_batch test_step to_json train_on_batch train_step"
+)
 class Model(Layer):
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         kind: Any = Functional if cls is Model and (args or "inputs" in kwargs) else cls
@@ -67,6 +79,7 @@ class Model(Layer):
     def layers(self) -> list[Layer]:
         return self._held(Layer)
 
+    @_summary_arguments
     def summary(self, *, print_fn: Callable[[str], Any] = print) -> None:
         print_fn(_summary.summary_text(self, self.layers, None))
 
@@ -80,6 +93,7 @@ class Model(Layer):
         specs = nest.map_structure(lambda leaf: TensorSpec((None, *leaf.shape[1:]), leaf.dtype), self._calls.inputs)
         return helper_function(lambda inputs: self(inputs), Origin.LIBRARY, [specs])
 
+    @_arguments.also_takes(format="tf_saved_model", verbose=None, input_signature=None)
     def export(self, filepath: Any, *, verbose: Any = None) -> None:
         from tracescope.tf import saved_model
 
@@ -101,6 +115,7 @@ class Model(Layer):
     def predict_step(self, data: Any) -> Any:
         return self(data, training=False)
 
+    @_arguments.also_takes(steps=None, callbacks=None)
     def predict(self, x: Any, batch_size: int | None = None, verbose: Any = "auto") -> Any:
         """Shows no progress bar, whatever `verbose` is."""
         if hasattr(x, "element_spec") or isinstance(x, Iterator):
@@ -117,9 +132,11 @@ class Model(Layer):
         ]
         return nest.map_structure(lambda *parts: np.concatenate([part.numpy() for part in parts]), *batches)
 
+    @_arguments.also_takes(max_shard_size=None)
     def save_weights(self, filepath: Any, overwrite: bool = True) -> None:
         _weight_files.save(self, filepath, overwrite)
 
+    @_arguments.also_takes(skip_mismatch=False)
     def load_weights(self, filepath: Any) -> None:
         _weight_files.load(self, filepath)
 
@@ -165,6 +182,8 @@ class Functional(Model):
     def _trackable_children(self) -> dict[str, Any]:
         return {"_operations": self._operations}
 
+    _checkpoint_children = _trackable_children
+
     @property
     def input(self) -> Any:
         return self._structures.args[0]
@@ -181,6 +200,7 @@ class Functional(Model):
     def output_shape(self) -> Any:
         return nest.map_structure(lambda leaf: leaf.shape, self.output)
 
+    @_summary_arguments
     def summary(self, *, print_fn: Callable[[str], Any] = print) -> None:
         print_fn(_summary.summary_text(self, self._operations, self._steps))
 
@@ -209,6 +229,7 @@ class Functional(Model):
         return filled(self.output)
 
 
+@_arguments.lacks("pop")
 class Sequential(Model):
     def __init__(self, layers: Iterable[Any] | None = None, trainable: bool = True, name: str | None = None) -> None:
         super().__init__(trainable=trainable, name=name)
@@ -218,6 +239,7 @@ class Sequential(Model):
         for layer in layers or ():
             self.add(layer)
 
+    @_arguments.also_takes(rebuild=True)
     def add(self, layer: Any) -> None:
         if isinstance(layer, (InputLayer, _symbolic.KerasTensor)):
             if self._input is not None:
@@ -268,6 +290,9 @@ class Sequential(Model):
     def _trackable_children(self) -> dict[str, Any]:
         """Keras keeps the layers in a functional model, whose first operation is the input."""
         return {"_functional": {"_operations": [None, *self._stack]}}
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        return self._trackable_children() if self.built else {}
 
     def call(self, inputs: Any, training: Any = None) -> Any:
         if self._ends is not None:

@@ -6,9 +6,10 @@ from typing import Any
 from tracescope.tf import dtypes, math
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._unsupported import UnsupportedError
-from tracescope.tf.keras import _math
+from tracescope.tf.keras import _arguments, _math
 
 
+@_arguments.lacks("from_config get_config")
 class LearningRateSchedule:
     def __call__(self, step: Any) -> Any:
         raise NotImplementedError(f"The schedule {type(self).__name__} must have a `__call__` method.")
@@ -53,6 +54,7 @@ class InverseTimeDecay(_Decay):
 
 
 class CosineDecay(LearningRateSchedule):
+    @_arguments.also_takes(warmup_target=None, warmup_steps=0)
     def __init__(
         self, initial_learning_rate: float, decay_steps: int, alpha: float = 0.0, name: str = "CosineDecay"
     ) -> None:

@@ -7,7 +7,7 @@ from tracescope import _engine
 from tracescope.tf import dtypes
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._unsupported import UnsupportedError, missing_names
-from tracescope.tf.keras import _seeds
+from tracescope.tf.keras import _arguments, _seeds
 
 # The standard deviation of a standard normal distribution that is cut off at two.
 _TRUNCATED_SPREAD = 0.8796256610342398
@@ -21,6 +21,7 @@ def _fans(shape: Any) -> tuple[int, int]:
     return shape[-2] * window, shape[-1] * window
 
 
+@_arguments.lacks("clone from_config get_config")
 class Initializer:
     """A callable that takes a shape and a dtype."""
 
@@ -81,6 +82,7 @@ class TruncatedNormal(RandomNormal):
 class VarianceScaling(_Random):
     """Keeps the variance of a layer's outputs near that of its inputs."""
 
+    @_arguments.also_takes(input_axes=None, output_axes=None)
     def __init__(
         self, scale: float = 1.0, mode: str = "fan_in", distribution: str = "truncated_normal", seed: int | None = None
     ) -> None:
@@ -110,6 +112,7 @@ class VarianceScaling(_Random):
 class _Scaled(VarianceScaling):
     _SCALING: tuple[float, str, str]
 
+    @_arguments.also_takes(input_axes=None, output_axes=None)
     def __init__(self, seed: int | None = None) -> None:
         super().__init__(*self._SCALING, seed)
 

@@ -101,6 +101,7 @@ class _Linear(Layer):
             )
 
 
+@_arguments.lacks("enable_lora")
 class Dense(_Linear):
     def __init__(self, units: int, *args: Any, **kwargs: Any) -> None:
         _arguments.require_defaults(self, kwargs, lora_rank=None, lora_alpha=None, quantization_config=None)
@@ -116,6 +117,7 @@ class Dense(_Linear):
         return self.activation(outputs if self.bias is None else _math.add(outputs, self.bias))
 
 
+@_arguments.lacks("convolution_op enable_lora")
 class _Convolution(_Linear):
     _axis_count: int
     _paddings: tuple[str, ...] = ("valid", "same")
@@ -179,6 +181,7 @@ class Conv1D(_Convolution):
         return self.activation(outputs if self.bias is None else _math.add(outputs, self.bias))
 
 
+@_arguments.lacks("enable_lora")
 class Embedding(Layer):
     def __init__(
         self,

@@ -143,12 +143,14 @@ def sparse_categorical_crossentropy(
     return nn.sparse_softmax_cross_entropy_with_logits(labels, math.log(_clipped(guess)) if logits is None else logits)
 
 
+@_arguments.lacks("AUTO all validate")
 class Reduction:
     NONE = "none"
     SUM = "sum"
     SUM_OVER_BATCH_SIZE = "sum_over_batch_size"
 
 
+@_arguments.lacks("from_config get_config")
 class Loss:
     """By default, the mean of what `call` gives for each example."""
 

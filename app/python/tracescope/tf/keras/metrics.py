@@ -8,12 +8,14 @@ from tracescope.tf._ops import _array_ops
 from tracescope.tf.keras import _arguments, _layer, _math, initializers, losses
 
 
+@_arguments.lacks("from_config get_config stateless_reset_state stateless_result stateless_update_state")
 class Metric:
     def __init__(self, dtype: Any = None, name: str | None = None) -> None:
         self.name = name or _layer.unique_name(_layer.snake_case(type(self).__name__))
         self.dtype = _arguments.dtype_name(dtype)
         self._variables: list[Any] = []
 
+    @_arguments.also_takes(aggregation="sum", name=None)
     def add_variable(self, shape: Any, initializer: Any, dtype: Any = None, *, name: str | None = None) -> Any:
         with _layer.own_scope(self):
             self._variables.append(_layer.Weight(initializers.get(initializer), shape, dtype or "float32", False, name))
@@ -157,6 +159,7 @@ mae, mse = MAE, MSE = losses.mae, losses.mse
 
 
 class SparseTopKCategoricalAccuracy(MeanMetricWrapper):
+    @_arguments.also_takes(from_sorted_ids=False)
     def __init__(self, k: int = 5, name: str = "sparse_top_k_categorical_accuracy", dtype: Any = None) -> None:
         super().__init__(sparse_top_k_categorical_accuracy, name, dtype, k=k)
 
@@ -177,6 +180,7 @@ class _HitRate(Metric):
 
     _counts_false_alarms: bool
 
+    @_arguments.also_takes(top_k=None, class_id=None, name=None, dtype=None)
     def __init__(self, thresholds: float | None = None, *, name: str | None = None, dtype: Any = None) -> None:
         if not isinstance(thresholds, (int, float, type(None))):
             raise _unsupported.UnsupportedError("a metric with several `thresholds`")

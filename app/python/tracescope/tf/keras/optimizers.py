@@ -26,6 +26,11 @@ def _square(gradient: Any) -> Any:
     return _slices.map_values(math.square, gradient)
 
 
+@_arguments.lacks(
+    "add_optimizer_variables add_variable add_variable_from_reference assign assign_add assign_sub "
+    "exclude_from_weight_decay finalize_variable_values from_config get_config load_own_variables "
+    "save_own_variables scale_loss set_weights stateless_apply"
+)
 class Optimizer(_tracking.Trackable):
     _slot_names: tuple[str, ...] = ()
     _first_slot_value = 0.0
@@ -108,11 +113,14 @@ class Optimizer(_tracking.Trackable):
     def variables(self) -> list[Variable]:
         return list(self._variables)
 
-    def build(self, variables: Iterable[Variable]) -> None:
+    def build(self, variables: Iterable[Variable] = (), *, var_list: Iterable[Variable] = ()) -> None:
+        """Keras's optimizers differ in the name of the argument."""
         if self.built:
             return
+        # As in Keras the list is a new one, so an earlier restore does not write to the model in the middle of a step.
+        self._trained = [*variables, *var_list]
         with own_scope(self):
-            for variable in variables:
+            for variable in self._trained:
                 stem = getattr(variable, "path", variable.name).replace("/", "_").replace(":", "_")
                 self._slots[variable._number] = [
                     Weight(
@@ -124,7 +132,6 @@ class Optimizer(_tracking.Trackable):
                     )
                     for name in self._slot_names
                 ]
-                self._trained.append(variable)
         slots: Any = self._slots.values()
         self._variables += [slot for group in (zip(*slots) if self._lists_slots_by_name else slots) for slot in group]
         self.built = True

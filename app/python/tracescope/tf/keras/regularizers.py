@@ -3,8 +3,10 @@
 from typing import Any
 
 from tracescope.tf import _unsupported, math
+from tracescope.tf.keras import _arguments
 
 
+@_arguments.lacks("from_config get_config")
 class Regularizer:
     def __call__(self, x: Any) -> Any:
         return 0.0
