@@ -14,6 +14,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# With conda's default, the libraries' folders would outrank the user's LD_LIBRARY_PATH.
+add_link_options(LINKER:--enable-new-dtags)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The libraries are also linked into the Python extension.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

@@ -343,6 +343,12 @@ int run(int argc, char** argv) {
     passed_on.assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
   }
+  // CLI11 takes a value in brackets for several values. After an empty name, a fed list stays whole.
+  for (size_t index = 1; index < arguments.size(); ++index) {
+    std::string& argument = arguments[index];
+    if (arguments[index - 1] == "--feed" && argument.starts_with('[')) argument.insert(0, "=");
+    if (argument.starts_with("--feed=[")) argument.insert(argument.find('='), "=");
+  }
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);
