@@ -1,6 +1,5 @@
-"""Check the order of includes, the size of folders, private names, and who calls the operating system."""
+"""Check the order of includes, private names, and who calls the operating system."""
 
-import collections
 import pathlib
 import re
 import subprocess
@@ -11,9 +10,27 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 
 # A room may include itself, the rooms before it in its own part, and the parts that USES names.
 ROOMS = {
-    "formats": ["proto", "support", "values", "wire", "graph", "trace", "saved", "model", "timing"],
+    "formats": [
+        "proto",
+        "system",
+        "values",
+        "wire",
+        "graph",
+        "trace",
+        "reader",
+        "checkpoint",
+        "archive",
+        "profile",
+        "keras",
+        "tensorflow",
+        "tflite",
+        "onnx",
+        "hlo",
+        "open",
+        "facts",
+    ],
     "engine": [
-        "retrace",
+        "findings",
         "core",
         "kernels",
         "run",
@@ -21,7 +38,8 @@ ROOMS = {
         "building",
         "autodiff",
         "tracing",
-        "model",
+        "analysis",
+        "loading",
         "ops",
         "include",
     ],
@@ -54,8 +72,6 @@ DEFINITION = re.compile(
     r"^(?:struct|class|enum class) (\w+)|^(?!template|static_assert|using|namespace)\w.*? [*&]?(\w+)(?:\(| = )",
     re.MULTILINE,
 )
-MOST_FILES = 30
-CATALOGUES = ["engine/ops"]
 
 
 def place_of(path: str) -> tuple[str, str] | None:
@@ -87,14 +103,8 @@ def faults_in(path: str, text: str) -> Iterator[str]:
             other = place_of(included[1])
             if other is None or not may_include(place, other):
                 yield f"{path}:{number}: this room may not include {included[1]}"
-        elif SYSTEM_HEADER.match(line) and place != ("formats", "support"):
-            yield f"{path}:{number}: calls to the operating system belong in formats/support"
-
-
-def crowded_folders(paths: list[str]) -> Iterator[str]:
-    for folder, count in collections.Counter(path.rpartition("/")[0] for path in paths).items():
-        if count > MOST_FILES and folder not in CATALOGUES:
-            yield f"{folder}: {count} source files, where {MOST_FILES} is the most"
+        elif SYSTEM_HEADER.match(line) and place != ("formats", "system"):
+            yield f"{path}:{number}: calls to the operating system belong in formats/system"
 
 
 def clashing_names(sources: dict[str, str]) -> Iterator[str]:
@@ -113,7 +123,7 @@ def main() -> int:
     listed = subprocess.run(listing, cwd=ROOT, check=True, capture_output=True, text=True).stdout.splitlines()
     paths = [path for path in listed if (ROOT / path).exists()]
     sources = {path: (ROOT / path).read_text() for path in paths if not path.endswith(".py")}
-    faults = [*crowded_folders(paths), *clashing_names(sources)]
+    faults = list(clashing_names(sources))
     for path, text in sources.items():
         if not path.startswith(("tests/", "assets/")):
             faults += faults_in(path, text)

@@ -2,8 +2,8 @@
 
 #include "app/workspace/script/script_runner.h"
 #include "formats/graph/proto_text.h"
-#include "formats/support/file_io.h"
-#include "formats/support/text.h"
+#include "formats/system/file_io.h"
+#include "formats/system/text.h"
 
 namespace tracescope::testing {
 

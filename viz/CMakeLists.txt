@@ -7,7 +7,7 @@ target_link_libraries(tracescope-layout PRIVATE tracescope_options PkgConfig::GR
 
 # It takes single files, since the whole of formats would register the protobuf messages a second time.
 add_library(tracescope-cairo MODULE export/cairo/module.cpp export/cairo/pango_text.cpp export/png.cpp scene/text_metrics.cpp
-            ../formats/support/text.cpp ../formats/support/unsafe_characters.cpp)
+            ../formats/system/text.cpp ../formats/system/unsafe_characters.cpp)
 set_target_properties(tracescope-cairo PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(tracescope-cairo SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")
 target_link_libraries(tracescope-cairo PRIVATE tracescope_options fmt::fmt PkgConfig::CAIRO)
@@ -16,5 +16,5 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/layout/worker/main.cpp$|/export/cairo/")
 add_library(tracescope_viz STATIC ${sources})
 compile_folders_together(tracescope_viz)
-target_link_libraries(tracescope_viz PUBLIC tracescope_formats PRIVATE PkgConfig::PICTURES)
+target_link_libraries(tracescope_viz PUBLIC tracescope_engine PRIVATE PkgConfig::PICTURES)
 add_dependencies(tracescope_viz tracescope-layout tracescope-unpack tracescope-cairo)

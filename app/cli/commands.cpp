@@ -6,9 +6,9 @@
 
 #include "app/workspace/document/runs/time_report.h"
 #include "app/workspace/script/script_runner.h"
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/file_io.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

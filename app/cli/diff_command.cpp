@@ -7,7 +7,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/diff_report.h"
 #include "app/workspace/document/comparison.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

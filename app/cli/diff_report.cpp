@@ -4,8 +4,8 @@
 
 #include "app/cli/json.h"
 #include "app/workspace/document/comparison.h"
-#include "formats/support/text.h"
-#include "formats/timing/rewrites.h"
+#include "formats/profile/rewrites.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

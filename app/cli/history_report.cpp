@@ -4,8 +4,8 @@
 
 #include "app/cli/json.h"
 #include "app/workspace/document/history_text.h"
-#include "engine/retrace/recompilations.h"
-#include "formats/support/text.h"
+#include "engine/findings/recompilations.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "formats/support/unsafe_characters.h"
+#include "formats/system/unsafe_characters.h"
 
 namespace tracescope {
 

@@ -8,7 +8,7 @@
 #include "app/workspace/script/exercise.h"
 #include "app/workspace/script/lesson_run.h"
 #include "app/workspace/script/story.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

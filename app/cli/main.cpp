@@ -12,7 +12,7 @@
 #include "app/cli/summary_command.h"
 #include "app/cli/trace_commands.h"
 #include "app/cli/weights_command.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

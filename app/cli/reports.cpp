@@ -4,8 +4,8 @@
 
 #include "app/cli/json.h"
 #include "app/workspace/document/graph_summary.h"
-#include "formats/model/op_times.h"
-#include "formats/support/text.h"
+#include "formats/facts/op_times.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

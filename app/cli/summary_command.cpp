@@ -9,8 +9,8 @@
 #include "app/cli/json.h"
 #include "app/workspace/document/model_summary.h"
 #include "app/workspace/document/runs/time_report.h"
-#include "formats/model/op_times.h"
-#include "formats/support/text.h"
+#include "formats/facts/op_times.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

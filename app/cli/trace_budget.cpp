@@ -6,7 +6,7 @@
 #include <map>
 #include <tuple>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/trace/run_files.h"
 
 namespace tracescope {

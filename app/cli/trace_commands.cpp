@@ -4,7 +4,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/trace_budget.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/trace/run_files.h"
 
 namespace tracescope {

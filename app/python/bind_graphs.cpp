@@ -10,8 +10,8 @@
 #include "engine/tracing/graph_export.h"
 #include "engine/tracing/graph_import.h"
 #include "formats/graph/proto_text.h"
-#include "formats/saved/event_log.h"
-#include "formats/support/file_io.h"
+#include "formats/system/file_io.h"
+#include "formats/tensorflow/event_log.h"
 
 namespace tracescope::python {
 namespace {

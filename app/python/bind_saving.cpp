@@ -1,10 +1,10 @@
 // Checkpoints and SavedModels. Python walks its own objects, and hands over their tensors and functions.
 
 #include "app/python/convert.h"
-#include "engine/model/function_library.h"
-#include "engine/model/model_writer.h"
-#include "formats/saved/checkpoint.h"
-#include "formats/saved/writing/checkpoint_writer.h"
+#include "engine/loading/function_library.h"
+#include "engine/loading/model_writer.h"
+#include "formats/checkpoint/checkpoint.h"
+#include "formats/checkpoint/checkpoint_writer.h"
 
 namespace tracescope::python {
 namespace {

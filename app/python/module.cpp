@@ -7,9 +7,9 @@
 #include "engine/core/context.h"
 #include "engine/core/op_graph.h"
 #include "engine/core/runtime.h"
-#include "engine/model/recorded_call.h"
+#include "engine/loading/recorded_call.h"
 #include "engine/tracing/recording.h"
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "formats/trace/withheld_arrays.h"
 
 namespace tracescope::python {

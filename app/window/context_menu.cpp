@@ -2,7 +2,7 @@
 
 #include "app/window/menus.h"
 #include "app/workspace/debug/selected_ops.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
 namespace tracescope {

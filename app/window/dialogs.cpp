@@ -2,7 +2,7 @@
 
 #include "app/window/platform/input.h"
 #include "app/window/widgets/help_dialog.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "app/window/platform/platform.h"
 #include "app/window/widgets/screen_painter.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "viz/figure/figure_paint.h"
 #include "viz/scene/text_metrics.h"
 

@@ -4,7 +4,7 @@
 
 #include "app/window/panes/start_page.h"
 #include "app/window/widgets/pane_frame.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -7,8 +7,8 @@
 #include "app/window/widgets/theme.h"
 #include "app/workspace/document/output_guard.h"
 #include "app/workspace/script/script_runner.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

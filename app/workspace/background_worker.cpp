@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "formats/support/mapped_file.h"
+#include "formats/system/mapped_file.h"
 
 namespace tracescope {
 

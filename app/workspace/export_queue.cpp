@@ -1,7 +1,7 @@
 #include "app/workspace/export_queue.h"
 
 #include "app/workspace/document/output_guard.h"
-#include "formats/support/file_io.h"
+#include "formats/system/file_io.h"
 #include "formats/values/npy.h"
 
 namespace tracescope {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

@@ -2,7 +2,7 @@
 
 #include "app/workspace/document/runs/execution.h"
 #include "app/workspace/script/script_runner.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -1,6 +1,6 @@
 #include "app/workspace/replay_session.h"
 
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 
 namespace tracescope {
 

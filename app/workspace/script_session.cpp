@@ -2,8 +2,8 @@
 
 #include "app/workspace/script/script_runner.h"
 #include "app/workspace/script/source_edits.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "app/workspace/script/stored_json.h"
-#include "formats/support/system.h"
-#include "formats/support/text.h"
+#include "formats/system/system.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

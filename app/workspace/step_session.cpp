@@ -2,7 +2,7 @@
 
 #include "app/workspace/debug/kept_calls.h"
 #include "engine/kernels/parallel.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

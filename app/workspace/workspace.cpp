@@ -2,8 +2,8 @@
 
 #include "app/workspace/document/runs/run_catalogue.h"
 #include "app/workspace/script/script_runner.h"
-#include "formats/support/file_watcher.h"
-#include "formats/support/text.h"
+#include "formats/system/file_watcher.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -6,7 +6,7 @@
 #include "engine/autodiff/gradient_rule.h"
 #include "engine/autodiff/slices.h"
 #include "engine/ops.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

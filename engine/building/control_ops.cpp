@@ -6,7 +6,7 @@
 #include "engine/building/body.h"
 #include "engine/building/effects.h"
 #include "engine/core/context.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "engine/building/apply_op.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

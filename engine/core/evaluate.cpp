@@ -2,8 +2,8 @@
 
 #include "engine/core/runtime.h"
 #include "engine/core/subnormals.h"
-#include "formats/graph/op_traits.h"
-#include "formats/support/error.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/error.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {

@@ -5,7 +5,7 @@
 
 #include "engine/core/context.h"
 #include "engine/core/runtime.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {

@@ -2,8 +2,8 @@
 
 #include <Eigen/Core>
 
+#include "engine/kernels/gemm.h"
 #include "engine/kernels/rules.h"
-#include "engine/kernels/wide_product.h"
 
 namespace tracescope {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/subnormals.h"
-#include "formats/support/system.h"
+#include "formats/system/system.h"
 
 namespace tracescope {
 namespace {

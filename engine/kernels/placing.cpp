@@ -1,7 +1,7 @@
 #include "engine/kernels/placing.h"
 
 #include "engine/kernels/rules.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <limits>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
 // The recursion here is as deep as the rank.

@@ -1,7 +1,7 @@
 #include "engine/ops/families.h"
 
-#include "formats/graph/op_traits.h"
-#include "formats/model/scope_names.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/graph/scope_names.h"
 
 namespace tracescope {
 namespace {

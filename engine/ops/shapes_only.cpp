@@ -3,9 +3,9 @@
 
 #include <bit>
 
+#include "engine/analysis/shape_flow.h"
 #include "engine/kernels/rules.h"
 #include "engine/kernels/windows.h"
-#include "engine/model/shape_flow.h"
 #include "engine/ops/families.h"
 #include "formats/graph/op_signature.h"
 

@@ -5,7 +5,7 @@
 #include "engine/kernels/text/lookup_table.h"
 #include "engine/kernels/text/number_text.h"
 #include "engine/ops/families.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

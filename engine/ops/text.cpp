@@ -1,6 +1,6 @@
 // Splitting, matching and rewriting text.
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 #include <re2/re2.h>
 

@@ -1,7 +1,7 @@
 #include "engine/run/dependencies.h"
 
 #include "engine/run/plan.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 

@@ -1,7 +1,7 @@
 #include "engine/run/nan_search.h"
 
 #include "engine/run/nonfinite.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "engine/kernels/rules.h"
-#include "formats/graph/op_traits.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {

@@ -1,7 +1,7 @@
 #include "engine/run/plan.h"
 
 #include "engine/run/schedule.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "engine/run/plan.h"
 #include "engine/run/run_setup.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

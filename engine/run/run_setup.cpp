@@ -4,8 +4,8 @@
 #include <unordered_set>
 
 #include "engine/run/executor.h"
-#include "formats/graph/op_traits.h"
-#include "formats/support/error.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/error.h"
 
 namespace tracescope {
 namespace {

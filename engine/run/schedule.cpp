@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

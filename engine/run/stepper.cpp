@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "engine/core/runtime.h"
 #include "engine/core/tensor_list.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {

@@ -4,7 +4,7 @@
 
 #include "engine/core/runtime.h"
 #include "formats/graph/proto_convert.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/trace/withheld_arrays.h"
 
 namespace tracescope {

@@ -7,9 +7,9 @@
 #include "engine/core/context.h"
 #include "engine/run/executor.h"
 #include "engine/tracing/type_flow.h"
-#include "formats/graph/op_traits.h"
-#include "formats/graph/producers_first.h"
-#include "formats/support/error.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/graph/topological_order.h"
+#include "formats/system/error.h"
 
 namespace tracescope {
 namespace {

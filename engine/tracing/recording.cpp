@@ -11,7 +11,7 @@
 #include "engine/tracing/concrete_function.h"
 #include "engine/tracing/graph_export.h"
 #include "formats/graph/node_digest.h"
-#include "formats/support/system.h"
+#include "formats/system/system.h"
 #include "formats/trace/run_files.h"
 
 namespace tracescope {

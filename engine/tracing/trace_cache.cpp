@@ -11,7 +11,7 @@
 #include "engine/run/executor.h"
 #include "engine/tracing/recording.h"
 #include "engine/tracing/xla_obstacle.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 #include "formats/values/signature_match.h"
 
 namespace tracescope {

@@ -1,7 +1,7 @@
 #include "engine/tracing/type_flow.h"
 
 #include "engine/core/evaluate.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

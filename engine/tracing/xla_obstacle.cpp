@@ -1,6 +1,6 @@
 #include "engine/tracing/xla_obstacle.h"
 
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

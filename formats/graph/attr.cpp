@@ -4,8 +4,8 @@
 
 #include "formats/graph/attr_observer.h"
 #include "formats/graph/proto_convert.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
 #include "formats/wire/wire.h"

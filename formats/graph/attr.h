@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "formats/support/bytes.h"
+#include "formats/system/bytes.h"
 #include "formats/values/array.h"
 
 namespace tracescope {

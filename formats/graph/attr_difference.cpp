@@ -7,8 +7,8 @@
 #include "formats/graph/node_digest.h"
 #include "formats/graph/op_signature.h"
 #include "formats/graph/proto_convert.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {

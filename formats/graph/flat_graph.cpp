@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "formats/graph/op_signature.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

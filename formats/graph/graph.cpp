@@ -6,9 +6,9 @@
 
 #include "formats/graph/dialect.h"
 #include "formats/graph/op_signature.h"
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 #include "formats/graph/proto_convert.h"
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {

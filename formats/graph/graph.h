@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "formats/graph/attr.h"
-#include "formats/support/bytes.h"
+#include "formats/system/bytes.h"
 
 namespace tracescope {
 

@@ -6,8 +6,8 @@
 
 #include "formats/graph/module.h"
 #include "formats/graph/op_signature.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {

@@ -9,7 +9,7 @@
 
 #include "formats/graph/proto_convert.h"
 #include "formats/graph/proto_text.h"
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "formats/graph/graph_indexer.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {

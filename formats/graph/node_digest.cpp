@@ -1,6 +1,6 @@
 #include "formats/graph/node_digest.h"
 
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "formats/graph/module.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

@@ -6,7 +6,7 @@
 
 #include <climits>
 
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "formats/values/narrow_types.h"
 #include "formats/wire/wire.h"
 

@@ -11,8 +11,8 @@
 
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/saved_model.pb.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

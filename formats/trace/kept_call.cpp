@@ -4,7 +4,7 @@
 
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/trace.pb.h"
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "formats/values/array_statistics.h"
 #include "formats/values/narrow_types.h"
 

@@ -9,10 +9,10 @@
 #include <random>
 
 #include "formats/proto/trace.pb.h"
-#include "formats/support/claimed_file.h"
-#include "formats/support/error.h"
-#include "formats/support/system.h"
-#include "formats/support/text.h"
+#include "formats/system/claimed_file.h"
+#include "formats/system/error.h"
+#include "formats/system/system.h"
+#include "formats/system/text.h"
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
 

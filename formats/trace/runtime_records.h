@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "formats/support/bytes.h"
+#include "formats/system/bytes.h"
 
 namespace tracescope {
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/support/bytes.h"
+#include "formats/system/bytes.h"
 #include "formats/trace/runtime_records.h"
 #include "formats/values/argument_type.h"
 #include "formats/values/array.h"
@@ -60,7 +60,7 @@ struct FunctionRecord {
   FunctionOrigin origin = FunctionOrigin::kOwn;
 };
 
-/// What engine/retrace works out of a trace's graph.
+/// What engine/findings works out of a trace's graph.
 struct GraphMemo {
   std::once_flag once;
   bool is_known = false;

@@ -4,8 +4,8 @@
 
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/trace.pb.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 #include "formats/trace/run_files.h"
 #include "formats/wire/records.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "formats/support/claimed_file.h"
+#include "formats/system/claimed_file.h"
 #include "formats/trace/kept_call.h"
 
 namespace tracescope {

@@ -8,7 +8,7 @@
 #include "formats/graph/node_digest.h"
 #include "formats/graph/op_signature.h"
 #include "formats/graph/proto_convert.h"
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "formats/values/array_statistics.h"
 
 namespace tracescope {

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <limits>
 
-#include "formats/support/error.h"
-#include "formats/support/free_memory.h"
+#include "formats/system/error.h"
+#include "formats/system/free_memory.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {

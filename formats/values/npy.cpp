@@ -7,9 +7,9 @@
 #include <charconv>
 #include <cstring>
 
-#include "formats/support/error.h"
-#include "formats/support/free_memory.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/free_memory.h"
+#include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {

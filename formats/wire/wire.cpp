@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 
 namespace tracescope {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "engine/core/evaluate.h"
 #include "engine/core/runtime.h"
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "formats/values/narrow_types.h"
 #include "formats/wire/records.h"
 

@@ -1,4 +1,4 @@
-#include "formats/support/file_io.h"
+#include "formats/system/file_io.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support.h"
 

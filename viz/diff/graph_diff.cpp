@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "formats/graph/attr_difference.h"
-#include "formats/support/text.h"
-#include "formats/timing/rewrites.h"
+#include "formats/profile/rewrites.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

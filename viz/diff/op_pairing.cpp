@@ -6,7 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 #include "viz/diff/surroundings.h"
 #include "viz/graph/folding.h"
 

@@ -1,6 +1,6 @@
 #include "viz/diff/surroundings.h"
 
-#include "formats/graph/producers_first.h"
+#include "formats/graph/topological_order.h"
 
 namespace tracescope {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

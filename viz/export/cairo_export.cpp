@@ -1,7 +1,7 @@
 #include "viz/export/cairo_export.h"
 
-#include "formats/support/error.h"
-#include "formats/support/system.h"
+#include "formats/system/error.h"
+#include "formats/system/system.h"
 
 namespace tracescope {
 namespace {

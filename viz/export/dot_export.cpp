@@ -5,7 +5,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "viz/paint/palette.h"
 #include "viz/scene/box_content.h"
 

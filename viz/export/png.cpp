@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 
 namespace tracescope {
 

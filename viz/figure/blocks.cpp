@@ -5,8 +5,8 @@
 #include <span>
 #include <tuple>
 
-#include "formats/model/scope_names.h"
-#include "formats/support/text.h"
+#include "formats/graph/scope_names.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "viz/figure/blocks.h"
 #include "viz/figure/page_layout.h"
 #include "viz/figure/parts.h"

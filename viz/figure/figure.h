@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/model/anatomy.h"
+#include "formats/facts/model_facts.h"
 #include "viz/figure/diagram.h"
 #include "viz/layout/geometry.h"
 #include "viz/layout/placer.h"

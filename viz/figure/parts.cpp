@@ -9,11 +9,11 @@
 #include <set>
 #include <unordered_map>
 
-#include "formats/graph/op_traits.h"
-#include "formats/graph/producers_first.h"
-#include "formats/model/scope_names.h"
-#include "formats/support/text.h"
-#include "viz/graph/op_family.h"
+#include "formats/graph/ops/op_family.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/graph/scope_names.h"
+#include "formats/graph/topological_order.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

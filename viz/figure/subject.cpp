@@ -5,10 +5,10 @@
 #include <map>
 #include <set>
 
-#include "formats/graph/op_traits.h"
-#include "formats/graph/producers_first.h"
-#include "formats/model/scope_names.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/graph/scope_names.h"
+#include "formats/graph/topological_order.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

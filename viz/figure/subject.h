@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/model/anatomy.h"
+#include "formats/facts/model_facts.h"
 
 namespace tracescope {
 

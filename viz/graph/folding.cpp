@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "formats/graph/op_traits.h"
-#include "formats/model/scope_names.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/graph/scope_names.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
 

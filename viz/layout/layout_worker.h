@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "formats/support/child_process.h"
+#include "formats/system/child_process.h"
 #include "viz/layout/placement.h"
 
 namespace tracescope {

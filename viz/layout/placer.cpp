@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/support/system.h"
+#include "formats/system/system.h"
 #include "viz/layout/chain_placement.h"
 
 namespace tracescope {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "viz/layout/layout_worker.h"
 
 namespace tracescope {

@@ -1,6 +1,6 @@
 #include "viz/outline/draft_tree.h"
 
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 #include "viz/outline/parts.h"
 
 namespace tracescope {

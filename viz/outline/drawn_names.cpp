@@ -1,6 +1,6 @@
 #include "viz/outline/drawn_names.h"
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

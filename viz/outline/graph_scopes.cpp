@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "formats/support/name_table.h"
-#include "formats/support/text.h"
+#include "formats/system/name_table.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

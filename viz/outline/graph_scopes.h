@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/model/anatomy.h"
+#include "formats/facts/model_facts.h"
 #include "viz/graph/folding.h"
 
 namespace tracescope {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "formats/facts/model_facts.h"
 #include "formats/graph/flat_graph.h"
-#include "formats/model/anatomy.h"
 #include "viz/graph/folding.h"
 #include "viz/outline/graph_scopes.h"
 #include "viz/outline/plumbing.h"

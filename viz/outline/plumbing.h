@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/model/anatomy.h"
+#include "formats/facts/model_facts.h"
 #include "viz/graph/folding.h"
 
 namespace tracescope {

@@ -6,8 +6,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "formats/graph/op_traits.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "viz/graph/chain_cuts.h"
 #include "viz/outline/named_blocks.h"
 #include "viz/outline/reentered_groups.h"

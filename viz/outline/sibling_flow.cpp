@@ -4,7 +4,7 @@
 #include <limits>
 #include <unordered_map>
 
-#include "formats/graph/op_traits.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "viz/diff/merged_graph.h"
 
 namespace tracescope {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "viz/paint/change_marks.h"
 #include "viz/paint/cost_coloring.h"
 

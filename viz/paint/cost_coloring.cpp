@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "formats/model/op_times.h"
-#include "formats/support/text.h"
+#include "formats/facts/op_times.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/model/costs.h"
+#include "formats/facts/costs.h"
 #include "viz/paint/coloring.h"
 
 namespace tracescope {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "viz/scene/box_content.h"
 #include "viz/scene/text_metrics.h"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "viz/graph/op_family.h"
+#include "formats/graph/ops/op_family.h"
 
 namespace tracescope {
 

@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include "formats/graph/op_traits.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 #include "viz/scene/text_metrics.h"
 
 namespace tracescope {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "viz/graph/op_family.h"
+#include "formats/graph/ops/op_family.h"
 #include "viz/layout/geometry.h"
 #include "viz/outline/routes.h"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "formats/trace/profile.h"
+#include "formats/profile/profile.h"
 
 namespace tracescope {
 

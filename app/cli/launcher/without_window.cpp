@@ -1,6 +1,6 @@
 #include "app/cli/open_window.h"
-#include "formats/support/error.h"
-#include "formats/support/system.h"
+#include "formats/system/error.h"
+#include "formats/system/system.h"
 
 void tracescope::open_window(const WindowOptions& /*options*/, char** arguments) {
   try {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "app/window/platform/input.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "viz/scene/box_content.h"
 
 namespace tracescope {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "formats/support/text.h"
-#include "formats/timing/rewrites.h"
+#include "formats/profile/rewrites.h"
+#include "formats/system/text.h"
 #include "viz/paint/change_marks.h"
 
 namespace tracescope {

@@ -4,7 +4,7 @@
 
 #include "app/workspace/debug/kept_calls.h"
 #include "app/workspace/document/history_text.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

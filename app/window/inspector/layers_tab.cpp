@@ -4,8 +4,8 @@
 
 #include <numeric>
 
-#include "formats/model/layer_table.h"
-#include "formats/support/text.h"
+#include "engine/analysis/layer_table.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

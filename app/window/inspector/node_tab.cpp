@@ -6,9 +6,9 @@
 #include <set>
 
 #include "app/workspace/document/graph_summary.h"
-#include "formats/graph/op_traits.h"
-#include "formats/model/op_times.h"
-#include "formats/support/text.h"
+#include "formats/facts/op_times.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
 namespace tracescope {

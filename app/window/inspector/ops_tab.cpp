@@ -5,8 +5,8 @@
 
 #include <map>
 
-#include "formats/model/op_times.h"
-#include "formats/support/text.h"
+#include "formats/facts/op_times.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

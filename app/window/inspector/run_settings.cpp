@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/workspace/debug/kept_calls.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

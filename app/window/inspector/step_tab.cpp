@@ -5,8 +5,8 @@
 #include "app/workspace/debug/run_marks.h"
 #include "app/workspace/debug/run_verdict.h"
 #include "app/workspace/debug/selected_ops.h"
-#include "app/workspace/document/gradient_links.h"
-#include "formats/support/text.h"
+#include "engine/analysis/gradient_links.h"
+#include "formats/system/text.h"
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
 

@@ -3,9 +3,9 @@
 #include "app/window/platform/platform.h"
 #include "app/workspace/document/op_details.h"
 #include "app/workspace/document/weight_list.h"
-#include "engine/model/weight_reader.h"
-#include "formats/graph/op_traits.h"
-#include "formats/support/text.h"
+#include "engine/loading/weight_reader.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <imgui_stdlib.h>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

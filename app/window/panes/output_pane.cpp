@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

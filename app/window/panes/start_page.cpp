@@ -1,7 +1,7 @@
 #include "app/window/panes/start_page.h"
 
 #include "app/workspace/script/script_runner.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

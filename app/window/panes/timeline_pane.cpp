@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "app/workspace/document/runs/time_report.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "viz/scene/timeline_bars.h"
 
 namespace tracescope {

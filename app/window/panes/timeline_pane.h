@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "app/window/context/ui.h"
-#include "formats/model/op_times.h"
+#include "formats/facts/op_times.h"
 
 namespace tracescope {
 

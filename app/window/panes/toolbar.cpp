@@ -4,7 +4,7 @@
 #include <imgui_stdlib.h>
 
 #include "app/window/platform/input.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -11,9 +11,9 @@
 #include <cmath>
 
 #include "app/window/platform/platform.h"
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/file_io.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "app/window/platform/imgui_versions.h"
-#include "formats/support/bytes.h"
+#include "formats/system/bytes.h"
 
 namespace tracescope {
 

@@ -11,9 +11,9 @@
 #endif
 
 #include "app/window/platform/imgui_versions.h"
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
-#include "formats/support/system.h"
+#include "formats/system/error.h"
+#include "formats/system/file_io.h"
+#include "formats/system/system.h"
 #include "viz/export/png.h"
 
 namespace tracescope {

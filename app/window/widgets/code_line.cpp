@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "app/window/widgets/text_editor.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "app/window/platform/input.h"
 #include "app/window/widgets/code_line.h"
-#include "formats/support/line_ends.h"
-#include "formats/support/text.h"
+#include "formats/system/line_ends.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

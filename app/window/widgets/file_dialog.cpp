@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "app/window/platform/input.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "app/window/widgets/toolkit.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "viz/scene/text_metrics.h"
 
 namespace tracescope {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
 

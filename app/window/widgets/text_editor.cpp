@@ -4,7 +4,7 @@
 #include <cctype>
 #include <utility>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

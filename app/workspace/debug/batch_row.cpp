@@ -6,8 +6,8 @@
 #include <map>
 
 #include "engine/core/tensor_list.h"
-#include "formats/graph/op_traits.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {

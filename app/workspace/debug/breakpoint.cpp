@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "app/workspace/document/view_request.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/values/array_statistics.h"
 
 namespace tracescope {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <set>
 
-#include "engine/model/recorded_call.h"
-#include "formats/graph/op_traits.h"
-#include "formats/support/text.h"
+#include "engine/loading/recorded_call.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

@@ -5,8 +5,8 @@
 #include "app/workspace/debug/kept_calls.h"
 #include "app/workspace/document/input_values.h"
 #include "app/workspace/document/view_request.h"
-#include "engine/model/run_builder.h"
-#include "formats/support/text.h"
+#include "engine/loading/run_builder.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "app/workspace/document/graph_summary.h"
-#include "engine/model/model_run.h"
+#include "engine/loading/model_run.h"
 #include "formats/values/array_statistics.h"
 
 namespace tracescope {

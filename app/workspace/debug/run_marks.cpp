@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
 #include "viz/paint/cost_coloring.h"

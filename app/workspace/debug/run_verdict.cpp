@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "engine/model/recorded_call.h"
-#include "formats/support/text.h"
+#include "engine/loading/recorded_call.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

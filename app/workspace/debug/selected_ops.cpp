@@ -1,7 +1,7 @@
 #include "app/workspace/debug/selected_ops.h"
 
-#include "formats/graph/op_traits.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

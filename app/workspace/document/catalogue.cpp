@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "app/workspace/document/runs/run_catalogue.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {

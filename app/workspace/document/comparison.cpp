@@ -4,7 +4,7 @@
 
 #include "app/workspace/document/runs/execution.h"
 #include "app/workspace/document/stored_values.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -7,9 +7,9 @@
 #include "app/workspace/document/catalogue.h"
 #include "app/workspace/document/runs/execution.h"
 #include "app/workspace/document/runs/run_catalogue.h"
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/file_io.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "engine/retrace/retrace_causes.h"
+#include "engine/findings/retrace_causes.h"
+#include "formats/facts/model_facts.h"
 #include "formats/graph/module.h"
-#include "formats/model/anatomy.h"
-#include "formats/saved/graph_file.h"
-#include "formats/support/error.h"
-#include "formats/support/mapped_file.h"
+#include "formats/reader/graph_file.h"
+#include "formats/system/error.h"
+#include "formats/system/mapped_file.h"
 
 namespace tracescope {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "app/workspace/document/document.h"
-#include "engine/model/checkpoint_surplus.h"
-#include "engine/model/graph_interface.h"
+#include "engine/analysis/checkpoint_surplus.h"
+#include "formats/facts/graph_interface.h"
 
 namespace tracescope {
 

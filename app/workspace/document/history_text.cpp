@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "app/workspace/document/runs/execution.h"
-#include "engine/retrace/recompilations.h"
-#include "formats/support/text.h"
+#include "engine/findings/recompilations.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -8,9 +8,9 @@
 #include <random>
 
 #include "app/workspace/document/document.h"
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/file_io.h"
+#include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 #include "formats/values/npy.h"
 

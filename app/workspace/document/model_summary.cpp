@@ -1,8 +1,8 @@
 #include "app/workspace/document/model_summary.h"
 
 #include "app/workspace/document/runs/time_report.h"
-#include "engine/model/checkpoint_surplus.h"
-#include "engine/model/shape_flow.h"
+#include "engine/analysis/checkpoint_surplus.h"
+#include "engine/analysis/shape_flow.h"
 
 namespace tracescope {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/workspace/document/document.h"
-#include "formats/model/layer_table.h"
+#include "engine/analysis/layer_table.h"
 
 namespace tracescope {
 

@@ -1,9 +1,9 @@
 #include "app/workspace/document/op_details.h"
 
-#include "app/workspace/document/gradient_links.h"
-#include "formats/graph/op_purpose.h"
+#include "engine/analysis/gradient_links.h"
 #include "formats/graph/op_signature.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_purpose.h"
+#include "formats/system/text.h"
 #include "viz/diff/merged_graph.h"
 
 namespace tracescope {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <string>
 
-#include "formats/saved/model_files.h"
-#include "formats/saved/readers.h"
-#include "formats/saved/shipped.h"
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
-#include "formats/support/text.h"
+#include "formats/checkpoint/model_files.h"
+#include "formats/open/containers.h"
+#include "formats/open/readers.h"
+#include "formats/system/error.h"
+#include "formats/system/file_io.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

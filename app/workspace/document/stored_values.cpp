@@ -5,11 +5,11 @@
 #include <unordered_map>
 
 #include "engine/kernels/text/lookup_table.h"
-#include "engine/model/saved_variables.h"
-#include "engine/model/weight_reader.h"
-#include "formats/graph/op_traits.h"
-#include "formats/saved/model_files.h"
-#include "formats/support/text.h"
+#include "engine/loading/saved_variables.h"
+#include "engine/loading/weight_reader.h"
+#include "formats/checkpoint/model_files.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "app/workspace/document/input_values.h"
 #include "app/workspace/document/runs/execution.h"
-#include "engine/model/shape_flow.h"
-#include "formats/support/text.h"
-#include "formats/timing/time_sharing.h"
+#include "engine/analysis/shape_flow.h"
+#include "engine/analysis/time_sharing.h"
+#include "formats/system/text.h"
 #include "viz/graph/focus.h"
 #include "viz/paint/change_marks.h"
 

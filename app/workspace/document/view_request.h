@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "app/workspace/document/document.h"
-#include "engine/model/op_lookup.h"
+#include "engine/loading/op_lookup.h"
 #include "viz/outline/view_state.h"
 #include "viz/paint/coloring.h"
 

@@ -5,11 +5,11 @@
 #include <set>
 
 #include "app/workspace/document/graph_summary.h"
-#include "engine/model/weight_reader.h"
-#include "formats/graph/op_traits.h"
-#include "formats/saved/checkpoint_variables.h"
-#include "formats/saved/model_files.h"
-#include "formats/support/text.h"
+#include "engine/loading/weight_reader.h"
+#include "formats/checkpoint/checkpoint_variables.h"
+#include "formats/checkpoint/model_files.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

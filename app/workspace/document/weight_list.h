@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "app/workspace/document/document.h"
-#include "engine/model/model_source.h"
+#include "engine/loading/model_source.h"
 
 namespace tracescope {
 

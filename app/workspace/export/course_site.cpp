@@ -6,7 +6,7 @@
 
 #include "app/workspace/export/html_export.h"
 #include "app/workspace/script/lesson_run.h"
-#include "formats/support/file_io.h"
+#include "formats/system/file_io.h"
 
 namespace tracescope {
 namespace {

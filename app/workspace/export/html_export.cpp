@@ -6,9 +6,9 @@
 #include "app/workspace/export/absolute_paths.h"
 #include "app/workspace/export/page_graph.h"
 #include "app/workspace/export/page_run.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
-#include "formats/support/unsafe_characters.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
+#include "formats/system/unsafe_characters.h"
 
 namespace tracescope {
 namespace {

@@ -8,9 +8,9 @@
 #include "app/workspace/document/op_details.h"
 #include "app/workspace/document/runs/execution.h"
 #include "app/workspace/export/absolute_paths.h"
-#include "formats/graph/op_purpose.h"
-#include "formats/model/scope_names.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_purpose.h"
+#include "formats/graph/scope_names.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -9,7 +9,7 @@
 #include "app/workspace/script/lesson.h"
 #include "app/workspace/script/printed_lines.h"
 #include "app/workspace/script/story.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/trace/function_notes.h"
 
 namespace tracescope {

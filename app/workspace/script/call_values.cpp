@@ -4,7 +4,7 @@
 
 #include "app/workspace/debug/debugger.h"
 #include "app/workspace/debug/kept_calls.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 #include "formats/trace/kept_call.h"
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"

@@ -5,10 +5,10 @@
 #include "app/workspace/script/lesson.h"
 #include "app/workspace/script/script_runner.h"
 #include "app/workspace/script/stored_json.h"
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
-#include "formats/support/system.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/file_io.h"
+#include "formats/system/system.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "app/workspace/debug/breakpoint.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

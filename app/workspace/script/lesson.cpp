@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <span>
 
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -6,9 +6,9 @@
 #include "app/workspace/script/course.h"
 #include "app/workspace/script/script_runner.h"
 #include "formats/graph/proto_text.h"
-#include "formats/support/file_io.h"
-#include "formats/support/line_ends.h"
-#include "formats/support/text.h"
+#include "formats/system/file_io.h"
+#include "formats/system/line_ends.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

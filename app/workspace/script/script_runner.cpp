@@ -7,11 +7,11 @@
 #include <thread>
 
 #include "formats/graph/proto_text.h"
-#include "formats/support/child_process.h"
-#include "formats/support/ending_signals.h"
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
-#include "formats/support/text.h"
+#include "formats/system/child_process.h"
+#include "formats/system/ending_signals.h"
+#include "formats/system/error.h"
+#include "formats/system/file_io.h"
+#include "formats/system/text.h"
 #include "formats/trace/run_files.h"
 
 namespace tracescope {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "app/workspace/document/document.h"
-#include "formats/support/system.h"
+#include "formats/system/system.h"
 
 namespace tracescope {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/retrace/retrace_causes.h"
+#include "engine/findings/retrace_causes.h"
 
 namespace tracescope {
 

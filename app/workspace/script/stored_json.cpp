@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "formats/graph/proto_text.h"
-#include "formats/support/error.h"
-#include "formats/support/file_locks.h"
+#include "formats/system/error.h"
+#include "formats/system/file_locks.h"
 
 namespace tracescope {
 namespace {

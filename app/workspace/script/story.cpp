@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "formats/graph/op_purpose.h"
-#include "formats/graph/op_traits.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_purpose.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -3,9 +3,9 @@
 #include <deque>
 #include <set>
 
-#include "formats/graph/op_traits.h"
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 
 // The recursion here follows opened calls, whose depth is bounded.
 

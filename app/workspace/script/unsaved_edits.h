@@ -4,7 +4,7 @@
 #include <string>
 
 #include "app/workspace/script/script_buffer.h"
-#include "formats/support/file_locks.h"
+#include "formats/system/file_locks.h"
 
 namespace tracescope {
 

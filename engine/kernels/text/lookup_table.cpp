@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "engine/kernels/rules.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "engine/core/error.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

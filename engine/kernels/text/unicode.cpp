@@ -7,7 +7,7 @@
 #include <cwctype>
 
 #include "engine/core/error.h"
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

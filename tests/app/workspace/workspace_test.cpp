@@ -6,7 +6,7 @@
 #include "app/workspace/export/absolute_paths.h"
 #include "app/workspace/script/script_runner.h"
 #include "app/workspace/settings.h"
-#include "formats/support/file_io.h"
+#include "formats/system/file_io.h"
 #include "formats/values/npy.h"
 #include "tests/viz/pictures.h"
 

@@ -8,7 +8,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/run/executor.h"
 #include "formats/graph/attr_observer.h"
-#include "formats/support/file_io.h"
+#include "formats/system/file_io.h"
 #include "formats/values/narrow_types.h"
 #include "formats/values/npy.h"
 #include "tests/support.h"

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "formats/graph/proto_text.h"
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "formats/wire/wire.h"
 #include "tests/support.h"
 

@@ -1,6 +1,6 @@
 // tests/recorder_sample.py wrote the file, and test_python_seam.py checks that it still writes just these bytes.
 
-#include "formats/support/file_io.h"
+#include "formats/system/file_io.h"
 #include "formats/trace/function_notes.h"
 #include "formats/trace/kept_call.h"
 #include "formats/trace/model_notes.h"

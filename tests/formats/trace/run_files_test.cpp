@@ -1,6 +1,6 @@
 #include "formats/trace/run_files.h"
 
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "formats/trace/trace_writer.h"
 #include "tests/support.h"
 

@@ -1,7 +1,7 @@
 #include "formats/trace/trace_log.h"
 
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
+#include "formats/system/error.h"
+#include "formats/system/file_io.h"
 #include "formats/trace/kept_call.h"
 #include "formats/trace/trace_writer.h"
 #include "formats/wire/records.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "tests/viz/pictures.h"
 #include "viz/export/svg_export.h"
 #include "viz/figure/blocks.h"

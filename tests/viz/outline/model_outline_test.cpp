@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "formats/saved/graph_file.h"
+#include "formats/reader/graph_file.h"
 #include "tests/viz/pictures.h"
 #include "viz/export/dot_export.h"
 #include "viz/scene/box_content.h"

@@ -8,8 +8,8 @@
 #include <numbers>
 #include <optional>
 
-#include "formats/support/error.h"
-#include "formats/support/text.h"
+#include "formats/system/error.h"
+#include "formats/system/text.h"
 #include "viz/export/cairo/pango_text.h"
 #include "viz/export/cairo_export.h"
 #include "viz/export/png.h"

@@ -128,7 +128,7 @@ def _container(value: Any) -> _Container | None:
 
 
 def _composite(spec: Any) -> _Container:
-    """By the parts of its type. engine/retrace/covering_signature.cpp writes a spec from these."""
+    """By the parts of its type. engine/findings/covering_signature.cpp writes a spec from these."""
     label = type(spec).__name__.removesuffix("Spec")
     if hasattr(spec, "_tf_extension_type_fields"):
         label = spec.value_type.__qualname__.rpartition("<locals>.")[2]

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "formats/model/scope_names.h"
-#include "formats/saved/foreign/hlo.h"
-#include "formats/support/text.h"
-#include "formats/timing/time_sharing.h"
+#include "engine/analysis/time_sharing.h"
+#include "formats/graph/scope_names.h"
+#include "formats/hlo/hlo.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "app/workspace/document/document.h"
-#include "formats/model/op_times.h"
-#include "formats/timing/rewrites.h"
+#include "formats/facts/op_times.h"
+#include "formats/profile/rewrites.h"
 
 namespace tracescope {
 

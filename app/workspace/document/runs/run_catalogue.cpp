@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "app/workspace/document/runs/execution.h"
-#include "formats/saved/foreign/hlo.h"
-#include "formats/support/text.h"
+#include "formats/hlo/hlo.h"
+#include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
 namespace tracescope {

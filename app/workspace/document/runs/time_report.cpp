@@ -6,8 +6,8 @@
 
 #include "app/workspace/document/runs/execution.h"
 #include "app/workspace/document/runs/run_catalogue.h"
-#include "formats/model/layer_table.h"
-#include "formats/support/text.h"
+#include "engine/analysis/layer_table.h"
+#include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
 namespace tracescope {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <random>
 
-#include "formats/support/text.h"
+#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {

@@ -6,7 +6,7 @@
 #include "engine/ops.h"
 #include "engine/tracing/function.h"
 #include "engine/tracing/recording.h"
-#include "formats/support/error.h"
+#include "formats/system/error.h"
 #include "formats/values/array_text.h"
 #include "tests/support.h"
 

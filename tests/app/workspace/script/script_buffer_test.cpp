@@ -3,8 +3,8 @@
 #include <array>
 #include <random>
 
-#include "formats/support/error.h"
-#include "formats/support/file_io.h"
+#include "formats/system/error.h"
+#include "formats/system/file_io.h"
 #include "tests/support.h"
 
 namespace tracescope::testing {

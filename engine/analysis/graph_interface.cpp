@@ -1,0 +1,140 @@
+#include "formats/facts/graph_interface.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "engine/analysis/likely_outputs.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/system/text.h"
+#include "formats/trace/model_notes.h"
+
+namespace tracescope {
+namespace {
+
+NamedTensor named_output(const FlatGraph& flat, Endpoint tensor) {
+  return {flat.instances()[0].graph->input_name(tensor), flat.output_type(tensor.node, tensor.port), tensor.node};
+}
+
+/// A function that `tf.summary.trace_export` logged is a top-level graph that stores its results as ops.
+std::vector<Endpoint> stored_results(const Graph& graph) {
+  std::multimap<int64_t, Endpoint> by_index;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const bool is_result = graph.node(id).op == kResultOp || graph.node(id).op == "_DeviceRetval";
+    if (!is_result || graph.inputs(id).empty()) continue;
+    const Endpoint source = graph.inputs(id)[0];
+    const AttrValue index = graph.attr(id, "index");
+    if (source.node != kNoNode && !source.is_control())
+      by_index.emplace(std::holds_alternative<int64_t>(index) ? std::get<int64_t>(index) : 0, source);
+  }
+  std::vector<Endpoint> results;
+  for (const auto& [index, source] : by_index) results.push_back(source);
+  return results;
+}
+
+void add_own_outputs(const Anatomy& anatomy, GraphInterface& interface) {
+  const FlatGraph& flat = anatomy.flat();
+  const Graph& graph = *flat.instances()[0].graph;
+  for (int index = 0; index < graph.result_count(); ++index)
+    interface.outputs.push_back(named_output(flat, {graph.result(index), 0}));
+  if (!graph.name().empty()) return;
+  std::vector<Endpoint> outputs = stored_results(graph);
+  interface.are_outputs_guessed = outputs.empty();
+  if (outputs.empty()) outputs = guess_outputs(anatomy);
+  for (const Endpoint output : outputs) interface.outputs.push_back(named_output(flat, output));
+}
+
+/// A signature may declare less of a shape than the graph shows.
+std::vector<NamedTensor> signature_tensors(const FlatGraph& flat,
+                                           const std::vector<ServingSignature::Tensor>& tensors) {
+  std::vector<NamedTensor> named;
+  for (const ServingSignature::Tensor& tensor : tensors) {
+    const auto found = flat.instances()[0].graph->find_tensor(tensor.tensor_name);
+    named.push_back({tensor.key, tensor.type, found ? found->node : kNoOp});
+    Shape& shape = named.back().type.shape;
+    if (found) shape = shape.merged_with(flat.output_type(found->node, found->port).shape).value_or(shape);
+  }
+  return named;
+}
+
+void add_variables(const Anatomy& anatomy, GraphInterface& interface) {
+  for (const Weight& weight : anatomy.weights()) {
+    if (weight.kind != WeightKind::kConstant)
+      interface.variables.push_back({weight.name, weight.type, weight.op, weight.kind});
+    int64_t* total = &interface.parameter_count;
+    if (weight.kind == WeightKind::kOptimizerState) total = &interface.optimizer_state_count;
+    if (weight.kind == WeightKind::kOtherState) total = &interface.other_state_count;
+    const int64_t count = weight.type.shape.element_count();
+    if (count == kNone && weight.kind == WeightKind::kVariable) ++interface.variables_without_shape;
+    if (__builtin_add_overflow(*total, std::max<int64_t>(count, 0), total))
+      *total = std::numeric_limits<int64_t>::max();
+  }
+  interface.is_frozen = interface.variables.empty();
+}
+
+}  // namespace
+
+GraphInterface find_interface(const Anatomy& anatomy, const ServingSignature* signature,
+                              const std::vector<std::string>* traced_outputs) {
+  const FlatGraph& flat = anatomy.flat();
+  const Graph& graph = *flat.instances()[0].graph;
+  GraphInterface interface;
+  add_variables(anatomy, interface);
+  for (OpId op = 0; op < graph.size(); ++op) {
+    const Node& node = graph.node(op);
+    const bool can_be_fed = op_traits(node.op).is_placeholder || node.op == kArgumentOp;
+    if (can_be_fed && anatomy.weight_of(op) == kNoWeight && !belongs_to_saver(node))
+      interface.inputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
+  }
+  if (signature != nullptr) {
+    interface.inputs = signature_tensors(flat, signature->inputs);
+    interface.outputs = signature_tensors(flat, signature->outputs);
+  } else if (traced_outputs != nullptr) {
+    for (const std::string& name : *traced_outputs) {
+      if (const auto output = graph.find_tensor(name)) interface.outputs.push_back(named_output(flat, *output));
+    }
+  } else {
+    add_own_outputs(anatomy, interface);
+  }
+  std::vector<OpId> input_ops;
+  for (const NamedTensor& input : interface.inputs) input_ops.push_back(input.op);
+  interface.features = find_example_features(flat, input_ops);
+  return interface;
+}
+
+GraphInterface find_interface(const FlatGraph& flat, const ServingSignature* signature,
+                              const std::vector<std::string>* traced_outputs, const ModelNotes* notes) {
+  // The pointer owns nothing, which is safe because the anatomy does not outlive this call.
+  const Anatomy anatomy(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), {nullptr, signature});
+  GraphInterface interface = find_interface(anatomy, signature, traced_outputs);
+  std::vector<NamedTensor> by_path;
+  for (const NamedTensor& variable : interface.variables) {
+    if (notes == nullptr || flat.instance_index(variable.op) != 0) continue;
+    const auto path = notes->variable_paths.find(flat.node(variable.op).name);
+    if (path != notes->variable_paths.end())
+      by_path.push_back({path->second, variable.type, variable.op, variable.kind});
+  }
+  interface.variables.insert(interface.variables.begin(), by_path.begin(), by_path.end());
+  for (OpId op = 0; op < flat.instances()[0].graph->size(); ++op) {
+    if (is_variable(flat, op) && anatomy.weight_of(op) == kNoWeight)
+      interface.variables.push_back({std::string(flat.node(op).name), {}, op, WeightKind::kOtherState});
+  }
+  return interface;
+}
+
+std::string describe_parameters(const GraphInterface& interface) {
+  if (interface.is_frozen)
+    return interface.parameter_count == 0 ? "none" : with_commas(interface.parameter_count) + " in constants";
+  const auto count = std::ranges::count(interface.variables, WeightKind::kVariable, &NamedTensor::kind);
+  std::string text = count == 0 ? "none" : with_commas(interface.parameter_count) + " in " + counted(count, "variable");
+  if (interface.variables_without_shape > 0)
+    text += fmt::format(", not counting {} of unknown shape", interface.variables_without_shape);
+  if (interface.optimizer_state_count > 0)
+    text += fmt::format("; {} more in the optimiser's state", with_commas(interface.optimizer_state_count));
+  if (interface.other_state_count > 0)
+    text += fmt::format("; {} in other state, such as counters", with_commas(interface.other_state_count));
+  return text;
+}
+
+}  // namespace tracescope

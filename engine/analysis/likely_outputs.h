@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/facts/model_facts.h"
+
+namespace tracescope {
+
+/// A guess at the outputs of a top-level graph that declares none, in stored order: a training graph's predictions, or
+/// else the results that nothing uses.
+std::vector<Endpoint> guess_outputs(const Anatomy& anatomy);
+
+/// Whether it is one of the ops that a TensorFlow 1 `Saver` or a SavedModel adds to save and restore variables.
+bool belongs_to_saver(const Node& node);
+
+}  // namespace tracescope

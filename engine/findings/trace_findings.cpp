@@ -1,0 +1,152 @@
+#include "engine/findings/trace_findings.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "engine/findings/graph_likeness.h"
+#include "formats/graph/node_digest.h"
+#include "formats/system/text.h"
+#include "formats/trace/model_notes.h"
+
+namespace tracescope {
+namespace {
+
+constexpr int64_t kFewestUnrolledOps = 1000;
+constexpr size_t kMostRejectionsListed = 20;
+
+void find_like_graphs(const TraceLog& log, FunctionHistory& history) {
+  std::unordered_map<uint64_t, int32_t> by_whole;
+  std::unordered_map<uint64_t, int32_t> by_wiring;
+  for (int32_t position = 0; history.traces.size() > 1 && position < std::ssize(history.traces); ++position) {
+    TraceHistory& entry = history.traces[position];
+    const TraceRecord& trace = log.traces[entry.trace];
+    const GraphMemo& memo = memo_of(trace);
+    if (!memo.is_known) continue;
+    // The same ops on other variables or tensors give other results.
+    const uint64_t captures = mix(trace.captured_variables, trace.captured_tensors);
+    const int32_t same = by_whole.emplace(mix(memo.whole, captures), position).first->second;
+    const int32_t similar = by_wiring.emplace(mix(memo.without_constants, captures), position).first->second;
+    // The shapes of a dataset's elements are in no op.
+    const bool has_other_elements = std::ranges::any_of(
+        entry.causes, [](const Cause& cause) { return cause.path.find(".element_spec") != std::string::npos; });
+    if (similar == position || entry.causes[0].kind == CauseKind::kVariables || has_other_elements) continue;
+    entry.differs_in_constants = same == position;
+    entry.like = entry.differs_in_constants ? similar : same;
+  }
+}
+
+void add_likeness_findings(FunctionHistory& history) {
+  int64_t same = 0;
+  int64_t constants = 0;
+  for (const TraceHistory& entry : history.traces) {
+    if (entry.like >= 0) ++(entry.differs_in_constants ? constants : same);
+  }
+  if (same > 0) {
+    history.findings.push_back(
+        {"same-graph", fmt::format("{} made the very same graph as an earlier one.", counted(same, "trace"))});
+  }
+  if (constants > 0) {
+    history.findings.push_back(
+        {"constants-only",
+         fmt::format("{} made an earlier graph again with only its constants changed.", counted(constants, "trace"))});
+  }
+}
+
+void add_rejection_findings(const TraceLog& log, FunctionHistory& history) {
+  std::map<std::tuple<int32_t, int32_t, std::string_view>, int64_t> counts;
+  for (const int32_t index : history.rejections) {
+    const RejectionRecord& rejection = log.rejections[index];
+    ++counts[{rejection.called_at.source, rejection.called_at.line, rejection.reason}];
+  }
+  const char* const judge = history.function.has_input_signature ? "input_signature" : "The loaded function";
+  size_t listed = 0;
+  for (const auto& [key, count] : counts) {
+    if (++listed > kMostRejectionsListed) {
+      history.findings.push_back(
+          {"rejected", fmt::format("In all, {} rejected {}.", judge, counted(std::ssize(history.rejections), "call"))});
+      break;
+    }
+    history.findings.push_back(
+        {"rejected",
+         fmt::format("{} rejected {}: {}", judge, counted(count, "call"), printable(std::get<2>(key))),
+         {std::get<0>(key), std::get<1>(key)}});
+  }
+}
+
+/// AutoGraph tells of the loop statements that it runs. Of a comprehension, only the repeated line is known.
+void add_unrolled_finding(const TraceLog& log, const BodyNotes& notes, FunctionHistory& history) {
+  constexpr std::string_view kAdvice = "Loop over tf.range or a tensor to get one While op.";
+  const BodyNotes::Notes& loops = notes.on(FunctionNote::Topic::kUnrolled);
+  if (!loops.empty()) {
+    const FunctionNote& loop =
+        **std::ranges::max_element(loops, {}, [](const FunctionNote* note) { return note->last; });
+    history.findings.push_back({"unrolled-loop",
+                                fmt::format("The Python loop at line {} was unrolled into {}, in {}. {}", loop.at.line,
+                                            counted(loop.last, "op"), counted(loop.first, "round"), kAdvice),
+                                loop.at});
+    return;
+  }
+  const GraphMemo* largest = nullptr;
+  for (const TraceHistory& entry : history.traces) {
+    const TraceRecord& trace = log.traces[entry.trace];
+    const auto lines = trace.lines.find("");
+    if (lines == trace.lines.end() || std::ssize(lines->second) < kFewestUnrolledOps) continue;
+    if (largest == nullptr || memo_of(trace).repeated_op_count > largest->repeated_op_count) largest = &memo_of(trace);
+  }
+  // A large model's layers all come from the line that calls it.
+  const bool has_layers = std::ranges::any_of(history.traces, [&](const TraceHistory& entry) {
+    const auto& model = log.traces[entry.trace].notes;
+    return model != nullptr && !model->layers.empty();
+  });
+  if (largest == nullptr || largest->repeated_op_count < kFewestUnrolledOps || has_layers ||
+      history.function.origin != FunctionOrigin::kOwn)
+    return;
+  history.findings.push_back(
+      {"unrolled-loop",
+       fmt::format("Python ran line {} over and over, and the repeats were unrolled into {}. {}",
+                   largest->repeated_line.line, counted(largest->repeated_op_count, "op"), kAdvice),
+       largest->repeated_line});
+}
+
+void add_frozen_findings(const BodyNotes& notes, FunctionHistory& history) {
+  std::set<std::string_view> named;
+  for (const FunctionNote* note : notes.on(FunctionNote::Topic::kFrozen)) {
+    if (!named.insert(note->subject).second) continue;
+    const std::string change = note->text.empty() || note->detail.empty()
+                                   ? "has changed since the function was traced"
+                                   : fmt::format("was {} when the function was traced, and {} at a later call",
+                                                 printable(note->text), printable(note->detail));
+    history.findings.push_back(
+        {"frozen",
+         fmt::format("`{}` {}. The graph keeps the old value. Pass it as an argument, or keep it in a tf.Variable.",
+                     printable(note->subject), change),
+         note->at});
+  }
+  const bool is_reused =
+      history.function.origin == FunctionOrigin::kCallback || history.calls.size() > history.traces.size();
+  for (const FunctionNote* note : is_reused ? notes.on(FunctionNote::Topic::kDrawn) : BodyNotes::Notes()) {
+    const char* const remedy = note->subject.find("time") != std::string::npos ? "tf.timestamp" : "tf.random";
+    history.findings.push_back(
+        {"frozen",
+         fmt::format(
+             "`{}` runs only while the function is traced, so every run of the graph has the same number. Use {}.",
+             printable(note->subject), remedy),
+         note->at});
+  }
+}
+
+}  // namespace
+
+void add_findings(const TraceLog& log, const BodyNotes& notes, FunctionHistory& history) {
+  if (history.function.explicit_graph) return;
+  find_like_graphs(log, history);
+  add_likeness_findings(history);
+  add_unrolled_finding(log, notes, history);
+  add_frozen_findings(notes, history);
+  add_rejection_findings(log, history);
+}
+
+}  // namespace tracescope

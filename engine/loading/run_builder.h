@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <stop_token>
+#include <unordered_map>
+
+#include "engine/loading/model_run.h"
+#include "engine/loading/model_source.h"
+#include "engine/run/pruning.h"
+#include "formats/facts/graph_interface.h"
+
+namespace tracescope {
+
+/// Sets a ModelRun up: choose targets, feed, fill, finish, in that order. Both of its arguments must outlive it.
+/// Its methods throw UsageError, FileError or EngineError.
+class RunBuilder {
+ public:
+  using MakeValue = std::function<Array(const std::string& name, const TensorType& type)>;
+
+  RunBuilder(const ModelSource& source, ModelRun& run);
+
+  /// A tensor is named by a signature's key, or by its op's path and maybe ":PORT".
+  ModelRun::Tensor locate(const std::string& name, bool is_input) const;
+  const std::vector<NamedTensor>& inputs() const { return interface_.inputs; }
+  TensorType expected_type(const ModelRun::Tensor& tensor) const;
+
+  /// The graph's own outputs are targets if there are no fetches, or with `keeps_outputs`.
+  void choose_targets(const std::vector<std::string>& fetches, bool keeps_outputs);
+  void feed(const ModelRun::Tensor& tensor, const Array& value);
+  /// Feeds what is not yet fed from one of the calls in the file's log.
+  void feed_recorded_call(int32_t call);
+  /// First leaves out what the feeds have made unnecessary. Without `make_value`, a needed input that is not fed is an
+  /// error.
+  void fill_other_inputs(const MakeValue& make_value);
+  /// Loads the variables, as `load_variables` does, and notes which ops are needed and which cannot run.
+  void finish(const std::filesystem::path& checkpoint, const std::stop_token& stop);
+
+ private:
+  OpGraph& graph_of(OpId op) const;
+  const OpNode& node_of(OpId op) const;
+  OpId find_op_or_key(const std::string& path) const;
+  void add_default_targets();
+  void add_target(OpId op, int32_t port);
+  void apply_feeds();
+  std::vector<ModelRun::Tensor> unfed_inputs();
+  ResourceNames needed_resources();
+  void assign_fed_variables();
+  void survey();
+
+  const ModelSource& source_;
+  ModelRun& run_;
+  const FlatGraph& flat_;
+  GraphInterface interface_;
+  std::vector<OpGraph*> graphs_;  ///< Per instance of the flat graph.
+  std::unordered_map<std::string_view, const ServingSignature::Tensor*> input_keys_;
+  std::unordered_map<std::string_view, const ServingSignature::Tensor*> output_keys_;
+  std::unordered_map<std::string_view, OpId> variables_by_name_;
+  std::unordered_map<OpId, const NamedTensor*> variables_by_op_;
+  std::map<std::pair<OpId, int32_t>, const NamedTensor*> inputs_by_tensor_;
+  std::vector<Dependencies::Place> targets_;
+  std::set<std::pair<OpId, int32_t>> fed_;
+  std::map<OpGraph*, std::vector<std::pair<Endpoint, Array>>> waiting_feeds_;
+  std::map<std::string, Array> fed_variables_;
+  bool has_made_up_variables_ = false;
+  bool runs_whole_graph_ = false;
+};
+
+}  // namespace tracescope

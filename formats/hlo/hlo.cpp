@@ -1,0 +1,296 @@
+#include "formats/hlo/hlo.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "formats/reader/graph_draft.h"
+#include "formats/system/error.h"
+#include "formats/wire/wire.h"
+
+namespace tracescope {
+namespace {
+
+// Field numbers of XLA's HloProto, HloModuleProto, HloComputationProto and HloInstructionProto.
+enum HloField : uint8_t {
+  kHloModule = 1,
+  kHloName = 1,
+  kHloComputation = 3,
+  kHloEntryId = 6,
+  kHloInstruction = 2,
+  kHloComputationId = 5,
+  kHloRootId = 6,
+  kHloOpcode = 2,
+  kHloShape = 3,
+  kHloMetadata = 7,
+  kHloLiteral = 8,
+  kHloParameterNumber = 9,
+  kHloFusionKind = 11,
+  kHloTupleIndex = 13,
+  kHloDimensions = 14,
+  kHloConvolutionAxes = 16,
+  kHloCallTarget = 28,
+  kHloDotAxes = 30,
+  kHloId = 35,
+  kHloOperands = 36,
+  kHloCalled = 38,
+  kHloFeatureGroups = 50,
+  kHloBatchGroups = 58,
+  kHloComparison = 63,
+};
+constexpr uint32_t kHloShapeType = 2;
+constexpr uint32_t kHloShapeSizes = 3;
+constexpr uint32_t kHloOriginName = 2;
+constexpr uint32_t kHloContractedAxes = 1;
+constexpr uint32_t kHloKernelOutputAxis = 4;
+
+std::vector<int64_t> hlo_integers(std::string_view message, uint32_t number) {
+  std::vector<int64_t> values;
+  for (WireReader reader(message); const auto field = reader.next();) {
+    if (field->number == number) append_integers(*field, values);
+  }
+  return values;
+}
+
+/// A tuple or a token has no dtype and no shape.
+TensorType hlo_type(std::string_view shape) {
+  using enum DType;
+  constexpr std::array kByNumber = {kInvalid, kBool,    kInt8,    kInt16,   kInt32,   kInt64,
+                                    kUInt8,   kUInt16,  kUInt32,  kUInt64,  kFloat16, kFloat32,
+                                    kFloat64, kInvalid, kInvalid, kInvalid, kBFloat16};
+  const auto number = static_cast<size_t>(integer_field(shape, kHloShapeType));
+  const std::vector<int64_t> sizes = hlo_integers(shape, kHloShapeSizes);
+  const DType dtype = number < kByNumber.size() ? kByNumber[number] : kInvalid;
+  if (std::ranges::any_of(sizes, [](int64_t size) { return size < 0; }))
+    throw FormatError("a shape in it has a negative size");
+  return {dtype, dtype == kInvalid && sizes.empty() ? Shape::unknown() : Shape(sizes)};
+}
+
+/// Nothing for a literal that is larger than a scalar, or of a rare type.
+std::optional<Array> hlo_scalar(std::string_view literal, const TensorType& type) {
+  constexpr std::array<std::pair<DType, uint32_t>, 5> kFields = {
+      {{DType::kBool, 2}, {DType::kInt32, 4}, {DType::kInt64, 5}, {DType::kFloat32, 8}, {DType::kFloat64, 9}}};
+  const auto field = std::ranges::find(kFields, type.dtype, &std::pair<DType, uint32_t>::first);
+  if (field == kFields.end() || type.shape.rank() != 0) return std::nullopt;
+  std::string_view element = field_at(literal, {field->second});
+  uint64_t integer = 0;
+  if (!is_floating(type.dtype) && !element.empty()) {
+    integer = WireReader(element).read_varint();
+    element = {reinterpret_cast<const char*>(&integer), dtype_size(type.dtype)};
+  }
+  if (element.size() != dtype_size(type.dtype)) return std::nullopt;
+  return Array::from_bytes(type.dtype, type.shape, element);
+}
+
+/// The fields that say what an instruction computes and that are no attribute of their own, such as a window or a
+/// slice.
+std::string hlo_other_settings(std::string_view instruction, bool with_literal) {
+  // The numbers are those of its control edges, its channel, and notes for and from the compiler.
+  constexpr auto kPassedOver = std::to_array<uint32_t>(
+      {kHloName, kHloOpcode, kHloShape, kHloMetadata, kHloParameterNumber, kHloFusionKind, kHloTupleIndex,
+       kHloDimensions, kHloCallTarget, kHloId, kHloOperands, kHloCalled, kHloComparison, 37, 26, 43, 68, 82, 88});
+  std::string settings;
+  for (WireReader reader(instruction); const auto field = reader.next();) {
+    if (std::ranges::count(kPassedOver, field->number) > 0 || (field->number == kHloLiteral && !with_literal)) continue;
+    const bool is_count_of_one =
+        (field->number == kHloFeatureGroups || field->number == kHloBatchGroups) && field->integer == 1;
+    if (is_count_of_one || (field->is_bytes && field->bytes.empty())) continue;
+    append_bytes_field(settings, field->number,
+                       field->is_bytes ? std::string(field->bytes) : std::to_string(field->integer));
+  }
+  return settings;
+}
+
+/// Of a dot or a convolution, and otherwise 0. `shape_of` is given the position of an operand.
+template <typename ShapeOf>
+double hlo_multiply_adds(std::string_view instruction, ShapeOf shape_of) {
+  const std::string_view opcode = field_at(instruction, {kHloOpcode});
+  if ((opcode != "dot" && opcode != "convolution") || hlo_integers(instruction, kHloOperands).size() < 2) return 0;
+  double count = 1;
+  for (const int64_t size : hlo_integers(field_at(instruction, {kHloShape}), kHloShapeSizes))
+    count *= static_cast<double>(size);
+  const bool is_dot = opcode == "dot";
+  const std::vector<int64_t> contracted = hlo_integers(field_at(instruction, {kHloDotAxes}), kHloContractedAxes);
+  const int64_t filters_axis = integer_field(field_at(instruction, {kHloConvolutionAxes}), kHloKernelOutputAxis);
+  for (int64_t axis = 0; const int64_t size : hlo_integers(shape_of(is_dot ? 0 : 1), kHloShapeSizes)) {
+    if (is_dot ? std::ranges::count(contracted, axis) > 0 : axis != filters_axis) count *= static_cast<double>(size);
+    ++axis;
+  }
+  constexpr double kMost = 1e18;
+  return count >= 0 ? std::min(count, kMost) : 0;
+}
+
+/// A module lists each computation before those that call it, and each instruction before those that read it.
+class HloTranslator {
+ public:
+  HloTranslator(GraphFile& file, std::span<const std::string> input_names)
+      : translation_{file, Dialect::kHlo}, input_names_(input_names) {}
+
+  void translate(std::string_view module) {
+    const int64_t entry = integer_field(module, kHloEntryId);
+    for (const std::string_view computation : repeated_field(module, kHloComputation)) {
+      const int64_t id = integer_field(computation, kHloComputationId);
+      GraphDraft draft(translation_);
+      add_instructions(computation, id == entry, draft);
+      if (id == entry) {
+        draft.finish_graph(hlo_function_name(module));
+        return;
+      }
+      for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
+        if (integer_field(instruction, kHloId) == integer_field(computation, kHloRootId))
+          last_ops_[id] = field_at(instruction, {kHloOpcode});
+      }
+      functions_[id] = draft.finish_function(field_at(computation, {kHloName}));
+    }
+    throw FormatError("the HLO module has no entry computation");
+  }
+
+ private:
+  void add_instructions(std::string_view computation, bool is_entry, GraphDraft& draft) {
+    values_.clear();
+    std::vector<std::string_view> others;
+    std::multimap<int64_t, std::string_view> parameters;
+    for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
+      shapes_[integer_field(instruction, kHloId)] = field_at(instruction, {kHloShape});
+      if (field_at(instruction, {kHloOpcode}) == "parameter") {
+        parameters.emplace(integer_field(instruction, kHloParameterNumber), instruction);
+      } else {
+        others.push_back(instruction);
+      }
+    }
+    const bool has_names = is_entry && parameters.size() == input_names_.size();
+    for (size_t index = 0; const auto& [number, instruction] : parameters) {
+      const std::string_view name = has_names ? input_names_[index++] : field_at(instruction, {kHloName});
+      const TensorType type = hlo_type(field_at(instruction, {kHloShape}));
+      values_[integer_field(instruction, kHloId)] =
+          is_entry ? draft.add_input(name, name, type) : draft.add_parameter(name, type);
+    }
+    const bool is_fused = field_at(computation, {kHloName}).find("fused") != std::string_view::npos;
+    for (const std::string_view instruction : others) add_instruction(instruction, !is_fused, draft);
+    draft.add_output("result", value(integer_field(computation, kHloRootId)));
+  }
+
+  Endpoint value(int64_t id) const {
+    const auto found = values_.find(id);
+    if (found == values_.end()) throw FormatError("an HLO instruction reads one that does not come before it");
+    return found->second;
+  }
+
+  Attrs attrs_of(std::string_view instruction, std::string_view opcode) const {
+    Attrs attrs;
+    for (const auto& [number, name] :
+         {std::pair(kHloFusionKind, "kind"), {kHloCallTarget, "target"}, {kHloComparison, "direction"}}) {
+      if (const std::string_view text = field_at(instruction, {number}); !text.empty())
+        attrs.set(name, std::string(text));
+    }
+    if (auto dimensions = hlo_integers(instruction, kHloDimensions); !dimensions.empty())
+      attrs.set("dimensions", std::move(dimensions));
+    if (opcode == "get-tuple-element") attrs.set("index", integer_field(instruction, kHloTupleIndex));
+    for (int position = 0; const int64_t id : hlo_integers(instruction, kHloCalled)) {
+      const auto function = functions_.find(id);
+      if (function == functions_.end())
+        throw FormatError("an HLO instruction calls a computation that does not come before it");
+      if (opcode == "fusion" || opcode == "call") {
+        attrs.set(kCalledFunctionAttr, function->second);
+      } else if (opcode == "while") {
+        attrs.set(position == 0 ? "body" : "cond", function->second);
+      } else if (opcode == "conditional") {
+        attrs.set("branch_" + std::to_string(position), function->second);
+      } else {
+        // What a reduction or a sort applies to single elements would only be clutter in the picture.
+        attrs.set("applies", function->second.name);
+        if (last_ops_.contains(id)) attrs.set("applied_op", std::string(last_ops_.at(id)));
+      }
+      ++position;
+    }
+    return attrs;
+  }
+
+  void add_instruction(std::string_view instruction, bool has_scope, GraphDraft& draft) {
+    std::string_view opcode = field_at(instruction, {kHloOpcode});
+    const TensorType type = hlo_type(field_at(instruction, {kHloShape}));
+    Attrs attrs = attrs_of(instruction, opcode);
+    const std::string_view origin = field_at(instruction, {kHloMetadata, kHloOriginName});
+    if (!origin.empty() && !origin.starts_with("XLA_")) attrs.set(kMadeFromAttr, std::string(origin));
+    if (const auto scalar =
+            opcode == "constant" ? hlo_scalar(field_at(instruction, {kHloLiteral}), type) : std::nullopt) {
+      attrs.set("value", StoredTensor(*scalar)).set(kOwnOpAttr, std::string(opcode));
+      opcode = "Const";
+    }
+    if (const std::string settings = hlo_other_settings(instruction, opcode != "Const"); !settings.empty())
+      attrs.set("other_settings", fingerprint(settings));
+    std::vector<Endpoint> inputs;
+    const std::vector<int64_t> operands = hlo_integers(instruction, kHloOperands);
+    for (const int64_t operand : operands) inputs.push_back(value(operand));
+    if (const double count = hlo_multiply_adds(instruction, [&](size_t at) { return shapes_[operands[at]]; });
+        count > 0)
+      attrs.set(kMultiplyAddsAttr, static_cast<int64_t>(count));
+    std::string name(has_scope ? origin.substr(0, origin.rfind('/') + 1) : "");
+    name += field_at(instruction, {kHloName});
+    values_[integer_field(instruction, kHloId)] = {
+        draft.add_op(name, opcode, std::move(inputs), {type}, std::move(attrs))};
+  }
+
+  Translation translation_;
+  std::span<const std::string> input_names_;
+  std::unordered_map<int64_t, FunctionName> functions_;
+  std::unordered_map<int64_t, std::string_view> last_ops_;  ///< The opcode that gives each computation's result.
+  std::unordered_map<int64_t, Endpoint> values_;
+  std::unordered_map<int64_t, std::string_view> shapes_;
+};
+
+}  // namespace
+
+void read_hlo(const InputFile& input, GraphFile& file) {
+  const bool is_bare = find_bytes_field(input.bytes(), kHloInstruction).has_value();
+  HloTranslator(file, {}).translate(is_bare ? input.bytes() : field_at(input.bytes(), {kHloModule}));
+}
+
+Bytes translate_hlo(std::string_view module, std::span<const std::string> input_names) {
+  GraphFile file;
+  HloTranslator(file, input_names).translate(module);
+  return file.graphs[0].graph_def;
+}
+
+std::vector<XlaProduct> hlo_products(std::string_view module) {
+  std::vector<XlaProduct> products;
+  std::unordered_map<int64_t, std::string_view> shapes;
+  std::unordered_map<int64_t, size_t> product_behind;
+  for (const std::string_view computation : repeated_field(module, kHloComputation)) {
+    for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
+      const int64_t id = integer_field(instruction, kHloId);
+      const std::string name(field_at(instruction, {kHloName}));
+      const std::string_view opcode = field_at(instruction, {kHloOpcode});
+      const std::vector<int64_t> operands = hlo_integers(instruction, kHloOperands);
+      for (const int64_t operand : operands) {
+        const auto found = product_behind.find(operand);
+        if (found == product_behind.end()) continue;
+        // Neither of these runs.
+        if (opcode == "bitcast")
+          product_behind.emplace(id, size_t{found->second});
+        else if (opcode != "tuple")
+          products[found->second].users.push_back(name);
+      }
+      if (const double count = hlo_multiply_adds(instruction, [&](size_t at) { return shapes[operands[at]]; });
+          count > 0) {
+        product_behind[id] = products.size();
+        products.push_back({name, count});
+      }
+      shapes[id] = field_at(instruction, {kHloShape});
+    }
+  }
+  return products;
+}
+
+std::string hlo_function_name(std::string_view module) {
+  std::string_view name = field_at(module, {kHloName});
+  constexpr std::string_view kPrefix = "a_inference_";
+  if (name.starts_with(kPrefix)) {
+    name.remove_prefix(kPrefix.size());
+    name = name.substr(0, std::min(name.find("__Xla"), name.find("__.")));
+    name = name.substr(0, name.rfind('_'));
+  }
+  return std::string(name.empty() ? "main" : name);
+}
+
+}  // namespace tracescope

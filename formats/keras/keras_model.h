@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "formats/keras/keras_weights.h"
+#include "formats/reader/graph_file.h"
+
+namespace tracescope {
+
+/// Adds the graph of layers that the JSON describes, in which each call of a layer is a scope with one op. With an
+/// empty description there are only the weights' groups. No code in it is loaded. The result is valid until the file's
+/// next graph. Throws FormatError.
+StoredGraph& add_keras_model(std::string_view description, KerasWeights weights, GraphFile& file);
+
+}  // namespace tracescope

@@ -1,0 +1,130 @@
+#include "formats/tensorflow/event_log.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "formats/graph/module.h"
+#include "formats/keras/keras_model.h"
+#include "formats/profile/run_metadata.h"
+#include "formats/system/error.h"
+#include "formats/wire/graph_fields.h"
+#include "formats/wire/records.h"
+
+namespace tracescope {
+namespace {
+
+// Field numbers of TensorFlow's Event, Summary and RunMetadata.
+constexpr uint32_t kEventFileVersion = 3;
+constexpr uint32_t kEventGraph = 4;
+constexpr uint32_t kEventSummary = 5;
+constexpr uint32_t kEventMetaGraph = 9;
+constexpr uint32_t kSummaryValue = 1;
+constexpr uint32_t kValueTag = 1;
+constexpr uint32_t kValueTensor = 8;
+constexpr uint32_t kValueMetadata = 9;
+constexpr uint32_t kMetadataPlugin = 1;
+constexpr uint32_t kPluginName = 1;
+constexpr uint32_t kTensorStrings = 8;
+constexpr uint32_t kEventTaggedRun = 8;
+constexpr uint32_t kTaggedRunTag = 1;
+constexpr uint32_t kTaggedRunMetadata = 2;
+
+class EventReader {
+ public:
+  EventReader(const Bytes& content, const std::string& run, GraphFile& file)
+      : content_(content), run_(run), file_(file) {}
+
+  void read(std::string_view event) {
+    for (WireReader reader(event); const auto field = reader.next();) {
+      if (field->holds_bytes(kEventGraph)) add(field->bytes, "graph");
+      if (field->holds_bytes(kEventMetaGraph)) add(field_at(field->bytes, {fields::kMetaGraphGraph}), "meta graph");
+      if (field->holds_bytes(kEventTaggedRun)) {
+        add_step_stats(content_.slice(field_at(field->bytes, {kTaggedRunMetadata})),
+                       std::string(field_at(field->bytes, {kTaggedRunTag})), run_, file_);
+      }
+      if (!field->holds_bytes(kEventSummary)) continue;
+      for (WireReader values(field->bytes); const auto value = values.next();) {
+        if (value->holds_bytes(kSummaryValue)) read_summary_value(value->bytes);
+      }
+    }
+  }
+
+ private:
+  void read_summary_value(std::string_view value) {
+    // A writer may give a tag's plugin only with its first value.
+    const std::string_view tag = field_at(value, {kValueTag});
+    const std::string_view plugin = field_at(value, {kValueMetadata, kMetadataPlugin, kPluginName});
+    if (plugin == "graph_keras_model") add_layers(field_at(value, {kValueTensor, kTensorStrings}), tag);
+    if (plugin == "graph_run_metadata_graph" || plugin == "graph_run_metadata") graph_tags_.insert(tag);
+    if (!graph_tags_.contains(tag)) return;
+    for (WireReader reader(field_at(value, {kValueTensor, kTensorStrings})); const auto field = reader.next();) {
+      if (!field->holds_bytes(fields::kRunFunctionGraphs)) continue;
+      const std::string_view graph_def = field_at(field->bytes, {fields::kGraphBeforeOptimization});
+      if (!add(graph_def, tag)) continue;
+      file_.graphs.back().is_eager_op = wraps_one_op(graph_def);
+      file_.graphs.back().optimized = content_.slice(field_at(field->bytes, {fields::kGraphAfterOptimization}));
+    }
+  }
+
+  void add_layers(std::string_view description, std::string_view tag) {
+    if (!seen_.insert(description).second) return;
+    try {
+      StoredGraph& graph = add_keras_model(description, KerasWeights({}), file_);
+      graph.run = run_;
+      graph.signatures[0].name = (run_.empty() ? "" : run_ + "/") + std::string(tag);
+    } catch (const FormatError& error) {
+      file_.warnings.push_back(std::string("skipped a Keras model in the log: ") + error.what());
+    }
+  }
+
+  bool add(std::string_view graph_def, std::string_view name) {
+    if (count_nodes(graph_def) == 0 || !seen_.insert(graph_def).second) return false;
+    file_.graphs.push_back({content_.slice(graph_def), std::string(name), run_});
+    return true;
+  }
+
+  const Bytes& content_;
+  const std::string& run_;
+  GraphFile& file_;
+  std::set<std::string_view> graph_tags_;
+  std::set<std::string_view> seen_;
+};
+
+}  // namespace
+
+void add_event_log(const Bytes& content, const std::string& run, GraphFile& file) {
+  RecordReader records(content.view());
+  EventReader events(content, run, file);
+  int64_t unreadable = 0;
+  for (bool is_first = true; const auto record = records.next(); is_first = false) {
+    // An event starts with its time, a double in field 1. A tf.train.Example starts with a message there.
+    if (is_first && record->starts_with('\x0a')) throw FormatError("it is a TFRecord file of data, not an event log");
+    try {
+      events.read(*record);
+    } catch (const FormatError&) {
+      ++unreadable;
+    }
+  }
+  const std::string subject = run.empty() ? "the log" : "the log of " + run;
+  if (unreadable > 0)
+    file.warnings.push_back(fmt::format("{} has {} unreadable events, which were skipped", subject, unreadable));
+  if (records.ending() == RecordReader::Ending::kClean) return;
+  file.warnings.push_back(fmt::format("{} is {} at byte {}; only what comes before is shown", subject,
+                                      records.ending() == RecordReader::Ending::kCutShort ? "cut short" : "damaged",
+                                      records.offset()));
+}
+
+std::string event_log_of(std::string_view graph_def, double wall_time) {
+  constexpr char kWallTimeTag = 1 << 3 | 1;
+  const auto event = [&](uint32_t field, std::string_view content) {
+    std::string message(1, kWallTimeTag);
+    message.append(reinterpret_cast<const char*>(&wall_time), sizeof(wall_time));
+    append_bytes_field(message, field, content);
+    return frame_record(message);
+  };
+  return event(kEventFileVersion, "brain.Event:2") + (graph_def.empty() ? "" : event(kEventGraph, graph_def));
+}
+
+}  // namespace tracescope
