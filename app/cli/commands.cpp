@@ -82,7 +82,7 @@ int run_export(const fs::path& path, const fs::path& output, ViewRequest request
   return with_document(path, [&](const DocumentPointer& document) {
     const GraphEntry& entry = document->graphs[document->find_graph(request.graph)];
     const auto outline = outline_of(entry, request.presentation);
-    if (request.presentation.color_by == ColorBy::kTime && !outline->anatomy().times())
+    if (request.presentation.color_by == ColorBy::kTime && !outline->facts().times())
       throw UsageError(fmt::format("{}: '{}' has no times to colour by: {}", path.string(), entry.name,
                                    why_no_times(*document, entry)));
     options.color_by = request.presentation.color_by;

@@ -18,9 +18,9 @@ namespace {
 Json amount_json(const Amount& amount) { return amount.is_known() ? Json(amount.value) : Json(); }
 Json words_json(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-Json time_json(const Document& document, const GraphEntry& entry, const Anatomy& anatomy) {
-  if (!anatomy.times()) return {};
-  const OpTimes& times = *anatomy.times();
+Json time_json(const Document& document, const GraphEntry& entry, const ModelFacts& facts) {
+  if (!facts.times()) return {};
+  const OpTimes& times = *facts.times();
   Json path = Json::array();
   for (const int32_t profiled : times.critical_path) path.push_back(times.profile->ops[profiled].name);
   Json threads = Json::array();
@@ -30,7 +30,7 @@ Json time_json(const Document& document, const GraphEntry& entry, const Anatomy&
     if (busy > 0) threads.push_back({{"name", thread.name}, {"busy", busy / times.profile->length}});
   }
   Json lines = Json::array();
-  for (const auto& [line, seconds] : time_by_line(document, entry, anatomy))
+  for (const auto& [line, seconds] : time_by_line(document, entry, facts))
     lines.push_back({{"file", document.log()->sources[line.source].path}, {"line", line.line}, {"seconds", seconds}});
   return {{"basis", times.basis},
           {"seconds", times.total},
@@ -43,19 +43,19 @@ Json time_json(const Document& document, const GraphEntry& entry, const Anatomy&
           {"lines", std::move(lines)}};
 }
 
-std::string time_text(const Document& document, const GraphEntry& entry, const Anatomy& anatomy) {
+std::string time_text(const Document& document, const GraphEntry& entry, const ModelFacts& facts) {
   constexpr size_t kMostListed = 5;
-  if (!anatomy.times()) return "";
-  const OpTimes& times = *anatomy.times();
+  if (!facts.times()) return "";
+  const OpTimes& times = *facts.times();
   std::string text = parallelism_text(times) + "\n\nSlowest ops:\n";
   std::vector<OpId> ops(times.seconds.size());
   std::iota(ops.begin(), ops.end(), 0);
   std::erase_if(ops, [&](OpId op) { return times.seconds[op] == 0; });
   std::ranges::stable_sort(ops, std::greater(), [&](OpId op) { return times.seconds[op]; });
   for (const OpId op : std::span(ops).first(std::min(ops.size(), kMostListed)))
-    text += fmt::format("{:>10}  {} ({})\n", duration_text(times.seconds[op]), printable(anatomy.flat().node(op).name),
-                        printable(anatomy.flat().node(op).op));
-  const std::vector<LineTime> lines = time_by_line(document, entry, anatomy);
+    text += fmt::format("{:>10}  {} ({})\n", duration_text(times.seconds[op]), printable(facts.flat().node(op).name),
+                        printable(facts.flat().node(op).op));
+  const std::vector<LineTime> lines = time_by_line(document, entry, facts);
   if (!lines.empty()) text += "Slowest lines:\n";
   for (const auto& [line, seconds] : std::span(lines).first(std::min(lines.size(), kMostListed)))
     text += fmt::format("{:>10}  {}\n", duration_text(seconds), document.log()->describe(line));
@@ -127,15 +127,14 @@ std::string layers_text(const LayerTable& table, bool has_times) {
 int run_summary(const std::filesystem::path& path, const ViewRequest& request, bool as_json) {
   return with_document(path, [&](const DocumentPointer& document) {
     const GraphEntry& entry = document->graphs[document->find_graph(request.graph)];
-    const auto anatomy = anatomy_of(entry, request.presentation.input_shapes);
-    if (entry.execution && !anatomy->times())
-      complain("warning: there are no times: " + why_no_times(*document, entry));
+    const auto facts = facts_of(entry, request.presentation.input_shapes);
+    if (entry.execution && !facts->times()) complain("warning: there are no times: " + why_no_times(*document, entry));
     // As in Keras's own summary, a nested model is one row.
-    const int usual_depth = anatomy->flat().module().dialect() == Dialect::kKeras ? 1 : kAllDepths;
-    const LayerTable table = summarize_model(*document, *anatomy, request.depth.value_or(usual_depth));
-    print(as_json ? layers_json(table, time_json(*document, entry, *anatomy))
-                  : layers_text(table, anatomy->times() != nullptr) + time_text(*document, entry, *anatomy));
-    return report_shape_failure(anatomy->flat());
+    const int usual_depth = facts->flat().module().dialect() == Dialect::kKeras ? 1 : kAllDepths;
+    const LayerTable table = summarize_model(*document, *facts, request.depth.value_or(usual_depth));
+    print(as_json ? layers_json(table, time_json(*document, entry, *facts))
+                  : layers_text(table, facts->times() != nullptr) + time_text(*document, entry, *facts));
+    return report_shape_failure(facts->flat());
   });
 }
 

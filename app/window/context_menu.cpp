@@ -13,7 +13,7 @@ constexpr size_t kMostEndsOffered = 8;
 SourceLine line_that_made(const Picture& picture, const Selection& thing, OpId result) {
   const Outline& outline = *picture.scene()->outline;
   const LayerId layer = thing.op == kNoOp ? outline.item(thing.item).layer : kNoLayer;
-  const LayerNote* note = layer != kNoLayer ? outline.anatomy().layers()[layer].note : nullptr;
+  const LayerNote* note = layer != kNoLayer ? outline.facts().layers()[layer].note : nullptr;
   if (note != nullptr && note->made_at.is_known()) return note->made_at;
   return result != kNoOp ? picture.line_of(result) : SourceLine{};
 }
@@ -21,8 +21,7 @@ SourceLine line_that_made(const Picture& picture, const Selection& thing, OpId r
 /// The first op of a group that is fed from outside it, or kNoOp.
 OpId first_fed_op(const Outline& outline, ItemId group) {
   for (const FlatGraph::Edge& edge : outline.flat().edges()) {
-    if (edge.is_control() || outline.folding().is_folded(edge.to) ||
-        outline.anatomy().weight_of(edge.from) != kNoWeight)
+    if (edge.is_control() || outline.folding().is_folded(edge.to) || outline.facts().weight_of(edge.from) != kNoWeight)
       continue;
     if (outline.contains(group, outline.item_of(edge.to)) && !outline.contains(group, outline.item_of(edge.from)))
       return edge.to;

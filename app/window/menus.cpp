@@ -93,7 +93,7 @@ void Menus::add_view_commands(const Ui& ui, std::vector<Command>& all) {
           coloring("Colour by output size in the run", ColorBy::kSize),
           {"View", "Always show the legend", "L", has_scene, [this] { canvas_.shows_legend = !canvas_.shows_legend; },
            canvas_.shows_legend, true},
-          {"View", "Timeline of the profile", "E", has_scene && workspace.picture().scene()->outline->anatomy().times(),
+          {"View", "Timeline of the profile", "E", has_scene && workspace.picture().scene()->outline->facts().times(),
            [this] { timeline_.is_shown = !timeline_.is_shown; }, timeline_.is_shown},
           {"View", "Dark theme", "T", true, [this] { settings_.dark = !settings_.dark; }, settings_.dark},
           {"View", "Larger text", "Ctrl++", true, [=] { scale_text(kTextScaleStep); }},

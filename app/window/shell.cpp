@@ -104,7 +104,7 @@ void Shell::draw_centre(const Ui& ui, const Rect& area) {
   pane("toolbar", {area.left, area.top, area.right, toolbar_bottom}, [&] { toolbar_.draw(ui, trail_); });
   rule(ui, {area.left, toolbar_bottom, area.right, toolbar_bottom + 1});
   double canvas_bottom = area.bottom;
-  if (timeline_.is_shown && ui.picture.scene()->outline->anatomy().times()) {
+  if (timeline_.is_shown && ui.picture.scene()->outline->facts().times()) {
     canvas_bottom -= std::round(std::min<double>(timeline_.height(ui), area.height() * 0.35));
     pane("timeline", {area.left, canvas_bottom + 1, area.right, area.bottom}, [&] { timeline_.draw(ui); });
     rule(ui, {area.left, canvas_bottom, area.right, canvas_bottom + 1});

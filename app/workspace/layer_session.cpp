@@ -12,7 +12,7 @@ const std::shared_ptr<const LayerTable>& LayerSession::table() {
   worker_.submit("Counting costs", [this, outline, document = picture_.document(),
                                     files = picture_.mapped_files()](const std::stop_token&) {
     MappingScope::rely_on(files);
-    return [this, table = std::make_shared<const LayerTable>(summarize_model(*document, outline->anatomy()))] {
+    return [this, table = std::make_shared<const LayerTable>(summarize_model(*document, outline->facts()))] {
       table_ = table;
     };
   });

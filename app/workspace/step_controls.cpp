@@ -75,8 +75,7 @@ void StepControls::follow_step() {
 void StepControls::annotate(const Scene& scene, Overlay& overlay) const {
   const Debugger* debugger = steps_.debugger();
   const ColorBy color_by = picture_.presentation().color_by;
-  const bool shows_cost =
-      (color_by == ColorBy::kTime && !scene.outline->anatomy().times()) || color_by == ColorBy::kSize;
+  const bool shows_cost = (color_by == ColorBy::kTime && !scene.outline->facts().times()) || color_by == ColorBy::kSize;
   Coloring coloring =
       debugger != nullptr && shows_cost ? color_by_cost(*debugger, scene, color_by) : picture_.coloring();
   overlay.hues = std::move(coloring.hues);

@@ -13,8 +13,8 @@ namespace {
 /// Up to this size, the ops of a script's own function are what its author came to see.
 constexpr OpId kLargestTraceOfOps = 150;
 
-std::vector<Anatomy::Key> keys_of(const FlatGraph& flat, const std::vector<ServingSignature::Tensor>& tensors) {
-  std::vector<Anatomy::Key> keys;
+std::vector<ModelFacts::Key> keys_of(const FlatGraph& flat, const std::vector<ServingSignature::Tensor>& tensors) {
+  std::vector<ModelFacts::Key> keys;
   for (const ServingSignature::Tensor& tensor : tensors) {
     if (const auto found = flat.instances()[0].graph->find_tensor(tensor.tensor_name))
       keys.push_back({tensor.key, found->node, found->port});
@@ -25,7 +25,7 @@ std::vector<Anatomy::Key> keys_of(const FlatGraph& flat, const std::vector<Servi
 /// Keras 3 exports each variable twice, and its signatures use the copy, whose name has a counter.
 void drop_export_counters(const FlatGraph& flat, std::vector<Weight>& weights) {
   for (Weight& weight : weights) {
-    if (op_traits(flat.node(weight.op).op).is_variable && !scope_part(weight.name).empty())
+    if (flat.traits(weight.op).is_variable && !scope_part(weight.name).empty())
       weight.name.resize(without_last_counter(weight.name).size());
   }
 }
@@ -38,7 +38,7 @@ std::string_view role_name(Role role) {
   return kNames[static_cast<size_t>(role)];
 }
 
-Anatomy::Anatomy(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin)
+ModelFacts::ModelFacts(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin)
     : flat_(std::move(flat)), notes_(origin.notes), times_(origin.times) {
   FoundWeights weights = find_weights(*flat_, notes_.get());
   // A translated model does not train.
@@ -60,7 +60,7 @@ Anatomy::Anatomy(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origi
               !(origin.is_own_trace && flat_->size() <= kLargestTraceOfOps);
 }
 
-std::string Anatomy::layer_path(LayerId layer) const {
+std::string ModelFacts::layer_path(LayerId layer) const {
   std::string path(layers_[layer].name);
   for (LayerId outer = layers_[layer].parent; outer != kNoLayer && !layers_[outer].is_wrapper;
        outer = layers_[outer].parent) {

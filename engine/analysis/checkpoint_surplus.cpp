@@ -23,10 +23,10 @@ std::string CheckpointSurplus::describe() const {
                                            : "The rest are unused here, as copies or an optimiser's state would be");
 }
 
-std::optional<CheckpointSurplus> find_checkpoint_surplus(const GraphFile& file, const Anatomy& anatomy) {
-  if (file.kind != FileKind::kSavedModel || anatomy.output_keys().empty()) return std::nullopt;
+std::optional<CheckpointSurplus> find_checkpoint_surplus(const GraphFile& file, const ModelFacts& facts) {
+  if (file.kind != FileKind::kSavedModel || facts.output_keys().empty()) return std::nullopt;
   CheckpointSurplus counts;
-  for (const Weight& weight : anatomy.weights()) {
+  for (const Weight& weight : facts.weights()) {
     if (weight.kind != WeightKind::kConstant && !add_element_count(weight.type.shape, counts.used)) return std::nullopt;
   }
   try {

@@ -18,8 +18,8 @@ struct CheckpointSurplus {
   std::string describe() const;
 };
 
-/// `path` is where `file` was read from, and `anatomy` is that of one of its graphs. Reads only the checkpoint's index.
+/// `path` is where `file` was read from, and `facts` is that of one of its graphs. Reads only the checkpoint's index.
 /// Nothing unless the graph is a signature that uses less than is stored, or if the index cannot be read.
-std::optional<CheckpointSurplus> find_checkpoint_surplus(const GraphFile& file, const Anatomy& anatomy);
+std::optional<CheckpointSurplus> find_checkpoint_surplus(const GraphFile& file, const ModelFacts& facts);
 
 }  // namespace tracescope

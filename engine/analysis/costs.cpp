@@ -163,8 +163,8 @@ std::string short_bytes(const Amount& amount) { return with_prefix(amount, "B");
 
 Amount element_count(const Weight& weight) { return amount_of(weight.type.shape.element_count(), false); }
 
-Costs::Costs(const Anatomy& anatomy) : anatomy_(anatomy), sizes_(anatomy.flat()), parameters_(anatomy.flat().size()) {
-  for (const Weight& weight : anatomy.weights()) {
+Costs::Costs(const ModelFacts& facts) : facts_(facts), sizes_(facts.flat()), parameters_(facts.flat().size()) {
+  for (const Weight& weight : facts.weights()) {
     if (weight.is_parameter()) parameters_[weight.user != kNoOp ? weight.user : weight.op] += element_count(weight);
   }
   count_multiply_adds();
@@ -180,7 +180,7 @@ bool Costs::lacks_sizes() const {
 }
 
 void Costs::count_multiply_adds() {
-  const FlatGraph& flat = anatomy_.flat();
+  const FlatGraph& flat = facts_.flat();
   multiply_adds_.resize(flat.size());
   for (OpId op = 0; op < flat.size(); ++op) multiply_adds_[op] = ProductCounter(flat, sizes_, op).count();
   size_gradients_by_forward_products();
@@ -191,18 +191,18 @@ void Costs::count_multiply_adds() {
 /// Each of a product's two gradients costs what the product does, and reads one of its operands. That spares a pass of
 /// inference over the backward ops, whose shapes a file seldom stores.
 void Costs::size_gradients_by_forward_products() {
-  const FlatGraph& flat = anatomy_.flat();
+  const FlatGraph& flat = facts_.flat();
   const auto family = [&](OpId op) { return flat.node(op).op.substr(0, flat.node(op).op.find("Backprop")); };
   for (OpId op = 0; op < flat.size(); ++op) {
-    if (multiply_adds_[op].gap != Gap::kSize || anatomy_.role(op) != Role::kGradients) continue;
+    if (multiply_adds_[op].gap != Gap::kSize || facts_.role(op) != Role::kGradients) continue;
     std::vector<Amount> candidates;
     for (const FlatGraph::Edge& operand : flat.inputs(op)) {
-      if (operand.is_control() || anatomy_.role(operand.from) == Role::kGradients) continue;
+      if (operand.is_control() || facts_.role(operand.from) == Role::kGradients) continue;
       if (flat.outputs(operand.from).size() > kMostUsersSearched) candidates.push_back(kUnknownSize);
       for (const EdgeId id :
            flat.outputs(operand.from).first(std::min(flat.outputs(operand.from).size(), kMostUsersSearched))) {
         const OpId user = flat.edges()[id].to;
-        if (anatomy_.role(user) != Role::kGradients && family(user) == family(op))
+        if (facts_.role(user) != Role::kGradients && family(user) == family(op))
           candidates.push_back(multiply_adds_[user]);
       }
     }
@@ -212,7 +212,7 @@ void Costs::size_gradients_by_forward_products() {
 }
 
 void Costs::repeat_bodies() {
-  const FlatGraph& flat = anatomy_.flat();
+  const FlatGraph& flat = facts_.flat();
   const auto& instances = flat.instances();
   std::vector<Amount> totals(instances.size());
   for (OpId op = 0; op < flat.size(); ++op) totals[flat.instance_index(op)] += multiply_adds_[op];
@@ -223,7 +223,7 @@ void Costs::repeat_bodies() {
   for (size_t end = instances.size(); end > 1;) {
     const OpId caller = instances[end - 1].caller;
     const size_t first = end - flat.bodies(caller).size();
-    const OpTraits& traits = op_traits(flat.node(caller).op);
+    const OpTraits& traits = flat.traits(caller);
     const Amount* costliest =
         std::ranges::max_element(totals.data() + first, totals.data() + end, {},
                                  [](Amount total) { return std::pair(!total.is_known(), total.value); });
@@ -247,16 +247,16 @@ void Costs::repeat_bodies() {
 
 /// Such a loop is all that lies between its Enter and Exit ops.
 void Costs::doubt_version1_loops() {
-  const FlatGraph& flat = anatomy_.flat();
+  const FlatGraph& flat = facts_.flat();
   std::vector<bool> is_inside(flat.size());
   std::vector<OpId> waiting;
   for (OpId op = 0; op < flat.size(); ++op) {
-    if (op_traits(flat.node(op).op).control == ControlKind::kEnter) waiting.push_back(op);
+    if (flat.traits(op).control == ControlKind::kEnter) waiting.push_back(op);
   }
   while (!waiting.empty()) {
     const OpId op = waiting.back();
     waiting.pop_back();
-    if (is_inside[op] || op_traits(flat.node(op).op).control == ControlKind::kExit) continue;
+    if (is_inside[op] || flat.traits(op).control == ControlKind::kExit) continue;
     is_inside[op] = true;
     multiply_adds_[op] = Amount{0, Gap::kTripCount} * multiply_adds_[op];
     for (const EdgeId edge : flat.outputs(op)) waiting.push_back(flat.edges()[edge].to);
@@ -264,7 +264,7 @@ void Costs::doubt_version1_loops() {
 }
 
 Amount Costs::output_bytes(OpId op, int32_t port) {
-  const TensorType type = anatomy_.flat().output_type(op, port);
+  const TensorType type = facts_.flat().output_type(op, port);
   const SizedTensor tensor{type.shape, sizes_.shape(op, port, type.shape)};
   return tensor.elements() * Amount{static_cast<int64_t>(dtype_size(type.dtype))};
 }

@@ -21,8 +21,8 @@ OpId source_along_first_inputs(const FlatGraph& flat, OpId op, IsWanted is_wante
   for (int hops = 0; hops < kLongestWayToParser && op != kNoOp; ++hops) {
     if (is_wanted(op)) return op;
     const auto inputs = flat.inputs(op);
-    const bool only_moves = op_traits(flat.node(op).op).passes_on ||
-                            is_one_of(flat.node(op).op, {kResultOp, "Reshape", "ExpandDims", "Squeeze"});
+    const bool only_moves =
+        flat.traits(op).passes_on || is_one_of(flat.node(op).op, {kResultOp, "Reshape", "ExpandDims", "Squeeze"});
     op = only_moves && !inputs.empty() && !inputs[0].is_control() ? inputs[0].from : kNoOp;
   }
   return kNoOp;
@@ -77,9 +77,9 @@ class ParserReader {
 
   Keys strings_at(size_t input) const {
     if (input >= inputs_.size()) return {};
-    const OpId constant = source_along_first_inputs(flat_, inputs_[input].from,
-                                                    [&](OpId op) { return !op_traits(flat_.node(op).op).passes_on; });
-    if (constant == kNoOp || !op_traits(flat_.node(constant).op).is_constant) return {};
+    const OpId constant =
+        source_along_first_inputs(flat_, inputs_[input].from, [&](OpId op) { return !flat_.traits(op).passes_on; });
+    if (constant == kNoOp || !flat_.traits(constant).is_constant) return {};
     const AttrValue value = flat_.graph(constant).attr(flat_.node_id(constant), "value");
     const auto* tensor = std::get_if<StoredTensor>(&value);
     if (tensor == nullptr || tensor->type().dtype != DType::kString ||

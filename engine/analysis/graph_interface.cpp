@@ -33,15 +33,15 @@ std::vector<Endpoint> stored_results(const Graph& graph) {
   return results;
 }
 
-void add_own_outputs(const Anatomy& anatomy, GraphInterface& interface) {
-  const FlatGraph& flat = anatomy.flat();
+void add_own_outputs(const ModelFacts& facts, GraphInterface& interface) {
+  const FlatGraph& flat = facts.flat();
   const Graph& graph = *flat.instances()[0].graph;
   for (int index = 0; index < graph.result_count(); ++index)
     interface.outputs.push_back(named_output(flat, {graph.result(index), 0}));
   if (!graph.name().empty()) return;
   std::vector<Endpoint> outputs = stored_results(graph);
   interface.are_outputs_guessed = outputs.empty();
-  if (outputs.empty()) outputs = guess_outputs(anatomy);
+  if (outputs.empty()) outputs = guess_outputs(facts);
   for (const Endpoint output : outputs) interface.outputs.push_back(named_output(flat, output));
 }
 
@@ -58,8 +58,8 @@ std::vector<NamedTensor> signature_tensors(const FlatGraph& flat,
   return named;
 }
 
-void add_variables(const Anatomy& anatomy, GraphInterface& interface) {
-  for (const Weight& weight : anatomy.weights()) {
+void add_variables(const ModelFacts& facts, GraphInterface& interface) {
+  for (const Weight& weight : facts.weights()) {
     if (weight.kind != WeightKind::kConstant)
       interface.variables.push_back({weight.name, weight.type, weight.op, weight.kind});
     int64_t* total = &interface.parameter_count;
@@ -75,16 +75,16 @@ void add_variables(const Anatomy& anatomy, GraphInterface& interface) {
 
 }  // namespace
 
-GraphInterface find_interface(const Anatomy& anatomy, const ServingSignature* signature,
+GraphInterface find_interface(const ModelFacts& facts, const ServingSignature* signature,
                               const std::vector<std::string>* traced_outputs) {
-  const FlatGraph& flat = anatomy.flat();
+  const FlatGraph& flat = facts.flat();
   const Graph& graph = *flat.instances()[0].graph;
   GraphInterface interface;
-  add_variables(anatomy, interface);
+  add_variables(facts, interface);
   for (OpId op = 0; op < graph.size(); ++op) {
     const Node& node = graph.node(op);
     const bool can_be_fed = op_traits(node.op).is_placeholder || node.op == kArgumentOp;
-    if (can_be_fed && anatomy.weight_of(op) == kNoWeight && !belongs_to_saver(node))
+    if (can_be_fed && facts.weight_of(op) == kNoWeight && !belongs_to_saver(node))
       interface.inputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
   }
   if (signature != nullptr) {
@@ -95,7 +95,7 @@ GraphInterface find_interface(const Anatomy& anatomy, const ServingSignature* si
       if (const auto output = graph.find_tensor(name)) interface.outputs.push_back(named_output(flat, *output));
     }
   } else {
-    add_own_outputs(anatomy, interface);
+    add_own_outputs(facts, interface);
   }
   std::vector<OpId> input_ops;
   for (const NamedTensor& input : interface.inputs) input_ops.push_back(input.op);
@@ -105,9 +105,9 @@ GraphInterface find_interface(const Anatomy& anatomy, const ServingSignature* si
 
 GraphInterface find_interface(const FlatGraph& flat, const ServingSignature* signature,
                               const std::vector<std::string>* traced_outputs, const ModelNotes* notes) {
-  // The pointer owns nothing, which is safe because the anatomy does not outlive this call.
-  const Anatomy anatomy(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), {nullptr, signature});
-  GraphInterface interface = find_interface(anatomy, signature, traced_outputs);
+  // The pointer owns nothing, which is safe because the facts does not outlive this call.
+  const ModelFacts facts(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), {nullptr, signature});
+  GraphInterface interface = find_interface(facts, signature, traced_outputs);
   std::vector<NamedTensor> by_path;
   for (const NamedTensor& variable : interface.variables) {
     if (notes == nullptr || flat.instance_index(variable.op) != 0) continue;
@@ -117,7 +117,7 @@ GraphInterface find_interface(const FlatGraph& flat, const ServingSignature* sig
   }
   interface.variables.insert(interface.variables.begin(), by_path.begin(), by_path.end());
   for (OpId op = 0; op < flat.instances()[0].graph->size(); ++op) {
-    if (is_variable(flat, op) && anatomy.weight_of(op) == kNoWeight)
+    if (is_variable(flat, op) && facts.weight_of(op) == kNoWeight)
       interface.variables.push_back({std::string(flat.node(op).name), {}, op, WeightKind::kOtherState});
   }
   return interface;

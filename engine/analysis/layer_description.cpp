@@ -62,16 +62,16 @@ Words noted_settings(const LayerNote& note) {
 /// Reads one layer's ops. Each `as_` method fills in the result and returns true if they are of that kind.
 class LayerReader {
  public:
-  LayerReader(const Anatomy& anatomy, const Layer& layer) : anatomy_(anatomy), flat_(anatomy.flat()), layer_(layer) {
+  LayerReader(const ModelFacts& facts, const Layer& layer) : facts_(facts), flat_(facts.flat()), layer_(layer) {
     for (const OpId op : layer.ops) {
-      const OpTraits& traits = op_traits(flat_.node(op).op);
-      if (anatomy.weight_of(op) != kNoWeight || traits.is_constant || !flat_.is_stored(op)) continue;
+      const OpTraits& traits = flat_.traits(op);
+      if (facts.weight_of(op) != kNoWeight || traits.is_constant || !flat_.is_stored(op)) continue;
       first_of_type_.emplace(flat_.node(op).op, op);
       ++type_counts_[flat_.node(op).op];
       if (!traits.only_moves) work_.push_back(op);
       for (const FlatGraph::Edge& edge : flat_.inputs(op)) {
-        if (!edge.is_control() && anatomy.weight_of(edge.from) != kNoWeight)
-          weights_.push_back(&anatomy.weights()[anatomy.weight_of(edge.from)]);
+        if (!edge.is_control() && facts.weight_of(edge.from) != kNoWeight)
+          weights_.push_back(&facts.weights()[facts.weight_of(edge.from)]);
       }
     }
     std::ranges::sort(weights_);
@@ -226,7 +226,7 @@ class LayerReader {
     const OpId op = take({"FusedBatchNormV3", "FusedBatchNormV2", "FusedBatchNorm", "Rsqrt"});
     if (op == kNoOp) return false;
     // Only the first keeps statistics beside its scale and offset.
-    const auto is_weight = [&](const FlatGraph::Edge& edge) { return anatomy_.weight_of(edge.from) != kNoWeight; };
+    const auto is_weight = [&](const FlatGraph::Edge& edge) { return facts_.weight_of(edge.from) != kNoWeight; };
     if (vectors >= 3 || (main_op != "Rsqrt" && std::ranges::any_of(flat_.inputs(op), is_weight))) {
       type = "BatchNormalization";
     } else if (count("Mean") > 0) {
@@ -262,8 +262,8 @@ class LayerReader {
     main_op = flat_.node(work_[0]).op;
     const auto inputs = flat_.inputs(work_[0]);
     const int rank = inputs.empty() ? -1 : flat_.output_type(inputs[0].from, std::max(inputs[0].port, 0)).shape.rank();
-    const bool joins_values = std::ranges::none_of(
-        inputs, [&](const FlatGraph::Edge& edge) { return op_traits(flat_.node(edge.from).op).is_constant; });
+    const bool joins_values =
+        std::ranges::none_of(inputs, [&](const FlatGraph::Edge& edge) { return flat_.traits(edge.from).is_constant; });
     if (is_one_of(main_op, {"Mean", "Max"}) && rank >= 3)
       type = fmt::format("Global{}Pooling{}D", main_op == "Max" ? "Max" : "Average", rank - 2);
     if (main_op == "Pad" && rank >= 3) type = fmt::format("ZeroPadding{}D", rank - 2);
@@ -281,7 +281,7 @@ class LayerReader {
     return true;
   }
 
-  const Anatomy& anatomy_;
+  const ModelFacts& facts_;
   const FlatGraph& flat_;
   const Layer& layer_;
   std::map<std::string_view, OpId> first_of_type_;
@@ -292,14 +292,14 @@ class LayerReader {
 
 }  // namespace
 
-LayerDescription describe_layer(const Anatomy& anatomy, LayerId layer) {
-  const Layer& described = anatomy.layers()[layer];
+LayerDescription describe_layer(const ModelFacts& facts, LayerId layer) {
+  const Layer& described = facts.layers()[layer];
   LayerDescription description;
   Words settings;
   if (!described.is_model) {
-    const LayerReader reader(anatomy, described);
+    const LayerReader reader(facts, described);
     description.type = reader.type;
-    description.is_type_recorded = anatomy.flat().module().is_translated();
+    description.is_type_recorded = facts.flat().module().is_translated();
     description.main_op = printable(reader.main_op);
     settings = reader.settings;
   }

@@ -107,7 +107,7 @@ class LayerFinder {
   }
 
   void note_work(OpId op, Scope& scope) const {
-    const OpTraits& traits = op_traits(flat_.node(op).op);
+    const OpTraits& traits = flat_.traits(op);
     if (traits.is_constant || traits.is_placeholder || flat_.is_plain_call(op) || flat_.node(op).op == "NoOp") return;
     // A layer may be nothing but an Identity, as Dropout is outside training.
     ++scope.work_count;
@@ -184,7 +184,7 @@ class LayerFinder {
       }
       has_evidence |= layer.parent != kNoLayer;
       const Weight& weight = weights_.all[first_weights_[id]];
-      if (layer.is_model || !op_traits(flat_.node(weight.op).op).is_variable) continue;
+      if (layer.is_model || !flat_.traits(weight.op).is_variable) continue;
       for (std::string_view rest = scope_part(weight.name); !rest.empty();) {
         const std::string_view component = take_component(rest);
         if (component == layer.name) return false;

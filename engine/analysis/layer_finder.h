@@ -6,7 +6,7 @@
 
 namespace tracescope {
 
-/// As in Anatomy.
+/// As in ModelFacts.
 struct FoundLayers {
   std::vector<Layer> all;
   std::vector<LayerId> of_op;

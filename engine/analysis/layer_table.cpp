@@ -31,18 +31,18 @@ std::vector<OpId> in_order_of_data(const FlatGraph& flat) {
       std::ranges::for_each(flat.bodies(op), add_ops);
     }
   }
-  return producers_first(
+  return topological_order(
       flat.size(), stored, [&](OpId op) { return flat.inputs(op); },
       [&](const FlatGraph::Edge& edge) {
-        return op_traits(flat.node(edge.from).op).control == ControlKind::kNextIteration ? kNoOp : edge.from;
+        return flat.traits(edge.from).control == ControlKind::kNextIteration ? kNoOp : edge.from;
       });
 }
 
 class Tabulator {
  public:
-  Tabulator(Costs& costs, int depth) : costs_(costs), anatomy_(costs.anatomy()), flat_(anatomy_.flat()) {
+  Tabulator(Costs& costs, int depth) : costs_(costs), facts_(costs.facts()), flat_(facts_.flat()) {
     std::vector<int> levels;
-    for (const Layer& layer : anatomy_.layers()) {
+    for (const Layer& layer : facts_.layers()) {
       const bool is_inner = layer.parent != kNoLayer;
       levels.push_back((is_inner ? levels[layer.parent] : 0) + (layer.is_wrapper ? 0 : 1));
       const bool is_row = !layer.is_model || (!layer.is_wrapper && levels.back() >= depth);
@@ -54,11 +54,11 @@ class Tabulator {
   LayerTable run() {
     add_rows();
     for (OpId op = 0; op < flat_.size(); ++op) {
-      const Role role = anatomy_.role(op);
+      const Role role = facts_.role(op);
       const Amount count = costs_.multiply_adds(op);
       Amount& beside_model = role == Role::kGradients ? table_.gradient_multiply_adds : table_.other_multiply_adds;
       (role == Role::kModel ? table_.multiply_adds : beside_model) += count;
-      const LayerId layer = anatomy_.layer_of(op);
+      const LayerId layer = facts_.layer_of(op);
       if (layer != kNoLayer && table_.row_of_layer[layer] >= 0)
         table_.rows[table_.row_of_layer[layer]].multiply_adds += count;
     }
@@ -66,22 +66,22 @@ class Tabulator {
       Amount both = row.multiply_adds;
       row.basis = costs_.basis(both += row.output_bytes);
     }
-    for (const Weight& weight : anatomy_.weights()) {
+    for (const Weight& weight : facts_.weights()) {
       if (weight.is_parameter()) table_.parameters += element_count(weight);
       if (weight.kind == WeightKind::kOptimizerState) table_.optimizer_state += element_count(weight);
     }
     table_.basis = costs_.basis(table_.multiply_adds);
-    if (anatomy_.times()) add_times(*anatomy_.times());
+    if (facts_.times()) add_times(*facts_.times());
     add_words();
     return std::move(table_);
   }
 
  private:
   LayerId call_of(OpId op) const {
-    return anatomy_.layer_of(op) == kNoLayer ? kNoLayer : call_of_layer_[anatomy_.layer_of(op)];
+    return facts_.layer_of(op) == kNoLayer ? kNoLayer : call_of_layer_[facts_.layer_of(op)];
   }
   LayerId first_call(LayerId call) const {
-    const LayerId first = anatomy_.layers()[call].same_as;
+    const LayerId first = facts_.layers()[call].same_as;
     return first != kNoLayer ? first : call;
   }
 
@@ -89,14 +89,14 @@ class Tabulator {
     const std::string_view type = flat_.node(op).op;
     const OpTraits& traits = op_traits(type);
     const bool only_steers = traits.control != ControlKind::kNone && costs_.multiply_adds(op).is_zero();
-    return anatomy_.role(op) == Role::kModel && flat_.is_stored(op) && anatomy_.weight_of(op) == kNoWeight &&
+    return facts_.role(op) == Role::kModel && flat_.is_stored(op) && facts_.weight_of(op) == kNoWeight &&
            !traits.is_constant && !traits.is_placeholder && !traits.passes_on && !only_steers &&
            !flat_.is_plain_call(op) && type != "NoOp" && type != "IdentityN";
   }
 
   /// A layer takes its place where its output is made, since work on its weights alone may come at any time.
   void add_rows() {
-    const auto& layers = anatomy_.layers();
+    const auto& layers = facts_.layers();
     table_.row_of_layer.assign(layers.size(), -1);
     std::vector<bool> is_added(layers.size());
     for (const OpId op : in_order_of_data(flat_)) {
@@ -117,10 +117,10 @@ class Tabulator {
   void add_op(OpId op) {
     LayerRow& row = table_.rows.emplace_back();
     row.name = flat_.node(op).name;
-    if (const LayerId holder = anatomy_.layer_of(op); holder != kNoLayer) {
-      const Layer& model = anatomy_.layers()[holder];
+    if (const LayerId holder = facts_.layer_of(op); holder != kNoLayer) {
+      const Layer& model = facts_.layers()[holder];
       if (row.name.starts_with(std::string(model.scope) + "/")) row.name.erase(0, model.scope.size() + 1);
-      if (!model.is_wrapper) row.name.insert(0, anatomy_.layer_path(holder) + "/");
+      if (!model.is_wrapper) row.name.insert(0, facts_.layer_path(holder) + "/");
     }
     row.type = printable(flat_.node(op).op);
     row.op = op;
@@ -132,14 +132,14 @@ class Tabulator {
   }
 
   void add_call(LayerId call) {
-    const Layer& layer = anatomy_.layers()[call];
+    const Layer& layer = facts_.layers()[call];
     int32_t& index = table_.row_of_layer[first_call(call)];
     if (index < 0) {
       index = static_cast<int32_t>(table_.rows.size());
       LayerRow& row = table_.rows.emplace_back();
-      LayerDescription description = describe_layer(anatomy_, call);
+      LayerDescription description = describe_layer(facts_, call);
       has_inferred_class_ |= !description.type.empty() && !description.is_type_recorded;
-      row.name = anatomy_.layer_path(call);
+      row.name = facts_.layer_path(call);
       row.type = std::move(description.type);
       row.settings = std::move(description.settings);
       row.layer = call;
@@ -155,11 +155,11 @@ class Tabulator {
   }
 
   void add_times(const OpTimes& times) {
-    const std::vector<LayerId> layers = layers_charged(anatomy_);
+    const std::vector<LayerId> layers = layers_charged(facts_);
     for (LayerRow& row : table_.rows) row.seconds = row.layer == kNoLayer ? times.seconds[row.op] : 0;
     for (OpId op = 0; op < flat_.size(); ++op) {
       if (times.seconds[op] == 0) continue;
-      const bool is_gradient = anatomy_.role(op) == Role::kGradients;
+      const bool is_gradient = facts_.role(op) == Role::kGradients;
       const int32_t row = layers[op] != kNoLayer ? table_.row_of_layer[layers[op]] : -1;
       if (row < 0) continue;
       table_.rows[row].seconds += times.seconds[op];
@@ -176,7 +176,7 @@ class Tabulator {
   void add_words() {
     add_total("Parameters", table_.parameters);
     if (!table_.optimizer_state.is_zero()) add_total("Optimiser state", table_.optimizer_state);
-    add_total(anatomy_.is_training() ? "Multiply-adds, forward" : "Multiply-adds", table_.multiply_adds);
+    add_total(facts_.is_training() ? "Multiply-adds, forward" : "Multiply-adds", table_.multiply_adds);
     if (!table_.gradient_multiply_adds.is_zero()) add_total("Multiply-adds, gradients", table_.gradient_multiply_adds);
     if (!table_.other_multiply_adds.is_zero())
       add_total("Multiply-adds, outside the model", table_.other_multiply_adds);
@@ -195,12 +195,12 @@ class Tabulator {
     note(has_inferred_class_, "Classes are inferred from the layers' ops.");
     note(has_shared_layer_, "A shared layer's multiply-adds and output bytes are those of all its calls.");
     note(costs_.skips_branches(), "Of the branches of an If or Case, only the costliest counts.");
-    note(std::ranges::count(anatomy_.weights(), WeightKind::kConstant, &Weight::kind) > 0,
+    note(std::ranges::count(facts_.weights(), WeightKind::kConstant, &Weight::kind) > 0,
          "The graph has no variables, so its arrays of floats count as parameters.");
   }
 
   Costs& costs_;
-  const Anatomy& anatomy_;
+  const ModelFacts& facts_;
   const FlatGraph& flat_;
   /// Per layer: itself or the model around it, whichever is listed; kNoLayer for a model that is opened.
   std::vector<LayerId> call_of_layer_;
@@ -221,14 +221,14 @@ std::string forward_name(const FlatGraph& flat, OpId op) {
 
 }  // namespace
 
-std::vector<LayerId> layers_charged(const Anatomy& anatomy) {
+std::vector<LayerId> layers_charged(const ModelFacts& facts) {
   std::unordered_map<std::string_view, LayerId> by_scope;
-  for (LayerId layer = 0; layer < std::ssize(anatomy.layers()); ++layer)
-    by_scope.emplace(anatomy.layers()[layer].scope, layer);
+  for (LayerId layer = 0; layer < std::ssize(facts.layers()); ++layer)
+    by_scope.emplace(facts.layers()[layer].scope, layer);
   std::vector<LayerId> layers;
-  for (OpId op = 0; op < anatomy.flat().size(); ++op) {
-    LayerId& layer = layers.emplace_back(anatomy.layer_of(op));
-    const std::string name = anatomy.role(op) == Role::kGradients ? forward_name(anatomy.flat(), op) : "";
+  for (OpId op = 0; op < facts.flat().size(); ++op) {
+    LayerId& layer = layers.emplace_back(facts.layer_of(op));
+    const std::string name = facts.role(op) == Role::kGradients ? forward_name(facts.flat(), op) : "";
     for (std::string_view scope = scope_part(name); layer == kNoLayer && !scope.empty(); scope = scope_part(scope)) {
       if (const auto found = by_scope.find(scope); found != by_scope.end()) layer = found->second;
     }

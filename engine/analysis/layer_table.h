@@ -20,7 +20,7 @@ struct LayerRow {
   Amount parameters;
   Amount multiply_adds;
   Amount output_bytes;
-  double seconds = 0;           ///< By the anatomy's times: its own ops and their gradients.
+  double seconds = 0;           ///< By the facts's times: its own ops and their gradients.
   double gradient_seconds = 0;  ///< The gradients' part of that.
   std::string basis;            ///< What its figures rest on, as `Costs::basis` words it.
 };
@@ -45,6 +45,6 @@ struct LayerTable {
 LayerTable tabulate_layers(Costs& costs, int depth = std::numeric_limits<int>::max());
 
 /// For each op, the layer that its time counts towards: its own, or for a gradient that of its forward op; or kNoLayer.
-std::vector<LayerId> layers_charged(const Anatomy& anatomy);
+std::vector<LayerId> layers_charged(const ModelFacts& facts);
 
 }  // namespace tracescope

@@ -40,7 +40,7 @@ void drop_unlikely(std::vector<OpId>& ops, IsUnlikely is_unlikely) {
   if (!std::ranges::all_of(ops, is_unlikely)) std::erase_if(ops, is_unlikely);
 }
 
-std::vector<Endpoint> unused_results(const Anatomy& anatomy, const Graph& graph) {
+std::vector<Endpoint> unused_results(const ModelFacts& facts, const Graph& graph) {
   std::vector<OpId> ends;
   for (OpId op = 0; op < graph.size(); ++op) {
     const Node& node = graph.node(op);
@@ -50,8 +50,7 @@ std::vector<Endpoint> unused_results(const Anatomy& anatomy, const Graph& graph)
   }
   // A graph from tf.function ends in ops of just these names.
   drop_unlikely(ends, [&](OpId op) { return without_last_counter(graph.node(op).name) != "Identity"; });
-  drop_unlikely(ends,
-                [&](OpId op) { return anatomy.role(op) == Role::kData || anatomy.role(op) == Role::kBookkeeping; });
+  drop_unlikely(ends, [&](OpId op) { return facts.role(op) == Role::kData || facts.role(op) == Role::kBookkeeping; });
   const auto feeding = ends.size() > 1 ? scopes_that_feed_on(graph) : std::set<std::string_view>();
   drop_unlikely(ends, [&](OpId op) { return feeding.contains(outermost_scope(graph.node(op))); });
   std::vector<Endpoint> outputs;
@@ -71,7 +70,7 @@ bool has_chosen_name(const Node& node) {
 
 /// Per top-level op: whether it is the model's, and computed from something that `is_start`.
 template <typename IsStart>
-std::vector<bool> model_ops_after(const Anatomy& anatomy, const Graph& graph, IsStart is_start) {
+std::vector<bool> model_ops_after(const ModelFacts& facts, const Graph& graph, IsStart is_start) {
   std::vector<bool> follows(graph.size());
   std::vector<OpId> pending;
   for (OpId op = 0; op < graph.size(); ++op) {
@@ -81,7 +80,7 @@ std::vector<bool> model_ops_after(const Anatomy& anatomy, const Graph& graph, Is
     const OpId op = pending.back();
     pending.pop_back();
     for (const Endpoint user : graph.consumers(op)) {
-      if (user.is_control() || follows[user.node] || anatomy.role(user.node) != Role::kModel) continue;
+      if (user.is_control() || follows[user.node] || facts.role(user.node) != Role::kModel) continue;
       follows[user.node] = true;
       pending.push_back(user.node);
     }
@@ -90,24 +89,23 @@ std::vector<bool> model_ops_after(const Anatomy& anatomy, const Graph& graph, Is
 }
 
 /// The model's tensors that the loss or a metric takes, and those that it computes from them only to be fetched.
-std::vector<Endpoint> predictions(const Anatomy& anatomy, const Graph& graph) {
-  const std::vector<bool> follows_weight = model_ops_after(anatomy, graph, [&](OpId op) {
-    return anatomy.weight_of(op) != kNoWeight && op_traits(graph.node(op).op).is_variable;
-  });
+std::vector<Endpoint> predictions(const ModelFacts& facts, const Graph& graph) {
+  const std::vector<bool> follows_weight = model_ops_after(
+      facts, graph, [&](OpId op) { return facts.weight_of(op) != kNoWeight && graph.traits(op).is_variable; });
   const auto is_computed = [&](OpId op) {
-    return follows_weight[op] && anatomy.weight_of(op) == kNoWeight && !is_plumbing(graph.node(op));
+    return follows_weight[op] && facts.weight_of(op) == kNoWeight && !is_plumbing(graph.node(op));
   };
   std::vector<int32_t> ports(graph.size(), -1);
   for (OpId op = 0; op < graph.size(); ++op) {
     for (const Endpoint user : graph.consumers(op)) {
-      const bool judges = anatomy.role(user.node) == Role::kLoss || anatomy.role(user.node) == Role::kMetrics;
+      const bool judges = facts.role(user.node) == Role::kLoss || facts.role(user.node) == Role::kMetrics;
       if (judges && !user.is_control() && is_computed(op) &&
           !is_one_of(graph.node(user.node).op, {"Shape", "Size", "Rank", "ZerosLike", "OnesLike"})) {
         ports[op] = user.port;
       }
     }
   }
-  const std::vector<bool> follows_judged = model_ops_after(anatomy, graph, [&](OpId op) { return ports[op] >= 0; });
+  const std::vector<bool> follows_judged = model_ops_after(facts, graph, [&](OpId op) { return ports[op] >= 0; });
   for (OpId op = 0; op < graph.size(); ++op) {
     const Node& node = graph.node(op);
     if (!follows_judged[op] || !is_computed(op) || !graph.consumers(op).empty() || graph.output_types(op).empty())
@@ -143,10 +141,10 @@ bool belongs_to_saver(const Node& node) {
   return without_last_counter(scope) == "save" || scope == "saver_filename";
 }
 
-std::vector<Endpoint> guess_outputs(const Anatomy& anatomy) {
-  const Graph& graph = *anatomy.flat().instances()[0].graph;
-  std::vector<Endpoint> found = anatomy.is_training() ? predictions(anatomy, graph) : std::vector<Endpoint>();
-  return found.empty() ? unused_results(anatomy, graph) : found;
+std::vector<Endpoint> guess_outputs(const ModelFacts& facts) {
+  const Graph& graph = *facts.flat().instances()[0].graph;
+  std::vector<Endpoint> found = facts.is_training() ? predictions(facts, graph) : std::vector<Endpoint>();
+  return found.empty() ? unused_results(facts, graph) : found;
 }
 
 }  // namespace tracescope

@@ -8,7 +8,7 @@ namespace tracescope {
 
 /// A guess at the outputs of a top-level graph that declares none, in stored order: a training graph's predictions, or
 /// else the results that nothing uses.
-std::vector<Endpoint> guess_outputs(const Anatomy& anatomy);
+std::vector<Endpoint> guess_outputs(const ModelFacts& facts);
 
 /// Whether it is one of the ops that a TensorFlow 1 `Saver` or a SavedModel adds to save and restore variables.
 bool belongs_to_saver(const Node& node);

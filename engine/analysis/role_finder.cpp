@@ -57,7 +57,7 @@ class RoleFinder {
   std::vector<Role> run() {
     mark_by_name_and_type();
     if (std::ranges::all_of(roles_, [](Role role) { return role == Role::kModel; })) return roles_;
-    order_ = producers_first(
+    order_ = topological_order(
         flat_.size(), [&](OpId op) { return flat_.inputs(op); }, [](const FlatGraph::Edge& edge) { return edge.from; });
     return_accumulators_to_their_loops();
     mark_pipeline();
@@ -77,7 +77,7 @@ class RoleFinder {
 
  private:
   bool is_open(OpId op) const { return roles_[op] == Role::kModel; }
-  const OpTraits& traits(OpId op) const { return op_traits(flat_.node(op).op); }
+  const OpTraits& traits(OpId op) const { return flat_.traits(op); }
   bool is_weight(OpId op) const { return weights_.of_op[op] != kNoWeight; }
   bool is_graph_input(OpId op) const {
     return flat_.instance_index(op) == 0 && (traits(op).is_input || traits(op).is_placeholder) && !is_weight(op);

@@ -43,9 +43,9 @@ class InstanceScope : public FlowScope {
       file_.infos[first_ + id] = id < passed_count_ ? ValueInfos{arguments[id]} : ValueInfos();
     const auto producer_of = [&](Endpoint input) {
       if (input.node == kNoNode || input.is_control()) return kNoNode;
-      return op_traits(graph_.node(input.node).op).control == ControlKind::kNextIteration ? kNoNode : input.node;
+      return graph_.traits(input.node).control == ControlKind::kNextIteration ? kNoNode : input.node;
     };
-    return producers_first(
+    return topological_order(
         graph_.size(), [&](NodeId id) { return graph_.inputs(id); }, producer_of);
   }
 

@@ -15,7 +15,7 @@ namespace {
 double estimated_work(Costs& costs, OpId op) {
   // Beside a product of unknown size, what is done to each of its results is little.
   constexpr double kUnknownProduct = 1e9;
-  const OpTraits& traits = op_traits(costs.anatomy().flat().node(op).op);
+  const OpTraits& traits = costs.facts().flat().traits(op);
   if (traits.is_constant || traits.is_input) return 0;
   const Amount products = costs.multiply_adds(op);
   const double elements = traits.only_moves ? 0 : static_cast<double>(costs.output_bytes(op, 0).value) / sizeof(float);
@@ -50,7 +50,7 @@ double time_covered(const Profile& profile, const std::vector<bool>& is_counted)
 
 }  // namespace
 
-OpTimes share_times(const std::shared_ptr<const Profile>& profile, const Anatomy& anatomy, const OpsBehind& ops_behind,
+OpTimes share_times(const std::shared_ptr<const Profile>& profile, const ModelFacts& facts, const OpsBehind& ops_behind,
                     int64_t& run_count) {
   OpTimes times{profile};
   std::optional<Costs> costs;
@@ -58,7 +58,7 @@ OpTimes share_times(const std::shared_ptr<const Profile>& profile, const Anatomy
   for (int32_t profiled = 0; profiled < std::ssize(profile->ops); ++profiled) {
     const std::vector<OpId> ops = profile->ops[profiled].seconds > 0 ? ops_behind(profiled) : std::vector<OpId>();
     is_placed[profiled] = !ops.empty();
-    if (ops.size() > 1 && !costs) costs.emplace(anatomy);
+    if (ops.size() > 1 && !costs) costs.emplace(facts);
     std::vector<OpTimes::Share> shares;
     double whole = 0;
     for (const OpId op : ops)
@@ -72,7 +72,7 @@ OpTimes share_times(const std::shared_ptr<const Profile>& profile, const Anatomy
   }
   if (run_count == 0) run_count = commonest_run_count(*profile, times.shares);
   const auto runs = static_cast<double>(run_count);
-  times.seconds.resize(anatomy.flat().size());
+  times.seconds.resize(facts.flat().size());
   for (const OpTimes::Share& share : times.shares)
     times.seconds[share.op] += profile->ops[share.profiled].seconds * share.fraction / runs;
   for (size_t profiled = 0; profiled < is_placed.size(); ++profiled)
@@ -83,12 +83,12 @@ OpTimes share_times(const std::shared_ptr<const Profile>& profile, const Anatomy
 
 void find_critical_path(const FlatGraph& flat, OpTimes& times) {
   const auto producer_of = [&](const FlatGraph::Edge& edge) {
-    return op_traits(flat.node(edge.from).op).control == ControlKind::kNextIteration ? kNoOp : edge.from;
+    return flat.traits(edge.from).control == ControlKind::kNextIteration ? kNoOp : edge.from;
   };
   std::vector<double> ends(flat.size(), -1);
   std::vector<OpId> awaited(flat.size(), kNoOp);
   OpId last = kNoOp;
-  for (const OpId op : producers_first(
+  for (const OpId op : topological_order(
            flat.size(), [&](OpId each) { return flat.inputs(each); }, producer_of)) {
     double start = 0;
     const auto await = [&](OpId producer) {
@@ -99,7 +99,7 @@ void find_critical_path(const FlatGraph& flat, OpTimes& times) {
     for (const FlatGraph::Edge& edge : flat.inputs(op)) await(producer_of(edge));
     ends[op] = start + times.seconds[op];
     if (last == kNoOp || ends[op] > ends[last]) last = op;
-    const ControlKind control = op_traits(flat.node(op).op).control;
+    const ControlKind control = flat.traits(op).control;
     times.has_loops |=
         control == ControlKind::kWhile || control == ControlKind::kNextIteration || flat.node(op).op == "while";
   }

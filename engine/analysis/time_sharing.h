@@ -16,7 +16,7 @@ using OpsBehind = std::function<std::vector<OpId>(int32_t profiled)>;
 /// Fills in `shares`, `seconds`, `total`, `elsewhere` and `busy_seconds`. Where one op did the work of several, they
 /// share its time by their multiply-adds and the sizes of their outputs. With a `run_count` of 0, that is taken to be
 /// how often most of the graph's ops ran, and is set.
-OpTimes share_times(const std::shared_ptr<const Profile>& profile, const Anatomy& anatomy, const OpsBehind& ops_behind,
+OpTimes share_times(const std::shared_ptr<const Profile>& profile, const ModelFacts& facts, const OpsBehind& ops_behind,
                     int64_t& run_count);
 
 /// Fills in `critical_path`, `critical_seconds` and `has_loops`, from times that are laid over `flat`. All the rounds

@@ -90,7 +90,7 @@ class CounterReader {
     if (type == "Const") return constant(op, index);
     if (type == kArgumentOp) {
       const OpId caller = flat_.instance(op).caller;
-      const bool is_in_loop = caller != kNoOp && op_traits(flat_.node(caller).op).control == ControlKind::kWhile;
+      const bool is_in_loop = caller != kNoOp && flat_.traits(caller).control == ControlKind::kWhile;
       return is_in_loop && step_of(caller, flat_.node_id(op)) != 0 ? Number() : value(input(op, 0), index);
     }
     if (type == "Cast") return value(input(op, 0), index);

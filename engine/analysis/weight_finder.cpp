@@ -34,7 +34,7 @@ std::string stored_variable_name(const FlatGraph& flat, OpId op, const ModelNote
 }
 
 bool hands_weight_on(const FlatGraph& flat, const FlatGraph::Edge& edge) {
-  const OpTraits& traits = op_traits(flat.node(edge.to).op);
+  const OpTraits& traits = flat.traits(edge.to);
   return (traits.passes_on || traits.prepares_constant || traits.control == ControlKind::kSwitch) &&
          flat.bodies(edge.to).empty() && &edge == flat.inputs(edge.to).data();
 }
@@ -50,7 +50,7 @@ bool follow_weight(const FlatGraph& flat, WeightId id, FoundWeights& found, std:
     for (const EdgeId edge_id : flat.outputs(holders[next])) {
       const FlatGraph::Edge& edge = flat.edges()[edge_id];
       if (edge.is_control() || found.of_op[edge.to] != kNoWeight) continue;
-      const OpTraits& traits = op_traits(flat.node(edge.to).op);
+      const OpTraits& traits = flat.traits(edge.to);
       is_used_as_variable |= traits.only_reads || traits.is_update;
       if (traits.is_read && !weight.type.shape.has_rank()) weight.type = flat.output_type(edge.to, 0);
       if (!hands_weight_on(flat, edge)) continue;
@@ -84,7 +84,7 @@ FoundWeights find_weights(const FlatGraph& flat, const ModelNotes* notes) {
   FoundWeights found{{}, std::vector(flat.size(), kNoWeight)};
   std::vector<OpId> holders;
   for (OpId op = 0; op < flat.size(); ++op) {
-    const bool is_declared = op_traits(flat.node(op).op).is_variable;
+    const bool is_declared = flat.traits(op).is_variable;
     if (!is_declared && (flat.instance_index(op) != 0 || !is_variable(flat, op))) continue;
     found.all.push_back({op, stored_variable_name(flat, op, notes), declared_variable_type(flat, op)});
     const bool is_used = follow_weight(flat, static_cast<WeightId>(found.all.size()) - 1, found, holders);
@@ -107,7 +107,7 @@ void settle_weights(const FlatGraph& flat, const std::vector<Role>& roles, Found
     if (weight.kind == WeightKind::kConstant) continue;
     const Role role = roles[weight.op];
     // Under a distribution strategy, each replica after the first has a copy of every variable.
-    const bool is_copy = !op_traits(flat.node(weight.op).op).is_variable && weight.user != kNoOp &&
+    const bool is_copy = !flat.traits(weight.op).is_variable && weight.user != kNoOp &&
                          flat.node(weight.op).name.starts_with("replica_");
     const bool is_seed = mentions_any(weight.name, {"seed_generator_state"}) ||
                          (is_integer(weight.type.dtype) && weight.type.shape == Shape{2});

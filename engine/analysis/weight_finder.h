@@ -6,7 +6,7 @@
 
 namespace tracescope {
 
-/// As in Anatomy.
+/// As in ModelFacts.
 struct FoundWeights {
   std::vector<Weight> all;
   std::vector<WeightId> of_op;

@@ -93,7 +93,7 @@ std::set<DType> dtypes_of_changed_constants(const TraceRecord& one, const TraceR
     const auto made_at = one.lines.find(graph.name());
     for (NodeId id = graph.argument_count(); made_at != one.lines.end() && id < graph.size(); ++id) {
       const auto stored = static_cast<size_t>(id - graph.argument_count());
-      if (!op_traits(graph.node(id).op).is_constant || stored >= made_at->second.size() ||
+      if (!graph.traits(id).is_constant || stored >= made_at->second.size() ||
           std::ranges::count(lines, made_at->second[stored]) == 0)
         continue;
       const auto partner = counterpart.find(graph.node(id).name);

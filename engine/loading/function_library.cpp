@@ -26,7 +26,7 @@ class FunctionLibrary::Rebuilder {
       graph_->parameters.push_back(ids_[id] =
                                        graph_->add_input_placeholder(source_.node(id).name, info).endpoint().node);
     }
-    for (const NodeId id : producers_first(
+    for (const NodeId id : topological_order(
              source_.size(), [&](NodeId each) { return source_.inputs(each); },
              [](Endpoint input) { return input.node; })) {
       if (id >= source_.argument_count() && id < source_.size() - source_.result_count()) add(id);

@@ -101,7 +101,7 @@ class StateLoader {
   void find_variables_and_savers() {
     savers_ = find_savers(graph_, stored_);
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      if (!op_traits(graph_.node(id).op).is_variable) continue;
+      if (!graph_.traits(id).is_variable) continue;
       const std::string name = resource_name(graph_, id);
       if (needed_.contains(name)) variables_.emplace(name, id);
     }
@@ -214,7 +214,7 @@ class StateLoader {
   void initialize(const ResourceNames& filled_later) {
     std::vector<NodeId> initializers;
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      if (!op_traits(graph_.node(id).op).is_variable) continue;
+      if (!graph_.traits(id).is_variable) continue;
       if (const auto found = graph_.find(std::string(graph_.node(id).name) + "/Assign")) initializers.push_back(*found);
     }
     const SetupGraph part(*source_.whole, initializers, asset_feeds(), needed_);

@@ -30,7 +30,7 @@ FlatGraph::Edge first_source_of(const FlatGraph& flat, OpId op, size_t input) {
 /// No value unless that input is a constant of strings.
 Array constant_strings_at(const FlatGraph& flat, OpId op, size_t input) {
   const OpId source = first_source_of(flat, op, input).from;
-  if (source == kNoOp || !op_traits(flat.node(source).op).is_constant) return {};
+  if (source == kNoOp || !flat.traits(source).is_constant) return {};
   Array value = read_constant(flat, source);
   return value.dtype() == DType::kString ? value : Array();
 }
@@ -45,8 +45,8 @@ Array read_constant(const FlatGraph& flat, OpId op) {
 }
 
 const ForeignTensor* WeightReader::foreign_tensor(WeightId weight) const {
-  const OpId op = anatomy_.weights()[weight].op;
-  const AttrValue value = anatomy_.flat().graph(op).attr(anatomy_.flat().node_id(op), kTensorIndexAttr);
+  const OpId op = facts_.weights()[weight].op;
+  const AttrValue value = facts_.flat().graph(op).attr(facts_.flat().node_id(op), kTensorIndexAttr);
   const auto* index = std::get_if<int64_t>(&value);
   return index != nullptr && *index >= 0 && *index < std::ssize(source_.file.tensors) ? &source_.file.tensors[*index]
                                                                                       : nullptr;
@@ -63,8 +63,8 @@ Array WeightReader::read_real(WeightId weight) {
 }
 
 Array WeightReader::read(WeightId weight) {
-  const Weight& wanted = anatomy_.weights()[weight];
-  const FlatGraph& flat = anatomy_.flat();
+  const Weight& wanted = facts_.weights()[weight];
+  const FlatGraph& flat = facts_.flat();
   if (wanted.kind == WeightKind::kConstant) return read_constant(flat, wanted.op);
   if (flat.module().is_translated()) {
     if (foreign_tensor(weight) == nullptr) throw UsageError("the file does not hold its value");
@@ -114,7 +114,7 @@ std::vector<WeightReader::Place> WeightReader::places_of(const Weight& weight) {
   if (!std::exchange(has_places_, true)) {
     for (const NodeId saver : find_savers(source_.whole->main(), stored_graph_of(source_))) note_places(saver);
   }
-  const FlatGraph& flat = anatomy_.flat();
+  const FlatGraph& flat = facts_.flat();
   // The Saver that TensorFlow makes for a graph without one goes by the nodes' names.
   if (places_.empty()) return {{std::string(flat.node(weight.op).name), ""}};
   std::vector<Place> places;
@@ -125,7 +125,7 @@ std::vector<WeightReader::Place> WeightReader::places_of(const Weight& weight) {
 }
 
 std::string WeightReader::checkpoint_key(WeightId weight) {
-  const std::vector<Place> places = places_of(anatomy_.weights()[weight]);
+  const std::vector<Place> places = places_of(facts_.weights()[weight]);
   return places.empty() ? "" : places[0].key;
 }
 
@@ -150,8 +150,8 @@ void WeightReader::note_places(NodeId saver) {
 }
 
 Array WeightReader::read_saved(const Weight& weight) {
-  const FlatGraph& flat = anatomy_.flat();
-  if (!op_traits(flat.node(weight.op).op).is_variable)
+  const FlatGraph& flat = facts_.flat();
+  if (!flat.traits(weight.op).is_variable)
     throw UsageError("this graph is handed the variable by its caller, so it has no value of its own");
   if (!checkpoint_) open_checkpoint();
   Checkpoint& checkpoint = checkpoint_.value();

@@ -14,11 +14,11 @@ namespace tracescope {
 /// The value that a constant op holds. Throws FormatError.
 Array read_constant(const FlatGraph& flat, OpId op);
 
-/// Reads a model's stored weights one at a time, and runs nothing. The anatomy, and what the source refers to, must
+/// Reads a model's stored weights one at a time, and runs nothing. The facts, and what the source refers to, must
 /// outlive it. Not thread-safe.
 class WeightReader {
  public:
-  WeightReader(ModelSource source, const Anatomy& anatomy) : source_(std::move(source)), anatomy_(anatomy) {}
+  WeightReader(ModelSource source, const ModelFacts& facts) : source_(std::move(source)), facts_(facts) {}
 
   /// A constant comes from the graph, a saved variable from the checkpoint that a run would use, and a recorded one
   /// from the last kept call of its trace. Of a checkpoint only that tensor is read; a call's values are decoded
@@ -50,7 +50,7 @@ class WeightReader {
   Array read_saved(const Weight& weight);
 
   ModelSource source_;
-  const Anatomy& anatomy_;
+  const ModelFacts& facts_;
   std::string origin_;
   std::map<std::string, Array, std::less<>> recorded_;  ///< By the name of the trace's input.
   std::optional<Checkpoint> checkpoint_;

@@ -142,7 +142,7 @@ class ImportScope : public FlowScope {
 
   std::vector<NodeId> begin(const ValueInfos& /*arguments*/) override {
     const NodeId count = graph_.size() - first_;
-    std::vector<NodeId> order = producers_first(
+    std::vector<NodeId> order = topological_order(
         count, [&](NodeId index) { return std::span(graph_.node(first_ + index).inputs); },
         [&](Endpoint input) { return input.node - first_; });
     for (NodeId& id : order) id += first_;

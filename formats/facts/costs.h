@@ -28,12 +28,12 @@ std::string short_count(const Amount& amount);
 /// "864 B" or "25.6 kB", and "?" if unknown.
 std::string short_bytes(const Amount& amount);
 
-/// What the ops of a graph cost in one run. It reads no weights. For one thread; the anatomy must outlive it.
+/// What the ops of a graph cost in one run. It reads no weights. For one thread; the facts must outlive it.
 class Costs {
  public:
-  explicit Costs(const Anatomy& anatomy);
+  explicit Costs(const ModelFacts& facts);
 
-  const Anatomy& anatomy() const { return anatomy_; }
+  const ModelFacts& facts() const { return facts_; }
   const BatchSizes& sizes() const { return sizes_; }
   /// Counts anew, with what inference has made of `sizes().inputs()`.
   void learn(InferredShapes at_batch_of_one);
@@ -57,7 +57,7 @@ class Costs {
   void repeat_bodies();
   void doubt_version1_loops();
 
-  const Anatomy& anatomy_;
+  const ModelFacts& facts_;
   BatchSizes sizes_;
   std::vector<Amount> parameters_;
   std::vector<Amount> multiply_adds_;

@@ -36,7 +36,7 @@ struct GraphInterface {
 
 /// Taken from the signature or the trace's outputs, either of which may be null, or from the graph's own results.
 /// Otherwise the inputs are its placeholders and the outputs are a guess.
-GraphInterface find_interface(const Anatomy& anatomy, const ServingSignature* signature,
+GraphInterface find_interface(const ModelFacts& facts, const ServingSignature* signature,
                               const std::vector<std::string>* traced_outputs);
 
 /// For a run, which must supply every handle that the graph takes: those of iterators and tables are among the

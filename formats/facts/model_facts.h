@@ -66,15 +66,15 @@ struct Weight {
 /// What is known of a graph beyond its ops.
 struct GraphOrigin {
   std::shared_ptr<const ModelNotes> notes;      ///< May be null.
-  const ServingSignature* signature = nullptr;  ///< Only read while the Anatomy is made.
+  const ServingSignature* signature = nullptr;  ///< Only read while the ModelFacts is made.
   bool is_own_trace = false;                    ///< A trace of a function that the user's script defines.
   std::shared_ptr<const OpTimes> times;         ///< Null without a profile.
 };
 
 /// Immutable, so any thread may read it. It keeps its graph alive. Making it takes time in proportion to the graph.
-class Anatomy {
+class ModelFacts {
  public:
-  explicit Anatomy(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin = {});
+  explicit ModelFacts(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin = {});
 
   const FlatGraph& flat() const { return *flat_; }
   /// Whether its reader looks for layers. False for a small trace of a script's own function, where the ops are the
@@ -131,6 +131,6 @@ struct LayerDescription {
 };
 
 /// Looks at the layer's ops and decodes some of their attributes.
-LayerDescription describe_layer(const Anatomy& anatomy, LayerId layer);
+LayerDescription describe_layer(const ModelFacts& facts, LayerId layer);
 
 }  // namespace tracescope

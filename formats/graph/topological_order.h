@@ -10,7 +10,7 @@ namespace tracescope {
 /// `starts` and all that they read, each after its producers but for the edges that close a cycle. Ids are below
 /// `size`. `inputs_of(id)` gives a span, and `producer_of(input)` an id, or a negative number to leave the edge out.
 template <typename Starts, typename InputsOf, typename ProducerOf>
-std::vector<int32_t> producers_first(int32_t size, const Starts& starts, InputsOf inputs_of, ProducerOf producer_of) {
+std::vector<int32_t> topological_order(int32_t size, const Starts& starts, InputsOf inputs_of, ProducerOf producer_of) {
   std::vector<int32_t> order;
   std::vector<bool> is_seen(size);
   std::vector<std::pair<int32_t, size_t>> path;
@@ -35,10 +35,10 @@ std::vector<int32_t> producers_first(int32_t size, const Starts& starts, InputsO
 
 /// The same, for all ids.
 template <typename InputsOf, typename ProducerOf>
-std::vector<int32_t> producers_first(int32_t size, InputsOf inputs_of, ProducerOf producer_of) {
+std::vector<int32_t> topological_order(int32_t size, InputsOf inputs_of, ProducerOf producer_of) {
   std::vector<int32_t> all(size);
   std::iota(all.begin(), all.end(), 0);
-  return producers_first(size, all, inputs_of, producer_of);
+  return topological_order(size, all, inputs_of, producer_of);
 }
 
 }  // namespace tracescope

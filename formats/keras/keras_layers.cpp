@@ -61,7 +61,7 @@ class KerasRules {
           {&KerasRules::resize, "Cropping UpSampling ZeroPadding Resizing"},
           {&KerasRules::rearrange, "Flatten Permute RepeatVector Reshape"},
           {&KerasRules::recur, "GRU LSTM SimpleRNN"},
-          {&KerasRules::both_ways, "Bidirectional"},
+          {&KerasRules::bidirectional, "Bidirectional"},
           {&KerasRules::each_step, "TimeDistributed"},
           {&KerasRules::attend, "MultiHeadAttention"}};
       std::map<std::string_view, Rule> by_class;
@@ -259,7 +259,7 @@ class KerasRules {
     if (is_on("return_state", false)) call_.outputs.resize(type_ == "LSTM" ? 3 : 2, state);
   }
 
-  void both_ways() {
+  void bidirectional() {
     const KerasCall one = KerasRules(setting("layer"), inputs_, wrappers_ + 1).run();
     call_ = one;
     if (one.multiply_adds > 0) call_.multiply_adds = size_product({one.multiply_adds, 2});

@@ -109,7 +109,7 @@ KerasWiring::KerasWiring(const KerasJson& model) {
   inputs = is_chain ? std::vector<Source>{{0}} : resolve(references[calls.size()]);
   outputs = is_chain ? std::vector<Source>{{calls.size() - 1}} : resolve(references.back());
 
-  const auto sorted = producers_first(
+  const auto sorted = topological_order(
       static_cast<int32_t>(calls.size()), [&](int32_t call) { return std::span(calls[call].inputs); },
       [](const Source& source) { return static_cast<int32_t>(source.call); });
   order.assign(sorted.begin(), sorted.end());

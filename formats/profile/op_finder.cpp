@@ -71,7 +71,7 @@ OpId OpFinder::holder(std::string_view name) const {
   const std::string path = as_path(name);
   for (std::string_view scope = scope_part(path); !scope.empty(); scope = scope_part(scope)) {
     const OpId op = at(std::string(scope));
-    if (op != kNoOp && !op_traits(flat_.node(op).op).body_attrs().empty()) return op;
+    if (op != kNoOp && !flat_.traits(op).body_attrs().empty()) return op;
   }
   return kNoOp;
 }

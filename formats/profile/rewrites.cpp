@@ -33,7 +33,7 @@ class RewriteFinder {
       : traced_(traced),
         finder_(finder),
         ran_(ran),
-        order_(producers_first(
+        order_(topological_order(
             traced.size(), [&](OpId op) { return traced.inputs(op); },
             [](const FlatGraph::Edge& edge) { return edge.from; })) {
     found_.heir.assign(traced.size(), -1);
@@ -66,7 +66,7 @@ class RewriteFinder {
   }
 
  private:
-  const OpTraits& traits(OpId op) const { return op_traits(traced_.node(op).op); }
+  const OpTraits& traits(OpId op) const { return traced_.traits(op); }
   bool stays(OpId op) const { return found_.heir[op] >= 0; }
   std::string_view new_type(OpId op) const { return ran_[found_.heir[op]].type; }
   bool is_plumbing(OpId op) const {

@@ -158,7 +158,7 @@ void foreign_model(std::string_view input) {
     const auto module = std::make_shared<Module>(graph.graph_def);
     const Outline outline(std::make_shared<FlatGraph>(module, module->main(), true), {}, {},
                           {graph.notes, graph.signatures.data()});
-    Costs costs(outline.anatomy());
+    Costs costs(outline.facts());
     tabulate_layers(costs);
     to_dot(outline, ViewState::to_depth(outline, kAllDepths));
   }

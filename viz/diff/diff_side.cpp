@@ -63,9 +63,8 @@ DiffSide::DiffSide(std::shared_ptr<const FlatGraph> flat, bool ignores_freezing)
   inputs_.reserve(flat_->edges().size());
   for (OpId op = 0; op < flat_->size(); ++op) {
     input_starts_.push_back(inputs_.size());
-    const bool is_dropped =
-        ignores_freezing_ && (flat_->is_plain_call(op) || flat_->node(op).op == "NoOp" ||
-                              (flat_->outputs(op).empty() && op_traits(flat_->node(op).op).is_constant));
+    const bool is_dropped = ignores_freezing_ && (flat_->is_plain_call(op) || flat_->node(op).op == "NoOp" ||
+                                                  (flat_->outputs(op).empty() && flat_->traits(op).is_constant));
     if (is_passage(op) || is_dropped) continue;
     ops_.push_back(op);
     add_inputs(op);
@@ -76,7 +75,7 @@ DiffSide::DiffSide(std::shared_ptr<const FlatGraph> flat, bool ignores_freezing)
 }
 
 bool DiffSide::has_variables() const {
-  return std::ranges::any_of(ops_, [&](OpId op) { return op_traits(flat_->node(op).op).is_variable; });
+  return std::ranges::any_of(ops_, [&](OpId op) { return flat_->traits(op).is_variable; });
 }
 
 bool DiffSide::has_frozen_variables() const {
@@ -88,7 +87,7 @@ bool DiffSide::is_frozen_variable(OpId op) const {
     const std::string_view user = flat_->node(flat_->edges()[id].to).name;
     return is_one_of(without_last_counter(leaf_part(user)), {"read", "ReadVariableOp"});
   };
-  return op_traits(flat_->node(op).op).is_constant &&
+  return flat_->traits(op).is_constant &&
          (leaf_part(flat_->node(op).name) == "resource" || std::ranges::any_of(flat_->outputs(op), is_read));
 }
 

@@ -135,7 +135,7 @@ class Matcher {
       roles[side].resize(flat.size(), kInner);
       for (const OpId op : alone_[side]) {
         if (!sides_[side]->inputs(op).empty()) continue;
-        const bool is_input = op_traits(flat.node(op).op).is_input;
+        const bool is_input = flat.traits(op).is_input;
         roles[side][op] = is_variable(flat, op) ? kVariable : (is_input ? kInput : kInner);
         sums[side][roles[side][op]] += sides_[side]->name(op);
       }

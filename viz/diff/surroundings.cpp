@@ -20,7 +20,7 @@ Surroundings::Cone cone_of(const DiffSide& side, OpId op, std::span<const DiffSi
 }  // namespace
 
 Surroundings::Surroundings(const DiffSide& side)
-    : order(producers_first(
+    : order(topological_order(
           side.flat().size(), side.ops(), [&](OpId op) { return side.inputs(op); },
           [](const DiffSide::Link& link) { return link.op; })),
       above(side.flat().size()),

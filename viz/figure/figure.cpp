@@ -26,18 +26,18 @@ int64_t inner_part_count(const Diagram& diagram) {
 /// From the finest to the coarsest.
 std::vector<Grain> grains_for(const Subject& subject, bool has_layers) {
   using enum Grain::Unit;
-  const bool prefers_ops = !subject.anatomy().is_model() && subject.ops().size() <= kMostOpsByChoice;
+  const bool prefers_ops = !subject.facts().is_model() && subject.ops().size() <= kMostOpsByChoice;
   std::vector<Grain> grains = {{has_layers && !prefers_ops ? kLayer : kOp}};
   // Each try takes time, so only those are made that can differ.
-  const Anatomy& anatomy = subject.anatomy();
+  const ModelFacts& facts = subject.facts();
   int model_depth = 0;
   int scope_depth = 0;
   for (const OpId op : subject.ops()) {
     int depth = -1;
-    for (LayerId layer = anatomy.layer_of(op); layer != kNoLayer; layer = anatomy.layers()[layer].parent) ++depth;
+    for (LayerId layer = facts.layer_of(op); layer != kNoLayer; layer = facts.layers()[layer].parent) ++depth;
     model_depth = std::max(model_depth, has_layers ? depth : 0);
-    const auto slashes = static_cast<int>(std::ranges::count(anatomy.flat().node(op).name, '/'));
-    scope_depth = std::max(scope_depth, slashes + anatomy.flat().instance(op).depth);
+    const auto slashes = static_cast<int>(std::ranges::count(facts.flat().node(op).name, '/'));
+    scope_depth = std::max(scope_depth, slashes + facts.flat().instance(op).depth);
   }
   for (const auto& [unit, deepest] : {std::pair(kLayer, model_depth), {kScope, scope_depth}}) {
     for (int depth = std::min(deepest, kDeepestClosedScope); depth > 0; --depth) grains.push_back({unit, depth});
@@ -47,15 +47,15 @@ std::vector<Grain> grains_for(const Subject& subject, bool has_layers) {
 
 /// A model of one layer has layers, but the scope of one layer is asked for to see its ops.
 bool has_layers_to_draw(const Subject& subject) {
-  const Anatomy& anatomy = subject.anatomy();
+  const ModelFacts& facts = subject.facts();
   LayerId only = kNoLayer;
   for (const OpId op : subject.ops()) {
-    const LayerId layer = anatomy.layer_of(op);
-    if (layer == kNoLayer || anatomy.layers()[layer].is_model) continue;
+    const LayerId layer = facts.layer_of(op);
+    if (layer == kNoLayer || facts.layers()[layer].is_model) continue;
     if (only != kNoLayer && only != layer) return true;
     only = layer;
   }
-  return only != kNoLayer && !subject.has_scope() && !describe_layer(anatomy, only).type.empty();
+  return only != kNoLayer && !subject.has_scope() && !describe_layer(facts, only).type.empty();
 }
 
 Diagram choose_diagram(const Subject& subject, const std::stop_token& stop) {
@@ -83,8 +83,8 @@ Diagram choose_diagram(const Subject& subject, const std::stop_token& stop) {
 
 }  // namespace
 
-Figure make_figure(const Anatomy& anatomy, const FigureRequest& request, Placer& placer, const std::stop_token& stop) {
-  const Subject subject(anatomy, request.scope);
+Figure make_figure(const ModelFacts& facts, const FigureRequest& request, Placer& placer, const std::stop_token& stop) {
+  const Subject subject(facts, request.scope);
   if (subject.ops().empty()) throw UsageError("there is nothing to draw in a figure: no op here computes anything");
   Diagram diagram = choose_diagram(subject, stop);
   if (diagram.heading.empty()) diagram.heading = request.title;

@@ -42,7 +42,7 @@ struct Figure {
 
 /// Draws layers if it can, and for a graph that has none or too many, ops or whole scopes. Throws UsageError if there
 /// is nothing to draw or even that gives too many boxes, and Cancelled.
-Figure make_figure(const Anatomy& anatomy, const FigureRequest& request, Placer& placer,
+Figure make_figure(const ModelFacts& facts, const FigureRequest& request, Placer& placer,
                    const std::stop_token& stop = {});
 
 }  // namespace tracescope

@@ -40,10 +40,10 @@ PartKind kind_of_part(std::string_view type, std::string_view main_op) {
   }
 }
 
-int64_t size_of_weights(const Anatomy& anatomy, const std::set<WeightId>& weights) {
+int64_t size_of_weights(const ModelFacts& facts, const std::set<WeightId>& weights) {
   int64_t total = 0;
   for (const WeightId id : weights) {
-    const int64_t count = std::max<int64_t>(anatomy.weights()[id].type.shape.element_count(), 0);
+    const int64_t count = std::max<int64_t>(facts.weights()[id].type.shape.element_count(), 0);
     total += std::min(count, std::numeric_limits<int64_t>::max() - total);
   }
   return total;
@@ -53,8 +53,8 @@ class PartFinder {
  public:
   PartFinder(const Subject& subject, Grain grain)
       : subject_(subject),
-        anatomy_(subject.anatomy()),
-        flat_(anatomy_.flat()),
+        facts_(subject.facts()),
+        flat_(facts_.flat()),
         grain_(grain),
         part_of_(flat_.size(), kNoPart) {}
 
@@ -90,7 +90,7 @@ class PartFinder {
   /// From the outermost model inwards.
   std::vector<LayerId> layers_around(LayerId layer) const {
     std::vector<LayerId> chain;
-    for (; layer != kNoLayer; layer = anatomy_.layers()[layer].parent) chain.push_back(layer);
+    for (; layer != kNoLayer; layer = facts_.layers()[layer].parent) chain.push_back(layer);
     std::ranges::reverse(chain);
     return chain;
   }
@@ -106,13 +106,13 @@ class PartFinder {
         if (!prefix) prefix = path;
         prefix->erase(std::ranges::mismatch(*prefix, path).in1, prefix->end());
       }
-      const LayerId layer = anatomy_.layer_of(op);
+      const LayerId layer = facts_.layer_of(op);
       if (layer == kNoLayer || std::exchange(previous, layer) == layer) continue;
       const std::vector<LayerId> chain = layers_around(layer);
       if (!common) common = chain;
       common->erase(std::ranges::mismatch(*common, chain).in1, common->end());
-      if (anatomy_.layers()[layer].is_model || grain_.unit != Grain::Unit::kLayer) continue;
-      for (int32_t body = anatomy_.layers()[layer].instance; body > 0 && !has_layers_[body];
+      if (facts_.layers()[layer].is_model || grain_.unit != Grain::Unit::kLayer) continue;
+      for (int32_t body = facts_.layers()[layer].instance; body > 0 && !has_layers_[body];
            body = flat_.instance_index(flat_.instances()[body].caller)) {
         has_layers_[body] = true;
       }
@@ -129,11 +129,11 @@ class PartFinder {
   }
 
   PartId part_for(OpId op) {
-    if (grain_.unit == Grain::Unit::kLayer && anatomy_.layer_of(op) != kNoLayer) {
-      const std::vector<LayerId> chain = layers_around(anatomy_.layer_of(op));
+    if (grain_.unit == Grain::Unit::kLayer && facts_.layer_of(op) != kNoLayer) {
+      const std::vector<LayerId> chain = layers_around(facts_.layer_of(op));
       const size_t closed = holders_.size() + grain_.depth - 1;
       const LayerId layer = chain[std::min(closed, chain.size() - 1)];
-      if (closed < chain.size() || !anatomy_.layers()[layer].is_model) return part_in(by_layer_, layer, {layer});
+      if (closed < chain.size() || !facts_.layers()[layer].is_model) return part_in(by_layer_, layer, {layer});
     }
     if (grain_.unit == Grain::Unit::kScope) {
       const std::string path = flat_.path(op);
@@ -173,7 +173,7 @@ class PartFinder {
         PartId source = part_of_[outlet.op];
         if (source == kNoPart) {
           // A loop that is differentiated also takes the lists in which it keeps values for its gradient.
-          if (anatomy_.role(outlet.op) == Role::kGradients && anatomy_.role(op) == Role::kModel &&
+          if (facts_.role(outlet.op) == Role::kGradients && facts_.role(op) == Role::kModel &&
               flat_.output_type(outlet.op, outlet.port).dtype == DType::kVariant) {
             continue;
           }
@@ -206,8 +206,8 @@ class PartFinder {
       for (const FlatGraph::Edge& edge : flat_.inputs(op)) {
         constexpr size_t kMostSideOps = 64;
         if (edge.is_control() || subject_.source_of(edge).op != kNoOp) continue;
-        if (const WeightId id = anatomy_.weight_of(edge.from); id != kNoWeight) {
-          if (anatomy_.weights()[id].is_parameter()) weights.insert(id);
+        if (const WeightId id = facts_.weight_of(edge.from); id != kNoWeight) {
+          if (facts_.weights()[id].is_parameter()) weights.insert(id);
         } else if (seen.size() < kMostSideOps * members.ops.size() && !flat_.node(edge.from).op.starts_with("Shape") &&
                    seen.insert(edge.from).second) {
           pending.push_back(edge.from);
@@ -238,13 +238,13 @@ class PartFinder {
   }
 
   void describe_as_layer(Members& members, Part& part) const {
-    const Layer& layer = anatomy_.layers()[members.layer];
-    const LayerDescription description = describe_layer(anatomy_, members.layer);
+    const Layer& layer = facts_.layers()[members.layer];
+    const LayerDescription description = describe_layer(facts_, members.layer);
     const std::vector<LayerId> chain = layers_around(members.layer);
     for (size_t depth = std::min(holders_.size(), chain.size() - 1); depth < chain.size(); ++depth)
-      part.name += (part.name.empty() ? "" : "/") + printable(anatomy_.layers()[chain[depth]].name);
+      part.name += (part.name.empty() ? "" : "/") + printable(facts_.layers()[chain[depth]].name);
     constexpr size_t kLongestPath = 40;
-    if (part.name.size() > kLongestPath && layer.name.starts_with(anatomy_.layers()[chain[0]].name))
+    if (part.name.size() > kLongestPath && layer.name.starts_with(facts_.layers()[chain[0]].name))
       part.name = printable(layer.name);
     if (description.type.empty() || layer.is_model) describe_by_ops(members, part);
     if (!description.type.empty()) {
@@ -277,24 +277,24 @@ class PartFinder {
       part.type = printable(node.op);
       part.kind = kind_of_part("", node.op);
       if (weights.size() == 1) {
-        const Weight& weight = anatomy_.weights()[*weights.begin()];
+        const Weight& weight = facts_.weights()[*weights.begin()];
         part.settings = "weight " + weight.type.shape.to_label();
       }
     }
     if (members.output.op == kNoOp) members.output = {members.op != kNoOp ? members.op : members.ops.back(), 0};
     part.shape = flat_.output_type(members.output.op, members.output.port).shape.to_label();
-    if (!part.makeup.empty()) part.hidden_size = size_of_weights(anatomy_, weights);
+    if (!part.makeup.empty()) part.hidden_size = size_of_weights(facts_, weights);
   }
 
   /// The figure has these parts, and all that leads to them.
   std::vector<PartId> ends() const {
     const std::vector<Part>& parts = diagram_.parts;
-    if (!anatomy_.output_keys().empty() && !subject_.has_scope() && !outputs_.empty()) return outputs_;
+    if (!facts_.output_keys().empty() && !subject_.has_scope() && !outputs_.empty()) return outputs_;
     // A training step also has ops that prepare labels, masks and metrics.
-    const bool is_pruned = anatomy_.is_training() && !subject_.has_scope() && !all_weights_.empty();
+    const bool is_pruned = facts_.is_training() && !subject_.has_scope() && !all_weights_.empty();
     const auto users = users_of(parts);
     std::vector<bool> follows_weight(parts.size());
-    for (const PartId id : producers_first(
+    for (const PartId id : topological_order(
              static_cast<PartId>(parts.size()), [&](PartId user) { return std::span(parts[user].sources); },
              std::identity())) {
       follows_weight[id] =
@@ -319,7 +319,7 @@ class PartFinder {
   std::vector<PartId> order_of_parts() const {
     const std::vector<Part>& parts = diagram_.parts;
     const auto walk = [&](const std::vector<PartId>& starts) {
-      return producers_first(
+      return topological_order(
           static_cast<PartId>(parts.size()), starts, [&](PartId id) { return std::span(parts[id].sources); },
           std::identity());
     };
@@ -338,12 +338,12 @@ class PartFinder {
   }
 
   void write_caption(const std::vector<PartId>& order) {
-    const auto is_model = [&](LayerId id) { return anatomy_.layers()[id].is_model; };
+    const auto is_model = [&](LayerId id) { return facts_.layers()[id].is_model; };
     const auto named = std::ranges::find_if(holders_.rbegin(), holders_.rend(), is_model);
-    if (named != holders_.rend() && !subject_.has_scope()) diagram_.heading = printable(anatomy_.layers()[*named].name);
-    if (const int64_t size = size_of_weights(anatomy_, all_weights_); size > 0)
+    if (named != holders_.rend() && !subject_.has_scope()) diagram_.heading = printable(facts_.layers()[*named].name);
+    if (const int64_t size = size_of_weights(facts_, all_weights_); size > 0)
       diagram_.notes.push_back(counted(size, "parameter") + ".");
-    if (anatomy_.is_training() && !subject_.has_scope()) diagram_.notes.emplace_back("The model of a training step.");
+    if (facts_.is_training() && !subject_.has_scope()) diagram_.notes.emplace_back("The model of a training step.");
     if (subject_.replica_count() > 1)
       diagram_.notes.push_back(fmt::format("One of {} replicas.", subject_.replica_count()));
     if (grain_.depth != Grain::kAnyDepth) diagram_.notes.emplace_back("A box is a whole scope.");
@@ -352,7 +352,7 @@ class PartFinder {
   }
 
   const Subject& subject_;
-  const Anatomy& anatomy_;
+  const ModelFacts& facts_;
   const FlatGraph& flat_;
   Grain grain_;
   std::vector<LayerId> holders_;  ///< The models around every layer of the subject.

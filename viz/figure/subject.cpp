@@ -23,8 +23,8 @@ std::string_view further_replica(std::string_view name) {
 
 }  // namespace
 
-Subject::Subject(const Anatomy& anatomy, std::vector<bool> scope)
-    : anatomy_(anatomy), flat_(anatomy.flat()), scope_(std::move(scope)), is_drawn_(flat_.size()) {
+Subject::Subject(const ModelFacts& facts, std::vector<bool> scope)
+    : facts_(facts), flat_(facts.flat()), scope_(std::move(scope)), is_drawn_(flat_.size()) {
   choose_ops();
   follow_data();
   find_origins();
@@ -42,14 +42,14 @@ void Subject::choose_ops() {
   is_chosen_.resize(flat_.size());
   bool has_work = false;
   for (OpId op = 0; op < flat_.size(); ++op) {
-    if (!is_in_scope(op) || anatomy_.role(op) != Role::kModel) continue;
+    if (!is_in_scope(op) || facts_.role(op) != Role::kModel) continue;
     const std::string_view replica = scope_.empty() ? further_replica(flat_.node(op).name) : "";
     if (!replica.empty()) replicas.insert(replica);
     const OpId caller = flat_.instance(op).caller;
     const bool is_in_copy = scope_.empty() && caller != kNoOp && !further_replica(flat_.node(caller).name).empty();
     is_chosen_[op] = replica.empty() && !is_in_copy;
-    has_work |= is_chosen_[op] && flat_.is_stored(op) && anatomy_.weight_of(op) == kNoWeight &&
-                !op_traits(flat_.node(op).op).is_constant;
+    has_work |=
+        is_chosen_[op] && flat_.is_stored(op) && facts_.weight_of(op) == kNoWeight && !flat_.traits(op).is_constant;
   }
   replica_count_ += static_cast<int>(replicas.size());
   // Whoever asks for the loss or the gradients by name gets them.
@@ -57,16 +57,16 @@ void Subject::choose_ops() {
 }
 
 bool Subject::is_graph_input(OpId op) const {
-  const OpTraits& traits = op_traits(flat_.node(op).op);
+  const OpTraits& traits = flat_.traits(op);
   return flat_.instance_index(op) == 0 && (traits.is_input || traits.is_placeholder) &&
-         anatomy_.weight_of(op) == kNoWeight && !is_variable(flat_, op);
+         facts_.weight_of(op) == kNoWeight && !is_variable(flat_, op);
 }
 
 /// Such as `is_training` or `keep_prob`, which would have a line to every other layer.
 bool Subject::is_switch(OpId op) const {
   const TensorType type = flat_.output_type(op, 0);
-  const bool is_key = std::ranges::count(anatomy_.input_keys(), op, &Anatomy::Key::op) > 0;
-  return anatomy_.is_model() && !is_key && type.dtype != DType::kString &&
+  const bool is_key = std::ranges::count(facts_.input_keys(), op, &ModelFacts::Key::op) > 0;
+  return facts_.is_model() && !is_key && type.dtype != DType::kString &&
          (type.shape.rank() == 0 || (type.dtype == DType::kBool && !type.shape.has_rank()));
 }
 
@@ -74,10 +74,10 @@ bool Subject::hands_on(OpId op) const {
   const std::string_view type = flat_.node(op).op;
   if (flat_.inputs(op).empty() || flat_.inputs(op)[0].is_control()) return false;
   if (!flat_.is_stored(op)) return true;
-  const LayerId layer = anatomy_.layer_of(op);
+  const LayerId layer = facts_.layer_of(op);
   // Outside training, Dropout is nothing but an Identity.
-  const bool is_whole_layer = layer != kNoLayer && anatomy_.layers()[layer].note != nullptr &&
-                              !anatomy_.layers()[layer].is_model && anatomy_.layers()[layer].ops.size() == 1;
+  const bool is_whole_layer = layer != kNoLayer && facts_.layers()[layer].note != nullptr &&
+                              !facts_.layers()[layer].is_model && facts_.layers()[layer].ops.size() == 1;
   return op_traits(type).passes_on && !is_whole_layer;
 }
 
@@ -85,15 +85,15 @@ void Subject::follow_data() {
   has_data_.resize(flat_.size());
   std::vector<OpId> pending;
   const auto reach = [&](OpId op) {
-    if (has_data_[op] || anatomy_.weight_of(op) != kNoWeight) return;
+    if (has_data_[op] || facts_.weight_of(op) != kNoWeight) return;
     // In a model, what is worked out from a shape alone is plumbing.
-    if (anatomy_.is_model() && is_one_of(flat_.node(op).op, {"Shape", "ShapeN", "Size", "Rank", "Assert"})) return;
+    if (facts_.is_model() && is_one_of(flat_.node(op).op, {"Shape", "ShapeN", "Size", "Rank", "Assert"})) return;
     has_data_[op] = true;
     pending.push_back(op);
   };
   for (OpId op = 0; op < flat_.size(); ++op) {
-    const bool is_noise = op_traits(flat_.node(op).op).is_random && anatomy_.role(op) <= Role::kModel;
-    if (is_graph_input(op) ? !is_switch(op) : is_noise || anatomy_.role(op) == Role::kData) reach(op);
+    const bool is_noise = flat_.traits(op).is_random && facts_.role(op) <= Role::kModel;
+    if (is_graph_input(op) ? !is_switch(op) : is_noise || facts_.role(op) == Role::kData) reach(op);
   }
   while (!pending.empty()) {
     const OpId op = pending.back();
@@ -104,17 +104,17 @@ void Subject::follow_data() {
   }
   bool has_flow = false;
   for (OpId op = 0; op < flat_.size(); ++op) has_flow |= has_data_[op] && is_chosen_[op] && !is_graph_input(op);
-  if (has_flow && anatomy_.is_model()) return;
+  if (has_flow && facts_.is_model()) return;
   // Elsewhere the ops are the subject, whatever they compute from.
   for (OpId op = 0; op < flat_.size(); ++op) {
     const std::string_view type = flat_.node(op).op;
-    has_data_[op] = anatomy_.weight_of(op) == kNoWeight && !op_traits(type).is_constant && type != "NoOp";
+    has_data_[op] = facts_.weight_of(op) == kNoWeight && !op_traits(type).is_constant && type != "NoOp";
   }
 }
 
 void Subject::find_origins() {
   origins_.resize(flat_.size());
-  const auto order = producers_first(
+  const auto order = topological_order(
       flat_.size(), [&](OpId op) { return flat_.inputs(op); }, [](const FlatGraph::Edge& edge) { return edge.from; });
   for (const OpId op : order) {
     if (!hands_on(op)) continue;
@@ -130,13 +130,13 @@ Outlet Subject::source_of(const FlatGraph::Edge& edge) const {
 }
 
 std::string Subject::owner_name(OpId op) const {
-  const LayerId layer = anatomy_.layer_of(op);
-  if (layer != kNoLayer && !anatomy_.layers()[layer].is_model) return printable(anatomy_.layers()[layer].name);
-  return printable(anatomy_.role(op) == Role::kModel ? flat_.node(op).name : role_name(anatomy_.role(op)));
+  const LayerId layer = facts_.layer_of(op);
+  if (layer != kNoLayer && !facts_.layers()[layer].is_model) return printable(facts_.layers()[layer].name);
+  return printable(facts_.role(op) == Role::kModel ? flat_.node(op).name : role_name(facts_.role(op)));
 }
 
 std::string Subject::input_name(Outlet outlet) const {
-  for (const Anatomy::Key& key : anatomy_.input_keys()) {
+  for (const ModelFacts::Key& key : facts_.input_keys()) {
     if (key.op == outlet.op) return printable(key.name);
   }
   if (is_graph_input(outlet.op)) return printable(flat_.node(outlet.op).name);
@@ -145,7 +145,7 @@ std::string Subject::input_name(Outlet outlet) const {
 
 void Subject::find_outputs() {
   std::map<Outlet, size_t> found;
-  for (const Anatomy::Key& key : anatomy_.output_keys()) {
+  for (const ModelFacts::Key& key : facts_.output_keys()) {
     const Outlet outlet = source_of({key.op, key.port, kNoOp});
     // A key may name a call, whose results stand for it.
     const auto bodies = flat_.bodies(key.op);
@@ -162,14 +162,14 @@ void Subject::find_outputs() {
     if (outlet.op == kNoOp || !is_drawn_[outlet.op] || is_drawn_[edge.to] || !has_data_[edge.to]) continue;
     const bool only_hands_on = origins_[edge.to].op != kNoOp;
     const bool is_end = only_hands_on && flat_.instance_index(edge.to) == 0 && flat_.outputs(edge.to).empty() &&
-                        anatomy_.role(edge.to) <= std::max(Role::kMetrics, anatomy_.role(outlet.op));
-    const Role last_role = anatomy_.role(outlet.op) == Role::kModel ? Role::kMetrics : Role::kOptimizer;
-    const bool leaves = !only_hands_on && anatomy_.role(edge.to) <= last_role && !flat_.is_plain_call(edge.to);
+                        facts_.role(edge.to) <= std::max(Role::kMetrics, facts_.role(outlet.op));
+    const Role last_role = facts_.role(outlet.op) == Role::kModel ? Role::kMetrics : Role::kOptimizer;
+    const bool leaves = !only_hands_on && facts_.role(edge.to) <= last_role && !flat_.is_plain_call(edge.to);
     if (!is_end && !leaves) continue;
     const bool is_named = flat_.is_stored(edge.to) && !flat_.node(edge.to).name.starts_with("Identity");
     const std::string end_name = is_named ? printable(flat_.node(edge.to).name) : "output";
     const Terminal terminal{outlet, leaves ? "to " + owner_name(edge.to) : end_name,
-                            anatomy_.role(edge.to) == Role::kMetrics};
+                            facts_.role(edge.to) == Role::kMetrics};
     const auto [entry, is_new] = found.try_emplace(outlet, outputs_.size());
     if (is_new) outputs_.push_back(terminal);
     if (outputs_[entry->second].is_for_metrics) outputs_[entry->second] = terminal;

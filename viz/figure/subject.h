@@ -16,7 +16,7 @@ struct Outlet {
 };
 
 /// The ops that a figure is about: those of the model, within any scope, through which the data flows. Constants,
-/// weights and the ops that only hand a value on are not among them. The anatomy must outlive it.
+/// weights and the ops that only hand a value on are not among them. The facts must outlive it.
 class Subject {
  public:
   struct Terminal {
@@ -26,9 +26,9 @@ class Subject {
   };
 
   /// `scope` has a flag for each op, or is empty for the whole graph.
-  Subject(const Anatomy& anatomy, std::vector<bool> scope);
+  Subject(const ModelFacts& facts, std::vector<bool> scope);
 
-  const Anatomy& anatomy() const { return anatomy_; }
+  const ModelFacts& facts() const { return facts_; }
   bool has_scope() const { return !scope_.empty(); }
   /// In ascending order.
   const std::vector<OpId>& ops() const { return ops_; }
@@ -52,7 +52,7 @@ class Subject {
   void find_outputs();
   std::string owner_name(OpId op) const;
 
-  const Anatomy& anatomy_;
+  const ModelFacts& facts_;
   const FlatGraph& flat_;
   std::vector<bool> scope_;
   std::vector<bool> is_chosen_;

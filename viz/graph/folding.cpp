@@ -54,7 +54,7 @@ std::string variable_name(const FlatGraph& flat, OpId op) {
 }
 
 /// Empty if all that is known is a name that TensorFlow made up.
-std::string weight_name(const Anatomy& names, OpId origin, OpId user) {
+std::string weight_name(const ModelFacts& names, OpId origin, OpId user) {
   const WeightId id = names.weight_of(origin);
   if (id == kNoWeight) return "";
   const std::string_view name = names.weights()[id].name;
@@ -86,14 +86,13 @@ Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled) {
     folded.push_back(op);
   };
   for (OpId op = 0; enabled && op < flat.size(); ++op) {
-    if ((op_traits(flat.node(op).op).is_constant || is_variable(flat, op)) && data_input_count(flat, op) == 0)
-      try_fold(op, op);
+    if ((flat.traits(op).is_constant || is_variable(flat, op)) && data_input_count(flat, op) == 0) try_fold(op, op);
   }
   for (size_t next = 0; next < folded.size(); ++next) {
     const OpId op = folded[next];
     for (const EdgeId id : flat.outputs(op)) {
       const FlatGraph::Edge& edge = flat.edges()[id];
-      const OpTraits& traits = op_traits(flat.node(edge.to).op);
+      const OpTraits& traits = flat.traits(edge.to);
       if (!edge.is_control() && (traits.passes_on || traits.prepares_constant) && flat.bodies(edge.to).empty() &&
           data_input_count(flat, edge.to) == 1) {
         try_fold(edge.to, folding.origin[op]);
@@ -107,10 +106,10 @@ Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled) {
 }
 
 std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatGraph::Edge& input,
-                      const Anatomy* names) {
+                      const ModelFacts* names) {
   const OpId origin = folding.origin[input.from];
   const std::string name = names != nullptr ? weight_name(*names, origin, input.to) : "";
-  if (op_traits(flat.node(origin).op).is_constant)
+  if (flat.traits(origin).is_constant)
     return constant_text(flat, origin, name.empty() || !names->is_model() ? "const" : name);
   const TensorType type = flat.output_type(input.from, input.port);
   const bool has_shape = type.dtype != DType::kResource && type.shape.rank() > 0;

@@ -27,10 +27,10 @@ class DraftTree::Builder {
       : tree_(tree),
         flat_(tree.flat),
         focus_(with_hosts_and_callers(flat_, tree.folding, std::move(focus))),
-        scopes_(flat_, tree.folding, focus_, tree.anatomy),
+        scopes_(flat_, tree.folding, focus_, tree.facts),
         terminals_(terminals),
         groups_(scopes_.all.size() * kRoleCount, -1) {
-    if (tree.anatomy != nullptr) parts_.emplace(*tree.anatomy, tree.folding, scopes_);
+    if (tree.facts != nullptr) parts_.emplace(*tree.facts, tree.folding, scopes_);
   }
 
   void build() {
@@ -78,10 +78,10 @@ class DraftTree::Builder {
 
   /// A variable that a function captures is an input with a made-up name.
   std::string_view name_of(OpId op) const {
-    const WeightId weight = parts_ ? tree_.anatomy->weight_of(op) : kNoWeight;
+    const WeightId weight = parts_ ? tree_.facts->weight_of(op) : kNoWeight;
     const bool is_captured =
-        weight != kNoWeight && tree_.anatomy->weights()[weight].op == op && op_traits(flat_.node(op).op).is_input;
-    return is_captured ? tree_.anatomy->weights()[weight].name : scopes_.leaf_names[op];
+        weight != kNoWeight && tree_.facts->weights()[weight].op == op && flat_.traits(op).is_input;
+    return is_captured ? tree_.facts->weights()[weight].name : scopes_.leaf_names[op];
   }
 
   /// The group for a scope's ops of one role. The limits on nested scopes and calls bound the recursion.
@@ -103,7 +103,7 @@ class DraftTree::Builder {
     const bool is_call = scope.is_call && (!parts_ || scope.op == kNoOp || parts_->role_of(scope.op) == role);
     const Id group =
         tree_.add_child(outer, is_call ? ItemKind::kCall : ItemKind::kScope,
-                        scope.named_after != kNoLayer ? tree_.anatomy->layers()[scope.named_after].name : scope.name,
+                        scope.named_after != kNoLayer ? tree_.facts->layers()[scope.named_after].name : scope.name,
                         is_call ? scope.op : kNoOp);
     tree_[group].scope = id;
     if (role == Role::kModel) tree_[group].layer = scope.layer;
@@ -132,9 +132,9 @@ class DraftTree::Builder {
   std::map<ScopeId, Id> stage_frames_;
 };
 
-DraftTree::DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus, const Anatomy* model,
+DraftTree::DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus, const ModelFacts* model,
                      std::span<const Terminal> terminals)
-    : flat(graph), folding(folded), anatomy(model), draft_of_op_(graph.size(), -1) {
+    : flat(graph), folding(folded), facts(model), draft_of_op_(graph.size(), -1) {
   drafts_.push_back({ItemKind::kScope});
   drafts_[0].scope = 0;
   Builder(*this, std::move(focus), terminals).build();
@@ -203,7 +203,7 @@ void DraftTree::count_ops(Finished& finished) const {
   for (OpId op = 0; op < flat.size(); ++op) {
     if (!flat.is_stored(op)) continue;
     ItemId counted_at = finished.item_of_op[folding.host[op]];
-    if (anatomy == nullptr && (!has_ops_out_of_focus() || drafts_[draft_of(op)].parent != out_of_focus_)) {
+    if (facts == nullptr && (!has_ops_out_of_focus() || drafts_[draft_of(op)].parent != out_of_focus_)) {
       ItemId outer = counted_at;
       for (; outer != kNoItem && items[outer].scope != scope_of_op_[op]; outer = items[outer].parent) {
         if (items[outer].scope != kNoScope && items[outer].op != op) counted_at = items[outer].parent;

@@ -12,7 +12,7 @@
 namespace tracescope {
 
 /// An outline's tree while it can still be rearranged. It starts as the tree of name scopes and calls, and for a model,
-/// of the parts that its ops' roles make. The graph, folding and anatomy must outlive it.
+/// of the parts that its ops' roles make. The graph, folding and facts must outlive it.
 class DraftTree {
  public:
   using Id = int32_t;
@@ -38,7 +38,7 @@ class DraftTree {
   };
 
   /// `focus` has one flag per op, or is empty. With `model`, the graph is drawn as one.
-  DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus, const Anatomy* model = nullptr,
+  DraftTree(const FlatGraph& graph, const Folding& folded, std::vector<bool> focus, const ModelFacts* model = nullptr,
             std::span<const Terminal> terminals = {});
 
   /// If so, `finish` puts the section that holds them last.
@@ -63,7 +63,7 @@ class DraftTree {
 
   const FlatGraph& flat;
   const Folding& folding;
-  const Anatomy* const anatomy;  ///< Null unless the graph is drawn as a model.
+  const ModelFacts* const facts;  ///< Null unless the graph is drawn as a model.
 
  private:
   class Builder;

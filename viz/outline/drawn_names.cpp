@@ -5,39 +5,39 @@
 namespace tracescope {
 namespace {
 
-DrawnName drawn_layer(const Anatomy& anatomy, LayerId layer, std::string path, OpId op, ItemId item) {
-  const std::string type = describe_layer(anatomy, layer).type;
-  const char* const kind = anatomy.layers()[layer].is_model ? "model" : "layer";
+DrawnName drawn_layer(const ModelFacts& facts, LayerId layer, std::string path, OpId op, ItemId item) {
+  const std::string type = describe_layer(facts, layer).type;
+  const char* const kind = facts.layers()[layer].is_model ? "model" : "layer";
   return {std::move(path), type, type.empty() ? kind : type + " " + kind, op, item};
 }
 
 }  // namespace
 
 std::vector<DrawnName> drawn_names(const Outline& outline) {
-  const Anatomy& anatomy = outline.anatomy();
+  const ModelFacts& facts = outline.facts();
   const FlatGraph& flat = outline.flat();
   std::vector<DrawnName> names;
-  for (const Anatomy::Key& key : anatomy.input_keys()) names.push_back({printable(key.name), "", "input", key.op});
-  for (const Anatomy::Key& key : anatomy.output_keys()) names.push_back({printable(key.name), "", "output", key.op});
+  for (const ModelFacts::Key& key : facts.input_keys()) names.push_back({printable(key.name), "", "input", key.op});
+  for (const ModelFacts::Key& key : facts.output_keys()) names.push_back({printable(key.name), "", "output", key.op});
 
-  std::vector<bool> has_box(anatomy.layers().size());
+  std::vector<bool> has_box(facts.layers().size());
   for (ItemId id = 1; id < std::ssize(outline.items()); ++id) {
     const Item& item = outline.item(id);
-    if (item.layer != kNoLayer && anatomy.is_model()) {
+    if (item.layer != kNoLayer && facts.is_model()) {
       has_box[item.layer] = true;
-      names.push_back(drawn_layer(anatomy, item.layer, outline.drawn_path(id), item.op, id));
+      names.push_back(drawn_layer(facts, item.layer, outline.drawn_path(id), item.op, id));
     } else if (item.is_group()) {
       names.push_back({outline.drawn_path(id), "", counted(item.op_count, "op"), item.op, id});
     } else if (!flat.node(item.op).name.ends_with(item.label)) {
       names.push_back({item.label, "", printable(flat.node(item.op).op), item.op, id});
     }
   }
-  for (LayerId id = 0; anatomy.is_model() && id < std::ssize(has_box); ++id) {
-    const Layer& layer = anatomy.layers()[id];
+  for (LayerId id = 0; facts.is_model() && id < std::ssize(has_box); ++id) {
+    const Layer& layer = facts.layers()[id];
     if (!has_box[id] && !layer.is_wrapper && layer.output != kNoOp)
-      names.push_back(drawn_layer(anatomy, id, printable(anatomy.layer_path(id)), layer.output, kNoItem));
+      names.push_back(drawn_layer(facts, id, printable(facts.layer_path(id)), layer.output, kNoItem));
   }
-  for (const Weight& weight : anatomy.weights())
+  for (const Weight& weight : facts.weights())
     names.push_back({printable(weight.name), "", weight.is_parameter() ? "weight" : "variable", weight.op});
   std::erase_if(names, [](const DrawnName& name) { return name.op == kNoOp && name.item == kNoItem; });
   return names;

@@ -61,7 +61,7 @@ class ScopeIndex {
   std::string_view last_added_;
 };
 
-void match_layer(GraphScope& scope, std::string_view full_name, const Anatomy& model, const NameTable& layers) {
+void match_layer(GraphScope& scope, std::string_view full_name, const ModelFacts& model, const NameTable& layers) {
   if (const auto found = layers.find(full_name)) {
     scope.layer = scope.named_after = *found;
     // In a training step the model is one box among others.
@@ -93,7 +93,7 @@ void add_call_scopes(GraphScopes& scopes, const FlatGraph& flat, OpId op, bool i
 }  // namespace
 
 GraphScopes::GraphScopes(const FlatGraph& flat, const Folding& folding, const std::vector<bool>& focus,
-                         const Anatomy* model)
+                         const ModelFacts* model)
     : all(1), of_instance(flat.instances().size()), of_op(flat.size()), leaf_names(flat.size()) {
   std::unordered_map<int32_t, NameTable> layers;
   for (LayerId id = 0; model != nullptr && id < std::ssize(model->layers()); ++id)

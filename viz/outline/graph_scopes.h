@@ -30,7 +30,7 @@ struct GraphScope {
 /// The tree of a graph's scopes, and each op's place in it. A parent comes before its children; the first is the root.
 struct GraphScopes {
   /// `focus` has one flag per op, or is empty; ops outside it make no scopes. With `model`, layers are looked up in it.
-  GraphScopes(const FlatGraph& flat, const Folding& folding, const std::vector<bool>& focus, const Anatomy* model);
+  GraphScopes(const FlatGraph& flat, const Folding& folding, const std::vector<bool>& focus, const ModelFacts* model);
 
   std::vector<GraphScope> all;
   std::vector<ScopeId> of_instance;

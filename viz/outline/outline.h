@@ -74,11 +74,11 @@ class Outline {
           const std::vector<bool>& focus = {}, const GraphOrigin& origin = {});
 
   const FlatGraph& flat() const { return *flat_; }
-  const Anatomy& anatomy() const { return anatomy_; }
+  const ModelFacts& facts() const { return facts_; }
   const Simplifications& simplifications() const { return simplifications_; }
   const Folding& folding() const { return folding_; }
   /// Whether the graph is drawn as layers and parts, without plumbing.
-  bool draws_model() const { return simplifications_.model && anatomy_.is_model(); }
+  bool draws_model() const { return simplifications_.model && facts_.is_model(); }
   /// A model's inputs and outputs, sorted by op.
   const std::vector<Terminal>& terminals() const { return terminals_; }
   /// Null for an op that is none.
@@ -124,7 +124,7 @@ class Outline {
   void detach_hubs();
 
   std::shared_ptr<const FlatGraph> flat_;
-  Anatomy anatomy_;
+  ModelFacts facts_;
   Simplifications simplifications_;
   Folding folding_;
   std::vector<Terminal> terminals_;

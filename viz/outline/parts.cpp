@@ -28,20 +28,19 @@ struct StageContent {
 
 }  // namespace
 
-Parts::Parts(const Anatomy& anatomy, const Folding& folding, const GraphScopes& scopes)
-    : anatomy_(anatomy), fixed_roles_(anatomy.flat().instances().size()) {
+Parts::Parts(const ModelFacts& facts, const Folding& folding, const GraphScopes& scopes)
+    : facts_(facts), fixed_roles_(facts.flat().instances().size()) {
   find_stages(folding, scopes);
   for (auto& [scope, stage] : stages_) stage.main_scopes.fill(kNoScope);
-  if (anatomy.is_training()) plan_stages(folding, scopes);
+  if (facts.is_training()) plan_stages(folding, scopes);
 }
 
 Role Parts::role_of(OpId op) const {
-  const FlatGraph& flat = anatomy_.flat();
+  const FlatGraph& flat = facts_.flat();
   if (const std::optional<Role> fixed = fixed_roles_[flat.instance_index(op)]) return *fixed;
-  const bool is_unused = anatomy_.role(op) == Role::kModel && anatomy_.is_training() &&
-                         anatomy_.layer_of(op) == kNoLayer && flat.outputs(op).empty() &&
-                         op_traits(flat.node(op).op).is_constant;
-  return is_unused ? Role::kBookkeeping : anatomy_.role(op);
+  const bool is_unused = facts_.role(op) == Role::kModel && facts_.is_training() && facts_.layer_of(op) == kNoLayer &&
+                         flat.outputs(op).empty() && flat.traits(op).is_constant;
+  return is_unused ? Role::kBookkeeping : facts_.role(op);
 }
 
 const Parts::Stage* Parts::stage_at(ScopeId scope) const {
@@ -50,14 +49,14 @@ const Parts::Stage* Parts::stage_at(ScopeId scope) const {
 }
 
 void Parts::find_stages(const Folding& folding, const GraphScopes& scopes) {
-  const FlatGraph& flat = anatomy_.flat();
+  const FlatGraph& flat = facts_.flat();
   const auto& instances = flat.instances();
   const auto bit = [](Role role) { return 1U << slot_of(role); };
   const unsigned whole_step = bit(Role::kModel) | bit(Role::kGradients) | bit(Role::kOptimizer);
   std::vector<unsigned> roles_inside(instances.size());
   for (OpId op = flat.size(); op-- > instances[0].graph->size();) {
     unsigned& inside = roles_inside[flat.instance_index(op)];
-    inside |= bit(anatomy_.role(op));
+    inside |= bit(facts_.role(op));
     roles_inside[flat.instance_index(flat.instance(op).caller)] |= inside;
   }
   stages_.try_emplace(0);
@@ -67,7 +66,7 @@ void Parts::find_stages(const Folding& folding, const GraphScopes& scopes) {
     const bool is_step = (roles_inside[index] & whole_step) == whole_step && !flat.is_plain_call(caller);
     if (folding.is_plumbing(caller)) {
       fixed_roles_[index] = outer;
-    } else if (is_step && !outer && anatomy_.role(caller) == Role::kModel) {
+    } else if (is_step && !outer && facts_.role(caller) == Role::kModel) {
       stages_.try_emplace(scopes.of_instance[index]);
     } else {
       fixed_roles_[index] = role_of(caller);
@@ -86,7 +85,7 @@ void Parts::plan_stages(const Folding& folding, const GraphScopes& scopes) {
       top_of[id] = top_of[scope.parent] != kNoScope || scope.is_wrapper ? top_of[scope.parent] : id;
   }
   std::vector<RoleCounts> counts(scopes.all.size());
-  for (OpId op = 0; op < anatomy_.flat().size(); ++op) {
+  for (OpId op = 0; op < facts_.flat().size(); ++op) {
     const ScopeId scope = scopes.of_op[op];
     if (folding.has_box(op))
       ++counts[top_of[scope] != kNoScope ? top_of[scope] : stage_of[scope]][slot_of(role_of(op))];
@@ -101,7 +100,7 @@ void Parts::plan_stages(const Folding& folding, const GraphScopes& scopes) {
         count > 0 && top_of[id] == id && !scopes.all[id].is_call)
       content.optimizer_ops[without_last_counter(scopes.all[id].name)] += count;
     if (top_of[id] != id || scopes.all[id].layer == kNoLayer) continue;
-    const Layer& layer = anatomy_.layers()[scopes.all[id].layer];
+    const Layer& layer = facts_.layers()[scopes.all[id].layer];
     if (layer.same_as == kNoLayer) content.parameters += static_cast<double>(layer.parameters);
     if (layer.is_model) content.largest_model = std::max(content.largest_model, static_cast<double>(layer.parameters));
   }

@@ -12,7 +12,7 @@ namespace tracescope {
 inline constexpr size_t kRoleCount = static_cast<size_t>(Role::kBookkeeping) + 1;
 
 /// How a model's ops are sorted by role into parts: data, loss, gradients and so on. That happens at the root, and in
-/// the body of a loop or branch that holds a whole training step. The anatomy must outlive it.
+/// the body of a loop or branch that holds a whole training step. The facts must outlive it.
 class Parts {
  public:
   /// A scope whose contents are sorted into parts.
@@ -25,7 +25,7 @@ class Parts {
     bool boxes_model = false;
   };
 
-  Parts(const Anatomy& anatomy, const Folding& folding, const GraphScopes& scopes);
+  Parts(const ModelFacts& facts, const Folding& folding, const GraphScopes& scopes);
 
   /// The op's own role, or that of a call which is drawn whole around it. A training step's unused constants stand
   /// aside.
@@ -37,7 +37,7 @@ class Parts {
   void find_stages(const Folding& folding, const GraphScopes& scopes);
   void plan_stages(const Folding& folding, const GraphScopes& scopes);
 
-  const Anatomy& anatomy_;
+  const ModelFacts& facts_;
   std::vector<std::optional<Role>> fixed_roles_;  ///< Per instance.
   std::map<ScopeId, Stage> stages_;
 };

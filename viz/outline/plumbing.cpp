@@ -11,17 +11,17 @@ namespace {
 
 class PlumbingFolder {
  public:
-  PlumbingFolder(const Anatomy& anatomy, Folding& folding)
-      : anatomy_(anatomy),
-        flat_(anatomy.flat()),
+  PlumbingFolder(const ModelFacts& facts, Folding& folding)
+      : facts_(facts),
+        flat_(facts.flat()),
         folding_(folding),
         is_wrapped_(flat_.instances().size()),
         is_pending_(flat_.size()) {}
 
   std::vector<Terminal> run() {
     find_wrappers();
-    add_keys(anatomy_.input_keys(), false);
-    add_keys(anatomy_.output_keys(), true);
+    add_keys(facts_.input_keys(), false);
+    add_keys(facts_.output_keys(), true);
     for (OpId op = 0; op < flat_.size(); ++op) {
       if (folding_.has_box(op)) classify(op);
     }
@@ -39,7 +39,7 @@ class PlumbingFolder {
 
  private:
   bool is_in_plain_layer(OpId op) const {
-    return anatomy_.layer_of(op) != kNoLayer && !anatomy_.layers()[anatomy_.layer_of(op)].is_model;
+    return facts_.layer_of(op) != kNoLayer && !facts_.layers()[facts_.layer_of(op)].is_model;
   }
 
   int64_t data_use_count(OpId op) const {
@@ -58,7 +58,7 @@ class PlumbingFolder {
   bool does_work(OpId op) const {
     const std::string_view type = flat_.node(op).op;
     const OpTraits& traits = op_traits(type);
-    return flat_.is_stored(op) && anatomy_.role(op) != Role::kBookkeeping && !traits.passes_on && !traits.is_constant &&
+    return flat_.is_stored(op) && facts_.role(op) != Role::kBookkeeping && !traits.passes_on && !traits.is_constant &&
            !traits.is_variable && !traits.is_placeholder && type != "NoOp";
   }
 
@@ -74,11 +74,11 @@ class PlumbingFolder {
       ++work_counts[flat_.instance_index(op)];
       const OpId caller = flat_.instance(op).caller;
       if (caller != kNoOp &&
-          (anatomy_.layer_of(op) != anatomy_.layer_of(caller) || anatomy_.role(op) != anatomy_.role(caller))) {
+          (facts_.layer_of(op) != facts_.layer_of(caller) || facts_.role(op) != facts_.role(caller))) {
         hides_model[flat_.instance_index(op)] = true;
       }
     }
-    for (const Anatomy::Key& key : anatomy_.output_keys()) {
+    for (const ModelFacts::Key& key : facts_.output_keys()) {
       if (flat_.is_plain_call(key.op)) hides_model[flat_.bodies(key.op).data() - instances.data()] = true;
     }
     for (size_t index = instances.size(); index-- > 1;) {
@@ -98,8 +98,8 @@ class PlumbingFolder {
            is_wrapped_[flat_.bodies(op).data() - flat_.instances().data()];
   }
 
-  void add_keys(const std::vector<Anatomy::Key>& keys, bool is_output) {
-    for (const Anatomy::Key& key : keys) {
+  void add_keys(const std::vector<ModelFacts::Key>& keys, bool is_output) {
+    for (const ModelFacts::Key& key : keys) {
       OpId op = key.op;
       if (is_wrapper(op)) {
         const FlatGraph::Instance& body = flat_.bodies(op)[0];
@@ -124,7 +124,7 @@ class PlumbingFolder {
       if (terminals_.contains(op)) return;
       const bool may_be_output =
           is_top || (is_wrapped && node.op == kResultOp && flat_.instance_index(flat_.instance(op).caller) == 0);
-      if (may_be_output && flat_.outputs(op).empty() && anatomy_.output_keys().empty()) {
+      if (may_be_output && flat_.outputs(op).empty() && facts_.output_keys().empty()) {
         if (only_source(op) != kNoOp) terminals_.emplace(op, Terminal{op, true});
       } else if (node.op == kResultOp ? is_wrapped : without_last_counter(leaf_part(node.name)) == "Identity") {
         add_pass_through(op);
@@ -176,7 +176,7 @@ class PlumbingFolder {
       const OpId host = folding_.host[only_source(op)];
       // A layer may be nothing but an Identity, as Dropout is outside training.
       const bool starts_layer =
-          flat_.is_stored(op) && is_in_plain_layer(op) && anatomy_.layer_of(host) != anatomy_.layer_of(op);
+          flat_.is_stored(op) && is_in_plain_layer(op) && facts_.layer_of(host) != facts_.layer_of(op);
       if (!starts_layer) folding_.host[op] = host;
       for (const EdgeId id : flat_.outputs(op)) {
         const FlatGraph::Edge& edge = flat_.edges()[id];
@@ -226,12 +226,12 @@ class PlumbingFolder {
     for (OpId op = 0; op < flat_.size(); ++op) {
       if (folding_.is_folded(op)) folding_.host[op] = folding_.host[folding_.host[op]];
     }
-    for (const Weight& weight : anatomy_.weights()) {
+    for (const Weight& weight : facts_.weights()) {
       if (folding_.is_folded(weight.op) && weight.user != kNoOp) folding_.host[weight.op] = folding_.host[weight.user];
     }
   }
 
-  const Anatomy& anatomy_;
+  const ModelFacts& facts_;
   const FlatGraph& flat_;
   Folding& folding_;
   std::vector<bool> is_wrapped_;  ///< Per instance: whether its caller is a wrapper.
@@ -243,8 +243,8 @@ class PlumbingFolder {
 
 }  // namespace
 
-std::vector<Terminal> fold_plumbing(const Anatomy& anatomy, Folding& folding) {
-  return PlumbingFolder(anatomy, folding).run();
+std::vector<Terminal> fold_plumbing(const ModelFacts& facts, Folding& folding) {
+  return PlumbingFolder(facts, folding).run();
 }
 
 }  // namespace tracescope

@@ -22,6 +22,6 @@ struct Terminal {
 
 /// Gives each plumbing op a host in `folding`, and returns the terminals, sorted by op. An op that hands a value on
 /// joins the box that the value comes from, or the output that it leads to, so edges run straight through it.
-std::vector<Terminal> fold_plumbing(const Anatomy& anatomy, Folding& folding);
+std::vector<Terminal> fold_plumbing(const ModelFacts& facts, Folding& folding);
 
 }  // namespace tracescope

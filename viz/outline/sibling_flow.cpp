@@ -63,7 +63,7 @@ Id scope_served_by(const DraftTree& tree, Id helper) {
 }  // namespace
 
 bool orders_boxes(const DraftTree& tree, const FlatGraph::Edge& edge) {
-  if (tree.anatomy != nullptr) {
+  if (tree.facts != nullptr) {
     const Role from = part_around(tree, edge.from);
     const Role to = part_around(tree, edge.to);
     if (from != to && (edge.is_control() || std::max(from, to) == Role::kBookkeeping)) return false;
@@ -89,7 +89,7 @@ SiblingFlow::SiblingFlow(const DraftTree& tree)
       if (from != to && (list.empty() || list.back() != to)) list.push_back(to);
     } else if (!edge.is_control() && tree.folding.is_folded(edge.from) && !tree.folding.is_folded(edge.to)) {
       const OpId origin = tree.folding.origin[edge.from];
-      if (!op_traits(tree.flat.node(origin).op).is_constant) variable_users[origin].push_back(tree.draft_of(edge.to));
+      if (!tree.flat.traits(origin).is_constant) variable_users[origin].push_back(tree.draft_of(edge.to));
     }
   }
   for (Links* links : {&users, &waiters}) {

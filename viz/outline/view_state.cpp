@@ -20,9 +20,9 @@ bool is_subject(const Outline& outline, ItemId id) {
   if (item.part) return true;
   if (!outline.draws_model() || item.layer == kNoLayer) return false;
   const auto inside = std::span(outline.items()).subspan(id, item.end - id);
-  if (outline.anatomy().is_training())
+  if (outline.facts().is_training())
     return std::ranges::none_of(inside, [](const Item& inner) { return inner.part.has_value(); });
-  return !outline.anatomy().layers()[item.layer].is_model && item.op_count <= kLargestLayer;
+  return !outline.facts().layers()[item.layer].is_model && item.op_count <= kLargestLayer;
 }
 
 ItemId wrapper_inside(const Outline& outline, ItemId group) {
@@ -39,7 +39,7 @@ ItemId wrapper_inside(const Outline& outline, ItemId group) {
   const auto weight = [&](ItemId id) -> int64_t {
     return outline.item(id).is_group() ? outline.item(id).op_count : std::min(outline.item(id).op_count, 1);
   };
-  const auto stands_aside = [&](ItemId id) { return outline.item(id).part && !outline.anatomy().is_training(); };
+  const auto stands_aside = [&](ItemId id) { return outline.item(id).part && !outline.facts().is_training(); };
   for (const ItemId child : children) {
     if (stands_aside(child)) continue;
     total += weight(child);

@@ -20,13 +20,13 @@ void add_output_bytes(const Scene& scene, Costs& costs, std::vector<Amount>& amo
     if (scene.boxes[box].is_open || outline.folding().is_folded(op)) continue;
     const Item& item = outline.item(scene.boxes[box].item);
     if (item.layer != kNoLayer) {
-      const Layer& layer = outline.anatomy().layers()[item.layer];
+      const Layer& layer = outline.facts().layers()[item.layer];
       if (layer.output != kNoOp && scene.box_of_op(layer.output) == box) {
         if (op == layer.output) amounts[box] = costs.output_bytes(op, layer.output_port);
         continue;
       }
     }
-    if (item.is_group() ? outline.anatomy().weight_of(op) != kNoWeight : item.op != op) continue;
+    if (item.is_group() ? outline.facts().weight_of(op) != kNoWeight : item.op != op) continue;
     std::set<int32_t> ports;
     if (!item.is_group() || flat.outputs(op).empty()) ports.insert(0);
     for (const EdgeId id : flat.outputs(op)) {
@@ -52,8 +52,8 @@ std::vector<Amount> costs_of_boxes(const Scene& scene, Costs& costs, ColorBy mod
   // A shared layer has its weights at every call, not only at the first.
   for (size_t box = 0; mode == ColorBy::kParameters && box < amounts.size(); ++box) {
     const LayerId layer = outline.item(scene.boxes[box].item).layer;
-    if (layer != kNoLayer && !scene.boxes[box].is_open && outline.anatomy().layers()[layer].same_as != kNoLayer)
-      amounts[box] = {outline.anatomy().layers()[layer].parameters};
+    if (layer != kNoLayer && !scene.boxes[box].is_open && outline.facts().layers()[layer].same_as != kNoLayer)
+      amounts[box] = {outline.facts().layers()[layer].parameters};
   }
   return amounts;
 }
@@ -68,7 +68,7 @@ Color hue_of_share(double share) {
 }
 
 Coloring color_by_profile(const Scene& scene) {
-  const OpTimes& times = *scene.outline->anatomy().times();
+  const OpTimes& times = *scene.outline->facts().times();
   std::vector<double> seconds(scene.boxes.size());
   for (OpId op = 0; op < std::ssize(times.seconds); ++op) seconds[scene.box_of_op(op)] += times.seconds[op];
   double most = 0;

@@ -12,7 +12,7 @@ Color hue_of_share(double share);
 /// `costs` are those of the scene's graph. A box's output is that of its layer, or else all the values that leave it.
 Coloring color_by_model_cost(const Scene& scene, Costs& costs, ColorBy mode);
 
-/// The same by TensorFlow's times, which the scene's anatomy must have.
+/// The same by TensorFlow's times, which the scene's facts must have.
 Coloring color_by_profile(const Scene& scene);
 
 }  // namespace tracescope

@@ -37,11 +37,11 @@ double add_chips(const Outline& outline, OpId op, Box& box) {
   for (const FlatGraph::Edge& input : flat.inputs(op)) {
     if (outline.fate(flat.id_of(input)) == EdgeFate::kFolded) folded.push_back(&input);
   }
-  const Anatomy* const names = outline.simplifications().model ? &outline.anatomy() : nullptr;
+  const ModelFacts* const names = outline.simplifications().model ? &outline.facts() : nullptr;
   const size_t shown = folded.size() <= kMostChips ? folded.size() : kMostChips - 1;
   for (size_t index = 0; index < shown; ++index) {
     const OpId source = folded[index]->from;
-    const bool is_constant = op_traits(flat.node(outline.folding().origin[source]).op).is_constant;
+    const bool is_constant = flat.traits(outline.folding().origin[source]).is_constant;
     box.chips.push_back({chip_text(flat, outline.folding(), *folded[index], names), source, !is_constant});
   }
   if (shown < folded.size()) box.chips.push_back({"+" + with_commas(static_cast<int64_t>(folded.size() - shown))});
@@ -118,7 +118,7 @@ int64_t layers_inside(const Outline& outline, ItemId group) {
   int64_t count = 0;
   for (ItemId id = group + 1; id < outline.item(group).end;) {
     const LayerId layer = outline.item(id).layer;
-    const bool is_layer = layer != kNoLayer && !outline.anatomy().layers()[layer].is_model;
+    const bool is_layer = layer != kNoLayer && !outline.facts().layers()[layer].is_model;
     count += is_layer ? 1 : 0;
     id = is_layer ? outline.item(id).end : id + 1;
   }
@@ -151,12 +151,11 @@ std::string model_group_subtitle(const Outline& outline, ItemId id, OpId telling
   const Item& item = outline.item(id);
   const std::string ops = counted(item.op_count, "op");
   LayerDescription description;
-  if (item.layer != kNoLayer) description = describe_layer(outline.anatomy(), item.layer);
+  if (item.layer != kNoLayer) description = describe_layer(outline.facts(), item.layer);
   if (const int64_t layers = layers_inside(outline, id); layers > 0) {
     const bool is_model =
         item.layer != kNoLayer && description.type.empty() && outline.item(item.parent).layer == kNoLayer;
-    return with_kind(is_model && outline.anatomy().is_training() ? "model" : description.type,
-                     counted(layers, "layer"));
+    return with_kind(is_model && outline.facts().is_training() ? "model" : description.type, counted(layers, "layer"));
   }
   if (item.part && item.part != Role::kModel) {
     const std::string summary = part_summary(outline, id, *item.part);
@@ -173,11 +172,11 @@ std::string model_group_subtitle(const Outline& outline, ItemId id, OpId telling
 /// Its weights, and the first of the signature's tensors that an op inside it makes or takes.
 std::string model_group_detail(const Outline& outline, ItemId id) {
   std::string detail = outline.parameter_count(id) > 0 ? weights_text(outline.parameter_count(id)) : "";
-  const Anatomy& anatomy = outline.anatomy();
+  const ModelFacts& facts = outline.facts();
   const LayerId layer = outline.item(id).layer;
-  if (!detail.empty() && layer != kNoLayer && anatomy.layers()[layer].same_as != kNoLayer) detail += ", shared";
-  for (const auto* keys : {&anatomy.output_keys(), &anatomy.input_keys()}) {
-    for (const Anatomy::Key& key : *keys) {
+  if (!detail.empty() && layer != kNoLayer && facts.layers()[layer].same_as != kNoLayer) detail += ", shared";
+  for (const auto* keys : {&facts.output_keys(), &facts.input_keys()}) {
+    for (const ModelFacts::Key& key : *keys) {
       const Terminal* terminal = outline.contains(id, outline.item_of(key.op)) ? outline.terminal_at(key.op) : nullptr;
       if (terminal != nullptr) return detail + (detail.empty() ? "" : " · ") + terminal_note(*terminal);
     }

@@ -84,7 +84,7 @@ void LayersTab::sort_layers(const ImGuiTableColumnSortSpecs& order) {
 int32_t LayersTab::selected_row(const Ui& ui) const {
   const Outline& outline = *ui.picture.scene()->outline;
   const Selection& selection = ui.cursor.selection();
-  LayerId layer = selection.op != kNoOp ? outline.anatomy().layer_of(selection.op) : kNoLayer;
+  LayerId layer = selection.op != kNoOp ? outline.facts().layer_of(selection.op) : kNoLayer;
   for (ItemId item = selection.item; layer == kNoLayer && item != kNoItem; item = outline.item(item).parent)
     layer = outline.item(item).layer;
   if (layer != kNoLayer && table_->row_of_layer[layer] >= 0) return table_->row_of_layer[layer];

@@ -28,23 +28,23 @@ std::string_view group_explanation(ItemKind kind) {
 DetailLine weight_line(const Weight& weight) { return {shown_name(weight.name), shown_type(weight.type), weight.op}; }
 
 /// Those that its ops use, or those of the layers in it.
-DetailSection layer_weights(const Anatomy& anatomy, LayerId layer) {
-  std::vector<bool> is_inside(anatomy.layers().size());
+DetailSection layer_weights(const ModelFacts& facts, LayerId layer) {
+  std::vector<bool> is_inside(facts.layers().size());
   std::set<WeightId> used;
-  for (LayerId id = layer; id < std::ssize(anatomy.layers()); ++id) {
-    const Layer& inner = anatomy.layers()[id];
+  for (LayerId id = layer; id < std::ssize(facts.layers()); ++id) {
+    const Layer& inner = facts.layers()[id];
     is_inside[id] = id == layer || (inner.parent != kNoLayer && is_inside[inner.parent]);
     if (!is_inside[id]) continue;
     for (const OpId op : inner.ops) {
-      used.insert(anatomy.weight_of(op));
-      for (const FlatGraph::Edge& edge : anatomy.flat().inputs(op)) {
-        if (!edge.is_control()) used.insert(anatomy.weight_of(edge.from));
+      used.insert(facts.weight_of(op));
+      for (const FlatGraph::Edge& edge : facts.flat().inputs(op)) {
+        if (!edge.is_control()) used.insert(facts.weight_of(edge.from));
       }
     }
   }
   used.erase(kNoWeight);
   DetailSection section{"Weights"};
-  for (const WeightId weight : used) section.lines.push_back(weight_line(anatomy.weights()[weight]));
+  for (const WeightId weight : used) section.lines.push_back(weight_line(facts.weights()[weight]));
   return section;
 }
 
@@ -65,7 +65,7 @@ void NodeTab::describe_graph(const Picture& picture) {
                                       {"Optimiser state", WeightKind::kOptimizerState},
                                       {"Other state", WeightKind::kOtherState}}) {
     DetailSection& section = details_.sections.emplace_back(DetailSection{heading});
-    for (const Weight& weight : outline_->anatomy().weights()) {
+    for (const Weight& weight : outline_->facts().weights()) {
       if (weight.kind == kind) section.lines.push_back(weight_line(weight));
     }
   }
@@ -101,10 +101,10 @@ void NodeTab::describe_group(ItemId group) {
 
 /// Adds to what is already said of the box.
 void NodeTab::describe_layer_of(ItemId item) {
-  const Anatomy& anatomy = outline_->anatomy();
+  const ModelFacts& facts = outline_->facts();
   const LayerId id = outline_->item(item).layer;
-  const Layer& layer = anatomy.layers()[id];
-  const LayerDescription description = describe_layer(anatomy, id);
+  const Layer& layer = facts.layers()[id];
+  const LayerDescription description = describe_layer(facts, id);
   const std::string kind = layer.is_model ? "Model" : "Layer";
   details_.subtitle = fmt::format(
       "{}, with {} and {}",
@@ -118,7 +118,7 @@ void NodeTab::describe_layer_of(ItemId item) {
   }
   if (settings.lines.empty() && !description.settings.empty())
     settings = {"Settings (inferred)", {{"", description.settings}}, true};
-  details_.sections.insert(details_.sections.begin(), {std::move(settings), layer_weights(anatomy, id)});
+  details_.sections.insert(details_.sections.begin(), {std::move(settings), layer_weights(facts, id)});
 }
 
 void NodeTab::describe_selection(const Picture& picture) {
@@ -146,7 +146,7 @@ void NodeTab::describe_run(const Picture& picture) {
   const bool has_forms = selection_.op != kNoOp && picture.comparison() == nullptr;
   other_forms_ = has_forms ? form_links(*picture.document(), picture.graph_index(), selection_.op) : FormLinks();
   time_.clear();
-  const OpTimes* times = outline_->anatomy().times().get();
+  const OpTimes* times = outline_->facts().times().get();
   if (times == nullptr || selection_.item == kNoItem) return;
   const bool is_whole_box = selection_.op == outline_->item(selection_.item).op;
   double seconds = 0;
@@ -213,8 +213,8 @@ void NodeTab::draw_shape_setting(const Ui& ui) {
     ui.probe.fact("shape-failure", flat.path(failed));
   }
   const OpId op = selection_.op;
-  const bool is_input = op != kNoOp && flat.instance(op).caller == kNoOp &&
-                        (op_traits(flat.node(op).op).is_placeholder || op_traits(flat.node(op).op).is_input);
+  const bool is_input =
+      op != kNoOp && flat.instance(op).caller == kNoOp && (flat.traits(op).is_placeholder || flat.traits(op).is_input);
   if (!is_input || ui.picture.comparison() != nullptr) return;
   if (!ui.field("shape", shape_draft_, "Try a shape, such as 8x224x224x3", -1)) return;
   Presentation changed = ui.picture.presentation();

@@ -44,7 +44,7 @@ void OpsTab::filter_rows() {
 void OpsTab::sort_rows(const ImGuiTableColumnSortSpecs& order) {
   const FlatGraph& flat = outline_->flat();
   std::ranges::sort(rows_);
-  if (const auto& times = outline_->anatomy().times(); times && order.ColumnIndex == kOutputColumn) {
+  if (const auto& times = outline_->facts().times(); times && order.ColumnIndex == kOutputColumn) {
     std::ranges::stable_sort(rows_, {}, [&](OpId op) { return times->seconds[op]; });
   } else if (order.ColumnIndex != kOrderColumn) {
     std::ranges::stable_sort(
@@ -71,7 +71,7 @@ void OpsTab::draw_table(const Ui& ui) {
   constexpr ImGuiTableFlags kFlags = ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg | ImGuiTableFlags_Sortable |
                                      ImGuiTableFlags_Resizable | ImGuiTableFlags_NoBordersInBody;
   // With a profile, time takes the place of the shape, which the tooltip still has.
-  const OpTimes* times = outline_->anatomy().times().get();
+  const OpTimes* times = outline_->facts().times().get();
   if (!ImGui::BeginTable(times != nullptr ? "timed ops" : "ops", kColumnCount, kFlags)) return;
   const FlatGraph& flat = outline_->flat();
   ImGui::TableSetupScrollFreeze(0, 1);
@@ -138,7 +138,7 @@ void OpsTab::draw(const Ui& ui) {
   if (!filter_.empty() || !only_type_.empty()) summary += fmt::format("; {} shown", with_commas(std::ssize(rows_)));
   ui.muted(summary);
   ui.probe.fact("ops", summary);
-  if (const auto& times = outline_->anatomy().times()) ui.wrapped(times->basis + ".", ui.palette.muted_text);
+  if (const auto& times = outline_->facts().times()) ui.wrapped(times->basis + ".", ui.palette.muted_text);
   draw_table(ui);
 }
 

@@ -19,15 +19,15 @@ void StoredValue::show(const Picture& picture, OpId op) {
   view_.take_over({});
   if (op == kNoOp || picture.comparison() != nullptr) return;
   const std::shared_ptr<const Outline>& outline = picture.scene()->outline;
-  const WeightId weight = outline->anatomy().weight_of(op);
-  if (weight == kNoWeight && !op_traits(outline->flat().node(op).op).is_constant) return;
-  name_ = shown_name(weight != kNoWeight ? outline->anatomy().weights()[weight].name : outline->flat().node(op).name);
+  const WeightId weight = outline->facts().weight_of(op);
+  if (weight == kNoWeight && !outline->flat().traits(op).is_constant) return;
+  name_ = shown_name(weight != kNoWeight ? outline->facts().weights()[weight].name : outline->flat().node(op).name);
 
   worker_.submit("Reading…", [this, op, weight, outline, document = picture.document(), entry = *picture.entry(),
                               files = picture.mapped_files(), as_real = shows_real_](const std::stop_token&) {
     MappingScope::rely_on(files);
     // A new reader each time sees the checkpoint as it is now, and keeps none of it in memory.
-    WeightReader reader(source_of_entry(*document, entry), outline->anatomy());
+    WeightReader reader(source_of_entry(*document, entry), outline->facts());
     const bool is_quantised = weight != kNoWeight && reader.is_quantised(weight);
     const auto read = as_real ? &WeightReader::read_real : &WeightReader::read;
     const Array value = weight != kNoWeight ? (reader.*read)(weight) : read_constant(outline->flat(), op);

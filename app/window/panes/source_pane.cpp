@@ -33,8 +33,8 @@ void SourcePane::refresh(const Ui& ui) {
   converted_lines_.push_back(0);
   ops_by_line_.clear();
   seconds_by_line_.clear();
-  if (outline && outline->anatomy().times()) {
-    for (const auto& [line, seconds] : time_by_line(*document_, *ui.picture.entry(), outline->anatomy())) {
+  if (outline && outline->facts().times()) {
+    for (const auto& [line, seconds] : time_by_line(*document_, *ui.picture.entry(), outline->facts())) {
       if (line.source == source) seconds_by_line_[line.line] = seconds;
     }
   }

@@ -19,8 +19,8 @@ constexpr float kThreadNameEms = 8;
 void TimelinePane::adopt(const Ui& ui) {
   if (outline_ == ui.picture.scene()->outline) return;
   outline_ = ui.picture.scene()->outline;
-  const bool is_same_profile = times_ && times_->profile == outline_->anatomy().times()->profile;
-  times_ = outline_->anatomy().times();
+  const bool is_same_profile = times_ && times_->profile == outline_->facts().times()->profile;
+  times_ = outline_->facts().times();
   threads_.clear();
   for (const Profile::Thread& thread : times_->profile->threads) {
     if (!thread.spans.empty()) threads_.push_back(&thread);

@@ -90,7 +90,7 @@ std::optional<BatchRow> BatchLog::row_of(OpId op, int64_t position, const NonFin
       // Each replica has an iterator of its own, while a call's arguments belong together.
       const auto read = sources.lower_bound({source, 0});
       const bool is_read = source == op || (read != sources.end() && read->first == source);
-      if (!is_read && !op_traits(flat_.node(source).op).is_input) continue;
+      if (!is_read && !flat_.traits(source).is_input) continue;
       for (int32_t port = 0; port < std::ssize(batch->tensors); ++port) {
         if (leading_size(batch->tensors[port]) != size) continue;
         const std::string name = printable(flat_.node(source).name);

@@ -9,10 +9,10 @@ std::vector<OpId> result_ops(const Outline& outline, const Selection& selection)
   if (selection.op != kNoOp) return {selection.op};
   if (selection.item == kNoItem) return {};
   const FlatGraph& flat = outline.flat();
-  const Anatomy& anatomy = outline.anatomy();
+  const ModelFacts& facts = outline.facts();
   const auto is_inside = [&](OpId op) { return outline.contains(selection.item, outline.item_of(op)); };
   const LayerId layer = outline.item(selection.item).layer;
-  if (const OpId output = layer != kNoLayer ? anatomy.layers()[layer].output : kNoOp; output != kNoOp) return {output};
+  if (const OpId output = layer != kNoLayer ? facts.layers()[layer].output : kNoOp; output != kNoOp) return {output};
 
   std::vector<OpId> all;
   std::vector<OpId> computing;
@@ -21,7 +21,7 @@ std::vector<OpId> result_ops(const Outline& outline, const Selection& selection)
     if (!is_inside(op) || !flat.is_stored(op)) continue;
     all.push_back(op);
     // These run wherever they are first needed, so they say nothing of when the group does.
-    if (anatomy.weight_of(op) != kNoWeight || op_traits(flat.node(op).op).is_constant) continue;
+    if (facts.weight_of(op) != kNoWeight || flat.traits(op).is_constant) continue;
     computing.push_back(op);
     const auto leaves = [&](EdgeId id) {
       // The result of a body is no step of a run, so the op that feeds it takes its place.

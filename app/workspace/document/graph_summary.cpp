@@ -19,15 +19,15 @@ bool is_traced_call(const Document& document, const GraphEntry& entry) {
   return entry.trace >= 0 && entry.function.empty() && !document.histories[entry.history].function.explicit_graph;
 }
 
-GraphInterface find_interface(const Document& document, const GraphEntry& entry, const Anatomy& anatomy) {
-  return find_interface(anatomy, entry.module->signature(),
+GraphInterface find_interface(const Document& document, const GraphEntry& entry, const ModelFacts& facts) {
+  return find_interface(facts, entry.module->signature(),
                         is_traced_call(document, entry) ? &document.log()->traces[entry.trace].outputs : nullptr);
 }
 
 GraphInterface find_interface(const Document& document, const GraphEntry& entry, const FlatGraph& flat) {
-  // The pointer owns nothing, which is safe because the anatomy does not outlive this call.
+  // The pointer owns nothing, which is safe because the facts does not outlive this call.
   return find_interface(document, entry,
-                        Anatomy(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), entry.origin));
+                        ModelFacts(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), entry.origin));
 }
 
 FileSummary summarize_file(const Document& document, const std::string& graph_name) {
@@ -54,9 +54,9 @@ FileSummary summarize_file(const Document& document, const std::string& graph_na
   summary.function_count = std::ssize(module->functions());
   for (const Graph& function : module->functions()) summary.function_node_count += function.stored_count();
   summary.graph_name = entry.name;
-  const auto anatomy = anatomy_of(entry);
-  summary.interface = find_interface(document, entry, *anatomy);
-  summary.surplus = find_checkpoint_surplus(document.file, *anatomy);
+  const auto facts = facts_of(entry);
+  summary.interface = find_interface(document, entry, *facts);
+  summary.surplus = find_checkpoint_surplus(document.file, *facts);
   return summary;
 }
 

@@ -10,8 +10,8 @@
 
 namespace tracescope {
 
-/// `anatomy` is that of the entry's graph.
-GraphInterface find_interface(const Document& document, const GraphEntry& entry, const Anatomy& anatomy);
+/// `facts` is that of the entry's graph.
+GraphInterface find_interface(const Document& document, const GraphEntry& entry, const ModelFacts& facts);
 /// The same from its flat graph, which takes longer.
 GraphInterface find_interface(const Document& document, const GraphEntry& entry, const FlatGraph& flat);
 

@@ -6,12 +6,12 @@
 
 namespace tracescope {
 
-Costs costs_of(const Anatomy& anatomy) {
-  Costs costs(anatomy);
-  if (costs.lacks_sizes() && !anatomy.flat().module().is_translated() && !costs.sizes().inputs().empty()) {
+Costs costs_of(const ModelFacts& facts) {
+  Costs costs(facts);
+  if (costs.lacks_sizes() && !facts.flat().module().is_translated() && !costs.sizes().inputs().empty()) {
     std::map<OpId, Shape> given = costs.sizes().inputs();
     // Inference starts from the file, which lacks the shapes that the user gave to other inputs.
-    const FlatGraph& flat = anatomy.flat();
+    const FlatGraph& flat = facts.flat();
     for (OpId op = 0; flat.inferred().replaces_stored && op < flat.instances()[0].graph->size(); ++op) {
       if (flat.inputs(op).empty() && flat.is_inferred(op, 0)) given.try_emplace(op, flat.output_type(op, 0).shape);
     }
@@ -20,15 +20,15 @@ Costs costs_of(const Anatomy& anatomy) {
   return costs;
 }
 
-LayerTable summarize_model(const Document& document, const Anatomy& anatomy, int depth) {
-  Costs costs = costs_of(anatomy);
+LayerTable summarize_model(const Document& document, const ModelFacts& facts, int depth) {
+  Costs costs = costs_of(facts);
   LayerTable table = tabulate_layers(costs, depth);
-  if (const auto surplus = find_checkpoint_surplus(document.file, anatomy))
+  if (const auto surplus = find_checkpoint_surplus(document.file, facts))
     table.notes.push_back(surplus->describe() + ".");
-  if (!anatomy.times()) return table;
-  std::ranges::move(time_totals(anatomy), std::back_inserter(table.totals));
-  std::ranges::move(time_notes(*anatomy.times()), std::back_inserter(table.notes));
-  if (anatomy.is_training() || anatomy.flat().module().dialect() == Dialect::kKeras)
+  if (!facts.times()) return table;
+  std::ranges::move(time_totals(facts), std::back_inserter(table.totals));
+  std::ranges::move(time_notes(*facts.times()), std::back_inserter(table.notes));
+  if (facts.is_training() || facts.flat().module().dialect() == Dialect::kKeras)
     table.notes.emplace_back("In training, a layer's time includes that of its gradients.");
   return table;
 }

@@ -45,7 +45,7 @@ void compare_frozen_weights(const GraphDiff& diff, WeightDiff& found) {
   const FlatGraph& later = diff.side(kAfter).flat();
   for (const OpChange& change : diff.changes()) {
     const OpId op = change.ops[kAfter];
-    if (change.change != Change::kChanged || !op_traits(later.node(op).op).is_constant ||
+    if (change.change != Change::kChanged || !later.traits(op).is_constant ||
         std::ranges::count(change.differences, "value", &Difference::name) == 0)
       continue;
     const AttrValue value = later.graph(op).attr(later.node_id(op), "value");
@@ -64,8 +64,8 @@ void compare_frozen_weights(const GraphDiff& diff, WeightDiff& found) {
 
 void compare_variables(const ComparedGraphs& graphs, const GraphDiff& diff, WeightDiff& found,
                        const std::stop_token& stop) {
-  const Anatomy earlier(diff.side(kBefore).shared_flat(), graphs.entry(kBefore).origin);
-  const Anatomy later(diff.side(kAfter).shared_flat(), graphs.entry(kAfter).origin);
+  const ModelFacts earlier(diff.side(kBefore).shared_flat(), graphs.entry(kBefore).origin);
+  const ModelFacts later(diff.side(kAfter).shared_flat(), graphs.entry(kAfter).origin);
   std::array readers = {WeightReader(compared_source(graphs, kBefore), earlier),
                         WeightReader(compared_source(graphs, kAfter), later)};
   const auto read = [&](size_t side, WeightId weight) {
@@ -218,7 +218,7 @@ void compare_tables(const ComparedGraphs& graphs, GraphDiff& diff, WeightDiff& w
       tables[kAfter].push_back(op);
     } else if (later.node(op).op.starts_with("LookupTableFind") && !diff.side(kAfter).data_inputs(op).empty()) {
       const OpId handle = diff.side(kAfter).data_inputs(op)[0].op;
-      if (later.instance_index(handle) == 0 && op_traits(later.node(handle).op).is_input)
+      if (later.instance_index(handle) == 0 && later.traits(handle).is_input)
         weights.omit(later.path(handle), "the graph is handed this table by its caller");
     }
   }

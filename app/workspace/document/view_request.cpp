@@ -54,9 +54,9 @@ std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool ope
   return flat;
 }
 
-std::shared_ptr<const Anatomy> anatomy_of(const GraphEntry& entry,
-                                          const std::map<std::string, std::string>& input_shapes) {
-  return std::make_shared<Anatomy>(flat_graph_of(entry, true, input_shapes), origin_with_times(entry, true));
+std::shared_ptr<const ModelFacts> facts_of(const GraphEntry& entry,
+                                           const std::map<std::string, std::string>& input_shapes) {
+  return std::make_shared<ModelFacts>(flat_graph_of(entry, true, input_shapes), origin_with_times(entry, true));
 }
 
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation) {

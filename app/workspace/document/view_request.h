@@ -54,8 +54,8 @@ GraphOrigin origin_with_times(const GraphEntry& entry, bool open_calls);
 /// These three also throw FileError. Shapes are inferred if the file lacks them, or some are given.
 std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool open_calls,
                                                const std::map<std::string, std::string>& input_shapes);
-std::shared_ptr<const Anatomy> anatomy_of(const GraphEntry& entry,
-                                          const std::map<std::string, std::string>& input_shapes = {});
+std::shared_ptr<const ModelFacts> facts_of(const GraphEntry& entry,
+                                           const std::map<std::string, std::string>& input_shapes = {});
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation);
 ViewState requested_view(const Outline& outline, const ViewRequest& request);
 std::vector<ItemId> require_groups(const Outline& outline, const std::string& name);

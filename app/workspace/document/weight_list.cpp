@@ -20,33 +20,33 @@ constexpr int64_t kElementsOfLargeConstant = 256;
 /// What the weights of one graph share. Shapes are not inferred, since a weight declares its own.
 struct GraphWeights {
   GraphWeights(const Document& document, const GraphEntry& entry)
-      : anatomy(std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), true), entry.origin),
-        reader(source_of_entry(document, entry), anatomy) {}
+      : facts(std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), true), entry.origin),
+        reader(source_of_entry(document, entry), facts) {}
 
-  Anatomy anatomy;
+  ModelFacts facts;
   WeightReader reader;
 };
 
 ListedWeight listed_weight(const std::shared_ptr<GraphWeights>& graph, WeightId id) {
-  const Weight& weight = graph->anatomy.weights()[id];
-  return {weight.name, graph->anatomy.flat().path(weight.op), weight.type, weight.kind, false, [graph, id] {
+  const Weight& weight = graph->facts.weights()[id];
+  return {weight.name, graph->facts.flat().path(weight.op), weight.type, weight.kind, false, [graph, id] {
             Array value = graph->reader.read(id);
             return ListedWeight::Value{std::move(value), graph->reader.origin()};
           }};
 }
 
 void add_large_constants(const std::shared_ptr<GraphWeights>& graph, WeightList& list) {
-  const FlatGraph& flat = graph->anatomy.flat();
+  const FlatGraph& flat = graph->facts.flat();
   std::set<const Node*> seen;
   for (OpId op = 0; op < flat.size(); ++op) {
-    if (!op_traits(flat.node(op).op).is_constant || !seen.insert(&flat.node(op)).second) continue;
-    if (graph->anatomy.weight_of(op) != kNoWeight || graph->anatomy.role(op) == Role::kBookkeeping) continue;
+    if (!flat.traits(op).is_constant || !seen.insert(&flat.node(op)).second) continue;
+    if (graph->facts.weight_of(op) != kNoWeight || graph->facts.role(op) == Role::kBookkeeping) continue;
     const AttrValue value = flat.graph(op).attr(flat.node_id(op), "value");
     const auto* tensor = std::get_if<StoredTensor>(&value);
     if (tensor == nullptr || tensor->type().shape.element_count() < kElementsOfLargeConstant) continue;
     list.weights.push_back({std::string(flat.node(op).name), flat.path(op), tensor->type(), WeightKind::kConstant,
                             false,
-                            [graph, op] { return ListedWeight::Value{read_constant(graph->anatomy.flat(), op)}; }});
+                            [graph, op] { return ListedWeight::Value{read_constant(graph->facts.flat(), op)}; }});
   }
 }
 
@@ -64,7 +64,7 @@ void add_unused_variables(const std::shared_ptr<GraphWeights>& whole, WeightList
     keys.insert(used.key);
     likenesses.insert(likeness_of(used));
   }
-  for (WeightId id = 0; id < std::ssize(whole->anatomy.weights()); ++id) {
+  for (WeightId id = 0; id < std::ssize(whole->facts.weights()); ++id) {
     ListedWeight weight = listed_weight(whole, id);
     if (weight.kind == WeightKind::kConstant || keys.contains(weight.key)) continue;
     if (likenesses.erase(likeness_of(weight)) > 0) {
@@ -127,7 +127,7 @@ WeightList list_weights(const Document& document, const std::string& graph) {
   if (lists_all && !entry->function.empty()) entry = &document.graphs[document.first_stored_graph];
   const auto main = std::make_shared<GraphWeights>(document, *entry);
   WeightList list;
-  for (WeightId id = 0; id < std::ssize(main->anatomy.weights()); ++id) {
+  for (WeightId id = 0; id < std::ssize(main->facts.weights()); ++id) {
     ListedWeight& weight = list.weights.emplace_back(listed_weight(main, id));
     if (main->reader.is_quantised(id)) weight.read_real = [main, id] { return main->reader.read_real(id); };
   }

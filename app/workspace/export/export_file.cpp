@@ -153,7 +153,7 @@ Figure figure_of(const Outline& outline, const ExportOptions& options, Placer& p
   for (OpId op = 0; op < outline.flat().size() && (options.scope != kRootItem || outline.has_focus()); ++op)
     request.scope.push_back(outline.contains(options.scope, outline.item_of(op)) &&
                             outline.is_in_focus(outline.item_of(op)));
-  return make_figure(outline.anatomy(), request, placer, stop);
+  return make_figure(outline.facts(), request, placer, stop);
 }
 
 void check_export_target(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs) {

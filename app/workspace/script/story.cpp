@@ -28,8 +28,8 @@ std::string python_in_run(const Module& module) {
   bool calls_python = false;
   const auto scan = [&](const Graph& graph) {
     for (NodeId id = 0; id < graph.size(); ++id) {
-      uses_data |= op_traits(graph.node(id).op).is_pipeline;
-      calls_python |= op_traits(graph.node(id).op).calls_python;
+      uses_data |= graph.traits(id).is_pipeline;
+      calls_python |= graph.traits(id).calls_python;
     }
   };
   scan(module.main());

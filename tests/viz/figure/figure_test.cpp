@@ -40,7 +40,7 @@ class Sketch {
 };
 
 Figure figure_from_text(const std::string& text, Direction direction = Direction::kDown) {
-  return make_figure(outline_from_text(text)->anatomy(), {direction}, shared_placer());
+  return make_figure(outline_from_text(text)->facts(), {direction}, shared_placer());
 }
 
 void check_boxes_are_apart_and_on_the_page(const Figure& figure) {

@@ -138,7 +138,7 @@ TEST_CASE("a training graph opens as the parts of a step") {
     const std::vector<ItemId> first = find_groups(*outline, scope + "first");
     REQUIRE(first.size() == 1);
     CHECK(child_labels(*outline, first[0]) == "MatMul");
-    CHECK(outline->contains(first[0], outline->item_of(outline->anatomy().weights()[0].op)));
+    CHECK(outline->contains(first[0], outline->item_of(outline->facts().weights()[0].op)));
   }
 }
 

@@ -12,15 +12,15 @@
 
 namespace tracescope {
 
-std::vector<LineTime> time_by_line(const Document& document, const GraphEntry& entry, const Anatomy& anatomy) {
+std::vector<LineTime> time_by_line(const Document& document, const GraphEntry& entry, const ModelFacts& facts) {
   std::map<std::pair<int32_t, int32_t>, double> sums;
-  const std::vector<LayerId> layers = layers_charged(anatomy);
-  for (OpId op = 0; op < anatomy.flat().size(); ++op) {
-    const double seconds = anatomy.times()->seconds[op];
+  const std::vector<LayerId> layers = layers_charged(facts);
+  for (OpId op = 0; op < facts.flat().size(); ++op) {
+    const double seconds = facts.times()->seconds[op];
     if (seconds == 0) continue;
-    const LayerNote* note = layers[op] != kNoLayer ? anatomy.layers()[layers[op]].note : nullptr;
+    const LayerNote* note = layers[op] != kNoLayer ? facts.layers()[layers[op]].note : nullptr;
     const bool has_own_line = note != nullptr && note->made_at.is_known() && !note->is_model;
-    const SourceLine line = has_own_line ? note->made_at : line_of_op(document, entry, anatomy.flat(), op);
+    const SourceLine line = has_own_line ? note->made_at : line_of_op(document, entry, facts.flat(), op);
     if (line.is_known()) sums[{line.source, line.line}] += seconds;
   }
   std::vector<LineTime> lines;
@@ -30,14 +30,14 @@ std::vector<LineTime> time_by_line(const Document& document, const GraphEntry& e
   return lines;
 }
 
-std::vector<std::string> time_totals(const Anatomy& anatomy) {
-  const OpTimes& times = *anatomy.times();
+std::vector<std::string> time_totals(const ModelFacts& facts) {
+  const OpTimes& times = *facts.times();
   std::vector<std::string> totals = {
       fmt::format("Time: {} in ops{}", duration_text(times.total),
                   times.call_seconds > 0 ? ", in a call of " + duration_text(times.call_seconds) : "")};
-  if (!anatomy.is_training()) return totals;
+  if (!facts.is_training()) return totals;
   std::map<Role, double> by_role;
-  for (OpId op = 0; op < anatomy.flat().size(); ++op) by_role[anatomy.role(op)] += times.seconds[op];
+  for (OpId op = 0; op < facts.flat().size(); ++op) by_role[facts.role(op)] += times.seconds[op];
   std::string parts;
   for (const auto& [role, seconds] : by_role) {
     if (seconds >= times.total / 100)

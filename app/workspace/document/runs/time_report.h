@@ -15,11 +15,11 @@ struct LineTime {
   double seconds = 0;
 };
 
-/// The slowest first. The anatomy must have times. A layer's ops and gradients count towards the line that made it.
-std::vector<LineTime> time_by_line(const Document& document, const GraphEntry& entry, const Anatomy& anatomy);
+/// The slowest first. The facts must have times. A layer's ops and gradients count towards the line that made it.
+std::vector<LineTime> time_by_line(const Document& document, const GraphEntry& entry, const ModelFacts& facts);
 
 /// "Time: 12 ms in ops, in a call of 14 ms", and the same by role for a training step.
-std::vector<std::string> time_totals(const Anatomy& anatomy);
+std::vector<std::string> time_totals(const ModelFacts& facts);
 /// Whose times they are, and what they leave out.
 std::vector<std::string> time_notes(const OpTimes& times);
 /// The critical path's length, and what more cores could give at most.
