@@ -40,8 +40,8 @@ int report_shape_failure(const FlatGraph& flat) {
   const InferredShapes& inferred = flat.inferred();
   if (inferred.failed_op == kNoOp) return 0;
   complain(fmt::format("{}the shapes first fail at '{}': {}",
-                       inferred.replaces_stored ? "" : "warning: ", flat.path(inferred.failed_op), inferred.failure));
-  return inferred.replaces_stored ? kCheckFailed : 0;
+                       inferred.replaces_stored() ? "" : "warning: ", flat.path(inferred.failed_op), inferred.failure));
+  return inferred.replaces_stored() ? kCheckFailed : 0;
 }
 
 int print(std::string_view text) {
@@ -93,7 +93,7 @@ int run_export(const fs::path& path, const fs::path& output, ViewRequest request
     if (options.whole_run && document->has_calls() && scope.empty() && !outline->has_focus())
       complain(fmt::format("{}: {}", output.string(), kWholeRunNotice));
     warn_of_plain_placement(placer);
-    return outline->flat().inferred().replaces_stored ? report_shape_failure(outline->flat()) : 0;
+    return outline->flat().inferred().replaces_stored() ? report_shape_failure(outline->flat()) : 0;
   });
 }
 

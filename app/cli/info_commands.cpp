@@ -13,9 +13,9 @@ int run_info(const std::filesystem::path& path, const std::string& graph, bool a
 int run_ops(const std::filesystem::path& path, const ViewRequest& request, bool inside, bool as_json) {
   return with_document(path, [&](const DocumentPointer& document) {
     const GraphEntry& entry = document->graphs[document->find_listed_graph(request.graph)];
-    const auto flat = flat_graph_of(entry, true, request.presentation.input_shapes);
-    print(ops_report(*flat, origin_with_times(entry, true).times.get(), inside, as_json));
-    return report_shape_failure(*flat);
+    const auto facts = facts_of(entry, request.presentation.input_shapes);
+    print(ops_report(facts->flat(), facts->times().get(), inside, as_json));
+    return report_shape_failure(facts->flat());
   });
 }
 

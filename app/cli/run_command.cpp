@@ -314,7 +314,8 @@ class Runner {
       outcome_.report += fmt::format("  from {}: {}\n", source.name, source.value);
       details["inputs"].push_back({{"name", source.name}, {"value", source.value}});
     }
-    const std::vector<OpId> forward = op != kNoOp ? gradient_links(debugger_.flat(), op).forward : std::vector<OpId>();
+    const std::vector<OpId> forward =
+        op != kNoOp ? find_gradient_links(debugger_.flat(), op).forward : std::vector<OpId>();
     details["forward_op"] = forward.empty() ? Json() : Json(debugger_.flat().path(forward[0]));
     if (!forward.empty()) outcome_.report += "  in the gradient of " + introduce(forward[0]) + "\n";
     const std::optional<BatchRow>& row = debugger_.batch_row();

@@ -181,7 +181,7 @@ void Workspace::place_cursor() {
     cursor_.show_line(defined_at.is_known() ? defined_at : log.traces[index].called_at);
   }
   const FlatGraph& flat = picture_.scene()->outline->flat();
-  if (flat.inferred().replaces_stored && flat.inferred().failed_op != kNoOp)
+  if (flat.inferred().replaces_stored() && flat.inferred().failed_op != kNoOp)
     cursor_.go_to_op(flat.inferred().failed_op);
   replay_.follow_moment();
   if (const auto& focus = picture_.presentation().focus; !focus.empty()) cursor_.go_to_op(require_op(flat, focus[0]));

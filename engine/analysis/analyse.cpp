@@ -1,9 +1,15 @@
-#include <array>
+#include "engine/analysis/analyse.h"
 
+#include <mutex>
+
+#include "engine/analysis/cost_counter.h"
+#include "engine/analysis/gradient_links.h"
+#include "engine/analysis/interface_finder.h"
+#include "engine/analysis/layer_description.h"
 #include "engine/analysis/layer_finder.h"
+#include "engine/analysis/layer_graph_builder.h"
+#include "engine/analysis/op_rules.h"
 #include "engine/analysis/role_finder.h"
-#include "formats/facts/model_facts.h"
-#include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 #include "formats/reader/graph_file.h"
 
@@ -30,43 +36,76 @@ void drop_export_counters(const FlatGraph& flat, std::vector<Weight>& weights) {
   }
 }
 
+/// A value that the first thread to ask for it works out.
+template <typename Value>
+class Lazy {
+ public:
+  template <typename Make>
+  const Value& get(Make make) const {
+    const std::lock_guard lock(mutex_);
+    if (!value_) value_ = std::make_unique<Value>(make());
+    return *value_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<Value> value_;
+};
+
+class Analysis final : public ModelFacts {
+ public:
+  Analysis(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin) : traced_outputs_(origin.traced_outputs) {
+    flat_ = std::move(flat);
+    notes_ = origin.notes;
+    times_ = origin.times;
+    if (origin.signature != nullptr) signature_ = *origin.signature;
+    FoundWeights weights = find_weights(*flat_, notes_.get());
+    // A translated model does not train.
+    roles_ = flat_->module().is_translated() ? std::vector(flat_->size(), Role::kModel) : find_roles(*flat_, weights);
+    settle_weights(*flat_, roles_, weights);
+    FoundLayers layers = find_layers(*flat_, roles_, weights, notes_.get());
+    if (layers.has_added_counters && !flat_->module().is_translated() && origin.signature != nullptr)
+      drop_export_counters(*flat_, weights.all);
+    layers_ = std::move(layers.all);
+    layer_of_op_ = std::move(layers.of_op);
+    weights_ = std::move(weights.all);
+    weight_of_op_ = std::move(weights.of_op);
+    if (origin.signature != nullptr) {
+      input_keys_ = keys_of(*flat_, origin.signature->inputs);
+      output_keys_ = keys_of(*flat_, origin.signature->outputs);
+    }
+    is_training_ = std::ranges::find(roles_, Role::kGradients) != roles_.end();
+    is_model_ = (origin.signature != nullptr || !weights_.empty()) && flat_->module().dialect() != Dialect::kHlo &&
+                !(origin.is_own_trace && flat_->size() <= kLargestTraceOfOps);
+  }
+
+  LayerDescription describe(LayerId layer) const override { return describe_layer(*this, layer); }
+  OpMeaning meaning(OpId op) const override { return meaning_of(*this, op); }
+  GradientLinks gradient_links(OpId op) const override { return find_gradient_links(*flat_, op); }
+  const LayerGraph& layer_graph() const override {
+    return layer_graph_.get([this] { return build_layer_graph(*this); });
+  }
+  const Costs& costs() const override {
+    return costs_.get([this] { return count_costs(*this); });
+  }
+  const GraphInterface& interface() const override {
+    return interface_.get([this] {
+      return find_interface(*this, signature_ ? &*signature_ : nullptr, traced_outputs_ ? &*traced_outputs_ : nullptr);
+    });
+  }
+
+ private:
+  std::optional<ServingSignature> signature_;
+  std::optional<std::vector<std::string>> traced_outputs_;
+  Lazy<LayerGraph> layer_graph_;
+  Lazy<Costs> costs_;
+  Lazy<GraphInterface> interface_;
+};
+
 }  // namespace
 
-std::string_view role_name(Role role) {
-  constexpr std::array<std::string_view, 7> kNames = {"data",      "model",     "loss",       "metrics",
-                                                      "gradients", "optimiser", "bookkeeping"};
-  return kNames[static_cast<size_t>(role)];
-}
-
-ModelFacts::ModelFacts(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin)
-    : flat_(std::move(flat)), notes_(origin.notes), times_(origin.times) {
-  FoundWeights weights = find_weights(*flat_, notes_.get());
-  // A translated model does not train.
-  roles_ = flat_->module().is_translated() ? std::vector(flat_->size(), Role::kModel) : find_roles(*flat_, weights);
-  settle_weights(*flat_, roles_, weights);
-  FoundLayers layers = find_layers(*flat_, roles_, weights, notes_.get());
-  if (layers.has_added_counters && !flat_->module().is_translated() && origin.signature != nullptr)
-    drop_export_counters(*flat_, weights.all);
-  layers_ = std::move(layers.all);
-  layer_of_op_ = std::move(layers.of_op);
-  weights_ = std::move(weights.all);
-  weight_of_op_ = std::move(weights.of_op);
-  if (origin.signature != nullptr) {
-    input_keys_ = keys_of(*flat_, origin.signature->inputs);
-    output_keys_ = keys_of(*flat_, origin.signature->outputs);
-  }
-  is_training_ = std::ranges::find(roles_, Role::kGradients) != roles_.end();
-  is_model_ = (origin.signature != nullptr || !weights_.empty()) && flat_->module().dialect() != Dialect::kHlo &&
-              !(origin.is_own_trace && flat_->size() <= kLargestTraceOfOps);
-}
-
-std::string ModelFacts::layer_path(LayerId layer) const {
-  std::string path(layers_[layer].name);
-  for (LayerId outer = layers_[layer].parent; outer != kNoLayer && !layers_[outer].is_wrapper;
-       outer = layers_[outer].parent) {
-    path.insert(0, std::string(layers_[outer].name) + "/");
-  }
-  return path;
+std::shared_ptr<const ModelFacts> analyse(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin) {
+  return std::make_shared<Analysis>(std::move(flat), origin);
 }
 
 }  // namespace tracescope

@@ -82,7 +82,7 @@ std::optional<NodeId> infer_forward(const Graph& graph, NodeId id) {
 
 }  // namespace
 
-GradientLinks gradient_links(const FlatGraph& flat, OpId op) {
+GradientLinks find_gradient_links(const FlatGraph& flat, OpId op) {
   GradientLinks links;
   const Place own{std::string(flat.graph(op).name()), std::string(flat.node(op).name)};
   const std::optional<Place> forward = forward_place(flat.graph(op), flat.node_id(op));

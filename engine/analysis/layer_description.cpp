@@ -1,5 +1,7 @@
 // What a layer is: from its note if it has one, and otherwise from the ops that Keras's layers are known to make.
 
+#include "engine/analysis/layer_description.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

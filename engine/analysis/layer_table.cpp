@@ -13,34 +13,9 @@
 namespace tracescope {
 namespace {
 
-/// Each op after its producers, and otherwise as stored, with a body in the place of its call.
-std::vector<OpId> in_order_of_data(const FlatGraph& flat) {
-  std::vector<OpId> stored;
-  std::vector<OpId> waiting;
-  const auto add_ops = [&](const FlatGraph::Instance& instance) {
-    for (OpId op = instance.first_op + instance.graph->size(); op-- > instance.first_op;) waiting.push_back(op);
-  };
-  std::vector<bool> is_opened(flat.size());
-  for (add_ops(flat.instances()[0]); !waiting.empty();) {
-    const OpId op = waiting.back();
-    if (is_opened[op]) {
-      stored.push_back(op);
-      waiting.pop_back();
-    } else {
-      is_opened[op] = true;
-      std::ranges::for_each(flat.bodies(op), add_ops);
-    }
-  }
-  return topological_order(
-      flat.size(), stored, [&](OpId op) { return flat.inputs(op); },
-      [&](const FlatGraph::Edge& edge) {
-        return flat.traits(edge.from).control == ControlKind::kNextIteration ? kNoOp : edge.from;
-      });
-}
-
 class Tabulator {
  public:
-  Tabulator(Costs& costs, int depth) : costs_(costs), facts_(costs.facts()), flat_(facts_.flat()) {
+  Tabulator(const ModelFacts& facts, int depth) : costs_(facts.costs()), facts_(facts), flat_(facts_.flat()) {
     std::vector<int> levels;
     for (const Layer& layer : facts_.layers()) {
       const bool is_inner = layer.parent != kNoLayer;
@@ -55,7 +30,7 @@ class Tabulator {
     add_rows();
     for (OpId op = 0; op < flat_.size(); ++op) {
       const Role role = facts_.role(op);
-      const Amount count = costs_.multiply_adds(op);
+      const Amount count = costs_.multiply_adds[op];
       Amount& beside_model = role == Role::kGradients ? table_.gradient_multiply_adds : table_.other_multiply_adds;
       (role == Role::kModel ? table_.multiply_adds : beside_model) += count;
       const LayerId layer = facts_.layer_of(op);
@@ -67,8 +42,8 @@ class Tabulator {
       row.basis = costs_.basis(both += row.output_bytes);
     }
     for (const Weight& weight : facts_.weights()) {
-      if (weight.is_parameter()) table_.parameters += element_count(weight);
-      if (weight.kind == WeightKind::kOptimizerState) table_.optimizer_state += element_count(weight);
+      if (weight.is_parameter()) table_.parameters += weight.element_count();
+      if (weight.kind == WeightKind::kOptimizerState) table_.optimizer_state += weight.element_count();
     }
     table_.basis = costs_.basis(table_.multiply_adds);
     if (facts_.times()) add_times(*facts_.times());
@@ -85,15 +60,6 @@ class Tabulator {
     return first != kNoLayer ? first : call;
   }
 
-  bool computes(OpId op) const {
-    const std::string_view type = flat_.node(op).op;
-    const OpTraits& traits = op_traits(type);
-    const bool only_steers = traits.control != ControlKind::kNone && costs_.multiply_adds(op).is_zero();
-    return facts_.role(op) == Role::kModel && flat_.is_stored(op) && facts_.weight_of(op) == kNoWeight &&
-           !traits.is_constant && !traits.is_placeholder && !traits.passes_on && !only_steers &&
-           !flat_.is_plain_call(op) && type != "NoOp" && type != "IdentityN";
-  }
-
   /// A layer takes its place where its output is made, since work on its weights alone may come at any time.
   void add_rows() {
     const auto& layers = facts_.layers();
@@ -102,7 +68,7 @@ class Tabulator {
     for (const OpId op : in_order_of_data(flat_)) {
       const LayerId call = call_of(op);
       if (call == kNoLayer) {
-        if (computes(op)) add_op(op);
+        if (computes(facts_, op)) add_op(op);
       } else if (!is_added[call] && (layers[call].output == op || layers[call].output == kNoOp)) {
         is_added[call] = true;
         add_call(call);
@@ -126,8 +92,8 @@ class Tabulator {
     row.op = op;
     row.shape = flat_.output_type(op, 0).shape;
     row.calls = 1;
-    row.parameters = costs_.parameters(op);
-    row.multiply_adds = costs_.multiply_adds(op);
+    row.parameters = costs_.parameters[op];
+    row.multiply_adds = costs_.multiply_adds[op];
     row.output_bytes = costs_.output_bytes(op, 0);
   }
 
@@ -137,7 +103,7 @@ class Tabulator {
     if (index < 0) {
       index = static_cast<int32_t>(table_.rows.size());
       LayerRow& row = table_.rows.emplace_back();
-      LayerDescription description = describe_layer(facts_, call);
+      LayerDescription description = facts_.describe(call);
       has_inferred_class_ |= !description.type.empty() && !description.is_type_recorded;
       row.name = facts_.layer_path(call);
       row.type = std::move(description.type);
@@ -146,7 +112,7 @@ class Tabulator {
       row.op = layer.output;
       if (layer.output != kNoOp) row.shape = flat_.output_type(layer.output, layer.output_port).shape;
       const bool has_open_weight =
-          std::ranges::any_of(layer.ops, [&](OpId op) { return !costs_.parameters(op).is_known(); });
+          std::ranges::any_of(layer.ops, [&](OpId op) { return !costs_.parameters[op].is_known(); });
       row.parameters = has_open_weight ? Amount{0, Gap::kSize} : Amount{layer.parameters};
     }
     LayerRow& row = table_.rows[index];
@@ -194,12 +160,12 @@ class Tabulator {
          "What ConstantOfShape makes is not stored in the file, and is not counted among the parameters.");
     note(has_inferred_class_, "Classes are inferred from the layers' ops.");
     note(has_shared_layer_, "A shared layer's multiply-adds and output bytes are those of all its calls.");
-    note(costs_.skips_branches(), "Of the branches of an If or Case, only the costliest counts.");
+    note(costs_.skips_branches, "Of the branches of an If or Case, only the costliest counts.");
     note(std::ranges::count(facts_.weights(), WeightKind::kConstant, &Weight::kind) > 0,
          "The graph has no variables, so its arrays of floats count as parameters.");
   }
 
-  Costs& costs_;
+  const Costs& costs_;
   const ModelFacts& facts_;
   const FlatGraph& flat_;
   /// Per layer: itself or the model around it, whichever is listed; kNoLayer for a model that is opened.
@@ -221,6 +187,41 @@ std::string forward_name(const FlatGraph& flat, OpId op) {
 
 }  // namespace
 
+std::vector<OpId> in_order_of_data(const FlatGraph& flat) {
+  std::vector<OpId> stored;
+  std::vector<OpId> waiting;
+  const auto add_ops = [&](const FlatGraph::Instance& instance) {
+    for (OpId op = instance.first_op + instance.graph->size(); op-- > instance.first_op;) waiting.push_back(op);
+  };
+  std::vector<bool> is_opened(flat.size());
+  for (add_ops(flat.instances()[0]); !waiting.empty();) {
+    const OpId op = waiting.back();
+    if (is_opened[op]) {
+      stored.push_back(op);
+      waiting.pop_back();
+    } else {
+      is_opened[op] = true;
+      std::ranges::for_each(flat.bodies(op), add_ops);
+    }
+  }
+  return topological_order(
+      flat.size(), stored, [&](OpId op) { return flat.inputs(op); },
+      [&](const FlatGraph::Edge& edge) {
+        return flat.traits(edge.from).control == ControlKind::kNextIteration ? kNoOp : edge.from;
+      });
+}
+
+bool computes(const ModelFacts& facts, OpId op) {
+  const FlatGraph& flat = facts.flat();
+  const std::string_view type = flat.node(op).op;
+  const OpTraits& traits = flat.traits(op);
+  const bool only_steers =
+      traits.control != ControlKind::kNone && (traits.body_attrs().empty() || !flat.bodies(op).empty());
+  return facts.role(op) == Role::kModel && flat.is_stored(op) && facts.weight_of(op) == kNoWeight &&
+         !traits.is_constant && !traits.is_placeholder && !traits.passes_on && !only_steers &&
+         !flat.is_plain_call(op) && type != "NoOp" && type != "IdentityN";
+}
+
 std::vector<LayerId> layers_charged(const ModelFacts& facts) {
   std::unordered_map<std::string_view, LayerId> by_scope;
   for (LayerId layer = 0; layer < std::ssize(facts.layers()); ++layer)
@@ -236,6 +237,6 @@ std::vector<LayerId> layers_charged(const ModelFacts& facts) {
   return layers;
 }
 
-LayerTable tabulate_layers(Costs& costs, int depth) { return Tabulator(costs, depth).run(); }
+LayerTable tabulate_layers(const ModelFacts& facts, int depth) { return Tabulator(facts, depth).run(); }
 
 }  // namespace tracescope

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "formats/facts/costs.h"
+#include "formats/facts/model_facts.h"
 
 namespace tracescope {
 
@@ -42,7 +43,12 @@ struct LayerTable {
 };
 
 /// A model that lies `depth` levels down, not counting wrappers, is one row. The top level is 1.
-LayerTable tabulate_layers(Costs& costs, int depth = std::numeric_limits<int>::max());
+LayerTable tabulate_layers(const ModelFacts& facts, int depth = std::numeric_limits<int>::max());
+
+/// Each op after its producers, and otherwise as stored, with a body in the place of its call.
+std::vector<OpId> in_order_of_data(const FlatGraph& flat);
+/// Whether the op does work in the forward pass.
+bool computes(const ModelFacts& facts, OpId op);
 
 /// For each op, the layer that its time counts towards: its own, or for a gradient that of its forward op; or kNoLayer.
 std::vector<LayerId> layers_charged(const ModelFacts& facts);

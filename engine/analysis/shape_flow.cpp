@@ -4,8 +4,10 @@
 #include "engine/tracing/graph_import.h"
 #include "engine/tracing/type_flow.h"
 #include "formats/graph/op_signature.h"
+#include "formats/graph/ops/op_context.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/topological_order.h"
+#include "formats/system/error.h"
 #include "formats/system/text.h"
 
 namespace tracescope {
@@ -17,9 +19,32 @@ constexpr int64_t kLargestLoadedConstant = 256;
 struct FileShapes {
   const FlatGraph& flat;
   const std::map<OpId, Shape>& given;
+  int64_t batch = kNone;
   std::vector<ValueInfos> infos;  ///< Per op.
   InferredShapes result;
 };
+
+/// In a translated graph, `partial` holds a fact's integers as they are, and `constant` holds its floats.
+TensorFacts to_facts(const ValueInfos& infos) {
+  TensorFacts facts;
+  facts.reserve(infos.size());
+  for (const ValueInfo& info : infos) {
+    facts.push_back({info.type, info.partial});
+    if (info.constant.has_value())
+      facts.back().floats.assign(info.constant.elements<float>().begin(), info.constant.elements<float>().end());
+  }
+  return facts;
+}
+
+ValueInfos to_infos(TensorFacts facts) {
+  ValueInfos infos(facts.size());
+  for (size_t index = 0; index < facts.size(); ++index) {
+    infos[index].type = std::move(facts[index].type);
+    infos[index].partial = std::move(facts[index].integers);
+    if (!facts[index].floats.empty()) infos[index].constant = Array::of(facts[index].floats);
+  }
+  return infos;
+}
 
 /// Such a rule reads no more than the first input and those that are no lists. The full check of a file's inputs would
 /// refuse the empty lists that collectives and fused ops have.
@@ -56,9 +81,10 @@ class InstanceScope : public FlowScope {
     if (node_.def == nullptr && node_.signature != nullptr) use_shape_rule(node_);
     if (const auto given = file_.given.find(first_ + id); given != file_.given.end()) {
       (file_.infos[first_ + id] = node_.outputs)[0].type.shape = given->second;
+      fill_in_batch(id);
       return nullptr;
     }
-    if (op_traits(node_.type).is_constant && node_.outputs[0].type.shape.element_count() <= kLargestLoadedConstant)
+    if (graph_.traits(id).is_constant && node_.outputs[0].type.shape.element_count() <= kLargestLoadedConstant)
       preload_constant(node_);
     return &node_;
   }
@@ -67,6 +93,36 @@ class InstanceScope : public FlowScope {
     if (tensor.node == kNoNode || tensor.is_control()) return nullptr;
     const ValueInfos& outputs = file_.infos[first_ + tensor.node];
     return tensor.port < std::ssize(outputs) ? &outputs[tensor.port] : nullptr;
+  }
+
+  const OpTraits& traits(const OpNode& node) const override {
+    return op_traits(node.type, file_.flat.module().dialect());
+  }
+
+  std::optional<ValueInfos> apply_foreign_rule(NodeId id, const ValueInfos& inputs, int64_t& budget) override {
+    const OpRule rule = graph_.traits(id).rule;
+    if (rule == nullptr || !file_.flat.module().is_translated() || file_.flat.is_plain_call(first_ + id)) return {};
+    if (inputs.size() != node_.inputs.size()) return ValueInfos();
+    TensorFacts outputs;
+    for (const ValueInfo& stored : node_.outputs) outputs.push_back({{stored.type.dtype}});
+    OpContext context(node_.type, node_.attrs, to_facts(inputs), std::move(outputs));
+    context.meaning.op_class = graph_.traits(id).op_class;
+    if (const auto opened = file_.flat.bodies(first_ + id); !opened.empty()) {
+      context.flow_body = [&, opened](std::string_view attribute, const TensorFacts& arguments) {
+        const auto body = std::ranges::find(opened, attribute, &FlatGraph::Instance::role);
+        if (body == opened.end()) return TensorFacts();
+        InstanceScope inside(file_, *body);
+        return to_facts(flow_types(inside, to_infos(arguments), budget));
+      };
+    }
+    try {
+      rule(context);
+    } catch (const FormatError& error) {
+      fail(ErrorKind::kValue, "{} '{}': {}", node_.type, node_.name, error.what());
+    }
+    file_.result.trip_counts.erase(first_ + id);
+    if (context.trip_count) file_.result.trip_counts[first_ + id] = *context.trip_count;
+    return to_infos(std::move(context.outputs));
   }
 
   Bodies bodies(NodeId id) override {
@@ -78,16 +134,19 @@ class InstanceScope : public FlowScope {
 
   void settle(NodeId id, ValueInfos learnt) override {
     // What a variable holds is often stored only on its reads.
-    const bool needs_stored = op_traits(node_.type).is_read && !learnt.empty() && !learnt[0].type.shape.has_rank();
+    const bool needs_stored = graph_.traits(id).is_read && !learnt.empty() && !learnt[0].type.shape.has_rank();
     const bool trusts_stored = file_.given.empty() || node_.inputs.empty() || needs_stored;
     learnt.resize(node_.outputs.size());
     for (size_t port = 0; port < learnt.size(); ++port) {
       const TensorType& stored = node_.outputs[port].type;
       TensorType& type = learnt[port].type;
       if (stored.dtype != DType::kInvalid) type.dtype = stored.dtype;
-      if (trusts_stored) type.shape = type.shape.merged_with(stored.shape).value_or(stored.shape);
+      // A converter may leave a batch of 1 among the shapes of a model that takes any.
+      const Shape& surer = file_.flat.module().is_translated() && file_.batch != kNone ? type.shape : stored.shape;
+      if (trusts_stored) type.shape = type.shape.merged_with(stored.shape).value_or(surer);
     }
     file_.infos[first_ + id] = std::move(learnt);
+    fill_in_batch(id);
   }
 
   void reject(NodeId id, const ValueInfos& inputs, const EngineError& error) override {
@@ -108,6 +167,16 @@ class InstanceScope : public FlowScope {
   }
 
  private:
+  void fill_in_batch(NodeId id) {
+    if (file_.batch == kNone || !brings_data(file_.flat, first_ + id)) return;
+    for (ValueInfo& output : file_.infos[first_ + id]) {
+      Dims dims = output.type.shape.dims();
+      if (dims.empty() || dims[0] != kNone) continue;
+      dims[0] = file_.batch;
+      output.type.shape = dims;
+    }
+  }
+
   FileShapes& file_;
   const Graph& graph_;
   OpId first_;
@@ -118,6 +187,7 @@ class InstanceScope : public FlowScope {
 }  // namespace
 
 bool lacks_shapes(const FlatGraph& flat) {
+  if (flat.module().is_translated()) return flat.module().dialect() != Dialect::kHlo;
   constexpr OpId kOpsSampled = 200;
   int sampled = 0;
   int lacking = 0;
@@ -131,18 +201,55 @@ bool lacks_shapes(const FlatGraph& flat) {
   return lacking * 20 > sampled;
 }
 
-InferredShapes infer_shapes(const FlatGraph& flat, const std::map<OpId, Shape>& given) {
-  FileShapes file{flat, given, std::vector<ValueInfos>(flat.size()), {}};
+bool brings_data(const FlatGraph& flat, OpId op) {
+  const OpTraits& traits = flat.traits(op);
+  return traits.brings_data && (!traits.is_input || flat.instance_index(op) == 0);
+}
+
+bool has_open_batch(const FlatGraph& flat) {
+  for (OpId op = 0; op < flat.size(); ++op) {
+    if (!brings_data(flat, op)) continue;
+    const size_t count = flat.graph(op).output_types(flat.node_id(op)).size();
+    for (int32_t port = 0; port < static_cast<int32_t>(count); ++port) {
+      const Shape shape = flat.output_type(op, port).shape;
+      if (shape.rank() > 0 && shape.dim(0) == kNone) return true;
+    }
+  }
+  return false;
+}
+
+InferredShapes infer_at_batch(const FlatGraph& flat, const std::map<OpId, Shape>& given, int64_t batch) {
+  FileShapes file{flat, given, batch, std::vector<ValueInfos>(flat.size()), {}};
   InstanceScope root(file, flat.instances()[0]);
   int64_t budget = 32 * static_cast<int64_t>(flat.size()) + 10'000;
   flow_types(root, {}, budget);
   InferredShapes result = std::move(file.result);
   for (const ValueInfos& outputs : file.infos) {
     result.starts.push_back(static_cast<uint32_t>(result.shapes.size()));
-    for (const ValueInfo& output : outputs) result.shapes.push_back(budget > 0 ? output.type.shape : Shape::unknown());
+    for (const ValueInfo& output : outputs) {
+      result.shapes.push_back(budget > 0 ? output.type.shape : Shape::unknown());
+      result.dtypes.push_back(output.type.dtype);
+    }
   }
   result.starts.push_back(static_cast<uint32_t>(result.shapes.size()));
-  result.replaces_stored = !given.empty();
+  if (budget <= 0) result.trip_counts.clear();
+  result.given = given;
+  return result;
+}
+
+InferredShapes infer_shapes(const FlatGraph& flat, const std::map<OpId, Shape>& given) {
+  const bool gives_open_batch = std::ranges::any_of(
+      given, [](const auto& input) { return input.second.rank() > 0 && input.second.dim(0) == kNone; });
+  if (!flat.module().is_translated() || !(gives_open_batch || has_open_batch(flat)))
+    return infer_at_batch(flat, given, kNone);
+  // Shapes are worked out at two batch sizes, and a size that differs between them is shown as open. That follows the
+  // batch through any arithmetic on shapes, with no algebra of symbols. The second size has many divisors.
+  InferredShapes result = infer_at_batch(flat, given, 1);
+  const InferredShapes other = infer_at_batch(flat, given, 840);
+  // A model that fits only a batch of 1 has the shapes of that batch.
+  if (other.failed_op != kNoOp && result.failed_op == kNoOp) return result;
+  for (size_t index = 0; index < result.shapes.size() && other.starts == result.starts; ++index)
+    result.shapes[index] = result.shapes[index].relaxed_with(other.shapes[index]);
   return result;
 }
 

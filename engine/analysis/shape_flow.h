@@ -21,4 +21,10 @@ const OpDef* find_shape_rule(std::string_view type);
 /// others.
 InferredShapes infer_shapes(const FlatGraph& flat, const std::map<OpId, Shape>& given);
 
+/// Whether an open first axis of the op's outputs is the batch.
+bool brings_data(const FlatGraph& flat, OpId op);
+bool has_open_batch(const FlatGraph& flat);
+/// As `infer_shapes`, with that size for the batch.
+InferredShapes infer_at_batch(const FlatGraph& flat, const std::map<OpId, Shape>& given, int64_t batch);
+
 }  // namespace tracescope

@@ -12,12 +12,12 @@
 namespace tracescope {
 namespace {
 
-double estimated_work(Costs& costs, OpId op) {
+double estimated_work(const Costs& costs, OpId op) {
   // Beside a product of unknown size, what is done to each of its results is little.
   constexpr double kUnknownProduct = 1e9;
-  const OpTraits& traits = costs.facts().flat().traits(op);
+  const OpTraits& traits = costs.flat->traits(op);
   if (traits.is_constant || traits.is_input) return 0;
-  const Amount products = costs.multiply_adds(op);
+  const Amount products = costs.multiply_adds[op];
   const double elements = traits.only_moves ? 0 : static_cast<double>(costs.output_bytes(op, 0).value) / sizeof(float);
   return 1 + elements + (products.is_known() ? static_cast<double>(products.value) : kUnknownProduct);
 }
@@ -53,17 +53,15 @@ double time_covered(const Profile& profile, const std::vector<bool>& is_counted)
 OpTimes share_times(const std::shared_ptr<const Profile>& profile, const ModelFacts& facts, const OpsBehind& ops_behind,
                     int64_t& run_count) {
   OpTimes times{profile};
-  std::optional<Costs> costs;
   std::vector<bool> is_placed(profile->ops.size());
   for (int32_t profiled = 0; profiled < std::ssize(profile->ops); ++profiled) {
     const std::vector<OpId> ops = profile->ops[profiled].seconds > 0 ? ops_behind(profiled) : std::vector<OpId>();
     is_placed[profiled] = !ops.empty();
-    if (ops.size() > 1 && !costs) costs.emplace(facts);
     std::vector<OpTimes::Share> shares;
     double whole = 0;
     for (const OpId op : ops)
-      whole +=
-          shares.emplace_back(OpTimes::Share{profiled, op, ops.size() > 1 ? estimated_work(*costs, op) : 1}).fraction;
+      whole += shares.emplace_back(OpTimes::Share{profiled, op, ops.size() > 1 ? estimated_work(facts.costs(), op) : 1})
+                   .fraction;
     std::ranges::stable_sort(shares, std::greater(), &OpTimes::Share::fraction);
     for (OpTimes::Share& share : shares) {
       share.fraction = whole > 0 ? share.fraction / whole : 1 / static_cast<double>(ops.size());

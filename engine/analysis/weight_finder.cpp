@@ -68,7 +68,7 @@ void add_frozen_weights(const FlatGraph& flat, FoundWeights& found, std::vector<
     if (!seen.insert(instance.graph).second) continue;
     for (NodeId id = 0; id < instance.graph->size(); ++id) {
       const Node& node = instance.graph->node(id);
-      if (!op_traits(node.op).is_constant) continue;
+      if (!instance.graph->traits(id).is_constant) continue;
       const AttrValue value = instance.graph->attr(id, "value");
       const auto* tensor = std::get_if<StoredTensor>(&value);
       if (tensor == nullptr || tensor->type().shape.rank() <= 0 || !holds_floats(tensor->type().dtype)) continue;
@@ -87,6 +87,8 @@ FoundWeights find_weights(const FlatGraph& flat, const ModelNotes* notes) {
     const bool is_declared = flat.traits(op).is_variable;
     if (!is_declared && (flat.instance_index(op) != 0 || !is_variable(flat, op))) continue;
     found.all.push_back({op, stored_variable_name(flat, op, notes), declared_variable_type(flat, op)});
+    const AttrValue trainable = flat.graph(op).attr(flat.node_id(op), kTrainableAttr);
+    if (const auto* flag = std::get_if<bool>(&trainable)) found.all.back().is_trainable = *flag;
     const bool is_used = follow_weight(flat, static_cast<WeightId>(found.all.size()) - 1, found, holders);
     if (is_declared || is_used || found.all.back().type.shape.has_rank()) continue;
     found.all.pop_back();

@@ -5,10 +5,10 @@
 #include <stop_token>
 #include <unordered_map>
 
+#include "engine/analysis/interface_finder.h"
 #include "engine/loading/model_run.h"
 #include "engine/loading/model_source.h"
 #include "engine/run/pruning.h"
-#include "formats/facts/graph_interface.h"
 
 namespace tracescope {
 

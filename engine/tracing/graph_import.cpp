@@ -210,6 +210,7 @@ OpNode load_node(const Module& module, const Graph& source, NodeId id) {
     if (input.is_control() && input.node != kNoNode) node.control_inputs.push_back(input.node);
   }
   for (TensorType& type : source.output_types(id)) node.outputs.emplace_back().type = std::move(type);
+  if (module.is_translated()) return node;
   if (const Graph* called = module.find_function(node.type)) {
     node.outputs.resize(called->result_count());
     return node;

@@ -40,10 +40,9 @@ ValueInfos flow_around_loop(FlowScope& condition, FlowScope& body, ValueInfos va
   return values;
 }
 
-ValueInfos flow_into_bodies(const OpNode& node, const FlowScope::Bodies& bodies, ValueInfos inputs, int64_t& budget) {
-  const OpTraits& traits = op_traits(node.type);
-  // An op that has a body but no signature is named after the function that it calls.
-  if (traits.control == ControlKind::kCall || node.signature == nullptr) return flow_types(*bodies[0], inputs, budget);
+ValueInfos flow_into_bodies(const OpTraits& traits, bool is_call, const FlowScope::Bodies& bodies, ValueInfos inputs,
+                            int64_t& budget) {
+  if (is_call) return flow_types(*bodies[0], inputs, budget);
   if (traits.control == ControlKind::kWhile && bodies.size() == 2)
     return flow_around_loop(*bodies[0], *bodies[1], std::move(inputs), budget);
   const bool is_branching = traits.is_branching() && !inputs.empty();
@@ -58,12 +57,18 @@ ValueInfos flow_through_node(FlowScope& scope, NodeId id, const OpNode& node, in
   for (const Endpoint input : node.inputs) {
     if (const ValueInfo* known = scope.known(input)) inputs.push_back(*known);
   }
-  if (const auto bodies = scope.bodies(id); !bodies.empty())
-    return flow_into_bodies(node, bodies, std::move(inputs), budget);
-  if (node.def == nullptr || node.signature == nullptr) return {};
+  const OpTraits& traits = scope.traits(node);
   try {
+    if (auto outputs = scope.apply_foreign_rule(id, inputs, budget)) return *outputs;
+    if (const auto bodies = scope.bodies(id); !bodies.empty()) {
+      // An op that has a body but no signature is named after the function that it calls.
+      const bool is_call =
+          traits.control == ControlKind::kCall || (traits.control == ControlKind::kNone && node.signature == nullptr);
+      return flow_into_bodies(traits, is_call, bodies, inputs, budget);
+    }
+    if (node.def == nullptr || node.signature == nullptr) return {};
     if (inputs.size() == node.inputs.size()) return infer_outputs(node, inputs);
-    if (op_traits(node.type).control != ControlKind::kMerge) return {};
+    if (traits.control != ControlKind::kMerge) return {};
     OpNode without_back_edges = node;
     without_back_edges.attrs.set("N", static_cast<int64_t>(inputs.size()));
     return infer_outputs(without_back_edges, inputs);
@@ -84,7 +89,7 @@ ValueInfos flow_types(FlowScope& scope, const ValueInfos& arguments, int64_t& bu
     for (const NodeId id : order) {
       const OpNode* node = scope.visit(id);
       if (node == nullptr) continue;
-      const ControlKind control = op_traits(node->type).control;
+      const ControlKind control = scope.traits(*node).control;
       has_loop |= control == ControlKind::kNextIteration;
       ValueInfos learnt = flow_through_node(scope, id, *node, budget);
       std::optional<ValueInfo> before;

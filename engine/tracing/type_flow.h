@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/core/op_graph.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 
@@ -22,6 +23,14 @@ class FlowScope {
   virtual const OpNode* visit(NodeId id) = 0;
   /// Null if nothing is known yet, which is how a loop's back edge starts.
   virtual const ValueInfo* known(Endpoint tensor) const = 0;
+  /// The op table's entry for the visited node.
+  virtual const OpTraits& traits(const OpNode& node) const { return op_traits(node.type); }
+  /// What a rule of another dialect than TensorFlow's makes of the visited node; nothing if it has none. The rule may
+  /// flow through the node's bodies. Throws EngineError.
+  virtual std::optional<ValueInfos> apply_foreign_rule(NodeId /*id*/, const ValueInfos& /*inputs*/,
+                                                       int64_t& /*budget*/) {
+    return {};
+  }
   /// The bodies to flow through, in the order of their attributes. With none, the op's shape rule speaks for them.
   virtual Bodies bodies(NodeId /*id*/) { return {}; }
   /// Takes what was learnt of the visited node's outputs, which may be fewer than it has.

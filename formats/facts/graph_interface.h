@@ -3,11 +3,19 @@
 #include <string>
 #include <vector>
 
-#include "engine/analysis/example_features.h"
 #include "formats/facts/model_facts.h"
-#include "formats/reader/graph_file.h"
 
 namespace tracescope {
+
+/// One feature that a graph reads from serialized `tf.Example` messages.
+struct ExampleFeature {
+  std::string name;       ///< Any bytes.
+  std::string_view kind;  ///< "dense", "sparse" or "ragged".
+  TensorType type;        ///< Of one example.
+  bool is_required = false;
+  OpId input = kNoOp;   ///< The op that is fed the examples.
+  OpId parser = kNoOp;  ///< The op that parses them.
+};
 
 struct NamedTensor {
   std::string name;
@@ -33,16 +41,6 @@ struct GraphInterface {
   /// Says so if they are a guess.
   const char* outputs_heading() const { return are_outputs_guessed ? "Outputs (a guess)" : "Outputs"; }
 };
-
-/// Taken from the signature or the trace's outputs, either of which may be null, or from the graph's own results.
-/// Otherwise the inputs are its placeholders and the outputs are a guess.
-GraphInterface find_interface(const ModelFacts& facts, const ServingSignature* signature,
-                              const std::vector<std::string>* traced_outputs);
-
-/// For a run, which must supply every handle that the graph takes: those of iterators and tables are among the
-/// variables here, without a type. With `notes`, a variable is listed under its path and then under its node's name.
-GraphInterface find_interface(const FlatGraph& flat, const ServingSignature* signature,
-                              const std::vector<std::string>* traced_outputs, const ModelNotes* notes = nullptr);
 
 /// "25,636,712 in 320 variables", and what is not counted.
 std::string describe_parameters(const GraphInterface& interface);

@@ -1,21 +1,33 @@
 #pragma once
 
-// A graph as its author thinks of it: layers, weights, and the parts of a training step. The engine counts costs by
-// it and the viewer draws by it. Most of it is inferred from names and dataflow, so it may be wrong.
+// The one reading of a graph: its layers, weights, costs and interface, and the parts of a training step. The engine's
+// `analyse` works it out, and the window, the exports and the commands only read it.
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "formats/graph/flat_graph.h"
+#include "formats/graph/ops/op_context.h"
 
 namespace tracescope {
 
+struct Costs;
+struct GraphInterface;
+struct LayerGraph;
 struct LayerNote;
 struct ModelNotes;
 struct OpTimes;
 struct ServingSignature;
+
+/// What a fact rests on. Structure outranks a name.
+enum class Basis : uint8_t {
+  kRecorded,  ///< The file or the recorder says so.
+  kInferred,  ///< It follows from the dataflow.
+  kGuessed,   ///< It follows from a name.
+};
 
 /// What an op is there for, in the order of a training step. In a graph that does not train, nearly all are kModel.
 enum class Role : uint8_t { kData, kModel, kLoss, kMetrics, kGradients, kOptimizer, kBookkeeping };
@@ -57,25 +69,44 @@ struct Weight {
   std::string name;  ///< Its author's where that is known: "stem/kernel". Any bytes.
   TensorType type;
   WeightKind kind = WeightKind::kVariable;
-  OpId user = kNoOp;  ///< The first op that computes with it.
+  OpId user = kNoOp;                   ///< The first op that computes with it.
+  std::optional<bool> is_trainable{};  ///< Nothing if neither the file nor the graph tells.
 
+  Amount element_count() const { return Amount::of_size(type.shape.element_count()); }
   /// Whether it counts among the model's parameters.
   bool is_parameter() const { return kind == WeightKind::kVariable || kind == WeightKind::kConstant; }
 };
 
 /// What is known of a graph beyond its ops.
 struct GraphOrigin {
-  std::shared_ptr<const ModelNotes> notes;      ///< May be null.
-  const ServingSignature* signature = nullptr;  ///< Only read while the ModelFacts is made.
-  bool is_own_trace = false;                    ///< A trace of a function that the user's script defines.
-  std::shared_ptr<const OpTimes> times;         ///< Null without a profile.
+  std::shared_ptr<const ModelNotes> notes;                   ///< May be null.
+  const ServingSignature* signature = nullptr;               ///< The analysis copies it.
+  bool is_own_trace = false;                                 ///< A trace of a function that the user's script defines.
+  std::shared_ptr<const OpTimes> times;                      ///< Null without a profile.
+  std::optional<std::vector<std::string>> traced_outputs{};  ///< The tensors that a traced call returns.
 };
 
-/// Immutable, so any thread may read it. It keeps its graph alive. Making it takes time in proportion to the graph.
+/// Printable texts that say what a layer is.
+struct LayerDescription {
+  /// Its class as recorded, or as its ops imply it: "Conv2D". Empty if they imply none.
+  std::string type;
+  bool is_type_recorded = false;
+  std::string main_op;   ///< The type of the op that does its work; empty for a model.
+  std::string settings;  ///< Those that matter: "32, 3×3, stride 2, relu".
+};
+
+struct GradientLinks {
+  std::vector<OpId> forward;   ///< The op that this one helps to differentiate, once for each place that calls it.
+  std::vector<OpId> backward;  ///< The ops that differentiate this one.
+};
+
+/// Any thread may read it, and it keeps its graph alive. What a first picture needs is there from the start. The
+/// virtual methods work their answers out when they are first asked.
 class ModelFacts {
  public:
-  explicit ModelFacts(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin = {});
+  virtual ~ModelFacts() = default;
 
+  const std::shared_ptr<const FlatGraph>& shared_flat() const { return flat_; }
   const FlatGraph& flat() const { return *flat_; }
   /// Whether its reader looks for layers. False for a small trace of a script's own function, where the ops are the
   /// subject, and for a graph with neither weights nor a signature.
@@ -106,7 +137,15 @@ class ModelFacts {
   const std::vector<Key>& input_keys() const { return input_keys_; }
   const std::vector<Key>& output_keys() const { return output_keys_; }
 
- private:
+  virtual LayerDescription describe(LayerId layer) const = 0;
+  virtual OpMeaning meaning(OpId op) const = 0;
+  /// A trace records them. In other graphs only a forward op is inferred, and none where there is a choice.
+  virtual GradientLinks gradient_links(OpId op) const = 0;
+  virtual const LayerGraph& layer_graph() const = 0;
+  virtual const Costs& costs() const = 0;
+  virtual const GraphInterface& interface() const = 0;
+
+ protected:
   std::shared_ptr<const FlatGraph> flat_;
   std::shared_ptr<const ModelNotes> notes_;
   std::shared_ptr<const OpTimes> times_;
@@ -120,17 +159,5 @@ class ModelFacts {
   std::vector<Key> input_keys_;
   std::vector<Key> output_keys_;
 };
-
-/// Printable texts that say what a layer is.
-struct LayerDescription {
-  /// Its class as recorded, or as its ops imply it: "Conv2D". Empty if they imply none.
-  std::string type;
-  bool is_type_recorded = false;
-  std::string main_op;   ///< The type of the op that does its work; empty for a model.
-  std::string settings;  ///< Those that matter: "32, 3×3, stride 2, relu".
-};
-
-/// Looks at the layer's ops and decodes some of their attributes.
-LayerDescription describe_layer(const ModelFacts& facts, LayerId layer);
 
 }  // namespace tracescope

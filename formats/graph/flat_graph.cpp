@@ -14,8 +14,8 @@ constexpr int64_t kSmallestPortBudget = 2'000'000;
 constexpr size_t kManyOutputs = 16;
 
 /// Which of the caller's inputs feeds a body's first parameter, or -1 if that is not known for the op.
-int first_passed_input(std::string_view caller_op, const FlatGraph::Instance& body) {
-  return body.role.empty() ? 0 : op_traits(caller_op).first_body_input();
+int first_passed_input(const OpTraits& caller, const FlatGraph::Instance& body) {
+  return body.role.empty() ? 0 : caller.first_body_input();
 }
 
 std::vector<Callee> translated_callees(const Attrs& attrs) {
@@ -111,7 +111,7 @@ FlatGraph::Edge FlatGraph::source_of(OpId first_op, Endpoint input) const {
 
 void FlatGraph::add_argument_input(OpId op) {
   const OpId caller = instance(op).caller;
-  const int first = caller != kNoOp ? first_passed_input(node(caller).op, instance(op)) : -1;
+  const int first = caller != kNoOp ? first_passed_input(traits(caller), instance(op)) : -1;
   if (first < 0) return;
   const auto passed = graph(caller).inputs(node_id(caller));
   const size_t index = first + node_id(op);
@@ -123,7 +123,7 @@ void FlatGraph::add_argument_input(OpId op) {
 void FlatGraph::add_inputs(OpId op) {
   if (node_id(op) < graph(op).argument_count()) return add_argument_input(op);
   const auto own_bodies = bodies(op);
-  const int first = own_bodies.empty() ? -1 : first_passed_input(node(op).op, own_bodies[0]);
+  const int first = own_bodies.empty() ? -1 : first_passed_input(traits(op), own_bodies[0]);
   int index = 0;
   for (const Endpoint input : graph(op).inputs(node_id(op))) {
     const int parameter = index++ - first;
@@ -158,17 +158,20 @@ std::string FlatGraph::path(OpId op) const {
   return text;
 }
 
-TensorType FlatGraph::output_type(OpId op, int32_t port) const {
+TensorType FlatGraph::output_type(OpId op, int32_t port) const { return output_type(op, port, inferred_); }
+
+TensorType FlatGraph::output_type(OpId op, int32_t port, const InferredShapes& inferred) const {
   TensorType type = stored_type(op, port);
-  if (inferred_.starts.empty() || port < 0) return type;
+  if (inferred.starts.empty() || port < 0) return type;
   // A result is whatever feeds it.
   for (int hops = 0; hops <= kMaxOpenCallDepth && node(op).op == kResultOp && !inputs(op).empty(); ++hops) {
     port = std::max(inputs(op)[0].port, 0);
     op = inputs(op)[0].from;
   }
-  const size_t index = inferred_.starts[op] + port;
-  if (index < inferred_.starts[op + 1] && (inferred_.replaces_stored || inferred_.shapes[index].has_rank()))
-    type.shape = inferred_.shapes[index];
+  const Shape* shape = inferred.find(op, port);
+  if (shape != nullptr && (inferred.replaces_stored() || shape->has_rank())) type.shape = *shape;
+  if (shape != nullptr && type.dtype == DType::kInvalid && !inferred.dtypes.empty())
+    type.dtype = inferred.dtypes[shape - inferred.shapes.data()];
   return type;
 }
 
@@ -198,7 +201,7 @@ TensorType FlatGraph::stored_type(OpId op, int32_t port) const {
   for (int hops = 0; hops <= 2 * kMaxOpenCallDepth && port >= 0; ++hops) {
     if (auto declared = declared_type(op, port)) type = std::move(*declared);
     if (is_stored(op) || type.shape.has_rank() || inputs(op).empty() ||
-        op_traits(node(std::max(instance(op).caller, 0)).op).control == ControlKind::kWhile)
+        traits(std::max(instance(op).caller, 0)).control == ControlKind::kWhile)
       break;
     port = inputs(op)[0].port;
     op = inputs(op)[0].from;
@@ -208,7 +211,7 @@ TensorType FlatGraph::stored_type(OpId op, int32_t port) const {
 
 bool is_variable(const FlatGraph& flat, OpId op) {
   const std::string_view type = flat.node(op).op;
-  const OpTraits& traits = op_traits(type);
+  const OpTraits& traits = flat.traits(op);
   if (traits.is_variable) return true;
   if (type == kArgumentOp) return flat.inputs(op).empty() && flat.output_type(op, 0).dtype == DType::kResource;
   if (!traits.is_input) return false;

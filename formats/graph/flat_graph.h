@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -30,10 +31,18 @@ std::vector<Callee> callees(const Module& module, const Graph& graph, NodeId id)
 /// The shapes that someone has worked out for the ops of a FlatGraph.
 struct InferredShapes {
   std::vector<Shape> shapes;
+  std::vector<DType> dtypes;     ///< One for each shape, or none at all.
   std::vector<uint32_t> starts;  ///< Per op and one more: where its outputs' shapes are.
-  bool replaces_stored = false;
-  OpId failed_op = kNoOp;  ///< The first whose inputs cannot fit it.
-  std::string failure;     ///< Printable.
+  std::map<OpId, Shape> given;   ///< The shapes that the user chose for inputs. The stored ones then do not hold.
+  std::map<OpId, int64_t> trip_counts;  ///< Of the loops for which it can be told.
+  OpId failed_op = kNoOp;               ///< The first whose inputs cannot fit it.
+  std::string failure;                  ///< Printable.
+
+  bool replaces_stored() const { return !given.empty(); }
+  /// Null if nothing was worked out for that output.
+  const Shape* find(OpId op, int32_t port) const {
+    return !starts.empty() && port >= 0 && starts[op] + port < starts[op + 1] ? &shapes[starts[op] + port] : nullptr;
+  }
 };
 
 /// A graph with a copy of each function body at each place that calls it, and edges that run through the calls.
@@ -69,6 +78,7 @@ class FlatGraph {
   const Graph& graph(OpId op) const { return *instance(op).graph; }
   NodeId node_id(OpId op) const { return op - instance(op).first_op; }
   const Node& node(OpId op) const { return graph(op).node(node_id(op)); }
+  const OpTraits& traits(OpId op) const { return graph(op).traits(node_id(op)); }
   /// False for the nodes that stand for a body's parameters and results.
   bool is_stored(OpId op) const { return !node(op).encoded.empty(); }
   /// Its name after those of the calls that lead to it, such as "while/body/add".
@@ -90,6 +100,8 @@ class FlatGraph {
   EdgeId id_of(const Edge& edge) const { return static_cast<EdgeId>(&edge - edges_.data()); }
   /// What the file says, or what was inferred, about the tensor that leaves `op` at `port`.
   TensorType output_type(OpId op, int32_t port) const;
+  /// The same, by other inferred shapes than the graph's own.
+  TensorType output_type(OpId op, int32_t port, const InferredShapes& inferred) const;
   /// Whether that shape is not the one that the file has.
   bool is_inferred(OpId op, int32_t port) const;
   /// Only before anyone else has the graph.

@@ -122,6 +122,7 @@ Graph Graph::needed_for(std::span<const NodeId> outputs, std::span<const NodeId>
   Graph part;
   part.bytes_ = bytes_;
   part.producer_ = producer_;
+  part.dialect_ = dialect_;
   part.reserve_names(std::count(is_needed.begin(), is_needed.end(), true));
   std::vector<NodeId> new_ids(size(), kNoNode);
   for (NodeId id = 0; id < size(); ++id) {
@@ -209,7 +210,7 @@ std::vector<TensorType> Graph::output_types(NodeId id) const {
 
   if (const auto* shapes = std::get_if<std::vector<Shape>>(&stored)) {
     for (size_t port = 0; port < std::min(types.size(), shapes->size()); ++port) types[port].shape = (*shapes)[port];
-  } else if (op_traits(op).is_constant) {
+  } else if (traits(id).is_constant) {
     const AttrValue value = attr(id, "value");
     if (const auto* tensor = std::get_if<StoredTensor>(&value)) types[0] = tensor->type();
   } else if (const auto declared = declared_shape(id)) {
@@ -220,7 +221,7 @@ std::vector<TensorType> Graph::output_types(NodeId id) const {
 
 std::optional<Shape> Graph::declared_shape(NodeId id) const {
   const std::string_view op = nodes_[id].op;
-  const OpTraits& traits = op_traits(op);
+  const OpTraits& traits = this->traits(id);
   // A handle's `shape` is that of the variable behind it.
   if ((!traits.is_placeholder && !traits.is_variable) || op == "VarHandleOp") return std::nullopt;
   const AttrValue declared = attr(id, "shape");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/graph/attr.h"
+#include "formats/graph/ops/op_table.h"
 #include "formats/system/bytes.h"
 
 namespace tracescope {
@@ -52,6 +53,7 @@ class Graph {
   /// All inputs, and the outputs of ops that have a list of them: what a copy costs beyond its nodes.
   int64_t port_count() const { return std::ssize(inputs_) + listed_output_count_; }
   const Node& node(NodeId id) const { return nodes_[id]; }
+  const OpTraits& traits(NodeId id) const { return op_traits(nodes_[id].op, dialect_); }
   /// The first node of that name.
   std::optional<NodeId> find(std::string_view node_name) const;
   /// The tensor written as "name" or "name:1".
@@ -121,6 +123,7 @@ class Graph {
   int64_t listed_output_count_ = 0;
   NodeId result_count_ = 0;
   int32_t producer_ = 0;  ///< The version of the GraphDef format that its writer had.
+  Dialect dialect_ = Dialect::kTensorFlow;
   std::vector<NodeId> control_results_;
 };
 

@@ -78,14 +78,16 @@ GraphIndexer::GraphIndexer(Bytes graph_def, std::span<const StoredFunction> func
 Graph GraphIndexer::index_top_level(std::span<const std::string_view> nodes, int32_t producer) {
   Graph graph;
   graph.producer_ = producer;
+  graph.dialect_ = dialect_of_producer(producer);
   graph.reserve_names(nodes.size());
   add_stored_nodes(graph, nodes);
   link(graph);
   return graph;
 }
 
-Graph GraphIndexer::index_function(const StoredFunction& function) {
+Graph GraphIndexer::index_function(const StoredFunction& function, Dialect dialect) {
   Graph graph;
+  graph.dialect_ = dialect;
   graph.name_ = function.name;
   graph.reserve_names(function.arguments.size() + function.nodes.size());
   for (const auto& argument : function.arguments) {

@@ -35,7 +35,7 @@ class GraphIndexer {
   GraphIndexer(Bytes graph_def, std::span<const StoredFunction> functions);
 
   Graph index_top_level(std::span<const std::string_view> nodes, int32_t producer);
-  Graph index_function(const StoredFunction& function);
+  Graph index_function(const StoredFunction& function, Dialect dialect);
   std::vector<std::string> take_warnings();
 
  private:

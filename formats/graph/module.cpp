@@ -36,13 +36,13 @@ Module::Module(Bytes graph_def) : bytes_(std::move(graph_def)) {
     }
   }
 
-  if (producer < 0 && producer >= -static_cast<int32_t>(Dialect::kHlo)) dialect_ = static_cast<Dialect>(-producer);
+  dialect_ = dialect_of_producer(producer);
   GraphIndexer indexer(bytes_, functions);
   main_ = indexer.index_top_level(nodes, producer);
   library_->functions.reserve(functions.size());
   for (const StoredFunction& function : functions) {
     library_->indices.emplace(function.name, library_->functions.size());
-    library_->functions.push_back(indexer.index_function(function));
+    library_->functions.push_back(indexer.index_function(function, dialect_));
   }
   warnings_ = indexer.take_warnings();
 }

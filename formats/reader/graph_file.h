@@ -37,6 +37,8 @@ struct ServingSignature {
     std::string key;
     std::string tensor_name;
     TensorType type;
+    std::vector<float> scales{};  ///< Of a quantised tensor: one, or one for each channel. Empty for any other.
+    std::vector<int64_t> zero_points{};
   };
 
   std::string name;
@@ -77,8 +79,11 @@ struct GraphFile {
   /// For a saved model, the traces of its functions, without calls.
   std::optional<TraceLog> log;
   std::vector<std::string> warnings;
-  std::vector<StoredProfile> profiles;  ///< The oldest first.
-  std::vector<ForeignTensor> tensors;   ///< The weights of its translated graphs.
+  /// What the file says of itself, as names and values: "format version", "producer", "opset". Any bytes.
+  std::vector<std::pair<std::string, std::string>> properties;
+  std::vector<std::pair<std::string, std::string>> metadata;  ///< What its author added to that. Any bytes.
+  std::vector<StoredProfile> profiles;                        ///< The oldest first.
+  std::vector<ForeignTensor> tensors;                         ///< The weights of its translated graphs.
   /// The file or folder that was read in the end, beside which its checkpoint and assets lie. Empty for a script's
   /// trace.
   std::filesystem::path location;

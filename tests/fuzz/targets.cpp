@@ -11,7 +11,9 @@
 #include "app/workspace/document/history_text.h"
 #include "app/workspace/document/view_request.h"
 #include "app/workspace/script/story.h"
+#include "engine/analysis/analyse.h"
 #include "engine/analysis/layer_table.h"
+#include "engine/analysis/shape_flow.h"
 #include "formats/checkpoint/checkpoint.h"
 #include "formats/graph/graph_writer.h"
 #include "formats/graph/proto_text.h"
@@ -156,10 +158,10 @@ void foreign_model(std::string_view input) {
   }
   for (const StoredGraph& graph : file.graphs) {
     const auto module = std::make_shared<Module>(graph.graph_def);
-    const Outline outline(std::make_shared<FlatGraph>(module, module->main(), true), {}, {},
-                          {graph.notes, graph.signatures.data()});
-    Costs costs(outline.facts());
-    tabulate_layers(costs);
+    const auto flat = std::make_shared<FlatGraph>(module, module->main(), true);
+    flat->set_inferred(infer_shapes(*flat, {}));
+    const Outline outline(analyse(flat, {graph.notes, graph.signatures.data()}), {});
+    tabulate_layers(outline.facts());
     to_dot(outline, ViewState::to_depth(outline, kAllDepths));
   }
 }

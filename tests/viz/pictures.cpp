@@ -7,8 +7,9 @@ namespace tracescope::testing {
 std::shared_ptr<const Outline> outline_from_text(const std::string& text, const Simplifications& simplifications,
                                                  const GraphOrigin& origin) {
   const auto module = module_from_text(text);
-  return std::make_shared<Outline>(std::make_shared<FlatGraph>(module, module->main(), simplifications.open_calls),
-                                   simplifications, std::vector<bool>(), origin);
+  return std::make_shared<Outline>(
+      analyse(std::make_shared<FlatGraph>(module, module->main(), simplifications.open_calls), origin),
+      simplifications);
 }
 
 std::string child_labels(const Outline& outline, ItemId group) {

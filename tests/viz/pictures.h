@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "engine/analysis/analyse.h"
 #include "tests/support.h"
 #include "viz/layout/placer.h"
 #include "viz/scene/scene.h"

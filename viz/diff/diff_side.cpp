@@ -138,7 +138,7 @@ void DiffSide::add_digests() {
       names_[op] = mix(mix(names_[instance.caller], digest_of(instance.role)), names_[op]);
 
     NodeDigest& digest = digests_[op] = digest_node(node);
-    if (ignores_freezing_ && (op_traits(node.op).is_variable || is_frozen_variable(op))) digest = {digest_of("weight")};
+    if (ignores_freezing_ && (flat_->traits(op).is_variable || is_frozen_variable(op))) digest = {digest_of("weight")};
     if (!flat_->is_stored(op) && node.op == kArgumentOp)
       digest.shapes = digest_of(flat_->output_type(op, 0).to_string());
     const bool is_named_call = has_functions && flat_->module().find_function(node.op) != nullptr;

@@ -55,7 +55,7 @@ bool has_layers_to_draw(const Subject& subject) {
     if (only != kNoLayer && only != layer) return true;
     only = layer;
   }
-  return only != kNoLayer && !subject.has_scope() && !describe_layer(facts, only).type.empty();
+  return only != kNoLayer && !subject.has_scope() && !facts.describe(only).type.empty();
 }
 
 Diagram choose_diagram(const Subject& subject, const std::stop_token& stop) {

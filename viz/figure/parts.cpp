@@ -229,8 +229,8 @@ class PartFinder {
     constexpr size_t kMostTypes = 2;
     const bool has_more = std::min(named.size(), kMostTypes) < types.size();
     named.resize(std::min(named.size(), kMostTypes));
-    const bool loops = std::ranges::any_of(types, [](const auto& entry) {
-      const ControlKind control = op_traits(entry.second).control;
+    const bool loops = std::ranges::any_of(types, [&](const auto& entry) {
+      const ControlKind control = op_traits(entry.second, flat_.module().dialect()).control;
       return control == ControlKind::kWhile || control == ControlKind::kNextIteration;
     });
     part.kind = loops && types.begin()->first == PartKind::kDense ? PartKind::kSequence : types.begin()->first;
@@ -239,7 +239,7 @@ class PartFinder {
 
   void describe_as_layer(Members& members, Part& part) const {
     const Layer& layer = facts_.layers()[members.layer];
-    const LayerDescription description = describe_layer(facts_, members.layer);
+    const LayerDescription description = facts_.describe(members.layer);
     const std::vector<LayerId> chain = layers_around(members.layer);
     for (size_t depth = std::min(holders_.size(), chain.size() - 1); depth < chain.size(); ++depth)
       part.name += (part.name.empty() ? "" : "/") + printable(facts_.layers()[chain[depth]].name);

@@ -71,14 +71,13 @@ bool Subject::is_switch(OpId op) const {
 }
 
 bool Subject::hands_on(OpId op) const {
-  const std::string_view type = flat_.node(op).op;
   if (flat_.inputs(op).empty() || flat_.inputs(op)[0].is_control()) return false;
   if (!flat_.is_stored(op)) return true;
   const LayerId layer = facts_.layer_of(op);
   // Outside training, Dropout is nothing but an Identity.
   const bool is_whole_layer = layer != kNoLayer && facts_.layers()[layer].note != nullptr &&
                               !facts_.layers()[layer].is_model && facts_.layers()[layer].ops.size() == 1;
-  return op_traits(type).passes_on && !is_whole_layer;
+  return flat_.traits(op).passes_on && !is_whole_layer;
 }
 
 void Subject::follow_data() {
@@ -108,7 +107,7 @@ void Subject::follow_data() {
   // Elsewhere the ops are the subject, whatever they compute from.
   for (OpId op = 0; op < flat_.size(); ++op) {
     const std::string_view type = flat_.node(op).op;
-    has_data_[op] = facts_.weight_of(op) == kNoWeight && !op_traits(type).is_constant && type != "NoOp";
+    has_data_[op] = facts_.weight_of(op) == kNoWeight && !flat_.traits(op).is_constant && type != "NoOp";
   }
 }
 

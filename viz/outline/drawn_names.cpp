@@ -6,7 +6,7 @@ namespace tracescope {
 namespace {
 
 DrawnName drawn_layer(const ModelFacts& facts, LayerId layer, std::string path, OpId op, ItemId item) {
-  const std::string type = describe_layer(facts, layer).type;
+  const std::string type = facts.describe(layer).type;
   const char* const kind = facts.layers()[layer].is_model ? "model" : "layer";
   return {std::move(path), type, type.empty() ? kind : type + " " + kind, op, item};
 }

@@ -47,14 +47,14 @@ void detach_side_edges(std::vector<SiblingEdge>& edges, size_t item_count, std::
 
 }  // namespace
 
-Outline::Outline(std::shared_ptr<const FlatGraph> flat, const Simplifications& simplifications,
-                 const std::vector<bool>& focus, const GraphOrigin& origin)
-    : flat_(std::move(flat)),
-      facts_(flat_, origin),
+Outline::Outline(std::shared_ptr<const ModelFacts> facts, const Simplifications& simplifications,
+                 const std::vector<bool>& focus)
+    : facts_(std::move(facts)),
+      flat_(&facts_->flat()),
       simplifications_(simplifications),
       folding_(fold_constants_and_reads(*flat_, simplifications.fold)) {
-  if (draws_model()) terminals_ = fold_plumbing(facts_, folding_);
-  DraftTree tree(*flat_, folding_, focus, draws_model() ? &facts_ : nullptr, terminals_);
+  if (draws_model()) terminals_ = fold_plumbing(*facts_, folding_);
+  DraftTree tree(*flat_, folding_, focus, draws_model() ? facts_.get() : nullptr, terminals_);
   if (simplifications.group) group_by_dataflow(tree);
   DraftTree::Finished finished = tree.finish();
   items_ = std::move(finished.items);
@@ -74,17 +74,17 @@ void Outline::count_parameters_and_plumbing() {
   const auto add = [&](ItemId id, int64_t count) {
     parameter_counts_[id] += std::clamp<int64_t>(count, 0, std::numeric_limits<int64_t>::max() - parameter_counts_[id]);
   };
-  for (const Weight& weight : facts_.weights()) {
+  for (const Weight& weight : facts_->weights()) {
     if (weight.is_parameter() && weight.user != kNoOp) add(item_of(weight.user), weight.type.shape.element_count());
   }
-  std::vector<int32_t> piece_counts(facts_.layers().size());
+  std::vector<int32_t> piece_counts(facts_->layers().size());
   for (auto id = static_cast<ItemId>(items_.size()); id-- > 1;) {
     add(items_[id].parent, parameter_counts_[id]);
     if (items_[id].layer != kNoLayer) ++piece_counts[items_[id].layer];
   }
   for (size_t id = 0; id < items_.size(); ++id) {
     const LayerId layer = items_[id].layer;
-    if (layer != kNoLayer && piece_counts[layer] == 1) parameter_counts_[id] = facts_.layers()[layer].parameters;
+    if (layer != kNoLayer && piece_counts[layer] == 1) parameter_counts_[id] = facts_->layers()[layer].parameters;
   }
 }
 

@@ -70,15 +70,15 @@ enum class EdgeFate : uint8_t {
 class Outline {
  public:
   /// With `focus`, one flag per op, the other ops go into one section at the end, and the edges to them are detached.
-  Outline(std::shared_ptr<const FlatGraph> flat, const Simplifications& simplifications,
-          const std::vector<bool>& focus = {}, const GraphOrigin& origin = {});
+  Outline(std::shared_ptr<const ModelFacts> facts, const Simplifications& simplifications,
+          const std::vector<bool>& focus = {});
 
   const FlatGraph& flat() const { return *flat_; }
-  const ModelFacts& facts() const { return facts_; }
+  const ModelFacts& facts() const { return *facts_; }
   const Simplifications& simplifications() const { return simplifications_; }
   const Folding& folding() const { return folding_; }
   /// Whether the graph is drawn as layers and parts, without plumbing.
-  bool draws_model() const { return simplifications_.model && facts_.is_model(); }
+  bool draws_model() const { return simplifications_.model && facts_->is_model(); }
   /// A model's inputs and outputs, sorted by op.
   const std::vector<Terminal>& terminals() const { return terminals_; }
   /// Null for an op that is none.
@@ -123,8 +123,8 @@ class Outline {
   void detach_crowded_control_edges();
   void detach_hubs();
 
-  std::shared_ptr<const FlatGraph> flat_;
-  ModelFacts facts_;
+  std::shared_ptr<const ModelFacts> facts_;
+  const FlatGraph* flat_;
   Simplifications simplifications_;
   Folding folding_;
   std::vector<Terminal> terminals_;

@@ -57,7 +57,7 @@ class PlumbingFolder {
 
   bool does_work(OpId op) const {
     const std::string_view type = flat_.node(op).op;
-    const OpTraits& traits = op_traits(type);
+    const OpTraits& traits = flat_.traits(op);
     return flat_.is_stored(op) && facts_.role(op) != Role::kBookkeeping && !traits.passes_on && !traits.is_constant &&
            !traits.is_variable && !traits.is_placeholder && type != "NoOp";
   }
@@ -110,7 +110,7 @@ class PlumbingFolder {
       const std::string_view type = flat_.node(op).op;
       const bool stands_alone =
           is_output ? (type == kResultOp || type == "Identity") && data_use_count(op) == 0
-                    : (op_traits(type).is_placeholder || type == "Identity") && flat_.inputs(op).empty();
+                    : (flat_.traits(op).is_placeholder || type == "Identity") && flat_.inputs(op).empty();
       const auto [entry, is_new] = terminals_.try_emplace(op, Terminal{op, is_output, stands_alone, key.name});
       if (!is_new && entry->second.key != key.name) entry->second.key += ", " + key.name;
     }
@@ -135,7 +135,7 @@ class PlumbingFolder {
       } else {
         add_pass_through(op);
       }
-    } else if (is_top && op_traits(node.op).is_input) {
+    } else if (is_top && flat_.traits(op).is_input) {
       if (!is_variable(flat_, op)) terminals_.try_emplace(op, Terminal{op});
     } else if (node.op == "NoOp" ? !is_top || !flat_.outputs(op).empty() : is_wrapper(op)) {
       // At the top, a NoOp that nothing waits for is what a program runs, such as `train_op`.

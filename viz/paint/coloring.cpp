@@ -57,8 +57,7 @@ std::map<std::string_view, Color> assign_hues(const FlatGraph& flat, ColorBy mod
 Coloring color_boxes(const Scene& scene, ColorBy mode) {
   if (mode == ColorBy::kChange) return mark_changes(scene);
   if (mode == ColorBy::kParameters || mode == ColorBy::kMultiplyAdds || mode == ColorBy::kOutputBytes) {
-    Costs costs(scene.outline->facts());
-    return color_by_model_cost(scene, costs, mode);
+    return color_by_model_cost(scene, scene.outline->facts().costs(), mode);
   }
   if (mode == ColorBy::kTime && scene.outline->facts().times()) return color_by_profile(scene);
   Coloring coloring;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr Color kUnknownCostHue = Color::rgb(0x56b4e9);
 
-void add_output_bytes(const Scene& scene, Costs& costs, std::vector<Amount>& amounts) {
+void add_output_bytes(const Scene& scene, const Costs& costs, std::vector<Amount>& amounts) {
   const Outline& outline = *scene.outline;
   const FlatGraph& flat = outline.flat();
   for (OpId op = 0; op < flat.size(); ++op) {
@@ -37,7 +37,7 @@ void add_output_bytes(const Scene& scene, Costs& costs, std::vector<Amount>& amo
   }
 }
 
-std::vector<Amount> costs_of_boxes(const Scene& scene, Costs& costs, ColorBy mode) {
+std::vector<Amount> costs_of_boxes(const Scene& scene, const Costs& costs, ColorBy mode) {
   const Outline& outline = *scene.outline;
   std::vector<Amount> amounts(scene.boxes.size());
   if (mode == ColorBy::kOutputBytes) {
@@ -47,7 +47,7 @@ std::vector<Amount> costs_of_boxes(const Scene& scene, Costs& costs, ColorBy mod
   for (OpId op = 0; op < outline.flat().size(); ++op) {
     const BoxId box = scene.box_of_op(op);
     if (scene.boxes[box].is_open) continue;
-    amounts[box] += mode == ColorBy::kParameters ? costs.parameters(op) : costs.multiply_adds(op);
+    amounts[box] += mode == ColorBy::kParameters ? costs.parameters[op] : costs.multiply_adds[op];
   }
   // A shared layer has its weights at every call, not only at the first.
   for (size_t box = 0; mode == ColorBy::kParameters && box < amounts.size(); ++box) {
@@ -85,7 +85,7 @@ Coloring color_by_profile(const Scene& scene) {
   return coloring;
 }
 
-Coloring color_by_model_cost(const Scene& scene, Costs& costs, ColorBy mode) {
+Coloring color_by_model_cost(const Scene& scene, const Costs& costs, ColorBy mode) {
   const std::vector<Amount> amounts = costs_of_boxes(scene, costs, mode);
   const auto text_of = mode == ColorBy::kOutputBytes ? short_bytes : short_count;
   Amount most;

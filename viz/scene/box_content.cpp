@@ -151,7 +151,7 @@ std::string model_group_subtitle(const Outline& outline, ItemId id, OpId telling
   const Item& item = outline.item(id);
   const std::string ops = counted(item.op_count, "op");
   LayerDescription description;
-  if (item.layer != kNoLayer) description = describe_layer(outline.facts(), item.layer);
+  if (item.layer != kNoLayer) description = outline.facts().describe(item.layer);
   if (const int64_t layers = layers_inside(outline, id); layers > 0) {
     const bool is_model =
         item.layer != kNoLayer && description.type.empty() && outline.item(item.parent).layer == kNoLayer;

@@ -51,7 +51,7 @@ DetailSection layer_weights(const ModelFacts& facts, LayerId layer) {
 }  // namespace
 
 void NodeTab::describe_graph(const Picture& picture) {
-  const GraphInterface interface = find_interface(*picture.document(), *picture.entry(), outline_->flat());
+  const GraphInterface& interface = outline_->facts().interface();
   details_.title = picture.entry()->name;
   details_.subtitle = "Parameters: " + describe_parameters(interface);
   for (const auto& [heading, tensors] :
@@ -104,7 +104,7 @@ void NodeTab::describe_layer_of(ItemId item) {
   const ModelFacts& facts = outline_->facts();
   const LayerId id = outline_->item(item).layer;
   const Layer& layer = facts.layers()[id];
-  const LayerDescription description = describe_layer(facts, id);
+  const LayerDescription description = facts.describe(id);
   const std::string kind = layer.is_model ? "Model" : "Layer";
   details_.subtitle = fmt::format(
       "{}, with {} and {}",

@@ -145,7 +145,7 @@ void StepTab::draw_nonfinite(const Ui& ui, const Debugger& debugger, const NonFi
   if (op == kNoOp) return;
   const SourceLine line = ui.picture.line_of(op_in_picture(debugger, pictured, op));
   if (line.is_known() && ui.link("made at " + ui.picture.document()->log()->describe(line))) ui.cursor.show_line(line);
-  if (!forward_ops_) forward_ops_ = gradient_links(debugger.flat(), op).forward;
+  if (!forward_ops_) forward_ops_ = find_gradient_links(debugger.flat(), op).forward;
   if (!forward_ops_->empty() && ui.link("in the gradient of " + printable(debugger.flat().path(forward_ops_->front()))))
     ui.cursor.go_to_op(op_in_picture(debugger, pictured, forward_ops_->front()));
   if (const auto& row = debugger.batch_row()) draw_batch_row(ui, *row);

@@ -30,7 +30,7 @@ std::shared_ptr<const FlatGraph> runnable_graph(const Document& document, const 
   if (entry.form != Form::kTraced)
     throw UsageError(entry.name +
                      " is TensorFlow's own form of a graph, which only TensorFlow can run; run the traced graph");
-  if (!entry.module->get()->is_translated()) return flat_graph_of(entry, true, {});
+  if (!entry.module->get()->is_translated()) return facts_of(entry)->shared_flat();
   throw UsageError(document.path.string() +
                    ": only TensorFlow graphs can be run. A Keras, TensorFlow Lite or ONNX model opens to be inspected, "
                    "compared and exported");

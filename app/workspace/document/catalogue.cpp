@@ -104,6 +104,10 @@ class Cataloguer {
       entry.origin.notes = trace.notes;
       entry.origin.is_own_trace = document_.log()->functions[trace.function].origin == FunctionOrigin::kOwn;
     }
+    if (entry.trace >= 0 && entry.function.empty()) {
+      const TraceRecord& trace = document_.log()->traces[entry.trace];
+      if (!document_.log()->functions[trace.function].explicit_graph) entry.origin.traced_outputs = trace.outputs;
+    }
     document_.graphs.push_back(std::move(entry));
     return static_cast<int32_t>(document_.graphs.size()) - 1;
   }

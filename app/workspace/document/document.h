@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <stdexcept>
@@ -48,6 +49,20 @@ class LazyModule {
 
 class Execution;
 
+/// Remembers a graph's facts for as long as anyone holds them, so that it is analysed once. A copy starts empty.
+struct FactsCache {
+  FactsCache() = default;
+  FactsCache(const FactsCache& /*other*/) {}
+  FactsCache& operator=(const FactsCache& /*other*/) {
+    by_request.clear();
+    return *this;
+  }
+
+  std::mutex mutex;
+  /// By whether calls are opened, and by the input shapes that were given.
+  std::map<std::pair<bool, std::map<std::string, std::string>>, std::weak_ptr<const ModelFacts>> by_request;
+};
+
 /// A graph as it was traced or stored, or what TensorFlow's optimiser or XLA made of it.
 enum class Form : uint8_t { kTraced, kOptimized, kCompiled };
 
@@ -64,7 +79,8 @@ struct GraphEntry {
   int32_t failure = -1;  ///< Index into the log's failures, if it is the graph of a trace that raised.
   std::shared_ptr<const Execution> execution;  ///< Shared by all its forms; null if nothing is known of its runs.
   Form form = Form::kTraced;
-  int64_t program = 0;  ///< Of a compiled form: XLA's number for it.
+  int64_t program = 0;         ///< Of a compiled form: XLA's number for it.
+  mutable FactsCache facts{};  ///< Only `facts_of` uses it.
 
   /// Lives as long as the module. Throws FileError.
   const Graph& graph() const;

@@ -19,17 +19,6 @@ bool is_traced_call(const Document& document, const GraphEntry& entry) {
   return entry.trace >= 0 && entry.function.empty() && !document.histories[entry.history].function.explicit_graph;
 }
 
-GraphInterface find_interface(const Document& document, const GraphEntry& entry, const ModelFacts& facts) {
-  return find_interface(facts, entry.module->signature(),
-                        is_traced_call(document, entry) ? &document.log()->traces[entry.trace].outputs : nullptr);
-}
-
-GraphInterface find_interface(const Document& document, const GraphEntry& entry, const FlatGraph& flat) {
-  // The pointer owns nothing, which is safe because the facts does not outlive this call.
-  return find_interface(document, entry,
-                        ModelFacts(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), entry.origin));
-}
-
 FileSummary summarize_file(const Document& document, const std::string& graph_name) {
   FileSummary summary;
   if (document.graphs.empty() && graph_name.empty()) return summary;
@@ -55,7 +44,7 @@ FileSummary summarize_file(const Document& document, const std::string& graph_na
   for (const Graph& function : module->functions()) summary.function_node_count += function.stored_count();
   summary.graph_name = entry.name;
   const auto facts = facts_of(entry);
-  summary.interface = find_interface(document, entry, *facts);
+  summary.interface = facts->interface();
   summary.surplus = find_checkpoint_surplus(document.file, *facts);
   return summary;
 }

@@ -10,11 +10,6 @@
 
 namespace tracescope {
 
-/// `facts` is that of the entry's graph.
-GraphInterface find_interface(const Document& document, const GraphEntry& entry, const ModelFacts& facts);
-/// The same from its flat graph, which takes longer.
-GraphInterface find_interface(const Document& document, const GraphEntry& entry, const FlatGraph& flat);
-
 /// Whether the entry is a traced function as a call runs it, and not an explicit graph or a function of a library.
 bool is_traced_call(const Document& document, const GraphEntry& entry);
 

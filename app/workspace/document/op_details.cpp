@@ -115,7 +115,7 @@ std::vector<DetailLine> attribute_lines(const FlatGraph& flat, OpId op) {
 }
 
 Details op_details(const FlatGraph& flat, OpId op) {
-  const GradientLinks links = gradient_links(flat, op);
+  const GradientLinks links = find_gradient_links(flat, op);
   return {shown_name(flat.node(op).name),
           op_subtitle(flat, op),
           {{"Since the earlier graph", change_lines(flat, op), true},

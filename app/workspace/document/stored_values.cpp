@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "engine/analysis/analyse.h"
 #include "engine/kernels/text/lookup_table.h"
 #include "engine/loading/saved_variables.h"
 #include "engine/loading/weight_reader.h"
@@ -64,8 +65,10 @@ void compare_frozen_weights(const GraphDiff& diff, WeightDiff& found) {
 
 void compare_variables(const ComparedGraphs& graphs, const GraphDiff& diff, WeightDiff& found,
                        const std::stop_token& stop) {
-  const ModelFacts earlier(diff.side(kBefore).shared_flat(), graphs.entry(kBefore).origin);
-  const ModelFacts later(diff.side(kAfter).shared_flat(), graphs.entry(kAfter).origin);
+  const auto earlier_facts = analyse(diff.side(kBefore).shared_flat(), graphs.entry(kBefore).origin);
+  const ModelFacts& earlier = *earlier_facts;
+  const auto later_facts = analyse(diff.side(kAfter).shared_flat(), graphs.entry(kAfter).origin);
+  const ModelFacts& later = *later_facts;
   std::array readers = {WeightReader(compared_source(graphs, kBefore), earlier),
                         WeightReader(compared_source(graphs, kAfter), later)};
   const auto read = [&](size_t side, WeightId weight) {

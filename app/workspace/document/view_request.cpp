@@ -4,6 +4,7 @@
 
 #include "app/workspace/document/input_values.h"
 #include "app/workspace/document/runs/execution.h"
+#include "engine/analysis/analyse.h"
 #include "engine/analysis/shape_flow.h"
 #include "engine/analysis/time_sharing.h"
 #include "formats/system/text.h"
@@ -11,6 +12,7 @@
 #include "viz/paint/change_marks.h"
 
 namespace tracescope {
+namespace {
 
 GraphOrigin origin_with_times(const GraphEntry& entry, bool open_calls) {
   GraphOrigin origin = entry.origin;
@@ -23,8 +25,6 @@ GraphOrigin origin_with_times(const GraphEntry& entry, bool open_calls) {
 std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool open_calls,
                                                const std::map<std::string, std::string>& input_shapes) {
   auto flat = std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), true);
-  if (flat->module().is_translated() && !input_shapes.empty())
-    throw UsageError("an input's shape can be given only for a TensorFlow graph");
   std::map<OpId, Shape> given;
   for (const auto& [name, text] : input_shapes) {
     std::string path = name;
@@ -35,8 +35,7 @@ std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool ope
     }
     given[require_op(*flat, path.ends_with(":0") ? path.substr(0, path.size() - 2) : path)] = parse_shape(text);
   }
-  const bool needs_inference =
-      !given.empty() || (entry.infers_shapes && !flat->module().is_translated() && lacks_shapes(*flat));
+  const bool needs_inference = !given.empty() || (entry.infers_shapes && lacks_shapes(*flat));
   InferredShapes inferred;
   if (entry.form == Form::kOptimized && given.empty()) {
     // The optimiser's own ops have no shape rules here.
@@ -54,14 +53,22 @@ std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool ope
   return flat;
 }
 
+}  // namespace
+
 std::shared_ptr<const ModelFacts> facts_of(const GraphEntry& entry,
-                                           const std::map<std::string, std::string>& input_shapes) {
-  return std::make_shared<ModelFacts>(flat_graph_of(entry, true, input_shapes), origin_with_times(entry, true));
+                                           const std::map<std::string, std::string>& input_shapes, bool open_calls) {
+  const std::lock_guard lock(entry.facts.mutex);
+  std::weak_ptr<const ModelFacts>& kept = entry.facts.by_request[{open_calls, input_shapes}];
+  std::shared_ptr<const ModelFacts> facts = kept.lock();
+  if (!facts)
+    kept = facts = analyse(flat_graph_of(entry, open_calls, input_shapes), origin_with_times(entry, open_calls));
+  return facts;
 }
 
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation) {
   const Simplifications& simplifications = presentation.simplifications;
-  auto flat = flat_graph_of(entry, simplifications.open_calls, presentation.input_shapes);
+  auto facts = facts_of(entry, presentation.input_shapes, simplifications.open_calls);
+  const FlatGraph* const flat = &facts->flat();
   std::vector<bool> focus;
   if (presentation.focus.size() == 1) {
     focus = neighbourhood(*flat, fold_constants_and_reads(*flat, simplifications.fold),
@@ -69,8 +76,7 @@ std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Present
   } else if (!presentation.focus.empty()) {
     focus = paths_between(*flat, require_op(*flat, presentation.focus[0]), require_op(*flat, presentation.focus[1]));
   }
-  return std::make_shared<Outline>(std::move(flat), simplifications, focus,
-                                   origin_with_times(entry, simplifications.open_calls));
+  return std::make_shared<Outline>(std::move(facts), simplifications, focus);
 }
 
 std::vector<ItemId> require_groups(const Outline& outline, const std::string& name) {

@@ -47,15 +47,11 @@ struct ViewRequest {
   std::string selected_op;  ///< The path of an op to go to, if the graph has it.
 };
 
-/// The entry's, with TensorFlow's times if it has any. Throws FileError.
-GraphOrigin origin_with_times(const GraphEntry& entry, bool open_calls);
-
 /// All of these throw UsageError, with the nearest names, for an op or scope that does not exist.
-/// These three also throw FileError. Shapes are inferred if the file lacks them, or some are given.
-std::shared_ptr<const FlatGraph> flat_graph_of(const GraphEntry& entry, bool open_calls,
-                                               const std::map<std::string, std::string>& input_shapes);
+/// These two also throw FileError. Shapes are inferred if the file lacks them, or some are given.
 std::shared_ptr<const ModelFacts> facts_of(const GraphEntry& entry,
-                                           const std::map<std::string, std::string>& input_shapes = {});
+                                           const std::map<std::string, std::string>& input_shapes = {},
+                                           bool open_calls = true);
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation);
 ViewState requested_view(const Outline& outline, const ViewRequest& request);
 std::vector<ItemId> require_groups(const Outline& outline, const std::string& name);

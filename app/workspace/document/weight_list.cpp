@@ -5,6 +5,7 @@
 #include <set>
 
 #include "app/workspace/document/graph_summary.h"
+#include "app/workspace/document/view_request.h"
 #include "engine/loading/weight_reader.h"
 #include "formats/checkpoint/checkpoint_variables.h"
 #include "formats/checkpoint/model_files.h"
@@ -17,36 +18,35 @@ namespace {
 /// Smaller constants are listed only if they are a frozen graph's weights.
 constexpr int64_t kElementsOfLargeConstant = 256;
 
-/// What the weights of one graph share. Shapes are not inferred, since a weight declares its own.
+/// What the weights of one graph share.
 struct GraphWeights {
   GraphWeights(const Document& document, const GraphEntry& entry)
-      : facts(std::make_shared<FlatGraph>(entry.module->get(), entry.graph(), true), entry.origin),
-        reader(source_of_entry(document, entry), facts) {}
+      : facts(facts_of(entry)), reader(source_of_entry(document, entry), *facts) {}
 
-  ModelFacts facts;
+  std::shared_ptr<const ModelFacts> facts;
   WeightReader reader;
 };
 
 ListedWeight listed_weight(const std::shared_ptr<GraphWeights>& graph, WeightId id) {
-  const Weight& weight = graph->facts.weights()[id];
-  return {weight.name, graph->facts.flat().path(weight.op), weight.type, weight.kind, false, [graph, id] {
+  const Weight& weight = graph->facts->weights()[id];
+  return {weight.name, graph->facts->flat().path(weight.op), weight.type, weight.kind, false, [graph, id] {
             Array value = graph->reader.read(id);
             return ListedWeight::Value{std::move(value), graph->reader.origin()};
           }};
 }
 
 void add_large_constants(const std::shared_ptr<GraphWeights>& graph, WeightList& list) {
-  const FlatGraph& flat = graph->facts.flat();
+  const FlatGraph& flat = graph->facts->flat();
   std::set<const Node*> seen;
   for (OpId op = 0; op < flat.size(); ++op) {
     if (!flat.traits(op).is_constant || !seen.insert(&flat.node(op)).second) continue;
-    if (graph->facts.weight_of(op) != kNoWeight || graph->facts.role(op) == Role::kBookkeeping) continue;
+    if (graph->facts->weight_of(op) != kNoWeight || graph->facts->role(op) == Role::kBookkeeping) continue;
     const AttrValue value = flat.graph(op).attr(flat.node_id(op), "value");
     const auto* tensor = std::get_if<StoredTensor>(&value);
     if (tensor == nullptr || tensor->type().shape.element_count() < kElementsOfLargeConstant) continue;
     list.weights.push_back({std::string(flat.node(op).name), flat.path(op), tensor->type(), WeightKind::kConstant,
                             false,
-                            [graph, op] { return ListedWeight::Value{read_constant(graph->facts.flat(), op)}; }});
+                            [graph, op] { return ListedWeight::Value{read_constant(graph->facts->flat(), op)}; }});
   }
 }
 
@@ -64,7 +64,7 @@ void add_unused_variables(const std::shared_ptr<GraphWeights>& whole, WeightList
     keys.insert(used.key);
     likenesses.insert(likeness_of(used));
   }
-  for (WeightId id = 0; id < std::ssize(whole->facts.weights()); ++id) {
+  for (WeightId id = 0; id < std::ssize(whole->facts->weights()); ++id) {
     ListedWeight weight = listed_weight(whole, id);
     if (weight.kind == WeightKind::kConstant || keys.contains(weight.key)) continue;
     if (likenesses.erase(likeness_of(weight)) > 0) {
@@ -127,7 +127,7 @@ WeightList list_weights(const Document& document, const std::string& graph) {
   if (lists_all && !entry->function.empty()) entry = &document.graphs[document.first_stored_graph];
   const auto main = std::make_shared<GraphWeights>(document, *entry);
   WeightList list;
-  for (WeightId id = 0; id < std::ssize(main->facts.weights()); ++id) {
+  for (WeightId id = 0; id < std::ssize(main->facts->weights()); ++id) {
     ListedWeight& weight = list.weights.emplace_back(listed_weight(main, id));
     if (main->reader.is_quantised(id)) weight.read_real = [main, id] { return main->reader.read_real(id); };
   }

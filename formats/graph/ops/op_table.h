@@ -1,21 +1,31 @@
 #pragma once
 
-// What an op type means. Every layer asks here, so that they agree.
+// The one table of what an op means, by dialect and type. All other code asks here, and does not compare op names.
 
 #include <cstdint>
 #include <span>
 #include <string_view>
+
+#include "formats/graph/dialect.h"
+#include "formats/graph/ops/op_class.h"
 
 namespace tracescope {
 
 /// How an op steers a run. The first four run functions; the others make up TensorFlow 1's branches and loops.
 enum class ControlKind : uint8_t { kNone, kCall, kIf, kCase, kWhile, kEnter, kExit, kSwitch, kMerge, kNextIteration };
 
+class OpContext;
+
 struct OpTraits {
+  OpClass op_class = OpClass::kOther;
+  /// See op_context.h. It may be null. The shapes of TensorFlow's ops come from the engine's rules, and not from this.
+  void (*rule)(OpContext&) = nullptr;
+  bool is_listed = false;  ///< False for the traits that stand for every op that the table lacks.
   ControlKind control = ControlKind::kNone;
   bool is_constant = false;
   bool is_placeholder = false;     ///< It can be fed, though it may have a default.
   bool is_input = false;           ///< It has no value unless it is given one: a bare placeholder, or a parameter.
+  bool brings_data = false;        ///< An open first axis of its outputs is the batch.
   bool is_variable = false;        ///< It declares one. See also `is_variable` of a FlatGraph's op.
   bool is_read = false;            ///< It gives a variable's whole value.
   bool only_reads = false;         ///< It takes a variable and leaves it as it is.
@@ -41,10 +51,9 @@ struct OpTraits {
   bool is_branching() const { return control == ControlKind::kIf || control == ControlKind::kCase; }
 };
 
-/// One table serves all dialects: where their names meet, as at `If` and `Identity`, so do these traits.
-/// All false for an op that only computes, or is unknown. The result lives as long as the program. Thread-safe, and
-/// about as cheap as comparing two names.
-const OpTraits& op_traits(std::string_view op);
+/// The result lives as long as the program. Thread-safe, and about as cheap as comparing two names. For an op of a
+/// Graph or a FlatGraph, ask their `traits`, which know the dialect.
+const OpTraits& op_traits(std::string_view op, Dialect dialect = Dialect::kTensorFlow);
 
 /// Whether a graph from a file may run the op's kernel. It may if the op is declared to have no state and stays
 /// inside, or is listed as one whose kernel touches nothing but the run's own Runtime. So a new kernel with state does

@@ -1,66 +1,15 @@
-#include <algorithm>
-#include <array>
-#include <string>
-#include <vector>
+// What TensorFlow's ops mean.
 
-#include "formats/graph/op_signature.h"
-#include "formats/graph/ops/op_table.h"
+#include "formats/graph/ops/dialect_tables.h"
 
 namespace tracescope {
 namespace {
-
-/// A picture asks about each of a million ops several times, so the hash reads only
-/// three letters, and most ops that are not listed meet an empty bucket.
-class TraitTable {
- public:
-  const OpTraits& find(std::string_view op) const {
-    static constexpr OpTraits kPlain;
-    for (const Entry& entry : buckets_[bucket_of(op)]) {
-      if (entry.op == op) return entry.traits;
-    }
-    return kPlain;
-  }
-
-  /// `ops` are separated by spaces, and each gets `prefix` before it.
-  void mark(bool OpTraits::*trait, std::string_view ops, std::string_view prefix = "") {
-    set(trait, true, ops, prefix);
-  }
-  void mark(ControlKind kind, std::string_view ops) { set(&OpTraits::control, kind, ops, ""); }
-
- private:
-  struct Entry {
-    std::string op;
-    OpTraits traits;
-  };
-  static constexpr size_t kBuckets = 2048;
-
-  static size_t bucket_of(std::string_view op) {
-    if (op.empty()) return 0;
-    size_t hash = op.size();
-    for (const char letter : {op.front(), op[op.size() / 2], op.back()})
-      hash = hash * 37 + static_cast<uint8_t>(letter);
-    return hash % kBuckets;
-  }
-
-  template <typename Value>
-  void set(Value OpTraits::*trait, Value value, std::string_view ops, std::string_view prefix) {
-    for (size_t start = 0, end = 0; start < ops.size(); start = end + 1) {
-      end = std::min(ops.find(' ', start), ops.size());
-      const std::string op = std::string(prefix).append(ops.substr(start, end - start));
-      std::vector<Entry>& bucket = buckets_[bucket_of(op)];
-      const auto known = std::ranges::find(bucket, op, &Entry::op);
-      (known != bucket.end() ? *known : bucket.emplace_back(Entry{op, {}})).traits.*trait = value;
-    }
-  }
-
-  std::vector<std::vector<Entry>> buckets_{kBuckets};
-};
 
 constexpr std::string_view kOptimizerSteps =
     "AdaMax Adadelta Adagrad AdagradDA AdagradV2 Adam AdamWithAmsgrad AddSign CenteredRMSProp Ftrl FtrlV2 "
     "GradientDescent KerasMomentum Momentum PowerSign ProximalAdagrad ProximalGradientDescent RMSProp";
 
-void mark_tensorflow_meanings(TraitTable& table) {
+void mark_tensorflow_meanings(OpTable& table) {
   table.mark(ControlKind::kCall, "PartitionedCall StatefulPartitionedCall TPUPartitionedCall");
   table.mark(ControlKind::kIf, "If StatelessIf _If XlaIf");
   table.mark(ControlKind::kCase, "Case StatelessCase");
@@ -115,7 +64,7 @@ void mark_tensorflow_meanings(TraitTable& table) {
     table.mark(&OpTraits::is_update, kOptimizerSteps, prefix);
 }
 
-void mark_tensorflow_treatment_of_nan(TraitTable& table) {
+void mark_tensorflow_treatment_of_nan(OpTable& table) {
   table.mark(&OpTraits::only_inspects, "IsFinite IsInf IsNan OnesLike Rank Shape ShapeN Size ZerosLike");
   table.mark(&OpTraits::leaves_out,
              "DivNoNan DynamicPartition Gather GatherNd GatherV2 MatrixBandPart MatrixDiagPartV3 MatrixSetDiagV3 "
@@ -125,7 +74,7 @@ void mark_tensorflow_treatment_of_nan(TraitTable& table) {
              "Maximum Min Minimum NotEqual Relu Relu6 Sigmoid Sign Softmax Softplus Tanh");
 }
 
-void mark_tensorflow_allowed_state(TraitTable& table) {
+void mark_tensorflow_allowed_state(OpTable& table) {
   constexpr auto kAllowed = &OpTraits::has_allowed_state;
   table.mark(kAllowed, "StatefulPartitionedCall If _If XlaIf Case While _While XlaWhile");
   table.mark(kAllowed, "Assert CheckNumerics Print PrintV2");
@@ -160,53 +109,17 @@ void mark_tensorflow_allowed_state(TraitTable& table) {
   table.mark(kAllowed, "RestoreV2 PyFunc EagerPyFunc InitializeTableFromTextFile InitializeTableFromTextFileV2");
 }
 
-void mark_translated_meanings(TraitTable& table) {
-  table.mark(ControlKind::kIf, "IF");
-  table.mark(ControlKind::kWhile, "WHILE Loop Scan");
-  table.mark(&OpTraits::is_placeholder, "Input InputLayer");
-  table.mark(&OpTraits::is_input, "Input InputLayer");
-  table.mark(&OpTraits::is_variable, "Weight State");
-  table.mark(&OpTraits::prepares_constant, "ConstantOfShape DEQUANTIZE DENSIFY");
-}
+}  // namespace
 
-TraitTable all_traits() {
-  TraitTable table;
-  mark_translated_meanings(table);
+void list_tensorflow_ops(OpTable& table) {
   mark_tensorflow_meanings(table);
   mark_tensorflow_treatment_of_nan(table);
   mark_tensorflow_allowed_state(table);
-  return table;
-}
-
-}  // namespace
-
-std::span<const std::string_view> OpTraits::body_attrs() const {
-  static constexpr std::array<std::string_view, 1> kOfCall = {"f"};
-  static constexpr std::array<std::string_view, 2> kOfIf = {"then_branch", "else_branch"};
-  static constexpr std::array<std::string_view, 1> kOfCase = {"branches"};
-  static constexpr std::array<std::string_view, 2> kOfWhile = {"cond", "body"};
-  if (control == ControlKind::kCall) return kOfCall;
-  if (control == ControlKind::kIf) return kOfIf;
-  if (control == ControlKind::kCase) return kOfCase;
-  if (control == ControlKind::kWhile) return kOfWhile;
-  return {};
-}
-
-int OpTraits::first_body_input() const {
-  if (is_branching()) return 1;
-  return body_attrs().empty() ? -1 : 0;
-}
-
-const OpTraits& op_traits(std::string_view op) {
-  static const TraitTable table = all_traits();
-  return table.find(op);
-}
-
-bool may_run_from_file(std::string_view op) {
-  const OpTraits& traits = op_traits(op);
-  if (traits.has_allowed_state) return true;
-  const OpSignature* signature = find_op_signature(op);
-  return signature != nullptr && !signature->is_stateful && !traits.reaches_outside;
+  table.mark(&OpTraits::brings_data,
+             "Placeholder PlaceholderV2 PlaceholderWithDefault _Arg IteratorGetNext IteratorGetNextSync "
+             "OptionalGetValue QueueDequeue QueueDequeueV2 QueueDequeueMany QueueDequeueManyV2 QueueDequeueUpTo "
+             "QueueDequeueUpToV2");
+  list_tensorflow_products(table);
 }
 
 }  // namespace tracescope

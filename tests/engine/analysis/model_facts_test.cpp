@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/analysis/analyse.h"
 #include "formats/reader/graph_file.h"
 #include "formats/trace/model_notes.h"
 #include "tests/support.h"
@@ -25,9 +26,9 @@ std::string dense_call(const std::string& scope, const std::string& input, const
          node(scope + "/Relu", "Relu", {scope + "/MatMul"});
 }
 
-ModelFacts facts_from_text(const std::string& text, const GraphOrigin& origin = {}) {
+std::shared_ptr<const ModelFacts> facts_from_text(const std::string& text, const GraphOrigin& origin = {}) {
   const auto module = testing::module_from_text(text);
-  return ModelFacts(std::make_shared<FlatGraph>(module, module->main(), true), origin);
+  return analyse(std::make_shared<FlatGraph>(module, module->main(), true), origin);
 }
 
 std::string layer_paths(const ModelFacts& facts) {
@@ -38,20 +39,20 @@ std::string layer_paths(const ModelFacts& facts) {
 
 TEST_CASE("a Keras 3 export has its author's names, and a shared layer counts once") {
   const ServingSignature signature{"serve", {{"row", "x:0", {}}}, {}};
-  const ModelFacts facts = facts_from_text(
-      float_source("x", "Placeholder", {1, 6}) + float_source("hidden/kernel_1", "VarHandleOp", {6, 8}) +
-          float_source("dense_1/kernel_1", "VarHandleOp", {8, 8}) +
-          dense_call("net_1/hidden_1", "x", "hidden/kernel_1") +
-          dense_call("net_1/dense_1_1", "net_1/hidden_1/Relu", "dense_1/kernel_1") +
-          dense_call("net_1/dense_1_3", "net_1/dense_1_1/Relu", "dense_1/kernel_1"),
-      {nullptr, &signature});
-  REQUIRE(layer_paths(facts) == "net hidden dense_1 dense_1 ");
-  CHECK(facts.layers()[0].is_wrapper);
-  CHECK(facts.layers()[0].parameters == 48 + 64);
-  CHECK(facts.layers()[3].same_as == 2);
-  CHECK(facts.weights()[0].name == "hidden/kernel");
-  CHECK(facts.input_keys()[0].name == "row");
-  const LayerDescription description = describe_layer(facts, 1);
+  const auto facts = facts_from_text(float_source("x", "Placeholder", {1, 6}) +
+                                         float_source("hidden/kernel_1", "VarHandleOp", {6, 8}) +
+                                         float_source("dense_1/kernel_1", "VarHandleOp", {8, 8}) +
+                                         dense_call("net_1/hidden_1", "x", "hidden/kernel_1") +
+                                         dense_call("net_1/dense_1_1", "net_1/hidden_1/Relu", "dense_1/kernel_1") +
+                                         dense_call("net_1/dense_1_3", "net_1/dense_1_1/Relu", "dense_1/kernel_1"),
+                                     {nullptr, &signature});
+  REQUIRE(layer_paths(*facts) == "net hidden dense_1 dense_1 ");
+  CHECK(facts->layers()[0].is_wrapper);
+  CHECK(facts->layers()[0].parameters == 48 + 64);
+  CHECK(facts->layers()[3].same_as == 2);
+  CHECK(facts->weights()[0].name == "hidden/kernel");
+  CHECK(facts->input_keys()[0].name == "row");
+  const LayerDescription description = facts->describe(1);
   CHECK(description.type + " " + description.settings == "Dense 8, relu");
   CHECK(!description.is_type_recorded);
 }
@@ -61,19 +62,19 @@ TEST_CASE("a counter that the variables have too is the author's own, and a note
       float_source("x", "Placeholder", {1, 6}) + float_source("a_1/kernel", "VarHandleOp", {6, 8}) +
       float_source("b_2/kernel", "VarHandleOp", {8, 2}) + dense_call("net_1/a_1", "x", "a_1/kernel") +
       dense_call("net_1/b_2", "net_1/a_1/Relu", "b_2/kernel");
-  CHECK(layer_paths(facts_from_text(text)) == "net_1 a_1 b_2 ");
+  CHECK(layer_paths(*facts_from_text(text)) == "net_1 a_1 b_2 ");
 
   auto notes = std::make_shared<ModelNotes>();
   notes->layers.push_back({"net_1/b_2", "head", "Projection", {{"units", "2"}, {"activation", "linear"}}});
-  const ModelFacts noted = facts_from_text(text, {notes});
-  REQUIRE(layer_paths(noted) == "net_1 a_1 head ");
-  const LayerDescription description = describe_layer(noted, 2);
+  const auto noted = facts_from_text(text, {notes});
+  REQUIRE(layer_paths(*noted) == "net_1 a_1 head ");
+  const LayerDescription description = noted->describe(2);
   CHECK(description.type + " " + description.settings == "Projection 2");
   CHECK(description.is_type_recorded);
 }
 
 TEST_CASE("the parts of a training graph are found from its dataflow, though the loss has no name") {
-  const ModelFacts facts = facts_from_text(
+  const auto facts = facts_from_text(
       float_source("x", "Placeholder", {4, 6}) + float_source("y", "Placeholder", {4, 2}) +
       float_source("w", "VarHandleOp", {6, 2}) + float_source("w/slot", "VarHandleOp", {6, 2}) +
       float_source("step", "VarHandleOp", {}) + dense_call("layer", "x", "w") +
@@ -100,32 +101,32 @@ TEST_CASE("the parts of a training graph are found from its dataflow, though the
                                                               {"save/SaveV2", Role::kBookkeeping}};
   for (const auto& entry : expected) {
     INFO(std::string(entry.first));
-    CHECK(role_name(facts.role(*facts.flat().module().main().find(entry.first))) == role_name(entry.second));
+    CHECK(role_name(facts->role(*facts->flat().module().main().find(entry.first))) == role_name(entry.second));
   }
-  CHECK(facts.is_training());
-  REQUIRE(facts.weights().size() == 3);
-  CHECK(facts.weights()[0].kind == WeightKind::kVariable);
-  CHECK(facts.weights()[1].kind == WeightKind::kOptimizerState);
-  CHECK(facts.weights()[2].kind == WeightKind::kOtherState);
+  CHECK(facts->is_training());
+  REQUIRE(facts->weights().size() == 3);
+  CHECK(facts->weights()[0].kind == WeightKind::kVariable);
+  CHECK(facts->weights()[1].kind == WeightKind::kOptimizerState);
+  CHECK(facts->weights()[2].kind == WeightKind::kOtherState);
 }
 
 TEST_CASE("a scope that multiplies by one matrix again and again is not called a Dense layer") {
   const ServingSignature signature{"serve", {{"row", "x:0", {}}}, {}};
-  const ModelFacts facts = facts_from_text(
+  const auto facts = facts_from_text(
       float_source("x", "Placeholder", {1, 6}) + float_source("w", "VarHandleOp", {6, 6}) +
           float_source("v", "VarHandleOp", {6, 2}) + dense_call("rnn", "x", "w") +
           node("rnn/MatMul_1", "MatMul", {"rnn/Relu", "rnn/ReadVariableOp"}) + dense_call("out", "rnn/MatMul_1", "v"),
       {nullptr, &signature});
-  REQUIRE(layer_paths(facts) == "rnn out ");
-  CHECK(describe_layer(facts, 0).type.empty());
-  CHECK(describe_layer(facts, 1).type == "Dense");
+  REQUIRE(layer_paths(*facts) == "rnn out ");
+  CHECK(facts->describe(0).type.empty());
+  CHECK(facts->describe(1).type == "Dense");
 }
 
 TEST_CASE("a small trace of a script's own function is no model") {
   const std::string text = float_source("x", "Placeholder", {1, 6}) + float_source("w", "VarHandleOp", {6, 2}) +
                            dense_call("layer", "x", "w");
-  CHECK(facts_from_text(text).is_model());
-  CHECK(!facts_from_text(text, {nullptr, nullptr, true}).is_model());
+  CHECK(facts_from_text(text)->is_model());
+  CHECK(!facts_from_text(text, {nullptr, nullptr, true})->is_model());
 }
 
 }  // namespace

@@ -131,7 +131,7 @@ TEST_CASE("property: a merged graph has every change once, and closed scopes add
     for (size_t index = 0; index < diff.changes().size(); ++index)
       CHECK(change_of(*flat, merged.changed_nodes[index]) == diff.changes()[index].change);
 
-    const auto outline = std::make_shared<Outline>(flat, Simplifications());
+    const auto outline = std::make_shared<Outline>(analyse(flat), Simplifications());
     int64_t added = 0;
     for (const auto& [box, text] :
          mark_changes(build_scene(outline, ViewState::to_depth(*outline, 0), shared_placer())).badges)

@@ -124,7 +124,7 @@ void check_random_picture(std::mt19937& random, std::shared_ptr<const Outline> o
   if (has_focus) {
     const auto flat = std::make_shared<FlatGraph>(outline->flat());
     const OpId centre = flat->instances()[0].graph->size() / 2;
-    outline = std::make_shared<Outline>(flat, outline->simplifications(),
+    outline = std::make_shared<Outline>(analyse(flat), outline->simplifications(),
                                         neighbourhood(*flat, outline->folding(), centre, 3));
   }
   ViewState view = ViewState::to_depth(*outline, 0);

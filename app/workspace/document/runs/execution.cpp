@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/analysis/analyse.h"
 #include "engine/analysis/time_sharing.h"
 #include "formats/graph/scope_names.h"
 #include "formats/hlo/hlo.h"
@@ -203,7 +204,7 @@ std::shared_ptr<OpTimes> Execution::shared_times(const FormKey& key,
   }
   // A program may have served only some of the calls.
   int64_t run_count = key.first == Form::kCompiled ? 0 : sources_.run_count;
-  auto times = std::make_shared<OpTimes>(share_times(profile, ModelFacts(form.flat), behind, run_count));
+  auto times = std::make_shared<OpTimes>(share_times(profile, *analyse(form.flat), behind, run_count));
   times->basis = sources_.basis;
   if (run_count == sources_.run_count) {
     times->call_seconds = sources_.call_seconds;

@@ -1,10 +1,12 @@
-#include "formats/facts/graph_interface.h"
+#include "engine/analysis/interface_finder.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
+#include "engine/analysis/analyse.h"
+#include "engine/analysis/example_features.h"
 #include "engine/analysis/likely_outputs.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
@@ -83,7 +85,7 @@ GraphInterface find_interface(const ModelFacts& facts, const ServingSignature* s
   add_variables(facts, interface);
   for (OpId op = 0; op < graph.size(); ++op) {
     const Node& node = graph.node(op);
-    const bool can_be_fed = op_traits(node.op).is_placeholder || node.op == kArgumentOp;
+    const bool can_be_fed = flat.traits(op).is_placeholder || node.op == kArgumentOp;
     if (can_be_fed && facts.weight_of(op) == kNoWeight && !belongs_to_saver(node))
       interface.inputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
   }
@@ -105,9 +107,9 @@ GraphInterface find_interface(const ModelFacts& facts, const ServingSignature* s
 
 GraphInterface find_interface(const FlatGraph& flat, const ServingSignature* signature,
                               const std::vector<std::string>* traced_outputs, const ModelNotes* notes) {
-  // The pointer owns nothing, which is safe because the facts does not outlive this call.
-  const ModelFacts facts(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), {nullptr, signature});
-  GraphInterface interface = find_interface(facts, signature, traced_outputs);
+  // The pointer owns nothing, which is safe because the facts do not outlive this call.
+  const auto facts = analyse(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), {nullptr, signature});
+  GraphInterface interface = find_interface(*facts, signature, traced_outputs);
   std::vector<NamedTensor> by_path;
   for (const NamedTensor& variable : interface.variables) {
     if (notes == nullptr || flat.instance_index(variable.op) != 0) continue;
@@ -117,24 +119,10 @@ GraphInterface find_interface(const FlatGraph& flat, const ServingSignature* sig
   }
   interface.variables.insert(interface.variables.begin(), by_path.begin(), by_path.end());
   for (OpId op = 0; op < flat.instances()[0].graph->size(); ++op) {
-    if (is_variable(flat, op) && facts.weight_of(op) == kNoWeight)
+    if (is_variable(flat, op) && facts->weight_of(op) == kNoWeight)
       interface.variables.push_back({std::string(flat.node(op).name), {}, op, WeightKind::kOtherState});
   }
   return interface;
-}
-
-std::string describe_parameters(const GraphInterface& interface) {
-  if (interface.is_frozen)
-    return interface.parameter_count == 0 ? "none" : with_commas(interface.parameter_count) + " in constants";
-  const auto count = std::ranges::count(interface.variables, WeightKind::kVariable, &NamedTensor::kind);
-  std::string text = count == 0 ? "none" : with_commas(interface.parameter_count) + " in " + counted(count, "variable");
-  if (interface.variables_without_shape > 0)
-    text += fmt::format(", not counting {} of unknown shape", interface.variables_without_shape);
-  if (interface.optimizer_state_count > 0)
-    text += fmt::format("; {} more in the optimiser's state", with_commas(interface.optimizer_state_count));
-  if (interface.other_state_count > 0)
-    text += fmt::format("; {} in other state, such as counters", with_commas(interface.other_state_count));
-  return text;
 }
 
 }  // namespace tracescope

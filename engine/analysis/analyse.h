@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "formats/facts/model_facts.h"
+
+namespace tracescope {
+
+/// It takes time in proportion to the graph, and reads no weights.
+std::shared_ptr<const ModelFacts> analyse(std::shared_ptr<const FlatGraph> flat, const GraphOrigin& origin = {});
+
+}  // namespace tracescope
