@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,11 @@ struct GraphInterface {
   std::vector<NamedTensor> variables;  ///< Of every kind.
   /// The elements of the model's variables of known shape, or for a frozen graph, of its floating-point constants.
   int64_t parameter_count = 0;
+  /// The part of that which training changes. Nothing unless the file or the graph tells it of every parameter.
+  std::optional<int64_t> trainable_count;
+  /// The variables that the graph reads, though neither its saver nor its initialiser gives them a value. Running the
+  /// graph as a server does then fails.
+  std::vector<NamedTensor> unrestored_variables;
   bool is_frozen = false;
   int64_t variables_without_shape = 0;
   int64_t optimizer_state_count = 0;
