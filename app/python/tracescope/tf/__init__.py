@@ -81,7 +81,7 @@ from tracescope.tf._ops._array_ops import (
     zeros,
     zeros_like,
 )
-from tracescope.tf._ops._control_flow import cond, map_fn, while_loop
+from tracescope.tf._ops._control_flow import cond, while_loop
 from tracescope.tf._ops._print import print
 from tracescope.tf._ops._py_function import numpy_function, py_function
 from tracescope.tf._shapes import TensorShape, TensorSpec
@@ -215,7 +215,7 @@ _LAZY_MODULES = {
 _LAZY_NAMES = {
     "_ops._arrangements": "argsort broadcast_dynamic_shape dynamic_partition meshgrid repeat reverse_sequence roll "
     "searchsorted sequence_mask sort strided_slice unique unique_with_counts",
-    "_ops._functional": "case foldl foldr scan switch_case timestamp vectorized_map",
+    "_ops._functional": "case foldl foldr map_fn scan switch_case timestamp vectorized_map",
     "_ops._initializers": "constant_initializer ones_initializer random_normal_initializer random_uniform_initializer "
     "zeros_initializer",
     "_ragged": "IndexedSlices RaggedTensor SparseTensor ragged sparse",

@@ -1,4 +1,4 @@
-"""Folds, scans and choices among functions, built of `tf.while_loop` and `tf.cond`."""
+"""Maps, folds, scans and choices among functions, built of `tf.while_loop` and `tf.cond`."""
 
 import functools
 from collections.abc import Callable
@@ -8,11 +8,57 @@ from tracescope import _engine
 from tracescope.tf import debugging, dtypes, math, nest
 from tracescope.tf._graphs import _graph
 from tracescope.tf._ops import _array_ops
-from tracescope.tf._ops._control_flow import cond, map_fn, while_loop
+from tracescope.tf._ops._control_flow import cond, while_loop
 from tracescope.tf._tensor import convert_to_tensor
 from tracescope.tf._tensor_array import TensorArray
+from tracescope.tf._unsupported import refuse_options
+from tracescope.tf.autograph._conversion import converted_call
 
 Name = str | None
+
+
+def map_fn(
+    fn: Callable[[Any], Any],
+    elems: Any,
+    dtype: Any = None,
+    parallel_iterations: int | None = None,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    infer_shape: bool = True,
+    name: str | None = None,
+    fn_output_signature: Any = None,
+) -> Any:
+    refuse_options("tf.map_fn", infer_shape=not infer_shape)
+    signature = dtype if fn_output_signature is None else fn_output_signature
+    function = converted_call(fn) if _graph.inside_function() else fn
+    with _graph.op_scope(name, "map"):
+        inputs = [convert_to_tensor(leaf, name="elem") for leaf in nest.flatten(elems)]
+        if not inputs or any(tensor.shape.rank == 0 for tensor in inputs):
+            raise ValueError("`elems` must be one or more tensors with at least one axis.")
+        known_count = inputs[0].shape[0]
+        count = known_count or _array_ops.shape(inputs[0])[0]
+        rows = [TensorArray(tensor.dtype, size=count) for tensor in inputs]
+        rows = [array.unstack(tensor) for array, tensor in zip(rows, inputs)]
+        start = _array_ops.constant(0)
+        specs = [tensor.dtype for tensor in inputs] if signature is None else nest.flatten(signature)
+        blanks = [
+            TensorArray(getattr(spec, "dtype", spec), count, element_shape=getattr(spec, "shape", None))
+            for spec in specs
+        ]
+
+        def step(index: Any, arrays: list[TensorArray]) -> Any:
+            results = function(nest.pack_sequence_as(elems, [array.read(index) for array in rows]))
+            nest.assert_same_structure(elems if signature is None else signature, results)
+            written = [array.write(index, value) for array, value in zip(arrays, nest.flatten(results))]
+            return index + 1, written
+
+        _, filled = while_loop(
+            lambda index, _: index < count, step, (start, blanks), back_prop=back_prop, maximum_iterations=count
+        )
+        outputs = [array.stack() for array in filled]
+        for output in outputs:
+            output.set_shape([known_count] + output.shape[1:])
+        return nest.pack_sequence_as(elems if signature is None else signature, outputs)
 
 
 def _accumulate(fn: Any, elems: Any, initializer: Any, is_reversed: bool, keeps_all: bool) -> Any:

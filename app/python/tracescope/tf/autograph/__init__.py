@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from tracescope.tf._unsupported import missing_names, refuse_options
-from tracescope.tf.autograph import _conversion, experimental
+from tracescope.tf.autograph import _conversion, _runtime, experimental
 
 __all__ = ["experimental", "set_verbosity", "to_code", "to_graph"]
+
+_conversion.runtime_cell.cell_contents = _runtime
 
 
 def to_code(entity: Any, recursive: bool = True, experimental_optional_features: Any = None) -> str:

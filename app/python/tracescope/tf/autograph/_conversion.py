@@ -21,6 +21,9 @@ _PLAIN_PACKAGES = {"numpy", "scipy", "pandas", "matplotlib", "h5py", "google", "
 
 Definition = ast.FunctionDef | ast.Lambda
 
+# Converted code finds the module `_runtime` here. That module calls this one, so the package fills the cell.
+runtime_cell = types.CellType()
+
 # Code objects from different files can be equal, so the file is a part of the key.
 _converted: dict[str, weakref.WeakKeyDictionary[types.CodeType, types.CodeType | None]] = {}
 
@@ -111,13 +114,6 @@ def _is_library_code(function: types.FunctionType) -> bool:
     return is_standard or is_own_file(path) or package in _PLAIN_PACKAGES
 
 
-@functools.cache
-def _runtime_cell() -> types.CellType:
-    from tracescope.tf.autograph import _runtime
-
-    return types.CellType(_runtime)
-
-
 def _converted_function(function: types.FunctionType) -> Callable[..., Any]:
     original = function.__code__
     known = _converted.get(original.co_filename)
@@ -132,7 +128,7 @@ def _converted_function(function: types.FunctionType) -> Callable[..., Any]:
     code = known[original]
     if code is None:
         return function
-    cells = {RUNTIME: _runtime_cell(), **dict(zip(original.co_freevars, function.__closure__ or ()))}
+    cells = {RUNTIME: runtime_cell, **dict(zip(original.co_freevars, function.__closure__ or ()))}
     result = types.FunctionType(
         code,
         function.__globals__,

@@ -1,5 +1,6 @@
 """`while` and `for` in converted code: unrolled on Python values, and one While op on tensors."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -200,6 +201,12 @@ def _row_loop(items: Any, body: Any, variables: Variables) -> tuple[Action, Acti
     return lambda: counter.position < count, advance, counter
 
 
+@functools.singledispatch
+def loop_over(items: Any, extra_test: Action | None, body: Any, variables: Variables, options: Any) -> None:
+    """A loop over a handle in a graph. `tf.data` registers how its datasets and iterators do it."""
+    raise TypeError(f"'{type(items).__name__}' object is not iterable")
+
+
 def for_stmt(
     items: Any,
     extra_test: Action | None,
@@ -211,8 +218,6 @@ def for_stmt(
     options: Any,
 ) -> None:
     if isinstance(items, Handle) and not _engine.executing_eagerly():
-        from tracescope.tf.data._loops import loop_over
-
         return loop_over(items, extra_test, body, Variables(get, set, names), options)
     if needs_graph(items):
         variables = Variables(get, set, names)

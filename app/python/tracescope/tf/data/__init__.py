@@ -1,6 +1,7 @@
 """`tf.data`, as far as it bears on tracing."""
 
 from tracescope.tf import _unsupported
+from tracescope.tf.data import _loops  # noqa: F401
 from tracescope.tf.data._dataset import Dataset, DatasetSpec
 from tracescope.tf.data._iterator import Iterator, IteratorSpec, NumpyIterator
 

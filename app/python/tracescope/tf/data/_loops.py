@@ -5,14 +5,13 @@ from typing import Any
 
 from tracescope import _engine
 from tracescope.tf import dtypes
-from tracescope.tf._composite import Composite
 from tracescope.tf._graphs import _graph
 from tracescope.tf._ops import _array_ops
 from tracescope.tf._ops._control_flow import cond, from_tensors, to_operands
 from tracescope.tf._shapes import TensorSpec
 from tracescope.tf.autograph import _checks
-from tracescope.tf.autograph._loops import Action, Variables, graph_loop
-from tracescope.tf.data import _dataset, _elements
+from tracescope.tf.autograph._loops import Action, Variables, graph_loop, loop_over
+from tracescope.tf.data import _dataset, _elements, _iterator
 
 Body = Callable[[Any], None]
 
@@ -21,7 +20,8 @@ def _flat_tensors(values: Any) -> list[Any]:
     return list(_elements.normalized(tuple(to_operands(values))))
 
 
-def loop_over_dataset(dataset: Any, extra_test: Action | None, body: Body, variables: Variables) -> None:
+@loop_over.register(_dataset.Dataset)
+def loop_over_dataset(dataset: Any, extra_test: Action | None, body: Body, variables: Variables, options: Any) -> None:
     """As in TensorFlow, a scan runs the body and gives the variables after each round, and a reduce keeps the last."""
     first = variables.get()
     _checks.check_defined_before_loop(variables.names, first, "", body_failed=True)
@@ -61,6 +61,7 @@ def loop_over_dataset(dataset: Any, extra_test: Action | None, body: Body, varia
     variables.set(from_tensors(start, last)[: len(first)])
 
 
+@loop_over.register(_iterator.Iterator)
 def loop_over_iterator(
     iterator: Any, extra_test: Action | None, body: Body, variables: Variables, options: Any
 ) -> None:
@@ -88,10 +89,3 @@ def loop_over_iterator(
     _checks.check_defined_before_loop(variables.names, variables.get(), "", body_failed=True)
     test = (lambda: has_next[0]) if extra_test is None else lambda: cond(has_next[0], extra_test, lambda: False)
     graph_loop(test, advance, carried, options)
-
-
-def loop_over(items: Composite, extra_test: Action | None, body: Body, variables: Variables, options: Any) -> None:
-    if isinstance(items, _dataset.Dataset):
-        loop_over_dataset(items, extra_test, body, variables)
-    else:
-        loop_over_iterator(items, extra_test, body, variables, options)

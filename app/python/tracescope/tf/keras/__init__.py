@@ -18,8 +18,9 @@ from tracescope.tf.keras import (
     optimizers,
     regularizers,
 )
-from tracescope.tf.keras._layer import Layer, reset_names
+from tracescope.tf.keras._layer import Layer
 from tracescope.tf.keras._models import Input, Model, Sequential
+from tracescope.tf.keras._names import reset_names
 
 __all__ = [
     "Input",

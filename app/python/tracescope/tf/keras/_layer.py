@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import functools
 import inspect
 import itertools
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -24,25 +22,12 @@ from tracescope.tf._threads import stacks
 from tracescope.tf._unsupported import UnsupportedError
 from tracescope.tf._variable import Variable
 from tracescope.tf.keras import _arguments, _math, _symbolic, initializers, regularizers
+from tracescope.tf.keras._names import snake_case, unique_name
 
-_name_counts: collections.Counter[str] = collections.Counter()
 _made_layers = MadeLayers()
 _serial_numbers = itertools.count()
 # In a checkpoint, Keras has these attributes under other names.
 _STORED_NAMES = {("tracescope.tf.keras.layers", name): "_" + name for name in ("kernel", "embeddings")}
-
-
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", name).lower()
-
-
-def unique_name(stem: str) -> str:
-    _name_counts[stem] += 1
-    return stem if _name_counts[stem] == 1 else f"{stem}_{_name_counts[stem] - 1}"
-
-
-def reset_names() -> None:
-    _name_counts.clear()
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ from tracescope.tf import nest
 from tracescope.tf._graphs import _graph
 from tracescope.tf._tensor import is_tensor
 from tracescope.tf.keras import _math
+from tracescope.tf.keras._names import unique_name
 
 _numbers = itertools.count()
 
@@ -53,8 +54,6 @@ class Operation:
     """Arithmetic on stand-ins. It is called like a layer, but is none."""
 
     def __init__(self, stem: str, function: Callable[..., Any]) -> None:
-        from tracescope.tf.keras._layer import unique_name
-
         self.name, self.kind, self._function, self._calls = (
             unique_name(stem),
             stem.title().replace("_", ""),

@@ -8,7 +8,8 @@ from typing import Any
 
 from tracescope import _engine
 from tracescope.tf._unsupported import UnsupportedError
-from tracescope.tf.keras._layer import Layer, snake_case
+from tracescope.tf.keras._layer import Layer
+from tracescope.tf.keras._names import snake_case
 from tracescope.tf.keras._normalizing import Normalization
 
 

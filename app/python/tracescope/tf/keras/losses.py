@@ -9,7 +9,8 @@ from tracescope.tf._ops import _array_ops
 from tracescope.tf._tensor import convert_to_tensor
 from tracescope.tf._unsupported import UnsupportedError, missing_names
 from tracescope.tf.keras import _arguments, _math
-from tracescope.tf.keras._layer import own_scope, snake_case, unique_name
+from tracescope.tf.keras._layer import own_scope
+from tracescope.tf.keras._names import snake_case, unique_name
 
 _EPSILON = 1e-7
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from tracescope.tf import _unsupported, dtypes, math, nest
 from tracescope.tf._ops import _array_ops
-from tracescope.tf.keras import _arguments, _layer, _math, initializers, losses
+from tracescope.tf.keras import _arguments, _layer, _math, _names, initializers, losses
 
 
 @_arguments.lacks("from_config get_config stateless_reset_state stateless_result stateless_update_state")
 class Metric:
     def __init__(self, dtype: Any = None, name: str | None = None) -> None:
-        self.name = name or _layer.unique_name(_layer.snake_case(type(self).__name__))
+        self.name = name or _names.unique_name(_names.snake_case(type(self).__name__))
         self.dtype = _arguments.dtype_name(dtype)
         self._variables: list[Any] = []
 
@@ -140,7 +140,7 @@ def _mean_class(class_name: str, function: Callable[..., Any], without: str = ""
     def initialize(self: Any, name: str, dtype: Any, **options: Any) -> None:
         MeanMetricWrapper.__init__(self, function, name, dtype, **options)
 
-    defaults = {"name": _layer.snake_case(class_name), "dtype": None, **losses._options_of(function)}
+    defaults = {"name": _names.snake_case(class_name), "dtype": None, **losses._options_of(function)}
     defaults.pop(without, None)
     __init__ = losses._constructor(defaults, initialize)
     return type(class_name, (MeanMetricWrapper,), {"__init__": __init__, "__module__": __name__})

@@ -9,8 +9,9 @@ from tracescope.tf._ops import _array_ops
 from tracescope.tf._unsupported import missing_names, namespace
 from tracescope.tf._variable import Variable
 from tracescope.tf.keras import _arguments, _schedules, initializers
-from tracescope.tf.keras._layer import Weight, own_scope, snake_case, unique_name
+from tracescope.tf.keras._layer import Weight, own_scope
 from tracescope.tf.keras._math import add, cast, divide, multiply, subtract
+from tracescope.tf.keras._names import snake_case, unique_name
 
 schedules = namespace(
     "tf.keras.optimizers.schedules",
