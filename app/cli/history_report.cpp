@@ -78,7 +78,7 @@ Json history_json(const Document& document, const FunctionHistory& history) {
   for (const Cure& cure : history.cures) {
     cures.push_back({{"kind", cure.kind},
                      {"path", text_or_null(cure.path)},
-                     {"text", cure.text},
+                     {"text", cure.text()},
                      {"code", text_or_null(cure.code)},
                      {"at", place_json(log, cure.place)},
                      {"verdict", verdict_name(cure.verdict)},
@@ -156,7 +156,7 @@ std::string history_text(const Document& document, const FunctionHistory& histor
   int number = 0;
   for (const Cure& cure : history.cures) {
     text += fmt::format("  Cure {}{}, {}: {}\n", ++number, in_brackets(log.describe(cure.place)),
-                        verdict_name(cure.verdict), cure.text);
+                        verdict_name(cure.verdict), cure.text());
     if (!cure.code.empty()) text += "     " + cure.code + "\n";
   }
   return text;

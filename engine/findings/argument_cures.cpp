@@ -8,9 +8,7 @@
 namespace tracescope {
 namespace {
 
-using Topic = FunctionNote::Topic;
-
-constexpr size_t kMostChangesNamed = 4;
+using Use = ArgumentUse::Kind;
 
 Sightings without_none(Sightings sightings) {
   std::erase_if(sightings, [](const ArgumentType* type) {
@@ -20,22 +18,16 @@ Sightings without_none(Sightings sightings) {
 }
 
 void require_changes(Cure& cure, const std::vector<std::string>& changes) {
-  if (changes.empty()) return;
-  cure.verdict = CureVerdict::kNeedsChanges;
-  cure.text += kBodyMustChange;
-  for (size_t index = 0; index < std::min(changes.size(), kMostChangesNamed); ++index)
-    cure.text += " " + changes[index];
-  if (changes.size() > kMostChangesNamed)
-    cure.text += fmt::format(" And so on, in {} more.",
-                             counted(static_cast<int64_t>(changes.size() - kMostChangesNamed), "place"));
+  if (!changes.empty()) cure.verdict = CureVerdict::kNeedsChanges;
+  cure.body_changes = changes;
 }
 
 /// A tensor that was computed from the argument may have another rank, so this is only likely for one of those.
-bool reads_open_axis(const FunctionNote& note, const Shape& shape) {
+bool reads_open_axis(const ArgumentUse& note, const Shape& shape) {
   if (!shape.has_rank()) return true;
   const int64_t rank = shape.rank();
-  const int64_t last = note.last > 0 ? note.last : note.last + rank;
-  for (int64_t axis = std::max<int64_t>(note.first < 0 ? note.first + rank : note.first, 0);
+  const int64_t last = note.end_axis > 0 ? note.end_axis : note.end_axis + rank;
+  for (int64_t axis = std::max<int64_t>(note.first_axis < 0 ? note.first_axis + rank : note.first_axis, 0);
        axis < std::min(last, rank); ++axis) {
     if (shape.dim(axis) == kNone) return true;
   }
@@ -71,9 +63,9 @@ bool ArgumentCures::varies_as_tensor(const std::string& path) {
   return type.dtype != DType::kInvalid && !type.shape.is_fully_defined();
 }
 
-const FunctionNote* ArgumentCures::use_as_key(const std::string& path) const {
-  for (const FunctionNote* note : notes_.about(Topic::kPythonUse, path)) {
-    if (note->detail.find("key or index") != std::string::npos) return note;
+const Noted<ArgumentUse>* ArgumentCures::use_as_key(const std::string& path) const {
+  for (const auto* note : notes_.uses(Use::kPython, path)) {
+    if (note->is_key) return note;
   }
   return nullptr;
 }
@@ -89,9 +81,9 @@ const TraceHistory* ArgumentCures::first_retrace_for(const std::string& path, Ca
 
 /// Python's numbers take any dtype, and a tensor has only one.
 void ArgumentCures::choose_dtype(const std::string& path, const TraceHistory& retrace, Conversion& conversion) {
-  const BodyNotes::Notes sums = notes_.about(Topic::kArithmetic, path);
+  const BodyNotes::Uses sums = notes_.uses(Use::kArithmetic, path);
   std::vector<SourceLine> lines;
-  for (const FunctionNote* note : sums) lines.push_back(note->at);
+  for (const auto* note : sums) lines.push_back(note->at);
   if (lines.empty()) return;
   std::set<DType> met = dtypes_of_changed_constants(log_.traces[retrace.trace],
                                                     log_.traces[history_.traces[retrace.closest].trace], lines);
@@ -104,8 +96,8 @@ void ArgumentCures::choose_dtype(const std::string& path, const TraceHistory& re
   if (met.empty()) return;
   const auto is_float = [](DType dtype) { return dtype_name(dtype).find("float") != std::string_view::npos; };
   const bool loses_fractions = is_float(conversion.type.dtype) && !is_float(*met.begin());
-  if (met.size() == 1 && !meets_own && !loses_fractions && notes_.about(Topic::kOtherUse, path).empty() &&
-      notes_.about(Topic::kControl, path).empty()) {
+  if (met.size() == 1 && !meets_own && !loses_fractions && notes_.uses(Use::kOther, path).empty() &&
+      notes_.uses(Use::kControl, path).empty()) {
     conversion.type.dtype = *met.begin();
     conversion.caution +=
         fmt::format(" It meets {} in {}, so it is cast to that.", dtype_name(*met.begin()), quote_use(log_, *sums[0]));
@@ -121,14 +113,14 @@ const ArgumentCures::Conversion& ArgumentCures::conversion_of(const std::string&
   if (!is_new) return conversion;
   conversion.type = covering_type(without_none(sightings_[path]));
   std::set<int32_t> named_lines;
-  for (const FunctionNote* note : notes_.about(Topic::kPythonUse, path)) {
+  for (const auto* note : notes_.uses(Use::kPython, path)) {
     if (named_lines.insert(note->at.line).second)
-      conversion.changes.push_back(fmt::format("in {}, {}.", quote_use(log_, *note), printable(note->detail)));
+      conversion.changes.push_back(fmt::format("in {}, {}.", quote_use(log_, *note), printable(note->obstacle)));
   }
   conversion.is_for_python = !conversion.changes.empty();
   const TraceHistory* retrace = first_retrace_for(path, CauseKind::kValue);
   if (retrace == nullptr || !conversion.changes.empty()) return conversion;
-  const BodyNotes::Notes controls = notes_.about(Topic::kControl, path);
+  const BodyNotes::Uses controls = notes_.uses(Use::kControl, path);
   const bool reshapes_graph =
       retrace->causes.size() == 1 && memo_of(log_.traces[retrace->trace]).is_known &&
       likeness_of(log_.traces[retrace->trace], log_.traces[history_.traces[retrace->closest].trace]) >=
@@ -147,8 +139,8 @@ const ArgumentCures::Conversion& ArgumentCures::conversion_of(const std::string&
 std::vector<SourceEdit> ArgumentCures::edits_at_calls(const std::string& path, const std::string& before,
                                                       const std::string& after) const {
   std::vector<SourceEdit> edits;
-  for (const FunctionNote* note : notes_.on(Topic::kArgument)) {
-    if (note->subject == path) edits.push_back({note->at, 0, note->first, note->last, before, after});
+  for (const auto& passed : notes_.all<PassedArgument>()) {
+    if (passed.parameter == path) edits.push_back({passed.at, 0, passed.start, passed.end, before, after});
   }
   return edits;
 }
@@ -184,17 +176,17 @@ Cure ArgumentCures::one_dtype(const std::string& path) {
 std::vector<std::string> ArgumentCures::static_shape_changes() {
   std::vector<std::string> changes;
   std::set<std::pair<int32_t, std::string_view>> named;
-  for (const auto& [path, seen] :
-       notes_.on(Topic::kStaticShape).empty() ? std::map<std::string, Sightings>() : sightings_) {
-    const BodyNotes::Notes reads = notes_.about(Topic::kStaticShape, path, true);
+  const bool reads_sizes = std::ranges::count(notes_.all<ArgumentUse>(), Use::kStaticShape, &ArgumentUse::kind) > 0;
+  for (const auto& [path, seen] : !reads_sizes ? std::map<std::string, Sightings>() : sightings_) {
+    const BodyNotes::Uses reads = notes_.uses(Use::kStaticShape, path, true);
     const bool is_tensor = !seen.empty() && (seen[0]->is_graph_input() || conversions_.contains(path));
     const TensorType type = is_tensor && !reads.empty() ? covering_type(seen) : TensorType();
-    for (const FunctionNote* note : type.dtype == DType::kInvalid ? BodyNotes::Notes() : reads) {
-      if (!reads_open_axis(*note, type.shape) || !named.emplace(note->at.line, note->text).second) continue;
+    for (const auto* note : type.dtype == DType::kInvalid ? BodyNotes::Uses() : reads) {
+      if (!reads_open_axis(*note, type.shape) || !named.emplace(note->at.line, note->expression).second) continue;
       changes.push_back(quote_use(log_, *note) +
-                        (note->detail.empty()
+                        (note->replacement.empty()
                              ? " iterates over a static size, so it must become a tf.range loop or tf.map_fn."
-                             : " must become `" + printable(note->detail) + "`."));
+                             : " must become `" + printable(note->replacement) + "`."));
     }
   }
   return changes;
@@ -222,19 +214,21 @@ Cure ArgumentCures::relaxed_shapes() {
   cure.option = "input_signature=" + covering.code;
   if (!covering.obstacle.empty()) {
     cure.kind = "reduce-retracing";
-    cure.text =
+    cure.advice =
         fmt::format("Let TensorFlow relax the shapes that vary. No input_signature is offered, because of `{}`.",
                     covering.obstacle);
     cure.option = "reduce_retracing=True";
     changes.clear();
   }
-  const BodyNotes::Notes wrappings = notes_.about(Topic::kWrapping, cure.option.substr(0, cure.option.find('=')));
-  if (wrappings.empty()) {
+  const auto& wrappings = notes_.all<DecoratorLines>();
+  const auto wrapping =
+      std::ranges::find(wrappings, cure.option.substr(0, cure.option.find('=')), &DecoratorLines::option);
+  if (wrapping == wrappings.end()) {
     cure.code = "@tf.function(" + cure.option + (history_.function.jit_compile ? ", jit_compile=True)" : ")");
   } else {
-    cure.code = printable(wrappings[0]->text) + cure.option + printable(wrappings[0]->detail);
-    cure.place = wrappings[0]->at;
-    cure.edits = {{cure.place, wrappings[0]->first, 0, 0, cure.code, ""}};
+    cure.code = printable(wrapping->before) + cure.option + printable(wrapping->after);
+    cure.place = wrapping->at;
+    cure.edits = {{cure.place, wrapping->line_count, 0, 0, cure.code, ""}};
   }
   const std::vector<std::string> of_shapes = static_shape_changes();
   require_changes(cure, of_shapes.empty() ? changes : of_shapes);

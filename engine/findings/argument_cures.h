@@ -10,9 +10,6 @@
 
 namespace tracescope {
 
-/// In a cure's text, this comes before the lines that it names.
-inline constexpr std::string_view kBodyMustChange = " The body must change too:";
-
 /// Writes the cures that change what a function takes, each checked against its source and its graphs. What it is
 /// given must outlive it. A path is that of a Cause.
 class ArgumentCures {
@@ -25,7 +22,7 @@ class ArgumentCures {
   /// Whether a tensor in its place would still vary in shape.
   bool varies_as_tensor(const std::string& path);
   /// The use, if Python picks an item by it.
-  const FunctionNote* use_as_key(const std::string& path) const;
+  const Noted<ArgumentUse>* use_as_key(const std::string& path) const;
 
   Cure as_tensor(const std::string& path);
   Cure one_dtype(const std::string& path);

@@ -14,32 +14,32 @@ bool lies_in(std::string_view path, std::string_view outer) {
 
 }  // namespace
 
-const BodyNotes::Notes& BodyNotes::on(Topic topic) const {
-  static const Notes kNothing;
-  const auto found = by_topic_.find(topic);
-  return found != by_topic_.end() ? found->second : kNothing;
+void BodyNotes::add(const FunctionNote& note) {
+  const auto add_fact = [&]<typename Fact>(const Fact& fact) {
+    std::get<std::vector<Noted<Fact>>>(lists_).push_back({fact, note.at, note.at.source == note.defined_at.source});
+  };
+  std::visit(add_fact, note.fact);
 }
 
-BodyNotes::Notes BodyNotes::about(Topic topic, std::string_view path, bool or_around) const {
-  Notes found;
-  for (const FunctionNote* note : on(topic)) {
-    if (lies_in(note->subject, path) || (or_around && lies_in(path, note->subject))) found.push_back(note);
+BodyNotes::Uses BodyNotes::uses(ArgumentUse::Kind kind, std::string_view path, bool or_around) const {
+  Uses found;
+  for (const auto& use : all<ArgumentUse>()) {
+    if (use.kind == kind && (lies_in(use.path, path) || (or_around && lies_in(path, use.path)))) found.push_back(&use);
   }
   return found;
 }
 
 SourceLine BodyNotes::loop_around(SourceLine place) const {
-  for (const FunctionNote* note : on(Topic::kLoopAround)) {
-    if (note->at == place && note->first > 0 && note->first <= place.line)
-      return {place.source, static_cast<int32_t>(note->first)};
+  for (const auto& loop : all<EnclosingLoop>()) {
+    if (loop.at == place && loop.line > 0 && loop.line <= place.line)
+      return {place.source, static_cast<int32_t>(loop.line)};
   }
   return {};
 }
 
-std::string quote_use(const TraceLog& log, const FunctionNote& note) {
-  const bool is_beside = note.at.source == note.defined_at.source;
-  return fmt::format("`{}` at {}", printable(note.text),
-                     is_beside ? fmt::format("line {}", note.at.line) : log.describe(note.at));
+std::string quote_use(const TraceLog& log, const Noted<ArgumentUse>& use) {
+  return fmt::format("`{}` at {}", printable(use.expression),
+                     use.is_beside_definition ? fmt::format("line {}", use.at.line) : log.describe(use.at));
 }
 
 }  // namespace tracescope

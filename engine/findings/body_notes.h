@@ -1,32 +1,45 @@
 #pragma once
 
-#include <map>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "formats/trace/function_notes.h"
 
 namespace tracescope {
 
-/// The notes on one function. Their log must outlive it.
+/// A fact, with the line that it is about.
+template <typename Fact>
+struct Noted : Fact {
+  SourceLine at;
+  bool is_beside_definition = false;  ///< The line is in the file that defines the function.
+};
+
+/// The notes on one function, by their kind.
 class BodyNotes {
  public:
-  using Topic = FunctionNote::Topic;
-  using Notes = std::vector<const FunctionNote*>;
+  using Uses = std::vector<const Noted<ArgumentUse>*>;
 
-  void add(const FunctionNote& note) { by_topic_[note.topic].push_back(&note); }
+  /// It makes earlier results of `uses` invalid.
+  void add(const FunctionNote& note);
 
-  const Notes& on(Topic topic) const;
-  /// Those whose subject is the path or lies inside it; with `or_around`, also those in whose subject it lies.
-  Notes about(Topic topic, std::string_view path, bool or_around = false) const;
+  template <typename Fact>
+  const std::vector<Noted<Fact>>& all() const {
+    return std::get<std::vector<Noted<Fact>>>(lists_);
+  }
+  /// The uses of the path or of something inside it; with `or_around`, also those of what holds it.
+  Uses uses(ArgumentUse::Kind kind, std::string_view path, bool or_around = false) const;
   /// Unknown if the line is in no loop, or if nothing was noted of it.
   SourceLine loop_around(SourceLine place) const;
 
  private:
-  std::map<Topic, Notes> by_topic_;
+  template <typename... Facts>
+  static std::tuple<std::vector<Noted<Facts>>...> lists_for(const std::variant<Facts...>&);
+
+  decltype(lists_for(std::declval<FunctionNote::Fact>())) lists_;
 };
 
 /// "`x.shape[0]` at line 9". Printable.
-std::string quote_use(const TraceLog& log, const FunctionNote& note);
+std::string quote_use(const TraceLog& log, const Noted<ArgumentUse>& use);
 
 }  // namespace tracescope

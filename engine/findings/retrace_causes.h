@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/trace/function_notes.h"
 #include "formats/trace/trace_log.h"
 
 namespace tracescope {
@@ -52,14 +53,19 @@ struct SourceEdit {
 struct Cure {
   std::string kind;  ///< As in the JSON of `history`.
   std::string path;  ///< The argument that it is about, if it is about one.
-  std::string text;
+  std::string advice;
   std::string code;  ///< Python to paste, if there is any.
   SourceLine place;
   CureVerdict verdict = CureVerdict::kUntried;
-  std::string option;                  ///< What it adds to tf.function's arguments, if anything.
-  DType dtype = DType::kInvalid;       ///< What it makes of the argument, if it converts that.
-  std::vector<SourceEdit> edits;       ///< That make the change; empty if they are not known.
-  std::optional<int64_t> traces_left;  ///< If it was tried and works.
+  std::string option;                     ///< What it adds to tf.function's arguments, if anything.
+  DType dtype = DType::kInvalid;          ///< What it makes of the argument, if it converts that.
+  std::vector<SourceEdit> edits;          ///< That make the change; empty if they are not known.
+  std::optional<int64_t> traces_left;     ///< If it was tried and works.
+  std::vector<std::string> body_changes;  ///< A sentence on each place in the body that must change too.
+  std::optional<CureTrial> trial;
+
+  /// The advice, with the body's changes and the trial's outcome. Printable.
+  std::string text() const;
 };
 
 /// Something that counting traces does not show. Its text is printable.

@@ -69,11 +69,11 @@ class Doctor {
     return {log_.traces[entry.trace].called_at.source, log_.traces[entry.trace].called_at.line};
   }
 
-  void excuse(std::string reason) { entry_->harmless_because = std::move(reason); }
+  void mark_harmless(std::string reason) { entry_->harmless_because = std::move(reason); }
 
   /// For retraces that go on, but that no cure could spare.
   void accept(std::string reason, const std::string& text, SourceLine place) {
-    excuse(std::move(reason));
+    mark_harmless(std::move(reason));
     if (accepted_.insert(text).second) history_.findings.push_back({"own-traces", text, place});
   }
 
@@ -87,9 +87,9 @@ class Doctor {
 
   void treat(const Cause& cause) {
     switch (cause.kind) {
-      case CauseKind::kFirst: return excuse("every function is traced once");
-      case CauseKind::kVariables: return excuse("this happens only once");
-      case CauseKind::kDevice: return excuse("each device or replica has traces of its own");
+      case CauseKind::kFirst: return mark_harmless("every function is traced once");
+      case CauseKind::kVariables: return mark_harmless("this happens only once");
+      case CauseKind::kDevice: return mark_harmless("each device or replica has traces of its own");
       case CauseKind::kNewFunction: return treat_new_function();
       case CauseKind::kObject: return treat_object(cause);
       case CauseKind::kShape: return treat_shape(cause);
@@ -102,12 +102,12 @@ class Doctor {
 
   SourceLine loop() const {
     const SourceLine around_call = notes_.loop_around(trace().called_at);
-    const BodyNotes::Notes& noted = notes_.on(FunctionNote::Topic::kLoopAround);
-    const auto other = std::ranges::find_if(noted, [](const FunctionNote* note) { return note->first > 0; });
+    const auto& noted = notes_.all<EnclosingLoop>();
+    const auto other = std::ranges::find_if(noted, [](const EnclosingLoop& loop) { return loop.line > 0; });
     // The other line that is noted of the program's own function is the one that wraps it.
     return around_call.is_known() || origin_ != FunctionOrigin::kOwn || other == noted.end()
                ? around_call
-               : notes_.loop_around((*other)->at);
+               : notes_.loop_around(other->at);
   }
 
   /// `advice` has a place for "out of the loop at line 12", or the nearest that the source allows.
@@ -146,7 +146,7 @@ class Doctor {
   void treat_new_function() {
     const size_t count = firsts_here().size();
     if (origin_ == FunctionOrigin::kOwn) {
-      if (count == 1 && trace().called_at.is_known()) return excuse("this tf.function is made only once");
+      if (count == 1 && trace().called_at.is_known()) return mark_harmless("this tf.function is made only once");
       return treat_rewrapping();
     }
     if (origin_ == FunctionOrigin::kImplied) {
@@ -162,15 +162,16 @@ class Doctor {
       });
     }
     if (origin_ == FunctionOrigin::kCallback) {
-      if (count < kFewestFolded) return excuse("tf.data traces its function for each dataset that is built");
+      if (count < kFewestFolded) return mark_harmless("tf.data traces its function for each dataset that is built");
       return prescribe("hoist",
                        [&] { return hoist("If the dataset is the same each time, move its building {}.", true); });
     }
     const std::string& name = history_.function.name;
     const bool is_step = name.starts_with("train_") || name.starts_with("test_") || name.starts_with("predict_");
     if (!is_step && history_.function.defined_at.is_known())
-      return excuse("the library makes this function anew for each use");
-    if (count == 1 && trace().called_at.is_known()) return excuse("it belongs to another model, which is built once");
+      return mark_harmless("the library makes this function anew for each use");
+    if (count == 1 && trace().called_at.is_known())
+      return mark_harmless("it belongs to another model, which is built once");
     treat_new_model();
   }
 
@@ -211,9 +212,9 @@ class Doctor {
   }
 
   void treat_object(const Cause& cause) {
-    if (cause.path.empty()) return excuse("each graph that calls a function has its own trace of it");
+    if (cause.path.empty()) return mark_harmless("each graph that calls a function has its own trace of it");
     if (cause.path == "self" && firsts_by_site_.contains(site_of(*entry_))) {
-      if (firsts_here().size() == 1) return excuse("each instance has its own traces");
+      if (firsts_here().size() == 1) return mark_harmless("each instance has its own traces");
       if (trace().captured_variables != firsts_here()[0]->captured_variables)
         return accept("each instance has variables of its own",
                       "Each instance has variables of its own, so each needs its own traces.", trace().called_at);
@@ -226,7 +227,7 @@ class Doctor {
             !is_same);
       });
     }
-    if (!cause.detail.empty()) return excuse("there are few ways in which variables can alias");
+    if (!cause.detail.empty()) return mark_harmless("there are few ways in which variables can alias");
     const TraceRecord& closest = log_.traces[history_.traces[entry_->closest].trace];
     if (trace().captured_variables != closest.captured_variables) {
       return accept(
@@ -246,7 +247,7 @@ class Doctor {
     const bool was_never_alone = std::ranges::none_of(history_.traces, [&](const TraceHistory& entry) {
       return entry.causes.size() == 1 && entry.causes[0].path == path;
     });
-    const BodyNotes::Notes reads = notes_.about(FunctionNote::Topic::kAttribute, path, true);
+    const BodyNotes::Uses reads = notes_.uses(ArgumentUse::Kind::kAttribute, path, true);
     const std::string contents = reads.empty() ? "what it holds" : quote_use(log_, *reads[0]);
     if (changes_graph) {
       return {"object-contents",
@@ -275,7 +276,7 @@ class Doctor {
     // Once relaxed, an axis stays so, which bounds the number of such traces.
     if (history_.function.reduce_retracing &&
         (cause.after.find("None") != std::string::npos || cause.after == "<unknown>"))
-      return excuse("reduce_retracing relaxed the shape, so other sizes now reuse this trace");
+      return mark_harmless("reduce_retracing relaxed the shape, so other sizes now reuse this trace");
     if (origin_ == FunctionOrigin::kOwn) return prescribe_signature();
     const bool is_loaded = !history_.function.defined_at.is_known();
     prescribe("pad " + cause.path, [&] {
@@ -290,16 +291,15 @@ class Doctor {
 
   void treat_value(const Cause& cause) {
     if (cause.kind == CauseKind::kType && (cause.before == "None" || cause.after == "None"))
-      return excuse("an optional argument needs one graph with it and one without");
+      return mark_harmless("an optional argument needs one graph with it and one without");
     const std::string path = arguments_.whole_list_of(cause.path);
     const Sightings& seen = arguments_.seen_at(path);
     const auto [known, is_new] = has_few_modes_.try_emplace(path, false);
     if (is_new) known->second = !seen.empty() && !seen[0]->is_container() && is_one_of_few_modes(seen);
     if (cause.kind == CauseKind::kValue && known->second)
-      return excuse(fmt::format("`{}` is a switch, and each setting is traced once", path));
+      return mark_harmless(fmt::format("`{}` is a switch, and each setting is traced once", path));
     // Keys that come again are a fixed set of choices.
-    const FunctionNote* key =
-        history_.calls.size() >= 2 * history_.traces.size() ? arguments_.use_as_key(path) : nullptr;
+    const auto* key = history_.calls.size() >= 2 * history_.traces.size() ? arguments_.use_as_key(path) : nullptr;
     if (key != nullptr) {
       return accept(fmt::format("`{}` picks an item, and each is traced once", path),
                     fmt::format("`{}` is a key in {}, so it cannot be a tensor. Each item, with any variables that it "
@@ -337,18 +337,13 @@ class Doctor {
 };
 
 void add_trials(const BodyNotes& notes, std::vector<Cure>& cures) {
-  for (const FunctionNote* trial : notes.on(FunctionNote::Topic::kTrial)) {
+  for (const CureTrial& trial : notes.all<CureTrial>()) {
     for (Cure& cure : cures) {
-      if (cure.kind != trial->subject || cure.path != trial->text) continue;
-      const bool works = trial->detail.empty() && trial->last < trial->first;
-      if (const size_t changes = cure.text.find(kBodyMustChange); works && changes != std::string::npos)
-        cure.text.replace(changes, kBodyMustChange.size(), " The body traces as it is, but check this:");
-      cure.verdict = works ? CureVerdict::kWorks : CureVerdict::kFails;
-      if (trial->detail.empty()) cure.traces_left = trial->last;
-      cure.text += trial->detail.empty()
-                       ? fmt::format(" Tried: the calls that made {} then make {}. No results were compared.",
-                                     counted(trial->first, "trace"), trial->last)
-                       : " Tried: it fails with " + printable(trial->detail);
+      if (cure.kind != trial.kind || cure.path != trial.path) continue;
+      const bool has_traced = trial.error.empty();
+      cure.verdict = has_traced && trial.traces_after < trial.traces_before ? CureVerdict::kWorks : CureVerdict::kFails;
+      if (has_traced) cure.traces_left = trial.traces_after;
+      cure.trial = trial;
     }
   }
 }
@@ -376,6 +371,23 @@ std::vector<std::vector<int32_t>> fold_like_traces(const TraceLog& log, const Fu
 }
 
 }  // namespace
+
+std::string Cure::text() const {
+  constexpr size_t kMostChangesNamed = 4;
+  std::string whole = advice;
+  if (!body_changes.empty())
+    whole +=
+        verdict == CureVerdict::kWorks ? " The body traces as it is, but check this:" : " The body must change too:";
+  for (size_t index = 0; index < std::min(body_changes.size(), kMostChangesNamed); ++index)
+    whole += " " + body_changes[index];
+  if (body_changes.size() > kMostChangesNamed)
+    whole += fmt::format(" And so on, in {} more.",
+                         counted(static_cast<int64_t>(body_changes.size() - kMostChangesNamed), "place"));
+  if (!trial) return whole;
+  if (!trial->error.empty()) return whole + " Tried: it fails with " + printable(trial->error);
+  return whole + fmt::format(" Tried: the calls that made {} then make {}. No results were compared.",
+                             counted(trial->traces_before, "trace"), trial->traces_after);
+}
 
 void prescribe_cures(const TraceLog& log, const BodyNotes& notes, FunctionHistory& history) {
   Doctor doctor(log, notes, history);

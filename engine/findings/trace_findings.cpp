@@ -79,13 +79,11 @@ void add_rejection_findings(const TraceLog& log, FunctionHistory& history) {
 /// AutoGraph tells of the loop statements that it runs. Of a comprehension, only the repeated line is known.
 void add_unrolled_finding(const TraceLog& log, const BodyNotes& notes, FunctionHistory& history) {
   constexpr std::string_view kAdvice = "Loop over tf.range or a tensor to get one While op.";
-  const BodyNotes::Notes& loops = notes.on(FunctionNote::Topic::kUnrolled);
-  if (!loops.empty()) {
-    const FunctionNote& loop =
-        **std::ranges::max_element(loops, {}, [](const FunctionNote* note) { return note->last; });
+  if (const auto& loops = notes.all<UnrolledLoop>(); !loops.empty()) {
+    const auto& loop = *std::ranges::max_element(loops, {}, &UnrolledLoop::op_count);
     history.findings.push_back({"unrolled-loop",
                                 fmt::format("The Python loop at line {} was unrolled into {}, in {}. {}", loop.at.line,
-                                            counted(loop.last, "op"), counted(loop.first, "round"), kAdvice),
+                                            counted(loop.op_count, "op"), counted(loop.rounds, "round"), kAdvice),
                                 loop.at});
     return;
   }
@@ -113,28 +111,29 @@ void add_unrolled_finding(const TraceLog& log, const BodyNotes& notes, FunctionH
 
 void add_frozen_findings(const BodyNotes& notes, FunctionHistory& history) {
   std::set<std::string_view> named;
-  for (const FunctionNote* note : notes.on(FunctionNote::Topic::kFrozen)) {
-    if (!named.insert(note->subject).second) continue;
-    const std::string change = note->text.empty() || note->detail.empty()
+  for (const auto& value : notes.all<FrozenValue>()) {
+    if (!named.insert(value.name).second) continue;
+    const std::string change = value.when_traced.empty() || value.later.empty()
                                    ? "has changed since the function was traced"
                                    : fmt::format("was {} when the function was traced, and {} at a later call",
-                                                 printable(note->text), printable(note->detail));
+                                                 printable(value.when_traced), printable(value.later));
     history.findings.push_back(
         {"frozen",
          fmt::format("`{}` {}. The graph keeps the old value. Pass it as an argument, or keep it in a tf.Variable.",
-                     printable(note->subject), change),
-         note->at});
+                     printable(value.name), change),
+         value.at});
   }
   const bool is_reused =
       history.function.origin == FunctionOrigin::kCallback || history.calls.size() > history.traces.size();
-  for (const FunctionNote* note : is_reused ? notes.on(FunctionNote::Topic::kDrawn) : BodyNotes::Notes()) {
-    const char* const remedy = note->subject.find("time") != std::string::npos ? "tf.timestamp" : "tf.random";
+  if (!is_reused) return;
+  for (const auto& draw : notes.all<PythonDraw>()) {
+    const char* const remedy = draw.is_clock ? "tf.timestamp" : "tf.random";
     history.findings.push_back(
         {"frozen",
          fmt::format(
              "`{}` runs only while the function is traced, so every run of the graph has the same number. Use {}.",
-             printable(note->subject), remedy),
-         note->at});
+             printable(draw.function), remedy),
+         draw.at});
   }
 }
 

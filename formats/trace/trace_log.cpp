@@ -17,6 +17,32 @@
 namespace tracescope {
 namespace {
 
+/// The format has the same five fields for every topic. This is the one place that knows what each means for which.
+FunctionNote::Fact noted_fact(const proto::FunctionNote& note) {
+  using Stored = proto::FunctionNote;
+  switch (note.topic()) {
+    case Stored::WRAPPING: return DecoratorLines{note.subject(), note.text(), note.detail(), note.first()};
+    case Stored::ARGUMENT: return PassedArgument{note.subject(), note.first(), note.last()};
+    case Stored::LOOP_AROUND: return EnclosingLoop{note.first()};
+    case Stored::UNROLLED: return UnrolledLoop{note.first(), note.last()};
+    case Stored::FROZEN: return FrozenValue{note.subject(), note.text(), note.detail()};
+    case Stored::DRAWN: return PythonDraw{note.subject(), note.subject().find("time") != std::string::npos};
+    case Stored::TRIAL: return CureTrial{note.subject(), note.text(), note.detail(), note.first(), note.last()};
+    case Stored::STATIC_SHAPE:
+      return ArgumentUse{ArgumentUse::Kind::kStaticShape,
+                         note.subject(),
+                         note.text(),
+                         "",
+                         false,
+                         note.detail(),
+                         note.first(),
+                         note.last()};
+    default:
+      return ArgumentUse{static_cast<ArgumentUse::Kind>(note.topic()), note.subject(), note.text(), note.detail(),
+                         note.detail().find("key or index") != std::string::npos};
+  }
+}
+
 ArgumentType from_proto(const proto::ArgumentType& message) {
   ArgumentType type;
   type.kind = proto::ArgumentType::Kind_IsValid(message.kind()) ? static_cast<ArgumentType::Kind>(message.kind())
@@ -153,9 +179,8 @@ class LogBuilder {
 
   void add_note(const proto::FunctionNote& message) {
     if (!proto::FunctionNote::Topic_IsValid(message.topic())) return;
-    log.notes.push_back(std::make_shared<FunctionNote>(FunctionNote{
-        message.function(), line(message.defined_at()), static_cast<FunctionNote::Topic>(message.topic()),
-        line(message.at()), message.subject(), message.text(), message.detail(), message.first(), message.last()}));
+    log.notes.push_back(std::make_shared<FunctionNote>(
+        FunctionNote{message.function(), line(message.defined_at()), line(message.at()), noted_fact(message)}));
   }
 
   TraceRecord trace_from(proto::TraceMade& message) const {

@@ -111,8 +111,8 @@ void draw_advice(const Ui& ui, const FunctionHistory& history) {
               is_doubted ? ui.palette.outgoing : ui.palette.incoming, Face::kStrong);
       if (cure.place.is_known()) ImGui::SameLine();
       draw_place(ui, "", cure.place);
-      ui.wrapped(cure.text);
-      ui.probe.fact(fmt::format("cure:{}", index + 1), cure.text);
+      ui.wrapped(cure.text());
+      ui.probe.fact(fmt::format("cure:{}", index + 1), cure.text());
       if (cure.code.empty()) return;
       ui.wrapped(shortened(cure.code, 600), {}, Face::kMono);
       ImGui::PushID(static_cast<int>(index));

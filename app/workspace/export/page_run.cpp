@@ -40,9 +40,11 @@ std::vector<FunctionHistory> histories_without_data(const Document& document) {
   for (RejectionRecord& rejection : log.rejections) rejection.reason = "the arguments do not fit.";
   for (std::shared_ptr<const FunctionNote>& shared : log.notes) {
     FunctionNote note = *shared;
-    if (note.topic == FunctionNote::Topic::kFrozen && !(is_plain_number(note.text) && is_plain_number(note.detail)))
-      note.text = note.detail = "";
-    if (note.topic == FunctionNote::Topic::kTrial && !note.detail.empty()) note.detail = error_class(note.detail);
+    if (auto* frozen = std::get_if<FrozenValue>(&note.fact);
+        frozen != nullptr && !(is_plain_number(frozen->when_traced) && is_plain_number(frozen->later)))
+      frozen->when_traced = frozen->later = "";
+    if (auto* trial = std::get_if<CureTrial>(&note.fact); trial != nullptr && !trial->error.empty())
+      trial->error = error_class(trial->error);
     shared = std::make_shared<const FunctionNote>(std::move(note));
   }
   // The document has its functions in another order.
@@ -107,8 +109,8 @@ Json history_json(const Document& document, const FunctionHistory& history, bool
   for (const Finding& finding : history.findings)
     cards.push_back(card_json("Note", {finding.text}, finding.place, Json::object()));
   for (const Cure& cure : history.cures)
-    cards.push_back(
-        card_json("Cure, " + std::string(verdict_name(cure.verdict)), {cure.text}, cure.place, {{"code", cure.code}}));
+    cards.push_back(card_json("Cure, " + std::string(verdict_name(cure.verdict)), {cure.text()}, cure.place,
+                              {{"code", cure.code}}));
   return {{"name", history.title + ": " + counted(std::ssize(history.traces), "trace")}, {"cards", std::move(cards)}};
 }
 

@@ -146,9 +146,10 @@ TEST_CASE("the Python writer's failed traces and notes are read") {
   CHECK(failure.trace.captured_variables == 11);
   CHECK(failure.trace.captured_tensors == 12);
   const FunctionNote& note = *log.notes.at(0);
-  CHECK(std::tuple(note.function, note.subject, note.text) == std::tuple("g", "x", "x.shape[-1]"));
-  CHECK(std::tuple(note.detail, note.first, note.last) == std::tuple("tf.shape(x)[-1]", -1, 0));
-  CHECK(note.topic == FunctionNote::Topic::kStaticShape);
+  const auto& use = std::get<ArgumentUse>(note.fact);
+  CHECK(std::tuple(note.function, use.path, use.expression) == std::tuple("g", "x", "x.shape[-1]"));
+  CHECK(std::tuple(use.replacement, use.first_axis, use.end_axis) == std::tuple("tf.shape(x)[-1]", -1, 0));
+  CHECK(use.kind == ArgumentUse::Kind::kStaticShape);
   CHECK(note.at == SourceLine{0, 12});
   CHECK(note.defined_at == SourceLine{1, 2});
 }
