@@ -70,9 +70,8 @@ class Builder:
             return layer(self.pick(2, 3), self.pick(None, 1, 2), "same")(x)
         return layer(2 if kind == "UpSampling" else self.pick(1, 2))(x)
 
-    def recurrent_layer(self, **settings):
+    def recurrent_layer(self, units, **settings):
         kind = self.pick("LSTM", "GRU", "SimpleRNN")
-        units = self.width()
         if not self.convertible and self.chance(0.3):
             cell = getattr(layers, kind + "Cell")
             return layers.RNN([cell(self.width()), cell(units)] if self.chance(0.3) else cell(units), **settings)
@@ -84,11 +83,12 @@ class Builder:
     def recurrent(self, x):
         if self.convertible and x.shape[1] > 6:
             return self.dense(x)
-        layer = self.recurrent_layer(return_sequences=True)
+        units = self.width()
+        layer = self.recurrent_layer(units, return_sequences=True)
         if self.chance(0.6):
             return layer(x)
         if self.chance(0.4):
-            backward = self.recurrent_layer(return_sequences=True, go_backwards=True)
+            backward = self.recurrent_layer(units, return_sequences=True, go_backwards=True)
             return layers.Bidirectional(layer, backward_layer=backward)(x)
         return layers.Bidirectional(layer, self.pick("concat", "sum"))(x)
 
@@ -102,7 +102,7 @@ class Builder:
         kind = self.pick("heads", "heads", "groups", "plain")
         if kind == "plain":
             return layers.Attention(use_scale=self.chance(0.5))([x, layers.Dense(x.shape[-1])(other)])
-        if kind == "groups":
+        if kind == "groups" and other.shape[-1] == x.shape[-1]:
             layer = layers.GroupQueryAttention(self.width(), 4, self.pick(1, 2), use_bias=self.chance(0.7))
         else:
             layer = layers.MultiHeadAttention(self.pick(1, 2, 3), self.width(), self.pick(None, self.width()))
