@@ -32,6 +32,7 @@ Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op) {
   const OpTraits& traits = flat.traits(op);
   if (!flat.bodies(op).empty()) return {};
   if (!traits.body_attrs().empty()) return {0, Gap::kClosedCall};
+  if (traits.is_opaque) return {0, Gap::kNoRule};
   if (flat.module().is_translated() && traits.rule == nullptr) {
     const AttrValue stated = flat.graph(op).attr(flat.node_id(op), kMultiplyAddsAttr);
     const auto* count = std::get_if<int64_t>(&stated);

@@ -8,6 +8,7 @@
 #include "engine/building/body.h"
 #include "engine/building/control_ops.h"
 #include "engine/ops.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {
@@ -114,7 +115,7 @@ class BranchGradient : public ForwardAccess {
       return backward->capture_unchecked(tensor);
     }
     const GraphGuard building(backward);
-    if (forward->node(endpoint.node).type == "Const") return constant(*tensor.constant());
+    if (op_traits(forward->node(endpoint.node).type).is_constant) return constant(*tensor.constant());
     const Tensor optional = backward->capture_unchecked(optional_of(tensor));
     Tensor value =
         op("OptionalGetValue", {optional},
@@ -126,7 +127,8 @@ class BranchGradient : public ForwardAccess {
   Tensor optional_of(const Tensor& tensor) {
     for (const Endpoint output : forward->outputs) {
       const OpNode& node = forward->node(output.node);
-      if (node.type == "OptionalFromValue" && node.inputs[0] == tensor.endpoint()) return forward->tensor(output);
+      if (op_traits(node.type).container == ContainerUse::kWrap && node.inputs[0] == tensor.endpoint())
+        return forward->tensor(output);
     }
     const GraphGuard building(forward);
     Tensor optional = op("OptionalFromValue", {Tensors{tensor}});

@@ -38,9 +38,8 @@ Tensor SliceLog::sum(const Tensors& terms) {
   return total;
 }
 
-void SliceLog::reach(const OpDef* def, const Tensors& gradients) {
+void SliceLog::reach(const Tensors& gradients) {
   if (innermost_slice_log == nullptr || innermost_slice_log->by_gradient_.empty()) return;
-  if (def == find_op("ReadVariableOp") || def == find_op("Identity")) return;
   for (const Tensor& gradient : gradients) {
     if (gradient.exists()) innermost_slice_log->by_gradient_.erase(gradient.id());
   }

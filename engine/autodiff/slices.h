@@ -29,8 +29,8 @@ class SliceLog {
   static std::vector<Slices> find(const Tensor& gradient);
   /// Adds partial gradients. The sum consists of slices only if every term does.
   static Tensor sum(const Tensors& terms);
-  /// Says that `gradients` reach the rule of `def`. Eagerly, only reads and identities hand slices on.
-  static void reach(const OpDef* def, const Tensors& gradients);
+  /// Says that `gradients` reach a rule that makes them dense.
+  static void reach(const Tensors& gradients);
 
  private:
   SliceLog* outer_;

@@ -28,13 +28,6 @@ Tensor captured_from(const Tensor& tensor) {
   return index >= 0 ? tensor.graph()->captures()[index].outer() : Tensor();
 }
 
-/// TensorFlow's functions for these ops open a name scope, which their backward ops then go under.
-bool has_own_scope(std::string_view type) {
-  constexpr std::array kTypes = {"Abs",     "AvgPool", "Cumprod", "Cumsum", "LeakyRelu",
-                                 "MaxPool", "Pow",     "Relu6",   "Sigmoid"};
-  return std::ranges::find(kTypes, type) != kTypes.end();
-}
-
 Tensor filled_like(const Tensor& tensor, bool with_ones) {
   const auto [dtype, shape] = with_ones ? gradient_type(tensor) : tensor.type();
   if (dtype == DType::kString || dtype == DType::kResource) return {};
@@ -121,7 +114,7 @@ class Tape::Backpropagation {
     for (const Tensor& output : entry.outputs) gradients.push_back(total(output));
     if (std::ranges::none_of(gradients, &Tensor::exists)) return;
     if (!entry.custom_rule && entry.def->gradient == nullptr) return require_end_of_gradient(*entry.def, entry.inputs);
-    if (executing_eagerly()) SliceLog::reach(entry.def, gradients);
+    if (executing_eagerly() && !entry.hands_on_slices) SliceLog::reach(gradients);
     const BackwardOps linked(entry.outputs[0]);
     for (size_t port = 0; port < std::min(entry.zeroed_outputs, gradients.size()); ++port) {
       if (!gradients[port].exists()) gradients[port] = filled_like(entry.outputs[port], false);
@@ -207,7 +200,7 @@ bool Tape::follows(const Tensor& tensor) {
   if (producers_.contains(tensor.id())) return true;
   if (const Tensor outer = captured_from(tensor); outer.exists()) {
     if (!follows(outer)) return false;
-    add({.def = find_op("ReadVariableOp"), .inputs = {outer}, .outputs = {tensor}});
+    add({.def = find_op("ReadVariableOp"), .inputs = {outer}, .outputs = {tensor}, .hands_on_slices = true});
     return true;
   }
   if (tensor.dtype() == DType::kResource && options_.watches_variables && input_info(tensor).is_trainable) {
@@ -247,23 +240,25 @@ int Tape::orders_wanted(const Tensors& inputs) {
 }
 
 void Tape::record(const OpNode& node, const Tensors& inputs, const Tensors& outputs) {
-  if (outputs.empty() || node.type == "StopGradient") return;
+  if (outputs.empty()) return;
   for (Tape* tape : active_tapes()) {
     if (!tape->depends_on_watched(inputs)) continue;
+    const OpTraits& traits = op_traits(node.type);
+    if (traits.hides_from_tape) return;
     Entry entry{node.custom_gradient,          node.def, node.attrs, inputs, outputs, {}, outputs.size(),
                 !outputs[0].shape().has_rank()};
-    const OpTraits& traits = op_traits(node.type);
     const bool is_call = traits.control == ControlKind::kCall;
     // TensorFlow links these straight to what was captured, which decides where partial gradients are added up.
     for (Tensor& input : entry.inputs) {
       while ((is_call || traits.is_read) && captured_from(input).exists()) input = captured_from(input);
     }
     if (!is_call) {
-      const std::string& scope = has_own_scope(node.type) ? node.name : current_name_scope();
+      const std::string& scope = traits.opens_scope ? node.name : current_name_scope();
       entry.scope = "gradient_tape/" + (scope.empty() ? "" : scope + "/");
     }
     // The second output of these is their own gradient, which only a second derivative uses.
-    if (node.type.ends_with("CrossEntropyWithLogits")) entry.zeroed_outputs = 1;
+    if (traits.gives_own_gradient) entry.zeroed_outputs = 1;
+    entry.hands_on_slices = traits.is_read || traits.is_identity;
     tape->add(std::move(entry));
   }
 }

@@ -57,6 +57,7 @@ class Tape {
     size_t zeroed_outputs = 0;  ///< The first so many get zeros in place of a missing gradient.
     /// Of the first output when it was made. A reduction's is refined just afterwards, too late for TensorFlow's tape.
     bool had_unknown_rank = false;
+    bool hands_on_slices = false;  ///< Eagerly, only reads and identities do.
   };
   class Backpropagation;
   static constexpr int32_t kWatched = -1;

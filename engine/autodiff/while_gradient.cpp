@@ -7,6 +7,7 @@
 #include "engine/building/body.h"
 #include "engine/building/control_ops.h"
 #include "engine/ops.h"
+#include "formats/graph/ops/op_table.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {
@@ -70,7 +71,7 @@ class LoopGradient : public ForwardAccess {
   Tensor reach(const Tensor& tensor) override {
     if (tensor.graph()->lineage() != body_.lineage()) return {};
     Endpoint endpoint = tensor.endpoint();
-    while (body_.node(endpoint.node).type == "Identity") endpoint = body_.node(endpoint.node).inputs[0];
+    while (op_traits(body_.node(endpoint.node).type).is_identity) endpoint = body_.node(endpoint.node).inputs[0];
     Tensor& known = reached_[{endpoint.node, endpoint.port}];
     if (!known.exists()) known = bring(endpoint);
     return known;
@@ -78,8 +79,7 @@ class LoopGradient : public ForwardAccess {
 
   /// Keeping a shape from every iteration costs less than keeping the tensor.
   std::shared_ptr<OpGraph> better_home(std::string_view type, const Tensors& inputs) override {
-    const bool is_query = type == "Shape" || type == "Size" || type == "Rank" || type == "TensorListElementShape" ||
-                          type == "TensorListLength";
+    const bool is_query = op_traits(type).is_size_query;
     return is_query && inputs[0].graph() == forward_.body && !list_of(inputs[0].endpoint()) ? forward_.body : nullptr;
   }
 
@@ -97,7 +97,7 @@ class LoopGradient : public ForwardAccess {
     if (never_changes) return backward_->capture_unchecked(tensor);
 
     const GraphGuard building(backward_);
-    if (body_.node(endpoint.node).type == "Const") return constant(*tensor.constant());
+    if (op_traits(body_.node(endpoint.node).type).is_constant) return constant(*tensor.constant());
     if (tensor.dtype() == DType::kResource) {
       return backward_->capture_unchecked(graph_.inputs_of(node_).at(position(origin_of_handle(body_, endpoint).node)));
     }
@@ -114,7 +114,7 @@ class LoopGradient : public ForwardAccess {
   std::optional<Endpoint> list_of(Endpoint endpoint) const {
     for (size_t port = 0; port < body_.outputs.size(); ++port) {
       const OpNode& node = body_.node(body_.outputs[port].node);
-      if (node.type == "TensorListPushBack" &&
+      if (op_traits(node.type).container == ContainerUse::kPush &&
           node.inputs == std::vector{Endpoint{body_.parameters[port], 0}, endpoint}) {
         return body_.outputs[port];
       }
@@ -158,8 +158,8 @@ class LoopGradient : public ForwardAccess {
 Tensor entering_gradient(const GradientContext& context, const OpGraph& body, size_t port) {
   const Tensor& output = context.outputs[port];
   const OpNode& producer = body.node(body.outputs[port].node);
-  const bool is_list_of_integers =
-      producer.type == "TensorListPopBack" && !carries_gradient(producer.attrs.get<DType>("element_dtype"));
+  const bool is_list_of_integers = op_traits(producer.type).container == ContainerUse::kPop &&
+                                   !carries_gradient(producer.attrs.get<DType>("element_dtype"));
   if (!carries_gradient(output.dtype()) || is_list_of_integers) return {};
   if (context.gradients[port].exists() || is_floating(wide_type(output.dtype()))) return context.gradients[port];
   return output.dtype() == DType::kResource ? zeros_of_variable(output) : zeros_like(output);

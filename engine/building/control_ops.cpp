@@ -140,7 +140,7 @@ Endpoint origin_of_handle(const OpGraph& body, Endpoint handle) {
     if (node.inputs.empty()) return handle;
     const ControlKind control = op_traits(node.type).control;
     if (control != ControlKind::kCall) {
-      require(node.type.starts_with("Identity") || control == ControlKind::kWhile,
+      require(op_traits(node.type).forwards_inputs || control == ControlKind::kWhile,
               "a variable that is chosen by '{}' cannot be differentiated", node.name);
       handle = node.inputs[handle.port];
       continue;

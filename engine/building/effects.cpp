@@ -49,7 +49,7 @@ class PipelineResources {
       if (const auto found = carried_.find(input.node); found != carried_.end())
         used.insert(found->second.begin(), found->second.end());
     }
-    if (node.type == "MakeIterator") carried_[node.inputs[1].node] = used;
+    if (op_traits(node.type).container == ContainerUse::kStartIterator) carried_[node.inputs[1].node] = used;
     if (node.outputs.size() != 1 || node.outputs[0].type.dtype != DType::kVariant || !op_traits(node.type).is_pipeline)
       return used;
     std::set<std::pair<NodeId, int32_t>>& own = carried_[id] = used;
@@ -110,7 +110,7 @@ void order_effects(OpGraph& body) {
   body.mutable_node(barrier).control_inputs = body.control_outputs;
   for (const Endpoint output : body.outputs) {
     OpNode& node = body.mutable_node(output.node);
-    if (node.type == "Identity" && !is_consumed[output.node]) node.control_inputs.push_back(barrier);
+    if (op_traits(node.type).is_identity && !is_consumed[output.node]) node.control_inputs.push_back(barrier);
   }
 }
 

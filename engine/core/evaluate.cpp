@@ -17,8 +17,8 @@ void check_inputs(const OpNode& node, const ShapeContext& context) {
   size_t index = 0;
   for (const ArgSignature& arg : node.signature->inputs) {
     const auto dtypes = arg.dtypes(node.attrs);
-    // These take one list for each kind of feature, and a model need not have every kind.
-    require(arg.count_attr.empty() || !dtypes.empty() || node.type == "ParseExample" || node.type == "SparseCross",
+    // A parser takes one list for each kind of feature, and a model need not have every kind.
+    require(arg.count_attr.empty() || !dtypes.empty() || op_traits(node.type).allows_empty_lists,
             "its input '{}' is empty", arg.name);
     for (const DType dtype : dtypes) {
       require(index < context.size(), "it has too few inputs");

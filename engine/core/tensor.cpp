@@ -5,6 +5,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/op_graph.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 
@@ -35,11 +36,9 @@ const Array* Tensor::constant() const {
 }
 
 const Array* Tensor::evident_value() const {
-  constexpr std::array kEvident = {"Cast",  "ConcatV2", "Const", "Equal", "Fill",  "GreaterEqual", "Identity", "Pack",
-                                   "Range", "Rank",     "Shape", "Size",  "Split", "StopGradient", "Unpack"};
   if (!is_symbolic()) return constant();
   const std::string& type = graph()->node(endpoint().node).type;
-  return std::ranges::find(kEvident, type) != kEvident.end() ? constant() : nullptr;
+  return op_traits(type).has_evident_value ? constant() : nullptr;
 }
 
 std::string Tensor::name() const { return graph()->tensor_name(endpoint()); }

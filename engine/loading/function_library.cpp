@@ -81,7 +81,7 @@ class FunctionLibrary::Rebuilder {
     node.name = graph_->unique_name(node.name);
     for (Endpoint& input : node.inputs) input = rebuilt(input);
     for (NodeId& input : node.control_inputs) input = rebuilt(input);
-    if (!may_run_from_file(node.type) || node.type.ends_with("PyFunc")) node.def = nullptr;
+    if (!may_run_from_file(node.type) || op_traits(node.type).calls_python) node.def = nullptr;
     // The file's bytes may be gone before the body is.
     if (const auto* value = node.attrs.find_as<StoredTensor>("value"))
       node.attrs.set("value", StoredTensor(value->load()));

@@ -202,7 +202,7 @@ OpId RunBuilder::find_op_or_key(const std::string& path) const {
 void RunBuilder::add_default_targets() {
   const Graph& root = *flat_.instances()[0].graph;
   for (const NamedTensor& output : interface_.outputs) {
-    if (output.op != kNoOp && root.node(output.op).op == kResultOp) {
+    if (output.op != kNoOp && root.traits(output.op).is_result) {
       const Endpoint source = root.inputs(output.op).empty() ? Endpoint() : root.inputs(output.op)[0];
       if (source.node != kNoNode) run_.fetches.push_back({output.name, source.node, source.port});
     } else if (output.op != kNoOp) {

@@ -281,7 +281,8 @@ std::vector<NodeId> find_savers(const Graph& graph, const StoredGraph& stored) {
   // The others are known by the name that a Saver gives its op.
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph.node(id);
-    const bool is_saver = node.op == "NoOp" && (node.name == "restore_all" || node.name.ends_with("/restore_all"));
+    const bool is_saver =
+        graph.traits(id).is_barrier && (node.name == "restore_all" || node.name.ends_with("/restore_all"));
     if (is_saver && (!declared || declared->node != id)) savers.push_back(id);
   }
   return savers;

@@ -2,6 +2,7 @@
 
 #include "engine/run/run_setup.h"
 #include "engine/tracing/graph_import.h"
+#include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {
@@ -9,7 +10,8 @@ namespace {
 /// Restore and RestoreSlice, which go with the first format, are a RestoreV2 of one key.
 void modernize_restore(OpGraph& graph, NodeId id) {
   OpNode& node = graph.mutable_node(id);
-  if (node.type == "Restore") node.inputs.push_back(add_stand_in(graph, "whole", Array::scalar(std::string())));
+  if (op_traits(node.type).restores == RestoreKind::kOneTensor)
+    node.inputs.push_back(add_stand_in(graph, "whole", Array::scalar(std::string())));
   const auto* dtype = node.attrs.find_as<DType>("dt");
   node.attrs = Attrs().set("dtypes", std::vector{dtype != nullptr ? *dtype : DType::kInvalid});
   node.type = "RestoreV2";
@@ -23,10 +25,11 @@ std::map<std::pair<OpGraph*, NodeId>, std::set<int64_t>> restored_outputs(OpGrap
   std::set<const OpGraph*> seen;
   for_each_needed_node(root, [&](OpGraph& owner, NodeId id) {
     const auto note = [&](Endpoint read) {
-      if (read.node != kNoNode && owner.node(read.node).type == "RestoreV2")
+      if (read.node != kNoNode && op_traits(owner.node(read.node).type).restores == RestoreKind::kManySlices)
         outputs[{&owner, read.node}].insert(read.port);
     };
-    if (owner.node(id).type == "Restore" || owner.node(id).type == "RestoreSlice") {
+    const RestoreKind restores = op_traits(owner.node(id).type).restores;
+    if (restores == RestoreKind::kOneTensor || restores == RestoreKind::kOneSlice) {
       modernize_restore(owner, id);
       outputs[{&owner, id}].insert(0);
     }

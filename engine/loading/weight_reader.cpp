@@ -20,8 +20,8 @@ FlatGraph::Edge first_source_of(const FlatGraph& flat, OpId op, size_t input) {
   for (OpId steps = 0; steps < flat.size() && input < flat.inputs(op).size(); ++steps, input = 0) {
     const FlatGraph::Edge& edge = flat.inputs(op)[input];
     if (edge.is_control()) break;
-    const std::string_view type = flat.node(edge.from).op;
-    if (!op_traits(type).passes_on && type != "Cast") return edge;
+    const OpTraits& traits = flat.traits(edge.from);
+    if (!traits.passes_on && !traits.is_cast) return edge;
     op = edge.from;
   }
   return {};
@@ -135,10 +135,10 @@ void WeightReader::note_places(NodeId saver) {
   const FlatGraph flat(part, part->main(), true);
   std::map<OpId, std::pair<Array, Array>> keys_and_slices;
   for (OpId op = 0; op < flat.size(); ++op) {
-    if (flat.node(op).op != "AssignVariableOp" && flat.node(op).op != "Assign") continue;
+    if (!flat.traits(op).overwrites) continue;
     const OpId variable = first_source_of(flat, op, 0).from;
     const FlatGraph::Edge value = first_source_of(flat, op, 1);
-    if (variable == kNoOp || value.from == kNoOp || !flat.node(value.from).op.starts_with("Restore")) continue;
+    if (variable == kNoOp || value.from == kNoOp || flat.traits(value.from).restores == RestoreKind::kNone) continue;
     const auto [known, is_new] = keys_and_slices.try_emplace(value.from);
     if (is_new) known->second = {constant_strings_at(flat, value.from, 1), constant_strings_at(flat, value.from, 2)};
     const auto& [keys, slices] = known->second;

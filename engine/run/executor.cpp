@@ -52,8 +52,9 @@ bool Executor::Frame::next_is_dead() const {
   const auto has_value = [&](int32_t slot) { return slots[slot].has_value(); };
   if (instruction().kind == Kind::kMerge) return std::ranges::none_of(instruction().inputs, has_value);
   if (!std::ranges::all_of(instruction().inputs, has_value)) return true;
-  return !is_dead.empty() && instruction().kind != Kind::kFed && node().type != "ControlTrigger" &&
-         std::ranges::any_of(node().control_inputs, [&](NodeId id) { return is_dead[id]; });
+  return !is_dead.empty() && instruction().kind != Kind::kFed &&
+         std::ranges::any_of(node().control_inputs, [&](NodeId id) { return is_dead[id]; }) &&
+         !op_traits(node().type).runs_when_dead;
 }
 
 void Executor::Frame::store(Arrays outputs, bool died) {

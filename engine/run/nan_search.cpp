@@ -33,8 +33,8 @@ void NanSearch::note_ends(const OpNode& node, const std::vector<Taint>& inputs) 
   for (const Taint& input : inputs) {
     if (input.origin == kNoOrigin) continue;
     Origin& origin = origins_[input.origin];
-    const bool masks = traits.leaves_out || node.type.ends_with("Grad") ||
-                       (traits.bounds_infinity && input.level == Finiteness::kInfinite);
+    const bool masks =
+        traits.leaves_out || traits.is_gradient || (traits.bounds_infinity && input.level == Finiteness::kInfinite);
     std::string& end = masks ? origin.masked_by : origin.absorbed_by;
     if (end.empty()) end = masks ? node.type : node.name;
   }
@@ -55,7 +55,7 @@ void NanSearch::observe(const Stepper::Entry& entry, int64_t position, int32_t o
       if (level != Finiteness::kFinite)
         set_taint(use.before, {level, add_origin({position, op, level, false}, use.name, is_excused)});
     }
-    const bool is_overwritten = node.type == "AssignVariableOp" || node.type == "Assign";
+    const bool is_overwritten = op_traits(node.type).overwrites;
     if (!is_overwritten && taints_.contains(use.before.data())) all.push_back(taint_of(use.before));
   }
   for (const Array& input : step.inputs) {
@@ -84,7 +84,7 @@ void NanSearch::observe(const Stepper::Entry& entry, int64_t position, int32_t o
       const bool is_new = inherited.level == Finiteness::kFinite;
       taint.origin = is_new ? earliest_at(Finiteness::kInfinite).origin : inherited.origin;
       if (is_new && taint.origin == kNoOrigin) {
-        const bool is_relayed = node.type.starts_with("Collective") || node.type.starts_with("Nccl");
+        const bool is_relayed = op_traits(node.type).joins_replicas;
         const bool is_literal = op_traits(node.type).is_constant && output.rank() == 0;
         taint.origin = add_origin({position, op, taint.level, can_make_nonfinite(entry), is_literal, is_relayed},
                                   node.name, is_excused);

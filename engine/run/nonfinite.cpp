@@ -16,10 +16,9 @@ using NamedValues = std::vector<std::pair<std::string, const Array*>>;
 bool works_element_by_element(const OpNode& node) {
   if (node.def == nullptr) return false;
   const auto shapes = node.def->shapes;
-  const bool scans = node.type.starts_with("Cum") || node.type.starts_with("Reverse");
-  return !scans &&
-         (shapes == same_as_first_input || shapes == broadcast_of_inputs || shapes == same_for_all_inputs ||
-          node.type == "Cast" || node.type == "AddN" || op_traits(node.type).is_update || node.type == "SelectV2");
+  const OpTraits& traits = op_traits(node.type);
+  return !traits.runs_along_axis && (shapes == same_as_first_input || shapes == broadcast_of_inputs ||
+                                     shapes == same_for_all_inputs || traits.is_elementwise || traits.is_update);
 }
 
 std::string element_at(const Array& input, const Dims& coordinates) {

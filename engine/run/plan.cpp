@@ -10,7 +10,7 @@ Plan::Kind kind_of(const OpGraph& graph, const OpNode& node) {
   using Kind = Plan::Kind;
   if (node.def == nullptr) {
     if (graph.knows_function(node.type)) return Kind::kCall;
-    return node.type == kResultOp ? Kind::kResult : Kind::kKernel;
+    return op_traits(node.type).is_result ? Kind::kResult : Kind::kKernel;
   }
   // An op that was fed keeps its type, and is computed as a constant.
   if (node.def->kernel != nullptr && node.inputs.empty()) return Kind::kKernel;

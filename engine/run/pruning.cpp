@@ -14,16 +14,17 @@ using Marks = Dependencies::Marks;
 
 /// Whether the op is there to change or print something. An op with a result is there for that, even if it has state.
 bool is_run_for_effect(const OpNode& node) {
-  if (op_traits(node.type).is_update) return true;
-  if (node.type.starts_with("Scatter")) return node.def != nullptr && node.def->reference_inputs > 0;
-  return node.outputs.empty() && !node.inputs.empty() && node.type != "Assert" && node.type != kResultOp;
+  const OpTraits& traits = op_traits(node.type);
+  const bool scatters = traits.op_class == OpClass::kIndexing && node.def != nullptr && node.def->reference_inputs > 0;
+  if (traits.is_update || scatters) return true;
+  return node.outputs.empty() && !node.inputs.empty() && !traits.is_assertion && !traits.is_result;
 }
 
 /// Whether a handle that goes into the op may come out of it.
 bool may_pass_handle_on(const OpNode& node) {
   const OpTraits& traits = op_traits(node.type);
   const bool steers = traits.control != ControlKind::kNone && traits.body_attrs().empty();
-  return (traits.passes_on && !traits.is_read) || steers || traits.is_update || node.type == "IdentityN";
+  return (traits.passes_on && !traits.is_read) || steers || traits.is_update || traits.forwards_inputs;
 }
 
 /// Collects what must stay, and then rewrites the graphs.

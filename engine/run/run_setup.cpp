@@ -115,7 +115,8 @@ void check_run_length(const OpGraph& graph) {
 }
 
 bool lacks_kernel(const OpGraph& graph, const OpNode& node) {
-  if (node.type == kArgumentOp || node.type == kResultOp || graph.knows_function(node.type)) return false;
+  const OpTraits& traits = op_traits(node.type);
+  if (traits.is_argument || traits.is_result || graph.knows_function(node.type)) return false;
   return node.def == nullptr || op_traits(node.signature != nullptr ? node.signature->name : node.type).reaches_outside;
 }
 

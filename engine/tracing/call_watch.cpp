@@ -40,7 +40,7 @@ bool CallWatch::may_concern(const OpNode& node) const {
   const OpTraits& traits = op_traits(node.type);
   // A pipeline that is made inside the call can be made again, but its order may be a matter of chance.
   return traits.is_random || traits.reaches_outside ||
-         (traits.is_pipeline && (takes_handle_ || node.type.starts_with("IteratorGetNext")));
+         (traits.is_pipeline && (takes_handle_ || traits.takes_element()));
 }
 
 std::optional<Arrays> CallWatch::outputs_of(const OpNode& node, const std::string& place, int64_t /*earlier_runs*/,
@@ -54,7 +54,7 @@ std::optional<Arrays> CallWatch::outputs_of(const OpNode& node, const std::strin
   for (const Array& output : outputs) {
     KeptValue& kept = op.values.emplace_back(KeptValue{storable(output)});
     outside_bytes_ += kBytesPerValue + output.byte_size();
-    kept.is_optional = node.type == "IteratorGetNextAsOptional";
+    kept.is_optional = op_traits(node.type).container == ContainerUse::kNextAsOptional;
     for (int64_t index = 0; kept.is_optional && index < TensorList::of(output).size(); ++index)
       outside_bytes_ += kept.components.emplace_back(storable(TensorList::of(output).at(index))).byte_size();
   }

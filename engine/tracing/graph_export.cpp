@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "engine/core/runtime.h"
+#include "formats/graph/ops/op_table.h"
 #include "formats/graph/proto_convert.h"
 #include "formats/system/text.h"
 #include "formats/trace/withheld_arrays.h"
@@ -86,7 +87,7 @@ std::vector<NodeId> body_nodes(const OpGraph& body) {
   for (const NodeId id : body.inputs()) is_input[id] = true;
   std::vector<NodeId> nodes;
   for (NodeId id = 0; id < body.size(); ++id) {
-    if (!is_input[id] && body.node(id).type != kResultOp) nodes.push_back(id);
+    if (!is_input[id] && !op_traits(body.node(id).type).is_result) nodes.push_back(id);
   }
   return nodes;
 }
@@ -135,7 +136,7 @@ void write_function(const OpGraph& body, Annotations annotations, proto::Functio
     (*message.mutable_ret())[result.name()] = name_input(output);
   }
   for (const NodeId id : body.control_outputs) {
-    if (body.node(id).type == kResultOp) continue;
+    if (op_traits(body.node(id).type).is_result) continue;
     signature.add_control_output(body.node(id).name);
     (*message.mutable_control_ret())[body.node(id).name] = body.node(id).name;
   }

@@ -216,7 +216,7 @@ OpNode load_node(const Module& module, const Graph& source, NodeId id) {
     return node;
   }
   if (const auto shape = source.declared_shape(id)) node.attrs.set("shape", *shape);
-  if (node.type == "Variable") node.type = "VariableV2";
+  if (source.traits(id).is_variable && source.traits(id).has_early_shape) node.type = "VariableV2";
   node.signature = find_op_signature(node.type);
   node.def = definition_of(node.type);
   if (node.signature != nullptr) node.signature->fill_defaults(node.attrs);

@@ -9,8 +9,7 @@ bool has_xla_kernel(const OpGraph& graph, const OpNode& node) {
   const OpTraits& traits = op_traits(node.type);
   if (traits.is_pipeline || traits.reaches_outside) return false;
   // XLA drops an assertion, with the texts that lead to it.
-  if (traits.is_constant || traits.is_input || traits.control != ControlKind::kNone || node.type == "Assert")
-    return true;
+  if (traits.is_constant || traits.is_input || traits.control != ControlKind::kNone || traits.is_assertion) return true;
   const auto is_text = [](const ValueInfo& value) { return value.type.dtype == DType::kString; };
   return std::ranges::none_of(node.outputs, is_text) &&
          std::ranges::none_of(node.inputs, [&](Endpoint input) { return is_text(graph.info(input)); });

@@ -42,7 +42,7 @@ std::vector<Callee> callees(const Module& module, const Graph& graph, NodeId id)
     if (attr.kind != "func" && attr.kind != "list(func)") continue;
     const AttrValue value = graph.attr(id, attr.name);
     if (const auto* one = std::get_if<FunctionName>(&value)) {
-      found.push_back({one->name, op_traits(op).control == ControlKind::kCall ? "" : attr.name});
+      found.push_back({one->name, graph.traits(id).control == ControlKind::kCall ? "" : attr.name});
     } else if (const auto* many = std::get_if<std::vector<FunctionName>>(&value)) {
       for (const FunctionName& each : *many) found.push_back({each.name, "branch_" + std::to_string(found.size())});
     }
@@ -164,7 +164,7 @@ TensorType FlatGraph::output_type(OpId op, int32_t port, const InferredShapes& i
   TensorType type = stored_type(op, port);
   if (inferred.starts.empty() || port < 0) return type;
   // A result is whatever feeds it.
-  for (int hops = 0; hops <= kMaxOpenCallDepth && node(op).op == kResultOp && !inputs(op).empty(); ++hops) {
+  for (int hops = 0; hops <= kMaxOpenCallDepth && traits(op).is_result && !inputs(op).empty(); ++hops) {
     port = std::max(inputs(op)[0].port, 0);
     op = inputs(op)[0].from;
   }
@@ -210,10 +210,9 @@ TensorType FlatGraph::stored_type(OpId op, int32_t port) const {
 }
 
 bool is_variable(const FlatGraph& flat, OpId op) {
-  const std::string_view type = flat.node(op).op;
   const OpTraits& traits = flat.traits(op);
   if (traits.is_variable) return true;
-  if (type == kArgumentOp) return flat.inputs(op).empty() && flat.output_type(op, 0).dtype == DType::kResource;
+  if (traits.is_argument) return flat.inputs(op).empty() && flat.output_type(op, 0).dtype == DType::kResource;
   if (!traits.is_input) return false;
   const AttrValue dtype = flat.graph(op).attr(flat.node_id(op), "dtype");
   return std::holds_alternative<DType>(dtype) && std::get<DType>(dtype) == DType::kResource;

@@ -220,16 +220,14 @@ std::vector<TensorType> Graph::output_types(NodeId id) const {
 }
 
 std::optional<Shape> Graph::declared_shape(NodeId id) const {
-  const std::string_view op = nodes_[id].op;
   const OpTraits& traits = this->traits(id);
-  // A handle's `shape` is that of the variable behind it.
-  if ((!traits.is_placeholder && !traits.is_variable) || op == "VarHandleOp") return std::nullopt;
+  if ((!traits.is_placeholder && !traits.is_variable) || traits.gives_handle) return std::nullopt;
   const AttrValue declared = attr(id, "shape");
   const auto* shape = std::get_if<Shape>(&declared);
   if (shape == nullptr) return std::nullopt;
   // Early TensorFlow wrote a scalar's shape for an unknown one too, and later releases still read it that way.
   constexpr int32_t kLastAmbiguousProducer = 21;
-  const bool is_ambiguous = op == "Variable" || (op == "Placeholder" && producer_ <= kLastAmbiguousProducer);
+  const bool is_ambiguous = traits.has_early_shape && (traits.is_variable || producer_ <= kLastAmbiguousProducer);
   return is_ambiguous && shape->rank() == 0 ? Shape::unknown() : *shape;
 }
 

@@ -57,7 +57,7 @@ bool wraps_one_op(std::string_view graph_def) {
   for (WireReader reader(graph_def); const auto field = reader.next();) {
     if (!field->holds_bytes(fields::kGraphNode)) continue;
     const std::string_view op = field_at(field->bytes, {fields::kNodeOp});
-    if (op != kArgumentOp && op != kResultOp && op != "_DeviceArg" && op != "_DeviceRetval") ++count;
+    if (!op_traits(op).is_boundary) ++count;
   }
   return count == 1;
 }

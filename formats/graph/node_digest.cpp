@@ -17,7 +17,7 @@ bool names_function(std::string_view attr_value) {
 
 uint64_t digest_of(std::string_view bytes) { return std::hash<std::string_view>()(bytes); }
 
-bool declares_table(std::string_view op) { return op.find("HashTable") != std::string_view::npos; }
+bool declares_table(std::string_view op) { return op_traits(op).container == ContainerUse::kMakeTable; }
 
 bool is_annotation(const Node& node, std::string_view name, std::string_view value) {
   return name.starts_with('_') || name == "debug_name" ||

@@ -67,12 +67,22 @@ struct Row {
   OpSignature signature;
 };
 
-std::unordered_map<std::string_view, Row> index_rows() {
-  std::unordered_map<std::string_view, Row> rows;
-  for (const std::string_view line : split(op_signature_table(), '\n')) {
-    if (!line.empty() && line[0] != '#') rows[line.substr(0, line.find('\t'))].text = line;
+struct RowIndex {
+  RowIndex() {
+    const auto lines = split(op_signature_table(), '\n');
+    rows.reserve(lines.size());
+    for (const std::string_view line : lines) {
+      if (!line.empty() && line[0] != '#') rows[names.emplace_back(line.substr(0, line.find('\t')))].text = line;
+    }
   }
-  return rows;
+
+  std::vector<std::string_view> names;
+  std::unordered_map<std::string_view, Row> rows;
+};
+
+RowIndex& row_index() {
+  static RowIndex index;
+  return index;
 }
 
 }  // namespace
@@ -110,12 +120,14 @@ std::vector<DType> OpSignature::output_dtypes(const Attrs& node_attrs) const {
 }
 
 const OpSignature* find_op_signature(std::string_view op) {
-  static auto rows = index_rows();
+  auto& rows = row_index().rows;
   const auto found = rows.find(op);
   if (found == rows.end()) return nullptr;
   Row& row = found->second;
   std::call_once(row.parsed, [&row] { row.signature = parse_row(row.text); });
   return &row.signature;
 }
+
+const std::vector<std::string_view>& declared_ops() { return row_index().names; }
 
 }  // namespace tracescope

@@ -45,5 +45,7 @@ struct OpSignature {
 /// The signature from `assets/op_signatures.tsv`, or null for an op that is not in it. The result lives as long as
 /// the program. Thread-safe.
 const OpSignature* find_op_signature(std::string_view op);
+/// The names of all the ops that have a signature, in the order of the file.
+const std::vector<std::string_view>& declared_ops();
 
 }  // namespace tracescope

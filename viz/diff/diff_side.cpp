@@ -63,7 +63,7 @@ DiffSide::DiffSide(std::shared_ptr<const FlatGraph> flat, bool ignores_freezing)
   inputs_.reserve(flat_->edges().size());
   for (OpId op = 0; op < flat_->size(); ++op) {
     input_starts_.push_back(inputs_.size());
-    const bool is_dropped = ignores_freezing_ && (flat_->is_plain_call(op) || flat_->node(op).op == "NoOp" ||
+    const bool is_dropped = ignores_freezing_ && (flat_->is_plain_call(op) || flat_->traits(op).is_barrier ||
                                                   (flat_->outputs(op).empty() && flat_->traits(op).is_constant));
     if (is_passage(op) || is_dropped) continue;
     ops_.push_back(op);
@@ -92,7 +92,7 @@ bool DiffSide::is_frozen_variable(OpId op) const {
 }
 
 bool DiffSide::is_passage(OpId op) const {
-  if (ignores_freezing_ && flat_->is_stored(op) && is_one_of(flat_->node(op).op, {"Identity", "ReadVariableOp"}))
+  if (ignores_freezing_ && flat_->is_stored(op) && (flat_->traits(op).is_identity || flat_->traits(op).is_read))
     return !flat_->inputs(op).empty() && !flat_->inputs(op)[0].is_control();
   return !flat_->is_stored(op) && flat_->instance(op).caller != kNoOp && flat_->inputs(op).size() == 1;
 }
@@ -139,7 +139,7 @@ void DiffSide::add_digests() {
 
     NodeDigest& digest = digests_[op] = digest_node(node);
     if (ignores_freezing_ && (flat_->traits(op).is_variable || is_frozen_variable(op))) digest = {digest_of("weight")};
-    if (!flat_->is_stored(op) && node.op == kArgumentOp)
+    if (!flat_->is_stored(op) && flat_->traits(op).is_argument)
       digest.shapes = digest_of(flat_->output_type(op, 0).to_string());
     const bool is_named_call = has_functions && flat_->module().find_function(node.op) != nullptr;
     if (is_named_call) digest.kind = 0;

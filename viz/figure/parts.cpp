@@ -31,7 +31,7 @@ PartKind kind_of_part(std::string_view type, std::string_view main_op) {
     if (mentions_any(name, {"Concat"})) return PartKind::kArithmetic;
     if (mentions_any(name, {"Dropout"})) return PartKind::kOther;
   }
-  switch (op_family(main_op)) {
+  switch (op_family(op_traits(main_op).op_class)) {
     case OpFamily::kArithmetic: return PartKind::kArithmetic;
     case OpFamily::kActivation: return PartKind::kActivation;
     case OpFamily::kReduction: return PartKind::kPooling;

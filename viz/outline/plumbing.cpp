@@ -56,10 +56,9 @@ class PlumbingFolder {
   }
 
   bool does_work(OpId op) const {
-    const std::string_view type = flat_.node(op).op;
     const OpTraits& traits = flat_.traits(op);
     return flat_.is_stored(op) && facts_.role(op) != Role::kBookkeeping && !traits.passes_on && !traits.is_constant &&
-           !traits.is_variable && !traits.is_placeholder && type != "NoOp";
+           !traits.is_variable && !traits.is_placeholder && !traits.is_barrier;
   }
 
   /// A call is a wrapper if it is all that its graph does, is a layer's way to run, or stands between the reader and
@@ -107,37 +106,36 @@ class PlumbingFolder {
         op = body.first_op + body.graph->result(key.port);
       }
       if (!folding_.has_box(op)) continue;
-      const std::string_view type = flat_.node(op).op;
-      const bool stands_alone =
-          is_output ? (type == kResultOp || type == "Identity") && data_use_count(op) == 0
-                    : (flat_.traits(op).is_placeholder || type == "Identity") && flat_.inputs(op).empty();
+      const OpTraits& traits = flat_.traits(op);
+      const bool stands_alone = is_output ? (traits.is_result || traits.is_identity) && data_use_count(op) == 0
+                                          : (traits.is_placeholder || traits.is_identity) && flat_.inputs(op).empty();
       const auto [entry, is_new] = terminals_.try_emplace(op, Terminal{op, is_output, stands_alone, key.name});
       if (!is_new && entry->second.key != key.name) entry->second.key += ", " + key.name;
     }
   }
 
   void classify(OpId op) {
-    const Node& node = flat_.node(op);
+    const OpTraits& traits = flat_.traits(op);
     const bool is_top = flat_.instance_index(op) == 0;
     const bool is_wrapped = is_wrapped_[flat_.instance_index(op)];
-    if (node.op == "Identity" || node.op == kResultOp) {
+    if (traits.is_identity || traits.is_result) {
       if (terminals_.contains(op)) return;
       const bool may_be_output =
-          is_top || (is_wrapped && node.op == kResultOp && flat_.instance_index(flat_.instance(op).caller) == 0);
+          is_top || (is_wrapped && traits.is_result && flat_.instance_index(flat_.instance(op).caller) == 0);
       if (may_be_output && flat_.outputs(op).empty() && facts_.output_keys().empty()) {
         if (only_source(op) != kNoOp) terminals_.emplace(op, Terminal{op, true});
-      } else if (node.op == kResultOp ? is_wrapped : without_last_counter(leaf_part(node.name)) == "Identity") {
+      } else if (traits.is_result ? is_wrapped : without_last_counter(leaf_part(flat_.node(op).name)) == "Identity") {
         add_pass_through(op);
       }
-    } else if (node.op == kArgumentOp && is_wrapped) {
+    } else if (traits.is_argument && is_wrapped) {
       if (flat_.outputs(op).empty()) {
         valueless_.push_back(op);
       } else {
         add_pass_through(op);
       }
-    } else if (is_top && flat_.traits(op).is_input) {
+    } else if (is_top && traits.is_input) {
       if (!is_variable(flat_, op)) terminals_.try_emplace(op, Terminal{op});
-    } else if (node.op == "NoOp" ? !is_top || !flat_.outputs(op).empty() : is_wrapper(op)) {
+    } else if (traits.is_barrier ? !is_top || !flat_.outputs(op).empty() : is_wrapper(op)) {
       // At the top, a NoOp that nothing waits for is what a program runs, such as `train_op`.
       if (!terminals_.contains(op) && data_use_count(op) == 0 &&
           std::ranges::all_of(flat_.inputs(op), &FlatGraph::Edge::is_control)) {

@@ -102,9 +102,10 @@ void settle_section_labels(DraftTree& tree, Id group, Id first_section) {
 }
 
 std::string unit_noun(const DraftTree& tree, std::span<const Id> members, bool in_sequence) {
-  const auto op_type = [&](Id id) { return tree[id].kind == ItemKind::kOp ? tree.flat.node(tree[id].op).op : ""; };
   if (members.size() == 1) return kind_of_box(tree, members[0]);
-  const auto changes_variable = [&](Id id) { return op_traits(op_type(id)).is_update; };
+  const auto changes_variable = [&](Id id) {
+    return tree[id].kind == ItemKind::kOp && tree.flat.traits(tree[id].op).is_update;
+  };
   if (std::ranges::any_of(members, changes_variable)) return "update";
   if (!in_sequence) return "part";
   const auto scopes = std::ranges::count_if(members, [&](Id id) { return tree[id].kind != ItemKind::kOp; });

@@ -70,7 +70,7 @@ bool orders_boxes(const DraftTree& tree, const FlatGraph::Edge& edge) {
   }
   if (edge.is_control()) return tree.folding.has_box(edge.from) && tree.folding.has_box(edge.to);
   return !tree.folding.is_folded(edge.from) && !tree.folding.is_folded(edge.to) &&
-         !tree.flat.node(edge.from).op.ends_with("NextIteration");
+         tree.flat.traits(edge.from).control != ControlKind::kNextIteration;
 }
 
 SiblingFlow::SiblingFlow(const DraftTree& tree)

@@ -76,9 +76,9 @@ void describe_terminal(const FlatGraph& flat, const Terminal& terminal, Box& box
 void describe_op(const Outline& outline, const Item& item, Box& box) {
   const FlatGraph& flat = outline.flat();
   const std::string_view type = flat.node(item.op).op;
-  box.family = is_variable(flat, item.op) ? OpFamily::kVariable : op_family(type);
+  box.family = is_variable(flat, item.op) ? OpFamily::kVariable : op_family(flat.traits(item.op).op_class);
   box.subtitle = printable(shortened(type, kSubtitleLength));
-  if (!flat.is_stored(item.op)) box.subtitle = type == kArgumentOp ? "parameter" : "result";
+  if (!flat.is_stored(item.op)) box.subtitle = flat.traits(item.op).is_argument ? "parameter" : "result";
   if (item.is_moved) box.subtitle += " · moved in";
 
   const double chips_width = add_chips(outline, item.op, box);
@@ -106,7 +106,7 @@ OpId telling_op(const Outline& outline, ItemId group) {
   for (ItemId id = group + 1; id < std::min(outline.item(group).end, group + kItemsSampled); ++id) {
     const Item& item = outline.item(id);
     if (item.is_group() || !outline.flat().is_stored(item.op)) continue;
-    const int64_t own = interest(op_family(outline.flat().node(item.op).op));
+    const int64_t own = interest(op_family(outline.flat().traits(item.op).op_class));
     if (own > best_interest) best = item.op;
     best_interest = std::max(best_interest, own);
   }
@@ -188,7 +188,7 @@ void describe_group(const Outline& outline, ItemId id, Box& box) {
   const Item& item = outline.item(id);
   const FlatGraph& flat = outline.flat();
   const OpId telling = box.is_open ? kNoOp : telling_op(outline, id);
-  if (telling != kNoOp) box.family = op_family(flat.node(telling).op);
+  if (telling != kNoOp) box.family = op_family(flat.traits(telling).op_class);
   if (item.part == Role::kData) box.family = OpFamily::kInputOutput;
   if (item.part == Role::kLoss || item.part == Role::kMetrics) box.family = OpFamily::kReduction;
   if (item.part == Role::kOptimizer) box.family = OpFamily::kVariable;

@@ -29,9 +29,8 @@ void TimelinePane::adopt(const Ui& ui) {
   looks_.assign(times_->profile->ops.size(), {});
   for (int32_t profiled = 0; profiled < std::ssize(looks_); ++profiled) {
     const OpId op = times_->op_of(profiled);
-    looks_[profiled].hue =
-        light_palette()
-            .hues[static_cast<size_t>(op != kNoOp ? op_family(outline_->flat().node(op).op) : OpFamily::kOther)];
+    looks_[profiled].hue = light_palette().hues[static_cast<size_t>(
+        op != kNoOp ? op_family(outline_->flat().traits(op).op_class) : OpFamily::kOther)];
   }
   for (const int32_t profiled : times_->critical_path) looks_[profiled].is_critical = true;
   selection_.reset();

@@ -30,26 +30,26 @@ Array row_from(const Array& batch, int64_t row) {
 
 /// Its first axis may be as long as the batch by chance.
 bool sums_over_batch(const FlatGraph& flat, OpId op) {
-  const std::string_view type = flat.node(op).op;
-  const AttrValue transposes = type == "MatMul" ? flat.graph(op).attr(flat.node_id(op), "transpose_a") : AttrValue();
-  return (std::holds_alternative<bool>(transposes) && std::get<bool>(transposes)) || type == "BiasAddGrad" ||
-         type.find("BackpropFilter") != std::string_view::npos;
+  const OpTraits& traits = flat.traits(op);
+  if (traits.op_class != OpClass::kMatMul) return traits.sums_over_batch;
+  const AttrValue transposes = flat.graph(op).attr(flat.node_id(op), "transpose_a");
+  return std::holds_alternative<bool>(transposes) && std::get<bool>(transposes);
 }
 
 }  // namespace
 
 void BatchLog::observe(OpId op, const Step& step, int64_t position) {
-  const std::string& type = step.graph->node(step.node).type;
+  const OpTraits& traits = op_traits(step.graph->node(step.node).type);
   if (step.outputs.empty()) return;
   const Array& first = step.outputs[0];
   if (is_storable(first.dtype()) && flat_.bodies(op).empty()) leading_sizes_[op] = leading_size(first);
-  const bool is_iterator = step.is_fed_back && type.find("Iterator") != std::string::npos;
+  const bool is_iterator = step.is_fed_back && traits.takes_element();
   if (const TensorList* optional = is_iterator ? find_state<TensorList>(first) : nullptr) {
     for (int64_t index = 0; index < optional->size(); ++index) wrapped_.insert(optional->at(index).data());
     return;
   }
-  const bool is_input = step.path.empty() && op_traits(type).is_input;
-  if (is_input || is_iterator || (type == "OptionalGetValue" && wrapped_.contains(first.data())))
+  const bool is_input = step.path.empty() && traits.is_input;
+  if (is_input || is_iterator || (traits.container == ContainerUse::kUnwrap && wrapped_.contains(first.data())))
     batches_.push_back({position, op, step.outputs});
 }
 

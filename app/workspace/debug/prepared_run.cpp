@@ -47,7 +47,7 @@ std::string input_meant_by(const std::string& text, const RunBuilder& builder, c
   std::vector<NamedTensor> inputs = builder.inputs();
   // Each Saver adds such inputs to a TensorFlow 1 graph.
   const auto has_default = [&](const NamedTensor& input) {
-    return input.op != kNoOp && flat.node(input.op).op == "PlaceholderWithDefault";
+    return input.op != kNoOp && flat.traits(input.op).has_default();
   };
   if (!std::ranges::all_of(inputs, has_default)) std::erase_if(inputs, has_default);
   // NumPy gives this key to an array that is saved without one.

@@ -7,8 +7,7 @@ namespace {
 
 /// Empty for a node that stands for a tensor, which its own format does not count as an op.
 std::string own_op_name(const Graph& graph, NodeId id) {
-  const std::string_view op = graph.node(id).op;
-  if (op != kInputOp && op != kWeightOp && op != kStateOp && op != "Const") return std::string(op);
+  if (!graph.traits(id).stands_for_tensor) return std::string(graph.node(id).op);
   const AttrValue own = graph.attr(id, kOwnOpAttr);
   return std::holds_alternative<std::string>(own) ? std::get<std::string>(own) : "";
 }

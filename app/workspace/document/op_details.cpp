@@ -2,7 +2,6 @@
 
 #include "engine/analysis/gradient_links.h"
 #include "formats/graph/op_signature.h"
-#include "formats/graph/ops/op_purpose.h"
 #include "formats/system/text.h"
 #include "viz/diff/merged_graph.h"
 
@@ -11,10 +10,11 @@ namespace {
 
 std::string op_subtitle(const FlatGraph& flat, OpId op) {
   const Node& node = flat.node(op);
-  std::string text = flat.is_stored(op) ? shown_name(node.op) : (node.op == kArgumentOp ? "A parameter" : "A result");
+  std::string text =
+      flat.is_stored(op) ? shown_name(node.op) : (flat.traits(op).is_argument ? "A parameter" : "A result");
   if (!flat.graph(op).name().empty()) text += " in the function " + shown_name(flat.graph(op).name());
   if (!node.device.empty()) text += " on " + shown_name(node.device);
-  const std::string_view purpose = flat.module().is_translated() ? "" : op_purpose(node.op);
+  const std::string_view purpose = flat.traits(op).purpose;
   return purpose.empty() ? text : text + ". " + std::string(purpose);
 }
 
@@ -31,7 +31,7 @@ std::vector<DetailLine> input_lines(const FlatGraph& flat, OpId op) {
     lines.push_back({shown_name(graph.input_name(input)),
                      input.is_control() ? "control" : shown_type(flat.output_type(source, input.port)), source});
   }
-  if (flat.node(op).op != kArgumentOp) return lines;
+  if (!flat.traits(op).is_argument) return lines;
   for (const FlatGraph::Edge& edge : flat.inputs(op))
     lines.push_back({shown_name(flat.path(edge.from)), "from the caller", edge.from});
   return lines;
@@ -45,7 +45,7 @@ std::vector<DetailLine> user_lines(const FlatGraph& flat, OpId op) {
     lines.push_back({shown_name(node.name), user.is_control() ? "control" : shown_name(node.op),
                      flat.instance(op).first_op + user.node});
   }
-  if (flat.node(op).op != kResultOp) return lines;
+  if (!flat.traits(op).is_result) return lines;
   for (const EdgeId edge : flat.outputs(op))
     lines.push_back({shown_name(flat.path(flat.edges()[edge].to)), "in the caller", flat.edges()[edge].to});
   return lines;

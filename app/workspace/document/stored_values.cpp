@@ -219,7 +219,7 @@ void compare_tables(const ComparedGraphs& graphs, GraphDiff& diff, WeightDiff& w
     if (declares_table(later.node(op).op) && declares_table(diff.side(kBefore).flat().node(partner).op)) {
       tables[kBefore].push_back(partner);
       tables[kAfter].push_back(op);
-    } else if (later.node(op).op.starts_with("LookupTableFind") && !diff.side(kAfter).data_inputs(op).empty()) {
+    } else if (later.traits(op).container == ContainerUse::kFind && !diff.side(kAfter).data_inputs(op).empty()) {
       const OpId handle = diff.side(kAfter).data_inputs(op)[0].op;
       if (later.instance_index(handle) == 0 && later.traits(handle).is_input)
         weights.omit(later.path(handle), "the graph is handed this table by its caller");

@@ -8,7 +8,6 @@
 #include "app/workspace/document/op_details.h"
 #include "app/workspace/document/runs/execution.h"
 #include "app/workspace/export/absolute_paths.h"
-#include "formats/graph/ops/op_purpose.h"
 #include "formats/graph/scope_names.h"
 #include "formats/system/text.h"
 
@@ -108,7 +107,8 @@ class GraphDescriber {
     Json outputs = Json::array();
     for (const DetailLine& line : output_lines(flat, op)) outputs.push_back(line.detail);
     const std::string type = printable(shortened(flat.node(op).op, 200));
-    if (!flat.module().is_translated() && !json["purposes"].contains(type)) json["purposes"][type] = op_purpose(type);
+    if (!flat.module().is_translated() && !json["purposes"].contains(type))
+      json["purposes"][type] = flat.traits(op).purpose;
     const SourceLine line = options_.graph < 0
                                 ? SourceLine()
                                 : line_of_op(*options_.document, options_.document->graphs[options_.graph], flat, op);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "formats/graph/ops/op_purpose.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
 
@@ -107,9 +106,8 @@ class Narrator {
     const OpTraits& traits = op_traits(moment_.op_type);
     if (traits.is_placeholder && traits.is_input)
       return "An input becomes a Placeholder: a dtype and a shape, without a value.";
-    const std::string_view purpose = op_purpose(moment_.op_type);
     return fmt::format("{} is added to the graph of {}. {}", quotation(moment_.op_type), entry_->heading,
-                       purpose.empty() ? "Nothing is computed." : purpose);
+                       traits.purpose.empty() ? "Nothing is computed." : traits.purpose);
   }
 
   std::string change_text() const {

@@ -84,7 +84,7 @@ class TraceTeller {
     int32_t own_count = 0;
     for (OpId op = instance.first_op; op < instance.first_op + instance.graph->size(); ++op) {
       const Node& node = flat_.node(op);
-      const bool is_input = node.op == kArgumentOp || inputs.contains(node.name);
+      const bool is_input = flat_.traits(op).is_argument || inputs.contains(node.name);
       // A recording of real TensorFlow does not say when it printed, so there the prints come first.
       const auto is_due = [&](const OutputRecord& print) {
         return print.graph.empty() || (print.graph == name && print.ops_before <= own_count);
@@ -94,7 +94,7 @@ class TraceTeller {
       birth_order[op] = made_count_++;
       own_count += is_input ? 0 : 1;
       // Constants and variable reads are drawn on the op that uses them, so they appear with that.
-      const bool is_silent = !flat_.is_stored(op) || op_traits(node.op).is_constant || op_traits(node.op).is_read ||
+      const bool is_silent = !flat_.is_stored(op) || flat_.traits(op).is_constant || flat_.traits(op).is_read ||
                              node.name.ends_with("resource");
       if (is_silent) continue;
       add({.kind = Kind::kOp,

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "formats/graph/ops/op_class.h"
+
 namespace tracescope {
 
 /// What an op is for, which gives it its colour.
@@ -20,7 +22,7 @@ enum class OpFamily : uint8_t {
 };
 inline constexpr int kOpFamilyCount = 10;
 
-OpFamily op_family(std::string_view op);
+OpFamily op_family(OpClass op_class);
 std::string_view family_name(OpFamily family);
 
 }  // namespace tracescope

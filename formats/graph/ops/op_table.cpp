@@ -20,9 +20,17 @@ void give_stored_value(OpContext& context) {
   context.output().floats.assign(floats.elements<float>().begin(), floats.elements<float>().end());
 }
 
+/// These mean the same in every dialect that has them.
+void list_common_nodes(OpTable& table) {
+  table.add(OpClass::kInputOutput, nullptr, "_Arg _Retval");
+  table.mark(&OpTraits::is_argument, "_Arg");
+  table.mark(&OpTraits::is_result, "_Retval");
+  table.mark(&OpTraits::is_identity, "Identity");
+}
+
 /// Every translated graph has these nodes, which stand for tensors.
 void list_tensor_nodes(OpTable& table) {
-  table.add(OpClass::kInputOutput, nullptr, "Input _Arg _Retval");
+  table.add(OpClass::kInputOutput, nullptr, "Input");
   table.add(OpClass::kVariable, nullptr, "Weight State");
   table.add(OpClass::kConstant, give_stored_value, "Const");
   table.mark(&OpTraits::is_constant, "Const");
@@ -32,6 +40,7 @@ void list_tensor_nodes(OpTable& table) {
   table.mark(&OpTraits::brings_data, "Input _Arg");
   table.mark(&OpTraits::passes_on, "_Arg");
   table.mark(&OpTraits::is_variable, "Weight State");
+  table.mark(&OpTraits::stands_for_tensor, "Input Weight State Const");
 }
 
 /// A dialect's table is made when it is first asked, so that a program pays only for the formats that it opens.
@@ -39,6 +48,7 @@ template <void (*list_ops)(OpTable&)>
 const OpTable& table_of() {
   static const OpTable table = [] {
     OpTable made;
+    list_common_nodes(made);
     if (list_ops != list_tensorflow_ops) list_tensor_nodes(made);
     list_ops(made);
     return made;
@@ -63,15 +73,15 @@ const OpTraits& OpTable::find(std::string_view op) const {
   return unlisted;
 }
 
-OpTraits& OpTable::entry_for(const std::string& op) {
+OpTraits& OpTable::entry_for(std::string_view op) {
   std::vector<Entry>& bucket = buckets_[bucket_of(op)];
   const auto known = std::ranges::find(bucket, op, &Entry::op);
-  return (known != bucket.end() ? *known : bucket.emplace_back(Entry{op, {.is_listed = true}})).traits;
+  return (known != bucket.end() ? *known : bucket.emplace_back(Entry{std::string(op), {.is_listed = true}})).traits;
 }
 
 void OpTable::add(OpClass op_class, OpRule rule, std::string_view ops) {
   for (const std::string_view op : split(ops, ' ')) {
-    OpTraits& traits = entry_for(std::string(op));
+    OpTraits& traits = entry_for(op);
     traits.op_class = op_class;
     traits.rule = rule;
   }
@@ -83,7 +93,7 @@ void OpTable::mark(bool OpTraits::*trait, std::string_view ops, std::string_view
 
 void OpTable::mark(ControlKind kind, std::string_view ops) {
   for (const std::string_view op : split(ops, ' ')) {
-    OpTraits& traits = entry_for(std::string(op));
+    OpTraits& traits = entry_for(op);
     traits.control = kind;
     traits.op_class = OpClass::kControl;
   }

@@ -1,5 +1,6 @@
 // What TensorFlow's ops mean.
 
+#include "formats/graph/op_signature.h"
 #include "formats/graph/ops/dialect_tables.h"
 
 namespace tracescope {
@@ -64,7 +65,56 @@ void mark_tensorflow_meanings(OpTable& table) {
     table.mark(&OpTraits::is_update, kOptimizerSteps, prefix);
 }
 
+void mark_tensorflow_structure(OpTable& table) {
+  table.mark(&OpTraits::is_boundary, "_Arg _Retval _DeviceArg _DeviceRetval");
+  table.mark(&OpTraits::forwards_inputs, "Identity IdentityN");
+  table.mark(&OpTraits::is_barrier, "NoOp");
+  table.mark(&OpTraits::is_assertion, "Assert");
+  table.mark(&OpTraits::is_opaque,
+             "RemoteCall TPUExecute TPUExecuteAndUpdateVariables TfLiteSubgraphExecute XlaCallModule XlaCustomCall "
+             "XlaCustomCallV2 XlaLaunch XlaLaunchV2 _XlaRun");
+  table.mark(&OpTraits::gives_handle, "VarHandleOp");
+  table.mark(&OpTraits::has_early_shape, "Placeholder Variable");
+  table.mark(&OpTraits::is_cast, "Cast");
+  table.mark(&OpTraits::overwrites, "Assign AssignVariableOp");
+  table.mark(&OpTraits::is_size_query, "Rank Shape Size TensorListElementShape TensorListLength");
+  table.mark(
+      &OpTraits::has_evident_value,
+      "Cast ConcatV2 Const Equal Fill GreaterEqual Identity Pack Range Rank Shape Size Split StopGradient Unpack");
+  table.mark(&OpTraits::allows_empty_lists, "ParseExample SparseCross");
+  table.mark(&OpTraits::runs_when_dead, "ControlTrigger");
+  table.mark(&OpTraits::hides_from_tape, "StopGradient");
+  table.mark(&OpTraits::gives_own_gradient, "SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits");
+  table.mark(&OpTraits::opens_scope, "Abs AvgPool Cumprod Cumsum LeakyRelu MaxPool Pow Relu6 Sigmoid");
+
+  constexpr auto kUse = &OpTraits::container;
+  table.set(kUse, ContainerUse::kStartIterator, "MakeIterator");
+  table.set(kUse, ContainerUse::kNext, "IteratorGetNext IteratorGetNextSync MultiDeviceIteratorGetNextFromShard");
+  table.set(kUse, ContainerUse::kNextAsOptional, "IteratorGetNextAsOptional");
+  table.set(kUse, ContainerUse::kWrap, "OptionalFromValue");
+  table.set(kUse, ContainerUse::kUnwrap, "OptionalGetValue");
+  table.set(kUse, ContainerUse::kPush, "TensorListPushBack");
+  table.set(kUse, ContainerUse::kPop, "TensorListPopBack");
+  table.set(kUse, ContainerUse::kFind, "LookupTableFind LookupTableFindV2");
+  table.set(&OpTraits::restores, RestoreKind::kOneTensor, "Restore");
+  table.set(&OpTraits::restores, RestoreKind::kOneSlice, "RestoreSlice");
+  table.set(&OpTraits::restores, RestoreKind::kManySlices, "RestoreV2");
+}
+
+/// TensorFlow names the ops of these kinds alike.
+void mark_tensorflow_namesakes(OpTable& table) {
+  for (const std::string_view op : declared_ops()) {
+    if (op.ends_with("Grad")) table.mark(&OpTraits::is_gradient, op);
+    if (op.starts_with("Collective") || op.starts_with("Nccl")) table.mark(&OpTraits::joins_replicas, op);
+    if (op.find("BackpropFilter") != std::string_view::npos) table.mark(&OpTraits::sums_over_batch, op);
+    if (op.find("HashTable") != std::string_view::npos) table.set(&OpTraits::container, ContainerUse::kMakeTable, op);
+  }
+}
+
 void mark_tensorflow_treatment_of_nan(OpTable& table) {
+  table.mark(&OpTraits::is_elementwise, "AddN Cast SelectV2");
+  table.mark(&OpTraits::runs_along_axis, "Cumprod Cumsum CumulativeLogsumexp Reverse ReverseSequence ReverseV2");
+  table.mark(&OpTraits::sums_over_batch, "BiasAddGrad");
   table.mark(&OpTraits::only_inspects, "IsFinite IsInf IsNan OnesLike Rank Shape ShapeN Size ZerosLike");
   table.mark(&OpTraits::leaves_out,
              "DivNoNan DynamicPartition Gather GatherNd GatherV2 MatrixBandPart MatrixDiagPartV3 MatrixSetDiagV3 "
@@ -113,6 +163,10 @@ void mark_tensorflow_allowed_state(OpTable& table) {
 
 void list_tensorflow_ops(OpTable& table) {
   mark_tensorflow_meanings(table);
+  list_tensorflow_classes(table);
+  list_tensorflow_purposes(table);
+  mark_tensorflow_structure(table);
+  mark_tensorflow_namesakes(table);
   mark_tensorflow_treatment_of_nan(table);
   mark_tensorflow_allowed_state(table);
   table.mark(&OpTraits::brings_data,

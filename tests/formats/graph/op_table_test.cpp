@@ -2,6 +2,7 @@
 
 #include "engine/core/op_registry.h"
 #include "formats/graph/op_signature.h"
+#include "formats/graph/ops/op_family.h"
 #include "tests/support.h"
 
 namespace tracescope {
@@ -13,6 +14,23 @@ TEST_CASE("op traits go by the whole name") {
   CHECK(op_traits("WriteFile").reaches_outside);
   CHECK_FALSE(op_traits("MyFileFreeOp").reaches_outside);
   CHECK(op_traits("").control == ControlKind::kNone);
+}
+
+TEST_CASE("op classes come from the words of declared names only") {
+  for (const char* op : {"_MklFusedConv2D", "QuantizedMatMulWithBias", "BlockLSTMGrad", "UniformQuantizedDot"})
+    CHECK_MESSAGE(multiplies(op_traits(op).op_class), std::string(op));
+  for (const char* op : {"ConvertToCooTensor", "CudnnRNNParamsSize", "ThreadPoolHandle", "MyConv"})
+    CHECK_MESSAGE(op_traits(op).op_class == OpClass::kOther, std::string(op));
+  CHECK_FALSE(op_traits("MyConv").is_listed);
+  CHECK(op_traits("StatelessTruncatedNormalV2").op_class == OpClass::kRandom);
+  CHECK(op_traits("RandomShuffleQueueV2").op_class == OpClass::kInputOutput);
+  CHECK(op_family(op_traits("FractionalMaxPoolGrad").op_class) == OpFamily::kReduction);
+  CHECK(op_traits("XlaCallModule").is_opaque);
+}
+
+TEST_CASE("op purposes belong to one dialect") {
+  CHECK(op_traits("If").purpose.starts_with("It runs one of two branches"));
+  CHECK(op_traits("If", Dialect::kOnnx).purpose.empty());
 }
 
 TEST_CASE("op traits name the body attributes that TensorFlow declares") {

@@ -122,8 +122,8 @@ std::vector<OpId> Execution::traced_ops_locked(const FormKey& key, OpId op) cons
   // When XLA reorders a convolution's axes, the name goes to the instruction that orders them back.
   constexpr int kLongestWay = 8;
   OpId later = op;
-  for (int hops = 0;
-       found.empty() && program.node(op).op == "convolution" && hops < kLongestWay && !program.outputs(later).empty();
+  for (int hops = 0; found.empty() && program.traits(op).op_class == OpClass::kConv && hops < kLongestWay &&
+                     !program.outputs(later).empty();
        ++hops)
     add(later = program.edges()[program.outputs(later)[0]].to);
   // The instructions of a loop that XLA wrote itself have no names, but the loop has.
@@ -145,7 +145,7 @@ std::vector<OpId> Execution::ops_made_from(const GraphEntry& entry, OpId traced)
   std::vector<OpId> made;
   for (OpId op = 0; op < flat.size(); ++op) {
     const bool is_fused = entry.form == Form::kCompiled && flat.instance(op).caller != kNoOp &&
-                          flat.node(flat.instance(op).caller).op == "fusion";
+                          flat.traits(flat.instance(op).caller).is_fusion;
     if (!is_fused && std::ranges::count(traced_ops_locked(key, op), traced) > 0) made.push_back(op);
   }
   return made;

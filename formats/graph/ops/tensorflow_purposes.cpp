@@ -1,9 +1,8 @@
-#include "formats/graph/ops/op_purpose.h"
+// What TensorFlow's ops are for, in a sentence for a learner.
 
-#include <algorithm>
 #include <array>
 
-#include "formats/system/text.h"
+#include "formats/graph/ops/dialect_tables.h"
 
 namespace tracescope {
 namespace {
@@ -70,11 +69,8 @@ constexpr auto kPurposes = std::to_array<Purpose>({
 
 }  // namespace
 
-std::string_view op_purpose(std::string_view op) {
-  for (const Purpose& purpose : kPurposes) {
-    if (std::ranges::count(split(purpose.ops, ' '), op) > 0) return purpose.sentence;
-  }
-  return "";
+void list_tensorflow_purposes(OpTable& table) {
+  for (const Purpose& purpose : kPurposes) table.set(&OpTraits::purpose, purpose.sentence, purpose.ops);
 }
 
 }  // namespace tracescope
