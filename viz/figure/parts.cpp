@@ -19,7 +19,7 @@ namespace tracescope {
 namespace {
 
 /// By a Keras class, or else by the op that does the work.
-PartKind kind_of_part(std::string_view type, std::string_view main_op) {
+PartKind kind_of_part(std::string_view type, std::string_view main_op, Dialect dialect) {
   for (const std::string_view name : {type, main_op}) {
     if (mentions_any(name, {"Attention", "LSTM", "GRU", "RNN", "Bidirectional"})) return PartKind::kSequence;
     if (mentions_any(name, {"Conv1D", "Conv2D", "Conv3D"})) return PartKind::kConvolution;
@@ -31,7 +31,7 @@ PartKind kind_of_part(std::string_view type, std::string_view main_op) {
     if (mentions_any(name, {"Concat"})) return PartKind::kArithmetic;
     if (mentions_any(name, {"Dropout"})) return PartKind::kOther;
   }
-  switch (op_family(op_traits(main_op).op_class)) {
+  switch (op_family(op_traits(main_op, dialect).op_class)) {
     case OpFamily::kArithmetic: return PartKind::kArithmetic;
     case OpFamily::kActivation: return PartKind::kActivation;
     case OpFamily::kReduction: return PartKind::kPooling;
@@ -208,8 +208,8 @@ class PartFinder {
         if (edge.is_control() || subject_.source_of(edge).op != kNoOp) continue;
         if (const WeightId id = facts_.weight_of(edge.from); id != kNoWeight) {
           if (facts_.weights()[id].is_parameter()) weights.insert(id);
-        } else if (seen.size() < kMostSideOps * members.ops.size() && !flat_.node(edge.from).op.starts_with("Shape") &&
-                   seen.insert(edge.from).second) {
+        } else if (seen.size() < kMostSideOps * members.ops.size() &&
+                   flat_.traits(edge.from).op_class != OpClass::kShape && seen.insert(edge.from).second) {
           pending.push_back(edge.from);
         }
       }
@@ -220,7 +220,8 @@ class PartFinder {
   /// The kinds of op that it has, with the one that does most of the work first.
   void describe_by_ops(const Members& members, Part& part) const {
     std::set<std::pair<PartKind, std::string_view>> types;
-    for (const OpId op : members.ops) types.emplace(kind_of_part("", flat_.node(op).op), flat_.node(op).op);
+    for (const OpId op : members.ops)
+      types.emplace(kind_of_part("", flat_.node(op).op, flat_.module().dialect()), flat_.node(op).op);
     std::vector<std::string> named;
     for (const auto& [kind, type] : types) {
       part.makeup += type;
@@ -249,7 +250,7 @@ class PartFinder {
     if (description.type.empty() || layer.is_model) describe_by_ops(members, part);
     if (!description.type.empty()) {
       part.type = description.type;
-      part.kind = kind_of_part(description.type, description.main_op);
+      part.kind = kind_of_part(description.type, description.main_op, flat_.module().dialect());
       members.is_class_guessed = !description.is_type_recorded;
     }
     part.settings = description.settings;
@@ -275,7 +276,7 @@ class PartFinder {
       part.name =
           printable(grain_.unit == Grain::Unit::kOp && !subject_.has_scope() ? node.name : leaf_part(node.name));
       part.type = printable(node.op);
-      part.kind = kind_of_part("", node.op);
+      part.kind = kind_of_part("", node.op, flat_.module().dialect());
       if (weights.size() == 1) {
         const Weight& weight = facts_.weights()[*weights.begin()];
         part.settings = "weight " + weight.type.shape.to_label();

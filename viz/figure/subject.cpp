@@ -86,7 +86,7 @@ void Subject::follow_data() {
   const auto reach = [&](OpId op) {
     if (has_data_[op] || facts_.weight_of(op) != kNoWeight) return;
     // In a model, what is worked out from a shape alone is plumbing.
-    if (facts_.is_model() && is_one_of(flat_.node(op).op, {"Shape", "ShapeN", "Size", "Rank", "Assert"})) return;
+    if (facts_.is_model() && (flat_.traits(op).op_class == OpClass::kShape || flat_.traits(op).is_assertion)) return;
     has_data_[op] = true;
     pending.push_back(op);
   };
@@ -106,8 +106,7 @@ void Subject::follow_data() {
   if (has_flow && facts_.is_model()) return;
   // Elsewhere the ops are the subject, whatever they compute from.
   for (OpId op = 0; op < flat_.size(); ++op) {
-    const std::string_view type = flat_.node(op).op;
-    has_data_[op] = facts_.weight_of(op) == kNoWeight && !flat_.traits(op).is_constant && type != "NoOp";
+    has_data_[op] = facts_.weight_of(op) == kNoWeight && !flat_.traits(op).is_constant && !flat_.traits(op).is_barrier;
   }
 }
 
