@@ -17,6 +17,7 @@ namespace {
 
 Json amount_json(const Amount& amount) { return amount.is_known() ? Json(amount.value) : Json(); }
 Json words_json(const std::string& text) { return text.empty() ? Json() : Json(text); }
+std::string class_text(const LayerRow& row) { return row.op_class ? std::string(class_name(*row.op_class)) : ""; }
 
 Json time_json(const Document& document, const GraphEntry& entry, const ModelFacts& facts) {
   if (!facts.times()) return {};
@@ -63,14 +64,17 @@ std::string time_text(const Document& document, const GraphEntry& entry, const M
 }
 
 /// One layer to a line, so that no more than one is held as JSON at a time.
-std::string layers_json(const LayerTable& table, const Json& time) {
+std::string layers_json(const ModelSummary& summary, const Json& time) {
+  const LayerTable& table = summary.table;
   std::string text = dump({{"parameters", amount_json(table.parameters)},
+                           {"trainable_parameters", table.split ? amount_json(table.split->trainable) : Json()},
+                           {"frozen_parameters", table.split ? amount_json(table.split->frozen) : Json()},
                            {"optimizer_state", amount_json(table.optimizer_state)},
                            {"multiply_adds", amount_json(table.multiply_adds)},
                            {"gradient_multiply_adds", amount_json(table.gradient_multiply_adds)},
                            {"other_multiply_adds", amount_json(table.other_multiply_adds)},
                            {"basis", words_json(table.basis)},
-                           {"notes", table.notes},
+                           {"notes", summary.notes},
                            {"time", time}},
                           2);
   text.replace(text.rfind('\n'), std::string::npos, ",\n  \"layers\": [");
@@ -80,6 +84,8 @@ std::string layers_json(const LayerTable& table, const Json& time) {
     text += &row == table.rows.data() ? "\n    " : ",\n    ";
     text += dump({{"name", row.name},
                   {"type", words_json(row.type)},
+                  {"class", words_json(class_text(row))},
+                  {"settings", words_json(row.settings)},
                   {"shape", std::move(shape)},
                   {"parameters", amount_json(row.parameters)},
                   {"multiply_adds", amount_json(row.multiply_adds)},
@@ -93,32 +99,34 @@ std::string layers_json(const LayerTable& table, const Json& time) {
   return text + "\n  ]\n}\n";
 }
 
-std::string layers_text(const LayerTable& table, bool has_times) {
-  using Cells = std::array<std::string, 7>;
+std::string layers_text(const ModelSummary& summary, bool has_times) {
+  const LayerTable& table = summary.table;
+  using Cells = std::array<std::string, 8>;
   constexpr size_t kWidestColumn = 60;
   const auto figure = [](const Amount& amount) { return amount.is_known() ? with_commas(amount.value) : "?"; };
-  std::vector<Cells> lines = {{"Layer", "Type", "Output", "Parameters", "Multiply-adds", "Output bytes", "Time"}};
+  std::vector<Cells> lines = {
+      {"Layer", "Type", "Class", "Output", "Parameters", "Multiply-adds", "Output bytes", "Time"}};
   for (const LayerRow& row : table.rows) {
     lines.push_back({printable(row.name) + (row.calls > 1 ? fmt::format(" ({} calls)", row.calls) : ""), row.type,
-                     row.shape.to_string(), figure(row.parameters), figure(row.multiply_adds), figure(row.output_bytes),
-                     duration_text(row.seconds)});
+                     class_text(row), row.shape.to_string(), figure(row.parameters), figure(row.multiply_adds),
+                     figure(row.output_bytes), duration_text(row.seconds)});
   }
-  std::array<size_t, 7> widths{};
+  std::array<size_t, 8> widths{};
   for (const Cells& cells : lines) {
     for (size_t column = 0; column < cells.size(); ++column)
       widths[column] = std::max(widths[column], std::min(cells[column].size(), kWidestColumn));
   }
   std::string text;
   for (const Cells& cells : lines) {
-    fmt::format_to(std::back_inserter(text), "{:<{}}  {:<{}}  {:<{}}  {:>{}}  {:>{}}  {:>{}}", cells[0], widths[0],
-                   cells[1], widths[1], cells[2], widths[2], cells[3], widths[3], cells[4], widths[4], cells[5],
-                   widths[5]);
-    text += has_times ? fmt::format("  {:>{}}\n", cells[6], widths[6]) : "\n";
+    fmt::format_to(std::back_inserter(text), "{:<{}}  {:<{}}  {:<{}}  {:<{}}  {:>{}}  {:>{}}  {:>{}}", cells[0],
+                   widths[0], cells[1], widths[1], cells[2], widths[2], cells[3], widths[3], cells[4], widths[4],
+                   cells[5], widths[5], cells[6], widths[6]);
+    text += has_times ? fmt::format("  {:>{}}\n", cells[7], widths[7]) : "\n";
   }
   text += "\n";
-  for (const std::string& total : table.totals) text += total + "\n";
-  for (const std::string& note : table.notes) text += note + "\n";
-  if (table.multiply_adds.gap == Gap::kSize) text += "--shape INPUT=SHAPE gives an input its sizes.\n";
+  for (const std::string& total : summary.totals) text += total + "\n";
+  for (const std::string& note : summary.notes) text += note + "\n";
+  if (table.needs_input_shape) text += "--shape INPUT=SHAPE gives an input its sizes.\n";
   return text;
 }
 
@@ -131,9 +139,9 @@ int run_summary(const std::filesystem::path& path, const ViewRequest& request, b
     if (entry.execution && !facts->times()) complain("warning: there are no times: " + why_no_times(*document, entry));
     // As in Keras's own summary, a nested model is one row.
     const int usual_depth = facts->flat().module().dialect() == Dialect::kKeras ? 1 : kAllDepths;
-    const LayerTable table = summarize_model(*document, *facts, request.depth.value_or(usual_depth));
-    print(as_json ? layers_json(table, time_json(*document, entry, *facts))
-                  : layers_text(table, facts->times() != nullptr) + time_text(*document, entry, *facts));
+    const ModelSummary summary = summarize_model(*document, *facts, request.depth.value_or(usual_depth));
+    print(as_json ? layers_json(summary, time_json(*document, entry, *facts))
+                  : layers_text(summary, facts->times() != nullptr) + time_text(*document, entry, *facts));
     return report_shape_failure(facts->flat());
   });
 }

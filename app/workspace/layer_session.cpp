@@ -4,19 +4,19 @@
 
 namespace tracescope {
 
-const std::shared_ptr<const LayerTable>& LayerSession::table() {
+const std::shared_ptr<const ModelSummary>& LayerSession::summary() {
   const std::shared_ptr<const Outline>& outline = picture_.scene()->outline;
-  if (counted_.lock() == outline) return table_;
+  if (counted_.lock() == outline) return summary_;
   counted_ = outline;
-  table_.reset();
+  summary_.reset();
   worker_.submit("Counting costs", [this, outline, document = picture_.document(),
                                     files = picture_.mapped_files()](const std::stop_token&) {
     MappingScope::rely_on(files);
-    return [this, table = std::make_shared<const LayerTable>(summarize_model(*document, outline->facts()))] {
-      table_ = table;
+    return [this, summary = std::make_shared<const ModelSummary>(summarize_model(*document, outline->facts()))] {
+      summary_ = summary;
     };
   });
-  return table_;
+  return summary_;
 }
 
 }  // namespace tracescope

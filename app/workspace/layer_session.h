@@ -7,7 +7,7 @@
 
 namespace tracescope {
 
-struct LayerTable;
+struct ModelSummary;
 
 /// The layers and costs of the picture's graph, counted in the background once someone asks. For one thread. The
 /// picture must outlive it.
@@ -16,7 +16,7 @@ class LayerSession {
   LayerSession(const Picture& picture, std::function<void()> wake) : picture_(picture), worker_(std::move(wake)) {}
 
   /// Null until it is ready. The picture must have a scene.
-  const std::shared_ptr<const LayerTable>& table();
+  const std::shared_ptr<const ModelSummary>& summary();
   /// Throws whatever the background work threw.
   void update() { worker_.finish_pending(); }
   const std::string& activity() const { return worker_.activity(); }
@@ -24,7 +24,7 @@ class LayerSession {
  private:
   const Picture& picture_;
   std::weak_ptr<const Outline> counted_;
-  std::shared_ptr<const LayerTable> table_;
+  std::shared_ptr<const ModelSummary> summary_;
   BackgroundWorker worker_;
 };
 

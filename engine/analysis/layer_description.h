@@ -1,10 +1,17 @@
 #pragma once
 
-#include "formats/facts/model_facts.h"
+// The words for a layer's meaning.
+
+#include "engine/analysis/layer_meaning.h"
 
 namespace tracescope {
 
-/// Looks at the layer's ops and decodes some of their attributes.
+/// "32, 3×3, stride 2, relu". An activation that the `type` beside it names already is left out.
+std::string settings_text(const OpMeaning& meaning, std::string_view type);
+
+/// A note of the layer outranks what its ops imply.
+LayerDescription describe_layer(const ModelFacts& facts, const Layer& layer, const LayerMeaning& found);
+/// It reads only that layer's ops, so a picture pays for no layer that it does not show.
 LayerDescription describe_layer(const ModelFacts& facts, LayerId layer);
 
 }  // namespace tracescope

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "engine/analysis/layer_meaning.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 #include "formats/system/name_table.h"
@@ -22,7 +23,11 @@ struct Scope {
   std::vector<int32_t> children;
   bool has_own_work = false;
   bool has_own_loop = false;
+  int64_t own_products = 0;
   // These count the scopes inside it too.
+  int64_t products = 0;
+  bool has_softmax = false;
+  bool reverses = false;
   int64_t work_count = 0;
   int64_t weight_uses = 0;
   WeightId first_weight = kNoWeight;
@@ -32,7 +37,7 @@ struct Scope {
 };
 
 /// TensorFlow's own functions open these, inside a layer.
-bool is_library_scope(std::string_view name) {
+bool is_library_name(std::string_view name) {
   return is_one_of(without_last_counter(name),
                    {"batchnorm", "moments", "AssignMovingAvg", "Tensordot", "while", "cond", "Cast", "einsum",
                     "convolution", "embedding_lookup", "separable_conv2d", "Conv1D", "ExpandDims", "BiasAdd"});
@@ -54,6 +59,9 @@ class LayerFinder {
     for (size_t id = scopes_.size(); id-- > 1;) {
       Scope& parent = scopes_[scopes_[id].parent];
       parent.work_count += scopes_[id].work_count;
+      parent.products += scopes_[id].products;
+      parent.has_softmax |= scopes_[id].has_softmax;
+      parent.reverses |= scopes_[id].reverses;
       parent.weight_uses += scopes_[id].weight_uses;
       if (parent.first_weight == kNoWeight) parent.first_weight = scopes_[id].first_weight;
     }
@@ -113,6 +121,14 @@ class LayerFinder {
     ++scope.work_count;
     scope.has_own_work |= !traits.only_moves;
     scope.has_own_loop |= traits.control == ControlKind::kWhile;
+    if (multiplies(traits.op_class)) {
+      ++scope.own_products;
+      ++scope.products;
+    } else if (traits.op_class == OpClass::kActivation || traits.op_class == OpClass::kReshape) {
+      const Primitive primitive = primitive_of(flat_, op);
+      scope.has_softmax |= primitive == Primitive::kSoftmax;
+      scope.reverses |= primitive == Primitive::kReverse;
+    }
     for (const FlatGraph::Edge& edge : flat_.inputs(op)) {
       if (edge.is_control() || !is_weight(edge.from) || !weights_.all[weights_.of_op[edge.from]].is_parameter())
         continue;
@@ -127,22 +143,49 @@ class LayerFinder {
     return found != notes_by_name_.end() ? found->second : nullptr;
   }
 
+  /// An author may give a layer the name of one of the library's scopes, but then its variables have that name too.
+  bool is_library_scope(const Scope& scope) const {
+    if (!is_library_name(scope.name())) return false;
+    const std::string_view bare = without_last_counter(scope.name());
+    if (scope.first_weight == kNoWeight || bare == without_last_counter(scopes_[scope.parent].name())) return true;
+    const Weight& weight = weights_.all[scope.first_weight];
+    return !flat_.traits(weight.op).is_variable || without_last_counter(leaf_part(scope_part(weight.name))) != bare;
+  }
+
+  /// Up to four projections, and between them its own two products around a softmax.
+  bool is_attention(const Scope& scope, const std::vector<const Scope*>& weighted) const {
+    int64_t own_products = scope.own_products;
+    for (const int32_t id : scope.children) {
+      // An einsum has a scope to itself.
+      if (scopes_[id].weight_uses == 0 && scopes_[id].products == 1) ++own_products;
+    }
+    const auto projects = [](const Scope* child) { return child->products == 1 && !child->has_softmax; };
+    return scope.has_own_work && scope.has_softmax && own_products == 2 && !weighted.empty() && weighted.size() <= 4 &&
+           std::ranges::all_of(weighted, projects);
+  }
+
+  /// Two recurrent layers, of which one runs backwards. Only Keras's own prefix shows that of an unrolled one.
+  static bool is_bidirectional(const Scope& scope, const std::vector<const Scope*>& weighted) {
+    const auto runs_back = [](const Scope* child) { return child->reverses || child->name().starts_with("backward_"); };
+    return scope.has_own_work && weighted.size() == 2 && weighted[0]->products >= 2 && weighted[1]->products >= 2 &&
+           runs_back(weighted[0]) != runs_back(weighted[1]);
+  }
+
   bool holds_layers(const Scope& scope, bool is_alone) const {
-    std::set<std::string_view> with_weights;
+    // The calls of one layer or cell count once.
+    std::set<WeightId> seen;
+    std::vector<const Scope*> weighted;
     int working_count = 0;
     for (const int32_t id : scope.children) {
       const Scope& child = scopes_[id];
-      if (child.work_count == 0 || is_library_scope(child.name())) continue;
+      if (child.work_count == 0 || is_library_scope(child)) continue;
       ++working_count;
-      if (child.weight_uses > 0) with_weights.insert(without_last_counter(child.name()));
+      if (child.weight_uses > 0 && seen.insert(child.first_weight).second) weighted.push_back(&child);
     }
-    const bool is_attention =
-        with_weights.contains("query") && with_weights.contains("key") && with_weights.size() <= 4;
-    const bool is_bidirectional = with_weights.size() == 2 && with_weights.begin()->starts_with("backward_") &&
-                                  with_weights.rbegin()->starts_with("forward_");
-    if (is_attention || is_bidirectional || (scope.has_own_loop && with_weights.size() < 2)) return false;
-    if (is_alone) return !with_weights.empty() || (scope.weight_uses == 0 && working_count > 0);
-    return with_weights.size() >= 2 || (with_weights.size() == 1 && !scope.has_own_work);
+    if (is_attention(scope, weighted) || is_bidirectional(scope, weighted)) return false;
+    if (scope.has_own_loop && weighted.size() < 2) return false;
+    if (is_alone) return !weighted.empty() || (scope.weight_uses == 0 && working_count > 0);
+    return weighted.size() >= 2 || (weighted.size() == 1 && !scope.has_own_work);
   }
 
   /// Parents come before their children.
@@ -175,7 +218,7 @@ class LayerFinder {
     bool has_evidence = false;
     for (size_t id = 0; id < found_.all.size(); ++id) {
       const Layer& layer = found_.all[id];
-      if (first_weights_[id] == kNoWeight || is_library_scope(layer.name)) continue;
+      if (first_weights_[id] == kNoWeight || is_library_name(layer.name)) continue;
       const std::string_view bare = without_last_counter(layer.name);
       if (bare == layer.name) return false;
       if (weight_by_name.try_emplace({layer.parent, bare}, first_weights_[id]).first->second != first_weights_[id] &&

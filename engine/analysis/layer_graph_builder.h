@@ -4,6 +4,7 @@
 
 namespace tracescope {
 
+/// It takes time in proportion to the graph, and reads no weights.
 LayerGraph build_layer_graph(const ModelFacts& facts);
 
 }  // namespace tracescope

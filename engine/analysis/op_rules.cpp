@@ -1,5 +1,6 @@
 #include "engine/analysis/op_rules.h"
 
+#include "engine/analysis/layer_meaning.h"
 #include "formats/graph/op_signature.h"
 #include "formats/system/error.h"
 
@@ -59,7 +60,14 @@ OpMeaning meaning_of(const ModelFacts& facts, OpId op) {
   const FlatGraph& flat = facts.flat();
   if (flat.traits(op).rule == nullptr || !flat.bodies(op).empty()) return {flat.traits(op).op_class};
   const auto as_shown = [&](OpId source, int32_t port) {
-    return TensorFact{.type = flat.output_type(source, port), .is_weight = facts.weight_of(source) != kNoWeight};
+    if (const WeightId weight = facts.weight_of(source); weight != kNoWeight && port == 0) {
+      // A graph need not store the shape of a variable's read.
+      const TensorType type = flat.output_type(source, port);
+      const bool is_known = type.shape.has_rank() && type.dtype != DType::kResource;
+      return TensorFact{.type = is_known ? type : facts.weights()[weight].type, .is_weight = true};
+    }
+    return TensorFact{.type = flat.output_type(source, port),
+                      .is_weight = stored_operand(facts, source).weight != kNoWeight};
   };
   return run_rule(flat, op, as_shown, [](OpContext& context) {
     std::erase_if(context.meaning.operands,

@@ -22,8 +22,8 @@ using Users = std::vector<std::vector<PartId>>;
 /// Whether it is a small step that only goes on from the part before it.
 bool is_follower(const std::vector<Part>& parts, const Users& users, PartId id) {
   const Part& part = parts[id];
-  const bool is_small = part.kind == PartKind::kNormalization || part.kind == PartKind::kActivation ||
-                        part.type == "BiasAdd" || part.type == "Dropout";
+  const bool is_small =
+      part.kind == PartKind::kNormalization || part.kind == PartKind::kActivation || part.is_small_step;
   if (!is_small || part.sources.size() != 1) return false;
   const Part& leader = parts[part.sources[0]];
   return part.sources[0] < id && users[part.sources[0]].size() == 1 && leader.kind != PartKind::kTerminal &&
@@ -231,7 +231,7 @@ void attach_followers(Diagram& diagram) {
     const PartId leader = leaders[source] != kNoPart ? leaders[source] : source;
     if (blocks[leader] != blocks[id] || parts[leader].followers.size() == kMostFollowers) continue;
     const Part& part = parts[id];
-    const bool is_named_by_settings = part.type == "Activation" && !part.settings.empty();
+    const bool is_named_by_settings = part.kind == PartKind::kActivation && !part.settings.empty();
     parts[leader].followers.push_back(
         {part.kind,
          is_named_by_settings ? part.settings : part.type + (part.settings.empty() ? "" : " ") + part.settings});

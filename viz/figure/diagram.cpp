@@ -5,6 +5,33 @@
 
 namespace tracescope {
 
+PartKind kind_of(OpClass op_class) {
+  switch (op_class) {
+    case OpClass::kAttention:
+    case OpClass::kRecurrent: return PartKind::kSequence;
+    case OpClass::kSeparableConv:
+    case OpClass::kConvTranspose:
+    case OpClass::kDepthwiseConv:
+    case OpClass::kConv: return PartKind::kConvolution;
+    case OpClass::kDense:
+    case OpClass::kMatMul: return PartKind::kDense;
+    case OpClass::kEmbedding:
+    case OpClass::kLookup: return PartKind::kEmbedding;
+    case OpClass::kNormalization: return PartKind::kNormalization;
+    case OpClass::kActivation: return PartKind::kActivation;
+    case OpClass::kPooling:
+    case OpClass::kReduction: return PartKind::kPooling;
+    case OpClass::kConcat:
+    case OpClass::kArithmetic: return PartKind::kArithmetic;
+    case OpClass::kResize:
+    case OpClass::kPad:
+    case OpClass::kIndexing:
+    case OpClass::kReshape:
+    case OpClass::kShape: return PartKind::kShape;
+    default: return PartKind::kOther;
+  }
+}
+
 std::vector<PartId> keep_parts(std::vector<Part>& parts, const std::vector<PartId>& order,
                                const std::vector<PartId>& stand_ins) {
   std::vector<PartId> numbers(parts.size(), kNoPart);

@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "formats/graph/ops/op_class.h"
+
 namespace tracescope {
 
-/// What a part does, which gives it its colour. The legend has them in this order.
+/// The classes that share a colour. The legend has them in this order.
 enum class PartKind : uint8_t {
   kTerminal,  ///< An input or an output.
   kConvolution,
@@ -22,6 +24,8 @@ enum class PartKind : uint8_t {
   kShape,
   kOther
 };
+
+PartKind kind_of(OpClass op_class);
 
 using PartId = int32_t;
 inline constexpr PartId kNoPart = -1;
@@ -44,6 +48,7 @@ struct Part {
   int64_t hidden_size = 0;  ///< The size of its weights, where the settings do not give it away.
   std::vector<PartId> sources;
   std::vector<Follower> followers;
+  bool is_small_step = false;  ///< It may be a follower, though it is no normalisation or activation.
 };
 
 /// Consecutive parts that are drawn in one frame.

@@ -9,7 +9,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "formats/graph/ops/op_family.h"
+#include "formats/facts/layer_graph.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 #include "formats/graph/topological_order.h"
@@ -17,28 +17,6 @@
 
 namespace tracescope {
 namespace {
-
-/// By a Keras class, or else by the op that does the work.
-PartKind kind_of_part(std::string_view type, std::string_view main_op, Dialect dialect) {
-  for (const std::string_view name : {type, main_op}) {
-    if (mentions_any(name, {"Attention", "LSTM", "GRU", "RNN", "Bidirectional"})) return PartKind::kSequence;
-    if (mentions_any(name, {"Conv1D", "Conv2D", "Conv3D"})) return PartKind::kConvolution;
-    if (mentions_any(name, {"Dense", "MatMul", "Einsum"})) return PartKind::kDense;
-    if (mentions_any(name, {"Embedding", "Lookup"})) return PartKind::kEmbedding;
-    if (mentions_any(name, {"Normalization", "BatchNorm", "LRN"})) return PartKind::kNormalization;
-    if (mentions_any(name, {"Activation", "ReLU", "Softmax"})) return PartKind::kActivation;
-    if (mentions_any(name, {"Pool"})) return PartKind::kPooling;
-    if (mentions_any(name, {"Concat"})) return PartKind::kArithmetic;
-    if (mentions_any(name, {"Dropout"})) return PartKind::kOther;
-  }
-  switch (op_family(op_traits(main_op, dialect).op_class)) {
-    case OpFamily::kArithmetic: return PartKind::kArithmetic;
-    case OpFamily::kActivation: return PartKind::kActivation;
-    case OpFamily::kReduction: return PartKind::kPooling;
-    case OpFamily::kShape: return PartKind::kShape;
-    default: return PartKind::kOther;
-  }
-}
 
 int64_t size_of_weights(const ModelFacts& facts, const std::set<WeightId>& weights) {
   int64_t total = 0;
@@ -49,12 +27,18 @@ int64_t size_of_weights(const ModelFacts& facts, const std::set<WeightId>& weigh
   return total;
 }
 
+void take_class(OpClass op_class, Part& part) {
+  part.kind = kind_of(op_class);
+  part.is_small_step = op_class == OpClass::kDropout;
+}
+
 class PartFinder {
  public:
   PartFinder(const Subject& subject, Grain grain)
       : subject_(subject),
         facts_(subject.facts()),
         flat_(facts_.flat()),
+        graph_(facts_.layer_graph()),
         grain_(grain),
         part_of_(flat_.size(), kNoPart) {}
 
@@ -76,13 +60,14 @@ class PartFinder {
   }
 
  private:
-  /// What a part is made of. It is a layer, a scope, or else one op with any bodies that it runs.
+  /// What a part is made of. It is a node of the layer graph, a model, a scope, or else one op with its bodies.
   struct Members {
-    LayerId layer = kNoLayer;
-    std::string scope;
+    const LayerNode* node = nullptr;
+    LayerId layer = kNoLayer;  ///< The node's, or the model.
+    std::string scope{};
     OpId op = kNoOp;
-    std::vector<OpId> ops;
-    Outlet output;
+    std::vector<OpId> ops{};
+    Outlet output{};
     bool has_weights = false;
     bool is_class_guessed = false;
   };
@@ -132,16 +117,19 @@ class PartFinder {
     if (grain_.unit == Grain::Unit::kLayer && facts_.layer_of(op) != kNoLayer) {
       const std::vector<LayerId> chain = layers_around(facts_.layer_of(op));
       const size_t closed = holders_.size() + grain_.depth - 1;
-      const LayerId layer = chain[std::min(closed, chain.size() - 1)];
-      if (closed < chain.size() || !facts_.layers()[layer].is_model) return part_in(by_layer_, layer, {layer});
+      if (closed < chain.size() && facts_.layers()[chain[closed]].is_model)
+        return part_in(by_model_, chain[closed], {.layer = chain[closed]});
     }
+    const LayerNode* node = graph_.node_of_op[op] != kNoLayerNode ? &graph_.nodes[graph_.node_of_op[op]] : nullptr;
+    if (grain_.unit == Grain::Unit::kLayer && node != nullptr && node->layer != kNoLayer)
+      return part_in(by_node_, node, {node, node->layer});
     if (grain_.unit == Grain::Unit::kScope) {
       const std::string path = flat_.path(op);
       size_t end = scope_start_;
       for (int depth = 0; depth < grain_.depth && path.find('/', end) != std::string::npos; ++depth)
         end = path.find('/', end) + 1;
       const std::string scope = end > scope_start_ ? path.substr(scope_start_, end - scope_start_ - 1) : "";
-      if (!scope.empty()) return part_in(by_scope_, scope, {kNoLayer, scope});
+      if (!scope.empty()) return part_in(by_scope_, scope, {.scope = scope});
     }
     // A branch or loop is one box, unless there are layers in it.
     OpId outermost = op;
@@ -149,7 +137,10 @@ class PartFinder {
       const OpId caller = flat_.instance(inner).caller;
       if (subject_.has(caller) && !has_layers_[flat_.instance_index(inner)]) outermost = caller;
     }
-    return part_in(by_op_, outermost, {kNoLayer, "", outermost});
+    if (outermost == op && node != nullptr && node->layer == kNoLayer && facts_.is_model() &&
+        subject_.has(node->ops[0]))
+      return part_in(by_node_, node, {.node = node, .op = node->ops[0]});
+    return part_in(by_op_, outermost, {.op = outermost});
   }
 
   PartId add_terminal(const std::string& name, Outlet outlet) {
@@ -196,9 +187,13 @@ class PartFinder {
     }
   }
 
-  /// Those that the ops use, directly or after some arithmetic without the data.
+  /// Those of its node, or else those that the ops use, directly or after some arithmetic without the data.
   std::set<WeightId> weights_of(const Members& members) const {
     std::set<WeightId> weights;
+    if (members.node != nullptr && !members.node->weights.empty()) {
+      for (const LayerWeight& weight : members.node->weights) weights.insert(weight.weight);
+      return weights;
+    }
     std::set<OpId> seen;
     for (std::vector<OpId> pending = members.ops; !pending.empty();) {
       const OpId op = pending.back();
@@ -220,8 +215,7 @@ class PartFinder {
   /// The kinds of op that it has, with the one that does most of the work first.
   void describe_by_ops(const Members& members, Part& part) const {
     std::set<std::pair<PartKind, std::string_view>> types;
-    for (const OpId op : members.ops)
-      types.emplace(kind_of_part("", flat_.node(op).op, flat_.module().dialect()), flat_.node(op).op);
+    for (const OpId op : members.ops) types.emplace(kind_of(flat_.traits(op).op_class), flat_.node(op).op);
     std::vector<std::string> named;
     for (const auto& [kind, type] : types) {
       part.makeup += type;
@@ -240,20 +234,21 @@ class PartFinder {
 
   void describe_as_layer(Members& members, Part& part) const {
     const Layer& layer = facts_.layers()[members.layer];
-    const LayerDescription description = facts_.describe(members.layer);
+    const LayerNode* node = members.node;
+    const std::string type = node != nullptr ? node->type : facts_.describe(members.layer).type;
     const std::vector<LayerId> chain = layers_around(members.layer);
     for (size_t depth = std::min(holders_.size(), chain.size() - 1); depth < chain.size(); ++depth)
       part.name += (part.name.empty() ? "" : "/") + printable(facts_.layers()[chain[depth]].name);
     constexpr size_t kLongestPath = 40;
     if (part.name.size() > kLongestPath && layer.name.starts_with(facts_.layers()[chain[0]].name))
       part.name = printable(layer.name);
-    if (description.type.empty() || layer.is_model) describe_by_ops(members, part);
-    if (!description.type.empty()) {
-      part.type = description.type;
-      part.kind = kind_of_part(description.type, description.main_op, flat_.module().dialect());
-      members.is_class_guessed = !description.is_type_recorded;
+    if (type.empty() || node == nullptr) describe_by_ops(members, part);
+    if (!type.empty()) part.type = type;
+    if (node != nullptr) {
+      take_class(node->meaning.op_class, part);
+      part.settings = node->settings;
+      members.is_class_guessed = !type.empty() && layer.note == nullptr && node->basis != Basis::kRecorded;
     }
-    part.settings = description.settings;
     if (layer.same_as != kNoLayer && layer.parameters > 0)
       part.settings += part.settings.empty() ? "shared" : ", shared";
     if (layer.output != kNoOp && flat_.output_type(layer.output, layer.output_port).shape.has_rank() &&
@@ -276,13 +271,15 @@ class PartFinder {
       part.name =
           printable(grain_.unit == Grain::Unit::kOp && !subject_.has_scope() ? node.name : leaf_part(node.name));
       part.type = printable(node.op);
-      part.kind = kind_of_part("", node.op, flat_.module().dialect());
-      if (weights.size() == 1) {
-        const Weight& weight = facts_.weights()[*weights.begin()];
-        part.settings = "weight " + weight.type.shape.to_label();
-      }
+      take_class(members.node != nullptr ? members.node->meaning.op_class : facts_.meaning(members.op).op_class, part);
+      if (members.node != nullptr) part.settings = members.node->settings;
+      if (weights.size() == 1 && part.settings.empty())
+        part.settings = "weight " + facts_.weights()[*weights.begin()].type.shape.to_label();
+      // Such as the adding of a bias.
+      part.is_small_step |= part.kind == PartKind::kArithmetic && weights.size() == 1;
     }
-    if (members.output.op == kNoOp) members.output = {members.op != kNoOp ? members.op : members.ops.back(), 0};
+    if (members.output.op == kNoOp)
+      members.output = {members.op != kNoOp && members.node == nullptr ? members.op : members.ops.back(), 0};
     part.shape = flat_.output_type(members.output.op, members.output.port).shape.to_label();
     if (!part.makeup.empty()) part.hidden_size = size_of_weights(facts_, weights);
   }
@@ -355,11 +352,13 @@ class PartFinder {
   const Subject& subject_;
   const ModelFacts& facts_;
   const FlatGraph& flat_;
+  const LayerGraph& graph_;
   Grain grain_;
   std::vector<LayerId> holders_;  ///< The models around every layer of the subject.
   size_t scope_start_ = 0;        ///< Where the ops' paths begin to differ.
   std::vector<bool> has_layers_;  ///< Per instance.
-  std::unordered_map<LayerId, PartId> by_layer_;
+  std::unordered_map<LayerId, PartId> by_model_;
+  std::unordered_map<const LayerNode*, PartId> by_node_;
   std::unordered_map<std::string, PartId> by_scope_;
   std::unordered_map<OpId, PartId> by_op_;
   std::vector<PartId> part_of_;

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "engine/analysis/layer_table.h"
+#include "app/workspace/document/model_summary.h"
 #include "formats/system/text.h"
 
 namespace tracescope {
@@ -22,6 +22,7 @@ std::string layer_tooltip(const LayerRow& row, const std::string& name) {
   std::string text = name;
   for (const std::string& line :
        {row.type + (row.type.empty() || row.settings.empty() ? "" : " ") + row.settings,
+        row.op_class ? fmt::format("Class: {}", class_name(*row.op_class)) : "",
         row.calls > 1 ? counted(row.calls, "call") : "", "Output: " + row.shape.to_string(),
         "Parameters: " + figure(row.parameters), "Multiply-adds: " + figure(row.multiply_adds),
         "Output bytes: " + figure(row.output_bytes), row.basis,
@@ -47,20 +48,20 @@ void draw_cost(const Ui& ui, const std::string& figure, double amount, double la
 
 }  // namespace
 
-void LayersTab::adopt(const std::shared_ptr<const LayerTable>& table, const Outline& outline) {
-  table_ = table;
-  order_.resize(table->rows.size());
+void LayersTab::adopt(const std::shared_ptr<const ModelSummary>& summary, const Outline& outline) {
+  table_ = {summary, &summary->table};
+  order_.resize(table_->rows.size());
   needs_sort_ = true;
   shown_selection_ = {};
   selected_ = -1;
-  item_of_layer_.assign(table->row_of_layer.size(), kNoItem);
+  item_of_layer_.assign(table_->row_of_layer.size(), kNoItem);
   // Backwards, so that a layer that is drawn in pieces gets the first.
   for (auto item = static_cast<ItemId>(outline.items().size()); item-- > 0;) {
     if (outline.item(item).layer != kNoLayer) item_of_layer_[outline.item(item).layer] = item;
   }
   largest_ = {};
   slowest_ = 0;
-  for (const LayerRow& row : table->rows) {
+  for (const LayerRow& row : table_->rows) {
     slowest_ = std::max(slowest_, row.seconds);
     for (size_t cost = 0; cost < kCostColumns.size(); ++cost)
       largest_[cost] = std::max(largest_[cost], (row.*kCostColumns[cost]).value);
@@ -119,8 +120,9 @@ void LayersTab::draw_layer(const Ui& ui, int32_t index, bool is_selected) const 
   const float width = ImGui::GetContentRegionAvail().x;
   ui.text(ui.fitted(name, width));
   ImGui::SetCursorScreenPos({corner.x, corner.y + em()});
-  std::string kind = row.type + (row.type.empty() ? "" : "  ") + row.shape.to_label();
-  if (!row.type.empty() && ImGui::CalcTextSize(kind.c_str()).x > width) kind = row.type;
+  const std::string type = row.type.empty() && row.op_class ? std::string(class_name(*row.op_class)) : row.type;
+  std::string kind = type + (type.empty() ? "" : "  ") + row.shape.to_label();
+  if (!type.empty() && ImGui::CalcTextSize(kind.c_str()).x > width) kind = type;
   ui.muted(ui.fitted(kind, width));
   for (size_t cost = 0; cost < kCostColumns.size(); ++cost) {
     ImGui::TableNextColumn();
@@ -163,15 +165,15 @@ void LayersTab::draw_layers(const Ui& ui) {
 }
 
 void LayersTab::draw(const Ui& ui) {
-  const std::shared_ptr<const LayerTable>& table = ui.workspace.layers().table();
-  if (!table) return ui.muted(ui.workspace.layers().activity().empty() ? "The costs were not counted." : "Counting…");
-  if (table != table_) adopt(table, *ui.picture.scene()->outline);
-  for (const std::string& total : table->totals) {
+  const std::shared_ptr<const ModelSummary>& summary = ui.workspace.layers().summary();
+  if (!summary) return ui.muted(ui.workspace.layers().activity().empty() ? "The costs were not counted." : "Counting…");
+  if (&summary->table != table_.get()) adopt(summary, *ui.picture.scene()->outline);
+  for (const std::string& total : summary->totals) {
     ui.wrapped(total);
     ui.probe.fact("total:" + total.substr(0, total.find(':')), total);
   }
   std::string notes;
-  for (const std::string& note : table->notes) notes += note + " ";
+  for (const std::string& note : summary->notes) notes += note + " ";
   if (!notes.empty()) ui.wrapped(notes, ui.palette.muted_text);
   draw_layers(ui);
 }

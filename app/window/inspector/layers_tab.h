@@ -8,13 +8,15 @@
 
 namespace tracescope {
 
+struct LayerTable;
+
 /// The model's layers, with their costs.
 class LayersTab {
  public:
   void draw(const Ui& ui);
 
  private:
-  void adopt(const std::shared_ptr<const LayerTable>& table, const Outline& outline);
+  void adopt(const std::shared_ptr<const ModelSummary>& summary, const Outline& outline);
   void sort_layers(const ImGuiTableColumnSortSpecs& order);
   /// With a profile, time takes the last column, since the pane has no room for another.
   bool is_time(size_t cost) const { return slowest_ > 0 && cost + 1 == largest_.size(); }

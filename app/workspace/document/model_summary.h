@@ -5,8 +5,16 @@
 
 namespace tracescope {
 
+/// What `summary` and the Layers tab show.
+struct ModelSummary {
+  LayerTable table;
+  /// Printable lines: the totals with what they rest on, and then what else a reader should know.
+  std::vector<std::string> totals{};
+  std::vector<std::string> notes{};
+};
+
 /// The layers of one of the document's graphs, with a note if its checkpoint stores more than it uses.
-LayerTable summarize_model(const Document& document, const ModelFacts& facts,
-                           int depth = std::numeric_limits<int>::max());
+ModelSummary summarize_model(const Document& document, const ModelFacts& facts,
+                             int depth = std::numeric_limits<int>::max());
 
 }  // namespace tracescope

@@ -65,11 +65,11 @@ TEST_CASE("a counter that the variables have too is the author's own, and a note
   CHECK(layer_paths(*facts_from_text(text)) == "net_1 a_1 b_2 ");
 
   auto notes = std::make_shared<ModelNotes>();
-  notes->layers.push_back({"net_1/b_2", "head", "Projection", {{"units", "2"}, {"activation", "linear"}}});
+  notes->layers.push_back({"net_1/b_2", "head", "Projection", {{"units", "2"}}});
   const auto noted = facts_from_text(text, {notes});
   REQUIRE(layer_paths(*noted) == "net_1 a_1 head ");
   const LayerDescription description = noted->describe(2);
-  CHECK(description.type + " " + description.settings == "Projection 2");
+  CHECK(description.type + " " + description.settings == "Projection 2, relu");
   CHECK(description.is_type_recorded);
 }
 
