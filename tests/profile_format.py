@@ -49,7 +49,7 @@ def product_then_fusion():
         instruction(3, "parameter.2", [4, 8]),
         instruction(4, "parameter.3", [8, 2], extra=field(9, 1)),
         instruction(5, "negate.4", [4, 8], 3),
-        instruction(6, "dot.5", [4, 2], 5, 4, extra=field(30, field(1, 1))),
+        instruction(6, "dot.5", [4, 2], 5, 4, extra=field(30, field(1, 1), field(2, 0))),
         instruction(7, "fusion.6", [4, 2], 6, extra=field(38, 1)),
     ]
     return b"".join(

@@ -1,11 +1,18 @@
 #include "formats/hlo/hlo.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <map>
 
+#include "formats/graph/ops/hlo_ops.h"
+#include "formats/graph/ops/op_table.h"
+#include "formats/graph/scope_names.h"
 #include "formats/reader/graph_draft.h"
 #include "formats/system/error.h"
+#include "formats/system/text.h"
 #include "formats/wire/wire.h"
 
 namespace tracescope {
@@ -41,7 +48,9 @@ enum HloField : uint8_t {
 constexpr uint32_t kHloShapeType = 2;
 constexpr uint32_t kHloShapeSizes = 3;
 constexpr uint32_t kHloOriginName = 2;
-constexpr uint32_t kHloContractedAxes = 1;
+constexpr uint32_t kHloContractedAxes = 2;
+constexpr uint32_t kHloBatchAxes = 4;
+constexpr uint32_t kHloBackendConfig = 43;
 constexpr uint32_t kHloKernelOutputAxis = 4;
 
 std::vector<int64_t> hlo_integers(std::string_view message, uint32_t number) {
@@ -101,23 +110,39 @@ std::string hlo_other_settings(std::string_view instruction, bool with_literal) 
   return settings;
 }
 
-/// Of a dot or a convolution, and otherwise 0. `shape_of` is given the position of an operand.
-template <typename ShapeOf>
-double hlo_multiply_adds(std::string_view instruction, ShapeOf shape_of) {
-  const std::string_view opcode = field_at(instruction, {kHloOpcode});
-  if ((opcode != "dot" && opcode != "convolution") || hlo_integers(instruction, kHloOperands).size() < 2) return 0;
-  double count = 1;
-  for (const int64_t size : hlo_integers(field_at(instruction, {kHloShape}), kHloShapeSizes))
-    count *= static_cast<double>(size);
-  const bool is_dot = opcode == "dot";
-  const std::vector<int64_t> contracted = hlo_integers(field_at(instruction, {kHloDotAxes}), kHloContractedAxes);
-  const int64_t filters_axis = integer_field(field_at(instruction, {kHloConvolutionAxes}), kHloKernelOutputAxis);
-  for (int64_t axis = 0; const int64_t size : hlo_integers(shape_of(is_dot ? 0 : 1), kHloShapeSizes)) {
-    if (is_dot ? std::ranges::count(contracted, axis) > 0 : axis != filters_axis) count *= static_cast<double>(size);
-    ++axis;
+/// A call of cuBLAS has the axes of its product in JSON, whose numbers are written as texts.
+void note_cublas_axes(std::string_view instruction, Attrs& attrs) {
+  const auto config = nlohmann::json::parse(field_at(instruction, {kHloBackendConfig}), nullptr, false);
+  try {
+    const auto& gemm = config.contains("gemm_backend_config") ? config.at("gemm_backend_config") : config;
+    const auto axes = [&](const char* key) {
+      Dims all;
+      for (const auto& axis : gemm.at("dot_dimension_numbers").at(key))
+        all.push_back(std::strtoll(axis.get_ref<const std::string&>().c_str(), nullptr, 10));
+      return all;
+    };
+    attrs.set(xla::kBatchAxesAttr, axes("rhs_batch_dimensions"));
+    attrs.set(xla::kContractedAxesAttr, axes("rhs_contracting_dimensions"));
+  } catch (const nlohmann::json::exception&) {
+    // Its cost is then unknown.
   }
-  constexpr double kMost = 1e18;
-  return count >= 0 ? std::min(count, kMost) : 0;
+}
+
+/// What the rules of products need to know.
+Attrs hlo_product_attrs(std::string_view instruction, std::string_view opcode) {
+  Attrs attrs;
+  if (opcode == "dot") {
+    const std::string_view axes = field_at(instruction, {kHloDotAxes});
+    attrs.set(xla::kContractedAxesAttr, hlo_integers(axes, kHloContractedAxes));
+    if (Dims batch = hlo_integers(axes, kHloBatchAxes); !batch.empty())
+      attrs.set(xla::kBatchAxesAttr, std::move(batch));
+  } else if (opcode == "convolution") {
+    attrs.set(xla::kFilterAxisAttr, integer_field(field_at(instruction, {kHloConvolutionAxes}), kHloKernelOutputAxis));
+  } else if (opcode == "custom-call" && is_one_of(field_at(instruction, {kHloCallTarget}),
+                                                  {"__cublas$gemm", "__cublas$lt$matmul", "__cublas$lt$matmul$f8"})) {
+    note_cublas_axes(instruction, attrs);
+  }
+  return attrs;
 }
 
 /// A module lists each computation before those that call it, and each instruction before those that read it.
@@ -151,7 +176,6 @@ class HloTranslator {
     std::vector<std::string_view> others;
     std::multimap<int64_t, std::string_view> parameters;
     for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
-      shapes_[integer_field(instruction, kHloId)] = field_at(instruction, {kHloShape});
       if (field_at(instruction, {kHloOpcode}) == "parameter") {
         parameters.emplace(integer_field(instruction, kHloParameterNumber), instruction);
       } else {
@@ -177,7 +201,7 @@ class HloTranslator {
   }
 
   Attrs attrs_of(std::string_view instruction, std::string_view opcode) const {
-    Attrs attrs;
+    Attrs attrs = hlo_product_attrs(instruction, opcode);
     for (const auto& [number, name] :
          {std::pair(kHloFusionKind, "kind"), {kHloCallTarget, "target"}, {kHloComparison, "direction"}}) {
       if (const std::string_view text = field_at(instruction, {number}); !text.empty())
@@ -220,11 +244,7 @@ class HloTranslator {
     if (const std::string settings = hlo_other_settings(instruction, opcode != "Const"); !settings.empty())
       attrs.set("other_settings", fingerprint(settings));
     std::vector<Endpoint> inputs;
-    const std::vector<int64_t> operands = hlo_integers(instruction, kHloOperands);
-    for (const int64_t operand : operands) inputs.push_back(value(operand));
-    if (const double count = hlo_multiply_adds(instruction, [&](size_t at) { return shapes_[operands[at]]; });
-        count > 0)
-      attrs.set(kMultiplyAddsAttr, static_cast<int64_t>(count));
+    for (const int64_t operand : hlo_integers(instruction, kHloOperands)) inputs.push_back(value(operand));
     std::string name(has_scope ? origin.substr(0, origin.rfind('/') + 1) : "");
     name += field_at(instruction, {kHloName});
     values_[integer_field(instruction, kHloId)] = {
@@ -236,7 +256,6 @@ class HloTranslator {
   std::unordered_map<int64_t, FunctionName> functions_;
   std::unordered_map<int64_t, std::string_view> last_ops_;  ///< The opcode that gives each computation's result.
   std::unordered_map<int64_t, Endpoint> values_;
-  std::unordered_map<int64_t, std::string_view> shapes_;
 };
 
 }  // namespace
@@ -271,12 +290,16 @@ std::vector<XlaProduct> hlo_products(std::string_view module) {
         else if (opcode != "tuple")
           products[found->second].users.push_back(name);
       }
-      if (const double count = hlo_multiply_adds(instruction, [&](size_t at) { return shapes[operands[at]]; });
-          count > 0) {
-        product_behind[id] = products.size();
-        products.push_back({name, count});
-      }
       shapes[id] = field_at(instruction, {kHloShape});
+      const OpTraits& traits = op_traits(opcode, Dialect::kHlo);
+      if (!multiplies(traits.op_class) || operands.size() < 2) continue;
+      const Attrs attrs = hlo_product_attrs(instruction, opcode);
+      OpContext context(opcode, attrs, {{hlo_type(shapes[operands[0]])}, {hlo_type(shapes[operands[1]])}},
+                        {{hlo_type(shapes[id])}});
+      traits.rule(context);
+      if (context.multiply_adds.value == 0) continue;
+      product_behind[id] = products.size();
+      products.push_back({name, static_cast<double>(context.multiply_adds.value)});
     }
   }
   return products;

@@ -17,6 +17,11 @@ constexpr int64_t kLargestInlineConstant = 64;
 // A model that is used twice is translated twice, so a small file can ask for any number.
 constexpr int64_t kMostTranslatedNodes = 1'000'000;
 
+bool is_inlined(const ForeignTensor& tensor) {
+  const int64_t count = tensor.type.shape.element_count();
+  return count >= 0 && count <= kLargestInlineConstant && tensor.read && is_storable(tensor.type.dtype);
+}
+
 std::string map_entry(std::string_view key, std::string_view value) {
   std::string entry;
   append_bytes_field(entry, fields::kMapKey, key);
@@ -83,12 +88,16 @@ Endpoint GraphDraft::add_tensor(std::string_view name, ForeignTensor tensor, Att
   const bool is_learnt = type.shape.rank() > 0 &&
                          (holds_floats || tensor.is_quantised() || dtype_size(type.dtype) == 1) &&
                          type.dtype != DType::kBool;
-  const int64_t count = type.shape.element_count();
-  if (is_learnt || count < 0 || count > kLargestInlineConstant || !tensor.read || !is_storable(type.dtype)) {
-    // ONNX keeps a quantised bias as plain int32.
-    const bool is_parameter = is_learnt || type.dtype == DType::kInt32 || type.dtype == DType::kInvalid;
-    return add_weight(name, std::move(tensor), is_parameter ? kWeightOp : kStateOp, std::move(attrs));
-  }
+  // ONNX keeps a quantised bias as plain int32.
+  const bool is_parameter =
+      is_learnt || (!is_inlined(tensor) && (type.dtype == DType::kInt32 || type.dtype == DType::kInvalid));
+  return is_parameter ? add_weight(name, std::move(tensor), kWeightOp, std::move(attrs))
+                      : add_constant(name, std::move(tensor), std::move(attrs));
+}
+
+Endpoint GraphDraft::add_constant(std::string_view name, ForeignTensor tensor, Attrs attrs) {
+  const TensorType type = tensor.type;
+  if (!is_inlined(tensor)) return add_weight(name, std::move(tensor), kStateOp, std::move(attrs));
   try {
     attrs.set("value", StoredTensor(tensor.read()));
   } catch (const std::runtime_error&) {

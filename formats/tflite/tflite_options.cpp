@@ -5,6 +5,8 @@
 
 #include <map>
 
+#include "formats/graph/ops/op_table.h"
+#include "formats/graph/scope_names.h"
 #include "formats/reader/graph_draft.h"
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
@@ -154,12 +156,16 @@ void add_custom_options(std::string_view stored, Attrs& attrs) {
 
 }  // namespace
 
-std::string tflite_op_name(const FlatTable& code) {
+LiteCode tflite_op_code(const FlatTable& code) {
   const int32_t number = std::max<int32_t>(code.number<uint8_t>(kCodeBelow128), code.number<int32_t>(kCodeOfAnySize));
   const auto names = schema_row("op", number);
-  if (names.empty()) return fmt::format("BUILTIN_{}", number);
+  if (names.empty()) return {fmt::format("BUILTIN_{}", number)};
   const std::string_view custom = code.text(kCodeCustomName);
-  return std::string(names[0] == "CUSTOM" && !custom.empty() ? custom : names[0]);
+  if (names[0] != "CUSTOM" || custom.empty())
+    return {std::string(names[0]), is_one_of(names[0], {"CUSTOM", "DELEGATE", "STABLEHLO_CUSTOM_CALL"})};
+  // The rule of a built-in op says nothing of a custom one that has its name.
+  const bool is_taken = !custom.starts_with("Flex") && op_traits(custom, Dialect::kTfLite).is_listed;
+  return {fmt::format("{}{}", is_taken ? "CUSTOM_" : "", custom), true};
 }
 
 Attrs tflite_options(const FlatTable& op) {

@@ -11,8 +11,14 @@ namespace tracescope {
 /// assets/tflite_schema.tsv.
 extern const std::string_view kTfLiteSchemaTable;
 
-/// Of an entry of a model's operator codes: "CONV_2D", or a custom op's own name. Throws FormatError.
-std::string tflite_op_name(const FlatTable& code);
+/// An entry of a model's operator codes.
+struct LiteCode {
+  std::string name;  ///< "CONV_2D", or a custom op's own.
+  bool is_custom = false;
+};
+
+/// Throws FormatError.
+LiteCode tflite_op_code(const FlatTable& code);
 
 /// An operator's built-in or custom options. Throws FormatError.
 Attrs tflite_options(const FlatTable& op);

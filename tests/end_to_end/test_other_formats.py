@@ -12,7 +12,7 @@ import pytest
 from conftest import PROGRAM
 from window_driver import Window
 
-FOREIGN = pathlib.Path(__file__).resolve().parents[2] / "data/foreign"
+FOREIGN = pathlib.Path(__file__).resolve().parents[1] / "data/foreign"
 KERAS = json.loads((FOREIGN / "mixed.json").read_text())
 
 
