@@ -21,6 +21,8 @@ add_custom_command(
   COMMAND protobuf::protoc "--cpp_out=${generated}" "--proto_path=${PROJECT_SOURCE_DIR}" ${schemas}
   DEPENDS ${schemas}
   COMMENT "Generating the protobuf messages")
+# Only the constants in its header are used.
+set_source_files_properties("${generated}/formats/proto/onnx.pb.cc" PROPERTIES HEADER_FILE_ONLY ON)
 add_library(tracescope_proto STATIC ${schema_sources})
 target_include_directories(tracescope_proto SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
 target_compile_options(tracescope_proto PRIVATE -w)

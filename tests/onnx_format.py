@@ -3,7 +3,7 @@
 import numpy as np
 from wire_format import field
 
-DTYPES = {"float32": 1, "int64": 7, "bool": 9}
+DTYPES = {"float32": 1, "int8": 3, "int32": 6, "int64": 7, "bool": 9}
 
 
 def value(name, *sizes, dtype="float32"):
@@ -23,21 +23,35 @@ def attribute(name, content):
     return field(1, name) + field(6 if isinstance(content, bytes) else 3, content)
 
 
-def op(kind, inputs, outputs, name="", **attributes):
+def op(kind, inputs, outputs, name="", domain="", overload="", **attributes):
     """`inputs` and `outputs` are names with commas between them. An attribute of bytes is a graph."""
     ends = [field(number, each) for number, names in ((1, inputs), (2, outputs)) for each in names.split(",")]
     return b"".join(
-        [*ends, field(3, name), field(4, kind), *(field(5, attribute(*each)) for each in attributes.items())]
+        [
+            *ends,
+            field(3, name),
+            field(4, kind),
+            field(7, domain),
+            field(8, overload),
+            *(field(5, attribute(*each)) for each in attributes.items()),
+        ]
     )
 
 
-def graph(ops, inputs, outputs, stored=()):
-    lists = ((1, ops), (5, stored), (11, inputs), (12, [field(1, name) for name in outputs]))
+def graph(ops, inputs, outputs, stored=(), declared=()):
+    lists = ((1, ops), (5, stored), (11, inputs), (12, [field(1, name) for name in outputs]), (13, declared))
     return b"".join(field(number, item) for number, items in lists for item in items)
 
 
-def function(name, ops, parameter, result):
-    return field(25, field(1, name), field(4, parameter), field(5, result), *(field(7, each) for each in ops))
+def function(name, ops, parameter, result, overload=""):
+    return field(
+        25,
+        field(1, name),
+        field(13, overload),
+        field(4, parameter),
+        field(5, result),
+        *(field(7, each) for each in ops),
+    )
 
 
 def model(main, *functions):

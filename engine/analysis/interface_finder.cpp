@@ -56,6 +56,8 @@ std::vector<NamedTensor> signature_tensors(const FlatGraph& flat,
     named.push_back({tensor.key, tensor.type, found ? found->node : kNoOp});
     Shape& shape = named.back().type.shape;
     if (found) shape = shape.merged_with(flat.output_type(found->node, found->port).shape).value_or(shape);
+    if (found && tensor.type.dtype == DType::kInvalid)
+      named.back().type.dtype = flat.output_type(found->node, found->port).dtype;
   }
   return named;
 }

@@ -31,9 +31,9 @@ auto run_rule(const FlatGraph& flat, OpId op, FactOf fact_of, Read read) {
 
 Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op) {
   const OpTraits& traits = flat.traits(op);
+  if (traits.is_opaque && !flat.is_plain_call(op)) return {0, Gap::kNoRule};
   if (!flat.bodies(op).empty()) return {};
   if (!traits.body_attrs().empty()) return {0, Gap::kClosedCall};
-  if (traits.is_opaque) return {0, Gap::kNoRule};
   if (flat.module().is_translated() && traits.rule == nullptr) {
     const AttrValue stated = flat.graph(op).attr(flat.node_id(op), kMultiplyAddsAttr);
     const auto* count = std::get_if<int64_t>(&stated);

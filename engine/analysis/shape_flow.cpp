@@ -4,6 +4,7 @@
 #include "engine/tracing/graph_import.h"
 #include "engine/tracing/type_flow.h"
 #include "formats/graph/op_signature.h"
+#include "formats/graph/ops/onnx_rules.h"
 #include "formats/graph/ops/op_context.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/topological_order.h"
@@ -22,6 +23,8 @@ struct FileShapes {
   int64_t batch = kNone;
   std::vector<ValueInfos> infos;  ///< Per op.
   InferredShapes result;
+  std::map<std::string, int64_t> named_sizes{};  ///< What the inputs make of the symbolic sizes in an ONNX file.
+  bool defies_declared = false;                  ///< A given shape contradicts the one that the file declares.
 };
 
 /// In a translated graph, `partial` holds a fact's integers as they are, and `constant` holds its floats.
@@ -81,7 +84,9 @@ class InstanceScope : public FlowScope {
     if (node_.def == nullptr && node_.signature != nullptr) use_shape_rule(node_);
     if (const auto given = file_.given.find(first_ + id); given != file_.given.end()) {
       (file_.infos[first_ + id] = node_.outputs)[0].type.shape = given->second;
+      file_.defies_declared |= !node_.outputs[0].type.shape.merged_with(given->second);
       fill_in_batch(id);
+      use_size_names(id);
       return nullptr;
     }
     if (graph_.traits(id).is_constant && node_.outputs[0].type.shape.element_count() <= kLargestLoadedConstant)
@@ -112,7 +117,14 @@ class InstanceScope : public FlowScope {
         const auto body = std::ranges::find(opened, attribute, &FlatGraph::Instance::role);
         if (body == opened.end()) return TensorFacts();
         InstanceScope inside(file_, *body);
-        return to_facts(flow_types(inside, to_infos(arguments), budget));
+        const OpId failed_before = file_.result.failed_op;
+        TensorFacts results = to_facts(flow_types(inside, to_infos(arguments), budget));
+        // A branch may be meant for other shapes than these.
+        if (graph_.traits(id).is_branching() && failed_before == kNoOp) {
+          file_.result.failed_op = kNoOp;
+          file_.result.failure.clear();
+        }
+        return results;
       };
     }
     try {
@@ -147,6 +159,7 @@ class InstanceScope : public FlowScope {
     }
     file_.infos[first_ + id] = std::move(learnt);
     fill_in_batch(id);
+    use_size_names(id);
   }
 
   void reject(NodeId id, const ValueInfos& inputs, const EngineError& error) override {
@@ -167,6 +180,27 @@ class InstanceScope : public FlowScope {
   }
 
  private:
+  /// An input gives its symbolic sizes their values, with which a declared shape fills in what no rule could tell.
+  void use_size_names(NodeId id) {
+    const auto* names = node_.attrs.find_as<std::vector<std::string>>(onnx_rules::kSizeNamesAttr);
+    if (names == nullptr || file_.defies_declared) return;
+    auto name = names->begin();
+    for (size_t port = 0; port < node_.outputs.size(); ++port) {
+      Shape& shape = file_.infos[first_ + id][port].type.shape;
+      Dims dims = node_.outputs[port].type.shape.dims();
+      for (int64_t axis = 0; axis < std::ssize(dims) && name != names->end(); ++axis, ++name) {
+        if (name->empty() || dims[axis] != kNone) continue;
+        if (graph_.traits(id).is_input) {
+          int64_t& size = file_.named_sizes.try_emplace(*name, shape.dim(axis)).first->second;
+          if (size != shape.dim(axis)) size = kNone;
+        }
+        if (const auto named = file_.named_sizes.find(*name); named != file_.named_sizes.end())
+          dims[axis] = named->second;
+      }
+      if (node_.outputs[port].type.shape.has_rank()) shape = shape.merged_with(dims).value_or(shape);
+    }
+  }
+
   void fill_in_batch(NodeId id) {
     if (file_.batch == kNone || !brings_data(file_.flat, first_ + id)) return;
     for (ValueInfo& output : file_.infos[first_ + id]) {

@@ -1,7 +1,7 @@
 #include "formats/onnx/onnx_data.h"
 
 #include "formats/checkpoint/model_files.h"
-#include "formats/reader/graph_draft.h"
+#include "formats/onnx/onnx_elements.h"
 #include "formats/system/error.h"
 #include "formats/system/opened_files.h"
 
@@ -40,11 +40,11 @@ Array OnnxDataFiles::read(const TensorType& type, const std::string& location, s
       throw FileError(name, "it was rewritten while the model was in use, so what is read from it cannot be trusted");
     open_location_ = location;
   }
-  const size_t size = static_cast<size_t>(type.shape.element_count()) * dtype_size(type.dtype);
+  const size_t size = onnx_packed_size(type);
   if (offset > content_.size() || size > content_.size() - offset)
     throw FileError(name, "it is shorter than the model says");
   MappingScope::rely_on(mapped_);
-  Array value = packed_tensor(type, content_.slice(content_.view().substr(offset, size))).read();
+  Array value = unpack_onnx_elements(type, content_.slice(content_.view().substr(offset, size)));
   mapped_.check();
   return value;
 }

@@ -1,31 +1,41 @@
 #include "formats/onnx/onnx_messages.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <array>
 #include <bit>
 #include <charconv>
 #include <cstring>
 
+#include "formats/graph/ops/onnx_rules.h"
+#include "formats/onnx/onnx_elements.h"
+#include "formats/proto/onnx.pb.h"
 #include "formats/reader/graph_draft.h"
 #include "formats/system/error.h"
-#include "formats/wire/graph_fields.h"
+#include "formats/wire/wire.h"
 
 namespace tracescope {
 namespace {
 
-// Field numbers of ONNX's TensorProto.
-enum OnnxTensorField : uint8_t {
-  kOnnxDims = 1,
-  kOnnxDataType = 2,
-  kOnnxFloats = 4,
-  kOnnxInt32s = 5,
-  kOnnxStrings = 6,
-  kOnnxInt64s = 7,
-  kOnnxTensorName = 8,
-  kOnnxRawData = 9,
-  kOnnxDoubles = 10,
-  kOnnxUInt64s = 11,
-  kOnnxExternalData = 13,
-};
+namespace schema = proto::onnx;
+
+std::pair<std::string_view, std::string_view> onnx_entry(std::string_view entry) {
+  return {field_at(entry, {schema::Entry::kKeyFieldNumber}), field_at(entry, {schema::Entry::kValueFieldNumber})};
+}
+
+std::string_view onnx_domain(std::string_view stated) { return stated == "ai.onnx" ? "" : stated; }
+
+OnnxValue sparse_initializer(std::string_view message) {
+  const std::string_view values = field_at(message, {schema::SparseTensor::kValuesFieldNumber});
+  Dims dims;
+  for (WireReader reader(message); const auto field = reader.next();) {
+    if (field->number == schema::SparseTensor::kDimsFieldNumber) append_integers(*field, dims);
+  }
+  for (int64_t& size : dims) size = std::max(size, kNone);
+  return {onnx_tensor_name(values),
+          {onnx_rules::dtype_of_number(integer_field(values, schema::Tensor::kDtypeFieldNumber)), dims}};
+}
 
 void append_floats(const WireField& field, std::vector<float>& values) {
   if (!field.is_bytes) values.push_back(std::bit_cast<float>(static_cast<uint32_t>(field.integer)));
@@ -39,18 +49,20 @@ Array listed_elements(const TensorType& type, std::string_view tensor) {
   std::string packed;
   std::vector<std::string> strings;
   for (WireReader reader(tensor); const auto field = reader.next();) {
-    if (field->holds_bytes(kOnnxStrings)) strings.emplace_back(field->bytes);
-    const bool has_floats = field->number == kOnnxFloats || field->number == kOnnxDoubles;
+    if (field->holds_bytes(schema::Tensor::kStringsFieldNumber)) strings.emplace_back(field->bytes);
+    const bool has_floats =
+        field->number == schema::Tensor::kFloatsFieldNumber || field->number == schema::Tensor::kDoublesFieldNumber;
     Dims bits;
     if (has_floats && field->is_bytes) {
       packed += field->bytes;
-    } else if (has_floats || field->number == kOnnxInt32s || field->number == kOnnxInt64s ||
-               field->number == kOnnxUInt64s) {
+    } else if (has_floats || field->number == schema::Tensor::kNarrowIntegersFieldNumber ||
+               field->number == schema::Tensor::kIntegersFieldNumber ||
+               field->number == schema::Tensor::kUnsignedIntegersFieldNumber) {
       append_integers(*field, bits);
     }
     for (const int64_t each : bits) packed.append(reinterpret_cast<const char*>(&each), width);
   }
-  if (type.dtype != DType::kString) return packed_tensor(type, Bytes(std::move(packed))).read();
+  if (type.dtype != DType::kString) return unpack_onnx_elements(type, Bytes(std::move(packed)));
   if (std::ssize(strings) != type.shape.element_count()) throw FormatError("its elements do not fit its shape");
   return Array::of(strings, type.shape);
 }
@@ -59,25 +71,23 @@ ForeignTensor external_tensor(const TensorType& type, std::string_view tensor, O
   std::string location;
   size_t offset = 0;
   for (WireReader reader(tensor); const auto field = reader.next();) {
-    if (!field->holds_bytes(kOnnxExternalData)) continue;
-    const fields::MapEntry entry(field->bytes);
-    if (entry.key == "location") location = entry.value;
-    if (entry.key == "offset") std::from_chars(entry.value.data(), entry.value.data() + entry.value.size(), offset);
+    if (!field->holds_bytes(schema::Tensor::kExternalFieldNumber)) continue;
+    const auto [key, value] = onnx_entry(field->bytes);
+    if (key == "location") location = value;
+    if (key == "offset") std::from_chars(value.data(), value.data() + value.size(), offset);
   }
   return data_files.tensor_at(type, location, offset);
 }
 
 }  // namespace
 
-DType onnx_dtype(int64_t number) {
-  constexpr std::array kNames = {"",       "float32", "uint8",     "int8",       "uint16",  "int16",
-                                 "int32",  "int64",   "string",    "bool",       "float16", "float64",
-                                 "uint32", "uint64",  "complex64", "complex128", "bfloat16"};
-  return dtype_from_name(number > 0 && number < std::ssize(kNames) ? kNames[number] : "").value_or(DType::kInvalid);
+void require_shallow_onnx(int depth) {
+  if (depth > kDeepestNesting)
+    throw FormatError(fmt::format("its subgraphs and functions nest more than {} deep", kDeepestNesting));
 }
 
 std::string_view onnx_tensor_name(std::string_view tensor) {
-  return find_bytes_field(tensor, kOnnxTensorName).value_or("");
+  return find_bytes_field(tensor, schema::Tensor::kNameFieldNumber).value_or("");
 }
 
 ForeignTensor onnx_tensor(const Bytes& tensor, OnnxDataFiles& data_files) {
@@ -86,34 +96,22 @@ ForeignTensor onnx_tensor(const Bytes& tensor, OnnxDataFiles& data_files) {
   std::optional<std::string_view> raw;
   bool is_external = false;
   for (WireReader reader(tensor.view()); const auto field = reader.next();) {
-    if (field->number == kOnnxDims) append_integers(*field, dims);
-    if (field->holds_integer(kOnnxDataType)) dtype = onnx_dtype(static_cast<int64_t>(field->integer));
-    if (field->holds_bytes(kOnnxRawData)) raw = field->bytes;
-    is_external |= field->holds_bytes(kOnnxExternalData);
+    if (field->number == schema::Tensor::kDimsFieldNumber) append_integers(*field, dims);
+    if (field->holds_integer(schema::Tensor::kDtypeFieldNumber))
+      dtype = onnx_rules::dtype_of_number(static_cast<int64_t>(field->integer));
+    if (field->holds_bytes(schema::Tensor::kPackedFieldNumber)) raw = field->bytes;
+    is_external |= field->holds_bytes(schema::Tensor::kExternalFieldNumber);
   }
   if (std::ranges::any_of(dims, [](int64_t size) { return size < 0; }))
     throw FormatError("a tensor's size is negative");
   const TensorType type{dtype, dims};
   if (is_external) return external_tensor(type, tensor.view(), data_files);
-  if (raw) return packed_tensor(type, tensor.slice(*raw));
+  if (raw) return {type, [type, packed = tensor.slice(*raw)] { return unpack_onnx_elements(type, packed); }};
   return {type, [type, tensor] { return listed_elements(type, tensor.view()); }};
 }
 
 OnnxAttribute::OnnxAttribute(std::string_view message) {
-  enum : uint8_t {
-    kName = 1,
-    kFloat,
-    kInt,
-    kString,
-    kTensor,
-    kGraph,
-    kFloats,
-    kInts,
-    kStrings,
-    kComment = 13,
-    kType = 20,
-    kReference
-  };
+  using schema::Attribute;
   // A writer may leave out a value that is zero or empty. These are the numbers of the types.
   const std::array<AttrValue, 9> zero_of_type = {std::monostate(), 0.0F,   int64_t{0}, std::string(), std::monostate(),
                                                  std::monostate(), Dims(), Dims(),     Dims()};
@@ -122,19 +120,21 @@ OnnxAttribute::OnnxAttribute(std::string_view message) {
   std::vector<std::string> strings;
   std::string rare;
   for (WireReader reader(message); const auto field = reader.next();) {
-    if (field->is_bytes && field->number > kStrings && field->number != kComment && field->number != kReference)
+    if (field->is_bytes && field->number > Attribute::kTextsFieldNumber &&
+        field->number != Attribute::kDescriptionFieldNumber && field->number != Attribute::kReferenceFieldNumber)
       rare += field->bytes;
-    if (field->holds_bytes(kName)) name = field->bytes;
-    if (field->holds_integer(kFloat)) value = std::bit_cast<float>(static_cast<uint32_t>(field->integer));
-    if (field->holds_integer(kInt)) value = static_cast<int64_t>(field->integer);
-    if (field->holds_bytes(kString)) value = std::string(field->bytes);
-    if (field->holds_bytes(kTensor)) tensor = field->bytes;
-    if (field->holds_bytes(kGraph)) graph = field->bytes;
-    if (field->number == kFloats) append_floats(*field, floats);
-    if (field->number == kInts) append_integers(*field, integers);
-    if (field->holds_bytes(kStrings)) strings.emplace_back(field->bytes);
-    if (field->holds_bytes(kReference)) refers_to = field->bytes;
-    if (field->holds_integer(kType) && value.index() == 0 && field->integer < zero_of_type.size())
+    if (field->holds_bytes(Attribute::kNameFieldNumber)) name = field->bytes;
+    if (field->holds_integer(Attribute::kNumberFieldNumber))
+      value = std::bit_cast<float>(static_cast<uint32_t>(field->integer));
+    if (field->holds_integer(Attribute::kIntegerFieldNumber)) value = static_cast<int64_t>(field->integer);
+    if (field->holds_bytes(Attribute::kTextFieldNumber)) value = std::string(field->bytes);
+    if (field->holds_bytes(Attribute::kTensorFieldNumber)) tensor = field->bytes;
+    if (field->holds_bytes(Attribute::kGraphFieldNumber)) graph = field->bytes;
+    if (field->number == Attribute::kNumbersFieldNumber) append_floats(*field, floats);
+    if (field->number == Attribute::kIntegersFieldNumber) append_integers(*field, integers);
+    if (field->holds_bytes(Attribute::kTextsFieldNumber)) strings.emplace_back(field->bytes);
+    if (field->holds_bytes(Attribute::kReferenceFieldNumber)) refers_to = field->bytes;
+    if (field->holds_integer(Attribute::kKindFieldNumber) && value.index() == 0 && field->integer < zero_of_type.size())
       value = zero_of_type[field->integer];
   }
   if (!rare.empty()) value = fingerprint(rare);
@@ -144,31 +144,38 @@ OnnxAttribute::OnnxAttribute(std::string_view message) {
 }
 
 OnnxNode::OnnxNode(std::string_view message) {
-  enum : uint8_t { kInput = 1, kOutput, kName, kOp, kAttribute, kDomain = 7 };
+  using schema::Node;
   for (WireReader reader(message); const auto field = reader.next();) {
-    if (field->holds_bytes(kInput)) inputs.push_back(field->bytes);
-    if (field->holds_bytes(kOutput)) outputs.push_back(field->bytes);
-    if (field->holds_bytes(kName)) name = field->bytes;
-    if (field->holds_bytes(kOp)) op = field->bytes;
-    if (field->holds_bytes(kAttribute)) attributes.emplace_back(field->bytes);
-    if (field->holds_bytes(kDomain)) domain = field->bytes;
+    if (field->holds_bytes(Node::kInputFieldNumber)) inputs.push_back(field->bytes);
+    if (field->holds_bytes(Node::kOutputFieldNumber)) outputs.push_back(field->bytes);
+    if (field->holds_bytes(Node::kNameFieldNumber)) name = field->bytes;
+    if (field->holds_bytes(Node::kOverloadFieldNumber)) overload = field->bytes;
+    if (field->holds_bytes(Node::kMetadataFieldNumber)) metadata.push_back(onnx_entry(field->bytes));
+    if (field->holds_bytes(Node::kOpFieldNumber)) op = field->bytes;
+    if (field->holds_bytes(Node::kAttributeFieldNumber)) attributes.emplace_back(field->bytes);
+    if (field->holds_bytes(Node::kDomainFieldNumber)) domain = onnx_domain(field->bytes);
   }
 }
 
 OnnxValue OnnxValue::read(std::string_view message) {
-  enum : uint8_t { kName = 1, kType = 2, kTensorType = 1, kElementType = 1, kShape = 2, kSize = 1, kSizeName = 2 };
-  OnnxValue value{find_bytes_field(message, kName).value_or("")};
-  const auto tensor_type = find_bytes_field(find_bytes_field(message, kType).value_or(""), kTensorType);
+  using schema::Value;
+  OnnxValue value{find_bytes_field(message, Value::kNameFieldNumber).value_or("")};
+  const auto tensor_type = find_bytes_field(find_bytes_field(message, Value::kTypeFieldNumber).value_or(""),
+                                            Value::Type::kTensorFieldNumber);
   for (WireReader reader(tensor_type.value_or("")); const auto field = reader.next();) {
-    if (field->holds_integer(kElementType)) value.type.dtype = onnx_dtype(static_cast<int64_t>(field->integer));
-    if (!field->holds_bytes(kShape)) continue;
+    if (field->holds_integer(Value::TensorType::kDtypeFieldNumber))
+      value.type.dtype = onnx_rules::dtype_of_number(static_cast<int64_t>(field->integer));
+    if (!field->holds_bytes(Value::TensorType::kShapeFieldNumber)) continue;
     Dims dims;
     value.size_names.clear();
     for (WireReader axes(field->bytes); const auto axis = axes.next();) {
-      const auto first = WireReader(axis->bytes).next();
-      dims.push_back(first && first->holds_integer(kSize) ? std::max(static_cast<int64_t>(first->integer), kNone)
-                                                          : kNone);
-      value.size_names.push_back(find_bytes_field(axis->bytes, kSizeName).value_or(""));
+      if (!axis->holds_bytes(Value::Shape::kAxisFieldNumber)) continue;
+      dims.push_back(kNone);
+      for (WireReader parts(axis->bytes); const auto part = parts.next();) {
+        if (part->holds_integer(Value::Axis::kSizeFieldNumber))
+          dims.back() = std::max(static_cast<int64_t>(part->integer), kNone);
+      }
+      value.size_names.push_back(find_bytes_field(axis->bytes, Value::Axis::kNameFieldNumber).value_or(""));
     }
     value.type.shape = dims;
   }
@@ -176,32 +183,65 @@ OnnxValue OnnxValue::read(std::string_view message) {
 }
 
 OnnxGraph OnnxGraph::read_graph(std::string_view message) {
-  enum : uint8_t { kNode = 1, kName, kInitializer = 5, kInput = 11, kOutput, kValue };
+  using schema::Graph;
   OnnxGraph graph;
   for (WireReader reader(message); const auto field = reader.next();) {
-    if (field->holds_bytes(kNode)) graph.nodes.emplace_back(field->bytes);
-    if (field->holds_bytes(kName)) graph.name = field->bytes;
-    if (field->holds_bytes(kInitializer)) graph.initializers.push_back(field->bytes);
-    if (field->holds_bytes(kInput)) graph.inputs.push_back(OnnxValue::read(field->bytes));
-    if (field->holds_bytes(kOutput)) graph.outputs.push_back(OnnxValue::read(field->bytes));
-    if (field->holds_bytes(kValue)) graph.declared.push_back(OnnxValue::read(field->bytes));
+    if (field->holds_bytes(Graph::kNodeFieldNumber)) graph.nodes.emplace_back(field->bytes);
+    if (field->holds_bytes(Graph::kNameFieldNumber)) graph.name = field->bytes;
+    if (field->holds_bytes(Graph::kSparseInitializerFieldNumber))
+      graph.sparse_initializers.push_back(sparse_initializer(field->bytes));
+    if (field->holds_bytes(Graph::kInitializerFieldNumber)) graph.initializers.push_back(field->bytes);
+    if (field->holds_bytes(Graph::kInputFieldNumber)) graph.inputs.push_back(OnnxValue::read(field->bytes));
+    if (field->holds_bytes(Graph::kOutputFieldNumber)) graph.outputs.push_back(OnnxValue::read(field->bytes));
+    if (field->holds_bytes(Graph::kDeclaredFieldNumber)) graph.declared.push_back(OnnxValue::read(field->bytes));
   }
   return graph;
 }
 
 OnnxGraph OnnxGraph::read_function(std::string_view message) {
-  enum : uint8_t { kName = 1, kInput = 4, kOutput, kNode = 7, kDomain = 10, kDefault, kValue };
+  using schema::Function;
   OnnxGraph graph;
   for (WireReader reader(message); const auto field = reader.next();) {
-    if (field->holds_bytes(kName)) graph.name = field->bytes;
-    if (field->holds_bytes(kInput)) graph.inputs.push_back({field->bytes});
-    if (field->holds_bytes(kOutput)) graph.outputs.push_back({field->bytes});
-    if (field->holds_bytes(kNode)) graph.nodes.emplace_back(field->bytes);
-    if (field->holds_bytes(kDomain)) graph.domain = field->bytes;
-    if (field->holds_bytes(kDefault)) graph.default_attributes.emplace_back(field->bytes);
-    if (field->holds_bytes(kValue)) graph.declared.push_back(OnnxValue::read(field->bytes));
+    if (field->holds_bytes(Function::kNameFieldNumber)) graph.name = field->bytes;
+    if (field->holds_bytes(Function::kInputFieldNumber)) graph.inputs.push_back({field->bytes});
+    if (field->holds_bytes(Function::kOutputFieldNumber)) graph.outputs.push_back({field->bytes});
+    if (field->holds_bytes(Function::kNodeFieldNumber)) graph.nodes.emplace_back(field->bytes);
+    if (field->holds_bytes(Function::kDomainFieldNumber)) graph.domain = onnx_domain(field->bytes);
+    if (field->holds_bytes(Function::kOverloadFieldNumber)) graph.overload = field->bytes;
+    if (field->holds_bytes(Function::kDefaultAttributeFieldNumber)) graph.default_attributes.emplace_back(field->bytes);
+    if (field->holds_bytes(Function::kDeclaredFieldNumber)) graph.declared.push_back(OnnxValue::read(field->bytes));
   }
   return graph;
+}
+
+OnnxModel::OnnxModel(std::string_view message) {
+  using schema::Model;
+  std::vector<std::string> opsets;
+  for (WireReader reader(message); const auto field = reader.next();) {
+    if (field->holds_bytes(Model::kGraphFieldNumber)) graph = field->bytes;
+    if (field->holds_bytes(Model::kFunctionFieldNumber)) functions.push_back(OnnxGraph::read_function(field->bytes));
+    if (field->holds_bytes(Model::kMetadataFieldNumber)) metadata.push_back(onnx_entry(field->bytes));
+    if (field->holds_bytes(Model::kDescriptionFieldNumber) && !field->bytes.empty())
+      metadata.emplace_back("description", field->bytes);
+    if (!field->holds_bytes(Model::kOpsetFieldNumber)) continue;
+    const std::string_view domain = onnx_domain(field_at(field->bytes, {schema::Opset::kDomainFieldNumber}));
+    const int64_t version = integer_field(field->bytes, schema::Opset::kVersionFieldNumber);
+    if (domain.empty()) opset = version;
+    opsets.push_back(fmt::format("{} {}", domain.empty() ? "ai.onnx" : domain, version));
+  }
+  const auto text = [&](uint32_t number) { return std::string(field_at(message, {number})); };
+  const auto integer = [&](uint32_t number) {
+    const int64_t value = integer_field(message, number);
+    return value != 0 ? std::to_string(value) : std::string();
+  };
+  const std::string producer = text(Model::kProducerFieldNumber);
+  const std::string release = text(Model::kProducerVersionFieldNumber);
+  properties = {{"format version", integer(Model::kIrVersionFieldNumber)},
+                {"producer", producer + (producer.empty() || release.empty() ? "" : " ") + release},
+                {"opset", fmt::format("{}", fmt::join(opsets, ", "))},
+                {"domain", text(Model::kDomainFieldNumber)},
+                {"model version", integer(Model::kVersionFieldNumber)}};
+  std::erase_if(properties, [](const auto& property) { return property.second.empty(); });
 }
 
 }  // namespace tracescope

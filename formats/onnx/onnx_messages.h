@@ -10,6 +10,8 @@
 
 namespace tracescope {
 
+using OnnxEntries = std::vector<std::pair<std::string_view, std::string_view>>;
+
 struct OnnxAttribute {
   explicit OnnxAttribute(std::string_view message);
 
@@ -25,10 +27,12 @@ struct OnnxNode {
 
   std::string_view name;
   std::string_view op;
-  std::string_view domain;
+  std::string_view domain;  ///< Empty for the standard one.
+  std::string_view overload;
   std::vector<std::string_view> inputs;  ///< An empty name stands for one that is left out.
   std::vector<std::string_view> outputs;
   std::vector<OnnxAttribute> attributes;
+  OnnxEntries metadata;
 };
 
 /// What a graph declares of a value.
@@ -46,16 +50,29 @@ struct OnnxGraph {
   static OnnxGraph read_function(std::string_view message);
 
   std::string_view name;
-  std::string_view domain;
+  std::string_view domain;  ///< Empty for the standard one.
+  std::string_view overload;
   std::vector<OnnxNode> nodes;
   std::vector<std::string_view> initializers;
+  std::vector<OnnxValue> sparse_initializers;
   std::vector<OnnxValue> inputs;
   std::vector<OnnxValue> outputs;
   std::vector<OnnxValue> declared;
   std::vector<OnnxAttribute> default_attributes;
 };
 
-DType onnx_dtype(int64_t number);
+struct OnnxModel {
+  explicit OnnxModel(std::string_view message);
+
+  std::string_view graph;
+  std::vector<OnnxGraph> functions;
+  int64_t opset = 0;                                            ///< Of the standard domain.
+  std::vector<std::pair<std::string, std::string>> properties;  ///< As in GraphFile.
+  OnnxEntries metadata;
+};
+
+/// Refuses a subgraph or a call that lies too deep.
+void require_shallow_onnx(int depth);
 std::string_view onnx_tensor_name(std::string_view tensor);
 /// Reads only its type.
 ForeignTensor onnx_tensor(const Bytes& tensor, OnnxDataFiles& data_files);

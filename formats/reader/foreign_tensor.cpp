@@ -1,28 +1,42 @@
 #include "formats/reader/foreign_tensor.h"
 
+#include "formats/graph/ops/sizes.h"
 #include "formats/system/error.h"
 #include "formats/values/narrow_types.h"
 
 namespace tracescope {
 
-Array ForeignTensor::read_real() const {
-  if (!is_quantised()) return read();
-  const Array stored = widened(read());
-  const Dims& dims = stored.shape().dims();
+Array dequantised(const Array& stored, const Quantisation& how) {
+  const Array values = widened(stored);
   // Converters have written a bias with the axis of its convolution's filter.
-  const int64_t axis = dims.size() == 1 ? 0 : quantised_axis;
-  if (!is_integer(stored.dtype()) ||
-      (scales.size() > 1 && (axis < 0 || stored.shape().dim(axis) != std::ssize(scales))))
+  const int64_t axis = values.rank() == 1 ? 0 : how.axis + (how.axis < 0 ? values.rank() : 0);
+  const int64_t length = axis < 0 ? kNone : values.shape().dim(axis);
+  const int64_t scale_count = std::ssize(how.scales);
+  const int64_t blocks = size_quotient(length, how.block_size, true);
+  int64_t run = 1;
+  for (int64_t inner = axis; length > 0 && ++inner < values.rank();) run *= values.dims()[inner];
+  const bool is_blockwise = blocks > 0 && scale_count == values.size() / length * blocks;
+  const bool is_by_axis = how.block_size == 0 && length > 0 &&
+                          (scale_count == length || (axis > 0 && scale_count == length * values.dims()[0]));
+  if (values.dtype() == DType::kString || scale_count == 0 || !(scale_count == 1 || is_blockwise || is_by_axis))
     throw FormatError("its quantisation does not fit its type");
-  int64_t run_length = 1;
-  for (int64_t inner = axis + 1; scales.size() > 1 && inner < std::ssize(dims); ++inner) run_length *= dims[inner];
-  std::vector<float> real(stored.size());
-  for (int64_t index = 0; index < stored.size(); ++index) {
-    const size_t channel = static_cast<size_t>(index / run_length) % scales.size();
-    const int64_t zero = zero_points.empty() ? 0 : zero_points[channel % zero_points.size()];
-    real[index] = scales[channel] * static_cast<float>(stored.number_at(index) - static_cast<double>(zero));
+  Array real(DType::kFloat32, values.shape());
+  for (int64_t index = 0; index < values.size(); ++index) {
+    int64_t entry = scale_count == 1 ? 0 : index / run % length;
+    if (is_blockwise)
+      entry = (index / run / length * blocks + entry / how.block_size) * run + index % run;
+    else if (scale_count > 1 && scale_count != length)
+      entry += index / (values.size() / values.dims()[0]) * length;
+    const double zero = how.zero_points.empty() ? 0 : how.zero_points[entry % how.zero_points.size()];
+    real.elements<float>()[index] = how.scales[entry] * static_cast<float>(values.number_at(index) - zero);
   }
-  return Array::of(real, stored.shape());
+  return real;
+}
+
+Array ForeignTensor::read_real() const {
+  if (read_dequantised) return read_dequantised();
+  if (!is_quantised()) return read();
+  return dequantised(read(), {scales, {zero_points.begin(), zero_points.end()}, quantised_axis});
 }
 
 }  // namespace tracescope

@@ -7,6 +7,19 @@
 
 namespace tracescope {
 
+/// How stored numbers stand for real ones: `scale * (stored - zero point)`.
+struct Quantisation {
+  /// One, or one for each index along the axis, or for each of those and each index along the first axis. With a block
+  /// size they have the tensor's shape, but for one entry for each block along the axis.
+  std::vector<float> scales;
+  std::vector<double> zero_points;  ///< None, one, or one for each scale.
+  int64_t axis = 0;
+  int64_t block_size = 0;
+};
+
+/// Throws FormatError if the two do not fit.
+Array dequantised(const Array& stored, const Quantisation& how);
+
 /// A tensor of a Keras, TensorFlow Lite or ONNX file that has not been read.
 struct ForeignTensor {
   TensorType type;
@@ -16,8 +29,10 @@ struct ForeignTensor {
   std::vector<float> scales;
   std::vector<int64_t> zero_points;
   int64_t quantised_axis = 0;
+  /// In place of those three, where the scales are tensors of their own, which are read only when they are needed.
+  std::function<Array()> read_dequantised{};
 
-  bool is_quantised() const { return !scales.empty(); }
+  bool is_quantised() const { return !scales.empty() || read_dequantised; }
   /// The numbers that a quantised tensor stands for, and any other as it is. Throws as `read` does.
   Array read_real() const;
 };

@@ -378,6 +378,9 @@ void list_onnx_ops(OpTable& table) {
   onnx_rules::list_images(table);
   onnx_rules::list_products(table);
   onnx_rules::list_control(table);
+  // Nothing is known of another op: not what it hands to its subgraphs, nor how often it runs them.
+  table.unlisted.is_opaque = true;
+  table.unlisted.rule = [](OpContext&) {};
   table.mark(&OpTraits::passes_on, "Identity");
   table.mark(&OpTraits::only_moves, "Identity Cast");
   table.mark(&OpTraits::prepares_constant, "ConstantOfShape Cast QuantizeLinear DequantizeLinear");

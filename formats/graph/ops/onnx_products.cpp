@@ -225,9 +225,10 @@ void list_products(OpTable& table) {
   table.add(OpClass::kAttention, project_and_attend, "QAttention");
   table.add(OpClass::kAttention, attend_with_heads, "MultiHeadAttention");
   table.add(OpClass::kAttention, attend_in_groups, "GroupQueryAttention");
-  table.add(OpClass::kAttention, nullptr,
-            "DecoderAttention DecoderMaskedMultiHeadAttention DecoderMaskedSelfAttention LongformerAttention "
-            "PackedAttention PackedMultiHeadAttention PagedAttention SparseAttention");
+  table.add(
+      OpClass::kAttention, [](OpContext& context) { context.doubt_products(); },
+      "DecoderAttention DecoderMaskedMultiHeadAttention DecoderMaskedSelfAttention LongformerAttention "
+      "PackedAttention PackedMultiHeadAttention PagedAttention SparseAttention");
 }
 
 }  // namespace tracescope::onnx_rules

@@ -11,6 +11,8 @@ namespace tracescope::onnx_rules {
 /// Of an op with subgraphs: how many of its last inputs are outer values that they read, and the version of its opset.
 inline constexpr std::string_view kCapturedCountAttr = "_captured_count";
 inline constexpr std::string_view kOpsetAttr = "_opset";
+/// The names of the symbolic sizes that the file declares for a node's outputs: one for each axis of each, or "".
+inline constexpr std::string_view kSizeNamesAttr = "_size_names";
 
 DType dtype_of_number(int64_t number);
 

@@ -1,0 +1,115 @@
+"""Shapes, costs and weights of small ONNX models. tests/reference/test_onnx.py asks the real libraries."""
+
+import json
+
+import numpy as np
+import pytest
+from onnx_format import function, graph, model, op, tensor, value
+from wire_format import field
+
+
+@pytest.fixture
+def report(tracescope, tmp_path):
+    def ask(content, command, *arguments):
+        (tmp_path / "m.onnx").write_bytes(content)
+        return json.loads(tracescope(command, "m.onnx", *arguments, "--json").stdout)
+
+    return ask
+
+
+def ones(name, *shape):
+    return tensor(name, np.ones(shape, "f"))
+
+
+def output_shapes(report, content):
+    return [output["shape"] for output in report(content, "info")["outputs"]]
+
+
+def test_shapes_follow_pytorchs_expand(report):
+    ops = [
+        op("Shape", "x", "batch", end=1),
+        op("Concat", "batch,open", "wanted", axis=0),
+        op("Equal", "wanted,minus", "is_open"),
+        op("Where", "is_open,one,wanted", "sizes"),
+        op("Expand", "token,sizes", "tokens"),
+        op("Concat", "tokens,x", "all", axis=1),
+        op("MatMul", "all,w", "y"),
+    ]
+    stored = [tensor("open", [-1, -1]), tensor("minus", -1), tensor("one", 1), ones("token", 1, 1, 8), ones("w", 8, 3)]
+    content = model(graph(ops, [value("x", "n", "length", 8)], ["y"], stored))
+    assert report(content, "summary")["multiply_adds"] is None
+    assert report(content, "summary", "--shape", "x=2,9,8")["multiply_adds"] == 2 * 10 * 24
+
+
+def test_a_shape_that_does_not_fit_is_reported(tracescope, tmp_path):
+    main = graph([op("MatMul", "x,w", "y")], [value("x", "n", "width")], ["y"], [ones("w", 8, 3)])
+    (tmp_path / "m.onnx").write_bytes(model(main))
+    assert "do not fit" in tracescope("summary", "m.onnx", "--shape", "x=2,9", status=1).stderr
+
+
+def test_a_custom_op_is_not_free_and_declared_shapes_help_after_it(report):
+    ops = [op("Relu", "x", "t", domain="com.example"), op("MatMul", "t,w", "y", "product")]
+    declared = [value("t", "n", "length", 4)]
+    content = model(graph(ops, [value("x", "n", "length", 8)], ["y"], [ones("w", 4, 3)], declared))
+    summary = report(content, "summary", "--shape", "x=2,5,8")
+    assert summary["multiply_adds"] is None
+    assert [(row["shape"], row["multiply_adds"]) for row in summary["layers"]] == [([2, 5, 4], None), ([2, 5, 3], 120)]
+
+
+def test_a_custom_op_may_run_its_subgraph_any_number_of_times(report):
+    decoder = graph([op("MatMul", "v,w", "r")], [value("v", 1, 4)], ["r"], [ones("w", 4, 4)])
+    search = op("BeamSearch", "x", "y", domain="com.microsoft", decoder=decoder)
+    content = model(graph([search], [value("x", 1, 4)], ["y"]))
+    assert report(content, "summary")["multiply_adds"] is None and output_shapes(report, content) == [None]
+
+
+def test_a_loop_and_a_scan_count_their_trips(report):
+    step = [op("MatMul", "v,w", "next"), op("Relu", "next", "each")]
+    stored = [ones("w", 4, 4), tensor("count", 5)]
+    body = graph(
+        step, [value("i", dtype="int64"), value("more", dtype="bool"), field(1, "v")], ["more", "next", "each"]
+    )
+    looped = graph([op("Loop", "count,,x", "y,all", body=body)], [value("x", 2, 4)], ["y", "all"], stored)
+    body = graph(step, [field(1, "v"), field(1, "row")], ["next", "each"])
+    scan = op("Scan", "x,rows", "y,all", body=body, num_scan_inputs=1)
+    scanned = graph([scan], [value("x", 2, 4), value("rows", 5, 3)], ["y", "all"], stored)
+    for main in (looped, scanned):
+        assert report(model(main), "summary")["multiply_adds"] == 5 * 32
+        assert output_shapes(report, model(main)) == [[2, 4], [5, 2, 4]]
+
+
+def test_a_branch_that_is_not_taken_need_not_fit(report):
+    branches = {
+        "then_branch": graph([op("MatMul", "x,x", "a")], [], ["a"]),
+        "else_branch": graph([op("Transpose", "x", "b")], [], ["b"]),
+    }
+    main = graph([op("If", "no", "y", **branches)], [value("x", "n", 3)], ["y"], [tensor("no", False)])
+    assert output_shapes(report, model(main)) == [[3, None]]
+
+
+def test_a_call_finds_its_overload(report):
+    forms = [function("F", [op(kind, "t", "r")], "t", "r", kind) for kind in ("Relu", "Transpose")]
+    ops = [op("F", "x", "a", overload="Relu"), op("F", "x", "b", overload="Transpose")]
+    assert output_shapes(report, model(graph(ops, [value("x", 2, 3)], ["a", "b"]), *forms)) == [[2, 3], [3, 2]]
+
+
+def test_resize_rounds_as_runtimes_do(report):
+    main = graph([op("Resize", "x,,s", "y")], [value("x", 1, 10)], ["y"], [tensor("s", np.float32([1, 0.7]))])
+    assert output_shapes(report, model(main)) == [[1, 7]]
+    assert report(model(main), "summary")["parameters"] == 0
+
+
+def test_quantised_weights_count_and_their_scales_and_indices_do_not(report):
+    # Four int4 numbers, the first in the low half of its byte: 7, -8, 1 and -1.
+    nibbles = field(1, 1) + field(1, 4) + field(2, 22) + field(8, "w") + field(9, b"\x87\xf1")
+    stored = [nibbles, tensor("scale", np.float32([0.5, 2, 1, 1])), tensor("b", np.int32([3, 4, 5, 6]))]
+    ops = [
+        op("DequantizeLinear", "w,scale", "kernel", axis=1),
+        op("DequantizeLinear", "b,scale", "bias", axis=0),
+        op("Gemm", "x,kernel,bias", "s"),
+        op("Gather", "s,places", "y", axis=1),
+    ]
+    content = model(graph(ops, [value("x", 1, 1)], ["y"], [*stored, tensor("places", np.zeros(100, "i"))]))
+    assert report(content, "summary")["parameters"] == 8
+    real = {row["name"]: (row["min"], row["max"]) for row in report(content, "weights", "--real")["weights"]}
+    assert (real["w"], real["b"]) == ((-16, 3.5), (1.5, 8))
