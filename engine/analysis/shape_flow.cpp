@@ -279,6 +279,11 @@ InferredShapes infer_shapes(const FlatGraph& flat, const std::map<OpId, Shape>& 
   // Shapes are worked out at two batch sizes, and a size that differs between them is shown as open. That follows the
   // batch through any arithmetic on shapes, with no algebra of symbols. The second size has many divisors.
   InferredShapes result = infer_at_batch(flat, given, 1);
+  if (result.failed_op != kNoOp) {
+    // An open first axis is not always a batch.
+    InferredShapes open = infer_at_batch(flat, given, kNone);
+    if (open.failed_op == kNoOp) return open;
+  }
   const InferredShapes other = infer_at_batch(flat, given, 840);
   // A model that fits only a batch of 1 has the shapes of that batch.
   if (other.failed_op != kNoOp && result.failed_op == kNoOp) return result;

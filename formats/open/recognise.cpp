@@ -5,6 +5,7 @@
 #include "formats/archive/zip_file.h"
 #include "formats/checkpoint/checkpoint.h"
 #include "formats/open/containers.h"
+#include "formats/proto/onnx.pb.h"
 #include "formats/reader/graph_file.h"
 #include "formats/system/error.h"
 #include "formats/system/text.h"
@@ -128,8 +129,8 @@ bool is_checkpoint_part(const InputFile& input) {
 }
 
 bool is_onnx_model(const InputFile& input) {
-  // An ONNX model starts with its version number and has its graph in field 7.
-  constexpr uint32_t kOnnxGraph = 7;
+  // An ONNX model starts with its version number.
+  constexpr uint32_t kOnnxGraph = proto::onnx::Model::kGraphFieldNumber;
   return input.has_mark("\x08") &&
          (first_field(input.bytes(), kOnnxGraph).has_value() || input.name().ends_with(".onnx"));
 }

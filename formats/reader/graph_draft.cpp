@@ -82,19 +82,6 @@ Endpoint GraphDraft::add_weight(std::string_view name, ForeignTensor tensor, std
   return {add_op(name, op, {}, {type}, std::move(attrs))};
 }
 
-Endpoint GraphDraft::add_tensor(std::string_view name, ForeignTensor tensor, Attrs attrs) {
-  const TensorType type = tensor.type;
-  const bool holds_floats = dtype_name(type.dtype).find("float") != std::string_view::npos;
-  const bool is_learnt = type.shape.rank() > 0 &&
-                         (holds_floats || tensor.is_quantised() || dtype_size(type.dtype) == 1) &&
-                         type.dtype != DType::kBool;
-  // ONNX keeps a quantised bias as plain int32.
-  const bool is_parameter =
-      is_learnt || (!is_inlined(tensor) && (type.dtype == DType::kInt32 || type.dtype == DType::kInvalid));
-  return is_parameter ? add_weight(name, std::move(tensor), kWeightOp, std::move(attrs))
-                      : add_constant(name, std::move(tensor), std::move(attrs));
-}
-
 Endpoint GraphDraft::add_constant(std::string_view name, ForeignTensor tensor, Attrs attrs) {
   const TensorType type = tensor.type;
   if (!is_inlined(tensor)) return add_weight(name, std::move(tensor), kStateOp, std::move(attrs));

@@ -45,8 +45,6 @@ class GraphDraft {
                      std::string_view op = kInputOp, Attrs attrs = {});
   /// `op` is kWeightOp or kStateOp.
   Endpoint add_weight(std::string_view name, ForeignTensor tensor, std::string_view op = kWeightOp, Attrs attrs = {});
-  /// Decides whether it is a weight, a table of indices, or a constant so small that it is read now.
-  Endpoint add_tensor(std::string_view name, ForeignTensor tensor, Attrs attrs = {});
   /// Of a tensor that is no parameter. A small one is read now.
   Endpoint add_constant(std::string_view name, ForeignTensor tensor, Attrs attrs = {});
   NodeId add_op(std::string_view name, std::string_view op, std::vector<Endpoint> inputs,

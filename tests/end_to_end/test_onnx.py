@@ -47,6 +47,12 @@ def test_a_shape_that_does_not_fit_is_reported(tracescope, tmp_path):
     assert "do not fit" in tracescope("summary", "m.onnx", "--shape", "x=2,9", status=1).stderr
 
 
+def test_an_open_first_axis_need_not_be_a_batch(tracescope, report):
+    main = graph([op("Reshape", "x,sizes", "y")], [value("x", "samples")], ["y"], [tensor("sizes", [-1, 4])])
+    assert output_shapes(report, model(main)) == [[None, 4]]
+    assert tracescope("summary", "m.onnx").stderr == ""
+
+
 def test_a_custom_op_is_not_free_and_declared_shapes_help_after_it(report):
     ops = [op("Relu", "x", "t", domain="com.example"), op("MatMul", "t,w", "y", "product")]
     declared = [value("t", "n", "length", 4)]
