@@ -109,11 +109,12 @@ def faults_in(path: str, text: str) -> Iterator[str]:
 
 def clashing_names(sources: dict[str, str]) -> Iterator[str]:
     """The files of a folder are compiled together, in batches that shift whenever a file is added."""
-    owners: dict[tuple[str, str], str] = {}
+    owners: dict[tuple[str, str, str], str] = {}
     for path, text in sources.items():
+        named = re.findall(r"^namespace ([\w:]+) \{", text.partition("\nnamespace {")[0], re.MULTILINE)
         private = "\n".join(UNNAMED_NAMESPACE.findall(text))
         for name in sorted({kind or function for kind, function in DEFINITION.findall(private)}):
-            owner = owners.setdefault((path.rpartition("/")[0], name), path)
+            owner = owners.setdefault((path.rpartition("/")[0], "::".join(named), name), path)
             if owner != path:
                 yield f"{path}: the private name {name} is also defined in {owner}"
 
