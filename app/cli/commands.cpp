@@ -81,14 +81,21 @@ int run_export(const fs::path& path, const fs::path& output, ViewRequest request
   placer.warm_up();
   return with_document(path, [&](const DocumentPointer& document) {
     const GraphEntry& entry = document->graphs[document->find_graph(request.graph)];
-    const auto outline = outline_of(entry, request.presentation);
+    auto outline = outline_of(entry, request.presentation);
     if (request.presentation.color_by == ColorBy::kTime && !outline->facts().times())
       throw UsageError(fmt::format("{}: '{}' has no times to colour by: {}", path.string(), entry.name,
                                    why_no_times(*document, entry)));
     options.color_by = request.presentation.color_by;
     options.direction = request.presentation.direction;
     options.set_source(document, entry);
-    if (!scope.empty()) options.scope = require_groups(*outline, scope)[0];
+    if (!scope.empty()) options.scope = require_items(*outline, scope)[0];
+    // A layer that is drawn as one box has no inside, so that box alone is written.
+    if (!scope.empty() && !outline->item(options.scope).is_group()) {
+      options.scope = kRootItem;
+      request.presentation.focus = {scope};
+      request.presentation.focus_distance = 0;
+      outline = outline_of(entry, request.presentation);
+    }
     export_file(output, outline, requested_view(*outline, request), options, placer);
     if (options.whole_run && document->has_calls() && scope.empty() && !outline->has_focus())
       complain(fmt::format("{}: {}", output.string(), kWholeRunNotice));

@@ -1,8 +1,10 @@
-// The flags of every command.
+// The flags of every command. They are all in this file, because each file that includes CLI11 is slow to compile.
 
 #include <CLI/CLI.hpp>
 
 #include <charconv>
+#include <memory>
+#include <utility>
 
 #include "app/cli/commands.h"
 #include "app/cli/diff_command.h"
@@ -12,6 +14,7 @@
 #include "app/cli/summary_command.h"
 #include "app/cli/trace_commands.h"
 #include "app/cli/weights_command.h"
+#include "app/workspace/script/script_runner.h"
 #include "formats/system/text.h"
 
 namespace tracescope {
@@ -22,32 +25,8 @@ constexpr const char* kPathHelp =
 constexpr const char* kGraphHelp =
     "A signature, function, run, or trace such as 'step#2' or 'step#2@optimized'; `info --json` lists them";
 
-struct Flags {
-  std::string path;
-  std::string output;
-  std::string depth;
-  std::string theme;
-  std::string color;
-  std::string scope;
-  std::string second_path;
-  std::string direction;
-  std::string weight;
-  DiffOptions diff;
-  bool inside = false;
-  Baseline baseline;
-  bool uses_solution = false;
-  bool replays = false;
-  bool raw = false;
-  bool as_json = false;
-  bool as_real = false;
-  std::optional<int64_t> max_traces;
-  std::vector<std::string> shapes;
-  ScriptRun run;
-  RunOptions execution;
-  HistoryOptions history;
-  ViewRequest view;
-  ExportOptions export_options;
-};
+constexpr const char* kScriptHelp = "A Python file that says `import tensorflow as tf`";
+constexpr const char* kProfileHelp = "With --tensorflow: also record op times, optimised graphs and XLA's compilations";
 
 std::optional<int> parse_depth(const std::string& text) {
   if (text.empty()) return std::nullopt;
@@ -59,259 +38,420 @@ std::optional<int> parse_depth(const std::string& text) {
   return depth;
 }
 
+/// A subcommand, with the values that its flags are parsed into. The parser points to those, so it cannot be moved.
+class Subcommand {
+ public:
+  Subcommand(CLI::App& app, const char* name, const char* description, const char* example)
+      : parser_(*app.add_subcommand(name, description)) {
+    parser_.footer(std::string("Example:\n  tracescope ") + name + " " + example);
+  }
+  Subcommand(const Subcommand&) = delete;
+  Subcommand& operator=(const Subcommand&) = delete;
+  virtual ~Subcommand() = default;
+
+  bool is_chosen() const { return parser_.parsed(); }
+  /// Returns and throws as the commands of commands.h do.
+  virtual int run() = 0;
+
+ protected:
+  CLI::App& parser_;
+};
+
 CLI::Option* add_list(CLI::App& command, const char* name, std::vector<std::string>& values, const char* type,
                       const char* help) {
   return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
 }
 
-void add_shape_flag(CLI::App& command, Flags& flags) {
-  add_list(command, "--shape", flags.shapes, "INPUT=SHAPE",
-           "Give an input this shape, such as 8x224x224x3, and infer the others");
+void add_path(CLI::App& command, std::string& path, bool is_required = true) {
+  command.add_option("PATH", path, kPathHelp)->required(is_required);
 }
 
-void add_view_flags(CLI::App& command, Flags& flags) {
-  add_shape_flag(command, flags);
-  command.add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
-  command.add_option("--depth", flags.depth, "Open scopes down to this depth: 0 closes all, 'all' opens all")
-      ->type_name("N|all");
-  add_list(command, "--expand", flags.view.expand, "SCOPE", "Also open this scope; may be repeated");
-  command.add_flag("--raw", flags.raw, "Turn every simplification off: one box per op, one line per input");
-  add_list(command, "--focus", flags.view.presentation.focus, "OP",
-           "Show only this op's neighbourhood; twice, the paths between two ops");
-  command.add_option("--color", flags.color, "What the boxes' colours show")
-      ->check(CLI::IsMember({"family", "device", "dtype", "parameters", "multiply-adds", "output-bytes", "time"}));
-  command.add_option("--direction", flags.direction, "Which way the data flows")
-      ->check(CLI::IsMember({"down", "right"}));
-  command.add_option("--theme", flags.theme, "The colours")->check(CLI::IsMember({"light", "dark"}));
+CLI::Option* add_graph_flag(CLI::App& command, std::string& graph) {
+  return command.add_option("--graph", graph, kGraphHelp)->type_name("NAME");
 }
 
-ViewRequest view_request(const Flags& flags) {
-  ViewRequest request = flags.view;
-  request.depth = parse_depth(flags.depth);
-  if (flags.raw) request.presentation.simplifications = Simplifications::none();
-  if (flags.color == "device") request.presentation.color_by = ColorBy::kDevice;
-  if (flags.color == "dtype") request.presentation.color_by = ColorBy::kDType;
-  if (flags.color == "parameters") request.presentation.color_by = ColorBy::kParameters;
-  if (flags.color == "multiply-adds") request.presentation.color_by = ColorBy::kMultiplyAdds;
-  if (flags.color == "output-bytes") request.presentation.color_by = ColorBy::kOutputBytes;
-  if (flags.color == "time") request.presentation.color_by = ColorBy::kTime;
-  if (flags.direction == "right") request.presentation.direction = Direction::kRight;
-  for (const std::string& shape : flags.shapes) {
-    const size_t equals = shape.rfind('=');
-    if (equals == std::string::npos) throw UsageError("--shape takes INPUT=SHAPE, not '" + shape + "'");
-    request.presentation.input_shapes[shape.substr(0, equals)] = shape.substr(equals + 1);
+void add_json_flag(CLI::App& command, bool& as_json) { command.add_flag("--json", as_json, "Print JSON"); }
+
+/// The flags that say what to show of a graph. A command adds all of them, or those that it needs.
+struct ViewFlags {
+  ViewRequest given;
+  std::vector<std::string> shapes;
+  std::string depth;
+  std::string color = "family";
+  std::string direction;
+  std::string theme;
+  bool raw = false;
+
+  void add_shape(CLI::App& command) {
+    add_list(command, "--shape", shapes, "INPUT=SHAPE",
+             "Give an input this shape, such as 8x224x224x3, and infer the others");
   }
-  if (flags.baseline != Baseline()) request.baseline = flags.baseline;
-  if (request.presentation.focus.size() > 2) throw UsageError("--focus takes one op, or two");
-  return request;
-}
 
-CLI::App& add_command(CLI::App& app, Flags& flags, const char* name, const char* description, const char* example) {
-  CLI::App& command = *app.add_subcommand(name, description);
-  command.footer(std::string("Example:\n  tracescope ") + name + " " + example);
-  if (command.get_name() == "trace" || command.get_name() == "lesson") {
-    command.add_option("SCRIPT", flags.path, "A Python file that says `import tensorflow as tf`")
-        ->required(command.get_name() == "trace");
-  } else {
-    command.add_option("PATH", flags.path, kPathHelp)->required(command.get_name() != "view");
+  void add_all(CLI::App& command) {
+    add_shape(command);
+    add_graph_flag(command, given.graph);
+    command.add_option("--depth", depth, "Open scopes down to this depth: 0 closes all, 'all' opens all")
+        ->type_name("N|all");
+    add_list(command, "--expand", given.expand, "SCOPE", "Also open this scope; may be repeated");
+    command.add_flag("--raw", raw, "Turn every simplification off: one box per op, one line per input");
+    add_list(command, "--focus", given.presentation.focus, "OP",
+             "Show only this op's neighbourhood; twice, the paths between two ops");
+    command.add_option("--color", color, "What the boxes' colours show")->check(CLI::IsMember(&colorings));
+    command.add_option("--direction", direction, "Which way the data flows")->check(CLI::IsMember({"down", "right"}));
+    command.add_option("--theme", theme, "The colours")->check(CLI::IsMember({"light", "dark"}));
   }
-  return command;
-}
 
-void add_run_command(CLI::App& app, Flags& flags) {
-  RunOptions& options = flags.execution;
-  CLI::App& run = add_command(app, flags, "run", "Execute a saved graph or a recorded call",
-                              "model --feed image=cat.npy --fetch scores=out.npy");
-  CLI::Option* const graph = run.add_option("--graph", options.graph, kGraphHelp)->type_name("NAME");
-  run.add_option("--signature", options.signature, "Run this signature, whose keys then name tensors")
-      ->type_name("NAME")
-      ->excludes(graph);
-  add_list(run, "--feed", options.feeds, "[NAME=]VALUE",
-           "A .npy or .npz file, a number or list, or zeros, ones or random[:SHAPE]. An .npz file alone feeds all that "
-           "it holds");
-  add_list(run, "--fetch", options.fetches, "NAME[=OUT.npy]",
-           "A tensor or op to compute; by default, the graph's outputs");
-  run.add_option("--fill", options.request.fill, "The value of every input that is not fed")
-      ->check(CLI::IsMember({"zeros", "ones", "random"}));
-  run.add_option("--seed", options.request.seed, "For random inputs, and ops without a seed")->type_name("N");
-  run.add_option("--checkpoint", options.request.checkpoint,
-                 "Take the variables from this checkpoint or training folder. PREFIX:NAME picks one of several models")
-      ->type_name("PREFIX");
-  run.add_option("--call", options.call, "In a trace, replay the function's Nth call")
-      ->type_name("N")
-      ->check(CLI::PositiveNumber.description(""));
-  run.add_flag("--steps", options.lists_steps, "List each op as it runs");
-  run.add_option("--max-steps", options.max_steps, "Fail after this many ops")
-      ->type_name("N")
-      ->check(CLI::PositiveNumber.description(""));
-  CLI::Option* const nonfinite = run.add_flag("--stop-on-nonfinite", options.stops_on_nonfinite,
-                                              "Exit with 1 at the op whose NaN or infinity spoils a result");
-  add_list(run, "--skip", options.excused, "OPS", "Let this op, type or scope make them")->needs(nonfinite);
-  run.add_flag("--allow-inf", options.allows_infinity, "Stop only for NaN")->needs(nonfinite);
-  add_list(run, "--break", options.breakpoints, "WHERE", "Stop after an op, type or scope, as in 'Relu if max > 10'")
-      ->excludes(nonfinite);
-  run.add_flag("--json", options.as_json, "Print JSON");
-}
-
-void add_model_commands(CLI::App& app, Flags& flags) {
-  CLI::App& summary = add_command(app, flags, "summary", "List a model's layers with their shapes and costs",
-                                  "model --shape image=8x224x224x3");
-  add_shape_flag(summary, flags);
-  summary.add_option("--depth", flags.depth, "How many levels of nested models to list")->type_name("N|all");
-  CLI::App& weights =
-      add_command(app, flags, "weights",
-                  "List the stored weights with their statistics, or save one. PATH may also be a checkpoint",
-                  "model stem/kernel -o kernel.npy");
-  CLI::Option* const name = weights.add_option("NAME", flags.weight, "Only this weight");
-  weights.add_option("-o,--output", flags.output, "Save it")->type_name("OUT.npy")->needs(name);
-  weights.add_flag("--real", flags.as_real, "Give a quantised weight as the real numbers that it stands for");
-  for (CLI::App* command : {&summary, &weights}) {
-    command->add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
-    command->add_flag("--json", flags.as_json, "Print JSON");
+  ViewRequest request() const {
+    ViewRequest request = given;
+    request.depth = parse_depth(depth);
+    if (raw) request.presentation.simplifications = Simplifications::none();
+    for (const auto& [name, coloring] : colorings) {
+      if (name == color) request.presentation.color_by = coloring;
+    }
+    if (direction == "right") request.presentation.direction = Direction::kRight;
+    for (const std::string& shape : shapes) {
+      const size_t equals = shape.rfind('=');
+      const bool has_name = equals != std::string::npos;
+      request.presentation.input_shapes[has_name ? shape.substr(0, equals) : ""] =
+          shape.substr(has_name ? equals + 1 : 0);
+    }
+    if (request.presentation.focus.size() > 2) throw UsageError("--focus takes one op, or two");
+    return request;
   }
-}
 
-void add_history_command(CLI::App& app, Flags& flags) {
-  CLI::App& history =
-      add_command(app, flags, "history", "List each function's traces with their causes, costs and cures",
-                  "run.tftrace --max-traces 2");
-  history
-      .add_option("--max-traces", flags.max_traces,
-                  "Exit with 1 if a function was traced more often, workers included, or the trace is not whole")
-      ->type_name("N")
-      ->check(CLI::NonNegativeNumber);
-  history.add_flag("--allow-harmless", flags.history.allows_harmless,
-                   "Harmless retraces do not count against --max-traces");
-  history.add_flag("--all", flags.history.unfolded, "List like traces one by one");
-  history.add_flag("--internal", flags.history.with_internal, "Also list, and count, TensorFlow's own functions");
-  history.add_flag("--json", flags.as_json, "Print JSON");
-  history.add_flag("--replay", flags.replays, "Tell the run moment by moment, as the window's replay does")
-      ->excludes("--json", "--max-traces");
-}
+  std::vector<std::pair<std::string, ColorBy>> colorings = {{"family", ColorBy::kFamily},
+                                                            {"device", ColorBy::kDevice},
+                                                            {"dtype", ColorBy::kDType},
+                                                            {"parameters", ColorBy::kParameters},
+                                                            {"multiply-adds", ColorBy::kMultiplyAdds},
+                                                            {"output-bytes", ColorBy::kOutputBytes},
+                                                            {"time", ColorBy::kTime}};
+};
 
-void add_lesson_command(CLI::App& app, Flags& flags) {
-  CLI::App& lesson =
-      add_command(app, flags, "lesson", "Run a lesson and check its exercise. Exits with 1 unless it is solved",
-                  "mine.py --solution");
-  lesson.add_flag("--solution", flags.uses_solution, "Put in the lesson's own solution first");
-  lesson.add_option("--html", flags.output, "Write it, or without SCRIPT the whole course, as a static site")
-      ->type_name("FOLDER")
-      ->excludes("--solution");
-}
-
-void add_commands(CLI::App& app, Flags& flags) {
-  CLI::App& view =
-      add_command(app, flags, "view", "Open the window. A .py file is traced first", "model.pb --expand Layer1");
-  view.add_option("--screenshot", flags.output, "Save the settled window as a PNG and exit")->type_name("OUT.png");
-  view.add_option("--tensorflow", flags.run.tensorflow_python, "Run a script on real TensorFlow in this interpreter")
-      ->type_name("PYTHON");
-  add_view_flags(view, flags);
-  view.add_option("--compare", flags.baseline.path, "Show what changed since this earlier file")->type_name("PATH");
-  view.add_option("--compare-graph", flags.baseline.graph, "Show what changed since this earlier graph")
-      ->type_name("NAME");
-
-  CLI::App& trace =
-      add_command(app, flags, "trace", "Run a script and record it", "train.py -o run.tftrace -- --epochs 2");
-  trace.add_option("-o,--output", flags.output, "The trace file; by default SCRIPT.tftrace in this folder")
-      ->type_name("OUT.tftrace");
-  CLI::Option* const real = trace
-                                .add_option("--tensorflow", flags.run.tensorflow_python,
-                                            "Run it on real TensorFlow in this interpreter, not on the built-in engine")
-                                ->type_name("PYTHON");
-  trace.add_flag("--v1", flags.run.uses_v1, "For scripts that say tf.placeholder and tf.Session: TensorFlow 1's API")
-      ->excludes(real);
-  CLI::Option* const no_values =
-      trace.add_flag("--no-values", flags.run.omits_values,
-                     "Keep no value of a tensor, a variable or a constant array; calls cannot be stepped through");
-  trace
-      .add_flag("--catch-nan", flags.run.catches_nan,
-                "Keep the first call whose results or updated variables are not finite")
-      ->excludes(no_values);
-  trace.add_option("--keep-calls", flags.run.kept_calls, "Also keep these calls of each function, as in 5,298-302")
-      ->type_name("CALLS")
-      ->check(problem_with_call_ranges)
-      ->excludes(no_values);
-  trace.add_flag("--try-cures", flags.run.tries_cures,
-                 "At the end, trace a copy of each function with its cures. Its Python runs again");
-  constexpr const char* kProfileHelp =
-      "With --tensorflow: also record op times, optimised graphs and XLA's compilations";
-  trace.add_flag("--profile", flags.run.profiles, kProfileHelp)->excludes("--catch-nan", "--keep-calls");
-  view.add_flag("--profile", flags.run.profiles, kProfileHelp)->needs("--tensorflow");
-  trace.add_option("ARGS", flags.run.arguments, "After --, the script's own arguments");
-
-  add_history_command(app, flags);
-  CLI::App& info =
-      add_command(app, flags, "info", "Describe a file: inputs, outputs, parameters and op counts", "model.pb");
-  CLI::App& ops = add_command(app, flags, "ops", "List a graph's ops with their inputs, dtypes and shapes",
-                              "run.tftrace --graph 'step#2'");
-  for (CLI::App* command : {&info, &ops})
-    command->add_option("--graph", flags.view.graph, kGraphHelp)->type_name("NAME");
-  add_shape_flag(ops, flags);
-  ops.add_flag("--inside", flags.inside, "Also list the ops inside calls, branches and loops");
-  add_model_commands(app, flags);
-  add_run_command(app, flags);
-  add_lesson_command(app, flags);
-  CLI::App& diff =
-      add_command(app, flags, "diff", "List the ops that were added, removed or changed. Exits with 1 if any were",
-                  "old.pb new.pb -o changes.svg");
-  diff.add_option("LATER", flags.second_path, "The later file; without it, two graphs of PATH are compared");
-  add_list(diff, "--graph", flags.diff.graphs, "NAME",
-           "Twice, the earlier and the later graph. Once, that of both files, or the trace to compare with its "
-           "closest earlier one");
-  diff.add_flag("--values", flags.diff.counts_values, "Exit with 1 also if only weights differ");
-  diff.add_option("-o,--output", flags.output, "Also draw the merged graph: .svg .png .pdf")->type_name("OUT");
-  for (CLI::App* command : {&info, &ops, &diff}) command->add_flag("--json", flags.as_json, "Print JSON");
-
-  CLI::App& exporter = add_command(app, flags, "export", "Write a picture of a graph, or the graph itself",
-                                   "model.pb -o model.svg --depth 2");
-  exporter
-      .add_option("-o,--output", flags.output, "Its extension gives the format: .svg .png .pdf .html .dot .pb .pbtxt")
-      ->type_name("OUT")
-      ->required();
-  exporter.add_option("--scope", flags.scope, "Write only this scope")->type_name("SCOPE");
-  exporter.add_option("--scale", flags.export_options.scale, "For PNG, pixels per unit")
-      ->type_name("FACTOR")
-      ->check(CLI::Range(1e-6, 100.0).description(""));
-  exporter.add_flag("--strip-constants", flags.export_options.strip_constants,
-                    "For a GraphDef, leave out the values of constants above 1 KiB");
-  exporter.add_flag("--whole-run", flags.export_options.whole_run,
-                    "For HTML, add the run's source, output, values and replay");
-  exporter.add_flag("--figure", flags.export_options.figure,
-                    "A picture for a page: layers with class and shape, repeats drawn once, and a legend");
-  add_view_flags(exporter, flags);
-}
-
-int dispatch(const std::string& command, Flags& flags, char** argv) {
-  flags.run.script = flags.path;
-  flags.run.trace = flags.output;
-  flags.history.as_json = flags.as_json;
-  if (command == "trace") run_trace(flags.run);
-  if (command == "history" && flags.replays) return run_replay(flags.path);
-  if (command == "history") return run_history(flags.path, flags.history, flags.max_traces);
-  if (command == "diff") {
-    flags.diff.paths = {flags.path};
-    if (!flags.second_path.empty()) flags.diff.paths.push_back(flags.second_path);
-    flags.diff.picture = flags.output;
-    flags.diff.as_json = flags.as_json;
-    return run_diff(flags.diff);
+class ViewCommand final : public Subcommand {
+ public:
+  ViewCommand(CLI::App& app, char** argv)
+      : Subcommand(app, "view", "Open the window. A .py file is traced first", "model.pb --expand Layer1"),
+        argv_(argv) {
+    add_path(parser_, path_, false);
+    parser_.add_option("--screenshot", screenshot_, "Save the settled window as a PNG and exit")->type_name("OUT.png");
+    parser_.add_option("--tensorflow", python_, "Run a script on real TensorFlow in this interpreter")
+        ->type_name("PYTHON");
+    view_.add_all(parser_);
+    parser_.add_option("--compare", earlier_path_, "Show what changed since this earlier file")->type_name("PATH");
+    parser_.add_option("--compare-graph", earlier_graph_, "Show what changed since this earlier graph")
+        ->type_name("NAME");
+    parser_.add_flag("--profile", profiles_, kProfileHelp)->needs("--tensorflow");
   }
-  if (command == "info") return run_info(flags.path, flags.view.graph, flags.as_json);
-  if (command == "ops") return run_ops(flags.path, view_request(flags), flags.inside, flags.as_json);
-  if (command == "summary") return run_summary(flags.path, view_request(flags), flags.as_json);
-  if (command == "weights")
-    return run_weights({flags.path, flags.view.graph, flags.weight, flags.output, flags.as_json, flags.as_real});
-  if (command == "lesson" && !flags.output.empty()) return run_lesson_site(flags.path, flags.output);
-  if (command == "lesson") return run_lesson(flags.path, flags.uses_solution);
-  if (command == "run") return run_run(flags.path, flags.execution);
-  if (flags.theme == "dark") flags.export_options.palette = &dark_palette();
-  if (command == "export")
-    return run_export(flags.path, flags.output, view_request(flags), flags.scope, flags.export_options);
-  open_window({flags.path, view_request(flags), flags.output,
-               flags.theme.empty() ? std::nullopt : std::optional(flags.theme == "dark"), flags.run.tensorflow_python,
-               flags.run.profiles},
-              argv);
-  return 0;
-}
+
+  int run() override {
+    ViewRequest request = view_.request();
+    if (!earlier_path_.empty() || !earlier_graph_.empty()) request.baseline = Baseline{earlier_path_, earlier_graph_};
+    const auto is_dark = view_.theme.empty() ? std::nullopt : std::optional(view_.theme == "dark");
+    open_window({path_, request, screenshot_, is_dark, python_, profiles_}, argv_);
+    return 0;
+  }
+
+ private:
+  char** argv_;
+  std::string path_;
+  std::string screenshot_;
+  std::string python_;
+  std::string earlier_path_;
+  std::string earlier_graph_;
+  ViewFlags view_;
+  bool profiles_ = false;
+};
+
+/// Its flags are checked in Python, with those of the other ways to record. The help only tells the rules.
+class TraceCommand final : public Subcommand {
+ public:
+  /// `passed_on` holds what followed `--` by the time that the command runs.
+  TraceCommand(CLI::App& app, const std::vector<std::string>& passed_on)
+      : Subcommand(app, "trace", "Run a script and record it", "train.py -o run.tftrace -- --epochs 2"),
+        passed_on_(passed_on) {
+    parser_.add_option("SCRIPT", script_, kScriptHelp)->required();
+    parser_.add_option("-o,--output", output_, "The trace file; by default SCRIPT.tftrace in this folder")
+        ->type_name("OUT.tftrace");
+    parser_
+        .add_option("--tensorflow", run_.tensorflow_python,
+                    "Run it on real TensorFlow in this interpreter, not on the built-in engine")
+        ->option_text("PYTHON Excludes: --v1");
+    parser_.add_flag("--v1", run_.uses_v1, "For scripts that say tf.placeholder and tf.Session: TensorFlow 1's API")
+        ->option_text("Excludes: --tensorflow");
+    parser_
+        .add_flag("--no-values", run_.omits_values,
+                  "Keep no value of a tensor, a variable or a constant array; calls cannot be stepped through")
+        ->option_text("Excludes: --catch-nan --keep-calls");
+    parser_
+        .add_flag("--catch-nan", run_.catches_nan,
+                  "Keep the first call whose results or updated variables are not finite")
+        ->option_text("Excludes: --no-values --profile");
+    parser_.add_option("--keep-calls", run_.kept_calls, "Also keep these calls of each function, as in 5,298-302")
+        ->option_text("CALLS Excludes: --no-values --profile");
+    parser_.add_flag("--try-cures", run_.tries_cures,
+                     "At the end, trace a copy of each function with its cures. Its Python runs again");
+    parser_.add_flag("--profile", run_.profiles, kProfileHelp)->option_text("Excludes: --catch-nan --keep-calls");
+    parser_.add_option("ARGS", run_.arguments, "After --, the script's own arguments");
+  }
+
+  int run() override {
+    run_.script = script_;
+    run_.trace = output_;
+    run_.arguments.insert(run_.arguments.end(), passed_on_.begin(), passed_on_.end());
+    become_script(run_);
+  }
+
+ private:
+  const std::vector<std::string>& passed_on_;
+  std::string script_;
+  std::string output_;
+  ScriptRun run_;
+};
+
+class HistoryCommand final : public Subcommand {
+ public:
+  explicit HistoryCommand(CLI::App& app)
+      : Subcommand(app, "history", "List each function's traces with their causes, costs and cures",
+                   "run.tftrace --max-traces 2") {
+    add_path(parser_, path_);
+    parser_
+        .add_option("--max-traces", max_traces_,
+                    "Exit with 1 if a function was traced more often, workers included, or the trace is not whole")
+        ->type_name("N")
+        ->check(CLI::NonNegativeNumber);
+    parser_.add_flag("--allow-harmless", options_.allows_harmless,
+                     "Harmless retraces do not count against --max-traces");
+    parser_.add_flag("--all", options_.unfolded, "List like traces one by one");
+    parser_.add_flag("--internal", options_.with_internal, "Also list, and count, TensorFlow's own functions");
+    add_json_flag(parser_, options_.as_json);
+    parser_.add_flag("--replay", replays_, "Tell the run moment by moment, as the window's replay does")
+        ->excludes("--json", "--max-traces");
+  }
+
+  int run() override { return replays_ ? run_replay(path_) : run_history(path_, options_, max_traces_); }
+
+ private:
+  std::string path_;
+  HistoryOptions options_;
+  std::optional<int64_t> max_traces_;
+  bool replays_ = false;
+};
+
+class InfoCommand final : public Subcommand {
+ public:
+  explicit InfoCommand(CLI::App& app)
+      : Subcommand(app, "info", "Describe a file: inputs, outputs, parameters and op counts", "model.pb") {
+    add_path(parser_, path_);
+    add_graph_flag(parser_, graph_);
+    add_json_flag(parser_, as_json_);
+  }
+
+  int run() override { return run_info(path_, graph_, as_json_); }
+
+ private:
+  std::string path_;
+  std::string graph_;
+  bool as_json_ = false;
+};
+
+class OpsCommand final : public Subcommand {
+ public:
+  explicit OpsCommand(CLI::App& app)
+      : Subcommand(app, "ops", "List a graph's ops with their inputs, dtypes and shapes",
+                   "run.tftrace --graph 'step#2'") {
+    add_path(parser_, path_);
+    add_graph_flag(parser_, view_.given.graph);
+    view_.add_shape(parser_);
+    parser_.add_flag("--inside", inside_, "Also list the ops inside calls, branches and loops");
+    add_json_flag(parser_, as_json_);
+  }
+
+  int run() override { return run_ops(path_, view_.request(), inside_, as_json_); }
+
+ private:
+  std::string path_;
+  ViewFlags view_;
+  bool inside_ = false;
+  bool as_json_ = false;
+};
+
+class SummaryCommand final : public Subcommand {
+ public:
+  explicit SummaryCommand(CLI::App& app)
+      : Subcommand(app, "summary", "List a model's layers with their shapes and costs",
+                   "model --shape image=8x224x224x3") {
+    add_path(parser_, path_);
+    view_.add_shape(parser_);
+    parser_.add_option("--depth", view_.depth, "How many levels of nested models to list")->type_name("N|all");
+    add_graph_flag(parser_, view_.given.graph);
+    add_json_flag(parser_, as_json_);
+  }
+
+  int run() override { return run_summary(path_, view_.request(), as_json_); }
+
+ private:
+  std::string path_;
+  ViewFlags view_;
+  bool as_json_ = false;
+};
+
+class WeightsCommand final : public Subcommand {
+ public:
+  explicit WeightsCommand(CLI::App& app)
+      : Subcommand(app, "weights",
+                   "List the stored weights with their statistics, or save one. PATH may also be a checkpoint",
+                   "model stem/kernel -o kernel.npy") {
+    add_path(parser_, path_);
+    CLI::Option* const name = parser_.add_option("NAME", options_.name, "Only this weight");
+    parser_.add_option("-o,--output", output_, "Save it")->type_name("OUT.npy")->needs(name);
+    parser_.add_flag("--real", options_.as_real, "Give a quantised weight as the real numbers that it stands for");
+    add_graph_flag(parser_, options_.graph);
+    add_json_flag(parser_, options_.as_json);
+  }
+
+  int run() override {
+    options_.path = path_;
+    options_.output = output_;
+    return run_weights(options_);
+  }
+
+ private:
+  std::string path_;
+  std::string output_;
+  WeightsOptions options_;
+};
+
+class RunCommand final : public Subcommand {
+ public:
+  explicit RunCommand(CLI::App& app)
+      : Subcommand(app, "run", "Execute a saved graph or a recorded call",
+                   "model --feed image=cat.npy --fetch scores=out.npy") {
+    add_path(parser_, path_);
+    CLI::Option* const graph = add_graph_flag(parser_, options_.graph);
+    parser_.add_option("--signature", options_.signature, "Run this signature, whose keys then name tensors")
+        ->type_name("NAME")
+        ->excludes(graph);
+    add_list(
+        parser_, "--feed", options_.feeds, "[NAME=]VALUE",
+        "A .npy or .npz file, a number or list, or zeros, ones or random[:SHAPE]. An .npz file alone feeds all that "
+        "it holds");
+    add_list(parser_, "--fetch", options_.fetches, "NAME[=OUT.npy]",
+             "A tensor or op to compute; by default, the graph's outputs");
+    parser_.add_option("--fill", options_.request.fill, "The value of every input that is not fed")
+        ->check(CLI::IsMember({"zeros", "ones", "random"}));
+    parser_.add_option("--seed", options_.request.seed, "For random inputs, and ops without a seed")->type_name("N");
+    parser_
+        .add_option(
+            "--checkpoint", options_.request.checkpoint,
+            "Take the variables from this checkpoint or training folder. PREFIX:NAME picks one of several models")
+        ->type_name("PREFIX");
+    parser_.add_option("--call", options_.call, "In a trace, replay the function's Nth call")
+        ->type_name("N")
+        ->check(CLI::PositiveNumber.description(""));
+    parser_.add_flag("--steps", options_.lists_steps, "List each op as it runs");
+    parser_.add_option("--max-steps", options_.max_steps, "Fail after this many ops")
+        ->type_name("N")
+        ->check(CLI::PositiveNumber.description(""));
+    CLI::Option* const nonfinite = parser_.add_flag("--stop-on-nonfinite", options_.stops_on_nonfinite,
+                                                    "Exit with 1 at the op whose NaN or infinity spoils a result");
+    add_list(parser_, "--skip", options_.excused, "OPS", "Let this op, type or scope make them")->needs(nonfinite);
+    parser_.add_flag("--allow-inf", options_.allows_infinity, "Stop only for NaN")->needs(nonfinite);
+    add_list(parser_, "--break", options_.breakpoints, "WHERE",
+             "Stop after an op, type or scope, as in 'Relu if max > 10'")
+        ->excludes(nonfinite);
+    add_json_flag(parser_, options_.as_json);
+  }
+
+  int run() override { return run_run(path_, options_); }
+
+ private:
+  std::string path_;
+  RunOptions options_;
+};
+
+class LessonCommand final : public Subcommand {
+ public:
+  explicit LessonCommand(CLI::App& app)
+      : Subcommand(app, "lesson", "Run a lesson and check its exercise. Exits with 1 unless it is solved",
+                   "mine.py --solution") {
+    parser_.add_option("SCRIPT", script_, kScriptHelp);
+    parser_.add_flag("--solution", uses_solution_, "Put in the lesson's own solution first");
+    parser_.add_option("--html", site_, "Write it, or without SCRIPT the whole course, as a static site")
+        ->type_name("FOLDER")
+        ->excludes("--solution");
+  }
+
+  int run() override { return site_.empty() ? run_lesson(script_, uses_solution_) : run_lesson_site(script_, site_); }
+
+ private:
+  std::string script_;
+  std::string site_;
+  bool uses_solution_ = false;
+};
+
+class DiffCommand final : public Subcommand {
+ public:
+  explicit DiffCommand(CLI::App& app)
+      : Subcommand(app, "diff", "List the ops that were added, removed or changed. Exits with 1 if any were",
+                   "old.pb new.pb -o changes.svg") {
+    add_path(parser_, earlier_);
+    parser_.add_option("LATER", later_, "The later file; without it, two graphs of PATH are compared");
+    add_list(parser_, "--graph", options_.graphs, "NAME",
+             "Twice, the earlier and the later graph. Once, that of both files, or the trace to compare with its "
+             "closest earlier one");
+    parser_.add_flag("--values", options_.counts_values, "Exit with 1 also if only weights differ");
+    parser_.add_option("-o,--output", picture_, "Also draw the merged graph: .svg .png .pdf")->type_name("OUT");
+    add_json_flag(parser_, options_.as_json);
+  }
+
+  int run() override {
+    options_.picture = picture_;
+    options_.paths = {earlier_};
+    if (!later_.empty()) options_.paths.push_back(later_);
+    return run_diff(options_);
+  }
+
+ private:
+  std::string earlier_;
+  std::string later_;
+  std::string picture_;
+  DiffOptions options_;
+};
+
+class ExportCommand final : public Subcommand {
+ public:
+  explicit ExportCommand(CLI::App& app)
+      : Subcommand(app, "export", "Write a picture of a graph, or the graph itself",
+                   "model.pb -o model.svg --depth 2") {
+    add_path(parser_, path_);
+    parser_.add_option("-o,--output", output_, "Its extension gives the format: .svg .png .pdf .html .dot .pb .pbtxt")
+        ->type_name("OUT")
+        ->required();
+    parser_.add_option("--scope", scope_, "Write only this scope")->type_name("SCOPE");
+    parser_.add_option("--scale", options_.scale, "For PNG, pixels per unit")
+        ->type_name("FACTOR")
+        ->check(CLI::Range(1e-6, 100.0).description(""));
+    parser_.add_flag("--strip-constants", options_.strip_constants,
+                     "For a GraphDef, leave out the values of constants above 1 KiB");
+    parser_.add_flag("--whole-run", options_.whole_run, "For HTML, add the run's source, output, values and replay");
+    parser_.add_flag("--figure", options_.figure,
+                     "A picture for a page: layers with class and shape, repeats drawn once, and a legend");
+    view_.add_all(parser_);
+  }
+
+  int run() override {
+    if (view_.theme == "dark") options_.palette = &dark_palette();
+    return run_export(path_, output_, view_.request(), scope_, options_);
+  }
+
+ private:
+  std::string path_;
+  std::string output_;
+  std::string scope_;
+  ViewFlags view_;
+  ExportOptions options_;
+};
 
 /// `tracescope PATH` means `tracescope view PATH`. A bare word that names no file is taken for a misspelt command.
 void imply_view(CLI::App& app, std::vector<std::string>& arguments) {
@@ -332,13 +472,18 @@ int run(int argc, char** argv) {
   CLI::App app("Shows what tf.function tracing does. `tracescope [PATH]` opens the window.", "tracescope");
   app.set_version_flag("--version", "tracescope " TRACESCOPE_VERSION);
   app.require_subcommand(0, 1);
-  Flags flags;
-  add_commands(app, flags);
+  std::vector<std::string> passed_on;
+  const std::unique_ptr<Subcommand> commands[] = {
+      std::make_unique<ViewCommand>(app, argv), std::make_unique<TraceCommand>(app, passed_on),
+      std::make_unique<HistoryCommand>(app),    std::make_unique<InfoCommand>(app),
+      std::make_unique<OpsCommand>(app),        std::make_unique<SummaryCommand>(app),
+      std::make_unique<WeightsCommand>(app),    std::make_unique<RunCommand>(app),
+      std::make_unique<LessonCommand>(app),     std::make_unique<DiffCommand>(app),
+      std::make_unique<ExportCommand>(app)};
   app.footer("Exit status: 0 done, 1 a check or the script failed, 2 bad usage or unreadable input.");
   imply_view(app, arguments);
 
   // What follows `--` belongs to the script, even if it looks like one of our flags or commands.
-  std::vector<std::string> passed_on;
   if (const auto dashes = std::ranges::find(arguments, "--"); arguments[0] == "trace" && dashes != arguments.end()) {
     passed_on.assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
@@ -355,8 +500,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadInput;
   }
-  flags.run.arguments.insert(flags.run.arguments.end(), passed_on.begin(), passed_on.end());
-  return dispatch(app.get_subcommands().at(0)->get_name(), flags, argv);
+  return (*std::ranges::find_if(commands, &Subcommand::is_chosen))->run();
 }
 
 }  // namespace

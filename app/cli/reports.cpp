@@ -19,47 +19,60 @@ Json type_json(const TensorType& type) {
           {"shape", std::move(shape)}};
 }
 
-Json tensors_json(const std::vector<NamedTensor>& tensors) {
+Json tensor_json(const std::string& name, const TensorType& type) {
+  Json json = {{"name", name}};
+  json.update(type_json(type));
+  return json;
+}
+
+Json tensors_json(const std::vector<ReportedTensor>& tensors) {
   Json list = Json::array();
-  for (const NamedTensor& tensor : tensors) {
-    list.push_back({{"name", tensor.name}});
-    list.back().update(type_json(tensor.type));
-    if (tensor.kind != WeightKind::kVariable)
-      list.back()["state"] = tensor.kind == WeightKind::kOptimizerState ? "optimizer" : "other";
+  for (const ReportedTensor& tensor : tensors) {
+    list.push_back(tensor_json(tensor.name, tensor.type));
+    if (tensor.scales.size() == 1) {
+      list.back().update(
+          {{"scale", tensor.scales[0]}, {"zero_point", tensor.zero_points.empty() ? 0 : tensor.zero_points[0]}});
+    } else if (!tensor.scales.empty()) {
+      list.back().update({{"scales", tensor.scales}, {"zero_points", tensor.zero_points}});
+    }
   }
   return list;
 }
 
-std::string tensors_text(std::string_view heading, const std::vector<NamedTensor>& tensors) {
-  std::string text = tensors.empty() ? "" : fmt::format("{}:\n", heading);
-  for (size_t index = 0; index < std::min(tensors.size(), kMostRowsShown); ++index) {
-    text += fmt::format("  {}  {}\n", printable(tensors[index].name), tensors[index].type.to_string());
+Json variables_json(const std::vector<Weight>& weights) {
+  Json list = Json::array();
+  for (const Weight& weight : weights) {
+    if (weight.kind == WeightKind::kConstant) continue;
+    list.push_back(tensor_json(weight.name, weight.type));
+    if (weight.kind != WeightKind::kVariable) {
+      list.back()["state"] = weight.kind == WeightKind::kOptimizerState ? "optimizer" : "other";
+    } else if (weight.is_trainable) {
+      list.back()["trainable"] = *weight.is_trainable;
+    }
   }
-  if (tensors.size() > kMostRowsShown)
-    text += fmt::format("  and {} more; --json lists all\n", tensors.size() - kMostRowsShown);
-  return text;
+  return list;
 }
 
-/// The model's own variables first, and the state of its training apart.
-std::string variables_text(const std::vector<NamedTensor>& variables) {
-  std::string text;
-  for (const auto& [kind, heading] : {std::pair(WeightKind::kVariable, "Variables"),
-                                      {WeightKind::kOptimizerState, "Optimiser's state"},
-                                      {WeightKind::kOtherState, "Other state"}}) {
-    std::vector<NamedTensor> chosen;
-    for (const NamedTensor& variable : variables) {
-      if (variable.kind == kind) chosen.push_back(variable);
-    }
-    text += tensors_text(heading, chosen);
+Json entries_json(const ModelReport::Entries& entries) {
+  // The names are distinct already, and a search for each would take quadratic time.
+  return Json::object_t(entries.begin(), entries.end());
+}
+
+Json warnings_json(const std::vector<ModelWarning>& warnings) {
+  Json list = Json::array();
+  for (const ModelWarning& warning : warnings) {
+    list.push_back({{"kind", warning.key()},
+                    {"severity", warning.severity() == Severity::kError ? "error" : "warning"},
+                    {"names", warning.names},
+                    {"text", warning.text()}});
   }
-  return text;
+  return list;
 }
 
 Json features_json(const GraphInterface& interface) {
   Json list = Json::array();
   for (const ExampleFeature& feature : interface.features) {
-    list.push_back({{"name", feature.name}});
-    list.back().update(type_json(feature.type));
+    list.push_back(tensor_json(feature.name, feature.type));
     list.back().update({{"kind", feature.kind},
                         {"required", feature.is_required},
                         {"input", std::ranges::find(interface.inputs, feature.input, &NamedTensor::op)->name}});
@@ -67,17 +80,43 @@ Json features_json(const GraphInterface& interface) {
   return list;
 }
 
-std::string features_text(const GraphInterface& interface) {
-  std::string text;
-  OpId input = kNoOp;
-  for (const ExampleFeature& feature : interface.features) {
-    if (std::exchange(input, feature.input) != feature.input) {
-      text += fmt::format("Features of each tf.Example in {}:\n",
-                          printable(std::ranges::find(interface.inputs, input, &NamedTensor::op)->name));
-    }
-    text += fmt::format("  {}  {}  {}, {}\n", printable(feature.name), feature.type.to_string(), feature.kind,
-                        feature.is_required ? "required" : "optional");
+Json info_json(const Document& document, const FileSummary& summary) {
+  const ModelReport& model = summary.model;
+  const GraphInterface& interface = model.interface;
+  Json graphs = Json::array();
+  for (const GraphEntry& entry : document.graphs) graphs.push_back(entry.name);
+  return {{"kind", kind_name(document.file.kind)},
+          {"properties", entries_json(model.properties)},
+          {"metadata", entries_json(model.metadata)},
+          {"warnings", warnings_json(model.warnings)},
+          {"nodes", summary.node_count},
+          {"ops", summary.op_counts},
+          {"functions", summary.function_count},
+          {"function_nodes", summary.function_node_count},
+          {"signatures", summary.signatures},
+          {"graph", summary.graph_name},
+          {"inputs", tensors_json(model.inputs)},
+          {"outputs", tensors_json(model.outputs)},
+          {"outputs_guessed", interface.are_outputs_guessed},
+          {"features", features_json(interface)},
+          {"variables", variables_json(model.weights)},
+          {"parameters", interface.parameter_count},
+          {"trainable_parameters", interface.trainable_count ? Json(*interface.trainable_count) : Json()},
+          {"optimizer_state", interface.optimizer_state_count},
+          {"other_state", interface.other_state_count},
+          {"unused_in_checkpoint", summary.surplus ? Json(summary.surplus->stored - summary.surplus->used) : Json()},
+          {"graphs", std::move(graphs)}};
+}
+
+std::string section_text(const DetailSection& section) {
+  std::string text = section.lines.empty() ? "" : section.heading + ":\n";
+  for (size_t index = 0; index < std::min(section.lines.size(), kMostRowsShown); ++index) {
+    const DetailLine& line = section.lines[index];
+    text +=
+        fmt::format("  {}{}{}\n", line.text, line.text.empty() ? "" : (section.is_prose ? ": " : "  "), line.detail);
   }
+  if (section.lines.size() > kMostRowsShown)
+    text += fmt::format("  and {} more; --json lists all\n", section.lines.size() - kMostRowsShown);
   return text;
 }
 
@@ -102,30 +141,7 @@ std::vector<OpId> listed_ops(const FlatGraph& flat, bool inside) {
 
 std::string info_report(const Document& document, const std::string& graph_name, bool as_json) {
   const FileSummary summary = summarize_file(document, graph_name);
-  if (as_json) {
-    Json graphs = Json::array();
-    for (const GraphEntry& entry : document.graphs) graphs.push_back(entry.name);
-    return dump({{"kind", kind_name(document.file.kind)},
-                 {"nodes", summary.node_count},
-                 {"ops", summary.op_counts},
-                 {"functions", summary.function_count},
-                 {"function_nodes", summary.function_node_count},
-                 {"signatures", summary.signatures},
-                 {"graph", summary.graph_name},
-                 {"inputs", tensors_json(summary.interface.inputs)},
-                 {"outputs", tensors_json(summary.interface.outputs)},
-                 {"outputs_guessed", summary.interface.are_outputs_guessed},
-                 {"features", features_json(summary.interface)},
-                 {"variables", tensors_json(summary.interface.variables)},
-                 {"parameters", summary.interface.parameter_count},
-                 {"optimizer_state", summary.interface.optimizer_state_count},
-                 {"other_state", summary.interface.other_state_count},
-                 {"unused_in_checkpoint",
-                  summary.surplus ? Json(summary.surplus->stored - summary.surplus->used) : Json()},
-                 {"graphs", std::move(graphs)}},
-                2) +
-           "\n";
-  }
+  if (as_json) return dump(info_json(document, summary), 2) + "\n";
 
   std::string text = fmt::format("{}: {}, {}", printable(document.path.string()), kind_name(document.file.kind),
                                  counted(summary.node_count, "op"));
@@ -139,9 +155,8 @@ std::string info_report(const Document& document, const std::string& graph_name,
     text += fmt::format("Graph: {} (of {}; --json lists all, --graph picks one)\n", summary.graph_name,
                         document.graphs.size());
   }
-  text += tensors_text("Inputs", summary.interface.inputs) + features_text(summary.interface) +
-          tensors_text(summary.interface.outputs_heading(), summary.interface.outputs) +
-          variables_text(summary.interface.variables) + "Parameters: " + describe_parameters(summary.interface) + "\n";
+  for (const DetailSection& section : report_sections(summary.model, false)) text += section_text(section);
+  text += "Parameters: " + describe_parameters(summary.model.interface) + "\n";
   if (summary.surplus) text += summary.surplus->describe() + ".\n";
   std::vector<std::pair<std::string, int64_t>> by_count(summary.op_counts.begin(), summary.op_counts.end());
   std::ranges::stable_sort(by_count, std::greater(), &std::pair<std::string, int64_t>::second);

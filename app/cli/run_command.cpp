@@ -11,7 +11,6 @@
 #include "app/workspace/debug/kept_calls.h"
 #include "app/workspace/debug/run_verdict.h"
 #include "app/workspace/document/output_guard.h"
-#include "engine/analysis/gradient_links.h"
 #include "engine/core/tensor_list.h"
 #include "engine/loading/recorded_call.h"
 #include "formats/system/error.h"
@@ -150,9 +149,9 @@ class Runner {
         debugger_(PreparedRun(document, entry, request),
                   {0, options.stops_on_nonfinite ? HistoryBudget().snapshot_bytes : 0}),
         values_(debugger_.setup().fetches.size()) {
-    for (const std::string& text : options.breakpoints) debugger_.breakpoints.emplace_back(text, debugger_.flat());
+    for (const std::string& text : options.breakpoints) debugger_.breakpoints.emplace_back(text, debugger_.names());
     for (const std::string& pattern : options.excused) {
-      const std::vector<bool> matches = ops_matching(debugger_.flat(), pattern);
+      const std::vector<bool> matches = debugger_.names().require_ops(pattern);
       for (size_t op = 0; op < matches.size(); ++op) debugger_.is_excused[op] = debugger_.is_excused[op] || matches[op];
     }
     debugger_.excuses_infinity = options.allows_infinity;
@@ -259,7 +258,12 @@ class Runner {
     const Step& step = entry.step;
     std::fputs(printable(entry.printed, true).c_str(), stderr);
     ++observed_count_;
-    debugger_.for_each_fetched(op, step, [&](size_t index, const Array& value) { values_[index] = value; });
+    debugger_.for_each_fetched(op, step, [&](size_t index, const Array& value) {
+      // Whoever asks for a variable wants what it holds, and not its handle.
+      const bool is_variable =
+          !options_.fetches.empty() && is_variable_handle(value) && state_of(value).value.has_value();
+      values_[index] = is_variable ? state_of(value).value : value;
+    });
     if (!options_.lists_steps) return;
     const std::string& type = step.graph->node(step.node).type;
     if (options_.as_json) {
@@ -314,8 +318,7 @@ class Runner {
       outcome_.report += fmt::format("  from {}: {}\n", source.name, source.value);
       details["inputs"].push_back({{"name", source.name}, {"value", source.value}});
     }
-    const std::vector<OpId> forward =
-        op != kNoOp ? find_gradient_links(debugger_.flat(), op).forward : std::vector<OpId>();
+    const std::vector<OpId> forward = op != kNoOp ? debugger_.facts().gradient_links(op).forward : std::vector<OpId>();
     details["forward_op"] = forward.empty() ? Json() : Json(debugger_.flat().path(forward[0]));
     if (!forward.empty()) outcome_.report += "  in the gradient of " + introduce(forward[0]) + "\n";
     const std::optional<BatchRow>& row = debugger_.batch_row();

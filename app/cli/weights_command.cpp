@@ -59,6 +59,7 @@ Json weight_json(const MeasuredWeight& row) {
   if (row.statistics && row.statistics->finite_count > 0)
     json.update({{"min", row.statistics->min}, {"max", row.statistics->max}, {"mean", row.statistics->mean}});
   json["kind"] = weight_kind_key(row.weight->kind);
+  json["trainable"] = row.weight->is_trainable ? Json(*row.weight->is_trainable) : Json();
   json["key"] = row.weight->key;
   if (row.weight->read_real) json["quantized"] = true;
   if (row.weight->is_unused) json["unused"] = true;
@@ -71,6 +72,7 @@ std::string weight_remarks(const MeasuredWeight& row, bool is_name_shared) {
   const auto add = [&](const std::string& remark) { text += (text.empty() ? "  " : "; ") + remark; };
   if (row.weight->kind == WeightKind::kOptimizerState) add("optimiser state");
   if (row.weight->kind == WeightKind::kOtherState) add("not a parameter");
+  if (row.weight->kind == WeightKind::kVariable && row.weight->is_trainable == false) add("not trainable");
   if (row.weight->read_real)
     add(row.type == row.weight->type ? "quantised; --real gives its real numbers"
                                      : "stored as " + row.weight->type.to_string());

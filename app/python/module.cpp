@@ -138,8 +138,8 @@ void bind_recording(py::module_& module) {
                }
                if (recording) recording->layer(std::move(note));
              });
-  module.def("record_error", [](Text summary, Text traceback, SourceLine place) {
-    if (recording) recording->error({to_bytes(summary), to_bytes(traceback), place});
+  module.def("record_error", [](Text summary, Text traceback, SourceLine place, uint8_t kind) {
+    if (recording) recording->error({to_bytes(summary), to_bytes(traceback), place, static_cast<ScriptFault>(kind)});
   });
   module.def("record_graph", [](const OpGraph& graph, const std::string& name, SourceLine place) {
     if (recording) recording->explicit_graph(graph, name, place);

@@ -14,10 +14,9 @@ constexpr double kSourceShare = 0.6;
 void draw_error(const Ui& ui, Dialogs& dialogs) {
   ImGui::PushStyleColor(ImGuiCol_ChildBg, packed(ui.palette.panel.mixed_with(ui.palette.error, 0.14)));
   const std::string text = shortened(ui.workspace.error(), 700);
-  // The engine names that flag whenever a script leaves its subset.
   ScriptSession& script = ui.workspace.script();
-  const bool offers_tensorflow = script.buffer() != nullptr && !script.runs_on_tensorflow() &&
-                                 ui.workspace.error().find("--tensorflow") != std::string::npos;
+  const bool offers_tensorflow =
+      script.buffer() != nullptr && !script.runs_on_tensorflow() && ui.workspace.error_offers_tensorflow();
   const float text_width = ImGui::GetContentRegionAvail().x - em(offers_tensorflow ? 20 : 7);
   const float height =
       std::max(ImGui::CalcTextSize(text.c_str(), nullptr, false, text_width).y + em(0.5F), ImGui::GetFrameHeight());

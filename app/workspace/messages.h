@@ -10,10 +10,15 @@ namespace tracescope {
 
 /// What the parts of a workspace have to tell the user. The texts are printable, and empty if there is nothing to say.
 struct Messages {
-  std::string error;   ///< Stays until it is dismissed, or another document opens.
-  std::string notice;  ///< A few words for the status line.
+  std::string error;               ///< Stays until it is dismissed, or another document opens.
+  std::string notice;              ///< A few words for the status line.
+  bool offers_tensorflow = false;  ///< The error is one that a run on real TensorFlow may cure.
 
-  void report(const std::exception& failure) { error = printable(failure.what(), true); }
+  void report(std::string_view text, bool needs_tensorflow = false) {
+    error = printable(text, true);
+    offers_tensorflow = needs_tensorflow;
+  }
+  void report(const std::exception& failure) { report(failure.what()); }
   void note_written(const std::filesystem::path& path) { notice = "Wrote " + printable(path.string()); }
 };
 

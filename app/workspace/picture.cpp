@@ -96,7 +96,7 @@ void Picture::draw(std::string activity, Load load, ViewRequest request, bool ke
           outline_of(drawing.comparison ? drawing.comparison->entry : graphs[drawing.graph], request.presentation);
       const ViewState view = earlier ? ViewState::carried_over(*outline, *earlier->outline, earlier->view)
                                      : requested_view(*outline, request);
-      if (!request.expand.empty()) item_to_show = require_groups(*outline, request.expand.back())[0];
+      if (!request.expand.empty()) item_to_show = require_items(*outline, request.expand.back())[0];
       for (OpId op = 0; !request.selected_op.empty() && op_to_select == kNoOp && op < outline->flat().size(); ++op) {
         if (request.selected_op.ends_with(outline->flat().node(op).name) &&
             outline->flat().path(op) == request.selected_op)

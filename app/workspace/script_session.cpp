@@ -91,15 +91,11 @@ bool ScriptSession::report_syntax_error(const Document& run) {
   const TraceLog& log = *run.log();
   if (news_.opening || news_.continues || log.errors.empty() || log.events.size() > log.outputs.size()) return false;
   const ErrorRecord& error = log.errors.back();
-  const std::string kind = error.summary.substr(0, error.summary.find(':'));
-  if (kind != "SyntaxError" && kind != "IndentationError" && kind != "TabError") return false;
-  // One that `exec` or an import raised has a traceback, and a run before it.
-  if (!error.raised_at.is_known() || error.raised_at.source != 0 || error.traceback.starts_with("Traceback"))
-    return false;
+  if (error.kind != ScriptFault::kSyntax || !error.raised_at.is_known() || error.raised_at.source != 0) return false;
   const std::vector<std::string_view> lines = split(log.sources[0].text, '\n');
   syntax_error_line_ = error.raised_at.line;
   const std::string_view quoted = syntax_error_line_ <= std::ssize(lines) ? lines[syntax_error_line_ - 1] : "";
-  messages_.error = printable("Nothing ran. " + error.summary + "\n" + shortened(quoted, 200), true);
+  messages_.report("Nothing ran. " + error.summary + "\n" + shortened(quoted, 200));
   return true;
 }
 

@@ -117,7 +117,7 @@ void StepSession::apply_breakpoints() {
   debugger_->breakpoints.clear();
   for (const std::string& text : std::exchange(breakpoints_, {})) {
     try {
-      debugger_->breakpoints.emplace_back(text, debugger_->flat());
+      debugger_->breakpoints.emplace_back(text, debugger_->names());
       breakpoints_.push_back(text);
     } catch (const UsageError& error) {
       problem_ = printable(error.what());

@@ -2,6 +2,7 @@
 
 #include "app/workspace/document/runs/run_catalogue.h"
 #include "app/workspace/script/script_runner.h"
+#include "formats/facts/model_names.h"
 #include "formats/system/file_watcher.h"
 #include "formats/system/text.h"
 
@@ -101,7 +102,7 @@ void Workspace::compare_with_optimized() {
   const int32_t graph = picture_.graph_index();
   const int32_t optimized = document.find_form(graph, Form::kOptimized);
   if (optimized < 0) {
-    messages_.error = "There is no optimised graph: " + why_not_run(document, graph, Form::kOptimized) + ".";
+    messages_.report("There is no optimised graph: " + why_not_run(document, graph, Form::kOptimized) + ".", true);
   } else if (picture_.comparison() != nullptr && graph == optimized) {
     picture_.show_graph(document.find_form(graph, Form::kTraced));
   } else {
@@ -184,13 +185,18 @@ void Workspace::place_cursor() {
   if (flat.inferred().replaces_stored() && flat.inferred().failed_op != kNoOp)
     cursor_.go_to_op(flat.inferred().failed_op);
   replay_.follow_moment();
-  if (const auto& focus = picture_.presentation().focus; !focus.empty()) cursor_.go_to_op(require_op(flat, focus[0]));
+  if (const auto& focus = picture_.presentation().focus; !focus.empty()) {
+    const ModelNames names =
+        names_of(picture_.scene()->outline->shared_facts(), picture_.presentation().simplifications);
+    cursor_.go_to_op(names.require(focus[0], ModelNames::Use::kShow).op);
+  }
 }
 
 void Workspace::note_script_error() {
   const TraceLog* log = picture_.document()->log();
   const bool script_failed = log != nullptr && !log->errors.empty();
-  messages_.error = script_failed ? "The script failed: " + printable(log->errors.back().summary, true) : "";
+  messages_.report(script_failed ? "The script failed: " + log->errors.back().summary : "",
+                   script_failed && log->errors.back().kind == ScriptFault::kNeedsTensorFlow);
   cursor_.show_line(script_failed ? log->errors.back().raised_at : SourceLine{});
 }
 

@@ -59,6 +59,7 @@ class Workspace {
   std::string activity() const;
   const std::string& error() const { return messages_.error; }
   const std::string& notice() const { return messages_.notice; }
+  bool error_offers_tensorflow() const { return messages_.offers_tensorflow; }
   void dismiss_error() { messages_.error.clear(); }
 
  private:

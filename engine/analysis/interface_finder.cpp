@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/analysis/analyse.h"
 #include "engine/analysis/example_features.h"
 #include "engine/analysis/likely_outputs.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
-#include "formats/trace/model_notes.h"
 
 namespace tracescope {
 namespace {
@@ -104,26 +102,6 @@ GraphInterface find_interface(const ModelFacts& facts, const ServingSignature* s
   std::vector<OpId> input_ops;
   for (const NamedTensor& input : interface.inputs) input_ops.push_back(input.op);
   interface.features = find_example_features(flat, input_ops);
-  return interface;
-}
-
-GraphInterface find_interface(const FlatGraph& flat, const ServingSignature* signature,
-                              const std::vector<std::string>* traced_outputs, const ModelNotes* notes) {
-  // The pointer owns nothing, which is safe because the facts do not outlive this call.
-  const auto facts = analyse(std::shared_ptr<const FlatGraph>(std::shared_ptr<void>(), &flat), {nullptr, signature});
-  GraphInterface interface = find_interface(*facts, signature, traced_outputs);
-  std::vector<NamedTensor> by_path;
-  for (const NamedTensor& variable : interface.variables) {
-    if (notes == nullptr || flat.instance_index(variable.op) != 0) continue;
-    const auto path = notes->variable_paths.find(flat.node(variable.op).name);
-    if (path != notes->variable_paths.end())
-      by_path.push_back({path->second, variable.type, variable.op, variable.kind});
-  }
-  interface.variables.insert(interface.variables.begin(), by_path.begin(), by_path.end());
-  for (OpId op = 0; op < flat.instances()[0].graph->size(); ++op) {
-    if (is_variable(flat, op) && facts->weight_of(op) == kNoWeight)
-      interface.variables.push_back({std::string(flat.node(op).name), {}, op, WeightKind::kOtherState});
-  }
   return interface;
 }
 

@@ -12,8 +12,10 @@
 
 namespace tracescope {
 
-ModelRun::ModelRun(std::shared_ptr<const FlatGraph> opened, uint64_t seed)
-    : flat(std::move(opened)), graph(load_graph(flat->module(), *flat->instances()[0].graph)) {
+ModelRun::ModelRun(std::shared_ptr<const ModelFacts> analysed, uint64_t seed)
+    : facts(std::move(analysed)),
+      flat(facts->shared_flat()),
+      graph(load_graph(flat->module(), *flat->instances()[0].graph)) {
   check_run_length(*graph);
   runtime.replay_seed = seed;
 }

@@ -7,7 +7,7 @@
 
 #include "engine/core/op_graph.h"
 #include "engine/core/runtime.h"
-#include "formats/graph/flat_graph.h"
+#include "formats/facts/model_facts.h"
 
 namespace tracescope {
 
@@ -28,9 +28,10 @@ struct ModelRun {
   };
 
   /// Throws EngineError if no run of the graph could finish.
-  ModelRun(std::shared_ptr<const FlatGraph> opened, uint64_t seed);
+  ModelRun(std::shared_ptr<const ModelFacts> analysed, uint64_t seed);
 
-  /// With its calls opened. Its ops are numbered as in every picture of the graph.
+  std::shared_ptr<const ModelFacts> facts;
+  /// That of the facts, with its calls opened. Its ops are numbered as in every picture of the graph.
   std::shared_ptr<const FlatGraph> flat;
   std::shared_ptr<OpGraph> graph;
   Runtime runtime;

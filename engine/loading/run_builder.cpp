@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
-
-#include "engine/loading/op_lookup.h"
 #include "engine/loading/recorded_call.h"
 #include "engine/loading/saved_variables.h"
 #include "engine/run/run_setup.h"
@@ -17,12 +14,8 @@
 
 namespace tracescope {
 
-RunBuilder::RunBuilder(const ModelSource& source, ModelRun& run)
-    : source_(source),
-      run_(run),
-      flat_(*run.flat),
-      interface_(find_interface(flat_, source.signature,
-                                source.is_traced_call ? &source.file.log->traces[source.trace].outputs : nullptr)) {
+RunBuilder::RunBuilder(const ModelSource& source, ModelRun& run, ModelNames names)
+    : source_(source), run_(run), flat_(*run.flat), interface_(run.facts->interface()), names_(std::move(names)) {
   for (const FlatGraph::Instance& instance : flat_.instances()) {
     const OpGraph* caller = instance.caller == kNoOp ? nullptr : graphs_[flat_.instance_index(instance.caller)];
     // A function that calls itself is loaded without that callee.
@@ -31,20 +24,11 @@ RunBuilder::RunBuilder(const ModelSource& source, ModelRun& run)
                           ? run.graph.get()
                           : (is_loaded ? caller->function(instance.graph->name()).get() : nullptr));
   }
-  if (source.signature != nullptr) {
-    for (const auto& tensor : source.signature->inputs) input_keys_.emplace(tensor.key, &tensor);
-    for (const auto& tensor : source.signature->outputs) output_keys_.emplace(tensor.key, &tensor);
-  }
-  for (const NamedTensor& variable : interface_.variables) {
-    variables_by_name_.emplace(variable.name, variable.op);
-    variables_by_op_.emplace(variable.op, &variable);
-  }
-  for (const NamedTensor& input : interface_.inputs) {
-    const auto key = input_keys_.find(input.name);
-    const Graph& root = *flat_.instances()[0].graph;
-    const auto tensor = key != input_keys_.end() ? root.find_tensor(key->second->tensor_name) : std::nullopt;
-    inputs_by_tensor_.emplace(std::pair(input.op, tensor ? tensor->port : 0), &input);
-  }
+  for (const NamedTensor& variable : interface_.variables) variables_by_op_.emplace(variable.op, &variable);
+  std::unordered_map<std::string_view, int32_t> ports;
+  for (const ModelFacts::Key& key : run.facts->input_keys()) ports.emplace(key.name, key.port);
+  for (const NamedTensor& input : interface_.inputs)
+    inputs_by_tensor_.emplace(std::pair(input.op, ports[input.name]), &input);
   // The graph's own parameters are fed like placeholders.
   run.graph->parameters.clear();
   run.graph->outputs.clear();
@@ -163,40 +147,15 @@ OpGraph& RunBuilder::graph_of(OpId op) const {
 const OpNode& RunBuilder::node_of(OpId op) const { return graph_of(op).node(flat_.node_id(op)); }
 
 ModelRun::Tensor RunBuilder::locate(const std::string& name, bool is_input) const {
-  std::string tensor_name = name;
-  const auto& keys = is_input ? input_keys_ : output_keys_;
-  if (const auto key = keys.find(name); key != keys.end()) {
-    tensor_name = key->second->tensor_name;
-  } else if (is_input && variables_by_name_.contains(name)) {
-    return {name, variables_by_name_.at(name), 0};
-  }
-  const size_t colon = tensor_name.rfind(':');
-  int32_t port = 0;
-  const char* const end = tensor_name.data() + tensor_name.size();
-  const bool has_port = colon != std::string::npos && std::from_chars(&tensor_name[colon + 1], end, port).ptr == end;
-  const OpId op = find_op_or_key(has_port ? tensor_name.substr(0, colon) : tensor_name);
+  const Named named = names_.require(name, is_input ? ModelNames::Use::kFeed : ModelNames::Use::kFetch);
+  const OpId op = named.op;
+  const int32_t port = named.port.value_or(0);
   const auto output_count = std::ssize(node_of(op).outputs);
-  if (!has_port && !is_input && output_count == 0) return {name, op, kControlPort};
+  if (!named.port && !is_input && output_count == 0) return {name, op, kControlPort};
   if (port < 0 || port >= output_count)
     throw UsageError(
         fmt::format("there is no tensor '{}': that op has {}", printable(name), counted(output_count, "output")));
   return {name, op, port};
-}
-
-OpId RunBuilder::find_op_or_key(const std::string& path) const {
-  if (const auto top_level = flat_.instances()[0].graph->find(path)) return *top_level;
-  try {
-    return require_op(flat_, path);
-  } catch (const UsageError&) {
-    if (source_.signature == nullptr) throw;
-    const auto keys = [](const std::vector<NamedTensor>& tensors) {
-      std::string text;
-      for (const NamedTensor& tensor : tensors) text += " '" + printable(tensor.name) + "'";
-      return text;
-    };
-    throw UsageError(fmt::format("there is no tensor '{}'; the signature '{}' takes{} and gives{}", printable(path),
-                                 source_.name, keys(interface_.inputs), keys(interface_.outputs)));
-  }
 }
 
 void RunBuilder::add_default_targets() {
@@ -223,6 +182,8 @@ void RunBuilder::add_default_targets() {
 /// For a variable, that of its value.
 TensorType RunBuilder::expected_type(const ModelRun::Tensor& tensor) const {
   if (variables_by_op_.contains(tensor.op)) return variables_by_op_.at(tensor.op)->type;
+  // The handle of an iterator or a table has no value that could be given.
+  if (is_variable(flat_, tensor.op)) return {};
   TensorType type = flat_.output_type(tensor.op, tensor.port);
   if (const auto input = inputs_by_tensor_.find({tensor.op, tensor.port}); input != inputs_by_tensor_.end())
     type.shape = type.shape.merged_with(input->second->type.shape).value_or(type.shape);

@@ -5,24 +5,25 @@
 #include <stop_token>
 #include <unordered_map>
 
-#include "engine/analysis/interface_finder.h"
 #include "engine/loading/model_run.h"
 #include "engine/loading/model_source.h"
 #include "engine/run/pruning.h"
+#include "formats/facts/graph_interface.h"
+#include "formats/facts/model_names.h"
 
 namespace tracescope {
 
-/// Sets a ModelRun up: choose targets, feed, fill, finish, in that order. Both of its arguments must outlive it.
+/// Sets a ModelRun up: choose targets, feed, fill, finish, in that order. The source and the run must outlive it.
 /// Its methods throw UsageError, FileError or EngineError.
 class RunBuilder {
  public:
   using MakeValue = std::function<Array(const std::string& name, const TensorType& type)>;
 
-  RunBuilder(const ModelSource& source, ModelRun& run);
+  RunBuilder(const ModelSource& source, ModelRun& run, ModelNames names);
 
-  /// A tensor is named by a signature's key, or by its op's path and maybe ":PORT".
+  /// It takes any name that ModelNames does.
   ModelRun::Tensor locate(const std::string& name, bool is_input) const;
-  const std::vector<NamedTensor>& inputs() const { return interface_.inputs; }
+  const ModelNames& names() const { return names_; }
   TensorType expected_type(const ModelRun::Tensor& tensor) const;
 
   /// The graph's own outputs are targets if there are no fetches, or with `keeps_outputs`.
@@ -39,7 +40,6 @@ class RunBuilder {
  private:
   OpGraph& graph_of(OpId op) const;
   const OpNode& node_of(OpId op) const;
-  OpId find_op_or_key(const std::string& path) const;
   void add_default_targets();
   void add_target(OpId op, int32_t port);
   void apply_feeds();
@@ -51,11 +51,9 @@ class RunBuilder {
   const ModelSource& source_;
   ModelRun& run_;
   const FlatGraph& flat_;
-  GraphInterface interface_;
+  const GraphInterface& interface_;
+  ModelNames names_;
   std::vector<OpGraph*> graphs_;  ///< Per instance of the flat graph.
-  std::unordered_map<std::string_view, const ServingSignature::Tensor*> input_keys_;
-  std::unordered_map<std::string_view, const ServingSignature::Tensor*> output_keys_;
-  std::unordered_map<std::string_view, OpId> variables_by_name_;
   std::unordered_map<OpId, const NamedTensor*> variables_by_op_;
   std::map<std::pair<OpId, int32_t>, const NamedTensor*> inputs_by_tensor_;
   std::vector<Dependencies::Place> targets_;

@@ -31,6 +31,14 @@ inline std::string_view take_component(std::string_view& name) {
   return first;
 }
 
+/// "__inference_step_1234" becomes "step".
+inline std::string_view readable_function_name(std::string_view name) {
+  constexpr std::string_view kPrefix = "__inference_";
+  const size_t last = name.find_last_not_of("0123456789");
+  if (!name.starts_with(kPrefix) || last <= kPrefix.size() || name[last] != '_') return name;
+  return name.substr(kPrefix.size(), last - kPrefix.size());
+}
+
 inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
 }

@@ -70,6 +70,9 @@ void add_meta_graph(const Bytes& meta_graph_def, GraphFile& file) {
       const auto info = parse_message<proto::MetaGraphDef::Info>(field->bytes);
       for (const std::string& tag : info.tags()) graph.name += (graph.name.empty() ? "" : ",") + tag;
       graph.is_for_serving = std::ranges::count(info.tags(), "serve") > 0;
+      if (!info.tensorflow_version().empty())
+        file.properties.emplace_back("producer", "TensorFlow " + info.tensorflow_version());
+      if (!graph.name.empty()) file.properties.emplace_back("tags", graph.name);
     } else if (field->holds_bytes(proto::MetaGraphDef::kSaverDefFieldNumber)) {
       const auto saver = parse_message<proto::MetaGraphDef::Saver>(field->bytes);
       graph.restore_op = saver.restore_op_name();
@@ -100,6 +103,8 @@ void add_meta_graph(const Bytes& meta_graph_def, GraphFile& file) {
 
 void add_saved_model(const Bytes& saved_model, GraphFile& file) {
   for (WireReader reader(saved_model.view()); const auto field = reader.next();) {
+    if (field->holds_integer(proto::SavedModel::kSavedModelSchemaVersionFieldNumber))
+      file.properties.emplace_back("format version", std::to_string(field->integer));
     if (field->holds_bytes(fields::kSavedModelMetaGraph)) add_meta_graph(saved_model.slice(field->bytes), file);
   }
 }

@@ -90,8 +90,10 @@ class LogBuilder {
       case proto::TraceRecord::kEnding: add_ending(record_.ending(), payload); break;
       case proto::TraceRecord::kOutput: add_output(record_.output()); break;
       case proto::TraceRecord::kError:
-        log.errors.push_back(
-            {record_.error().summary(), record_.error().traceback(), line(record_.error().raised_at())});
+        log.errors.push_back({record_.error().summary(), record_.error().traceback(), line(record_.error().raised_at()),
+                              proto::ErrorRaised::ScriptFault_IsValid(record_.error().kind())
+                                  ? static_cast<ScriptFault>(record_.error().kind())
+                                  : ScriptFault::kOther});
         break;
       case proto::TraceRecord::kRejection: add_rejection(record_.rejection()); break;
       case proto::TraceRecord::kConversion:

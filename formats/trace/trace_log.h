@@ -160,10 +160,17 @@ struct StateRecord {
 
 enum class EventKind : uint8_t { kTrace, kCall, kOutput, kFailure, kRejection, kState };
 
+enum class ScriptFault : uint8_t {
+  kOther,
+  kSyntax,           ///< The script could not be compiled, so nothing ran.
+  kNeedsTensorFlow,  ///< The built-in engine lacks something that the script asked for.
+};
+
 struct ErrorRecord {
   std::string summary;
   std::string traceback;
   SourceLine raised_at;
+  ScriptFault kind = ScriptFault::kOther;
 };
 
 /// Every index in a log is in range.

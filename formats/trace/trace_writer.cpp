@@ -256,6 +256,7 @@ void TraceWriter::add(const ErrorRecord& error) {
   auto& message = *record.mutable_error();
   message.set_summary(error.summary);
   message.set_traceback(error.traceback);
+  message.set_kind(static_cast<proto::ErrorRaised::ScriptFault>(error.kind));
   to_proto(error.raised_at, *message.mutable_raised_at());
   append(serialize(record));
 }

@@ -84,8 +84,19 @@ def test_a_files_forward_op_comes_from_the_dataflow_or_is_not_given(tracescope, 
 
 
 @pytest.mark.parametrize("calls", ["0", "5-3", "a", "1,,2"])
-def test_calls_that_cannot_be_meant_are_refused(tracescope, calls):
+def test_calls_that_cannot_be_meant_are_refused(tracescope, tmp_path, calls):
+    (tmp_path / "any.py").write_text("print(1)\n")
     assert "--keep-calls" in tracescope("trace", "any.py", "--keep-calls", calls, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--catch-nan", "--no-values"], ["--keep-calls=2", "--no-values"], ["--catch-nan", "--profile"]],
+)
+def test_a_recording_that_cannot_be_made_is_refused_before_anything_runs(tracescope, tmp_path, flags):
+    (tmp_path / "script.py").write_text("print('ran')")
+    done = tracescope("trace", "script.py", *flags, status=2)
+    assert f"excludes {flags[1]}" in done.stderr and not done.stdout and not list(tmp_path.glob("*.tftrace"))
 
 
 def test_the_window_opens_on_the_caught_op(display, tracescope, tmp_path):

@@ -9,7 +9,7 @@
 
 namespace tracescope {
 
-/// A name that the picture shows and no op may have: a layer's, a group's, a weight's or a signature's key.
+/// A name that the picture shows and no op may have: a layer's, a group's, a weight's, a tensor's or a key.
 struct DrawnName {
   std::string path;    ///< Printable, and what follows its last slash counts as its own name.
   std::string type;    ///< A layer's class, which is searched too; otherwise empty.

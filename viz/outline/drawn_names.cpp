@@ -1,5 +1,6 @@
 #include "viz/outline/drawn_names.h"
 
+#include "formats/facts/model_names.h"
 #include "formats/system/text.h"
 
 namespace tracescope {
@@ -39,6 +40,11 @@ std::vector<DrawnName> drawn_names(const Outline& outline) {
   }
   for (const Weight& weight : facts.weights())
     names.push_back({printable(weight.name), "", weight.is_parameter() ? "weight" : "variable", weight.op});
+  for (OpId op = 0; op < flat.size(); ++op) {
+    for (const std::string& tensor : tensor_names(flat, op)) {
+      if (!tensor.empty() && tensor != flat.node(op).name) names.push_back({printable(tensor), "", "tensor", op});
+    }
+  }
   std::erase_if(names, [](const DrawnName& name) { return name.op == kNoOp && name.item == kNoItem; });
   return names;
 }

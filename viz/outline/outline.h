@@ -75,6 +75,7 @@ class Outline {
 
   const FlatGraph& flat() const { return *flat_; }
   const ModelFacts& facts() const { return *facts_; }
+  const std::shared_ptr<const ModelFacts>& shared_facts() const { return facts_; }
   const Simplifications& simplifications() const { return simplifications_; }
   const Folding& folding() const { return folding_; }
   /// Whether the graph is drawn as layers and parts, without plumbing.

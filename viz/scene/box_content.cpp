@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "formats/graph/ops/op_table.h"
+#include "formats/graph/scope_names.h"
 #include "formats/system/text.h"
 #include "viz/scene/text_metrics.h"
 
@@ -261,13 +262,6 @@ std::string weights_text(int64_t count) {
   const bool is_billions = count >= 1'000'000'000;
   return fmt::format("{:.1f} {} weights", static_cast<double>(count) / (is_billions ? 1e9 : 1e6),
                      is_billions ? "B" : "M");
-}
-
-std::string_view readable_function_name(std::string_view name) {
-  constexpr std::string_view kPrefix = "__inference_";
-  const size_t last = name.find_last_not_of("0123456789");
-  if (!name.starts_with(kPrefix) || last <= kPrefix.size() || name[last] != '_') return name;
-  return name.substr(kPrefix.size(), last - kPrefix.size());
 }
 
 }  // namespace tracescope

@@ -32,7 +32,4 @@ std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges);
 /// "56 weights" or "1.2 M weights".
 std::string weights_text(int64_t count);
 
-/// "__inference_step_1234" becomes "step".
-std::string_view readable_function_name(std::string_view name);
-
 }  // namespace tracescope

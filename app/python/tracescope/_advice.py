@@ -26,6 +26,12 @@ def _own_function_names() -> Iterator[str]:
                     yield getattr(function, "__qualname__", "")
 
 
+def needs_tensorflow(error: BaseException) -> bool:
+    """Whether the error comes of asking the built-in engine for more than it has."""
+    refusals = sys.modules.get(_PACKAGE + "._unsupported")
+    return bool(refusals and isinstance(error, refusals.UnsupportedError)) or advice_for(error) is _BEYOND_THE_SUBSET
+
+
 def advice_for(error: BaseException) -> str:
     """Empty if the error is not of that kind, or has advice of its own."""
     if type(error) is AttributeError:

@@ -29,12 +29,12 @@ class _AliasImporter:
         sys.modules[stand_in.__name__] = module
 
 
-def alias_tensorflow(switches: Sequence[str]) -> None:
-    """The switch "v1" gives TensorFlow 1's API, and "eager" runs every tf.function as plain Python."""
-    sys.meta_path.insert(0, _AliasImporter("tracescope.tf.compat.v1" if "v1" in switches else "tracescope.tf"))
-    if "v1" in switches:
+def alias_tensorflow(uses_v1: bool, is_eager: bool) -> None:
+    """`uses_v1` gives TensorFlow 1's API, and `is_eager` runs every tf.function as plain Python."""
+    sys.meta_path.insert(0, _AliasImporter("tracescope.tf.compat.v1" if uses_v1 else "tracescope.tf"))
+    if uses_v1:
         importlib.import_module("tracescope.tf.compat.v1").disable_eager_execution()
-    if "eager" in switches:
+    if is_eager:
         importlib.import_module("tracescope.tf").config.run_functions_eagerly(True)
 
 

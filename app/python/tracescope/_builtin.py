@@ -46,8 +46,8 @@ class _EngineRecorder:
     def output(self, phase: int, text: str, to_stderr: bool) -> None:
         _engine.record_output(phase, text, to_stderr)
 
-    def error(self, summary: str, traceback: str, path: str, line: int) -> None:
-        _engine.record_error(summary, traceback, _engine.locate(path, line))
+    def error(self, summary: str, traceback: str, path: str, line: int, kind: int = 0) -> None:
+        _engine.record_error(summary, traceback, _engine.locate(path, line), kind)
 
     def catch_report(self) -> CatchReport:
         path, watched_count, caught = _engine.catch_report()

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from tracescope import _environment_values, _signatures, _workers
 from tracescope._catch_report import CatchReport
+from tracescope._request import Request
 from tracescope._study.study import Study
 
 
@@ -26,8 +27,8 @@ class Recorder(Protocol):
     def output(self, phase: int, text: str, to_stderr: bool) -> None:
         ...
 
-    def error(self, summary: str, traceback: str, path: str, line: int) -> None:
-        ...
+    def error(self, summary: str, traceback: str, path: str, line: int, kind: int = 0) -> None:
+        """`kind` is one of the trace's `ScriptFault`."""
 
     def study(self) -> Study | None:
         """None until TensorFlow has been imported."""
@@ -79,14 +80,13 @@ def record(path: str | os.PathLike[str], *, values: bool = True, catch_nan: bool
     writes a file of its own beside it. Raises OSError if the file cannot be made, or if what is there is neither a
     trace nor empty; a later failure is only a warning.
     """
-    if catch_nan and not values:
-        raise ValueError("catch_nan keeps a call's values, so it needs values=True")
+    request = Request(tensorflow="tracescope.tf" not in sys.modules, no_values=not values, catch_nan=catch_nan)
+    script = getattr(sys.modules.get("__main__"), "__file__", "")
+    run = request.new_run(script, spell=lambda field: "values=False" if field == "no_values" else field)
     if active is not None:
         print(f"tracescope: warning: this program is being recorded already, so {path} is not made", file=sys.stderr)
         yield
         return
-    script = getattr(sys.modules.get("__main__"), "__file__", "")
-    run = _workers.Run(_workers.new_run_id(), script, "tracescope.tf" not in sys.modules, values, catch_nan)
     recorder = start(run, os.fspath(path))
     try:
         yield

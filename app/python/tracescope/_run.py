@@ -23,7 +23,9 @@ from tracescope import (
     _sources,
     _workers,
 )
+from tracescope._request import Request
 from tracescope._study import cure_trials
+from tracescope._trace_schema import ScriptFault
 
 _SCRIPT_FAILED = 1
 _BAD_INPUT = 2
@@ -48,9 +50,11 @@ def _raised_at(error: BaseException) -> tuple[str, int]:
     return (frames[-1].filename, frames[-1].lineno or 0) if frames else ("<string>", 0)
 
 
-def _fail(recorder: _record.Recorder, summary: str, text: str, place: tuple[str, int]) -> int:
+def _fail(
+    recorder: _record.Recorder, summary: str, text: str, place: tuple[str, int], kind: int = ScriptFault.OTHER
+) -> int:
     _output.finish_recording_streams()
-    recorder.error(_environment_values.masked(summary), _environment_values.masked(text), *place)
+    recorder.error(_environment_values.masked(summary), _environment_values.masked(text), *place, kind)
     sys.stdout.flush()
     print(text, end="", file=sys.__stderr__)
     return _SCRIPT_FAILED
@@ -73,9 +77,11 @@ def _report_exit(request: SystemExit, recorder: _record.Recorder) -> int:
 def _report(error: BaseException, recorder: _record.Recorder, environment_note: str) -> int:
     """Prints and records the traceback, with only the user's own lines in it. Gives the exit status."""
     seen: set[int] = set()
+    needs_tensorflow = bool(environment_note) and isinstance(error, ModuleNotFoundError)
     linked: BaseException | None = error
     while linked is not None and id(linked) not in seen:
         seen.add(id(linked))
+        needs_tensorflow |= _advice.needs_tensorflow(linked)
         linked.__traceback__ = _without_own_frames(linked.__traceback__)
         linked = linked.__cause__ or linked.__context__
 
@@ -86,7 +92,11 @@ def _report(error: BaseException, recorder: _record.Recorder, environment_note: 
     text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
     if advice := environment_note if isinstance(error, ModuleNotFoundError) else _advice.advice_for(error):
         summary, text = f"{summary}\n{advice}", f"{text}{advice}\n"
-    return _fail(recorder, summary, text, _raised_at(error))
+    kind = ScriptFault.NEEDS_TENSORFLOW if needs_tensorflow else ScriptFault.OTHER
+    # One that the script's own `exec` or import raised has a line of the script in its traceback.
+    if isinstance(error, SyntaxError) and error.__traceback__ is None:
+        kind = ScriptFault.SYNTAX
+    return _fail(recorder, summary, text, _raised_at(error), kind)
 
 
 def _finish(trial_program: str = "") -> None:
@@ -143,23 +153,17 @@ def _finish_at_exit(main_process: int) -> None:
     os._exit = finish_and_exit
 
 
-def _end_with_parent(switches: list[str]) -> None:
+def _end_with_parent(parent: str) -> None:
     """A tracescope that is killed cannot stop its script, so the kernel is asked to."""
     import ctypes
 
     set_parent_death_signal = 1
     ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
-    for switch in switches:
-        try:
-            if switch.startswith("parent="):
-                os.kill(int(switch.partition("=")[2]), 0)
-        except ProcessLookupError:
-            sys.exit(_SCRIPT_FAILED)
-
-
-def _chosen_calls(switches: list[str]) -> list[tuple[int, int]]:
-    text = next((switch.partition("=")[2] for switch in switches if switch.startswith("keep-calls=")), "")
-    return [(int(calls.split("-")[0]), int(calls.split("-")[-1])) for calls in text.split(",") if calls]
+    try:
+        if parent:
+            os.kill(int(parent), 0)
+    except ProcessLookupError:
+        sys.exit(_SCRIPT_FAILED)
 
 
 def _new_module(name: str, path: str) -> ModuleType:
@@ -193,50 +197,45 @@ def join_as_worker() -> None:
     _record.start(run, trace_path, is_worker=True)
     _finish_at_exit(main_process=0)
     _record_failure_of_worker()
-    if run.switches:
+    if run.runs_script:
         _share_script_with_multiprocessing(run)
         if not run.on_tensorflow:
-            _alias.alias_tensorflow(run.switches)
+            _alias.alias_tensorflow(run.uses_v1, run.is_eager)
 
 
 def main() -> int:
-    """The arguments are a list of switches, the trace file, any unsaved text, our program, the script and its own."""
-    switch_list, trace_path, edited_copy, program, *command = sys.argv[1:]
-    _end_with_parent(switch_list.split())
-    return run_script(command, trace_path, switch_list.split(), edited_copy, program)
+    """The arguments are the fields of a request, then `--`, the script and its own."""
+    end = sys.argv.index("--")
+    request = Request.from_words(sys.argv[1:end])
+    _end_with_parent(request.parent)
+    return run_script(sys.argv[end + 1 :], request)
 
 
-def run_script(
-    command: list[str], trace_path: str, switches: list[str], edited_copy: str = "", program: str = ""
-) -> int:
+def run_script(command: list[str], request: Request) -> int:
     """`command` is the script and its arguments. Gives the exit status."""
     script, *script_arguments = command
+    path = os.path.abspath(script)
+    try:
+        run = request.new_run(path)
+    except ValueError as error:
+        print(f"tracescope: {error}", file=sys.stderr)
+        return _BAD_INPUT
     # A recorded program may run `tracescope trace` itself. That is a run of its own, and no worker.
     _record.stop()
     _alias.remove_alias()
-    environment_note = _environment.move_to_active() if "follow-environment" in switches else ""
-    path = os.path.abspath(script)
-    run = _workers.Run(
-        _workers.new_run_id(),
-        path,
-        "tensorflow" in switches,
-        "no-values" not in switches,
-        "catch-nan" in switches,
-        edited_copy,
-        switches,
-        _environment.borrow_folders(),
-        _chosen_calls(switches),
-        "try-cures" in switches,
-        "profile" in switches,
-    )
+    environment_note = _environment.move_to_active() if request.follows_environment else ""
+    run = run._replace(runs_script=True, borrowed_folders=_environment.borrow_folders())
     if run.profiles:
         # TensorFlow logs five lines each time that its profiler starts and stops.
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "1")
     try:
-        text = _sources.load_script(path, edited_copy)
+        text = _sources.load_script(path, run.edited_copy)
     except (OSError, SyntaxError, UnicodeError) as error:
         print(f"tracescope: {script}: cannot be read as a Python script: {error}", file=sys.stderr)
         return _BAD_INPUT
+    trace_path = request.output or os.path.splitext(os.path.basename(script))[0] + ".tftrace"
+    if not request.output:
+        print(f"tracescope: recording to {trace_path}", file=sys.stderr)
     try:
         recorder = _record.start(run, trace_path)
     except OSError as error:
@@ -253,15 +252,15 @@ def run_script(
     if environment_note:
         print(f"tracescope: warning: {environment_note}", file=sys.stderr)
     if not run.on_tensorflow:
-        _alias.alias_tensorflow(switches)
+        _alias.alias_tensorflow(run.uses_v1, run.is_eager)
 
     module = _new_module("__main__", path)
     sys.argv = [script, *script_arguments]
     sys.path[0] = os.path.dirname(os.path.realpath(path))
     try:
         exec(compile(text, path, "exec", dont_inherit=True), module.__dict__)
-    except SystemExit as request:
-        return _report_exit(request, recorder)
+    except SystemExit as ending:
+        return _report_exit(ending, recorder)
     except BaseException as error:
         status = _report(error, recorder, environment_note)
         if not isinstance(error, KeyboardInterrupt):
@@ -272,5 +271,5 @@ def run_script(
     finally:
         if tries_cures and os.getpid() == process:
             # Registered last, so it runs first: Keras cannot be traced once its libraries have cleaned up.
-            atexit.register(_finish, program)
+            atexit.register(_finish, request.program)
     return 0

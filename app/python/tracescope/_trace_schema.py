@@ -243,6 +243,13 @@ class ErrorRaised:
     summary = 1
     traceback = 2
     raised_at = 3
+    kind = 4
+
+
+class ScriptFault:
+    OTHER = 0
+    SYNTAX = 1
+    NEEDS_TENSORFLOW = 2
 
 
 class CallRejected:

@@ -20,8 +20,10 @@ class Run(NamedTuple):
     keeps_values: bool
     catches_nan: bool = False
     # The rest is set only for a script that tracescope itself runs.
+    runs_script: bool = False
     edited_copy: str = ""
-    switches: Sequence[str] = ()
+    uses_v1: bool = False
+    is_eager: bool = False
     borrowed_folders: Sequence[str] = ()
     # First and last, among each function's calls.
     chosen_calls: Sequence[tuple[int, int]] = ()

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "app/workspace/document/graph_summary.h"
+#include "app/workspace/document/model_report.h"
 #include "formats/facts/op_times.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
@@ -51,25 +51,10 @@ DetailSection layer_weights(const ModelFacts& facts, LayerId layer) {
 }  // namespace
 
 void NodeTab::describe_graph(const Picture& picture) {
-  const GraphInterface& interface = outline_->facts().interface();
-  details_.title = picture.entry()->name;
-  details_.subtitle = "Parameters: " + describe_parameters(interface);
-  for (const auto& [heading, tensors] :
-       {std::pair("Inputs", &interface.inputs), std::pair("Outputs", &interface.outputs)}) {
-    DetailSection& section = details_.sections.emplace_back(DetailSection{heading});
-    for (const NamedTensor& tensor : *tensors)
-      section.lines.push_back({shown_name(tensor.name), shown_type(tensor.type), tensor.op});
-  }
-  for (const auto& [heading, kind] : {std::pair("Variables", WeightKind::kVariable),
-                                      {"Frozen weights", WeightKind::kConstant},
-                                      {"Optimiser state", WeightKind::kOptimizerState},
-                                      {"Other state", WeightKind::kOtherState}}) {
-    DetailSection& section = details_.sections.emplace_back(DetailSection{heading});
-    for (const Weight& weight : outline_->facts().weights()) {
-      if (weight.kind == kind) section.lines.push_back(weight_line(weight));
-    }
-  }
-  DetailSection& warnings = details_.sections.emplace_back(DetailSection{"Warnings", {}, true});
+  const ModelReport report = report_on_model(*picture.document(), *picture.entry(), outline_->facts());
+  details_ = {picture.entry()->name, "Parameters: " + describe_parameters(report.interface),
+              report_sections(report, true)};
+  DetailSection& warnings = details_.sections.emplace_back(DetailSection{"About reading the file", {}, true});
   for (const std::string& warning : picture.document()->warnings) warnings.lines.push_back({"", printable(warning)});
 }
 
@@ -125,7 +110,7 @@ void NodeTab::describe_selection(const Picture& picture) {
   details_ = {};
   made_at_ = {};
   if (selection_.op != kNoOp) {
-    details_ = op_details(outline_->flat(), selection_.op);
+    details_ = op_details(outline_->facts(), selection_.op);
     made_at_ = picture.line_of(selection_.op);
     const auto given = picture.presentation().input_shapes.find(outline_->flat().path(selection_.op));
     shape_draft_ = given != picture.presentation().input_shapes.end() ? given->second : "";
@@ -182,6 +167,7 @@ void NodeTab::draw_section(const Ui& ui, const DetailSection& section) {
     if (!line.text.empty()) ui.muted(line.text);
     if (!line.text.empty() && line.text.size() + line.detail.size() < 34) ImGui::SameLine();
     ui.wrapped(line.detail);
+    if (section.heading == "File") ui.probe.fact("file:" + line.text, line.detail);
   }
   if (section.is_prose) return;
 

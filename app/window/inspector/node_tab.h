@@ -10,8 +10,7 @@
 
 namespace tracescope {
 
-/// The details of the selected op, weight, layer or group, or with nothing selected, the graph's inputs, outputs and
-/// variables.
+/// The details of the selected op, weight, layer or group, or with nothing selected, the model's report.
 class NodeTab {
  public:
   /// The workspace must have a scene.

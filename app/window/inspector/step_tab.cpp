@@ -5,7 +5,6 @@
 #include "app/workspace/debug/run_marks.h"
 #include "app/workspace/debug/run_verdict.h"
 #include "app/workspace/debug/selected_ops.h"
-#include "engine/analysis/gradient_links.h"
 #include "formats/system/text.h"
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
@@ -145,7 +144,7 @@ void StepTab::draw_nonfinite(const Ui& ui, const Debugger& debugger, const NonFi
   if (op == kNoOp) return;
   const SourceLine line = ui.picture.line_of(op_in_picture(debugger, pictured, op));
   if (line.is_known() && ui.link("made at " + ui.picture.document()->log()->describe(line))) ui.cursor.show_line(line);
-  if (!forward_ops_) forward_ops_ = find_gradient_links(debugger.flat(), op).forward;
+  if (!forward_ops_) forward_ops_ = debugger.facts().gradient_links(op).forward;
   if (!forward_ops_->empty() && ui.link("in the gradient of " + printable(debugger.flat().path(forward_ops_->front()))))
     ui.cursor.go_to_op(op_in_picture(debugger, pictured, forward_ops_->front()));
   if (const auto& row = debugger.batch_row()) draw_batch_row(ui, *row);

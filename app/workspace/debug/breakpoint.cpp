@@ -5,29 +5,15 @@
 #include <charconv>
 #include <cmath>
 
-#include "app/workspace/document/view_request.h"
+#include "formats/system/error.h"
 #include "formats/system/text.h"
 #include "formats/values/array_statistics.h"
 
 namespace tracescope {
 
-std::vector<bool> ops_matching(const FlatGraph& flat, const std::string& pattern) {
-  const auto is_at = [&](std::string_view name) {
-    return name.starts_with(pattern) && (name.size() == pattern.size() || name[pattern.size()] == '/');
-  };
-  std::vector<bool> matches(flat.size());
-  for (OpId op = 0; op < flat.size(); ++op) {
-    const bool is_called = flat.instance(op).caller != kNoOp;
-    matches[op] = flat.node(op).op == pattern || is_at(flat.node(op).name) || (is_called && is_at(flat.path(op)));
-  }
-  // This throws, with the nearest names.
-  if (std::find(matches.begin(), matches.end(), true) == matches.end()) require_op(flat, pattern);
-  return matches;
-}
-
-Breakpoint::Breakpoint(std::string text, const FlatGraph& flat) : text_(std::move(text)) {
+Breakpoint::Breakpoint(std::string text, const ModelNames& names) : text_(std::move(text)) {
   const size_t split_at = text_.starts_with("if ") ? 0 : text_.rfind(" if ");
-  if (split_at != 0) ops_ = ops_matching(flat, text_.substr(0, split_at));
+  if (split_at != 0) ops_ = names.require_ops(text_.substr(0, split_at));
   if (split_at != std::string::npos) parse_condition(text_.substr(split_at + 3));
 }
 

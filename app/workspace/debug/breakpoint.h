@@ -4,19 +4,17 @@
 #include <vector>
 
 #include "engine/run/stepper.h"
-#include "formats/graph/flat_graph.h"
+#include "formats/facts/model_names.h"
 
 namespace tracescope {
 
-/// Per op: whether its type, its path or a scope around it is `pattern`. Throws UsageError if none's is.
-std::vector<bool> ops_matching(const FlatGraph& flat, const std::string& pattern);
-
 /// Stops a run after certain steps. Written as "OPS", "OPS if CONDITION" or "if CONDITION", where a condition is
-/// `nan`, `inf`, or a comparison of `min`, `max`, `mean`, `absmax` or `iteration` with a number.
+/// `nan`, `inf`, or a comparison of `min`, `max`, `mean`, `absmax` or `iteration` with a number. OPS is an op's
+/// type, or any name that ModelNames takes.
 class Breakpoint {
  public:
   /// Throws UsageError.
-  Breakpoint(std::string text, const FlatGraph& flat);
+  Breakpoint(std::string text, const ModelNames& names);
 
   const std::string& text() const { return text_; }
   /// Whether it names this op, and not just any.

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "app/workspace/document/view_request.h"
 #include "engine/loading/recorded_call.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
@@ -21,6 +22,8 @@ Debugger::Debugger(PreparedRun prepared, HistoryBudget budget)
   for (size_t index = 0; index < setup_.fetches.size(); ++index)
     fetches_by_op_.emplace(setup_.fetches[index].op, index);
 }
+
+ModelNames Debugger::names() const { return names_of(setup_.facts); }
 
 void Debugger::for_each_fetched(OpId op, const Step& step,
                                 const std::function<void(size_t, const Array&)>& visit) const {

@@ -41,6 +41,8 @@ class Debugger {
 
   /// Its graph and runtime have gone to the stepper.
   const PreparedRun& setup() const { return setup_; }
+  const ModelFacts& facts() const { return *setup_.facts; }
+  ModelNames names() const;
   const FlatGraph& flat() const { return *setup_.flat; }
   const Stepper& stepper() const { return stepper_; }
   /// The step that was taken last; null before the first.

@@ -5,6 +5,7 @@
 #include "app/workspace/debug/kept_calls.h"
 #include "app/workspace/document/input_values.h"
 #include "app/workspace/document/view_request.h"
+#include "app/workspace/document/weight_list.h"
 #include "engine/loading/run_builder.h"
 #include "formats/system/text.h"
 
@@ -26,11 +27,11 @@ std::string subject_of(const Document& document, const GraphEntry& entry, const 
                      request.feeds.empty() ? "" : ", with the values that you fed");
 }
 
-std::shared_ptr<const FlatGraph> runnable_graph(const Document& document, const GraphEntry& entry) {
+std::shared_ptr<const ModelFacts> runnable_graph(const Document& document, const GraphEntry& entry) {
   if (entry.form != Form::kTraced)
     throw UsageError(entry.name +
                      " is TensorFlow's own form of a graph, which only TensorFlow can run; run the traced graph");
-  if (!entry.module->get()->is_translated()) return facts_of(entry)->shared_flat();
+  if (!entry.module->get()->is_translated()) return facts_of(entry);
   throw UsageError(document.path.string() +
                    ": only TensorFlow graphs can be run. A Keras, TensorFlow Lite or ONNX model opens to be inspected, "
                    "compared and exported");
@@ -42,23 +43,11 @@ bool asks_to_make_up(std::string_view text) {
 }
 
 /// The input that a feed without a name is for; empty if it is an .npz file whose keys name the tensors.
-std::string input_meant_by(const std::string& text, const RunBuilder& builder, const FlatGraph& flat) {
+std::string input_meant_by(const std::string& text, const ModelNames& names) {
   const auto keys = array_names(text);
-  std::vector<NamedTensor> inputs = builder.inputs();
-  // Each Saver adds such inputs to a TensorFlow 1 graph.
-  const auto has_default = [&](const NamedTensor& input) {
-    return input.op != kNoOp && flat.traits(input.op).has_default();
-  };
-  if (!std::ranges::all_of(inputs, has_default)) std::erase_if(inputs, has_default);
   // NumPy gives this key to an array that is saved without one.
-  if (keys && (*keys != std::vector<std::string>{"arr_0"} || inputs.size() != 1)) return "";
-  if (inputs.size() == 1) return inputs[0].name;
-  std::vector<std::string> names;
-  names.reserve(inputs.size());
-  for (const NamedTensor& input : inputs) names.push_back("'" + printable(input.name) + "'");
-  throw UsageError(fmt::format("'{}' needs a name, as in NAME=VALUE, since the graph has {}",
-                               printable(shortened(text, 60)),
-                               names.empty() ? "no input" : "the inputs " + enumerated(names)));
+  if (keys && (*keys != std::vector<std::string>{"arr_0"} || names.needed_inputs().size() != 1)) return "";
+  return names.only_input(text, "NAME=VALUE");
 }
 
 }  // namespace
@@ -69,17 +58,11 @@ PreparedRun::PreparedRun(const Document& document, const GraphEntry& entry, cons
       has_feeds(!request.feeds.empty()),
       subject(subject_of(document, entry, request)),
       coverage(coverage_note(document, entry, request.call)) {
-  const ModelSource source{document.file,
-                           document.path,
-                           entry.module->whole(),
-                           entry.name,
-                           entry.module->signature(),
-                           entry.trace,
-                           is_traced_call(document, entry)};
-  RunBuilder builder(source, *this);
+  const ModelSource source = source_of_entry(document, entry);
+  RunBuilder builder(source, *this, names_of(facts));
   builder.choose_targets(request.fetches, request.keeps_outputs);
   for (const auto& [given_name, text] : request.feeds) {
-    const std::string name = given_name.empty() ? input_meant_by(text, builder, *flat) : given_name;
+    const std::string name = given_name.empty() ? input_meant_by(text, builder.names()) : given_name;
     if (!name.empty()) {
       const Tensor tensor = builder.locate(name, true);
       builder.feed(tensor, input_value(name, text, builder.expected_type(tensor), request.seed));

@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "app/workspace/document/graph_summary.h"
+#include "app/workspace/document/document.h"
 #include "engine/loading/model_run.h"
 #include "formats/values/array_statistics.h"
 
 namespace tracescope {
 
-/// What to run of a graph, and on what. A tensor is named by a signature's key, or by its op's path and maybe ":PORT".
+/// What to run of a graph, and on what. A tensor has any name that ModelNames takes.
 struct RunRequest {
   /// Tensors or variables with their values, as `input_value` takes them. An empty name stands for a whole .npz file.
   std::vector<std::pair<std::string, std::string>> feeds;

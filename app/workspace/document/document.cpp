@@ -79,6 +79,24 @@ int32_t find_named_form(const Document& document, const std::string& name, const
                            : "after the @ comes 'optimized' or 'xla'"));
 }
 
+/// `history` calls Keras's functions "train_step of Model.fit" and the like. The first word, with or without a trace's
+/// number, means the first function with such a title, and those that are listed come first. Gives -1 if none has.
+int32_t find_by_title(const Document& document, std::string_view name) {
+  const std::string_view title = name.substr(0, name.rfind('#'));
+  const std::string_view number = name.substr(title.size());
+  const auto history = std::ranges::find_if(document.histories, [&](const FunctionHistory& each) {
+    return each.title == title || each.title.substr(0, each.title.find(' ')) == title;
+  });
+  int32_t found = -1;
+  for (int32_t index = 0; index < std::ssize(document.graphs); ++index) {
+    const GraphEntry& entry = document.graphs[index];
+    if (entry.history == history - document.histories.begin() && entry.form == Form::kTraced &&
+        entry.name.ends_with(number) && (found < 0 || entry.failure < 0))
+      found = index;
+  }
+  return found;
+}
+
 /// A graph whose profile has grown is drawn anew, with its new times.
 void share_executions(const Document& earlier, Document& document) {
   std::unordered_map<std::string_view, const GraphEntry*> by_name;
@@ -127,8 +145,13 @@ int32_t Document::find_graph(const std::string& name) const {
   }
   if (const size_t at = name.rfind('@'); at != std::string::npos && at > 0)
     return find_named_form(*this, name.substr(0, at), name.substr(at + 1));
+  if (const int32_t titled = find_by_title(*this, name); titled >= 0) return titled;
   std::vector<std::string> names;
   for (const GraphEntry& entry : graphs) names.push_back(entry.name);
+  for (const FunctionHistory& history : histories) {
+    const std::string word = history.title.substr(0, history.title.find(' '));
+    if (word != history.title && std::ranges::count(names, word) == 0) names.push_back(word);
+  }
   throw UsageError(
       fmt::format("{}: there is no graph '{}'; did you mean {}?", path.string(), name, nearest_names(name, names)));
 }

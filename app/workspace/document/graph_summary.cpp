@@ -43,7 +43,7 @@ FileSummary summarize_file(const Document& document, const std::string& graph_na
   for (const Graph& function : module->functions()) summary.function_node_count += function.stored_count();
   summary.graph_name = entry.name;
   const auto facts = facts_of(entry);
-  summary.interface = facts->interface();
+  summary.model = report_on_model(document, entry, *facts);
   summary.surplus = find_checkpoint_surplus(document.file, *facts);
   return summary;
 }

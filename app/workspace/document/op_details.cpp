@@ -1,6 +1,6 @@
 #include "app/workspace/document/op_details.h"
 
-#include "engine/analysis/gradient_links.h"
+#include "formats/facts/model_names.h"
 #include "formats/graph/op_signature.h"
 #include "formats/system/text.h"
 #include "viz/diff/merged_graph.h"
@@ -18,6 +18,10 @@ std::string op_subtitle(const FlatGraph& flat, OpId op) {
   return purpose.empty() ? text : text + ". " + std::string(purpose);
 }
 
+std::string name_or(const std::vector<std::string>& names, int32_t port, const std::string& otherwise) {
+  return shown_name(port >= 0 && port < std::ssize(names) && !names[port].empty() ? names[port] : otherwise);
+}
+
 std::vector<DetailLine> input_lines(const FlatGraph& flat, OpId op) {
   const Graph& graph = flat.graph(op);
   const auto stored = graph.stored_inputs(flat.node_id(op));
@@ -28,7 +32,7 @@ std::vector<DetailLine> input_lines(const FlatGraph& flat, OpId op) {
       continue;
     }
     const OpId source = flat.instance(op).first_op + input.node;
-    lines.push_back({shown_name(graph.input_name(input)),
+    lines.push_back({name_or(tensor_names(flat, source), input.port, graph.input_name(input)),
                      input.is_control() ? "control" : shown_type(flat.output_type(source, input.port)), source});
   }
   if (!flat.traits(op).is_argument) return lines;
@@ -75,7 +79,8 @@ std::vector<DetailLine> link_lines(const FlatGraph& flat, const std::vector<OpId
 bool has_lines_of_its_own(std::string_view attribute) {
   return attribute == "_output_shapes" || attribute == kChangeAttr || attribute == kEarlierNameAttr ||
          attribute == kDifferencesAttr || attribute == kForwardOpAttr || attribute == kForwardFunctionAttr ||
-         attribute == kOutputTypesAttr || attribute == kTensorIndexAttr || attribute == kMultiplyAddsAttr;
+         attribute == kOutputTypesAttr || attribute == kTensorNamesAttr || attribute == kTensorIndexAttr ||
+         attribute == kMultiplyAddsAttr;
 }
 
 }  // namespace
@@ -93,8 +98,9 @@ std::vector<DetailLine> output_lines(const FlatGraph& flat, OpId op, size_t most
   const auto count = static_cast<int32_t>(std::min(flat.graph(op).output_types(flat.node_id(op)).size(), most));
   std::vector<DetailLine> lines;
   lines.reserve(count);
+  const std::vector<std::string> names = tensor_names(flat, op);
   for (int32_t port = 0; port < count; ++port) {
-    lines.push_back({std::to_string(port),
+    lines.push_back({name_or(names, port, std::to_string(port)),
                      shown_type(flat.output_type(op, port)) + (flat.is_inferred(op, port) ? ", inferred" : "")});
   }
   return lines;
@@ -114,8 +120,9 @@ std::vector<DetailLine> attribute_lines(const FlatGraph& flat, OpId op) {
   return lines;
 }
 
-Details op_details(const FlatGraph& flat, OpId op) {
-  const GradientLinks links = find_gradient_links(flat, op);
+Details op_details(const ModelFacts& facts, OpId op) {
+  const FlatGraph& flat = facts.flat();
+  const GradientLinks links = facts.gradient_links(op);
   return {shown_name(flat.node(op).name),
           op_subtitle(flat, op),
           {{"Since the earlier graph", change_lines(flat, op), true},

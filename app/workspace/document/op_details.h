@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/graph/flat_graph.h"
+#include "formats/facts/model_facts.h"
 
 namespace tracescope {
 
@@ -34,13 +34,13 @@ std::string shown_name(std::string_view name);
 /// Empty if nothing is known of the type.
 std::string shown_type(const TensorType& type);
 
-/// The port and the type of each output, up to `most` of them.
+/// The port or name, and the type, of each output, up to `most` of them.
 std::vector<DetailLine> output_lines(const FlatGraph& flat, OpId op, size_t most = std::numeric_limits<size_t>::max());
 
 /// The name and the value of each attribute, except those that other lines tell of.
 std::vector<DetailLine> attribute_lines(const FlatGraph& flat, OpId op);
 
 /// Those lines, with the op's neighbours, its gradient, and in a comparison what has changed.
-Details op_details(const FlatGraph& flat, OpId op);
+Details op_details(const ModelFacts& facts, OpId op);
 
 }  // namespace tracescope

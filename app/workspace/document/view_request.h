@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "app/workspace/document/document.h"
-#include "engine/loading/op_lookup.h"
+#include "formats/facts/model_names.h"
 #include "viz/outline/view_state.h"
 #include "viz/paint/coloring.h"
 
@@ -20,10 +20,11 @@ struct Presentation {
   Simplifications simplifications;
   ColorBy color_by = ColorBy::kFamily;
   Direction direction = Direction::kDown;
-  /// The path of one op, to see only its neighbourhood, or of two, to see only the paths between them.
+  /// The name of one op or layer, to see only its neighbourhood, or of two, to see only the paths between them.
   std::vector<std::string> focus;
   int focus_distance = 2;
-  /// Shapes, as `parse_shape` takes them, that replace those of the named inputs and flow through the graph.
+  /// Shapes, as `parse_shape` takes them, that replace those of the named inputs and flow through the graph. An
+  /// empty name stands for the only input.
   std::map<std::string, std::string> input_shapes;
 };
 
@@ -47,13 +48,16 @@ struct ViewRequest {
   std::string selected_op;  ///< The path of an op to go to, if the graph has it.
 };
 
-/// All of these throw UsageError, with the nearest names, for an op or scope that does not exist.
+/// All of these throw UsageError, with the nearest names, for a name that ModelNames does not take.
 /// These two also throw FileError. Shapes are inferred if the file lacks them, or some are given.
 std::shared_ptr<const ModelFacts> facts_of(const GraphEntry& entry,
                                            const std::map<std::string, std::string>& input_shapes = {},
                                            bool open_calls = true);
 std::shared_ptr<const Outline> outline_of(const GraphEntry& entry, const Presentation& presentation);
 ViewState requested_view(const Outline& outline, const ViewRequest& request);
-std::vector<ItemId> require_groups(const Outline& outline, const std::string& name);
+/// The facts' names, with those of the sections, blocks and parts in their picture.
+ModelNames names_of(const std::shared_ptr<const ModelFacts>& facts, const Simplifications& simplifications = {});
+/// The groups that the picture calls so, or else the box of the layer or op with that name. It is never empty.
+std::vector<ItemId> require_items(const Outline& outline, const std::string& name);
 
 }  // namespace tracescope

@@ -29,10 +29,17 @@ struct GraphWeights {
 
 ListedWeight listed_weight(const std::shared_ptr<GraphWeights>& graph, WeightId id) {
   const Weight& weight = graph->facts->weights()[id];
-  return {weight.name, graph->facts->flat().path(weight.op), weight.type, weight.kind, false, [graph, id] {
+  return {weight.name,
+          graph->facts->flat().path(weight.op),
+          weight.type,
+          weight.kind,
+          false,
+          [graph, id] {
             Array value = graph->reader.read(id);
             return ListedWeight::Value{std::move(value), graph->reader.origin()};
-          }};
+          },
+          {},
+          weight.is_trainable};
 }
 
 void add_large_constants(const std::shared_ptr<GraphWeights>& graph, WeightList& list) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,7 @@ struct ListedWeight {
   std::function<Value()> read;
   /// Set for a quantised weight: the numbers that it stands for. Throws as `read` does.
   std::function<Array()> read_real;
+  std::optional<bool> is_trainable{};  ///< Nothing if the file does not tell.
 };
 
 struct WeightList {

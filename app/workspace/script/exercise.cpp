@@ -5,7 +5,7 @@
 #include <charconv>
 #include <map>
 
-#include "app/workspace/debug/breakpoint.h"
+#include "formats/facts/model_names.h"
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
@@ -40,12 +40,8 @@ int64_t count_ops(const GraphEntry& entry, const std::string& patterns) {
   const FlatGraph flat(entry.module->get(), entry.graph(), true);
   int64_t count = 0;
   for (const std::string_view pattern : split(patterns, '|')) {
-    try {
-      const std::vector<bool> matches = ops_matching(flat, std::string(pattern));
-      count += std::count(matches.begin(), matches.end(), true);
-    } catch (const UsageError&) {
-      continue;
-    }
+    const std::vector<bool> matches = ops_matching(flat, pattern);
+    count += std::count(matches.begin(), matches.end(), true);
   }
   return count;
 }

@@ -45,33 +45,34 @@ fs::path python_folder() {
 
 fs::path edited_copy(const ScriptRun& run) { return run.trace.parent_path() / "edited.py"; }
 
-/// Python is told its parent, so that it can end with it. The user's own may run in a container that hides the parent.
+/// Each field of `Request`, in _request.py, is one word. Python checks them, since it records without this program too.
 std::vector<std::string> python_command(const ScriptRun& run) {
-  const std::string modes = fmt::format(
-      "{} {} {} keep-calls={} {} {} {} {} {} {}", run.profiles ? "profile" : "", run.tries_cures ? "try-cures" : "",
-      run.catches_nan ? "catch-nan" : "", run.kept_calls, run.is_eager ? "eager" : "", run.uses_v1 ? "v1" : "",
-      run.tensorflow_python.empty() ? "" : "tensorflow", run.omits_values ? "no-values" : "",
-      chosen_python(run).empty() ? "follow-environment" : "",
-      run.tensorflow_python.empty() ? fmt::format("parent={}", process_id()) : "");
+  const bool is_real = !run.tensorflow_python.empty();
+  // Python ends with the parent that it is told of. The user's own may run in a container that hides the parent.
   std::vector<std::string> words = {python_of(run),
                                     "-c",
                                     kBootstrap,
                                     python_folder().string(),
-                                    modes,
-                                    run.trace.string(),
-                                    run.text ? edited_copy(run).string() : "",
-                                    (program_folder() / "tracescope").string(),
+                                    "output=" + run.trace.string(),
+                                    fmt::format("tensorflow={}", is_real),
+                                    fmt::format("no_values={}", run.omits_values),
+                                    fmt::format("catch_nan={}", run.catches_nan),
+                                    "keep_calls=" + run.kept_calls,
+                                    fmt::format("try_cures={}", run.tries_cures),
+                                    fmt::format("profile={}", run.profiles),
+                                    fmt::format("v1={}", run.uses_v1),
+                                    fmt::format("eager={}", run.is_eager),
+                                    fmt::format("follows_environment={}", chosen_python(run).empty()),
+                                    "edited_copy=" + (run.text ? edited_copy(run).string() : ""),
+                                    "program=" + (program_folder() / "tracescope").string(),
+                                    "parent=" + (is_real ? "" : std::to_string(process_id())),
+                                    "--",
                                     run.script.string()};
   words.insert(words.end(), run.arguments.begin(), run.arguments.end());
   return words;
 }
 
 void check_script(const ScriptRun& run) {
-  if (run.profiles && run.tensorflow_python.empty()) {
-    throw UsageError(
-        "--profile needs real TensorFlow, since the built-in engine has no optimiser, no XLA and other kernels; add "
-        "--tensorflow PYTHON");
-  }
   if (!run.text && read_file(run.script).empty()) throw FileError(run.script.string(), "the file is empty");
   std::error_code absent;
   if (fs::equivalent(run.script, run.trace, absent))

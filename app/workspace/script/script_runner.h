@@ -15,9 +15,10 @@
 
 namespace tracescope {
 
+/// Python refuses options that do not go together, with status 2.
 struct ScriptRun {
   std::filesystem::path script;
-  std::filesystem::path trace;
+  std::filesystem::path trace;  ///< If empty, SCRIPT.tftrace in the current folder.
   std::vector<std::string> arguments;
   bool uses_v1 = false;           ///< `import tensorflow` gives the TensorFlow 1 API, with eager execution off.
   std::string tensorflow_python;  ///< If set, the script runs on real TensorFlow in this interpreter.

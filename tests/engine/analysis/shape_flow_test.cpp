@@ -1,6 +1,5 @@
 #include "engine/analysis/shape_flow.h"
 
-#include "engine/loading/op_lookup.h"
 #include "engine/run/executor.h"
 #include "engine/run/run_setup.h"
 #include "engine/tracing/graph_import.h"
@@ -48,7 +47,7 @@ TEST_CASE("pictures, shapes and runs agree on every spelling of If and While") {
     const bool is_loop = op.ends_with("While");
     const auto module = module_with_control(op, is_loop);
     FlatGraph flat(module, module->main(), true);
-    const OpId y = require_op(flat, "y");
+    const OpId y = flat.instances()[0].graph->find("y").value();
     REQUIRE(flat.bodies(y).size() == 2);
     CHECK(flat.inputs(flat.bodies(y)[1].first_op).size() == 1);
 

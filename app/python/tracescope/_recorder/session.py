@@ -153,8 +153,8 @@ class Session:
         if self._file is not None or phase != Phase.EAGER:
             self.attempt(lambda: self.file().output(phase, text, to_stderr))
 
-    def error(self, summary: str, traceback: str, path: str, line: int) -> None:
-        self.attempt(lambda: self.file().error(summary, traceback, (path, line) if line else NOWHERE))
+    def error(self, summary: str, traceback: str, path: str, line: int, kind: int = 0) -> None:
+        self.attempt(lambda: self.file().error(summary, traceback, (path, line) if line else NOWHERE, kind))
 
     def study(self) -> Study | None:
         return None if self._hooks is None else self._hooks.reports.study

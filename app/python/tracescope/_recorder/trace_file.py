@@ -468,12 +468,13 @@ class TraceFile:
             wire.integer(OutputWritten.to_stderr, to_stderr),
         )
 
-    def error(self, summary: str, traceback: str, place: Place) -> None:
+    def error(self, summary: str, traceback: str, place: Place, kind: int) -> None:
         self.append(
             TraceRecord.error,
             wire.text(ErrorRaised.summary, summary),
             wire.text(ErrorRaised.traceback, traceback),
             self._line(ErrorRaised.raised_at, place),
+            wire.integer(ErrorRaised.kind, kind),
         )
 
     def rejection(self, function: int, place: Place, reason: str) -> None:

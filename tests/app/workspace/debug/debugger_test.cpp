@@ -64,7 +64,7 @@ TEST_CASE("a replay starts from the call's own variables and enters calls") {
     tick(constant(5));
   });
   Debugger debugger(replay_of(*document));
-  debugger.breakpoints.emplace_back("Mul", debugger.flat());
+  debugger.breakpoints.emplace_back("Mul", debugger.names());
   debugger.resume();
   settle(debugger);
   CHECK(state_text(debugger) == "PartitionedCall/mul 10");
@@ -112,7 +112,7 @@ TEST_CASE("property: within a small budget, every step looks the same however it
 TEST_CASE("conditions and iterations say where to stop") {
   const auto document = record_random_walk(50);
   Debugger debugger(replay_of(*document));
-  debugger.breakpoints.emplace_back("AddV2 if max >= 20", debugger.flat());
+  debugger.breakpoints.emplace_back("AddV2 if max >= 20", debugger.names());
   debugger.resume();
   settle(debugger);
   CHECK(debugger.current()->step.iteration == 19);
@@ -122,8 +122,8 @@ TEST_CASE("conditions and iterations say where to stop") {
   settle(debugger);
   CHECK(debugger.current()->step.iteration == 20);
   CHECK(debugger.current_op() == op);
-  check_contains(message_of<UsageError>([&] { Breakpoint("AddV2 if big", debugger.flat()); }), "not a condition");
-  check_contains(message_of<UsageError>([&] { Breakpoint("whiel", debugger.flat()); }), "did you mean");
+  check_contains(message_of<UsageError>([&] { Breakpoint("AddV2 if big", debugger.names()); }), "not a condition");
+  check_contains(message_of<UsageError>([&] { Breakpoint("whiel", debugger.names()); }), "did you mean");
 }
 
 TEST_CASE("running a damaged graph ends in a value or a message") {

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/facts/model_facts.h"
+
+namespace tracescope {
+
+enum class Severity : uint8_t {
+  kWarning,  ///< It fails unless the other place has been prepared for it.
+  kError,    ///< It fails wherever the graph is run.
+};
+
+/// Something in a model that will fail where it is deployed.
+struct ModelWarning {
+  enum class Kind : uint8_t {
+    kUnrestoredVariables,
+    kPythonCallbacks,
+    kFlexOps,
+    kCustomOps,
+    kCustomLayers,
+    kUndeclaredOps
+  };
+
+  Kind kind = Kind::kCustomOps;
+  std::vector<std::string> names;  ///< Of the variables, or the types of the ops. Any bytes.
+
+  Severity severity() const { return kind == Kind::kUnrestoredVariables ? Severity::kError : Severity::kWarning; }
+  /// As in the JSON of `info`.
+  std::string_view key() const;
+  /// Printable sentences.
+  std::string text() const;
+};
+
+/// The most serious come first. The ops of all the file's functions count, since a runtime loads them all.
+std::vector<ModelWarning> find_model_warnings(const ModelFacts& facts);
+
+}  // namespace tracescope
