@@ -12,6 +12,7 @@ namespace tracescope {
 namespace {
 
 std::string capitalized(std::string word) {
+  if (word == "rms") return "RMS";
   if (!word.empty()) word[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(word[0])));
   return word;
 }

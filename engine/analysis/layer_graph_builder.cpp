@@ -154,7 +154,7 @@ class LayerGraphBuilder {
     LayerMeaning found = infer_meaning(facts_, node.ops, node.output);
     node.basis = found.step_count == 1 || node.layer == kNoLayer ? Basis::kRecorded : Basis::kInferred;
     if (node.layer == kNoLayer) {
-      node.name = loose_name(node.ops[0], node.holder);
+      node.name = loose_name(node.output, node.holder);
       node.type = printable(flat_.node(node.ops[0]).op);
       node.settings = settings_text(found.meaning, node.type);
       if (node.is_input) found.meaning = {OpClass::kInputOutput};

@@ -207,7 +207,7 @@ class MeaningReader {
   }
 
   std::string kind_of_moments(const Step& mean) const {
-    if (std::ranges::count(steps_, Primitive::kMean, &Step::primitive) == 1) return "RMS";
+    if (std::ranges::count(steps_, Primitive::kMean, &Step::primitive) == 1) return "rms";
     if (std::ranges::count(integer_argument(flat_, mean.op, "axes"), 0) > 0) return "batch";
     // The channels are split into groups along a further axis.
     return output_rank() >= 0 && flat_.output_type(mean.op, 0).shape.rank() > output_rank() ? "group" : "layer";

@@ -268,8 +268,8 @@ class PartFinder {
       describe_by_ops(members, part);
     } else {
       const Node& node = flat_.node(members.op);
-      part.name =
-          printable(grain_.unit == Grain::Unit::kOp && !subject_.has_scope() ? node.name : leaf_part(node.name));
+      const std::string_view name = members.node != nullptr ? flat_.node(members.node->output).name : node.name;
+      part.name = printable(grain_.unit == Grain::Unit::kOp && !subject_.has_scope() ? name : leaf_part(name));
       part.type = printable(node.op);
       take_class(members.node != nullptr ? members.node->meaning.op_class : facts_.meaning(members.op).op_class, part);
       if (members.node != nullptr) part.settings = members.node->settings;

@@ -77,7 +77,7 @@ TEST_CASE("a product and the sum with a stored vector are one Dense node, and it
            "attr { key: 'transpose_b' value { b: true } }");
   graph.op("sum", "AddV2", {graph.weight("b", {4}), "product"});
   graph.op("tanh", "Tanh", {graph.op("same", "Identity", {"sum"})});
-  CHECK(graph.nodes() == "product: Dense(4) kernel=w10 bias=b <x\ntanh: Activation() <product\n");
+  CHECK(graph.nodes() == "sum: Dense(4) kernel=w10 bias=b <x\ntanh: Activation() <sum\n");
   const LayerTable table = tabulate_layers(*graph.facts());
   REQUIRE(table.rows.size() == 2);
   CHECK(table.rows[0].parameters.value == 28);
