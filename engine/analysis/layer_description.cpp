@@ -36,7 +36,10 @@ std::string keras_class_for(const FlatGraph& flat, const LayerMeaning& found) {
   };
   switch (meaning.op_class) {
     case OpClass::kAttention: return "MultiHeadAttention";
-    case OpClass::kRecurrent: return meaning.variant;
+    case OpClass::kRecurrent: {
+      const auto cells = std::ranges::count(found.weights, WeightRole::kRecurrentKernel, &LayerWeight::role);
+      return (cells == 2 ? "Bidirectional " : "") + meaning.variant;
+    }
     case OpClass::kConvTranspose: return over_axes("Conv", "Transpose");
     case OpClass::kSeparableConv:
     case OpClass::kDepthwiseConv:

@@ -270,9 +270,7 @@ class MeaningReader {
     }
     for (LayerWeight* kernel : recurrent) kernel->role = WeightRole::kRecurrentKernel;
     const bool is_bidirectional = recurrent.size() == 2 && find(Primitive::kReverse) != nullptr;
-    found_.meaning = {OpClass::kRecurrent,
-                      (is_bidirectional ? "Bidirectional " : "") + std::string(cell_of(recurrent[0])),
-                      size_of(recurrent[0], 0)};
+    found_.meaning = {OpClass::kRecurrent, std::string(cell_of(recurrent[0])), size_of(recurrent[0], 0)};
     found_.is_plain = recurrent.size() == 1 || is_bidirectional;
     return true;
   }
@@ -378,7 +376,8 @@ Primitive primitive_of(const FlatGraph& flat, OpId op) {
                                            {kTranspose, "Transpose TRANSPOSE"},
                                            {kReverse, "ReverseV2 ReverseSequence REVERSE_V2"},
                                            {kSlice, "Slice Split SplitV StridedSlice Unpack"},
-                                           {kSpaceToBatch, "SpaceToBatchND SPACE_TO_BATCH_ND"}}) {
+                                           {kSpaceToBatch, "SpaceToBatchND SPACE_TO_BATCH_ND"},
+                                           {kBatchToSpace, "BatchToSpaceND BATCH_TO_SPACE_ND"}}) {
       for (const std::string_view name : split(names, ' ')) made.emplace(name, primitive);
     }
     return made;
@@ -417,6 +416,19 @@ StoredOperand stored_operand(const ModelFacts& facts, OpId op) {
     stored.axes = composed(stored.axes, permutation.empty() ? Dims{1, 0} : permutation);
   }
   return stored;
+}
+
+OpId cropped_result(const FlatGraph& flat, OpId op) {
+  const OpClass op_class = flat.traits(op).op_class;
+  if (op_class != OpClass::kConv && op_class != OpClass::kDepthwiseConv) return op;
+  // One over a single axis drops its second axis first.
+  OpId user = op;
+  for (int hops = 0; hops < 2 && flat.outputs(user).size() == 1; ++hops) {
+    user = flat.edges()[flat.outputs(user)[0]].to;
+    if (primitive_of(flat, user) == Primitive::kBatchToSpace) return user;
+    if (flat.traits(user).op_class != OpClass::kReshape) break;
+  }
+  return op;
 }
 
 LayerMeaning infer_meaning(const ModelFacts& facts, std::span<const OpId> ops, OpId output) {

@@ -35,9 +35,14 @@ enum class Primitive : uint8_t {
   kTranspose,
   kReverse,
   kSlice,
-  kSpaceToBatch
+  kSpaceToBatch,
+  kBatchToSpace
 };
 Primitive primitive_of(const FlatGraph& flat, OpId op);
+
+/// TensorFlow dilates a convolution by folding its padded input into the batch, and crops the result. This gives the op
+/// that does the cropping, or else `op` itself.
+OpId cropped_result(const FlatGraph& flat, OpId op);
 
 struct LayerMeaning {
   OpMeaning meaning;  ///< Without operands.

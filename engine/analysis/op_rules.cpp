@@ -48,6 +48,7 @@ Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op) {
   }
   bool assumes_batch = false;
   const auto at_batch_of_one = [&](OpId source, int32_t port) {
+    if (source == op) source = cropped_result(flat, op);
     assumes_batch |= !flat.output_type(source, port).shape.is_fully_defined();
     return TensorFact{costs.sized_type(source, port)};
   };
