@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 
 #include "engine/analysis/layer_meaning.h"
@@ -30,7 +31,7 @@ struct Scope {
   bool reverses = false;
   int64_t work_count = 0;
   int64_t weight_uses = 0;
-  WeightId first_weight = kNoWeight;
+  WeightId main_weight = kNoWeight;
   LayerId layer = kNoLayer;  ///< That it is, or lies in.
 
   std::string_view name() const { return leaf_part(full_name); }
@@ -63,7 +64,7 @@ class LayerFinder {
       parent.has_softmax |= scopes_[id].has_softmax;
       parent.reverses |= scopes_[id].reverses;
       parent.weight_uses += scopes_[id].weight_uses;
-      if (parent.first_weight == kNoWeight) parent.first_weight = scopes_[id].first_weight;
+      parent.main_weight = larger(parent.main_weight, scopes_[id].main_weight);
     }
     choose_layers();
     name_layers();
@@ -75,6 +76,13 @@ class LayerFinder {
 
  private:
   bool is_weight(OpId op) const { return weights_.of_op[op] != kNoWeight; }
+
+  /// A scope's largest weight tells it from others, whatever the order of its ops, though it may share a small one.
+  WeightId larger(WeightId one, WeightId other) const {
+    if (one == kNoWeight || other == kNoWeight) return std::max(one, other);
+    const auto rank_of = [&](WeightId id) { return std::pair(weights_.all[id].type.shape.element_count(), -id); };
+    return rank_of(one) < rank_of(other) ? other : one;
+  }
 
   /// A body's scopes lie inside the scope of the op that runs it.
   void add_instance(int32_t index) {
@@ -116,7 +124,7 @@ class LayerFinder {
 
   void note_work(OpId op, Scope& scope) const {
     const OpTraits& traits = flat_.traits(op);
-    if (traits.is_constant || traits.is_placeholder || flat_.is_plain_call(op) || flat_.node(op).op == "NoOp") return;
+    if (traits.is_constant || traits.is_placeholder || flat_.is_plain_call(op) || traits.is_barrier) return;
     // A layer may be nothing but an Identity, as Dropout is outside training.
     ++scope.work_count;
     scope.has_own_work |= !traits.only_moves;
@@ -133,7 +141,7 @@ class LayerFinder {
       if (edge.is_control() || !is_weight(edge.from) || !weights_.all[weights_.of_op[edge.from]].is_parameter())
         continue;
       ++scope.weight_uses;
-      if (scope.first_weight == kNoWeight) scope.first_weight = weights_.of_op[edge.from];
+      scope.main_weight = larger(scope.main_weight, weights_.of_op[edge.from]);
     }
   }
 
@@ -147,8 +155,8 @@ class LayerFinder {
   bool is_library_scope(const Scope& scope) const {
     if (!is_library_name(scope.name())) return false;
     const std::string_view bare = without_last_counter(scope.name());
-    if (scope.first_weight == kNoWeight || bare == without_last_counter(scopes_[scope.parent].name())) return true;
-    const Weight& weight = weights_.all[scope.first_weight];
+    if (scope.main_weight == kNoWeight || bare == without_last_counter(scopes_[scope.parent].name())) return true;
+    const Weight& weight = weights_.all[scope.main_weight];
     return !flat_.traits(weight.op).is_variable || without_last_counter(leaf_part(scope_part(weight.name))) != bare;
   }
 
@@ -166,9 +174,16 @@ class LayerFinder {
 
   /// Two recurrent layers, of which one runs backwards. Only Keras's own prefix shows that of an unrolled one.
   static bool is_bidirectional(const Scope& scope, const std::vector<const Scope*>& weighted) {
-    const auto runs_back = [](const Scope* child) { return child->reverses || child->name().starts_with("backward_"); };
+    const auto runs_forward = [](const Scope* child) { return child->name().starts_with("forward_"); };
     return scope.has_own_work && weighted.size() == 2 && weighted[0]->products >= 2 && weighted[1]->products >= 2 &&
-           runs_back(weighted[0]) != runs_back(weighted[1]);
+           (weighted[0]->reverses != weighted[1]->reverses || runs_forward(weighted[0]) != runs_forward(weighted[1]));
+  }
+
+  /// The variables of a layer inside another layer have both names, and those of a model's layer have only its own.
+  bool stands_alone(const Scope& scope) const {
+    const Weight& weight = weights_.all[scope.main_weight];
+    return flat_.traits(weight.op).is_variable && scope.weight_uses == scopes_[scope.parent].weight_uses &&
+           !flat_.module().is_translated() && scope_part(weight.name) == without_last_counter(scope.name());
   }
 
   bool holds_layers(const Scope& scope, bool is_alone) const {
@@ -180,12 +195,12 @@ class LayerFinder {
       const Scope& child = scopes_[id];
       if (child.work_count == 0 || is_library_scope(child)) continue;
       ++working_count;
-      if (child.weight_uses > 0 && seen.insert(child.first_weight).second) weighted.push_back(&child);
+      if (child.weight_uses > 0 && seen.insert(child.main_weight).second) weighted.push_back(&child);
     }
     if (is_attention(scope, weighted) || is_bidirectional(scope, weighted)) return false;
     if (scope.has_own_loop && weighted.size() < 2) return false;
     if (is_alone) return !weighted.empty() || (scope.weight_uses == 0 && working_count > 0);
-    return weighted.size() >= 2 || (weighted.size() == 1 && !scope.has_own_work);
+    return weighted.size() >= 2 || (weighted.size() == 1 && (!scope.has_own_work || stands_alone(*weighted[0])));
   }
 
   /// Parents come before their children.
@@ -208,7 +223,7 @@ class LayerFinder {
       layer.is_wrapper = layer.is_model && is_alone && flat_.module().dialect() != Dialect::kKeras;
       scope.layer = static_cast<LayerId>(found_.all.size());
       found_.all.push_back(std::move(layer));
-      first_weights_.push_back(scope.first_weight);
+      main_weights_.push_back(scope.main_weight);
     }
   }
 
@@ -218,15 +233,15 @@ class LayerFinder {
     bool has_evidence = false;
     for (size_t id = 0; id < found_.all.size(); ++id) {
       const Layer& layer = found_.all[id];
-      if (first_weights_[id] == kNoWeight || is_library_name(layer.name)) continue;
+      if (main_weights_[id] == kNoWeight || is_library_name(layer.name)) continue;
       const std::string_view bare = without_last_counter(layer.name);
       if (bare == layer.name) return false;
-      if (weight_by_name.try_emplace({layer.parent, bare}, first_weights_[id]).first->second != first_weights_[id] &&
+      if (weight_by_name.try_emplace({layer.parent, bare}, main_weights_[id]).first->second != main_weights_[id] &&
           bare != "replica") {
         return false;
       }
       has_evidence |= layer.parent != kNoLayer;
-      const Weight& weight = weights_.all[first_weights_[id]];
+      const Weight& weight = weights_.all[main_weights_[id]];
       if (layer.is_model || !flat_.traits(weight.op).is_variable) continue;
       for (std::string_view rest = scope_part(weight.name); !rest.empty();) {
         const std::string_view component = take_component(rest);
@@ -239,20 +254,23 @@ class LayerFinder {
 
   void name_layers() {
     found_.has_added_counters = are_counters_added();
-    std::map<std::pair<LayerId, std::string_view>, LayerId> first_calls;
+    const bool is_converted = flat_.module().is_translated() && flat_.module().dialect() != Dialect::kKeras;
+    std::map<std::tuple<LayerId, std::string_view, WeightId>, LayerId> first_calls;
     for (LayerId id = 0; id < std::ssize(found_.all); ++id) {
       Layer& layer = found_.all[id];
-      const bool may_be_keras = layer.parent != kNoLayer || first_weights_[id] != kNoWeight;
+      const bool may_be_keras = layer.parent != kNoLayer || main_weights_[id] != kNoWeight;
       if (layer.note != nullptr) {
         layer.name = layer.note->name;
       } else if (found_.has_added_counters && may_be_keras && without_last_counter(layer.name) != "replica") {
         layer.name = without_last_counter(layer.name);
       }
       const LayerId earlier_parent = layer.parent == kNoLayer ? kNoLayer : found_.all[layer.parent].same_as;
-      const LayerId first =
-          first_calls.try_emplace({earlier_parent != kNoLayer ? earlier_parent : layer.parent, layer.name}, id)
-              .first->second;
-      if (first != id && first_weights_[first] == first_weights_[id]) layer.same_as = first;
+      // A converted model keeps the counter that tells one call from another, so there the kernel must decide.
+      const bool has_counter =
+          is_converted && main_weights_[id] != kNoWeight && weights_.all[main_weights_[id]].type.shape.rank() >= 2;
+      const std::tuple key(earlier_parent != kNoLayer ? earlier_parent : layer.parent,
+                           has_counter ? without_last_counter(layer.name) : layer.name, main_weights_[id]);
+      if (const LayerId first = first_calls.try_emplace(key, id).first->second; first != id) layer.same_as = first;
     }
   }
 
@@ -308,7 +326,7 @@ class LayerFinder {
     // Nothing uses the last layer of a plain graph.
     for (auto layer = found_.all.rbegin(); layer != found_.all.rend(); ++layer) {
       const auto last = std::find_if(layer->ops.rbegin(), layer->ops.rend(), [&](OpId op) {
-        return flat_.instance_index(op) == layer->instance && !is_weight(op) && flat_.node(op).op != "NoOp";
+        return flat_.instance_index(op) == layer->instance && !is_weight(op) && !flat_.traits(op).is_barrier;
       });
       if (layer->output == kNoOp && last != layer->ops.rend()) layer->output = *last;
       if (layer->parent != kNoLayer && found_.all[layer->parent].output == kNoOp)
@@ -323,7 +341,7 @@ class LayerFinder {
   std::unordered_map<std::string_view, const LayerNote*> notes_by_name_;
   std::vector<Scope> scopes_{1};
   std::vector<int32_t> scope_of_op_;
-  std::vector<WeightId> first_weights_;  ///< Per layer.
+  std::vector<WeightId> main_weights_;  ///< Per layer.
   FoundLayers found_;
 };
 
