@@ -107,9 +107,10 @@ LayerDescription describe_layer(const ModelFacts& facts, const Layer& layer, con
   }
   if (found.is_plain) description.settings = settings_text(found.meaning, description.type);
   if (layer.note == nullptr) return description;
-  // No op's meaning has the layer inside a wrapper, or a dropout's rate.
+  // No op's meaning has the layer inside a wrapper, a dropout's rate, or the size of a custom layer.
+  const bool lacks_size = description.settings.empty();
   for (const auto& [key, value] : layer.note->settings) {
-    if (key == "layer" || key == "rate")
+    if (key == "layer" || key == "rate" || (lacks_size && (key == "units" || key == "filters")))
       description.settings.insert(0, printable(value) + (description.settings.empty() ? "" : ", "));
   }
   return description;

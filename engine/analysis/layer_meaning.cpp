@@ -146,10 +146,11 @@ class MeaningReader {
   int64_t count(OpClass op_class) const {
     return std::ranges::count(steps_, op_class, [](const Step& step) { return step.meaning.op_class; });
   }
-  /// An op of that kind which takes the op's result; kNoOp if there is none.
+  /// An op of that kind, in the same layer, which takes the op's result; kNoOp if there is none.
   OpId user_of(OpId op, Primitive primitive) const {
     for (const EdgeId edge : flat_.outputs(op)) {
-      if (primitive_of(flat_, flat_.edges()[edge].to) == primitive) return flat_.edges()[edge].to;
+      const OpId user = flat_.edges()[edge].to;
+      if (facts_.layer_of(user) == facts_.layer_of(op) && primitive_of(flat_, user) == primitive) return user;
     }
     return kNoOp;
   }
