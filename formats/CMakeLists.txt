@@ -10,19 +10,20 @@ find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 set(generated "${PROJECT_BINARY_DIR}/generated")
 file(MAKE_DIRECTORY "${generated}")
 
-file(GLOB schemas CONFIGURE_DEPENDS proto/*.proto)
+file(GLOB_RECURSE schemas CONFIGURE_DEPENDS proto/*.proto)
 set(schema_sources)
 foreach(schema IN LISTS schemas)
-  get_filename_component(name "${schema}" NAME_WE)
-  list(APPEND schema_sources "${generated}/formats/proto/${name}.pb.cc" "${generated}/formats/proto/${name}.pb.h")
+  file(RELATIVE_PATH name "${PROJECT_SOURCE_DIR}" "${schema}")
+  string(REGEX REPLACE "proto$" "pb" stem "${generated}/${name}")
+  list(APPEND schema_sources "${stem}.cc" "${stem}.h")
 endforeach()
 add_custom_command(
   OUTPUT ${schema_sources}
   COMMAND protobuf::protoc "--cpp_out=${generated}" "--proto_path=${PROJECT_SOURCE_DIR}" ${schemas}
   DEPENDS ${schemas}
   COMMENT "Generating the protobuf messages")
-# Only the constants in its header are used.
-set_source_files_properties("${generated}/formats/proto/onnx.pb.cc" PROPERTIES HEADER_FILE_ONLY ON)
+# Messages that are read in place need only the field numbers in their headers.
+list(FILTER schema_sources EXCLUDE REGEX "/in_place/[^/]*\\.cc$")
 add_library(tracescope_proto STATIC ${schema_sources})
 target_include_directories(tracescope_proto SYSTEM PUBLIC "$<BUILD_INTERFACE:${generated}>")
 target_compile_options(tracescope_proto PRIVATE -w)

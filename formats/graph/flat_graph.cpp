@@ -14,7 +14,9 @@ constexpr int64_t kSmallestPortBudget = 2'000'000;
 constexpr size_t kManyOutputs = 16;
 
 /// Which of the caller's inputs feeds a body's first parameter, or -1 if that is not known for the op.
-int first_passed_input(const OpTraits& caller, const FlatGraph::Instance& body) {
+int first_passed_input(Dialect dialect, const OpTraits& caller, const FlatGraph::Instance& body) {
+  // Each of XLA's branches has an operand of its own.
+  if (dialect == Dialect::kHlo && caller.is_branching()) return -1;
   return body.role.empty() ? 0 : caller.first_body_input();
 }
 
@@ -111,7 +113,7 @@ FlatGraph::Edge FlatGraph::source_of(OpId first_op, Endpoint input) const {
 
 void FlatGraph::add_argument_input(OpId op) {
   const OpId caller = instance(op).caller;
-  const int first = caller != kNoOp ? first_passed_input(traits(caller), instance(op)) : -1;
+  const int first = caller != kNoOp ? first_passed_input(module_->dialect(), traits(caller), instance(op)) : -1;
   if (first < 0) return;
   const auto passed = graph(caller).inputs(node_id(caller));
   const size_t index = first + node_id(op);
@@ -123,7 +125,7 @@ void FlatGraph::add_argument_input(OpId op) {
 void FlatGraph::add_inputs(OpId op) {
   if (node_id(op) < graph(op).argument_count()) return add_argument_input(op);
   const auto own_bodies = bodies(op);
-  const int first = own_bodies.empty() ? -1 : first_passed_input(traits(op), own_bodies[0]);
+  const int first = own_bodies.empty() ? -1 : first_passed_input(module_->dialect(), traits(op), own_bodies[0]);
   int index = 0;
   for (const Endpoint input : graph(op).inputs(node_id(op))) {
     const int parameter = index++ - first;

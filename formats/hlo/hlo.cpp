@@ -10,6 +10,7 @@
 #include "formats/graph/ops/hlo_ops.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
+#include "formats/proto/in_place/hlo.pb.h"
 #include "formats/reader/graph_draft.h"
 #include "formats/system/error.h"
 #include "formats/system/text.h"
@@ -18,40 +19,8 @@
 namespace tracescope {
 namespace {
 
-// Field numbers of XLA's HloProto, HloModuleProto, HloComputationProto and HloInstructionProto.
-enum HloField : uint8_t {
-  kHloModule = 1,
-  kHloName = 1,
-  kHloComputation = 3,
-  kHloEntryId = 6,
-  kHloInstruction = 2,
-  kHloComputationId = 5,
-  kHloRootId = 6,
-  kHloOpcode = 2,
-  kHloShape = 3,
-  kHloMetadata = 7,
-  kHloLiteral = 8,
-  kHloParameterNumber = 9,
-  kHloFusionKind = 11,
-  kHloTupleIndex = 13,
-  kHloDimensions = 14,
-  kHloConvolutionAxes = 16,
-  kHloCallTarget = 28,
-  kHloDotAxes = 30,
-  kHloId = 35,
-  kHloOperands = 36,
-  kHloCalled = 38,
-  kHloFeatureGroups = 50,
-  kHloBatchGroups = 58,
-  kHloComparison = 63,
-};
-constexpr uint32_t kHloShapeType = 2;
-constexpr uint32_t kHloShapeSizes = 3;
-constexpr uint32_t kHloOriginName = 2;
-constexpr uint32_t kHloContractedAxes = 2;
-constexpr uint32_t kHloBatchAxes = 4;
-constexpr uint32_t kHloBackendConfig = 43;
-constexpr uint32_t kHloKernelOutputAxis = 4;
+using Computation = proto::HloComputation;
+using Instruction = proto::HloInstruction;
 
 std::vector<int64_t> hlo_integers(std::string_view message, uint32_t number) {
   std::vector<int64_t> values;
@@ -67,8 +36,8 @@ TensorType hlo_type(std::string_view shape) {
   constexpr std::array kByNumber = {kInvalid, kBool,    kInt8,    kInt16,   kInt32,   kInt64,
                                     kUInt8,   kUInt16,  kUInt32,  kUInt64,  kFloat16, kFloat32,
                                     kFloat64, kInvalid, kInvalid, kInvalid, kBFloat16};
-  const auto number = static_cast<size_t>(integer_field(shape, kHloShapeType));
-  const std::vector<int64_t> sizes = hlo_integers(shape, kHloShapeSizes);
+  const auto number = static_cast<size_t>(integer_field(shape, proto::HloShape::kElementTypeFieldNumber));
+  const std::vector<int64_t> sizes = hlo_integers(shape, proto::HloShape::kSizesFieldNumber);
   const DType dtype = number < kByNumber.size() ? kByNumber[number] : kInvalid;
   if (std::ranges::any_of(sizes, [](int64_t size) { return size < 0; }))
     throw FormatError("a shape in it has a negative size");
@@ -78,7 +47,11 @@ TensorType hlo_type(std::string_view shape) {
 /// Nothing for a literal that is larger than a scalar, or of a rare type.
 std::optional<Array> hlo_scalar(std::string_view literal, const TensorType& type) {
   constexpr std::array<std::pair<DType, uint32_t>, 5> kFields = {
-      {{DType::kBool, 2}, {DType::kInt32, 4}, {DType::kInt64, 5}, {DType::kFloat32, 8}, {DType::kFloat64, 9}}};
+      {{DType::kBool, proto::HloLiteral::kBoolsFieldNumber},
+       {DType::kInt32, proto::HloLiteral::kInt32SFieldNumber},
+       {DType::kInt64, proto::HloLiteral::kInt64SFieldNumber},
+       {DType::kFloat32, proto::HloLiteral::kFloatsFieldNumber},
+       {DType::kFloat64, proto::HloLiteral::kDoublesFieldNumber}}};
   const auto field = std::ranges::find(kFields, type.dtype, &std::pair<DType, uint32_t>::first);
   if (field == kFields.end() || type.shape.rank() != 0) return std::nullopt;
   std::string_view element = field_at(literal, {field->second});
@@ -94,15 +67,23 @@ std::optional<Array> hlo_scalar(std::string_view literal, const TensorType& type
 /// The fields that say what an instruction computes and that are no attribute of their own, such as a window or a
 /// slice.
 std::string hlo_other_settings(std::string_view instruction, bool with_literal) {
-  // The numbers are those of its control edges, its channel, and notes for and from the compiler.
   constexpr auto kPassedOver = std::to_array<uint32_t>(
-      {kHloName, kHloOpcode, kHloShape, kHloMetadata, kHloParameterNumber, kHloFusionKind, kHloTupleIndex,
-       kHloDimensions, kHloCallTarget, kHloId, kHloOperands, kHloCalled, kHloComparison, 37, 26, 43, 68, 82, 88});
+      {Instruction::kNameFieldNumber, Instruction::kOpcodeFieldNumber, Instruction::kShapeFieldNumber,
+       Instruction::kMetadataFieldNumber, Instruction::kParameterNumberFieldNumber, Instruction::kFusionKindFieldNumber,
+       Instruction::kTupleIndexFieldNumber, Instruction::kDimensionsFieldNumber, Instruction::kCallTargetFieldNumber,
+       Instruction::kIdFieldNumber, Instruction::kOperandIdsFieldNumber, Instruction::kCalledIdsFieldNumber,
+       Instruction::kComparisonDirectionFieldNumber, Instruction::kControlPredecessorIdsFieldNumber,
+       Instruction::kChannelIdFieldNumber, Instruction::kBackendConfigFieldNumber,
+       Instruction::kFrontendAttributesFieldNumber, Instruction::kStatisticsFieldNumber,
+       Instruction::kOriginalValueFieldNumber});
   std::string settings;
   for (WireReader reader(instruction); const auto field = reader.next();) {
-    if (std::ranges::count(kPassedOver, field->number) > 0 || (field->number == kHloLiteral && !with_literal)) continue;
-    const bool is_count_of_one =
-        (field->number == kHloFeatureGroups || field->number == kHloBatchGroups) && field->integer == 1;
+    if (std::ranges::count(kPassedOver, field->number) > 0 ||
+        (field->number == Instruction::kLiteralFieldNumber && !with_literal))
+      continue;
+    const bool is_count_of_one = (field->number == Instruction::kFeatureGroupsFieldNumber ||
+                                  field->number == Instruction::kBatchGroupsFieldNumber) &&
+                                 field->integer == 1;
     if (is_count_of_one || (field->is_bytes && field->bytes.empty())) continue;
     append_bytes_field(settings, field->number,
                        field->is_bytes ? std::string(field->bytes) : std::to_string(field->integer));
@@ -112,7 +93,8 @@ std::string hlo_other_settings(std::string_view instruction, bool with_literal) 
 
 /// A call of cuBLAS has the axes of its product in JSON, whose numbers are written as texts.
 void note_cublas_axes(std::string_view instruction, Attrs& attrs) {
-  const auto config = nlohmann::json::parse(field_at(instruction, {kHloBackendConfig}), nullptr, false);
+  const auto config =
+      nlohmann::json::parse(field_at(instruction, {Instruction::kBackendConfigFieldNumber}), nullptr, false);
   try {
     const auto& gemm = config.contains("gemm_backend_config") ? config.at("gemm_backend_config") : config;
     const auto axes = [&](const char* key) {
@@ -132,13 +114,14 @@ void note_cublas_axes(std::string_view instruction, Attrs& attrs) {
 Attrs hlo_product_attrs(std::string_view instruction, std::string_view opcode) {
   Attrs attrs;
   if (opcode == "dot") {
-    const std::string_view axes = field_at(instruction, {kHloDotAxes});
-    attrs.set(xla::kContractedAxesAttr, hlo_integers(axes, kHloContractedAxes));
-    if (Dims batch = hlo_integers(axes, kHloBatchAxes); !batch.empty())
+    const std::string_view axes = field_at(instruction, {Instruction::kDotAxesFieldNumber});
+    attrs.set(xla::kContractedAxesAttr, hlo_integers(axes, proto::HloDotAxes::kRightContractedFieldNumber));
+    if (Dims batch = hlo_integers(axes, proto::HloDotAxes::kRightBatchFieldNumber); !batch.empty())
       attrs.set(xla::kBatchAxesAttr, std::move(batch));
   } else if (opcode == "convolution") {
-    attrs.set(xla::kFilterAxisAttr, integer_field(field_at(instruction, {kHloConvolutionAxes}), kHloKernelOutputAxis));
-  } else if (opcode == "custom-call" && is_one_of(field_at(instruction, {kHloCallTarget}),
+    attrs.set(xla::kFilterAxisAttr, integer_field(field_at(instruction, {Instruction::kConvolutionAxesFieldNumber}),
+                                                  proto::HloConvolutionAxes::kKernelOutputFieldNumber));
+  } else if (opcode == "custom-call" && is_one_of(field_at(instruction, {Instruction::kCallTargetFieldNumber}),
                                                   {"__cublas$gemm", "__cublas$lt$matmul", "__cublas$lt$matmul$f8"})) {
     note_cublas_axes(instruction, attrs);
   }
@@ -152,20 +135,21 @@ class HloTranslator {
       : translation_{file, Dialect::kHlo}, input_names_(input_names) {}
 
   void translate(std::string_view module) {
-    const int64_t entry = integer_field(module, kHloEntryId);
-    for (const std::string_view computation : repeated_field(module, kHloComputation)) {
-      const int64_t id = integer_field(computation, kHloComputationId);
+    const int64_t entry = integer_field(module, proto::HloModule::kEntryIdFieldNumber);
+    for (const std::string_view computation : repeated_field(module, proto::HloModule::kComputationsFieldNumber)) {
+      const int64_t id = integer_field(computation, Computation::kIdFieldNumber);
       GraphDraft draft(translation_);
       add_instructions(computation, id == entry, draft);
       if (id == entry) {
         draft.finish_graph(hlo_function_name(module));
         return;
       }
-      for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
-        if (integer_field(instruction, kHloId) == integer_field(computation, kHloRootId))
-          last_ops_[id] = field_at(instruction, {kHloOpcode});
+      for (const std::string_view instruction : repeated_field(computation, Computation::kInstructionsFieldNumber)) {
+        if (integer_field(instruction, Instruction::kIdFieldNumber) ==
+            integer_field(computation, Computation::kRootIdFieldNumber))
+          last_ops_[id] = field_at(instruction, {Instruction::kOpcodeFieldNumber});
       }
-      functions_[id] = draft.finish_function(field_at(computation, {kHloName}));
+      functions_[id] = draft.finish_function(field_at(computation, {Computation::kNameFieldNumber}));
     }
     throw FormatError("the HLO module has no entry computation");
   }
@@ -175,23 +159,25 @@ class HloTranslator {
     values_.clear();
     std::vector<std::string_view> others;
     std::multimap<int64_t, std::string_view> parameters;
-    for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
-      if (field_at(instruction, {kHloOpcode}) == "parameter") {
-        parameters.emplace(integer_field(instruction, kHloParameterNumber), instruction);
+    for (const std::string_view instruction : repeated_field(computation, Computation::kInstructionsFieldNumber)) {
+      if (field_at(instruction, {Instruction::kOpcodeFieldNumber}) == "parameter") {
+        parameters.emplace(integer_field(instruction, Instruction::kParameterNumberFieldNumber), instruction);
       } else {
         others.push_back(instruction);
       }
     }
     const bool has_names = is_entry && parameters.size() == input_names_.size();
     for (size_t index = 0; const auto& [number, instruction] : parameters) {
-      const std::string_view name = has_names ? input_names_[index++] : field_at(instruction, {kHloName});
-      const TensorType type = hlo_type(field_at(instruction, {kHloShape}));
-      values_[integer_field(instruction, kHloId)] =
+      const std::string_view name =
+          has_names ? input_names_[index++] : field_at(instruction, {Instruction::kNameFieldNumber});
+      const TensorType type = hlo_type(field_at(instruction, {Instruction::kShapeFieldNumber}));
+      values_[integer_field(instruction, Instruction::kIdFieldNumber)] =
           is_entry ? draft.add_input(name, name, type) : draft.add_parameter(name, type);
     }
-    const bool is_fused = field_at(computation, {kHloName}).find("fused") != std::string_view::npos;
+    const bool is_fused =
+        field_at(computation, {Computation::kNameFieldNumber}).find("fused") != std::string_view::npos;
     for (const std::string_view instruction : others) add_instruction(instruction, !is_fused, draft);
-    draft.add_output("result", value(integer_field(computation, kHloRootId)));
+    draft.add_output("result", value(integer_field(computation, Computation::kRootIdFieldNumber)));
   }
 
   Endpoint value(int64_t id) const {
@@ -202,15 +188,17 @@ class HloTranslator {
 
   Attrs attrs_of(std::string_view instruction, std::string_view opcode) const {
     Attrs attrs = hlo_product_attrs(instruction, opcode);
-    for (const auto& [number, name] :
-         {std::pair(kHloFusionKind, "kind"), {kHloCallTarget, "target"}, {kHloComparison, "direction"}}) {
+    for (const auto& [number, name] : {std::pair<uint32_t, const char*>(Instruction::kFusionKindFieldNumber, "kind"),
+                                       {Instruction::kCallTargetFieldNumber, "target"},
+                                       {Instruction::kComparisonDirectionFieldNumber, "direction"}}) {
       if (const std::string_view text = field_at(instruction, {number}); !text.empty())
         attrs.set(name, std::string(text));
     }
-    if (auto dimensions = hlo_integers(instruction, kHloDimensions); !dimensions.empty())
+    if (auto dimensions = hlo_integers(instruction, Instruction::kDimensionsFieldNumber); !dimensions.empty())
       attrs.set("dimensions", std::move(dimensions));
-    if (opcode == "get-tuple-element") attrs.set("index", integer_field(instruction, kHloTupleIndex));
-    for (int position = 0; const int64_t id : hlo_integers(instruction, kHloCalled)) {
+    if (opcode == "get-tuple-element")
+      attrs.set("index", integer_field(instruction, Instruction::kTupleIndexFieldNumber));
+    for (int position = 0; const int64_t id : hlo_integers(instruction, Instruction::kCalledIdsFieldNumber)) {
       const auto function = functions_.find(id);
       if (function == functions_.end())
         throw FormatError("an HLO instruction calls a computation that does not come before it");
@@ -231,23 +219,26 @@ class HloTranslator {
   }
 
   void add_instruction(std::string_view instruction, bool has_scope, GraphDraft& draft) {
-    std::string_view opcode = field_at(instruction, {kHloOpcode});
-    const TensorType type = hlo_type(field_at(instruction, {kHloShape}));
+    std::string_view opcode = field_at(instruction, {Instruction::kOpcodeFieldNumber});
+    const TensorType type = hlo_type(field_at(instruction, {Instruction::kShapeFieldNumber}));
     Attrs attrs = attrs_of(instruction, opcode);
-    const std::string_view origin = field_at(instruction, {kHloMetadata, kHloOriginName});
+    const std::string_view origin =
+        field_at(instruction, {Instruction::kMetadataFieldNumber, proto::HloMetadata::kOpNameFieldNumber});
     if (!origin.empty() && !origin.starts_with("XLA_")) attrs.set(kMadeFromAttr, std::string(origin));
-    if (const auto scalar =
-            opcode == "constant" ? hlo_scalar(field_at(instruction, {kHloLiteral}), type) : std::nullopt) {
+    if (const auto scalar = opcode == "constant"
+                                ? hlo_scalar(field_at(instruction, {Instruction::kLiteralFieldNumber}), type)
+                                : std::nullopt) {
       attrs.set("value", StoredTensor(*scalar)).set(kOwnOpAttr, std::string(opcode));
       opcode = "Const";
     }
     if (const std::string settings = hlo_other_settings(instruction, opcode != "Const"); !settings.empty())
       attrs.set("other_settings", fingerprint(settings));
     std::vector<Endpoint> inputs;
-    for (const int64_t operand : hlo_integers(instruction, kHloOperands)) inputs.push_back(value(operand));
+    for (const int64_t operand : hlo_integers(instruction, Instruction::kOperandIdsFieldNumber))
+      inputs.push_back(value(operand));
     std::string name(has_scope ? origin.substr(0, origin.rfind('/') + 1) : "");
-    name += field_at(instruction, {kHloName});
-    values_[integer_field(instruction, kHloId)] = {
+    name += field_at(instruction, {Instruction::kNameFieldNumber});
+    values_[integer_field(instruction, Instruction::kIdFieldNumber)] = {
         draft.add_op(name, opcode, std::move(inputs), {type}, std::move(attrs))};
   }
 
@@ -261,8 +252,9 @@ class HloTranslator {
 }  // namespace
 
 void read_hlo(const InputFile& input, GraphFile& file) {
-  const bool is_bare = find_bytes_field(input.bytes(), kHloInstruction).has_value();
-  HloTranslator(file, {}).translate(is_bare ? input.bytes() : field_at(input.bytes(), {kHloModule}));
+  const bool is_bare = find_bytes_field(input.bytes(), proto::HloModule::kEntryNameFieldNumber).has_value();
+  HloTranslator(file, {}).translate(is_bare ? input.bytes()
+                                            : field_at(input.bytes(), {proto::HloProto::kModuleFieldNumber}));
 }
 
 Bytes translate_hlo(std::string_view module, std::span<const std::string> input_names) {
@@ -275,12 +267,12 @@ std::vector<XlaProduct> hlo_products(std::string_view module) {
   std::vector<XlaProduct> products;
   std::unordered_map<int64_t, std::string_view> shapes;
   std::unordered_map<int64_t, size_t> product_behind;
-  for (const std::string_view computation : repeated_field(module, kHloComputation)) {
-    for (const std::string_view instruction : repeated_field(computation, kHloInstruction)) {
-      const int64_t id = integer_field(instruction, kHloId);
-      const std::string name(field_at(instruction, {kHloName}));
-      const std::string_view opcode = field_at(instruction, {kHloOpcode});
-      const std::vector<int64_t> operands = hlo_integers(instruction, kHloOperands);
+  for (const std::string_view computation : repeated_field(module, proto::HloModule::kComputationsFieldNumber)) {
+    for (const std::string_view instruction : repeated_field(computation, Computation::kInstructionsFieldNumber)) {
+      const int64_t id = integer_field(instruction, Instruction::kIdFieldNumber);
+      const std::string name(field_at(instruction, {Instruction::kNameFieldNumber}));
+      const std::string_view opcode = field_at(instruction, {Instruction::kOpcodeFieldNumber});
+      const std::vector<int64_t> operands = hlo_integers(instruction, Instruction::kOperandIdsFieldNumber);
       for (const int64_t operand : operands) {
         const auto found = product_behind.find(operand);
         if (found == product_behind.end()) continue;
@@ -290,7 +282,7 @@ std::vector<XlaProduct> hlo_products(std::string_view module) {
         else if (opcode != "tuple")
           products[found->second].users.push_back(name);
       }
-      shapes[id] = field_at(instruction, {kHloShape});
+      shapes[id] = field_at(instruction, {Instruction::kShapeFieldNumber});
       const OpTraits& traits = op_traits(opcode, Dialect::kHlo);
       if (!multiplies(traits.op_class) || operands.size() < 2) continue;
       const Attrs attrs = hlo_product_attrs(instruction, opcode);
@@ -306,7 +298,7 @@ std::vector<XlaProduct> hlo_products(std::string_view module) {
 }
 
 std::string hlo_function_name(std::string_view module) {
-  std::string_view name = field_at(module, {kHloName});
+  std::string_view name = field_at(module, {proto::HloModule::kNameFieldNumber});
   constexpr std::string_view kPrefix = "a_inference_";
   if (name.starts_with(kPrefix)) {
     name.remove_prefix(kPrefix.size());

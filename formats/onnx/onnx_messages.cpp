@@ -10,7 +10,7 @@
 
 #include "formats/graph/ops/onnx_rules.h"
 #include "formats/onnx/onnx_elements.h"
-#include "formats/proto/onnx.pb.h"
+#include "formats/proto/in_place/onnx.pb.h"
 #include "formats/reader/graph_draft.h"
 #include "formats/system/error.h"
 #include "formats/wire/wire.h"

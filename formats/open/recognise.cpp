@@ -5,7 +5,10 @@
 #include "formats/archive/zip_file.h"
 #include "formats/checkpoint/checkpoint.h"
 #include "formats/open/containers.h"
-#include "formats/proto/onnx.pb.h"
+#include "formats/proto/in_place/hlo.pb.h"
+#include "formats/proto/in_place/onnx.pb.h"
+#include "formats/proto/in_place/run_metadata.pb.h"
+#include "formats/proto/in_place/xplane.pb.h"
 #include "formats/reader/graph_file.h"
 #include "formats/system/error.h"
 #include "formats/system/text.h"
@@ -67,7 +70,9 @@ FileKind text_message_kind(std::string_view text) {
 }  // namespace
 
 bool is_xspace(const InputFile& input) {
-  const std::string_view plane_name = first_field(first_field(input.bytes(), 1), 2).value_or("");
+  const std::string_view plane_name =
+      first_field(first_field(input.bytes(), proto::XSpace::kPlanesFieldNumber), proto::XPlane::kNameFieldNumber)
+          .value_or("");
   return input.has_mark("\n") &&
          (plane_name.starts_with("/host:") || plane_name.starts_with("/device:") || plane_name == "Task Environment");
 }
@@ -75,18 +80,24 @@ bool is_xspace(const InputFile& input) {
 bool is_hlo(const InputFile& input) {
   // A module has its name, then that of its entry, then computations, whose instructions have opcodes.
   const auto is_module = [](std::optional<std::string_view> module) {
-    return is_name(first_field(module, 1)) && is_name(first_field(module, 2)) &&
-           is_name(first_field(first_field(first_field(module, 3), 2), 2));
+    const auto instruction = first_field(first_field(module, proto::HloModule::kComputationsFieldNumber),
+                                         proto::HloComputation::kInstructionsFieldNumber);
+    return is_name(first_field(module, proto::HloModule::kNameFieldNumber)) &&
+           is_name(first_field(module, proto::HloModule::kEntryNameFieldNumber)) &&
+           is_name(first_field(instruction, proto::HloInstruction::kOpcodeFieldNumber));
   };
-  return input.has_mark("\n") && (is_module(input.bytes()) || is_module(first_field(input.bytes(), 1)));
+  return input.has_mark("\n") &&
+         (is_module(input.bytes()) || is_module(first_field(input.bytes(), proto::HloProto::kModuleFieldNumber)));
 }
 
 bool is_run_metadata(const InputFile& input) {
-  const auto device = first_field(first_field(first_field(input.bytes(), fields::kRunStepStats), 1), 1);
-  const auto function = first_field(input.bytes(), fields::kRunFunctionGraphs);
+  const auto device = first_field(first_field(first_field(input.bytes(), proto::RunMetadata::kStepStatsFieldNumber),
+                                              proto::StepStats::kDevicesFieldNumber),
+                                  proto::DeviceStats::kNameFieldNumber);
+  const auto function = first_field(input.bytes(), proto::RunMetadata::kFunctionGraphsFieldNumber);
   return (device.value_or("").starts_with('/') ||
-          is_graph_def(first_field(input.bytes(), fields::kRunPartitionGraph)) ||
-          is_graph_def(first_field(function, fields::kGraphBeforeOptimization))) &&
+          is_graph_def(first_field(input.bytes(), proto::RunMetadata::kPartitionGraphsFieldNumber)) ||
+          is_graph_def(first_field(function, proto::FunctionGraphs::kBeforeOptimizationFieldNumber))) &&
          has_op_tag(input);
 }
 

@@ -6,47 +6,14 @@
 #include <limits>
 
 #include "formats/graph/ops/op_table.h"
+#include "formats/proto/in_place/hlo.pb.h"
+#include "formats/proto/in_place/run_metadata.pb.h"
+#include "formats/proto/in_place/xplane.pb.h"
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {
 namespace {
-
-// Field numbers of the profiler's XSpace, XPlane, XLine, XEvent, XStat and their metadata.
-constexpr uint32_t kSpacePlane = 1;
-constexpr uint32_t kPlaneName = 2;
-constexpr uint32_t kPlaneLine = 3;
-constexpr uint32_t kPlaneEventKind = 4;
-constexpr uint32_t kPlaneStatKind = 5;
-constexpr uint32_t kKindName = 2;
-constexpr uint32_t kKindStat = 5;
-constexpr uint32_t kLineId = 1;
-constexpr uint32_t kLineName = 2;
-constexpr uint32_t kLineNanoseconds = 3;
-constexpr uint32_t kLineEvent = 4;
-constexpr uint32_t kEventKind = 1;
-constexpr uint32_t kEventOffset = 2;
-constexpr uint32_t kEventDuration = 3;
-constexpr uint32_t kEventStat = 4;
-constexpr uint32_t kStatKind = 1;
-constexpr uint32_t kStatUnsigned = 3;
-constexpr uint32_t kStatSigned = 4;
-constexpr uint32_t kStatText = 5;
-constexpr uint32_t kStatBytes = 6;
-constexpr uint32_t kStatReference = 7;
-constexpr uint32_t kHloProtoModule = 1;
-
-// Those of StepStats, DeviceStepStats and NodeExecStats.
-constexpr uint32_t kStepDevice = 1;
-constexpr uint32_t kStepDeviceName = 1;
-constexpr uint32_t kStepNode = 2;
-constexpr uint32_t kStepNodeName = 1;
-constexpr uint32_t kStepStartMicroseconds = 2;
-constexpr uint32_t kStepLengthMicroseconds = 5;
-constexpr uint32_t kStepLabel = 8;
-constexpr uint32_t kStepThread = 10;
-constexpr uint32_t kStepStartNanoseconds = 13;
-constexpr uint32_t kStepLengthNanoseconds = 16;
 
 constexpr double kPicosecond = 1e-12;
 /// Some thirteen days. Nothing that a file claims is later or longer, so that sums cannot overflow.
@@ -77,9 +44,9 @@ bool repeats_other_devices(std::string_view device) { return device.ends_with("/
 
 StepLabel label_of(std::string_view node_stats) {
   // As in "[cpu 4B] dense/MatMul = MatMul(x, dense/kernel/read)".
-  StepLabel label{field_at(node_stats, {kStepNodeName})};
+  StepLabel label{field_at(node_stats, {proto::NodeStats::kNameFieldNumber})};
   label.name = label.name.substr(0, label.name.find(':'));
-  const std::string_view text = field_at(node_stats, {kStepLabel});
+  const std::string_view text = field_at(node_stats, {proto::NodeStats::kLabelFieldNumber});
   const size_t equals = text.find(" = ");
   const size_t opening = text.find('(', equals);
   if (opening == std::string_view::npos || !text.ends_with(')')) return label;
@@ -107,12 +74,14 @@ class ProfileBuilder::PlaneReader {
  public:
   PlaneReader(ProfileBuilder& builder, Clock& clock, std::string_view plane) : builder_(builder), clock_(clock) {
     for (WireReader reader(plane); const auto field = reader.next();) {
-      if (field->holds_bytes(kPlaneName)) name_ = field->bytes;
-      if (field->holds_bytes(kPlaneLine)) lines_.push_back(field->bytes);
-      if (!field->holds_bytes(kPlaneEventKind) && !field->holds_bytes(kPlaneStatKind)) continue;
+      if (field->holds_bytes(proto::XPlane::kNameFieldNumber)) name_ = field->bytes;
+      if (field->holds_bytes(proto::XPlane::kLinesFieldNumber)) lines_.push_back(field->bytes);
+      if (!field->holds_bytes(proto::XPlane::kEventKindsFieldNumber) &&
+          !field->holds_bytes(proto::XPlane::kStatKindsFieldNumber))
+        continue;
       const fields::MapEntry entry(field->bytes);
-      const std::string_view name = field_at(entry.value, {kKindName});
-      if (field->number == kPlaneEventKind) {
+      const std::string_view name = field_at(entry.value, {proto::XKind::kNameFieldNumber});
+      if (field->number == proto::XPlane::kEventKindsFieldNumber) {
         kinds_[entry.integer_key].name = name;
       } else {
         stat_names_[entry.integer_key] = name;
@@ -127,9 +96,9 @@ class ProfileBuilder::PlaneReader {
       uint64_t id = 0;
       uint64_t nanoseconds = 0;
       for (WireReader reader(line); const auto field = reader.next();) {
-        if (field->holds_integer(kLineId)) id = field->integer;
-        if (field->holds_bytes(kLineName)) name = field->bytes;
-        if (field->holds_integer(kLineNanoseconds)) nanoseconds = field->integer;
+        if (field->holds_integer(proto::XLine::kIdFieldNumber)) id = field->integer;
+        if (field->holds_bytes(proto::XLine::kNameFieldNumber)) name = field->bytes;
+        if (field->holds_integer(proto::XLine::kStartNanosecondsFieldNumber)) nanoseconds = field->integer;
       }
       // A device's other lines are derived from its streams.
       const bool is_host = name_.starts_with("/host:");
@@ -149,14 +118,15 @@ class ProfileBuilder::PlaneReader {
   void read_events(std::string_view line, int64_t line_start, const std::string& key, const std::string& title) {
     std::vector<Event>* events = nullptr;
     for (WireReader reader(line); const auto field = reader.next();) {
-      if (!field->holds_bytes(kLineEvent)) continue;
+      if (!field->holds_bytes(proto::XLine::kEventsFieldNumber)) continue;
       uint64_t kind = 0;
       int64_t start = line_start;
       int64_t duration = 0;
       for (WireReader event(field->bytes); const auto part = event.next();) {
-        if (part->holds_integer(kEventKind)) kind = part->integer;
-        if (part->holds_integer(kEventOffset)) start = line_start + bounded(part->integer);
-        if (part->holds_integer(kEventDuration)) duration = bounded(part->integer);
+        if (part->holds_integer(proto::XEvent::kKindFieldNumber)) kind = part->integer;
+        if (part->holds_integer(proto::XEvent::kOffsetPicosecondsFieldNumber))
+          start = line_start + bounded(part->integer);
+        if (part->holds_integer(proto::XEvent::kDurationPicosecondsFieldNumber)) duration = bounded(part->integer);
       }
       const int32_t op = duration > 0 ? op_of(kind, field->bytes) : -1;
       if (op < 0) continue;
@@ -184,13 +154,15 @@ class ProfileBuilder::PlaneReader {
     std::string_view label;
     int64_t program = 0;
     for (WireReader reader(event); const auto stat = reader.next();) {
-      if (!stat->holds_bytes(kEventStat)) continue;
-      const std::string_view name = stat_name(integer_field(stat->bytes, kStatKind));
+      if (!stat->holds_bytes(proto::XEvent::kStatsFieldNumber)) continue;
+      const std::string_view name = stat_name(integer_field(stat->bytes, proto::XStat::kKindFieldNumber));
       if (name == "program_id")
-        program = integer_field(stat->bytes, kStatUnsigned) | integer_field(stat->bytes, kStatSigned);
+        program = integer_field(stat->bytes, proto::XStat::kUnsignedValueFieldNumber) |
+                  integer_field(stat->bytes, proto::XStat::kSignedValueFieldNumber);
       if (name != "hlo_op" && name != "tf_op") continue;
-      const auto text = find_bytes_field(stat->bytes, kStatText);
-      (name == "hlo_op" ? instruction : label) = text ? *text : stat_name(integer_field(stat->bytes, kStatReference));
+      const auto text = find_bytes_field(stat->bytes, proto::XStat::kTextFieldNumber);
+      (name == "hlo_op" ? instruction : label) =
+          text ? *text : stat_name(integer_field(stat->bytes, proto::XStat::kReferenceFieldNumber));
     }
     return instruction.empty() ? op_labelled(label) : builder_.op_named(instruction, "", std::max<int64_t>(program, 0));
   }
@@ -327,16 +299,17 @@ void ProfileBuilder::end_part() {
 
 void ProfileBuilder::add_xspace(std::string_view xspace) {
   Clock clock;
-  for (const std::string_view plane : repeated_field(xspace, kSpacePlane)) PlaneReader(*this, clock, plane).read();
+  for (const std::string_view plane : repeated_field(xspace, proto::XSpace::kPlanesFieldNumber))
+    PlaneReader(*this, clock, plane).read();
   end_part();
 }
 
 void ProfileBuilder::add_step_stats(std::string_view step_stats) {
   Clock clock;
-  for (const std::string_view device : repeated_field(step_stats, kStepDevice)) {
-    const std::string_view name = field_at(device, {kStepDeviceName});
+  for (const std::string_view device : repeated_field(step_stats, proto::StepStats::kDevicesFieldNumber)) {
+    const std::string_view name = field_at(device, {proto::DeviceStats::kNameFieldNumber});
     if (repeats_other_devices(name)) continue;
-    for (const std::string_view node : repeated_field(device, kStepNode)) {
+    for (const std::string_view node : repeated_field(device, proto::DeviceStats::kNodesFieldNumber)) {
       const StepLabel label = label_of(node);
       // The host's tracer adds a device of its own, which has the same ops again, without labels.
       if (label.type.empty() && name.find("/stream:") == std::string_view::npos) continue;
@@ -344,11 +317,15 @@ void ProfileBuilder::add_step_stats(std::string_view step_stats) {
         const auto count = static_cast<uint64_t>(integer_field(node, exact));
         return count != 0 ? count : static_cast<uint64_t>(integer_field(node, rough)) * 1000;
       };
-      const int64_t start = clock.picoseconds(nanoseconds(kStepStartNanoseconds, kStepStartMicroseconds));
-      const int64_t length = bounded(nanoseconds(kStepLengthNanoseconds, kStepLengthMicroseconds), 1000);
+      const int64_t start = clock.picoseconds(
+          nanoseconds(proto::NodeStats::kStartNanosecondsFieldNumber, proto::NodeStats::kStartMicrosecondsFieldNumber));
+      const int64_t length = bounded(nanoseconds(proto::NodeStats::kLengthNanosecondsFieldNumber,
+                                                 proto::NodeStats::kLengthMicrosecondsFieldNumber),
+                                     1000);
       const int32_t op = op_named(label.name, label.type, kNoProgram);
       if (length <= 0) continue;
-      events_of(fmt::format("{} {}", name, integer_field(node, kStepThread)), name.substr(name.rfind('/') + 1))
+      events_of(fmt::format("{} {}", name, integer_field(node, proto::NodeStats::kThreadFieldNumber)),
+                name.substr(name.rfind('/') + 1))
           .push_back({start, start + length, op});
     }
   }
@@ -357,11 +334,13 @@ void ProfileBuilder::add_step_stats(std::string_view step_stats) {
 
 std::map<int64_t, Bytes> programs_in(const Bytes& xspace) {
   std::map<int64_t, Bytes> programs;
-  for (const std::string_view plane : repeated_field(xspace.view(), kSpacePlane)) {
-    if (field_at(plane, {kPlaneName}) != "/host:metadata") continue;
-    for (const std::string_view kind : repeated_field(plane, kPlaneEventKind)) {
+  for (const std::string_view plane : repeated_field(xspace.view(), proto::XSpace::kPlanesFieldNumber)) {
+    if (field_at(plane, {proto::XPlane::kNameFieldNumber}) != "/host:metadata") continue;
+    for (const std::string_view kind : repeated_field(plane, proto::XPlane::kEventKindsFieldNumber)) {
       const fields::MapEntry entry(kind);
-      const std::string_view module = field_at(entry.value, {kKindStat, kStatBytes, kHloProtoModule});
+      const std::string_view module = field_at(
+          entry.value,
+          {proto::XKind::kStatsFieldNumber, proto::XStat::kDataFieldNumber, proto::HloProto::kModuleFieldNumber});
       if (!module.empty()) programs[static_cast<int64_t>(entry.integer_key)] = xspace.slice(module);
     }
   }
@@ -370,8 +349,8 @@ std::map<int64_t, Bytes> programs_in(const Bytes& xspace) {
 
 std::vector<StepLabel> step_labels(std::string_view step_stats) {
   std::vector<StepLabel> labels;
-  for (const std::string_view device : repeated_field(step_stats, kStepDevice)) {
-    for (const std::string_view node : repeated_field(device, kStepNode)) {
+  for (const std::string_view device : repeated_field(step_stats, proto::StepStats::kDevicesFieldNumber)) {
+    for (const std::string_view node : repeated_field(device, proto::DeviceStats::kNodesFieldNumber)) {
       if (StepLabel label = label_of(node); !label.type.empty()) labels.push_back(std::move(label));
     }
   }

@@ -4,6 +4,7 @@
 
 #include "formats/graph/module.h"
 #include "formats/profile/profile.h"
+#include "formats/proto/in_place/run_metadata.pb.h"
 #include "formats/system/error.h"
 #include "formats/wire/graph_fields.h"
 
@@ -34,7 +35,7 @@ Bytes graph_of_steps(std::string_view step_stats) {
 }  // namespace
 
 void add_step_stats(const Bytes& run_metadata, const std::string& name, const std::string& run, GraphFile& file) {
-  const std::string_view step_stats = field_at(run_metadata.view(), {fields::kRunStepStats});
+  const std::string_view step_stats = field_at(run_metadata.view(), {proto::RunMetadata::kStepStatsFieldNumber});
   if (!step_stats.empty()) file.profiles.push_back({run_metadata.slice(step_stats), true, name, run});
 }
 
@@ -44,13 +45,16 @@ void read_run_metadata(const InputFile& input, GraphFile& file) {
     if (has_nodes) file.graphs.push_back({input.content().slice(graph_def), name});
     return has_nodes;
   };
-  for (const std::string_view function : repeated_field(input.bytes(), fields::kRunFunctionGraphs)) {
-    if (!add(field_at(function, {fields::kGraphBeforeOptimization}), "function")) continue;
-    file.graphs.back().optimized = input.content().slice(field_at(function, {fields::kGraphAfterOptimization}));
+  for (const std::string_view function :
+       repeated_field(input.bytes(), proto::RunMetadata::kFunctionGraphsFieldNumber)) {
+    if (!add(field_at(function, {proto::FunctionGraphs::kBeforeOptimizationFieldNumber}), "function")) continue;
+    file.graphs.back().optimized =
+        input.content().slice(field_at(function, {proto::FunctionGraphs::kAfterOptimizationFieldNumber}));
     file.graphs.back().is_eager_op = wraps_one_op(file.graphs.back().graph_def.view());
   }
   if (file.graphs.empty()) {
-    for (const std::string_view partition : repeated_field(input.bytes(), fields::kRunPartitionGraph))
+    for (const std::string_view partition :
+         repeated_field(input.bytes(), proto::RunMetadata::kPartitionGraphsFieldNumber))
       add(partition, "partition");
   }
   add_step_stats(input.content(), input.name(), "", file);

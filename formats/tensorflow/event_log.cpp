@@ -8,28 +8,14 @@
 #include "formats/graph/module.h"
 #include "formats/keras/keras_model.h"
 #include "formats/profile/run_metadata.h"
+#include "formats/proto/in_place/event_log.pb.h"
+#include "formats/proto/in_place/run_metadata.pb.h"
 #include "formats/system/error.h"
 #include "formats/wire/graph_fields.h"
 #include "formats/wire/records.h"
 
 namespace tracescope {
 namespace {
-
-// Field numbers of TensorFlow's Event, Summary and RunMetadata.
-constexpr uint32_t kEventFileVersion = 3;
-constexpr uint32_t kEventGraph = 4;
-constexpr uint32_t kEventSummary = 5;
-constexpr uint32_t kEventMetaGraph = 9;
-constexpr uint32_t kSummaryValue = 1;
-constexpr uint32_t kValueTag = 1;
-constexpr uint32_t kValueTensor = 8;
-constexpr uint32_t kValueMetadata = 9;
-constexpr uint32_t kMetadataPlugin = 1;
-constexpr uint32_t kPluginName = 1;
-constexpr uint32_t kTensorStrings = 8;
-constexpr uint32_t kEventTaggedRun = 8;
-constexpr uint32_t kTaggedRunTag = 1;
-constexpr uint32_t kTaggedRunMetadata = 2;
 
 class EventReader {
  public:
@@ -38,15 +24,16 @@ class EventReader {
 
   void read(std::string_view event) {
     for (WireReader reader(event); const auto field = reader.next();) {
-      if (field->holds_bytes(kEventGraph)) add(field->bytes, "graph");
-      if (field->holds_bytes(kEventMetaGraph)) add(field_at(field->bytes, {fields::kMetaGraphGraph}), "meta graph");
-      if (field->holds_bytes(kEventTaggedRun)) {
-        add_step_stats(content_.slice(field_at(field->bytes, {kTaggedRunMetadata})),
-                       std::string(field_at(field->bytes, {kTaggedRunTag})), run_, file_);
+      if (field->holds_bytes(proto::LogEvent::kGraphDefFieldNumber)) add(field->bytes, "graph");
+      if (field->holds_bytes(proto::LogEvent::kMetaGraphDefFieldNumber))
+        add(field_at(field->bytes, {fields::kMetaGraphGraph}), "meta graph");
+      if (field->holds_bytes(proto::LogEvent::kTaggedRunFieldNumber)) {
+        add_step_stats(content_.slice(field_at(field->bytes, {proto::TaggedRun::kRunMetadataFieldNumber})),
+                       std::string(field_at(field->bytes, {proto::TaggedRun::kTagFieldNumber})), run_, file_);
       }
-      if (!field->holds_bytes(kEventSummary)) continue;
+      if (!field->holds_bytes(proto::LogEvent::kSummaryFieldNumber)) continue;
       for (WireReader values(field->bytes); const auto value = values.next();) {
-        if (value->holds_bytes(kSummaryValue)) read_summary_value(value->bytes);
+        if (value->holds_bytes(proto::LogSummary::kValuesFieldNumber)) read_summary_value(value->bytes);
       }
     }
   }
@@ -54,17 +41,25 @@ class EventReader {
  private:
   void read_summary_value(std::string_view value) {
     // A writer may give a tag's plugin only with its first value.
-    const std::string_view tag = field_at(value, {kValueTag});
-    const std::string_view plugin = field_at(value, {kValueMetadata, kMetadataPlugin, kPluginName});
-    if (plugin == "graph_keras_model") add_layers(field_at(value, {kValueTensor, kTensorStrings}), tag);
+    const std::string_view tag = field_at(value, {proto::SummaryValue::kTagFieldNumber});
+    const std::string_view plugin =
+        field_at(value, {proto::SummaryValue::kMetadataFieldNumber, proto::SummaryMetadata::kPluginFieldNumber,
+                         proto::SummaryPlugin::kNameFieldNumber});
+    if (plugin == "graph_keras_model")
+      add_layers(field_at(value, {proto::SummaryValue::kTensorFieldNumber, proto::SummaryTensor::kStringsFieldNumber}),
+                 tag);
     if (plugin == "graph_run_metadata_graph" || plugin == "graph_run_metadata") graph_tags_.insert(tag);
     if (!graph_tags_.contains(tag)) return;
-    for (WireReader reader(field_at(value, {kValueTensor, kTensorStrings})); const auto field = reader.next();) {
-      if (!field->holds_bytes(fields::kRunFunctionGraphs)) continue;
-      const std::string_view graph_def = field_at(field->bytes, {fields::kGraphBeforeOptimization});
+    for (WireReader reader(
+             field_at(value, {proto::SummaryValue::kTensorFieldNumber, proto::SummaryTensor::kStringsFieldNumber}));
+         const auto field = reader.next();) {
+      if (!field->holds_bytes(proto::RunMetadata::kFunctionGraphsFieldNumber)) continue;
+      const std::string_view graph_def =
+          field_at(field->bytes, {proto::FunctionGraphs::kBeforeOptimizationFieldNumber});
       if (!add(graph_def, tag)) continue;
       file_.graphs.back().is_eager_op = wraps_one_op(graph_def);
-      file_.graphs.back().optimized = content_.slice(field_at(field->bytes, {fields::kGraphAfterOptimization}));
+      file_.graphs.back().optimized =
+          content_.slice(field_at(field->bytes, {proto::FunctionGraphs::kAfterOptimizationFieldNumber}));
     }
   }
 
@@ -117,14 +112,15 @@ void add_event_log(const Bytes& content, const std::string& run, GraphFile& file
 }
 
 std::string event_log_of(std::string_view graph_def, double wall_time) {
-  constexpr char kWallTimeTag = 1 << 3 | 1;
+  constexpr char kWallTimeTag = proto::LogEvent::kWallTimeFieldNumber << 3 | 1;
   const auto event = [&](uint32_t field, std::string_view content) {
     std::string message(1, kWallTimeTag);
     message.append(reinterpret_cast<const char*>(&wall_time), sizeof(wall_time));
     append_bytes_field(message, field, content);
     return frame_record(message);
   };
-  return event(kEventFileVersion, "brain.Event:2") + (graph_def.empty() ? "" : event(kEventGraph, graph_def));
+  return event(proto::LogEvent::kFileVersionFieldNumber, "brain.Event:2") +
+         (graph_def.empty() ? "" : event(proto::LogEvent::kGraphDefFieldNumber, graph_def));
 }
 
 }  // namespace tracescope

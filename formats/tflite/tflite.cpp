@@ -45,7 +45,7 @@ std::string_view lite_node_name(std::string_view tensor_name, std::string_view o
 bool multiplies_with(std::string_view op, const Attrs& options, size_t operand_count, size_t position) {
   const OpTraits& traits = op_traits(op, Dialect::kTfLite);
   if (!multiplies(traits.op_class) || traits.rule == nullptr) return false;
-  OpContext context(op, options, TensorFacts(operand_count), {});
+  OpContext context(op, options, TensorFacts(operand_count, {.is_weight = true}), {});
   traits.rule(context);
   return std::ranges::count(context.meaning.operands, position, &OpMeaning::Operand::input) > 0;
 }
@@ -279,15 +279,15 @@ class LiteReader {
       bool is_weight = false;
       if (!body.values.contains(operands[position])) {
         const FlatTable& tensor = item_at(body.tensors, operands[position], "tensor");
-        const DType dtype = lite_type(tensor, true).dtype;
+        const auto [dtype, shape] = lite_type(tensor, true);
         const bool is_blob = is_opaque &&
                              (dtype == DType::kUInt8 || dtype == DType::kInt8 || dtype == DType::kString) &&
                              tensor.table(kLiteQuantisation).numbers<float>(kLiteScales).empty() &&
                              !buffers_.bytes(tensor.number<uint32_t>(kLiteBuffer)).empty();
         hides_weights |= is_blob;
         constexpr size_t kMostOperandsWithRoles = 48;
-        is_weight =
-            operands.size() <= kMostOperandsWithRoles && multiplies_with(code.name, attrs, operands.size(), position);
+        is_weight = (!is_floating(dtype) || shape.rank() == 0) && operands.size() <= kMostOperandsWithRoles &&
+                    multiplies_with(code.name, attrs, operands.size(), position);
       }
       inputs.push_back(value_of(operands[position], body, is_weight));
     }

@@ -12,12 +12,6 @@ namespace tracescope::fields {
 inline constexpr uint32_t kSavedModelMetaGraph = 2;
 inline constexpr uint32_t kMetaGraphGraph = 2;
 
-inline constexpr uint32_t kRunStepStats = 1;
-inline constexpr uint32_t kRunPartitionGraph = 3;
-inline constexpr uint32_t kRunFunctionGraphs = 4;
-inline constexpr uint32_t kGraphBeforeOptimization = 2;
-inline constexpr uint32_t kGraphAfterOptimization = 3;
-
 inline constexpr uint32_t kGraphNode = 1;
 inline constexpr uint32_t kGraphLibrary = 2;
 inline constexpr uint32_t kGraphVersions = 4;

@@ -118,6 +118,20 @@ def test_hlo_opens_with_its_costs(report, tmp_path, is_wrapped):
     assert report("summary", "step.hlo")["multiply_adds"] == 4 * 8 * 2
 
 
+@pytest.mark.parametrize("target, expected", [("__cublas$gemm", 3 * 4 * 8 * 2), ("__cudnn$convForward", None)])
+def test_a_call_of_a_library_is_not_free(report, tmp_path, target, expected):
+    axes = {"rhs_contracting_dimensions": ["2"], "rhs_batch_dimensions": ["0"]}
+    call = field(28, target) + field(43, json.dumps({"gemm_backend_config": {"dot_dimension_numbers": axes}}))
+    entry = [
+        profile_format.instruction(1, "parameter.1", [3, 4, 8]),
+        profile_format.instruction(2, "parameter.2", [3, 2, 8], extra=field(9, 1)),
+        profile_format.instruction(3, "custom-call.3", [3, 4, 2], 1, 2, extra=call),
+    ]
+    module = field(1, "step") + field(2, "main") + field(3, field(1, "main"), *entry, field(6, 3))
+    (tmp_path / "step.hlo").write_bytes(module)
+    assert report("summary", "step.hlo")["multiply_adds"] == expected
+
+
 def test_a_product_gets_the_pause_until_its_result_is_used(report, tmp_path):
     once = [("negate.4", 0, 5), ("dot.5", 5, 1), ("fusion.6", 100, 10)]
     twice = once + [(label, start + 5000, length) for label, start, length in once]
