@@ -7,6 +7,7 @@
 
 #include "formats/graph/ops/sizes.h"
 #include "formats/reader/graph_draft.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -27,6 +28,16 @@ Array unpack_nibbles(const Shape& shape, std::string_view packed) {
     bytes[index] = static_cast<char>(nibble < 8 ? nibble : nibble - 16);
   }
   return Array::from_bytes(DType::kInt8, shape, bytes);
+}
+
+/// None if the file holds no value.
+template <typename Number>
+std::vector<Number> numbers_in(const ForeignTensor& tensor) {
+  if (!tensor.read) return {};
+  const Array values = widened(tensor.read());
+  std::vector<Number> numbers(values.size());
+  for (int64_t index = 0; index < values.size(); ++index) numbers[index] = static_cast<Number>(values.number_at(index));
+  return numbers;
 }
 
 }  // namespace
@@ -101,7 +112,15 @@ ForeignTensor LiteBuffers::tensor(const std::vector<FlatTable>& tensors, int64_t
   if (quantisation.number<uint8_t>(kLiteDetailsKind) != kLiteBlockwise) return stored;
   // Blocks run along the last axis, and their scales and zero points are tensors of the subgraph.
   const FlatTable blocks = quantisation.table(kLiteDetails);
-  attrs.set("block_size", int64_t{blocks.number<int32_t>(kLiteBlockSize)});
+  const int64_t block_size = blocks.number<int32_t>(kLiteBlockSize);
+  attrs.set("block_size", block_size);
+  if (!stored.read) return stored;
+  const ForeignTensor scales = elements_of(item_at(tensors, blocks.number<int32_t>(kLiteBlockScales), "tensor"));
+  const int32_t zeros_index = blocks.number<int32_t>(kLiteBlockZeroPoints);
+  const ForeignTensor zeros = zeros_index < 0 ? ForeignTensor() : elements_of(item_at(tensors, zeros_index, "tensor"));
+  stored.read_dequantised = [read = stored.read, scales, zeros, block_size] {
+    return dequantised(read(), {numbers_in<float>(scales), numbers_in<double>(zeros), -1, block_size});
+  };
   return stored;
 }
 

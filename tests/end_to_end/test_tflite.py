@@ -102,3 +102,13 @@ def test_a_variable_is_listed_by_its_name_with_its_first_value(model, report):
     model.close([], [])
     assert report("info")["parameters"] == 3
     assert {row["name"]: row["mean"] for row in report("weights")["weights"]}["gain"] == 2
+
+
+def test_each_block_of_a_weight_has_its_own_scale(model, tracescope, tmp_path):
+    scales = model.stored("scales", np.array([[1, 2], [3, 4]], "f2"))
+    kernel = model.stored("kernel", ones(2, 4, dtype="int8"), quantisation={4: 2, 5: {0: scales, 1: -1, 2: 2}})
+    x, y = model.tensor("x", [1, 4]), model.tensor("y", [1, 2])
+    model.op("FULLY_CONNECTED", [x, kernel], [y])
+    model.close([x], [y])
+    tracescope("weights", model.save(tmp_path / "m.tflite"), "kernel", "--real", "-o", "real.npy")
+    assert np.load(tmp_path / "real.npy").tolist() == [[1, 1, 2, 2], [3, 3, 4, 4]]
