@@ -8,27 +8,6 @@ namespace {
 // A loop's facts only ever get vaguer, which takes a round for each variable that passes the vagueness on.
 constexpr int kMostRounds = 8;
 
-/// Makes `known` true of `other` as well. Returns whether that changed it.
-bool relax(TensorFact& known, const TensorFact& other) {
-  const TensorFact before = known;
-  known.type.shape = known.type.shape.relaxed_with(other.type.shape);
-  if (known.integers != other.integers || known.type.shape != before.type.shape) known.integers.reset();
-  if (known.floats != other.floats || known.type.shape != before.type.shape) known.floats.clear();
-  return known.type != before.type || known.integers != before.integers || known.floats != before.floats;
-}
-
-void branch(OpContext& context) {
-  if (!context.flow_body || context.inputs.empty()) return;
-  const TensorFacts captured(context.inputs.begin() + 1, context.inputs.end());
-  TensorFacts results = context.flow_body("then_branch", captured);
-  const TensorFacts others = context.flow_body("else_branch", captured);
-  const int64_t condition = known_integer(context.input(0));
-  for (size_t port = 0; port < std::min(results.size(), others.size()); ++port) {
-    if (condition == kOpenInteger) relax(results[port], others[port]);
-    context.output(port) = condition == 0 ? others[port] : results[port];
-  }
-}
-
 /// Flows through the body until what is known of the carried arguments holds for every trip. They start at `first`,
 /// and the body gives their next values first.
 TensorFacts flow_around(OpContext& context, TensorFacts& arguments, int64_t first, int64_t carried) {
@@ -175,7 +154,7 @@ void test_optional(OpContext& context) { give(context, {{DType::kBool, Shape()}}
 }  // namespace
 
 void list_control(OpTable& table) {
-  table.add(OpClass::kControl, branch, "If");
+  table.add(OpClass::kControl, flow_through_branches, "If");
   table.add(OpClass::kControl, loop, "Loop");
   table.add(OpClass::kControl, scan, "Scan");
   table.mark(ControlKind::kIf, "If");

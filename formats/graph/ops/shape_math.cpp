@@ -537,4 +537,30 @@ void contract_convolution(OpContext& context, const Shape& image, int64_t channe
   context.contract({with_size(image, channel_axis, 1).element_count(), kernel.element_count()});
 }
 
+bool relax(TensorFact& known, const TensorFact& other) {
+  const TensorFact before = known;
+  known.type.shape = known.type.shape.relaxed_with(other.type.shape);
+  const bool is_alike = known.type.shape == before.type.shape;
+  if (!is_alike || known.floats != other.floats) known.floats.clear();
+  if (is_alike && known.integers && other.integers && known.integers->size() == other.integers->size()) {
+    std::ranges::transform(*known.integers, *other.integers, known.integers->begin(),
+                           [](int64_t ours, int64_t theirs) { return ours == theirs ? ours : kOpenInteger; });
+  } else {
+    known.integers.reset();
+  }
+  return !is_alike || known.integers != before.integers || known.floats != before.floats;
+}
+
+void flow_through_branches(OpContext& context) {
+  if (!context.flow_body || context.inputs.empty()) return;
+  const TensorFacts arguments(context.inputs.begin() + 1, context.inputs.end());
+  TensorFacts results = context.flow_body("then_branch", arguments);
+  const TensorFacts others = context.flow_body("else_branch", arguments);
+  const int64_t condition = known_integer(context.input(0));
+  for (size_t port = 0; port < std::min(results.size(), others.size()); ++port) {
+    if (condition == kOpenInteger) relax(results[port], others[port]);
+    context.output(port) = condition == 0 ? others[port] : results[port];
+  }
+}
+
 }  // namespace tracescope

@@ -111,4 +111,9 @@ int64_t unwindowed_size(int64_t size, const WindowAxis& axis, int64_t output_pad
 /// grouping, or the input of a transposed one.
 void contract_convolution(OpContext& context, const Shape& image, int64_t channel_axis, const Shape& kernel);
 
+/// Makes `known` true of `other` as well. Returns whether that changed it.
+bool relax(TensorFact& known, const TensorFact& other);
+/// The rule of an If whose first input is the condition, and whose others go to both branches.
+void flow_through_branches(OpContext& context);
+
 }  // namespace tracescope

@@ -8,21 +8,10 @@ namespace {
 constexpr int64_t kMostTrips = int64_t{1} << 31;
 
 /// Makes `known` true of `others` as well. Returns whether that changed it.
-bool relax(TensorFacts& known, TensorFacts others) {
+bool relax_all(TensorFacts& known, TensorFacts others) {
   others.resize(known.size());
   bool has_changed = false;
-  for (size_t index = 0; index < known.size(); ++index) {
-    TensorFact& fact = known[index];
-    const TensorFact before = fact;
-    const auto& theirs = others[index].integers;
-    fact.type.shape = fact.type.shape.relaxed_with(others[index].type.shape);
-    if (fact.floats != others[index].floats) fact.floats.clear();
-    if (fact.integers && (!theirs || theirs->size() != fact.integers->size())) fact.integers.reset();
-    for (size_t place = 0; fact.integers && place < fact.integers->size(); ++place) {
-      if ((*fact.integers)[place] != (*theirs)[place]) (*fact.integers)[place] = kOpenInteger;
-    }
-    has_changed |= fact.type != before.type || fact.integers != before.integers || fact.floats != before.floats;
-  }
+  for (size_t index = 0; index < known.size(); ++index) has_changed |= relax(known[index], others[index]);
   return has_changed;
 }
 
@@ -39,7 +28,7 @@ class CountedLoop {
       if (step != kOpenInteger && step == difference(known_integer(second[index]), known_integer(first[index])))
         counters_.push_back({index, start, step});
     }
-    relax(steady_, second);
+    relax_all(steady_, second);
   }
 
   /// Nothing unless the condition turns false at a known trip, and the last trip bears out the first two.
@@ -53,7 +42,7 @@ class CountedLoop {
       (known_integer(verdict[0]) != 0 ? passed : failed) = trip;
     }
     TensorFacts expected = before(failed);
-    if (failed > 2 && relax(expected, after(before(failed - 1)))) return {};
+    if (failed > 2 && relax_all(expected, after(before(failed - 1)))) return {};
     return failed;
   }
 
@@ -92,33 +81,19 @@ void loop(OpContext& context) {
   CountedLoop counted(context);
   context.trip_count = counted.trips();
   TensorFacts inside = context.inputs;
-  relax(inside, counted.before(1));
-  if (context.trip_count) relax(inside, counted.before(*context.trip_count));
+  relax_all(inside, counted.before(1));
+  if (context.trip_count) relax_all(inside, counted.before(*context.trip_count));
   // Shapes only get vaguer, which takes a round for each variable that passes the vagueness on.
   constexpr int kMostRounds = 8;
   for (int round = 0; round <= kMostRounds; ++round) {
-    if (round == kMostRounds) relax(inside, {});
+    if (round == kMostRounds) relax_all(inside, {});
     TensorFacts next = counted.after(inside);
-    if (context.trip_count || !relax(inside, std::move(next))) break;
+    if (context.trip_count || !relax_all(inside, std::move(next))) break;
   }
   context.flow_body("cond", inside);
   const TensorFacts results = context.trip_count ? counted.before(*context.trip_count) : inside;
   for (size_t port = 0; port < std::min(results.size(), context.outputs.size()); ++port)
     context.outputs[port] = results[port];
-}
-
-void branch(OpContext& context) {
-  if (!context.flow_body || context.inputs.empty()) return;
-  const TensorFacts arguments(context.inputs.begin() + 1, context.inputs.end());
-  TensorFacts results = context.flow_body("then_branch", arguments);
-  TensorFacts others = context.flow_body("else_branch", arguments);
-  const int64_t condition = known_integer(context.input(0));
-  if (condition == kOpenInteger) {
-    relax(results, std::move(others));
-  } else if (condition == 0) {
-    results = std::move(others);
-  }
-  for (size_t port = 0; port < results.size(); ++port) give(context, results[port], port);
 }
 
 // A list is a scalar. Its fact's integers are the sizes that its elements have when they are stacked.
@@ -141,7 +116,7 @@ Shape without_first_axis(const Shape& shape) { return shape.has_rank() ? dims_be
 
 void list_control_flow(OpTable& table) {
   using enum OpClass;
-  table.add(kControl, branch, "IF");
+  table.add(kControl, flow_through_branches, "IF");
   table.add(kControl, loop, "WHILE STABLEHLO_WHILE");
   table.add(kControl, nullptr, "CALL_ONCE");
   table.mark(ControlKind::kIf, "IF");
