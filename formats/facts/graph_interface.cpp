@@ -13,6 +13,10 @@ std::string describe_parameters(const GraphInterface& interface) {
     return interface.parameter_count == 0 ? "none" : with_commas(interface.parameter_count) + " in constants";
   const auto count = std::ranges::count(interface.variables, WeightKind::kVariable, &NamedTensor::kind);
   std::string text = count == 0 ? "none" : with_commas(interface.parameter_count) + " in " + counted(count, "variable");
+  if (const auto trainable = interface.trainable_count; trainable && *trainable < interface.parameter_count) {
+    text += fmt::format(" ({} trainable, {} non-trainable)", with_commas(*trainable),
+                        with_commas(interface.parameter_count - *trainable));
+  }
   if (interface.variables_without_shape > 0)
     text += fmt::format(", not counting {} of unknown shape", interface.variables_without_shape);
   if (interface.optimizer_state_count > 0)
