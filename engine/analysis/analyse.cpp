@@ -62,7 +62,7 @@ class Analysis final : public ModelFacts {
     FoundWeights weights = find_weights(*flat_, notes_.get());
     // A translated model does not train.
     roles_ = flat_->module().is_translated() ? std::vector(flat_->size(), Role::kModel) : find_roles(*flat_, weights);
-    settle_weights(*flat_, roles_, weights);
+    settle_weights(*flat_, roles_, notes_.get(), weights);
     FoundLayers layers = find_layers(*flat_, roles_, weights, notes_.get());
     if (layers.has_added_counters && !flat_->module().is_translated() && origin.signature != nullptr)
       drop_export_counters(*flat_, weights.all);
@@ -86,15 +86,28 @@ class Analysis final : public ModelFacts {
     return layer_graph_.get([this] { return build_layer_graph(*this); });
   }
   const Costs& costs() const override {
-    return costs_.get([this] { return count_costs(*this); });
+    return costs_.get([this] { return count_costs(*this, declared_outputs()); });
   }
   const GraphInterface& interface() const override {
     return interface_.get([this] {
-      return find_interface(*this, signature_ ? &*signature_ : nullptr, traced_outputs_ ? &*traced_outputs_ : nullptr);
+      GraphInterface found =
+          find_interface(*this, signature_ ? &*signature_ : nullptr, traced_outputs_ ? &*traced_outputs_ : nullptr);
+      if (signature_ && notes_) found.unrestored_variables = find_unrestored_variables(*this, *notes_);
+      return found;
     });
   }
 
  private:
+  std::optional<std::vector<OpId>> declared_outputs() const {
+    if (!traced_outputs_ && output_keys_.empty()) return std::nullopt;
+    std::vector<OpId> ops;
+    for (const Key& key : output_keys_) ops.push_back(key.op);
+    for (const std::string& name : traced_outputs_.value_or(std::vector<std::string>())) {
+      if (const auto found = flat_->instances()[0].graph->find_tensor(name)) ops.push_back(found->node);
+    }
+    return ops;
+  }
+
   std::optional<ServingSignature> signature_;
   std::optional<std::vector<std::string>> traced_outputs_;
   Lazy<LayerGraph> layer_graph_;

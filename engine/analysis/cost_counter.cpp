@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
+#include "engine/analysis/needed_ops.h"
 #include "engine/analysis/op_rules.h"
 #include "engine/analysis/shape_flow.h"
-#include "engine/analysis/trip_count.h"
+#include "formats/graph/scope_names.h"
 #include "formats/system/text.h"
 
 namespace tracescope {
@@ -15,6 +18,8 @@ std::string first_open_size(const FlatGraph& flat) {
   for (OpId op = 0; op < flat.size(); ++op) {
     if (!brings_data(flat, op)) continue;
     const TensorType type = flat.output_type(op, 0);
+    if (!type.shape.has_rank() && type.dtype != DType::kResource && type.dtype != DType::kBool && !is_rate(flat, op))
+      return fmt::format("the shape of {}", printable(shortened(flat.node(op).name, 60)));
     for (int axis = 1; axis < type.shape.rank(); ++axis) {
       if (type.shape.dim(axis) != kNone) continue;
       const bool is_sequence =
@@ -45,8 +50,10 @@ void repeat_bodies(const FlatGraph& flat, Costs& costs) {
       if (traits.control == ControlKind::kWhile) {
         const auto& counted =
             (costs.at_batch_of_one.starts.empty() ? flat.inferred() : costs.at_batch_of_one).trip_counts;
-        const auto trips = counted.contains(caller) ? counted.at(caller) : trip_count(flat, caller);
-        runs[index] = trips ? Amount{*trips + (instances[index].role == "cond" ? 1 : 0)} : Amount{0, Gap::kTripCount};
+        runs[index] = counted.contains(caller) ? Amount{counted.at(caller) + (instances[index].role == "cond" ? 1 : 0)}
+                                               : Amount{0, Gap::kTripCount};
+      } else if (is_one_of(flat.node(caller).op, {"ReduceDataset", "For"})) {
+        runs[index] = {0, Gap::kTripCount};
       } else if (traits.is_branching() && &totals[index] != costliest) {
         runs[index] = {};
         costs.skips_branches = true;
@@ -78,9 +85,47 @@ void doubt_version1_loops(const FlatGraph& flat, Costs& costs) {
   }
 }
 
+/// TensorFlow runs a dilated convolution on padded blocks of its input, and crops the result. Only what is kept counts,
+/// so that the layer costs what it does in any other format.
+void discount_cropped_blocks(const ModelFacts& facts, Costs& costs) {
+  constexpr size_t kLongestWay = 6;
+  const FlatGraph& flat = facts.flat();
+  for (OpId crop = 0; crop < flat.size(); ++crop) {
+    if (flat.node(crop).op != "BatchToSpaceND" || facts.role(crop) != Role::kModel) continue;
+    std::vector<OpId> way = {crop};
+    while (way.size() <= kLongestWay && flat.node(way.back()).op != "SpaceToBatchND" &&
+           !flat.inputs(way.back()).empty())
+      way.push_back(flat.inputs(way.back())[0].from);
+    if (flat.node(way.back()).op != "SpaceToBatchND") continue;
+    const int64_t made = costs.sized_type(way[1], 0).shape.element_count();
+    const int64_t kept = costs.sized_type(crop, 0).shape.element_count();
+    if (kept <= 0 || made <= kept) continue;
+    const int64_t common = std::gcd(made, kept);
+    for (const OpId op : way) {
+      int64_t& products = costs.multiply_adds[op].value;
+      products = products / (made / common) * (kept / common);
+    }
+  }
+}
+
+void count_products(const FlatGraph& flat, Costs& costs) {
+  costs.multiply_adds.resize(flat.size());
+  for (OpId op = 0; op < flat.size(); ++op) costs.multiply_adds[op] = products_of(flat, costs, op);
+}
+
+/// Whether a flow of shapes could tell more of what has been counted: a size, or the trips of a loop.
+bool may_gain_from_flow(const FlatGraph& flat, const Costs& costs) {
+  if (!flat.inferred().dtypes.empty()) return false;
+  const auto is_loop = [&](const FlatGraph::Instance& body) {
+    return body.caller != kNoOp && flat.traits(body.caller).control == ControlKind::kWhile;
+  };
+  return std::ranges::count(costs.multiply_adds, Gap::kSize, &Amount::gap) > 0 ||
+         std::ranges::any_of(flat.instances(), is_loop);
+}
+
 }  // namespace
 
-Costs count_costs(const ModelFacts& facts) {
+Costs count_costs(const ModelFacts& facts, const std::optional<std::vector<OpId>>& outputs) {
   const FlatGraph& flat = facts.flat();
   Costs costs{&flat, std::vector<Amount>(flat.size())};
   for (const Weight& weight : facts.weights()) {
@@ -88,9 +133,19 @@ Costs count_costs(const ModelFacts& facts) {
       costs.parameters[weight.user != kNoOp ? weight.user : weight.op] += weight.element_count();
   }
   costs.open_size = first_open_size(flat);
-  if (has_open_batch(flat)) costs.at_batch_of_one = infer_at_batch(flat, flat.inferred().given, 1);
-  costs.multiply_adds.reserve(flat.size());
-  for (OpId op = 0; op < flat.size(); ++op) costs.multiply_adds.push_back(products_of(flat, costs, op));
+  costs.has_open_batch = has_open_batch(flat);
+  if (!costs.has_open_batch) count_products(flat, costs);
+  if (costs.has_open_batch || may_gain_from_flow(flat, costs)) {
+    costs.at_batch_of_one = infer_at_batch(flat, flat.inferred().given, 1);
+    count_products(flat, costs);
+  }
+  if (!flat.module().is_translated()) {
+    discount_cropped_blocks(facts, costs);
+    const std::vector<bool> is_needed = find_needed_ops(costs, outputs);
+    for (OpId op = 0; op < flat.size(); ++op) {
+      if (!is_needed[op]) costs.multiply_adds[op] = {};
+    }
+  }
   repeat_bodies(flat, costs);
   doubt_version1_loops(flat, costs);
   return costs;

@@ -5,7 +5,8 @@
 
 namespace tracescope {
 
-/// It reads no weights. The facts' graph must outlive the result.
-Costs count_costs(const ModelFacts& facts);
+/// `outputs` are the top-level ops whose results a run returns, if the graph's origin says so. It reads no weights. The
+/// facts' graph must outlive the result.
+Costs count_costs(const ModelFacts& facts, const std::optional<std::vector<OpId>>& outputs);
 
 }  // namespace tracescope

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "engine/analysis/conventions.h"
 #include "formats/graph/scope_names.h"
 
 namespace tracescope {
@@ -46,14 +47,12 @@ std::set<NodeId> ops_sharing_a_tensor(const Graph& graph, NodeId backward, std::
 /// that this leaves, it takes the only one, or the only one that shares a tensor with the backward op.
 std::optional<NodeId> infer_forward(const Graph& graph, NodeId id) {
   const std::string_view name = graph.node(id).name;
-  const size_t start = name.find('/', name.find("gradient"));
-  if (start == std::string_view::npos) return std::nullopt;
-  const std::string_view root = name.substr(0, start + 1);
-  const std::string_view rest = name.substr(start + 1);
-  if (const size_t mark = rest.find("_grad/"); mark != std::string_view::npos && !root.ends_with("gradient_tape/"))
-    return graph.find(rest.substr(0, mark));
+  const std::string_view root_scope = gradient_root(scope_part(name));
+  if (root_scope.empty()) return std::nullopt;
+  const std::string_view root = name.substr(0, root_scope.size() + 1);
+  const std::string_view scope = mirrored_name(name, root_scope);
+  if (!is_tape_root(root_scope)) return graph.find(scope);
 
-  const std::string_view scope = scope_part(rest);
   std::set<std::string_view> tape_scopes;
   for (NodeId other = 0; other < graph.size(); ++other) {
     if (graph.node(other).name.starts_with(root))
@@ -97,7 +96,8 @@ GradientLinks find_gradient_links(const FlatGraph& flat, OpId op) {
     const auto found = forward && graph.name() == forward->function ? graph.find(forward->name) : std::nullopt;
     if (found) links.forward.push_back(instance.first_op + *found);
   }
-  const auto inferred = has_recorded_links ? std::nullopt : infer_forward(flat.graph(op), flat.node_id(op));
+  if (has_recorded_links) return links;
+  const auto inferred = infer_forward(flat.graph(op), flat.node_id(op));
   if (inferred) links.forward.push_back(flat.instance(op).first_op + *inferred);
   return links;
 }

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "engine/analysis/example_features.h"
 #include "engine/analysis/likely_outputs.h"
 #include "formats/graph/ops/op_table.h"
+#include "formats/graph/topological_order.h"
 #include "formats/system/text.h"
+#include "formats/trace/model_notes.h"
 
 namespace tracescope {
 namespace {
@@ -61,7 +64,10 @@ std::vector<NamedTensor> signature_tensors(const FlatGraph& flat,
 }
 
 void add_variables(const ModelFacts& facts, GraphInterface& interface) {
+  Amount trainable;
   for (const Weight& weight : facts.weights()) {
+    if (weight.is_parameter() && weight.is_trainable != false)
+      trainable += weight.is_trainable ? weight.element_count() : Amount{0, Gap::kSize};
     if (weight.kind != WeightKind::kConstant)
       interface.variables.push_back({weight.name, weight.type, weight.op, weight.kind});
     int64_t* total = &interface.parameter_count;
@@ -73,6 +79,14 @@ void add_variables(const ModelFacts& facts, GraphInterface& interface) {
       *total = std::numeric_limits<int64_t>::max();
   }
   interface.is_frozen = interface.variables.empty();
+  if (trainable.is_known() && interface.parameter_count > 0) interface.trainable_count = trainable.value;
+}
+
+/// Nodes with one `shared_name` stand for one variable.
+std::string shared_name_of(const Graph& graph, NodeId id) {
+  const AttrValue shared = graph.attr(id, "shared_name");
+  const auto* name = std::get_if<std::string>(&shared);
+  return name != nullptr && !name->empty() ? *name : std::string(graph.node(id).name);
 }
 
 }  // namespace
@@ -86,7 +100,8 @@ GraphInterface find_interface(const ModelFacts& facts, const ServingSignature* s
   for (OpId op = 0; op < graph.size(); ++op) {
     const Node& node = graph.node(op);
     const bool can_be_fed = flat.traits(op).is_placeholder || node.op == kArgumentOp;
-    if (can_be_fed && facts.weight_of(op) == kNoWeight && !belongs_to_saver(node))
+    if (!can_be_fed || facts.weight_of(op) != kNoWeight) continue;
+    if (facts.role(op) != Role::kBookkeeping || flat.output_type(op, 0).dtype != DType::kString)
       interface.inputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
   }
   if (signature != nullptr) {
@@ -103,6 +118,34 @@ GraphInterface find_interface(const ModelFacts& facts, const ServingSignature* s
   for (const NamedTensor& input : interface.inputs) input_ops.push_back(input.op);
   interface.features = find_example_features(flat, input_ops);
   return interface;
+}
+
+std::vector<NamedTensor> find_unrestored_variables(const ModelFacts& facts, const ModelNotes& notes) {
+  if (notes.loading_ops.empty() || facts.weights().empty()) return {};
+  const FlatGraph& flat = facts.flat();
+  // A signature's graph is only the part that it runs.
+  const Module whole(flat.module().bytes());
+  const Graph& graph = whole.main();
+  std::vector<NodeId> starts;
+  for (const std::string& name : notes.loading_ops) {
+    const auto found = graph.find_tensor(name);
+    if (!found) return {};
+    starts.push_back(found->node);
+  }
+  std::set<std::string> restored;
+  for (const NodeId id : topological_order(
+           graph.size(), starts, [&](NodeId node) { return graph.inputs(node); },
+           [](Endpoint input) { return input.node; })) {
+    if (graph.traits(id).is_variable) restored.insert(shared_name_of(graph, id));
+  }
+  std::vector<NamedTensor> unrestored;
+  for (const Weight& weight : facts.weights()) {
+    const bool is_read = weight.user != kNoOp && !flat.traits(weight.user).is_update;
+    if (is_read && flat.instance_index(weight.op) == 0 && flat.traits(weight.op).is_variable &&
+        !restored.contains(shared_name_of(flat.graph(weight.op), weight.op)))
+      unrestored.push_back({weight.name, weight.type, weight.op, weight.kind});
+  }
+  return unrestored;
 }
 
 }  // namespace tracescope

@@ -10,4 +10,7 @@ namespace tracescope {
 GraphInterface find_interface(const ModelFacts& facts, const ServingSignature* signature,
                               const std::vector<std::string>* traced_outputs);
 
+/// The variables that a signature reads, and that nothing which runs on loading touches.
+std::vector<NamedTensor> find_unrestored_variables(const ModelFacts& facts, const ModelNotes& notes);
+
 }  // namespace tracescope

@@ -4,9 +4,9 @@
 #include <functional>
 #include <set>
 
+#include "engine/analysis/conventions.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
-#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {
@@ -14,17 +14,17 @@ namespace {
 std::string_view outermost_scope(const Node& node) { return node.name.substr(0, node.name.find('/')); }
 
 /// Savers, initialisers, gradients and summaries have dead ends of their own, which are not the model's.
-bool is_plumbing(const Node& node) {
-  const OpTraits& traits = op_traits(node.op);
-  return belongs_to_saver(node) || node.name.find("gradient") != std::string_view::npos || traits.is_summary ||
-         traits.is_update || traits.is_constant || traits.is_read || node.op == "VarIsInitializedOp";
+bool is_plumbing(const ModelFacts& facts, OpId op) {
+  const OpTraits& traits = facts.flat().traits(op);
+  return facts.role(op) == Role::kBookkeeping || facts.role(op) == Role::kGradients || traits.is_update ||
+         traits.is_constant || facts.weight_of(op) != kNoWeight || traits.is_read;
 }
 
 /// The outermost scopes whose results the model goes on to use. A dead end inside one is a leftover.
-std::set<std::string_view> scopes_that_feed_on(const Graph& graph) {
+std::set<std::string_view> scopes_that_feed_on(const ModelFacts& facts, const Graph& graph) {
   std::set<std::string_view> scopes;
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (is_plumbing(graph.node(id))) continue;
+    if (is_plumbing(facts, id)) continue;
     for (const Endpoint input : graph.inputs(id)) {
       if (input.node == kNoNode || input.is_control()) continue;
       const std::string_view scope = outermost_scope(graph.node(input.node));
@@ -43,15 +43,12 @@ void drop_unlikely(std::vector<OpId>& ops, IsUnlikely is_unlikely) {
 std::vector<Endpoint> unused_results(const ModelFacts& facts, const Graph& graph) {
   std::vector<OpId> ends;
   for (OpId op = 0; op < graph.size(); ++op) {
-    const Node& node = graph.node(op);
     const bool is_dead_end = graph.consumers(op).empty() && !graph.inputs(op).empty();
-    if (is_dead_end && !is_plumbing(node) && !node.name.ends_with("/read") && !graph.output_types(op).empty())
-      ends.push_back(op);
+    if (is_dead_end && !is_plumbing(facts, op) && !graph.output_types(op).empty()) ends.push_back(op);
   }
-  // A graph from tf.function ends in ops of just these names.
-  drop_unlikely(ends, [&](OpId op) { return without_last_counter(graph.node(op).name) != "Identity"; });
-  drop_unlikely(ends, [&](OpId op) { return facts.role(op) == Role::kData || facts.role(op) == Role::kBookkeeping; });
-  const auto feeding = ends.size() > 1 ? scopes_that_feed_on(graph) : std::set<std::string_view>();
+  drop_unlikely(ends, [&](OpId op) { return !is_named_as_result(graph.node(op)); });
+  drop_unlikely(ends, [&](OpId op) { return facts.role(op) == Role::kData; });
+  const auto feeding = ends.size() > 1 ? scopes_that_feed_on(facts, graph) : std::set<std::string_view>();
   drop_unlikely(ends, [&](OpId op) { return feeding.contains(outermost_scope(graph.node(op))); });
   std::vector<Endpoint> outputs;
   for (const OpId op : ends) {
@@ -61,16 +58,11 @@ std::vector<Endpoint> unused_results(const ModelFacts& facts, const Graph& graph
   return outputs;
 }
 
-/// Whether its author named it, where TensorFlow would have called an `AddV2` "add_3".
-bool has_chosen_name(const Node& node) {
-  const std::string leaf = lowercased(without_last_counter(leaf_part(node.name)));
-  const std::string type = lowercased(node.op);
-  return !type.starts_with(leaf) && !type.ends_with(leaf) && !is_one_of(leaf, {"truediv", "strided_slice", "stack"});
-}
-
-/// Per top-level op: whether it is the model's, and computed from something that `is_start`.
+/// Per top-level op: whether it is the model's, and computed from something that `is_start`, with no op of
+/// the kinds in `stops` on the way.
 template <typename IsStart>
-std::vector<bool> model_ops_after(const ModelFacts& facts, const Graph& graph, IsStart is_start) {
+std::vector<bool> model_ops_after(const ModelFacts& facts, const Graph& graph, IsStart is_start,
+                                  std::initializer_list<ControlKind> stops = {}) {
   std::vector<bool> follows(graph.size());
   std::vector<OpId> pending;
   for (OpId op = 0; op < graph.size(); ++op) {
@@ -81,6 +73,7 @@ std::vector<bool> model_ops_after(const ModelFacts& facts, const Graph& graph, I
     pending.pop_back();
     for (const Endpoint user : graph.consumers(op)) {
       if (user.is_control() || follows[user.node] || facts.role(user.node) != Role::kModel) continue;
+      if (std::ranges::count(stops, graph.traits(user.node).control) > 0) continue;
       follows[user.node] = true;
       pending.push_back(user.node);
     }
@@ -92,14 +85,13 @@ std::vector<bool> model_ops_after(const ModelFacts& facts, const Graph& graph, I
 std::vector<Endpoint> predictions(const ModelFacts& facts, const Graph& graph) {
   const std::vector<bool> follows_weight = model_ops_after(
       facts, graph, [&](OpId op) { return facts.weight_of(op) != kNoWeight && graph.traits(op).is_variable; });
-  const auto is_computed = [&](OpId op) {
-    return follows_weight[op] && facts.weight_of(op) == kNoWeight && !is_plumbing(graph.node(op));
-  };
+  const auto is_computed = [&](OpId op) { return follows_weight[op] && !is_plumbing(facts, op); };
   std::vector<int32_t> ports(graph.size(), -1);
   for (OpId op = 0; op < graph.size(); ++op) {
     for (const Endpoint user : graph.consumers(op)) {
       const bool judges = facts.role(user.node) == Role::kLoss || facts.role(user.node) == Role::kMetrics;
       if (judges && !user.is_control() && is_computed(op) &&
+          facts.flat().output_type(op, user.port).dtype != DType::kBool &&
           !is_one_of(graph.node(user.node).op, {"Shape", "Size", "Rank", "ZerosLike", "OnesLike"})) {
         ports[op] = user.port;
       }
@@ -120,14 +112,10 @@ std::vector<Endpoint> predictions(const ModelFacts& facts, const Graph& graph) {
       likely.push_back(op);
   }
   // What lies inside a branch or loop of TensorFlow 1 cannot be fetched, unless it is the result.
-  drop_unlikely(likely, [&](OpId op) {
-    const Node& node = graph.node(op);
-    const ControlKind control = op_traits(node.op).control;
-    if (control == ControlKind::kMerge || control == ControlKind::kExit) return false;
-    return std::ranges::any_of(split(scope_part(node.name), '/'), [](std::string_view scope) {
-      return is_one_of(without_last_counter(scope), {"cond", "while"});
-    });
-  });
+  const std::vector<bool> is_inside =
+      model_ops_after(facts, graph, [&](OpId op) { return graph.traits(op).control == ControlKind::kSwitch; },
+                      {ControlKind::kMerge, ControlKind::kExit});
+  drop_unlikely(likely, [&](OpId op) { return is_inside[op]; });
   std::vector<Endpoint> found;
   found.reserve(likely.size());
   for (const OpId op : likely) found.push_back({op, ports[op]});
@@ -135,11 +123,6 @@ std::vector<Endpoint> predictions(const ModelFacts& facts, const Graph& graph) {
 }
 
 }  // namespace
-
-bool belongs_to_saver(const Node& node) {
-  const std::string_view scope = outermost_scope(node);
-  return without_last_counter(scope) == "save" || scope == "saver_filename";
-}
 
 std::vector<Endpoint> guess_outputs(const ModelFacts& facts) {
   const Graph& graph = *facts.flat().instances()[0].graph;

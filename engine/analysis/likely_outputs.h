@@ -10,7 +10,4 @@ namespace tracescope {
 /// else the results that nothing uses.
 std::vector<Endpoint> guess_outputs(const ModelFacts& facts);
 
-/// Whether it is one of the ops that a TensorFlow 1 `Saver` or a SavedModel adds to save and restore variables.
-bool belongs_to_saver(const Node& node);
-
 }  // namespace tracescope

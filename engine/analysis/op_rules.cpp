@@ -2,6 +2,7 @@
 
 #include "engine/analysis/layer_meaning.h"
 #include "formats/graph/op_signature.h"
+#include "formats/graph/scope_names.h"
 #include "formats/system/error.h"
 
 namespace tracescope {
@@ -27,6 +28,14 @@ auto run_rule(const FlatGraph& flat, OpId op, FactOf fact_of, Read read) {
   return read(context);
 }
 
+/// Whether one of TensorFlow's ops runs code that the graph does not show, or is a rare form of a product.
+bool hides_products(std::string_view op, const OpTraits& traits) {
+  if (traits.calls_python) return true;
+  if (op.starts_with("Convert") || mentions_any(op, {"Params"})) return false;
+  return mentions_any(op, {"MatMul", "Matmul", "Conv", "Dot", "RNN", "LSTM", "GRU", "XlaCallModule", "_XlaRun",
+                           "TPUExecute", "SymbolicGradient"});
+}
+
 }  // namespace
 
 Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op) {
@@ -40,6 +49,10 @@ Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op) {
     if (count == nullptr) return {};
     return *count == kProductsWithoutRule ? Amount{0, Gap::kNoRule} : Amount::of_size(*count);
   }
+  if (!flat.module().is_translated() && traits.rule == nullptr &&
+      (traits.op_class == OpClass::kOther || traits.op_class == OpClass::kControl || traits.calls_python) &&
+      hides_products(flat.node(op).op, traits))
+    return {0, Gap::kNoRule};
   if (traits.is_listed && traits.op_class != OpClass::kOther && !multiplies(traits.op_class)) return {};
   if (traits.rule == nullptr) {
     const bool is_foreign =
@@ -53,7 +66,7 @@ Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op) {
     return TensorFact{costs.sized_type(source, port)};
   };
   Amount products = run_rule(flat, op, at_batch_of_one, [](const OpContext& context) { return context.multiply_adds; });
-  products.assumes_batch = assumes_batch && products.value > 0;
+  products.assumes_batch = costs.has_open_batch && assumes_batch && products.value > 0;
   return products;
 }
 

@@ -1,12 +1,14 @@
 #include "engine/analysis/role_finder.h"
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
+#include "engine/analysis/conventions.h"
+#include "engine/analysis/generated_scopes.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 #include "formats/graph/topological_order.h"
-#include "formats/system/text.h"
 
 namespace tracescope {
 namespace {
@@ -14,52 +16,25 @@ namespace {
 using OpFlags = std::vector<bool>;
 enum class Way { kDownstream, kUpstream };
 
-Role role_by_scope(std::string_view scope) {
-  for (bool is_first = true; !scope.empty(); is_first = false) {
-    const std::string_view name = without_last_counter(take_component(scope));
-    if (name == "gradients" || name == "gradient_tape") return Role::kGradients;
-    if (is_one_of(name, {"Initializer", "IsInitialized", "IsVariableInitialized"}) ||
-        (is_first && (name == "save" || name.starts_with("report_uninitialized_")))) {
-      return Role::kBookkeeping;
-    }
-  }
-  return Role::kModel;
-}
-
 Role role_by_type(std::string_view type) {
-  if (op_traits(type).is_summary ||
-      is_one_of(type, {"Save", "SaveV2", "SaveSlices", "Restore", "RestoreV2", "RestoreSlice", "MergeV2Checkpoints",
-                       "ShardedFilename", "VarIsInitializedOp", "IsVariableInitialized"})) {
+  if (op_traits(type).is_summary || uses_checkpoint(type) ||
+      is_one_of(type, {"VarIsInitializedOp", "IsVariableInitialized"}))
     return Role::kBookkeeping;
-  }
   return mentions_any(type, {"Dataset", "Iterator", "Queue", "Reader"}) ? Role::kData : Role::kModel;
-}
-
-/// For an op after the last layer. These are the names that people and Keras give.
-Role objective_by_name(const Node& node) {
-  const std::string name = lowercased(node.name);
-  if (mentions_any(name, {"accuracy", "metric"})) return Role::kMetrics;
-  const bool is_loss = mentions_any(name, {"loss", "entropy", "xent", "cost", "_error"});
-  return is_loss || mentions_any(node.op, {"CrossEntropy"}) ? Role::kLoss : Role::kModel;
-}
-
-std::string_view outermost_scope_in_replica(std::string_view name) {
-  std::string_view scope = scope_part(name);
-  const std::string_view first = take_component(scope);
-  return without_last_counter(first) == "replica" ? take_component(scope) : first;
 }
 
 class RoleFinder {
  public:
   RoleFinder(const FlatGraph& flat, const FoundWeights& weights)
-      : flat_(flat), weights_(weights), roles_(flat.size(), Role::kModel) {}
+      : flat_(flat), weights_(weights), scope_roles_(roles_of_generated_scopes(flat, weights)), roles_(scope_roles_) {}
 
   std::vector<Role> run() {
-    mark_by_name_and_type();
+    mark_by_type();
     if (std::ranges::all_of(roles_, [](Role role) { return role == Role::kModel; })) return roles_;
     order_ = topological_order(
         flat_.size(), [&](OpId op) { return flat_.inputs(op); }, [](const FlatGraph::Edge& edge) { return edge.from; });
     return_accumulators_to_their_loops();
+    mark_checkpoint_paths();
     mark_pipeline();
     find_what_depends_on_inputs();
     is_kept_ = depends_on_input_;
@@ -82,11 +57,7 @@ class RoleFinder {
   bool is_graph_input(OpId op) const {
     return flat_.instance_index(op) == 0 && (traits(op).is_input || traits(op).is_placeholder) && !is_weight(op);
   }
-  /// The variable that the op changes, if any.
-  WeightId target_of(OpId op) const {
-    const bool is_update = traits(op).is_update || mentions_any(flat_.node(op).op, {"Scatter"});
-    return is_update && !flat_.inputs(op).empty() ? weights_.of_op[flat_.inputs(op)[0].from] : kNoWeight;
-  }
+  WeightId target_of(OpId op) const { return updated_weight(flat_, weights_, op); }
 
   /// The starts, and all that data edges reach from them through ops that may be entered.
   template <typename IsStart, typename MayEnter>
@@ -123,20 +94,14 @@ class RoleFinder {
     return std::ranges::any_of(flat_.inputs(op), [&](const auto& edge) { return !edge.is_control() && test(edge); });
   }
 
-  void mark_by_name_and_type() {
+  void mark_by_type() {
     std::unordered_map<std::string_view, Role> by_type;
-    std::string_view last_scope;
-    Role scope_role = Role::kModel;
     for (OpId op = 0; op < flat_.size(); ++op) {
       const Node& node = flat_.node(op);
-      if (const std::string_view scope = scope_part(node.name); scope != last_scope) {
-        scope_role = role_by_scope(scope);
-        last_scope = scope;
-      }
       auto known = by_type.find(node.op);
       if (known == by_type.end()) known = by_type.emplace(node.op, role_by_type(node.op)).first;
       const OpId caller = flat_.instance(op).caller;
-      roles_[op] = scope_role != Role::kModel ? scope_role : known->second;
+      if (is_open(op)) roles_[op] = known->second;
       if (caller != kNoOp && !is_open(caller)) roles_[op] = roles_[caller];
       if (is_open(op) && (traits(op).is_update || traits(op).control == ControlKind::kCall)) mark_generated(op);
       // A trace that creates a variable initialises it unless that has been done.
@@ -149,12 +114,22 @@ class RoleFinder {
   /// Initialisers and TensorFlow's own functions are known by the names that it gives them.
   void mark_generated(OpId op) {
     if (flat_.is_plain_call(op)) {
-      const std::string_view function = flat_.bodies(op)[0].graph->name();
-      if (mentions_any(function, {"__traced_save", "__traced_restore"})) roles_[op] = Role::kBookkeeping;
-      if (mentions_any(function, {"__backward_"})) roles_[op] = Role::kGradients;
+      roles_[op] = role_of_function(flat_.bodies(op)[0].graph->name());
     } else if (const WeightId target = target_of(op); target != kNoWeight) {
-      const std::string_view name = flat_.node(op).name;
-      if (leaf_part(name) == "Assign" && scope_part(name) == flat_.node(weights_.all[target].op).name)
+      if (is_named_as_initializer(flat_.node(op).name, flat_.node(weights_.all[target].op).name))
+        roles_[op] = Role::kBookkeeping;
+    }
+  }
+
+  /// A string that only savers take is a checkpoint's path, and no input of the model.
+  void mark_checkpoint_paths() {
+    const auto leads_to_saver = [&](EdgeId id) {
+      const OpId user = flat_.edges()[id].to;
+      return roles_[user] == Role::kBookkeeping && !traits(user).is_summary;
+    };
+    for (OpId op = 0; op < flat_.instances()[0].graph->size(); ++op) {
+      if (!flat_.outputs(op).empty() && std::ranges::all_of(flat_.outputs(op), leads_to_saver) && is_graph_input(op) &&
+          flat_.output_type(op, 0).dtype == DType::kString)
         roles_[op] = Role::kBookkeeping;
     }
   }
@@ -196,10 +171,7 @@ class RoleFinder {
   }
 
   void find_what_depends_on_inputs() {
-    const auto is_source = [&](OpId op) {
-      return roles_[op] == Role::kData ||
-             (is_open(op) && is_graph_input(op) && flat_.node(op).name != "saver_filename");
-    };
+    const auto is_source = [&](OpId op) { return roles_[op] == Role::kData || (is_open(op) && is_graph_input(op)); };
     bool has_source = false;
     for (OpId op = 0; op < flat_.size() && !has_source; ++op) has_source = is_source(op);
     // A graph without inputs has its data in constants.
@@ -281,7 +253,8 @@ class RoleFinder {
     };
     std::map<std::pair<int32_t, std::string_view>, Content> scopes;
     const auto content_of = [&](OpId op) -> Content& {
-      return scopes[{flat_.instance_index(op), outermost_scope_in_replica(flat_.node(op).name)}];
+      std::string_view scope = without_replica(scope_part(flat_.node(op).name));
+      return scopes[{flat_.instance_index(op), take_component(scope)}];
     };
     for (OpId op = 0; op < flat_.size(); ++op) {
       if (roles_[op] == Role::kOptimizer && traits(op).is_update) content_of(op).has_update = true;
@@ -290,10 +263,50 @@ class RoleFinder {
     for (OpId op = 0; op < flat_.size(); ++op) {
       const std::string_view scope = scope_part(flat_.node(op).name);
       if (in_network_[op] || scope.empty() || (!is_open(op) && roles_[op] != Role::kGradients)) continue;
-      if (!is_open(op) && (!flat_.instance(op).role.empty() || role_by_scope(scope) == Role::kGradients)) continue;
+      if (!is_open(op) && (!flat_.instance(op).role.empty() || scope_roles_[op] == Role::kGradients)) continue;
       if (const Content& content = content_of(op); content.has_update && !content.has_network)
         roles_[op] = Role::kOptimizer;
     }
+  }
+
+  /// The scopes that are named as a loss or a metric is, and act like one: they hold nothing of the network, and they
+  /// meet the labels or make a single number. An op counts as a scope too.
+  std::vector<Role> find_named_objectives(const OpFlags& sees_label) const {
+    using Scope = std::pair<int32_t, std::string_view>;
+    const auto for_each_named_scope = [&](OpId op, auto visit) {
+      const std::string_view name = flat_.node(op).name;
+      if (objective_named(name) == Role::kModel) return;
+      for (std::string_view rest = name; !rest.empty();) {
+        const std::string_view part = take_component(rest);
+        if (const Role role = objective_named(part); role != Role::kModel)
+          visit(Scope{flat_.instance_index(op), {name.data(), part.data() + part.size()}}, role);
+      }
+    };
+    std::set<Scope> with_network;
+    std::set<Scope> judging;
+    for (OpId op = 0; op < flat_.size(); ++op) {
+      if (!is_open(op) || is_weight(op) || traits(op).is_constant) continue;
+      for_each_named_scope(op, [&](const Scope& scope, Role /*role*/) {
+        if (in_network_[op] && depends_on_input_[op]) with_network.insert(scope);
+        if (!in_network_[op] && !judging.contains(scope) && (sees_label[op] || sums_up(op))) judging.insert(scope);
+      });
+    }
+    std::vector<Role> named(flat_.size(), Role::kModel);
+    for (OpId op = 0; op < flat_.size(); ++op) {
+      if (!is_open(op) || in_network_[op]) continue;
+      if (mentions_any(flat_.node(op).op, {"CrossEntropy"})) named[op] = Role::kLoss;
+      for_each_named_scope(op, [&](const Scope& scope, Role role) {
+        if (judging.contains(scope) && !with_network.contains(scope)) named[op] = std::max(named[op], role);
+      });
+    }
+    return named;
+  }
+
+  /// Whether it makes one float of many, or adds up such results.
+  bool sums_up(OpId op) const {
+    const TensorType type = flat_.output_type(op, 0);
+    return type.shape.rank() == 0 && !is_integer(type.dtype) &&
+           is_one_of(flat_.node(op).op, {"Sum", "Mean", "L2Loss", "AddN"});
   }
 
   /// Labels are the inputs that the network does not see. What they meet is the loss or a metric.
@@ -313,10 +326,11 @@ class RoleFinder {
              });
     };
     const OpFlags sees_label = reach(Way::kDownstream, takes_label, is_outside);
+    const std::vector<Role> named = find_named_objectives(sees_label);
     const auto is_objective = [&](OpId op) { return roles_[op] == Role::kLoss || roles_[op] == Role::kMetrics; };
     for (const OpId op : order_) {
       if (!is_outside(op) || is_weight(op) || is_graph_input(op)) continue;
-      roles_[op] = objective_by_name(flat_.node(op));
+      roles_[op] = named[op];
       if (!depends_on_input_[op]) continue;
       const bool follows = has_data_input(op, [&](const auto& edge) { return is_objective(edge.from); });
       // What only prepares the labels goes to whoever uses it.
@@ -400,6 +414,7 @@ class RoleFinder {
 
   const FlatGraph& flat_;
   const FoundWeights& weights_;
+  const std::vector<Role> scope_roles_;
   std::vector<Role> roles_;
   std::vector<OpId> order_;
   OpFlags depends_on_input_;

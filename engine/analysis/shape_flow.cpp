@@ -1,5 +1,6 @@
 #include "engine/analysis/shape_flow.h"
 
+#include "engine/analysis/trip_count.h"
 #include "engine/run/run_setup.h"
 #include "engine/tracing/graph_import.h"
 #include "engine/tracing/type_flow.h"
@@ -7,6 +8,7 @@
 #include "formats/graph/ops/onnx_rules.h"
 #include "formats/graph/ops/op_context.h"
 #include "formats/graph/ops/op_table.h"
+#include "formats/graph/scope_names.h"
 #include "formats/graph/topological_order.h"
 #include "formats/system/error.h"
 #include "formats/system/text.h"
@@ -59,6 +61,13 @@ void use_shape_rule(OpNode& node) {
   node.is_foreign = false;
 }
 
+/// An input of unknown rank has no first axis until a reshape or a product gives it one.
+bool gives_input_its_rank(const FlatGraph& flat, OpId op) {
+  if (!is_one_of(flat.node(op).op, {"Reshape", "MatMul"}) || flat.inputs(op).empty()) return false;
+  const FlatGraph::Edge& edge = flat.inputs(op)[0];
+  return brings_data(flat, edge.from) && !flat.output_type(edge.from, edge.port).shape.has_rank();
+}
+
 /// One instance of a flat graph. Its nodes are decoded one at a time.
 class InstanceScope : public FlowScope {
  public:
@@ -79,6 +88,7 @@ class InstanceScope : public FlowScope {
 
   const OpNode* visit(NodeId id) override {
     if (id < passed_count_) return nullptr;
+    if (file_.batch != kNone && keep_stored_types(id)) return nullptr;
     node_ = load_node(file_.flat.module(), graph_, id);
     if (node_.outputs.empty()) return &node_;
     if (node_.def == nullptr && node_.signature != nullptr) use_shape_rule(node_);
@@ -137,6 +147,8 @@ class InstanceScope : public FlowScope {
     return to_infos(std::move(context.outputs));
   }
 
+  bool follows_lists() const override { return true; }
+
   Bodies bodies(NodeId id) override {
     Bodies opened;
     for (const FlatGraph::Instance& body : file_.flat.bodies(first_ + id))
@@ -156,7 +168,13 @@ class InstanceScope : public FlowScope {
       // A converter may leave a batch of 1 among the shapes of a model that takes any.
       const Shape& surer = file_.flat.module().is_translated() && file_.batch != kNone ? type.shape : stored.shape;
       if (trusts_stored) type.shape = type.shape.merged_with(stored.shape).value_or(surer);
+      if (const Shape* shown = file_.flat.inferred().find(first_ + id, static_cast<int32_t>(port));
+          shown != nullptr && file_.batch != kNone && !file_.flat.module().is_translated())
+        type.shape = type.shape.merged_with(*shown).value_or(type.shape);
     }
+    if (node_.type == "Reshape" && node_.signature != nullptr && !learnt.empty())
+      keep_element_count(learnt[0].type.shape);
+    if (graph_.traits(id).control == ControlKind::kWhile) count_trips(first_ + id, learnt);
     file_.infos[first_ + id] = std::move(learnt);
     fill_in_batch(id);
     use_size_names(id);
@@ -201,9 +219,60 @@ class InstanceScope : public FlowScope {
     }
   }
 
+  /// The batch changes nothing of an array of floats whose whole shape is stored, and no shape follows from its values.
+  /// That spares the rules of most ops of a training step.
+  bool keep_stored_types(NodeId id) {
+    constexpr int64_t kLongestListOfScales = 8;
+    if (!file_.given.empty() || file_.flat.module().is_translated() || graph_.traits(id).control != ControlKind::kNone)
+      return false;
+    std::vector<TensorType> types = graph_.output_types(id);
+    if (types.size() != 1 || !is_floating(types[0].dtype) || types[0].shape.element_count() <= kLongestListOfScales ||
+        graph_.traits(id).is_variable || !file_.flat.bodies(first_ + id).empty())
+      return false;
+    (file_.infos[first_ + id] = ValueInfos(1))[0].type = std::move(types[0]);
+    return true;
+  }
+
+  /// A reshape keeps every element, which settles one open size whatever its target was computed from.
+  void keep_element_count(Shape& shape) const {
+    const ValueInfo* input = node_.inputs.empty() ? nullptr : known(node_.inputs[0]);
+    if (input == nullptr || std::ranges::count(shape.dims(), kNone) != 1) return;
+    Dims dims = shape.dims();
+    int64_t& open = *std::ranges::find(dims, kNone) = 1;
+    const int64_t others = Shape(dims).element_count();
+    const int64_t total = input->type.shape.element_count();
+    if (others <= 0 || total < 0 || total == std::numeric_limits<int64_t>::max() || total % others != 0) return;
+    open = total / others;
+    shape = dims;
+  }
+
+  void count_trips(OpId loop, ValueInfos& outputs) {
+    const bool is_translated = file_.flat.module().is_translated();
+    const IntegerOf integer_of = [&](OpId op, int32_t port) -> std::optional<int64_t> {
+      if (port >= std::ssize(file_.infos[op])) return {};
+      const ValueInfo& info = file_.infos[op][port];
+      if (!is_integer(info.type.dtype)) return {};
+      const auto values = info.constant.has_value() ? info.constant.to_integers() : info.partial.value_or(Dims());
+      if (values.size() != 1 || (values[0] == (is_translated ? kOpenInteger : kNone) && !info.constant.has_value()))
+        return {};
+      return values[0];
+    };
+    if (!is_translated || file_.flat.traits(loop).rule == nullptr) file_.result.trip_counts.erase(loop);
+    const auto trips = trip_count(file_.flat, loop, integer_of);
+    if (!trips) return;
+    file_.result.trip_counts[loop] = *trips;
+    // A gradient's loop runs as often as the forward one, whose first variable counts its trips.
+    const auto counted = counter_after(file_.flat, loop, 0, *trips, integer_of);
+    if (counted && !is_translated && !outputs.empty() && is_integer(outputs[0].type.dtype) &&
+        outputs[0].type.shape.rank() == 0)
+      outputs[0].constant = Array::scalar(*counted).converted(outputs[0].type.dtype);
+  }
+
   void fill_in_batch(NodeId id) {
-    if (file_.batch == kNone || !brings_data(file_.flat, first_ + id)) return;
-    for (ValueInfo& output : file_.infos[first_ + id]) {
+    const OpId op = first_ + id;
+    if (file_.batch == kNone || !(brings_data(file_.flat, op) || gives_input_its_rank(file_.flat, op))) return;
+    for (ValueInfo& output : file_.infos[op]) {
+      if (!output.type.shape.has_rank() && is_rate(file_.flat, op)) output.type.shape = Shape();
       Dims dims = output.type.shape.dims();
       if (dims.empty() || dims[0] != kNone) continue;
       dims[0] = file_.batch;
@@ -240,9 +309,16 @@ bool brings_data(const FlatGraph& flat, OpId op) {
   return traits.brings_data && (!traits.is_input || flat.instance_index(op) == 0);
 }
 
+bool is_rate(const FlatGraph& flat, OpId input) {
+  return std::ranges::any_of(flat.outputs(input), [&](EdgeId id) {
+    const OpId user = flat.edges()[id].to;
+    return is_one_of(flat.node(user).op, {"RealDiv", "Div", "Sub"}) && flat.inputs(user)[0].from != input;
+  });
+}
+
 bool has_open_batch(const FlatGraph& flat) {
   for (OpId op = 0; op < flat.size(); ++op) {
-    if (!brings_data(flat, op)) continue;
+    if (!brings_data(flat, op) && !gives_input_its_rank(flat, op)) continue;
     const size_t count = flat.graph(op).output_types(flat.node_id(op)).size();
     for (int32_t port = 0; port < static_cast<int32_t>(count); ++port) {
       const Shape shape = flat.output_type(op, port).shape;

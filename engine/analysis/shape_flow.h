@@ -23,6 +23,9 @@ InferredShapes infer_shapes(const FlatGraph& flat, const std::map<OpId, Shape>& 
 
 /// Whether an open first axis of the op's outputs is the batch.
 bool brings_data(const FlatGraph& flat, OpId op);
+/// Whether the input of unknown rank is one that the graph divides by or subtracts, as dropout does its rate. Any shape
+/// but a scalar's could only widen the batch.
+bool is_rate(const FlatGraph& flat, OpId input);
 bool has_open_batch(const FlatGraph& flat);
 /// As `infer_shapes`, with that size for the batch.
 InferredShapes infer_at_batch(const FlatGraph& flat, const std::map<OpId, Shape>& given, int64_t batch);

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "engine/analysis/conventions.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 #include "formats/trace/model_notes.h"
@@ -29,8 +30,7 @@ std::string stored_variable_name(const FlatGraph& flat, OpId op, const ModelNote
   }
   const AttrValue recorded = flat.graph(op).attr(flat.node_id(op), "_variable_name");
   if (const auto* name = std::get_if<std::string>(&recorded)) return *name;
-  // A captured variable is named after its first read, and only the start of that tells variables apart.
-  return std::string(own.substr(0, own.rfind("/ReadVariableOp")));
+  return std::string(captured_variable_name(own));
 }
 
 bool hands_weight_on(const FlatGraph& flat, const FlatGraph::Edge& edge) {
@@ -78,7 +78,67 @@ void add_frozen_weights(const FlatGraph& flat, FoundWeights& found, std::vector<
   }
 }
 
+/// Under a distribution strategy, each replica after the first has a copy of every variable, in a scope of its own.
+/// That scope is known by a variable whose twin lies outside it.
+void mark_replicas_copies(const FlatGraph& flat, FoundWeights& weights) {
+  const Graph& graph = *flat.instances()[0].graph;
+  const auto replica_of = [&](const Weight& weight) {
+    const std::string_view name = flat.node(weight.op).name;
+    const bool is_captured = weight.kind != WeightKind::kConstant && !flat.traits(weight.op).is_variable;
+    return name.substr(0, is_captured ? name.size() - without_replica(name).size() : 0);
+  };
+  std::unordered_set<std::string_view> replicas;
+  for (const Weight& weight : weights.all) {
+    if (replica_of(weight).empty()) continue;
+    const auto twin = graph.find(without_replica(flat.node(weight.op).name));
+    if (twin && weights.of_op[*twin] != kNoWeight && weights.all[weights.of_op[*twin]].type == weight.type)
+      replicas.insert(replica_of(weight));
+  }
+  for (Weight& weight : weights.all) {
+    if (weight.kind == WeightKind::kVariable && replicas.contains(replica_of(weight)))
+      weight.kind = WeightKind::kOtherState;
+  }
+}
+
+/// A random generator keeps two or three whole words. Only converters store a bias as such integers.
+bool holds_seed(const FlatGraph& flat, const TensorType& type) {
+  const Dialect dialect = flat.module().dialect();
+  return (dialect == Dialect::kTensorFlow || dialect == Dialect::kKeras) && is_integer(type.dtype) &&
+         dtype_size(type.dtype) >= sizeof(int32_t) && (type.shape == Shape{2} || type.shape == Shape{3});
+}
+
+void mark_trainable_as_noted(const FlatGraph& flat, const ModelNotes& notes, FoundWeights& weights) {
+  for (const FlatGraph::Instance& body : flat.instances()) {
+    const auto noted = notes.trainable_captures.find(body.graph->name());
+    if (noted == notes.trainable_captures.end() || std::ssize(noted->second) > body.graph->argument_count()) continue;
+    OpId capture = body.first_op + body.graph->argument_count() - static_cast<OpId>(noted->second.size());
+    for (const std::optional<bool> is_trainable : noted->second) {
+      if (const WeightId id = weights.of_op[capture++]; id != kNoWeight) weights.all[id].is_trainable = is_trainable;
+    }
+  }
+  for (Weight& weight : weights.all) {
+    if (!notes.trainable_nodes.empty() && flat.traits(weight.op).is_variable)
+      weight.is_trainable = notes.trainable_nodes.contains(flat.node(weight.op).name);
+  }
+}
+
+/// In a training step, the trainable parameters are those that its optimiser changes.
+void mark_trainable_as_updated(const FlatGraph& flat, const std::vector<Role>& roles, FoundWeights& weights) {
+  std::vector<bool> is_updated(weights.all.size());
+  bool trains = false;
+  for (OpId op = 0; op < flat.size(); ++op) {
+    const WeightId target = roles[op] == Role::kOptimizer ? updated_weight(flat, weights, op) : kNoWeight;
+    if (target != kNoWeight && weights.all[target].is_parameter()) is_updated[target] = trains = true;
+  }
+  for (size_t id = 0; trains && id < weights.all.size(); ++id) weights.all[id].is_trainable = is_updated[id];
+}
+
 }  // namespace
+
+WeightId updated_weight(const FlatGraph& flat, const FoundWeights& weights, OpId op) {
+  const bool is_update = flat.traits(op).is_update || mentions_any(flat.node(op).op, {"Scatter"});
+  return is_update && !flat.inputs(op).empty() ? weights.of_op[flat.inputs(op)[0].from] : kNoWeight;
+}
 
 FoundWeights find_weights(const FlatGraph& flat, const ModelNotes* notes) {
   FoundWeights found{{}, std::vector(flat.size(), kNoWeight)};
@@ -98,7 +158,8 @@ FoundWeights find_weights(const FlatGraph& flat, const ModelNotes* notes) {
   return found;
 }
 
-void settle_weights(const FlatGraph& flat, const std::vector<Role>& roles, FoundWeights& weights) {
+void settle_weights(const FlatGraph& flat, const std::vector<Role>& roles, const ModelNotes* notes,
+                    FoundWeights& weights) {
   const auto rank_as_user = [&](OpId op) { return std::pair(roles[op] != Role::kModel, roles[op]); };
   for (const FlatGraph::Edge& edge : flat.edges()) {
     if (edge.is_control() || weights.of_op[edge.from] == kNoWeight || weights.of_op[edge.to] != kNoWeight) continue;
@@ -108,18 +169,17 @@ void settle_weights(const FlatGraph& flat, const std::vector<Role>& roles, Found
   for (Weight& weight : weights.all) {
     if (weight.kind == WeightKind::kConstant) continue;
     const Role role = roles[weight.op];
-    // Under a distribution strategy, each replica after the first has a copy of every variable.
-    const bool is_copy = !flat.traits(weight.op).is_variable && weight.user != kNoOp &&
-                         flat.node(weight.op).name.starts_with("replica_");
-    const bool is_seed = mentions_any(weight.name, {"seed_generator_state"}) ||
-                         (is_integer(weight.type.dtype) && weight.type.shape == Shape{2});
     if (role == Role::kOptimizer) {
       weight.kind = WeightKind::kOptimizerState;
-    } else if ((role != Role::kModel && role != Role::kLoss) || is_copy || is_seed ||
+    } else if ((role != Role::kModel && role != Role::kLoss) || holds_seed(flat, weight.type) ||
                flat.node(weight.op).op == kStateOp) {
       weight.kind = WeightKind::kOtherState;
     }
   }
+  if (flat.module().is_translated()) return;
+  mark_replicas_copies(flat, weights);
+  if (notes != nullptr) mark_trainable_as_noted(flat, *notes, weights);
+  mark_trainable_as_updated(flat, roles, weights);
 }
 
 }  // namespace tracescope

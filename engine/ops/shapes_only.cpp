@@ -374,11 +374,27 @@ void add_arithmetic_rules(OpRegistry& ops) {
   for (const auto& [type, like] : {std::pair("_FusedMatMul", "MatMul"),
                                    {"SparseMatMul", "MatMul"},
                                    {"_FusedConv2D", "Conv2D"},
+                                   {"_FusedConv3D", "Conv3D"},
                                    {"_FusedDepthwiseConv2dNative", "DepthwiseConv2dNative"},
+                                   {"_MklNativeConv2DWithBias", "Conv2D"},
                                    {"EuclideanNorm", "Sum"},
                                    {"ConjugateTranspose", "Transpose"}}) {
     ops[type] = {op_registry().at(like).shapes};
   }
+  // So do oneDNN's forms of ops, which TensorFlow's optimiser puts in.
+  for (const std::string like : {"MatMul", "Conv2D", "Conv3D", "DepthwiseConv2dNative"})
+    ops["_MklNative" + like] = ops["_MklNativeFused" + like] = {op_registry().at(like).shapes};
+  for (const std::string like : {"AvgPool", "AvgPoolGrad", "Conv2DBackpropFilter", "Conv2DBackpropInput"})
+    ops["_MklNative" + like] = {op_registry().at(like).shapes};
+  for (const std::string like : {"MatMul", "BatchMatMul", "BatchMatMulV2", "Einsum", "Softmax", "Transpose"})
+    ops["_Mkl" + like] = {op_registry().at(like).shapes};
+  add_rule(ops, {"_MklLayerNorm", "_MklSwish", "_MklFusedMish", "_MklFusedInstanceNorm", "_UnaryOpsComposition"},
+           like_inputs<0>);
+  add_rule(ops, {"_MklNativeMaxPool"}, [](const ShapeContext& context) {
+    ValueInfos outputs = op_registry().at("MaxPool").shapes(context);
+    outputs.emplace_back();
+    return outputs;
+  });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "engine/tracing/type_flow.h"
 
 #include "engine/core/evaluate.h"
+#include "engine/tracing/list_flow.h"
 #include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
@@ -16,6 +17,7 @@ bool have_same_value(const Array& first, const Array& second) {
 /// Makes `known` true of `other` as well. Returns whether that changed it.
 bool relax(ValueInfo& known, const ValueInfo& other) {
   const ValueInfo before = known;
+  if (relax_list(known, other)) return known.held != before.held || known.partial != before.partial;
   known.type.shape = known.type.shape.relaxed_with(other.type.shape);
   known.held.shape = known.held.shape.relaxed_with(other.held.shape);
   if (!have_same_value(known.constant, other.constant)) known.constant = {};
@@ -67,7 +69,11 @@ ValueInfos flow_through_node(FlowScope& scope, NodeId id, const OpNode& node, in
       return flow_into_bodies(traits, is_call, bodies, inputs, budget);
     }
     if (node.def == nullptr || node.signature == nullptr) return {};
-    if (inputs.size() == node.inputs.size()) return infer_outputs(node, inputs);
+    if (inputs.size() == node.inputs.size()) {
+      ValueInfos outputs = infer_outputs(node, inputs);
+      if (scope.follows_lists()) follow_lists(node, inputs, outputs);
+      return outputs;
+    }
     if (traits.control != ControlKind::kMerge) return {};
     OpNode without_back_edges = node;
     without_back_edges.attrs.set("N", static_cast<int64_t>(inputs.size()));

@@ -31,6 +31,8 @@ class FlowScope {
                                                        int64_t& /*budget*/) {
     return {};
   }
+  /// Whether to learn more of tensor lists than TensorFlow does. See list_flow.h.
+  virtual bool follows_lists() const { return false; }
   /// The bodies to flow through, in the order of their attributes. With none, the op's shape rule speaks for them.
   virtual Bodies bodies(NodeId /*id*/) { return {}; }
   /// Takes what was learnt of the visited node's outputs, which may be fewer than it has.

@@ -15,9 +15,11 @@ TensorType Costs::sized_type(OpId op, int32_t port) const {
 
 Amount Costs::output_bytes(OpId op, int32_t port) const {
   const TensorType type = sized_type(op, port);
-  if (type.dtype == DType::kInvalid) return {0, Gap::kSize};
+  if (type.dtype == DType::kInvalid || type.dtype == DType::kString || !type.shape.is_fully_defined())
+    return {0, Gap::kSize};
   Amount elements = Amount::of_size(type.shape.element_count());
-  elements.assumes_batch = elements.is_known() && !flat->output_type(op, port).shape.is_fully_defined();
+  elements.assumes_batch =
+      has_open_batch && elements.is_known() && !flat->output_type(op, port).shape.is_fully_defined();
   return elements * Amount{static_cast<int64_t>(dtype_size(type.dtype))};
 }
 

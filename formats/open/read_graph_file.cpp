@@ -22,8 +22,12 @@ void add_keras_notes(const fs::path& path, GraphFile& file) {
   std::error_code absent;
   if (!fs::is_regular_file(path, absent)) return;
   try {
-    const auto notes = std::make_shared<const ModelNotes>(read_keras_metadata(read_model_file(path).view()));
-    for (StoredGraph& graph : file.graphs) graph.notes = notes;
+    const ModelNotes of_keras = read_keras_metadata(read_model_file(path).view());
+    for (StoredGraph& graph : file.graphs) {
+      auto notes = std::make_shared<ModelNotes>(graph.notes ? *graph.notes : ModelNotes());
+      notes->layers = of_keras.layers;
+      graph.notes = std::move(notes);
+    }
   } catch (const std::runtime_error& error) {
     file.warnings.push_back(
         fmt::format("skipped {}, so the layers' classes are inferred: {}", path.filename().string(), error.what()));

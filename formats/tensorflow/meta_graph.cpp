@@ -6,6 +6,7 @@
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/saved_model.pb.h"
 #include "formats/tensorflow/saved_functions.h"
+#include "formats/trace/model_notes.h"
 #include "formats/wire/graph_fields.h"
 
 namespace tracescope {
@@ -41,7 +42,8 @@ void add_asset(std::string_view asset_file_def, StoredGraph& graph) {
 }
 
 /// Older models list their init op and assets in collections, which count only where the newer fields are absent.
-void add_from_collections(const std::map<std::string_view, std::string_view>& collections, StoredGraph& graph) {
+void add_from_collections(const std::map<std::string_view, std::string_view>& collections, StoredGraph& graph,
+                          ModelNotes& notes) {
   const auto collection = [&](std::string_view name) {
     return parse_message<proto::CollectionDef>(collections.contains(name) ? collections.at(name) : "");
   };
@@ -49,6 +51,12 @@ void add_from_collections(const std::map<std::string_view, std::string_view>& co
     if (!graph.init_ops.empty()) break;
     const proto::CollectionDef ops = collection(name);
     graph.init_ops.assign(ops.node_list().value().begin(), ops.node_list().value().end());
+  }
+  const proto::CollectionDef trainable = collection("trainable_variables");
+  for (const std::string& variable : trainable.bytes_list().value()) {
+    proto::VariableDef definition;
+    if (definition.ParseFromString(variable))
+      notes.trainable_nodes.insert(definition.variable_name().substr(0, definition.variable_name().rfind(':')));
   }
   if (!graph.assets.empty()) return;
   const proto::CollectionDef assets = collection("saved_model_assets");
@@ -95,9 +103,15 @@ void add_meta_graph(const Bytes& meta_graph_def, GraphFile& file) {
     }
   }
   if (graph.graph_def.empty()) return;
-  add_from_collections(collections, graph);
+  const auto notes = std::make_shared<ModelNotes>();
+  graph.notes = notes;
+  add_from_collections(collections, graph, *notes);
+  if (!graph.restore_op.empty()) {
+    notes->loading_ops = graph.init_ops;
+    notes->loading_ops.push_back(graph.restore_op);
+  }
   std::ranges::sort(graph.signatures, {}, &ServingSignature::name);
-  if (!objects.empty()) add_saved_functions(objects, graph.graph_def, file);
+  if (!objects.empty()) add_saved_functions(objects, graph.graph_def, file, *notes);
   file.graphs.push_back(std::move(graph));
 }
 

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "formats/graph/proto_convert.h"
 #include "formats/proto/saved_model.pb.h"
 #include "formats/system/error.h"
 #include "formats/system/text.h"
+#include "formats/trace/model_notes.h"
 
 namespace tracescope {
 namespace {
@@ -134,9 +137,44 @@ void add_function(const proto::SavedObjectGraph& objects, const proto::SavedObje
   }
 }
 
+/// The objects in the root's list of that name; nothing if it has no such list.
+std::optional<std::set<int>> listed_objects(const proto::SavedObjectGraph& objects, std::string_view list) {
+  for (const auto& child : objects.nodes(0).children()) {
+    if (child.local_name() != list || child.node_id() < 0 || child.node_id() >= objects.nodes_size()) continue;
+    std::set<int> ids;
+    for (const auto& item : objects.nodes(child.node_id()).children()) {
+      if (item.node_id() >= 0 && item.node_id() < objects.nodes_size()) ids.insert(item.node_id());
+    }
+    return ids;
+  }
+  return std::nullopt;
+}
+
+/// Freezing a Keras layer leaves its variables' own flags as they were, so the model's lists outrank those. Keras 3
+/// lists copies of the variables that its functions capture, under the same names.
+void note_trainable_captures(const proto::SavedObjectGraph& objects, ModelNotes& notes) {
+  std::map<int, bool> by_id;
+  std::map<std::string_view, std::optional<bool>> by_name;
+  if (const auto trainable = listed_objects(objects, "trainable_variables")) {
+    for (const int id : listed_objects(objects, "variables").value_or(*trainable)) {
+      const bool is_trainable = by_id[id] = trainable->contains(id);
+      auto& named = by_name.try_emplace(objects.nodes(id).variable().name(), is_trainable).first->second;
+      if (named != is_trainable) named.reset();
+    }
+  }
+  const auto is_trainable = [&](int id) -> std::optional<bool> {
+    if (id < 0 || id >= objects.nodes_size() || !objects.nodes(id).has_variable()) return std::nullopt;
+    if (by_id.contains(id)) return by_id.at(id);
+    const auto named = by_name.find(objects.nodes(id).variable().name());
+    return named != by_name.end() ? named->second : objects.nodes(id).variable().trainable();
+  };
+  for (const auto& [name, function] : objects.concrete_functions())
+    std::ranges::transform(function.bound_inputs(), std::back_inserter(notes.trainable_captures[name]), is_trainable);
+}
+
 }  // namespace
 
-void add_saved_functions(std::string_view object_graph, const Bytes& graph_def, GraphFile& file) {
+void add_saved_functions(std::string_view object_graph, const Bytes& graph_def, GraphFile& file, ModelNotes& notes) {
   proto::SavedObjectGraph objects;
   try {
     parse_into(objects, object_graph);
@@ -145,6 +183,7 @@ void add_saved_functions(std::string_view object_graph, const Bytes& graph_def, 
     return;
   }
   if (objects.nodes().empty()) return;
+  note_trainable_captures(objects, notes);
 
   // Breadth first, so that each function is named by its shortest path from the root.
   std::vector<std::pair<int, std::string>> queue = {{0, ""}};

@@ -4,6 +4,8 @@
 // Every text may hold any bytes.
 
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +30,12 @@ struct ModelNotes {
   std::vector<LayerNote> layers;
   /// Variables' paths, such as "embed/embeddings", by the name of the top-level node that stands for each.
   std::map<std::string, std::string, std::less<>> variable_paths;
+  /// By a saved function's name: for each of its last parameters, which it captured, whether training changes it.
+  std::map<std::string, std::vector<std::optional<bool>>, std::less<>> trainable_captures;
+  /// The nodes of the variables that a TensorFlow 1 graph lists as trainable.
+  std::set<std::string, std::less<>> trainable_nodes;
+  /// The ops that restore and initialise a saved graph. Empty if it has no saver.
+  std::vector<std::string> loading_ops;
 };
 
 }  // namespace tracescope

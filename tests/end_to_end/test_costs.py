@@ -1,6 +1,7 @@
 """Layers and their costs: `summary`, the colourings and the Layers tab."""
 
 import json
+import random
 
 import pytest
 from conftest import PROGRAM
@@ -8,6 +9,7 @@ from window_driver import Window
 from wire_format import FLOAT, field, node, shape
 
 TRUE = field(5, 1)
+TELLING_NAMES = "gradients gradient_tape save loss Initializer accuracy replica_1 seed_generator_state adam".split()
 
 
 def sizes(*dims):
@@ -90,6 +92,50 @@ def test_the_batch_is_followed_through_a_reshape(summary, length, expected):
     report = summary(graph + dense("scores", "rows", 6, 8))
     assert report["multiply_adds"] == expected
     assert report["basis"] == ("at a batch of 1" if expected else "unknown: the sequence length (axis 1 of words)")
+
+
+def test_an_input_of_unknown_rank_gets_its_batch_from_its_first_product(summary):
+    graph = node("x", "Placeholder", dtype=FLOAT) + node("keep", "Placeholder", dtype=FLOAT) + dense("first", "x", 6, 8)
+    graph += node("dropout", "RealDiv", "first/MatMul", "keep", T=FLOAT) + dense("second", "dropout", 8, 2)
+    assert summary(graph)["multiply_adds"] == 64
+
+
+@pytest.mark.parametrize("kind", ["TheirOwnOp", "XlaCallModule", "EagerPyFunc", "UniformQuantizedDot"])
+def test_an_op_that_may_hide_products_is_not_free(summary, kind):
+    assert summary(NETWORK + node("last", kind, "net/scores/MatMul"))["multiply_adds"] is None
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_renaming_changes_nothing(summary, seed):
+    def costs(model, *layers):
+        graph, source = feed("x", None, 2), "x"
+        for width, layer in enumerate(layers, 2):
+            scope = f"{model}/{layer}" if seed % 2 else layer
+            graph += dense(scope, source, width, width + 1)
+            graph += op(source := f"{scope}/Relu", "Relu", [f"{scope}/MatMul"], [None, width + 1])
+        report = summary(graph)
+        return [(part["parameters"], part["multiply_adds"]) for part in (report, *report["layers"])]
+
+    assert costs(*random.Random(seed).sample(TELLING_NAMES, 8)) == costs(*"abcdefgh")
+
+
+def test_a_recurrent_loop_costs_its_steps_and_hands_its_batch_on(tracescope, tmp_path):
+    (tmp_path / "loop.py").write_text(
+        """import tensorflow as tf
+w, head = tf.Variable(tf.ones((3, 3))), tf.Variable(tf.ones((3, 2)))
+@tf.function(input_signature=[tf.TensorSpec([None, 5, 3])])
+def read(x):
+    steps = tf.transpose(x, [1, 0, 2])
+    tf.matmul(steps[0], w)
+    states = tf.TensorArray(tf.float32, 5)
+    for step in tf.range(tf.shape(steps)[0]):
+        states = states.write(step, tf.matmul(steps[step], w))
+    return tf.matmul(states.stack()[-1], head)
+read(tf.ones((4, 5, 3)))
+"""
+    )
+    tracescope("trace", "loop.py", "-o", "loop.tftrace")
+    assert json.loads(tracescope("summary", "loop.tftrace", "--json").stdout)["multiply_adds"] == 5 * 9 + 6
 
 
 def test_a_batch_that_only_inference_tells(summary):

@@ -127,6 +127,7 @@ class Cataloguer {
     for (const ServingSignature& signature : graph.signatures) {
       const int32_t index = add({is_shown ? signature.name : graph.name + "/" + signature.name, heading,
                                  std::make_shared<LazyModule>(module_of(graph.graph_def), signature)});
+      document_.graphs[index].origin.notes = graph.notes;
       if (is_shown && (document_.first_graph < 0 || signature.name == "serving_default")) document_.first_graph = index;
     }
   }
@@ -137,6 +138,7 @@ class Cataloguer {
     if (!graph.run.empty()) name = graph.run + "/" + name;
     const std::string heading = graph.run.empty() ? (is_log ? "Logged graphs" : "Whole graph") : graph.run;
     const int32_t index = add({name.empty() ? "main" : name, heading, module_of(graph.graph_def)});
+    document_.graphs[index].origin.notes = graph.notes;
     graph_of_stored_[&graph - stored_.data()] = index;
     if (&graph == stored_.data()) document_.first_stored_graph = index;
     if (is_shown && document_.first_graph < 0) document_.first_graph = index;

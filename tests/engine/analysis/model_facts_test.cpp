@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "engine/analysis/analyse.h"
+#include "formats/facts/costs.h"
+#include "formats/facts/graph_interface.h"
 #include "formats/reader/graph_file.h"
 #include "formats/trace/model_notes.h"
 #include "tests/support.h"
@@ -108,6 +110,60 @@ TEST_CASE("the parts of a training graph are found from its dataflow, though the
   CHECK(facts->weights()[0].kind == WeightKind::kVariable);
   CHECK(facts->weights()[1].kind == WeightKind::kOptimizerState);
   CHECK(facts->weights()[2].kind == WeightKind::kOtherState);
+}
+
+/// Two layers, of which the second is trained, and a last one without weights.
+std::string training_step(const std::string& first, const std::string& second, const std::string& last) {
+  return float_source("x", "Placeholder", {4, 6}) + float_source("y", "Placeholder", {4, 2}) +
+         float_source(first + "/kernel", "VarHandleOp", {6, 3}) + dense_call(first, "x", first + "/kernel") +
+         float_source(second + "/kernel", "VarHandleOp", {3, 2}) +
+         dense_call(second, first + "/Relu", second + "/kernel") + node(last + "/Tanh", "Tanh", {second + "/Relu"}) +
+         node("sub", "Sub", {last + "/Tanh", "y"}) +
+         node("gradients_7/ReluGrad", "ReluGrad", {"sub", second + "/Relu"}) +
+         node("gradients_7/MatMul", "MatMul", {first + "/Relu", "gradients_7/ReluGrad"}) + node("rate", "Const") +
+         node("apply", "ResourceApplyGradientDescent", {second + "/kernel", "rate", "gradients_7/MatMul"}) +
+         node("save_7/SaveV2", "SaveV2", {first + "/kernel", second + "/kernel"});
+}
+
+TEST_CASE("renaming the layers of a training step changes no role and no total") {
+  const auto table_of = [](const std::string& text) {
+    const auto facts = facts_from_text(text);
+    std::string table;
+    for (OpId op = 0; op < facts->flat().size(); ++op) table += fmt::format("{} ", role_name(facts->role(op)));
+    return table +
+           fmt::format("{} {}", facts->interface().parameter_count, facts->interface().trainable_count.value_or(-1));
+  };
+  const std::string expected =
+      "data data model model model model model model model model model loss gradients gradients optimiser optimiser "
+      "bookkeeping 24 6";
+  const std::vector<std::string> names = {"a",    "b",           "c",        "gradients", "gradient_tape",       "save",
+                                          "loss", "Initializer", "accuracy", "replica_1", "seed_generator_state"};
+  for (size_t at = 0; at < names.size(); ++at) {
+    INFO(names[at]);
+    CHECK(table_of(training_step(names[at], names[(at + 1) % names.size()], names[(at + 2) % names.size()])) ==
+          expected);
+  }
+}
+
+TEST_CASE("a meta graph's notes tell which variables are trainable, and which its saver leaves out") {
+  const std::string text = float_source("x", "Placeholder", {1, 6}) + float_source("w", "VarHandleOp", {6, 3}) +
+                           float_source("v", "VarHandleOp", {3, 2}) + dense_call("a", "x", "w") +
+                           dense_call("b", "a/Relu", "v") + node("stored", "RestoreV2") +
+                           node("restore", "AssignVariableOp", {"w", "stored"});
+  CHECK(!facts_from_text(text)->interface().trainable_count);
+  const auto notes = std::make_shared<ModelNotes>();
+  notes->trainable_nodes = {"w"};
+  notes->loading_ops = {"restore"};
+  const ServingSignature signature{"serve", {{"row", "x:0", {}}}, {{"y", "b/Relu:0", {}}}};
+  const auto facts = facts_from_text(text, {notes, &signature});
+  CHECK(facts->interface().trainable_count.value_or(-1) == 18);
+  REQUIRE(facts->interface().unrestored_variables.size() == 1);
+  CHECK(facts->interface().unrestored_variables[0].name == "v");
+}
+
+TEST_CASE("a tensor of unknown shape has no size, whatever it holds") {
+  const auto facts = facts_from_text(node("x", "Placeholder", {}, "attr { key: 'dtype' value { type: DT_VARIANT } }"));
+  CHECK(!facts->costs().output_bytes(0, 0).is_known());
 }
 
 TEST_CASE("a scope that multiplies by one matrix again and again is not called a Dense layer") {
