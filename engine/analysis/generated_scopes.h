@@ -12,5 +12,9 @@ std::vector<Role> roles_of_generated_scopes(const FlatGraph& flat, const FoundWe
 
 /// Whether the op writes or reads a checkpoint.
 bool uses_checkpoint(std::string_view op);
+/// Whether an input of this type could take a checkpoint's path.
+inline bool may_be_path(const TensorType& type) {
+  return type.dtype == DType::kString || type.dtype == DType::kInvalid;
+}
 
 }  // namespace tracescope

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "engine/analysis/example_features.h"
+#include "engine/analysis/generated_scopes.h"
 #include "engine/analysis/likely_outputs.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/topological_order.h"
@@ -101,7 +102,7 @@ GraphInterface find_interface(const ModelFacts& facts, const ServingSignature* s
     const Node& node = graph.node(op);
     const bool can_be_fed = flat.traits(op).is_placeholder || node.op == kArgumentOp;
     if (!can_be_fed || facts.weight_of(op) != kNoWeight) continue;
-    if (facts.role(op) != Role::kBookkeeping || flat.output_type(op, 0).dtype != DType::kString)
+    if (facts.role(op) != Role::kBookkeeping || !may_be_path(flat.output_type(op, 0)))
       interface.inputs.push_back({std::string(node.name), flat.output_type(op, 0), op});
   }
   if (signature != nullptr) {

@@ -28,12 +28,10 @@ auto run_rule(const FlatGraph& flat, OpId op, FactOf fact_of, Read read) {
   return read(context);
 }
 
-/// Whether one of TensorFlow's ops runs code that the graph does not show, or is a rare form of a product.
+/// Whether one of TensorFlow's ops runs code that the graph does not show.
 bool hides_products(std::string_view op, const OpTraits& traits) {
-  if (traits.calls_python) return true;
-  if (op.starts_with("Convert") || mentions_any(op, {"Params"})) return false;
-  return mentions_any(op, {"MatMul", "Matmul", "Conv", "Dot", "RNN", "LSTM", "GRU", "XlaCallModule", "_XlaRun",
-                           "TPUExecute", "SymbolicGradient"});
+  return traits.calls_python || is_one_of(op, {"XlaCallModule", "_XlaRun", "TPUExecute", "TPUExecuteAndUpdateVariables",
+                                               "SymbolicGradient", "RemoteCall"});
 }
 
 }  // namespace
@@ -49,10 +47,7 @@ Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op) {
     if (count == nullptr) return {};
     return *count == kProductsWithoutRule ? Amount{0, Gap::kNoRule} : Amount::of_size(*count);
   }
-  if (!flat.module().is_translated() && traits.rule == nullptr &&
-      (traits.op_class == OpClass::kOther || traits.op_class == OpClass::kControl || traits.calls_python) &&
-      hides_products(flat.node(op).op, traits))
-    return {0, Gap::kNoRule};
+  if (!flat.module().is_translated() && hides_products(flat.node(op).op, traits)) return {0, Gap::kNoRule};
   if (traits.is_listed && traits.op_class != OpClass::kOther && !multiplies(traits.op_class)) return {};
   if (traits.rule == nullptr) {
     const bool is_foreign =

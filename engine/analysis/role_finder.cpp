@@ -129,7 +129,7 @@ class RoleFinder {
     };
     for (OpId op = 0; op < flat_.instances()[0].graph->size(); ++op) {
       if (!flat_.outputs(op).empty() && std::ranges::all_of(flat_.outputs(op), leads_to_saver) && is_graph_input(op) &&
-          flat_.output_type(op, 0).dtype == DType::kString)
+          may_be_path(flat_.output_type(op, 0)))
         roles_[op] = Role::kBookkeeping;
     }
   }

@@ -1,5 +1,8 @@
 #include "engine/analysis/shape_flow.h"
 
+#include <array>
+#include <limits>
+
 #include "engine/analysis/trip_count.h"
 #include "engine/run/run_setup.h"
 #include "engine/tracing/graph_import.h"
@@ -63,7 +66,8 @@ void use_shape_rule(OpNode& node) {
 
 /// An input of unknown rank has no first axis until a reshape or a product gives it one.
 bool gives_input_its_rank(const FlatGraph& flat, OpId op) {
-  if (!is_one_of(flat.node(op).op, {"Reshape", "MatMul"}) || flat.inputs(op).empty()) return false;
+  if (flat.module().is_translated() || !is_one_of(flat.node(op).op, {"Reshape", "MatMul"}) || flat.inputs(op).empty())
+    return false;
   const FlatGraph::Edge& edge = flat.inputs(op)[0];
   return brings_data(flat, edge.from) && !flat.output_type(edge.from, edge.port).shape.has_rank();
 }
@@ -88,7 +92,7 @@ class InstanceScope : public FlowScope {
 
   const OpNode* visit(NodeId id) override {
     if (id < passed_count_) return nullptr;
-    if (file_.batch != kNone && keep_stored_types(id)) return nullptr;
+    if (file_.batch != kNone && settle_without_rule(id)) return nullptr;
     node_ = load_node(file_.flat.module(), graph_, id);
     if (node_.outputs.empty()) return &node_;
     if (node_.def == nullptr && node_.signature != nullptr) use_shape_rule(node_);
@@ -172,9 +176,11 @@ class InstanceScope : public FlowScope {
           shown != nullptr && file_.batch != kNone && !file_.flat.module().is_translated())
         type.shape = type.shape.merged_with(*shown).value_or(type.shape);
     }
+    if (!learnt.empty() && file_.batch != kNone && node_.signature != nullptr) keep_batch(id, learnt[0].type.shape);
     if (node_.type == "Reshape" && node_.signature != nullptr && !learnt.empty())
       keep_element_count(learnt[0].type.shape);
-    if (graph_.traits(id).control == ControlKind::kWhile) count_trips(first_ + id, learnt);
+    if (graph_.traits(id).control == ControlKind::kWhile && !file_.flat.module().is_translated())
+      count_trips(first_ + id, learnt);
     file_.infos[first_ + id] = std::move(learnt);
     fill_in_batch(id);
     use_size_names(id);
@@ -219,18 +225,52 @@ class InstanceScope : public FlowScope {
     }
   }
 
-  /// The batch changes nothing of an array of floats whose whole shape is stored, and no shape follows from its values.
-  /// That spares the rules of most ops of a training step.
-  bool keep_stored_types(NodeId id) {
+  /// No shape follows from the values of an array of floats. If its own shape is stored whole, or is that of the
+  /// operands of an elementwise op, its rule need not run. That spares decoding most ops of a large graph.
+  bool settle_without_rule(NodeId id) {
     constexpr int64_t kLongestListOfScales = 8;
     if (!file_.given.empty() || file_.flat.module().is_translated() || graph_.traits(id).control != ControlKind::kNone)
       return false;
     std::vector<TensorType> types = graph_.output_types(id);
-    if (types.size() != 1 || !is_floating(types[0].dtype) || types[0].shape.element_count() <= kLongestListOfScales ||
+    if (types.size() != 1 || !is_floating(types[0].dtype) || !types[0].shape.has_rank() ||
         graph_.traits(id).is_variable || !file_.flat.bodies(first_ + id).empty())
       return false;
+    if (!types[0].shape.is_fully_defined()) {
+      const Shape* shared = shape_of_all_operands(id);
+      if (shared == nullptr || !types[0].shape.accepts(*shared)) return false;
+      types[0].shape = *shared;
+    }
+    if (types[0].shape.element_count() <= kLongestListOfScales) return false;
     (file_.infos[first_ + id] = ValueInfos(1))[0].type = std::move(types[0]);
     return true;
+  }
+
+  /// Null unless the op is elementwise, and those of its operands that are no scalars have one shape.
+  const Shape* shape_of_all_operands(NodeId id) const {
+    const OpClass op_class = graph_.traits(id).op_class;
+    if (op_class != OpClass::kActivation && op_class != OpClass::kArithmetic) return nullptr;
+    const Shape* shared = nullptr;
+    for (const Endpoint input : graph_.inputs(id)) {
+      const ValueInfo* operand = known(input);
+      if (input.is_control() || (operand != nullptr && operand->type.shape.rank() == 0)) continue;
+      if (operand == nullptr || (shared != nullptr && *shared != operand->type.shape)) return nullptr;
+      shared = &operand->type.shape;
+    }
+    return shared;
+  }
+
+  /// Ops of these classes give one result for each example, also those that have no shape rule.
+  void keep_batch(NodeId id, Shape& shape) const {
+    constexpr std::array kClasses = {OpClass::kConv, OpClass::kDepthwiseConv, OpClass::kPooling,
+                                     OpClass::kNormalization, OpClass::kActivation};
+    if (shape.rank() < 2 || shape.dim(0) != kNone || node_.inputs.empty() ||
+        std::ranges::count(kClasses, graph_.traits(id).op_class) == 0 || mentions_any(node_.type, {"Backprop", "Pad"}))
+      return;
+    const ValueInfo* input = known(node_.inputs[0]);
+    if (input == nullptr || input->type.shape.rank() != shape.rank()) return;
+    Dims dims = shape.dims();
+    dims[0] = input->type.shape.dim(0);
+    shape = dims;
   }
 
   /// A reshape keeps every element, which settles one open size whatever its target was computed from.
@@ -247,24 +287,20 @@ class InstanceScope : public FlowScope {
   }
 
   void count_trips(OpId loop, ValueInfos& outputs) {
-    const bool is_translated = file_.flat.module().is_translated();
     const IntegerOf integer_of = [&](OpId op, int32_t port) -> std::optional<int64_t> {
       if (port >= std::ssize(file_.infos[op])) return {};
       const ValueInfo& info = file_.infos[op][port];
       if (!is_integer(info.type.dtype)) return {};
-      const auto values = info.constant.has_value() ? info.constant.to_integers() : info.partial.value_or(Dims());
-      if (values.size() != 1 || (values[0] == (is_translated ? kOpenInteger : kNone) && !info.constant.has_value()))
-        return {};
-      return values[0];
+      const bool is_one_integer = info.constant.has_value() && info.constant.size() == 1;
+      return is_one_integer ? std::optional(info.constant.to_integers()[0]) : std::nullopt;
     };
-    if (!is_translated || file_.flat.traits(loop).rule == nullptr) file_.result.trip_counts.erase(loop);
+    file_.result.trip_counts.erase(loop);
     const auto trips = trip_count(file_.flat, loop, integer_of);
     if (!trips) return;
     file_.result.trip_counts[loop] = *trips;
     // A gradient's loop runs as often as the forward one, whose first variable counts its trips.
     const auto counted = counter_after(file_.flat, loop, 0, *trips, integer_of);
-    if (counted && !is_translated && !outputs.empty() && is_integer(outputs[0].type.dtype) &&
-        outputs[0].type.shape.rank() == 0)
+    if (counted && !outputs.empty() && is_integer(outputs[0].type.dtype) && outputs[0].type.shape.rank() == 0)
       outputs[0].constant = Array::scalar(*counted).converted(outputs[0].type.dtype);
   }
 
@@ -310,7 +346,7 @@ bool brings_data(const FlatGraph& flat, OpId op) {
 }
 
 bool is_rate(const FlatGraph& flat, OpId input) {
-  return std::ranges::any_of(flat.outputs(input), [&](EdgeId id) {
+  return !flat.module().is_translated() && std::ranges::any_of(flat.outputs(input), [&](EdgeId id) {
     const OpId user = flat.edges()[id].to;
     return is_one_of(flat.node(user).op, {"RealDiv", "Div", "Sub"}) && flat.inputs(user)[0].from != input;
   });

@@ -5,7 +5,7 @@
 namespace tracescope {
 namespace {
 
-/// Reads the counters of one of TensorFlow's or TensorFlow Lite's loops. A budget of steps bounds its time and depth.
+/// Reads the counters of one of TensorFlow's loops. A budget of steps bounds its time and depth.
 class CounterReader {
  public:
   using Number = std::optional<int64_t>;
@@ -24,7 +24,7 @@ class CounterReader {
     if (body_ == nullptr || index >= std::min(body_->graph->result_count(), body_->graph->argument_count())) return {};
     const OpId variable = body_->first_op + index;
     const Edge next = skip_copies(input(body_->first_op + body_->graph->result(index), 0));
-    if (!is_one_of(type_of(next), {"AddV2", "Add", "ADD"})) return {};
+    if (!is_one_of(type_of(next), {"AddV2", "Add"})) return {};
     for (const size_t side : {0, 1}) {
       if (skip_copies(input(next.from, side)).from != variable) continue;
       const Number start = value(input(variable, 0));
@@ -59,13 +59,13 @@ class CounterReader {
 
   Number trips_while(Edge test) {
     test = skip_copies(test);
-    if (is_one_of(type_of(test), {"LogicalAnd", "LOGICAL_AND"})) {
+    if (type_of(test) == "LogicalAnd") {
       const Number first = trips_while(input(test.from, 0));
       const Number second = trips_while(input(test.from, 1));
       return first && second ? std::min(first, second) : Number();
     }
-    const bool includes_limit = is_one_of(type_of(test), {"LessEqual", "LESS_EQUAL"});
-    if (!includes_limit && !is_one_of(type_of(test), {"Less", "LESS"})) return {};
+    const bool includes_limit = type_of(test) == "LessEqual";
+    if (!includes_limit && type_of(test) != "Less") return {};
     const Edge variable = skip_copies(input(test.from, 0));
     if (type_of(variable) != kArgumentOp || &flat_.instance(variable.from) != condition_) return {};
     const auto counted = counter(flat_.node_id(variable.from));

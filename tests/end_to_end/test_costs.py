@@ -9,6 +9,7 @@ from window_driver import Window
 from wire_format import FLOAT, field, node, shape
 
 TRUE = field(5, 1)
+TWO = field(3, 2)
 TELLING_NAMES = "gradients gradient_tape save loss Initializer accuracy replica_1 seed_generator_state adam".split()
 
 
@@ -74,7 +75,7 @@ def test_rows_follow_the_data_down_to_a_depth(summary, tracescope):
         ("Conv3D", [(1, 4, 4, 4, 2), (2, 2, 2, 2, 3)], (1, 4, 4, 4, 3), {}, 64 * 3 * 16),
         ("DepthwiseConv2dNative", [(1, 8, 8, 4), (3, 3, 4, 2)], (1, 8, 8, 8), {}, 64 * 8 * 9),
         ("Conv2DBackpropInput", [(4,), (3, 3, 5, 2), (1, 4, 4, 2)], (1, 8, 8, 5), {}, 32 * 45),
-        ("Einsum", [(None, 4, 6), (6, 2, 3)], (None, 4, 2, 3), {"equation": field(2, "abc,cde->abde")}, 144),
+        ("Einsum", [(None, 4, 6), (6, 2, 3)], (None, 4, 2, 3), {"equation": field(2, "abc,cde->abde"), "N": TWO}, 144),
         ("Einsum", [(2, 4, 6), (2, 6, 3)], (2, 4, 3), {"equation": field(2, "...ij,...jk->...ik")}, 144),
         ("Einsum", [(4, 6)], (6, 4), {"equation": field(2, "ij->ji")}, 0),
         ("MatMul", [(2**40, 2**40), (2**40, 2)], (2**40, 2), {}, None),
