@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "engine/analysis/needed_ops.h"
 #include "engine/analysis/op_rules.h"
 #include "engine/analysis/shape_flow.h"
@@ -85,29 +83,6 @@ void doubt_version1_loops(const FlatGraph& flat, Costs& costs) {
   }
 }
 
-/// TensorFlow runs a dilated convolution on padded blocks of its input, and crops the result. Only what is kept counts,
-/// so that the layer costs what it does in any other format.
-void discount_cropped_blocks(const ModelFacts& facts, Costs& costs) {
-  constexpr size_t kLongestWay = 6;
-  const FlatGraph& flat = facts.flat();
-  for (OpId crop = 0; crop < flat.size(); ++crop) {
-    if (flat.node(crop).op != "BatchToSpaceND" || facts.role(crop) != Role::kModel) continue;
-    std::vector<OpId> way = {crop};
-    while (way.size() <= kLongestWay && flat.node(way.back()).op != "SpaceToBatchND" &&
-           !flat.inputs(way.back()).empty())
-      way.push_back(flat.inputs(way.back())[0].from);
-    if (flat.node(way.back()).op != "SpaceToBatchND") continue;
-    const int64_t made = costs.sized_type(way[1], 0).shape.element_count();
-    const int64_t kept = costs.sized_type(crop, 0).shape.element_count();
-    if (kept <= 0 || made <= kept) continue;
-    const int64_t common = std::gcd(made, kept);
-    for (const OpId op : way) {
-      int64_t& products = costs.multiply_adds[op].value;
-      products = products / (made / common) * (kept / common);
-    }
-  }
-}
-
 void count_products(const FlatGraph& flat, Costs& costs) {
   costs.multiply_adds.resize(flat.size());
   for (OpId op = 0; op < flat.size(); ++op) costs.multiply_adds[op] = products_of(flat, costs, op);
@@ -140,7 +115,6 @@ Costs count_costs(const ModelFacts& facts, const std::optional<std::vector<OpId>
     count_products(flat, costs);
   }
   if (!flat.module().is_translated()) {
-    discount_cropped_blocks(facts, costs);
     const std::vector<bool> is_needed = find_needed_ops(costs, outputs);
     for (OpId op = 0; op < flat.size(); ++op) {
       if (!is_needed[op]) costs.multiply_adds[op] = {};
