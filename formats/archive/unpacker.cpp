@@ -84,6 +84,8 @@ Hdf5File list_hdf5(const std::filesystem::path& path, const Bytes& whole, const 
   try {
     const auto listing = nlohmann::json::from_msgpack(ask_unpacker(request, kPatienceForListing));
     file.model_config = listing["model_config"].get<std::string>();
+    file.keras_version = listing["keras_version"].get<std::string>();
+    file.backend = listing["backend"].get<std::string>();
     for (const auto& entry : listing["datasets"]) {
       const TensorType type{dtype_from_name(entry["dtype"].get<std::string>()).value_or(DType::kInvalid),
                             entry["shape"].get<Dims>()};

@@ -30,7 +30,10 @@ std::vector<ArchiveMember> list_zip(const std::filesystem::path& path, const Byt
 std::shared_ptr<const ScratchFolder> unpack(const std::filesystem::path& archive);
 
 struct Hdf5File {
-  std::string model_config;  ///< The attribute of that name; may be empty.
+  // The attributes of these names; each may be empty.
+  std::string model_config;
+  std::string keras_version;
+  std::string backend;
   std::vector<std::pair<std::string, ForeignTensor>> datasets;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "formats/checkpoint/checkpoint.h"
 #include "formats/graph/proto_convert.h"
@@ -173,6 +174,35 @@ std::string read_asset_file(const fs::path& model_folder, const std::string& pat
   if (!stays_inside(start, name, model_folder / "saved_model.pb"))
     throw FileError(printable(path), "it lies outside the model's assets folder, so it is not read");
   return std::string(read_model_file(start / name).view());
+}
+
+std::vector<fs::path> files_under(const fs::path& folder) {
+  constexpr size_t kMostFolderEntries = 100'000;
+  std::vector<fs::path> files;
+  std::error_code error;
+  const std::string root = (fs::canonical(folder, error) / "").string();
+  std::set<fs::path> visited_folders;
+  size_t visited = 0;
+  fs::recursive_directory_iterator entry(
+      folder, fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink, error);
+  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
+    if (++visited > kMostFolderEntries)
+      throw FileError(folder.string(), "the folder is too large to search; name a model or a log inside it");
+    if (is_macos_side_file(entry->path().filename().string())) {
+      entry.disable_recursion_pending();
+      continue;
+    }
+    std::error_code broken_link;
+    if (entry->is_regular_file(broken_link)) files.push_back(entry->path());
+    const fs::path real = entry->is_directory(broken_link) ? fs::canonical(entry->path(), broken_link) : fs::path();
+    // A link such as `latest` must not take the place of the run that it points to, nor lead to all that lies above.
+    const std::string inside = (real / "").string();
+    const bool is_detour = entry->is_symlink(broken_link) && (root.starts_with(inside) || inside.starts_with(root));
+    if (real.empty() || is_detour || !visited_folders.insert(real).second) entry.disable_recursion_pending();
+  }
+  if (error) throw FileError(folder.string(), "cannot list: " + error.message());
+  std::ranges::sort(files, {}, [](const fs::path& file) { return std::pair(file.parent_path(), file.filename()); });
+  return files;
 }
 
 }  // namespace tracescope

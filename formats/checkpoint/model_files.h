@@ -26,6 +26,10 @@ bool is_macos_side_file(std::string_view name);
 /// Sorted, and without macOS's side files. Empty if the folder cannot be listed.
 std::vector<std::string> names_in(const std::filesystem::path& folder);
 
+/// Sorted, without macOS's side files, and with a folder's own files before those of its subfolders. A link to a folder
+/// is followed, since people gather their runs that way, but no folder is visited twice. Throws FileError.
+std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder);
+
 /// The path of a file that the file `model` names. Throws FormatError if that leads out of the model's folder.
 std::filesystem::path file_named_by(const std::filesystem::path& model, const std::string& name);
 

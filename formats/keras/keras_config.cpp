@@ -6,7 +6,6 @@ namespace tracescope {
 namespace {
 
 constexpr size_t kLongestSettingList = 8;
-constexpr size_t kMostKerasAxes = 64;
 
 std::string with_quoted_nonfinites(std::string_view text) {
   std::string mended;
@@ -37,13 +36,7 @@ std::string setting_text(const KerasJson& value) {
   return text + (items.size() == 1 ? ",)" : ")");
 }
 
-/// Among a call's arguments, Keras 2 writes a tensor as a list that starts with a layer's name and two numbers.
-bool is_keras_2_tensor(const KerasJson::array_t& items) {
-  return items.size() >= 3 && items[0].is_string() && json_size(items[1]) >= 0 && json_size(items[2]) >= 0;
-}
-
 std::string nested_text(std::string_view key, const KerasJson& value, int depth) {
-  constexpr int kDeepestSetting = 100;
   if (depth > kDeepestSetting) throw FormatError("a layer's settings nest more than 100 deep");
   const std::string type = json_string(json_member(value, "class_name"));
   const KerasJson& config = json_member(value, "config");
@@ -92,38 +85,20 @@ KerasJson parse_keras_json(std::string_view text) {
   }
 }
 
-const KerasJson& json_member(const KerasJson& object, const char* key) {
-  static const KerasJson absent;
-  const auto found = object.find(key);
-  return found != object.end() ? *found : absent;
+bool is_keras_2_tensor(const KerasJson::array_t& items) {
+  return items.size() >= 3 && items[0].is_string() && json_size(items[1]) >= 0 && json_size(items[2]) >= 0;
 }
 
-std::string json_string(const KerasJson& value) { return value.is_string() ? value.get<std::string>() : ""; }
-
-const KerasJson::array_t& json_items(const KerasJson& value) {
-  static const KerasJson::array_t none;
-  const KerasJson* list = &value;
-  if (json_string(json_member(value, "class_name")) == "__tuple__")
-    list = value.contains("items") ? &json_member(value, "items") : &json_member(json_member(value, "config"), "value");
-  return list->is_array() ? list->get_ref<const KerasJson::array_t&>() : none;
-}
-
-int64_t json_size(const KerasJson& value) {
-  return value.is_number_integer() ? std::max(value.get<int64_t>(), kNone) : kNone;
-}
-
-Shape json_shape(const KerasJson& value) {
-  Dims dims;
-  for (const KerasJson& item : json_items(value)) {
-    if (!item.is_number_integer() && !item.is_null()) return Shape::unknown();
-    dims.push_back(json_size(item));
+bool is_custom_layer(const KerasJson& layer) {
+  if (layer.contains("module")) {
+    const std::string module = json_string(json_member(layer, "module"));
+    const std::string package = module.substr(0, module.find('.'));
+    return package != "keras" && package != "tf_keras" && package != "tensorflow";
   }
-  return dims.empty() || dims.size() > kMostKerasAxes ? Shape::unknown() : Shape(dims);
-}
-
-std::string keras_class(const KerasJson& layer) {
+  // An `.h5` file names no modules. Many authors have an Attention of their own, without Keras's settings.
   const std::string name = json_string(json_member(layer, "class_name"));
-  return name.substr(name.rfind('>') + 1);
+  return name.find('>') != std::string::npos ||
+         (name == "Attention" && !json_member(layer, "config").contains("use_scale"));
 }
 
 std::vector<std::pair<std::string, std::string>> keras_settings(const KerasJson& config) {

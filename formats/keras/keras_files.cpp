@@ -7,7 +7,6 @@
 #include "formats/checkpoint/model_files.h"
 #include "formats/keras/keras_config.h"
 #include "formats/keras/keras_model.h"
-#include "formats/open/containers.h"
 #include "formats/system/error.h"
 #include "formats/system/file_io.h"
 #include "formats/system/opened_files.h"
@@ -16,6 +15,7 @@ namespace tracescope {
 namespace {
 
 constexpr const char* kKerasDescription = "config.json";
+constexpr const char* kKerasMetadata = "metadata.json";
 constexpr const char* kKerasWeights = "model.weights.h5";
 constexpr const char* kKerasShardList = "model.weights.json";
 constexpr size_t kLargestWeightsCheckedAtOnce = size_t{8} << 20;
@@ -52,27 +52,33 @@ KerasDatasets datasets_in_shards(const InputFile& list) {
   return datasets;
 }
 
+/// The model is whole without them, so damaged ones are left out.
+void add_properties(std::string_view metadata, GraphFile& file) {
+  add_keras_properties(KerasJson::parse(metadata, nullptr, false), file);
+}
+
 void require_intact(const Bytes& zip, const std::string& member) {
   if (!is_zip_member_intact(zip.view(), member)) throw FormatError("its " + member + " is damaged (wrong checksum)");
 }
 
 }  // namespace
 
-void read_keras_archive(const InputFile& input, GraphFile& file) {
+bool read_keras_archive(const InputFile& input, GraphFile& file) {
   std::optional<Bytes> description;
   std::optional<Bytes> weights;
+  std::optional<Bytes> metadata;
   try {
     for (const ArchiveMember& member : list_zip(input.path(), input.content())) {
       if (member.name == kKerasDescription) description = member.content;
       if (member.name == kKerasWeights) weights = member.content;
+      if (member.name == kKerasMetadata) metadata = member.content;
     }
   } catch (const FormatError& error) {
     throw FormatError(std::string("this archive cannot be unpacked: ") + error.what());
   }
-  // Only a file as Keras writes it can be read in place. Someone has zipped any other anew.
   if (!description || !weights || !is_keras_json(InputFile({}, *description)) ||
       weights->view().starts_with(kLfsPointerMark))
-    return read_archive(input, file);
+    return false;
   require_intact(input.content(), kKerasDescription);
   // It runs once, for the first who asks, and gives its exception to all of them.
   const std::shared_future<void> checked =
@@ -86,11 +92,14 @@ void read_keras_archive(const InputFile& input, GraphFile& file) {
     };
   }
   add_keras_model(description->view(), KerasWeights(std::move(datasets)), file);
+  if (metadata) add_properties(metadata->view(), file);
+  return true;
 }
 
 void read_keras_hdf5(const InputFile& input, GraphFile& file) {
   Hdf5File stored = list_hdf5(input.path(), input.content(), input.content());
   add_keras_model(stored.model_config, KerasWeights(std::move(stored.datasets)), file);
+  add_keras_properties({{"keras_version", stored.keras_version}, {"backend", stored.backend}}, file);
 }
 
 bool is_keras_json(const InputFile& input) {
@@ -111,7 +120,7 @@ void read_keras_shards(const InputFile& input, GraphFile& file) {
 bool is_keras_folder(const std::filesystem::path& folder) {
   std::error_code absent;
   const auto has = [&](std::string_view name) { return std::filesystem::is_regular_file(folder / name, absent); };
-  if (!has(kKerasDescription) || !(has(kKerasWeights) || has(kKerasShardList) || has("metadata.json"))) return false;
+  if (!has(kKerasDescription) || !(has(kKerasWeights) || has(kKerasShardList) || has(kKerasMetadata))) return false;
   // Many programs call their settings by that name.
   const InputFile description({}, read_file(folder / kKerasDescription));
   return is_keras_json(description) || (has(kKerasWeights) && description.has_mark(kLfsPointerMark));
@@ -119,7 +128,7 @@ bool is_keras_folder(const std::filesystem::path& folder) {
 
 void read_keras_folder(const std::filesystem::path& folder, GraphFile& file) {
   std::error_code absent;
-  OpenedFiles::note(folder / "metadata.json");
+  OpenedFiles::note(folder / kKerasMetadata);
   if (std::filesystem::is_directory(folder / "assets", absent))
     std::ranges::for_each(files_under(folder / "assets"), OpenedFiles::note);
   const InputFile description({}, read_model_file(folder / kKerasDescription));
@@ -134,6 +143,8 @@ void read_keras_folder(const std::filesystem::path& folder, GraphFile& file) {
     }
   }
   add_keras_model(description.text(), KerasWeights(std::move(datasets)), file);
+  if (std::filesystem::is_regular_file(folder / kKerasMetadata, absent))
+    add_properties(read_file(folder / kKerasMetadata).view(), file);
 }
 
 }  // namespace tracescope

@@ -9,8 +9,9 @@
 
 namespace tracescope {
 
-/// A `.keras` zip file. The checksum of large weights is compared when the first of them is read.
-void read_keras_archive(const InputFile& input, GraphFile& file);
+/// A `.keras` zip file. The checksum of large weights is compared when the first of them is read. Returns false
+/// if someone has zipped it anew, so that it cannot be read in place.
+[[nodiscard]] bool read_keras_archive(const InputFile& input, GraphFile& file);
 /// An `.h5` file of a model, or of weights alone.
 void read_keras_hdf5(const InputFile& input, GraphFile& file);
 

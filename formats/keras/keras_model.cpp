@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "formats/keras/keras_layers.h"
+#include "formats/graph/ops/op_table.h"
 #include "formats/keras/keras_wiring.h"
 #include "formats/reader/graph_draft.h"
 #include "formats/system/error.h"
@@ -14,6 +14,8 @@ namespace {
 
 constexpr size_t kLongestKerasSetting = 200;
 
+using Endpoints = std::vector<Endpoint>;
+
 /// Of a dtype or a policy. A mixed policy computes in the narrow type.
 DType keras_dtype(const KerasJson& config) {
   const KerasJson& policy = json_member(config, "dtype");
@@ -22,8 +24,13 @@ DType keras_dtype(const KerasJson& config) {
   return dtype_from_name(name.substr(name.starts_with("mixed_") ? 6 : 0)).value_or(DType::kFloat32);
 }
 
-Shape declared_input_shape(const KerasJson& config) {
-  return json_shape(json_member(config, config.contains("batch_shape") ? "batch_shape" : "batch_input_shape"));
+bool holds_floats(DType dtype) { return dtype_name(dtype).find("float") != std::string_view::npos; }
+
+bool is_frozen(const KerasJson& layer) { return json_member(json_member(layer, "config"), "trainable") == false; }
+
+void add_recorded(TensorType& type, const TensorType& recorded) {
+  type.shape = type.shape.merged_with(recorded.shape).value_or(recorded.shape);
+  if (recorded.dtype != DType::kInvalid) type.dtype = recorded.dtype;
 }
 
 /// The notes have only a layer's plain settings, shortened. Its op has the rest too, so that a diff sees them.
@@ -47,8 +54,16 @@ class KerasTranslator {
       : translation_{file, Dialect::kKeras}, draft_(translation_), weights_(std::move(weights)) {}
 
   StoredGraph& run(const KerasJson& model) {
-    const bool has_graph = !KerasWiring::layers_of(model).empty();
-    if (has_graph) add_model(model, {}, "", {}, 0);
+    const bool has_graph = !keras_layers_of(model).empty();
+    if (has_graph) {
+      is_keras_2_ = std::ranges::none_of(keras_layers_of(model), [](const KerasJson& layer) {
+        const KerasJson& config = json_member(layer, "config");
+        return config.contains("batch_shape") || keras_class(json_member(config, "dtype")).ends_with("DTypePolicy");
+      });
+      weights_.share_out(model);
+      add_model(model, {"", {}, lets_train(model), 0});
+    }
+    add_keras_properties(model, translation_.file);
     const auto rest = weights_.take_rest();
     for (const auto& [group, weights] : rest) add_group(group, weights);
     if (!has_graph && rest.empty()) {
@@ -87,131 +102,188 @@ class KerasTranslator {
     return scope;
   }
 
-  Endpoint add_input(const std::string& name, const KerasJson& config, const Shape& shape) {
+  Endpoint add_input(const std::string& name, const KerasJson& config) {
+    const Shape shape =
+        json_shape(json_member(config, config.contains("batch_shape") ? "batch_shape" : "batch_input_shape"));
     return draft_.add_input(scopes_.take(name), name, {keras_dtype(config), shape}, "InputLayer");
   }
 
-  /// `given` is what a nested model is called with.
-  std::vector<Endpoint> add_model(const KerasJson& model, const KerasPlace& place, const std::string& scope,
-                                  const std::vector<Endpoint>& given, int depth) {
-    if (depth > kDeepestNesting) throw FormatError(fmt::format("its models nest more than {} deep", kDeepestNesting));
-    const KerasWiring wiring(model);
-    std::vector<std::vector<Endpoint>> results(wiring.calls.size());
-    std::vector<std::vector<Endpoint>> passed(wiring.calls.size());
-    for (size_t index = 0; index < std::min(given.size(), wiring.inputs.size()); ++index)
-      passed[wiring.inputs[index].call] = {given[index]};
+  /// One call of a model.
+  struct Level {
+    std::string scope;
+    Endpoints given;  ///< For each input of a nested model. It is kNoNode where there is nothing.
+    bool is_trainable = true;
+    int depth = 0;
+  };
+
+  Endpoints add_model(const KerasJson& model, const Level& level) {
+    const KerasWiring& wiring = wiring_of(model);
+    std::vector<Endpoints> results(wiring.calls.size());
     const auto value_of = [&](const KerasWiring::Source& source) {
-      const std::vector<Endpoint>& made = results[source.call];
+      const Endpoints& made = results[source.call];
       if (made.empty()) throw FormatError("its layers feed each other in a circle");
-      // A custom layer has as many outputs as are used.
       const Endpoint value = source.port < std::ssize(made) ? made[source.port] : Endpoint{made[0].node, source.port};
-      TensorType& type = draft_.type_of(value);
-      type.shape = type.shape.merged_with(source.recorded.shape).value_or(source.recorded.shape);
-      if (source.recorded.dtype != DType::kInvalid) type.dtype = source.recorded.dtype;
+      add_recorded(draft_.type_of(value), source.recorded);
       return value;
     };
+    for (size_t index = 0; index < wiring.inputs.size(); ++index) {
+      const KerasWiring::Call& call = wiring.calls[wiring.inputs[index].call];
+      const KerasJson& config = json_member(*call.layer, "config");
+      const bool is_given = index < level.given.size() && level.given[index].node != kNoNode;
+      results[wiring.inputs[index].call] = {is_given ? level.given[index] : add_input(level.scope + call.name, config)};
+    }
     for (const size_t index : wiring.order) {
       const KerasWiring::Call& call = wiring.calls[index];
-      const KerasJson& config = json_member(*call.layer, "config");
-      std::vector<Endpoint> inputs = passed[index];
-      for (const KerasWiring::Source& source : call.inputs) inputs.push_back(value_of(source));
+      if (!results[index].empty()) continue;
       if (keras_class(*call.layer) == "InputLayer") {
-        results[index] = {inputs.empty() ? add_input(scope + call.name, config, declared_input_shape(config))
-                                         : inputs[0]};
+        results[index] = {add_input(level.scope + call.name, json_member(*call.layer, "config"))};
         continue;
       }
-      // A Sequential need not have an input layer.
-      if (inputs.empty() && index == 0) {
-        const Shape declared = declared_input_shape(config);
-        const Shape built_for = json_shape(json_member(json_member(model, "config"), "build_input_shape"));
-        inputs = {add_input(scope + call.name + "_input", config, declared.has_rank() ? declared : built_for)};
-      }
-      const KerasPlace inner{place.by_class + "layers/" + call.group + "/", depth == 0 ? call.name : place.outermost,
-                             call.name, depth > 0};
-      const bool is_model = !KerasWiring::layers_of(*call.layer).empty();
-      const std::string own_scope = add_scope(scope, call.name, *call.layer, is_model);
-      results[index] = is_model ? add_model(*call.layer, inner, own_scope + "/", inputs, depth + 1)
-                                : add_call(call, inner, own_scope, inputs);
+      Endpoints inputs;
+      for (const KerasWiring::Source& source : call.inputs) inputs.push_back(value_of(source));
+      const KerasJson* inner = keras_model_in(*call.layer);
+      const std::string scope = add_scope(level.scope, call.name, *call.layer, inner != nullptr);
+      results[index] = inner != nullptr ? add_nested(call, *inner, level, scope, inputs)
+                                        : add_call(call, level, scope, std::move(inputs));
     }
-    std::vector<Endpoint> outputs;
+    Endpoints outputs;
     for (const KerasWiring::Source& output : wiring.outputs) {
       outputs.push_back(value_of(output));
-      if (depth == 0) draft_.add_output(wiring.calls[output.call].name, outputs.back());
+      if (level.depth == 0) draft_.add_output(wiring.calls[output.call].name, outputs.back());
     }
     return outputs;
   }
 
-  /// From the file, or where there is none, as the layer's settings imply them. A shared layer has them once.
-  const std::vector<Endpoint>& weights_of(const KerasCall& call, const KerasPlace& place, const std::string& scope) {
-    const auto [known, is_new] = weights_by_place_.try_emplace(place.by_class);
-    if (!is_new) return known->second;
-    std::vector<KerasWeights::Named> stored = weights_.take(place);
-    const auto expected = call.weights.value_or(decltype(call.weights)::value_type{{"weights", Shape::unknown()}});
-    for (size_t index = 0; !weights_.has_file() && index < expected.size(); ++index)
-      stored.push_back({expected[index].first, {{DType::kFloat32, expected[index].second}}});
-    // An `.h5` file lists them by name.
-    std::ranges::stable_sort(stored, {}, [&](const KerasWeights::Named& weight) {
-      return std::ranges::find(expected, weight.name, &std::pair<std::string, Shape>::first);
-    });
-    for (size_t index = 0; index < stored.size(); ++index) {
-      std::string& name = stored[index].name;
-      const bool is_numbered =
-          !name.empty() && name.find_first_not_of("0123456789", name.rfind('/') + 1) == std::string::npos;
-      if (is_numbered && call.weights && stored.size() == expected.size()) name = expected[index].first;
-      if (name.ends_with("dense/0") || name.ends_with("dense/1"))
-        name.replace(name.size() - 1, 1, name.back() == '0' ? "kernel" : "bias");
-      known->second.push_back(draft_.add_weight(scope + "/" + name, stored[index].tensor));
+  const KerasWiring& wiring_of(const KerasJson& model) { return wirings_.try_emplace(&model, model).first->second; }
+
+  /// Keras 3 trains a layer whose own setting says so, even in a frozen model.
+  bool lets_train(const KerasJson& model) const { return !is_keras_2_ || !is_frozen(model); }
+
+  Endpoints add_nested(const KerasWiring::Call& call, const KerasJson& model, const Level& outer,
+                       const std::string& scope, const Endpoints& inputs) {
+    Level level{scope + "/", {}, outer.is_trainable && lets_train(*call.layer) && lets_train(model), outer.depth + 1};
+    for (const int64_t index : wiring_of(model).inputs_among(call.description))
+      level.given.push_back(index >= 0 && index < std::ssize(inputs) ? inputs[index] : Endpoint{kNoNode});
+    if (&model == call.layer || inputs.empty()) return add_model(model, level);
+    const auto add_step = [&](const char* step, Endpoints operands) {
+      KerasJson description = {{"config", {{step, true}}}, {"tensors", operands.size()}};
+      const TensorFacts outputs = run_rule("TimeDistributed", description, operands).outputs;
+      const std::string own =
+          add_scope(level.scope, std::string(step) + "_steps", {{"class_name", "TimeDistributed"}}, false);
+      return add_op(own, "TimeDistributed", description, std::move(operands), outputs, {})[0];
+    };
+    for (Endpoint& given : level.given) given = given.node == kNoNode ? given : add_step("folds", {given});
+    Endpoints outputs = add_model(model, level);
+    for (Endpoint& output : outputs) output = add_step("unfolds", {output, inputs[0]});
+    return outputs;
+  }
+
+  struct Implied {
+    TensorFacts outputs{1};
+    KerasWeightList weights;
+  };
+
+  /// Which weights a layer has, and what they are called, follows from its settings and its inputs' shapes.
+  Implied run_rule(const std::string& op, const KerasJson& description, const Endpoints& inputs) {
+    TensorFacts facts;
+    for (const Endpoint input : inputs) {
+      facts.push_back({draft_.type_of(input)});
+      const auto known = integers_.find({input.node, input.port});
+      if (known != integers_.end()) facts.back().integers = known->second;
     }
+    const Attrs none;
+    OpContext context(op, none, std::move(facts), {});
+    Implied implied;
+    try {
+      KerasCall call(context, description, implied.weights);
+      call.run(op);
+      implied.outputs = std::move(call.outputs);
+    } catch (const FormatError&) {
+      // The analysis runs the rule again, and reports that.
+      implied.weights.is_complete = false;
+    }
+    return implied;
+  }
+
+  Endpoints add_op(const std::string& scope, const std::string& op, const KerasJson& description, Endpoints inputs,
+                   const TensorFacts& outputs, Attrs attrs) {
+    attrs.set(kKerasCallAttr, description.dump(-1, ' ', false, KerasJson::error_handler_t::replace));
+    std::vector<TensorType> types;
+    for (const TensorFact& output : outputs) types.push_back(output.type);
+    const NodeId node = draft_.add_op(scope + "/" + op, op, std::move(inputs), std::move(types), std::move(attrs));
+    Endpoints made;
+    for (int32_t port = 0; port < std::ssize(outputs); ++port) {
+      made.push_back({node, port});
+      if (const auto& integers = outputs[port].integers) integers_[{node, port}] = *integers;
+    }
+    return made;
+  }
+
+  struct AddedWeights {
+    Endpoints nodes;
+    bool are_as_implied = false;
+  };
+
+  /// A shared layer has them once.
+  const AddedWeights& weights_of(const KerasJson& layer, const KerasWeightList& implied, const std::string& scope,
+                                 bool may_train) {
+    const KerasJson& owner = implied.known.empty() && implied.is_complete ? layer : weights_.owner_of(layer);
+    const auto [known, is_new] = weights_by_layer_.try_emplace(&owner);
+    if (!is_new) return known->second;
+    KerasWeights::OfLayer found = weights_.take(owner, implied);
+    for (KerasWeights::Named& weight : found.weights) {
+      Attrs attrs;
+      if (!may_train || weight.is_trainable)
+        attrs.set(kTrainableAttr, may_train && weight.is_trainable.value_or(false));
+      known->second.nodes.push_back(
+          draft_.add_weight(scope + "/" + weight.name, std::move(weight.tensor), kWeightOp, std::move(attrs)));
+    }
+    known->second.are_as_implied = found.are_as_implied;
     return known->second;
   }
 
-  std::vector<Endpoint> add_call(const KerasWiring::Call& wired, const KerasPlace& place, const std::string& scope,
-                                 std::vector<Endpoint> inputs) {
-    const KerasJson& layer = *wired.layer;
-    std::vector<Shape> shapes;
-    shapes.reserve(inputs.size());
-    for (const Endpoint input : inputs) shapes.push_back(draft_.type_of(input).shape);
-    const std::string type = keras_class(layer);
-    KerasCall call = infer_keras_call(layer, shapes);
-    // An op between layers, as in `x * 2`, has no weights, and only a product has multiply-adds.
-    const bool is_op = type == "TFOpLambda" || type == "SlicingOpLambda" || type == "TensorFlowOpLayer" ||
-                       json_string(json_member(layer, "module")).starts_with("keras.src.ops");
-    if (is_op) {
-      const std::string what =
-          lowercased(type + json_string(json_member(json_member(layer, "config"), "function")) + place.name);
-      const auto names = [&](std::string_view word) { return what.find(word) != std::string::npos; };
-      const bool multiplies = std::ranges::any_of(std::array{"matmul", "dot", "einsum", "conv"}, names);
-      call = {{Shape::unknown()}, decltype(call.weights)::value_type(), multiplies ? kProductsWithoutRule : 0};
+  Endpoints add_call(const KerasWiring::Call& call, const Level& level, const std::string& scope, Endpoints inputs) {
+    const KerasJson& layer = *call.layer;
+    std::string op = keras_class(layer);
+    const bool is_custom = is_custom_layer(layer) || find_keras_row(op, call.is_operation) == nullptr;
+    // The op table must not take it for Keras's class of that name.
+    if (is_custom && op_traits(op, Dialect::kKeras).is_listed) op.insert(0, "Custom>");
+    KerasJson description = call.description;
+    description["tensors"] = inputs.size();
+    if (is_custom) description.erase("config");
+    if (is_keras_2_) description["keras_2"] = true;
+    Implied implied = run_rule(op, description, inputs);
+    if (call.is_operation && !is_custom) implied.weights = {};
+    TensorFacts& outputs = implied.outputs;
+    if (!outputs[0].type.shape.has_rank() && !call.recorded.empty()) {
+      for (const TensorType& type : call.recorded) description["recorded"].push_back(type.shape.dims());
+      for (const Endpoint input : inputs) description["built_for"].push_back(draft_.type_of(input).shape.dims());
     }
-    // A layer casts floats to its own dtype, and hands integers on unless it has weights.
-    const DType given = inputs.empty() ? DType::kInvalid : draft_.type_of(inputs[0]).dtype;
-    DType dtype = is_integer(given) && !call.gives_floats ? given : keras_dtype(json_member(layer, "config"));
-    if (!call.outputs[0].has_rank()) dtype = DType::kInvalid;
-    std::vector<TensorType> types;
-    types.reserve(call.outputs.size());
-    for (const Shape& shape : call.outputs) types.push_back({dtype, shape});
+    outputs.resize(std::max(outputs.size(), call.recorded.size()));
+    const DType policy = keras_dtype(json_member(layer, "config"));
+    for (size_t port = 0; port < outputs.size(); ++port) {
+      TensorType& type = outputs[port].type;
+      if (!call.is_operation && holds_floats(type.dtype) && holds_floats(policy)) type.dtype = policy;
+      if (port < call.recorded.size()) add_recorded(type, call.recorded[port]);
+    }
     Attrs attrs;
     for (const auto& [key, value] : notes_->layers.back().settings) {
       if (!key.starts_with('_')) attrs.set(key, value);
     }
-    add_other_settings(wired, attrs);
-    if (call.multiply_adds != 0) attrs.set(kMultiplyAddsAttr, call.multiply_adds);
-    const std::vector<Endpoint>& weights = weights_of(call, place, scope);
-    inputs.insert(inputs.end(), weights.begin(), weights.end());
-    const NodeId node = draft_.add_op(scope + "/" + type, type, std::move(inputs), std::move(types), std::move(attrs));
-    std::vector<Endpoint> outputs;
-    outputs.reserve(call.outputs.size());
-    for (int32_t port = 0; port < std::ssize(call.outputs); ++port) outputs.push_back({node, port});
-    return outputs;
+    add_other_settings(call, attrs);
+    if (is_custom) attrs.set(kCustomAttr, true);
+    const AddedWeights& weights = weights_of(layer, implied.weights, scope, level.is_trainable && !is_frozen(layer));
+    if (weights.are_as_implied) description["weighted"] = true;
+    inputs.insert(inputs.end(), weights.nodes.begin(), weights.nodes.end());
+    return add_op(scope, op, description, std::move(inputs), outputs, std::move(attrs));
   }
 
   void add_group(const std::string& group, const std::vector<KerasWeights::Named>& weights) {
     const std::string scope = add_scope("", group, {}, false);
     std::vector<Endpoint> inputs;
     inputs.reserve(weights.size());
-    for (const auto& [name, tensor] : weights) inputs.push_back(draft_.add_weight(scope + "/" + name, tensor));
-    draft_.add_op(scope + "/Layer", "Layer", std::move(inputs), {},
-                  Attrs().set(kMultiplyAddsAttr, kProductsWithoutRule));
+    for (const auto& weight : weights) inputs.push_back(draft_.add_weight(scope + "/" + weight.name, weight.tensor));
+    draft_.add_op(scope + "/Layer", "Layer", std::move(inputs), {});
   }
 
   Translation translation_;
@@ -219,10 +291,23 @@ class KerasTranslator {
   KerasWeights weights_;
   UniqueNames scopes_;
   std::shared_ptr<ModelNotes> notes_ = std::make_shared<ModelNotes>();
-  std::map<std::string, std::vector<Endpoint>> weights_by_place_;
+  bool is_keras_2_ = false;
+  std::map<const KerasJson*, KerasWiring> wirings_;
+  std::map<const KerasJson*, AddedWeights> weights_by_layer_;
+  std::map<std::pair<NodeId, int32_t>, Dims> integers_;  ///< The values of the small integer tensors.
 };
 
 }  // namespace
+
+void add_keras_properties(const KerasJson& object, GraphFile& file) {
+  for (const auto& [key, name] : {std::pair("keras_version", "Keras version"), std::pair("date_saved", "date saved"),
+                                  std::pair("backend", "backend")}) {
+    std::string value = json_string(json_member(object, key));
+    std::ranges::replace(value, '@', ' ');
+    const auto known = std::ranges::find(file.properties, name, &std::pair<std::string, std::string>::first);
+    if (!value.empty() && known == file.properties.end()) file.properties.emplace_back(name, std::move(value));
+  }
+}
 
 StoredGraph& add_keras_model(std::string_view description, KerasWeights weights, GraphFile& file) {
   return KerasTranslator(std::move(weights), file)

@@ -12,4 +12,7 @@ namespace tracescope {
 /// next graph. Throws FormatError.
 StoredGraph& add_keras_model(std::string_view description, KerasWeights weights, GraphFile& file);
 
+/// Adds what the object says of the version of Keras, its backend and the date.
+void add_keras_properties(const KerasJson& object, GraphFile& file);
+
 }  // namespace tracescope

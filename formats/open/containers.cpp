@@ -21,7 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kMostFolderEntries = 100'000;
 // A zipped `.keras` file inside a `.tar.gz` needs two.
 constexpr int kMostNestedArchives = 2;
 
@@ -152,34 +151,6 @@ void read_archive(const InputFile& input, GraphFile& file) {
                                              : "in the archive, " + cause);
   }
   file.scratch_folders.push_back(scratch);
-}
-
-std::vector<fs::path> files_under(const fs::path& folder) {
-  std::vector<fs::path> files;
-  std::error_code error;
-  const std::string root = (fs::canonical(folder, error) / "").string();
-  std::set<fs::path> visited_folders;
-  size_t visited = 0;
-  fs::recursive_directory_iterator entry(
-      folder, fs::directory_options::skip_permission_denied | fs::directory_options::follow_directory_symlink, error);
-  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    if (++visited > kMostFolderEntries)
-      throw FileError(folder.string(), "the folder is too large to search; name a model or a log inside it");
-    if (is_macos_side_file(entry->path().filename().string())) {
-      entry.disable_recursion_pending();
-      continue;
-    }
-    std::error_code broken_link;
-    if (entry->is_regular_file(broken_link)) files.push_back(entry->path());
-    const fs::path real = entry->is_directory(broken_link) ? fs::canonical(entry->path(), broken_link) : fs::path();
-    // A link such as `latest` must not take the place of the run that it points to, nor lead to all that lies above.
-    const std::string inside = (real / "").string();
-    const bool is_detour = entry->is_symlink(broken_link) && (root.starts_with(inside) || inside.starts_with(root));
-    if (real.empty() || is_detour || !visited_folders.insert(real).second) entry.disable_recursion_pending();
-  }
-  if (error) throw FileError(folder.string(), "cannot list: " + error.message());
-  std::ranges::sort(files, {}, [](const fs::path& file) { return std::pair(file.parent_path(), file.filename()); });
-  return files;
 }
 
 fs::path highest_version_in(const fs::path& folder) {

@@ -28,10 +28,6 @@ bool is_archive(const InputFile& input);
 /// Unpacks it into a scratch folder that lives as long as `file`, which becomes the model inside. Throws FormatError.
 void read_archive(const InputFile& input, GraphFile& file);
 
-/// Sorted, without macOS's side files, and with a folder's own files before those of its subfolders. A link to a folder
-/// is followed, since people gather their runs that way, but no folder is visited twice. Throws FileError.
-std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder);
-
 /// Of the SavedModels in subfolders that are named by a number, the one that TensorFlow Serving would load; or empty.
 std::filesystem::path highest_version_in(const std::filesystem::path& folder);
 /// The `.meta` file of the folder's latest checkpoint, or its only one; or empty.

@@ -37,6 +37,10 @@ void add_graph_message(const Bytes& message, GraphFile& file) {
   if (file.graphs.empty()) throw FormatError("it holds no graph");
 }
 
+void read_keras_zip(const InputFile& input, GraphFile& file) {
+  if (!read_keras_archive(input, file)) read_archive(input, file);
+}
+
 void read_binary_message(const InputFile& input, GraphFile& file) { add_graph_message(input.content(), file); }
 
 /// A type that the schema lacks costs only the ops that have it.
@@ -94,7 +98,7 @@ constexpr auto kFileFormats = std::to_array<FileFormat>({
     refused(
         "npy", [](const InputFile& input) { return input.has_mark("\x93NUMPY"); },
         "it is a numpy array, which holds no graph"),
-    {FileKind::kKeras, is_keras_archive, read_keras_archive},
+    {FileKind::kKeras, is_keras_archive, read_keras_zip},
     refused("pytorch", is_pytorch_archive,
             "it is a PyTorch model, which holds no graph that can be read without running its code. Export it to ONNX"),
     {{"archive"}, is_archive, read_archive},

@@ -106,7 +106,9 @@ std::string list_datasets(std::string_view image) {
     datasets.push_back(describe_dataset(*object, name));
   }
   std::string packed;
-  nlohmann::json::to_msgpack({{"model_config", text_attribute(*file, "model_config")}, {"datasets", datasets}}, packed);
+  nlohmann::json listing = {{"datasets", std::move(datasets)}};
+  for (const char* name : {"model_config", "keras_version", "backend"}) listing[name] = text_attribute(*file, name);
+  nlohmann::json::to_msgpack(listing, packed);
   return packed;
 }
 
