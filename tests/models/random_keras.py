@@ -243,7 +243,8 @@ def _multiply_adds(call):
         return 0
     if kind == "EinsumDense":
         return made[1] * kernels
-    return math.prod((given if kind.endswith("Transpose") else made)[1:-1]) * kernels
+    follows_input = kind.endswith("Transpose") or isinstance(layer, layers.RNN)
+    return math.prod((given if follows_input else made)[1:-1]) * kernels
 
 
 def _layer_facts(model, prefix=""):
