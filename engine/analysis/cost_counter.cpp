@@ -102,7 +102,9 @@ bool may_gain_from_flow(const FlatGraph& flat, const Costs& costs) {
 
 Costs count_costs(const ModelFacts& facts, const std::optional<std::vector<OpId>>& outputs) {
   const FlatGraph& flat = facts.flat();
-  Costs costs{&flat, std::vector<Amount>(flat.size())};
+  Costs costs;
+  costs.flat = &flat;
+  costs.parameters.resize(flat.size());
   for (const Weight& weight : facts.weights()) {
     if (weight.is_parameter())
       costs.parameters[weight.user != kNoOp ? weight.user : weight.op] += weight.element_count();
