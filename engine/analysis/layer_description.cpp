@@ -84,7 +84,8 @@ std::string settings_text(const OpMeaning& meaning, std::string_view type) {
     words.push_back(fmt::format("{}", fmt::join(meaning.window, "×")));
   add_steps("stride", meaning.strides);
   add_steps("dilation", meaning.dilations);
-  if (meaning.groups > 1 && !is_depthwise) words.push_back(counted(meaning.groups, "group"));
+  if (meaning.groups > 1 && meaning.op_class != OpClass::kSeparableConv && !is_depthwise)
+    words.push_back(counted(meaning.groups, "group"));
   if (!meaning.activation.empty() && meaning.activation != "linear" && meaning.op_class != OpClass::kRecurrent &&
       bare_letters(meaning.activation) != bare_letters(type)) {
     words.push_back(meaning.activation);

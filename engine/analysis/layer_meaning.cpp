@@ -233,7 +233,7 @@ class MeaningReader {
       // The scores have the axes batch, head, query and key.
       const Shape scores = flat_.output_type(softmax->op, 0).shape;
       meaning = {.op_class = OpClass::kAttention,
-                 .heads = scores.rank() >= 4 ? std::max<int64_t>(scores.dim(1), 0) : 0};
+                 .heads = scores.rank() == 3 ? 1 : std::max<int64_t>(scores.rank() > 3 ? scores.dim(1) : 0, 0)};
       found_.is_plain = kernels.size() == 4;
     } else if (depthwise != nullptr && pointwise != nullptr && kernels.size() == 2 &&
                std::ranges::count(pointwise->meaning.window, 1) == std::ssize(pointwise->meaning.window)) {
