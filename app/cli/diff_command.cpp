@@ -63,12 +63,11 @@ int run_diff(const DiffOptions& options) {
     const auto [earlier, later] =
         before == after ? graphs_within(*before, graphs) : graphs_across(*before, *after, graphs);
 
-    GraphDiff diff = diff_graphs(before->graphs[earlier], after->graphs[later]);
     const ComparedGraphs compared = comparison_labels(*before, earlier, *after, later);
-    const WeightDiff weights = compare_stored_values(compared, diff);
+    auto [diff, weights] = compare_graphs(compared);
     const bool differs = !diff.changes().empty() || (options.counts_values && !weights.changed.empty());
     print(diff_report(diff, weights, compared.labels, options.as_json));
-    if (!picture.empty()) draw_comparison(Comparison(std::move(diff), compared.labels), picture);
+    if (!picture.empty()) draw_comparison(Comparison({std::move(diff), {}}, compared.labels), picture);
     if (differs) return kCheckFailed;
     if (!options.counts_values || weights.omissions.empty()) return 0;
     complain("not all values could be compared: " + weights.omissions[0].reason);

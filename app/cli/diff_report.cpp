@@ -11,10 +11,9 @@ namespace tracescope {
 namespace {
 
 Json change_json(const GraphDiff& diff, const OpChange& change) {
-  const FlatGraph& flat = diff.side(change.side()).flat();
-  Json json = {{"name", flat.path(change.ops[change.side()])}, {"op", flat.node(change.ops[change.side()]).op}};
+  Json json = {{"name", diff.name_of(change, change.side())}, {"op", diff.type_of(change)}};
   if (change.differences.empty() || change.change == Change::kAdded || change.change == Change::kRemoved) return json;
-  json["earlier_name"] = diff.side(kBefore).flat().path(change.ops[kBefore]);
+  json["earlier_name"] = diff.name_of(change, kBefore);
   for (const Difference& difference : change.differences) {
     Json entry = {{"kind", difference.kind}, {"before", difference.before}, {"after", difference.after}};
     if (!difference.name.empty()) entry["name"] = difference.name;
@@ -28,11 +27,13 @@ std::string weights_json(const WeightDiff& weights) {
   for (const WeightDiff::Changed& weight : weights.changed) {
     values.push_back(
         {{"name", weight.name}, {"largest_difference", weight.gap.largest ? Json(*weight.gap.largest) : Json()}});
+    values.back()["relative_difference"] = weight.gap.largest ? Json(weight.gap.relative) : Json();
     if (weight.gap.nonfinite > 0) values.back()["nonfinite"] = weight.gap.nonfinite;
   }
   Json omitted = Json::array();
   for (const auto& [reason, names] : weights.omissions) omitted.push_back({{"names", names}, {"reason", reason}});
-  return fmt::format(",\n\"values\": {},\n\"not_compared\": {}", dump(values, -1), dump(omitted, -1));
+  return fmt::format(",\n\"values\": {},\n\"not_compared\": {}", dump(values, -1), dump(omitted, -1)) +
+         (weights.rewritten.empty() ? "" : ",\n\"rewritten\": " + dump(Json(weights.rewritten), -1));
 }
 
 std::string rewrites_json(const GraphDiff& diff) {
@@ -87,18 +88,21 @@ std::string diff_report(const GraphDiff& diff, const WeightDiff& weights, const 
   std::string text = diff.rewrites() != nullptr ? rewrites_text(diff) : "";
   for (const OpChange& change : diff.changes()) {
     if (change.rewrite >= 0) continue;
-    const FlatGraph& flat = diff.side(change.side()).flat();
-    const OpId op = change.ops[change.side()];
+    const std::string name = diff.name_of(change, change.side());
     const bool is_renamed =
-        !change.differences.empty() && diff.side(kBefore).name(change.ops[kBefore]) != diff.side(kAfter).name(op);
-    text +=
-        fmt::format("{} {} ({}){}\n", change_sign(change.change), printable(flat.path(op)), printable(flat.node(op).op),
-                    is_renamed ? ", was " + printable(diff.side(kBefore).flat().path(change.ops[kBefore])) : "");
+        !change.differences.empty() &&
+        (change.layer ? diff.name_of(change, kBefore) != name
+                      : diff.side(kBefore).name(change.ops[kBefore]) != diff.side(kAfter).name(change.ops[kAfter]));
+    text += fmt::format("{} {} ({}){}\n", change_sign(change.change), printable(name), printable(diff.type_of(change)),
+                        is_renamed ? ", was " + printable(diff.name_of(change, kBefore)) : "");
     for (const Difference& difference : change.differences)
       text.append("    ").append(difference.to_string()).push_back('\n');
   }
-  for (const WeightDiff::Changed& weight : weights.changed)
-    text += fmt::format("~ {} (weight): {}\n", weight.name, weight.gap.to_string());
+  for (const WeightDiff::Changed& weight : weights.changed) {
+    const bool tells_error = diff.is_by_layers() && weight.gap.largest;
+    text += fmt::format("~ {} (weight): {}{}\n", weight.name, weight.gap.to_string(),
+                        tells_error ? fmt::format(", relative error {:.3g}", weight.gap.relative) : "");
+  }
   for (const std::string& note : weights.notes()) text += note + "\n";
   return text + fmt::format("{} → {}: {}\n", labels[kBefore], labels[kAfter], comparison_summary(diff, weights));
 }

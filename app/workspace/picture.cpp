@@ -20,8 +20,8 @@ std::shared_ptr<const Comparison> compare(const Document& later, int32_t graph, 
   const auto other = baseline.path.empty() ? nullptr : load_any(baseline.path, stop);
   const Document& earlier = other ? *other : later;
   const int32_t earlier_graph = counterpart_in(earlier, baseline.graph, later.graphs[graph].name);
-  return std::make_shared<Comparison>(diff_graphs(earlier.graphs[earlier_graph], later.graphs[graph]),
-                                      comparison_labels(earlier, earlier_graph, later, graph));
+  const ComparedGraphs graphs = comparison_labels(earlier, earlier_graph, later, graph);
+  return std::make_shared<Comparison>(compare_graphs(graphs, stop), graphs.labels);
 }
 
 /// A focus and input shapes name ops, which another graph or a reloaded file may not have.

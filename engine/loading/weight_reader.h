@@ -27,6 +27,8 @@ class WeightReader {
   /// The same, except that a quantised weight comes as the real numbers that it stands for.
   Array read_real(WeightId weight);
   bool is_quantised(WeightId weight) const;
+  /// Of a quantised weight: for each element, the distance between the real numbers that it can stand for.
+  Array read_steps(WeightId weight) const { return foreign_tensor(weight)->read_steps(); }
 
   /// Where the variables' values come from, once one was read: "the checkpoint model/variables/variables", or "the
   /// start of call 3". Printable.

@@ -231,13 +231,13 @@ ForeignTensor OnnxUses::with_quantisation(std::string_view name, ForeignTensor t
   if (!scale.read || (!use.further_scale.empty() && !further_scale.read) ||
       (!use.zero_point.empty() && !zero_point.read))
     return tensor;
-  tensor.read_dequantised = [=, stored = tensor] {
+  tensor.dequantise = [=](const Array& stored) {
     Quantisation how{numbers_in<float>(scale), zero_point.read ? numbers_in<double>(zero_point) : std::vector<double>(),
                      use.axis, use.block_size};
     const std::vector<float> factors = further_scale.read ? numbers_in<float>(further_scale) : std::vector<float>{1};
     if (factors.size() != 1) throw FormatError("its quantisation does not fit its type");
     for (float& each : how.scales) each *= factors[0];
-    return dequantised(stored.read(), how);
+    return dequantised(stored, how);
   };
   return tensor;
 }

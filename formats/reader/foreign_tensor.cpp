@@ -1,5 +1,7 @@
 #include "formats/reader/foreign_tensor.h"
 
+#include <cmath>
+
 #include "formats/graph/ops/sizes.h"
 #include "formats/system/error.h"
 #include "formats/values/narrow_types.h"
@@ -33,10 +35,26 @@ Array dequantised(const Array& stored, const Quantisation& how) {
   return real;
 }
 
-Array ForeignTensor::read_real() const {
-  if (read_dequantised) return read_dequantised();
-  if (!is_quantised()) return read();
-  return dequantised(read(), {scales, {zero_points.begin(), zero_points.end()}, quantised_axis});
+namespace {
+
+Array real_numbers(const ForeignTensor& tensor, const Array& stored) {
+  if (tensor.dequantise) return tensor.dequantise(stored);
+  return dequantised(stored,
+                     {tensor.scales, {tensor.zero_points.begin(), tensor.zero_points.end()}, tensor.quantised_axis});
+}
+
+}  // namespace
+
+Array ForeignTensor::read_real() const { return is_quantised() ? real_numbers(*this, read()) : read(); }
+
+Array ForeignTensor::read_steps() const {
+  Array stored(DType::kUInt8, read().shape());
+  const Array of_zero = real_numbers(*this, stored);
+  std::ranges::fill(stored.elements<uint8_t>(), 1);
+  Array steps = real_numbers(*this, stored);
+  std::ranges::transform(steps.elements<float>(), of_zero.elements<float>(), steps.elements<float>().begin(),
+                         [](float one, float zero) { return std::abs(one - zero); });
+  return steps;
 }
 
 }  // namespace tracescope

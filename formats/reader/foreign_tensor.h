@@ -30,11 +30,13 @@ struct ForeignTensor {
   std::vector<int64_t> zero_points;
   int64_t quantised_axis = 0;
   /// In place of those three, where the scales are tensors of their own, which are read only when they are needed.
-  std::function<Array()> read_dequantised{};
+  std::function<Array(const Array& stored)> dequantise{};
 
-  bool is_quantised() const { return !scales.empty() || read_dequantised; }
+  bool is_quantised() const { return !scales.empty() || dequantise; }
   /// The numbers that a quantised tensor stands for, and any other as it is. Throws as `read` does.
   Array read_real() const;
+  /// Of a quantised tensor: for each element, the distance between the real numbers that it can stand for.
+  Array read_steps() const;
 };
 
 }  // namespace tracescope

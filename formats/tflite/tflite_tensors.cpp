@@ -118,8 +118,8 @@ ForeignTensor LiteBuffers::tensor(const std::vector<FlatTable>& tensors, int64_t
   const ForeignTensor scales = elements_of(item_at(tensors, blocks.number<int32_t>(kLiteBlockScales), "tensor"));
   const int32_t zeros_index = blocks.number<int32_t>(kLiteBlockZeroPoints);
   const ForeignTensor zeros = zeros_index < 0 ? ForeignTensor() : elements_of(item_at(tensors, zeros_index, "tensor"));
-  stored.read_dequantised = [read = stored.read, scales, zeros, block_size] {
-    return dequantised(read(), {numbers_in<float>(scales), numbers_in<double>(zeros), -1, block_size});
+  stored.dequantise = [scales, zeros, block_size](const Array& values) {
+    return dequantised(values, {numbers_in<float>(scales), numbers_in<double>(zeros), -1, block_size});
   };
   return stored;
 }

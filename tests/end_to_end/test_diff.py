@@ -6,6 +6,7 @@ import shutil
 import struct
 import xml.etree.ElementTree as ElementTree
 
+import pytest
 from conftest import EXAMPLE, MODELS
 from wire_format import FLOAT, field, node, record, shape, varint
 
@@ -83,8 +84,8 @@ def test_changed_weights_are_reported_and_count_only_when_asked(tracescope, tmp_
     save_variables(tmp_path / "a", same=[1, math.nan], moved=[1, 2, 3], broken=[1, 2])
     save_variables(tmp_path / "b", same=[1, math.nan], moved=[1.5, 2, 0], broken=[1, math.nan])
     assert json.loads(tracescope("diff", "a.pb", "b.pb", "--json").stdout)["values"] == [
-        {"name": "moved", "largest_difference": 3},
-        {"name": "broken", "largest_difference": None, "nonfinite": 1},
+        {"name": "moved", "largest_difference": 3, "relative_difference": pytest.approx((9.25 / 14) ** 0.5)},
+        {"name": "broken", "largest_difference": None, "relative_difference": None, "nonfinite": 1},
     ]
     text = tracescope("diff", "a.pb", "b.pb", "--values", status=1).stdout
     assert "~ moved (weight): largest difference 3\n" in text and "2 weights differ" in text
@@ -113,7 +114,9 @@ def test_a_frozen_weight_has_its_largest_difference(tracescope, tmp_path):
         tensor = field(1, 1) + field(2, shape(2)) + field(4, struct.pack("<2f", 1, last))
         (tmp_path / name).write_bytes(node("kernel", "Const", dtype=FLOAT, value=field(8, tensor)))
     report = json.loads(tracescope("diff", "a.pb", "b.pb", "--json", status=1).stdout)
-    assert report["values"] == [{"name": "kernel", "largest_difference": 0.25}]
+    assert report["values"] == [
+        {"name": "kernel", "largest_difference": 0.25, "relative_difference": pytest.approx(0.25 / 5**0.5)}
+    ]
 
 
 def test_other_words_in_an_asset_are_a_difference(tracescope, tmp_path):

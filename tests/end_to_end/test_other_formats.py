@@ -100,8 +100,8 @@ def test_a_quantised_weight_is_given_both_ways_and_compared(tracescope, report):
     assert (stored["dtype"], stored["max"], real["dtype"]) == ("int8", 127, "float32")
     assert (real["min"], real["max"]) == pytest.approx((-1, 1.75), abs=0.01)
     assert report("summary", FOREIGN / "int8.tflite")["multiply_adds"] == 12
-    (changed,) = report("diff", FOREIGN / "float.tflite", FOREIGN / "int8.tflite", status=1)["values"]
-    assert 0 < changed["largest_difference"] < 0.01
+    text = tracescope("diff", FOREIGN / "float.tflite", FOREIGN / "int8.tflite", "--values").stdout
+    assert "quantisation explains the difference in 1 weight: the relative error is at most 0.00" in text
     tracescope("diff", FOREIGN / "int8.tflite", FOREIGN / "int8.tflite", "--values")
 
 

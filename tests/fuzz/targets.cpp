@@ -189,7 +189,7 @@ void picture(std::string_view input) {
     to_dot(*outline, view);
     search(outline->flat(), "a", false);
     if (document->graphs.size() > 1)
-      outline_of(Comparison(diff_graphs(document->graphs[0], entry), {"before", "after"}).entry, presentation);
+      outline_of(Comparison({diff_graphs(document->graphs[0], entry), {}}, {"before", "after"}).entry, presentation);
   });
 }
 

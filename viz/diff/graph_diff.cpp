@@ -183,6 +183,22 @@ GraphDiff::GraphDiff(DiffSide traced, DiffSide optimized, std::shared_ptr<const 
   }
 }
 
+GraphDiff::GraphDiff(DiffSide before, DiffSide after, std::vector<OpChange> changes, int64_t unchanged, int64_t renamed)
+    : sides_{std::move(before), std::move(after)},
+      changes_(std::move(changes)),
+      renamed_count_(renamed),
+      unchanged_layers_(unchanged) {
+  for (const size_t side : {kBefore, kAfter}) pairing_.partners[side].assign(sides_[side].flat().size(), kNoOp);
+}
+
+std::string GraphDiff::name_of(const OpChange& change, size_t side) const {
+  return change.layer ? change.layer->names[side] : sides_[side].flat().path(change.ops[side]);
+}
+
+std::string_view GraphDiff::type_of(const OpChange& change) const {
+  return change.layer ? change.layer->type : sides_[change.side()].flat().node(change.ops[change.side()]).op;
+}
+
 void GraphDiff::add_difference(OpId later, Difference difference) {
   OpChange change{Change::kChanged, {pairing_.partners[kAfter][later], later}};
   if (const auto known = std::ranges::find(changes_, change.ops, &OpChange::ops); known != changes_.end()) {
@@ -205,6 +221,7 @@ std::string place_of(const GraphDiff& diff, const Rewrite& rewrite) {
 int64_t GraphDiff::count(Change change) const { return std::ranges::count(changes_, change, &OpChange::change); }
 
 int64_t GraphDiff::unchanged_count() const {
+  if (unchanged_layers_) return *unchanged_layers_;
   return std::ssize(sides_[kAfter].ops()) - std::ssize(changes_) + count(Change::kRemoved);
 }
 
@@ -213,11 +230,12 @@ std::string GraphDiff::summary() const {
   const int64_t reshaped = count(Change::kReshaped);
   std::string text =
       changes_.empty()
-          ? "No difference in " + counted(unchanged_count(), "op")
+          ? "No difference in " + counted(unchanged_count(), is_by_layers() ? "layer" : "op")
           : fmt::format("{} added, {} removed, {} changed{}, {} unchanged", with_commas(count(Change::kAdded)),
                         with_commas(count(Change::kRemoved)), with_commas(count(Change::kChanged) + reshaped),
                         reshaped > 0 ? fmt::format(" ({} in shapes only)", with_commas(reshaped)) : "",
                         with_commas(unchanged_count()));
+  if (is_by_layers() && !changes_.empty()) text = "Layers: " + text;
   if (sides_[kAfter].ignores_freezing()) text += ", apart from what freezing changes";
   return renamed_count_ > 0 ? fmt::format("{}; {} matched under another name", text, with_commas(renamed_count_))
                             : text;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,6 +39,14 @@ struct OpChange {
   std::vector<Difference> differences;
   int32_t rewrite = -1;  ///< Index into the diff's rewrites.
 
+  /// Set if the change is one of a layer, for which `ops` then has the ops that give its results.
+  struct Layer {
+    std::array<std::string, 2> names;  ///< By side. Any bytes.
+    std::string type;
+    OpId later_source = kNoOp;  ///< For a removed layer: the op of the later graph that it would follow.
+  };
+  std::shared_ptr<const Layer> layer{};
+
   /// The later side, unless the op is gone from it.
   size_t side() const { return change == Change::kRemoved ? kBefore : kAfter; }
 };
@@ -50,6 +59,8 @@ class GraphDiff {
   /// Between a graph and its optimised form. Only what the rewrites tell is a change, so a device or an attribute is
   /// none.
   GraphDiff(DiffSide traced, DiffSide optimized, std::shared_ptr<const Rewrites> rewrites);
+  /// Between two models whose layers were compared. No ops are paired, and all counts are of layers.
+  GraphDiff(DiffSide before, DiffSide after, std::vector<OpChange> changes, int64_t unchanged, int64_t renamed);
   /// For what the graphs themselves do not show. The op of the later graph must have a partner.
   void add_difference(OpId later, Difference difference);
 
@@ -59,6 +70,11 @@ class GraphDiff {
   const std::vector<OpChange>& changes() const { return changes_; }
   /// Null unless it was made from them. The changes then come in their order.
   const Rewrites* rewrites() const { return rewrites_.get(); }
+  bool is_by_layers() const { return unchanged_layers_.has_value(); }
+  /// The path of the change's op, or the name of its layer. Any bytes.
+  std::string name_of(const OpChange& change, size_t side) const;
+  /// The type of its op or layer, on the side that it is shown on. Any bytes.
+  std::string_view type_of(const OpChange& change) const;
   int64_t count(Change change) const;
   int64_t unchanged_count() const;
   /// Paired ops whose paths differ.
@@ -72,6 +88,7 @@ class GraphDiff {
   std::vector<OpChange> changes_;
   std::shared_ptr<const Rewrites> rewrites_;
   int64_t renamed_count_ = 0;
+  std::optional<int64_t> unchanged_layers_;
 };
 
 /// The printable path of the op by which one of the diff's rewrites is known; empty for the plumbing.

@@ -86,8 +86,9 @@ class Merger {
     if (diff.count(Change::kRemoved) > 0) {
       const RemovedNames removed(diff, paths_);
       for (const OpChange& change : diff.changes()) {
-        if (change.change == Change::kRemoved)
-          names_[kBefore][change.ops[kBefore]] = removed.name_for(paths_[kBefore][change.ops[kBefore]]);
+        if (change.change != Change::kRemoved) continue;
+        const OpId op = change.ops[kBefore];
+        names_[kBefore][op] = removed.name_for(change.layer ? change.layer->names[kBefore] : paths_[kBefore][op]);
       }
     }
     std::unordered_set<std::string_view> used;
@@ -103,7 +104,7 @@ class Merger {
       }
     }
     for (const OpChange& change : diff.changes()) {
-      if (change.change == Change::kChanged) note_removed_edges(change, used);
+      if (change.change == Change::kChanged && !change.layer) note_removed_edges(change, used);
     }
   }
 
@@ -122,6 +123,13 @@ class Merger {
   std::string encode(size_t side, OpId op, const OpChange* change) const {
     const Node& stored = diff_.side(side).flat().node(op);
     std::string node = one_field(fields::kNodeName, names_[side][op]);
+    if (side == kBefore && change->layer) {
+      // The earlier model's op may be of another dialect, so only its layer's name and type are shown.
+      append_bytes_field(node, fields::kNodeOp, change->layer->type);
+      if (change->layer->later_source != kNoOp) append_input(node, kAfter, {change->layer->later_source});
+      append_attr(node, kChangeAttr, one_field(fields::kAttrString, change_name(Change::kRemoved)));
+      return node;
+    }
     if (stored.encoded.empty()) append_bytes_field(node, fields::kNodeOp, stored.op);
     for (const bool of_control : {false, true}) append_inputs(node, side, op, of_control);
     const std::string stripped = stored.encoded.size() > kLargestKeptConstant ? strip_node(stored.encoded) : "";

@@ -2,46 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-#include <cstring>
+#include <algorithm>
 
-#include "formats/system/error.h"
 #include "formats/system/text.h"
 
 namespace tracescope {
-
-std::string ValueGap::to_string() const {
-  const std::string finite = largest ? fmt::format("largest difference {:.6g}", *largest) : "";
-  if (nonfinite == 0) return largest ? finite : "other values";
-  return fmt::format("{}{}NaN or infinity in {}", finite, largest ? ", and " : "",
-                     counted(nonfinite, "differing element"));
-}
-
-std::optional<ValueGap> gap_between(const Array& before, const Array& after) {
-  if (before.shape() != after.shape())
-    throw FormatError(fmt::format("the shapes are {} and {}", before.shape().to_string(), after.shape().to_string()));
-  if (before.size() == 0) return {};
-  const bool have_one_dtype = before.dtype() == after.dtype();
-  if (before.dtype() == DType::kString || after.dtype() == DType::kString) {
-    if (have_one_dtype && std::ranges::equal(before.elements<std::string>(), after.elements<std::string>())) return {};
-    return ValueGap();
-  }
-  if (have_one_dtype && std::memcmp(before.data(), after.data(), before.byte_size()) == 0) return {};
-  ValueGap gap;
-  for (int64_t index = 0; index < before.size(); ++index) {
-    const double earlier = before.number_at(index);
-    const double later = after.number_at(index);
-    if (earlier == later || (std::isnan(earlier) && std::isnan(later))) continue;
-    if (std::isfinite(earlier) && std::isfinite(later)) {
-      gap.largest = std::max(gap.largest.value_or(0), std::abs(later - earlier));
-    } else {
-      ++gap.nonfinite;
-    }
-  }
-  // Large integers may differ by less than a double can tell.
-  if (gap.largest || gap.nonfinite > 0 || (have_one_dtype && is_integer(before.dtype()))) return gap;
-  return {};
-}
 
 void WeightDiff::omit(std::string_view name, std::string_view reason) {
   std::string text = printable(reason);
@@ -49,10 +14,24 @@ void WeightDiff::omit(std::string_view name, std::string_view reason) {
   omissions.back().names.push_back(printable(name));
 }
 
+void WeightDiff::add(std::string_view name, OpId later_op, const std::optional<ValueGap>& gap) {
+  if (!gap) return;
+  if (!gap->is_within_slack) return changed.push_back({printable(name), later_op, *gap});
+  ++rounded_count;
+  if (gap->relative >= most_rounded.gap.relative) most_rounded = {printable(name), later_op, *gap};
+}
+
+void WeightDiff::rank() {
+  std::ranges::stable_sort(changed, std::greater(), [](const Changed& weight) {
+    return std::pair(weight.gap.nonfinite > 0, weight.gap.relative);
+  });
+}
+
 std::string WeightDiff::summary() const {
   std::string text;
   if (!changed.empty()) text = counted(std::ssize(changed), "weight") + (changed.size() == 1 ? " differs" : " differ");
-  if (changed.empty() && compared_count > 0) text = counted(compared_count, "weight") + " equal";
+  if (changed.empty() && compared_count > 0)
+    text = counted(compared_count, "weight") + (rounded_count > 0 ? " equal up to rounding" : " equal");
   int64_t omitted = 0;
   for (const Omission& omission : omissions) omitted += std::ssize(omission.names);
   if (omitted > 0) text += (text.empty() ? "" : ", ") + counted(omitted, "value") + " not compared";
@@ -62,6 +41,13 @@ std::string WeightDiff::summary() const {
 std::vector<std::string> WeightDiff::notes() const {
   std::vector<std::string> lines;
   if (compared_count > 0) lines.push_back(fmt::format("Compared {}: {}", counted(compared_count, "variable"), origins));
+  if (rounded_count > 0) {
+    lines.push_back(fmt::format(
+        "Rounding or quantisation explains the difference in {}: the relative error is at most {:.2g}, in {}",
+        counted(rounded_count, "weight"), most_rounded.gap.relative, most_rounded.name));
+  }
+  if (!rewritten.empty())
+    lines.push_back("Written as other ops, so only their weights are compared: " + enumerated(rewritten));
   for (const auto& [reason, names] : omissions) {
     const std::string others = names.size() > 1 ? " and " + with_commas(std::ssize(names) - 1) + " more" : "";
     lines.push_back(fmt::format("Not compared: {}{}: {}", names[0], others, reason));

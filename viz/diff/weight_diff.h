@@ -5,21 +5,9 @@
 #include <vector>
 
 #include "formats/graph/flat_graph.h"
-#include "formats/values/array.h"
+#include "formats/values/value_gap.h"
 
 namespace tracescope {
-
-/// How two arrays of one shape differ.
-struct ValueGap {
-  std::optional<double> largest;  ///< Among the elements that are finite in both; none if those are equal.
-  int64_t nonfinite = 0;          ///< Differing elements that are NaN or infinite in either.
-
-  /// "largest difference 0.03".
-  std::string to_string() const;
-};
-
-/// None if they are equal. NaN equals NaN. Throws FormatError if the shapes differ, or the dtypes cannot be compared.
-std::optional<ValueGap> gap_between(const Array& before, const Array& after);
 
 /// What was found in the values that two graphs' files store. Names and texts are printable.
 struct WeightDiff {
@@ -38,7 +26,15 @@ struct WeightDiff {
   int64_t compared_count = 0;  ///< Of variables.
   std::string origins;         ///< Where their values come from.
   std::vector<Omission> omissions;
+  /// Layers that one model spells out in simpler ops, so that only their weights were compared.
+  std::vector<std::string> rewritten;
+  int64_t rounded_count = 0;  ///< Of the weights that differ by no more than rounding or a quantisation step.
+  Changed most_rounded;
 
+  /// Notes the outcome of comparing one weight.
+  void add(std::string_view name, OpId later_op, const std::optional<ValueGap>& gap);
+  /// Puts the weights with NaN or infinity first, and the others by falling relative error.
+  void rank();
   /// Makes both texts printable.
   void omit(std::string_view name, std::string_view reason);
   /// "1 weight differs"; empty if there is nothing to say.

@@ -10,13 +10,14 @@ namespace tracescope {
 namespace {
 
 std::string path_of(const GraphDiff& diff, const OpChange& change, size_t side) {
-  return printable(shortened(diff.side(side).flat().path(change.ops[side]), 400));
+  return printable(shortened(diff.name_of(change, side), 400));
 }
 
 void draw_details(const Ui& ui, const GraphDiff& diff, const OpChange& change) {
   const std::string path = path_of(diff, change, change.side());
   ui.wrapped(path, {}, Face::kStrong);
-  if (change.differences.empty()) return ui.wrapped(fmt::format("This op was {}.", change_name(change.change)));
+  if (change.differences.empty())
+    return ui.wrapped(fmt::format("This {} was {}.", change.layer ? "layer" : "op", change_name(change.change)));
   if (path_of(diff, change, kBefore) != path)
     ui.wrapped("was " + path_of(diff, change, kBefore), ui.palette.muted_text);
   for (const Difference& difference : change.differences) ui.wrapped(difference.to_string(), ui.palette.outgoing);
@@ -96,8 +97,8 @@ void ChangesTab::draw(const Ui& ui) {
   for_visible_rows(diff.changes().size(), [&](int index) {
     const OpChange& change = diff.changes()[index];
     const ImVec2 corner = ImGui::GetCursorScreenPos();
-    const std::string_view type = diff.side(change.side()).flat().node(change.ops[change.side()]).op;
-    if (ui.row(index, path_of(diff, change, change.side()), printable(type), index == selected, em(1.3F)))
+    if (ui.row(index, path_of(diff, change, change.side()), printable(diff.type_of(change)), index == selected,
+               em(1.3F)))
       ui.cursor.go_to_op(ui.picture.comparison()->merged.changed_nodes[index]);
     ImDrawList& list = *ImGui::GetWindowDrawList();
     list.AddRectFilled(corner, {corner.x + em(), corner.y + em()},

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "app/workspace/document/layer_comparison.h"
 #include "app/workspace/document/runs/execution.h"
 #include "app/workspace/document/stored_values.h"
 #include "formats/system/text.h"
@@ -73,11 +74,13 @@ ComparedGraphs comparison_labels(const Document& before, int32_t before_graph, c
   return {{&before, &after}, {before_graph, after_graph}, {label(before, before_graph), label(after, after_graph)}};
 }
 
-WeightDiff compare_stored_values(const ComparedGraphs& graphs, GraphDiff& diff, const std::stop_token& stop) {
-  if (diff.rewrites() != nullptr) return {};
-  WeightDiff weights = compare_weights(graphs, diff, stop);
-  compare_tables(graphs, diff, weights, stop);
-  return weights;
+Differences compare_graphs(const ComparedGraphs& graphs, const std::stop_token& stop) {
+  if (compares_by_layers(graphs)) return compare_layers(graphs, stop);
+  Differences found{diff_graphs(graphs.entry(kBefore), graphs.entry(kAfter)), {}};
+  if (found.diff.rewrites() != nullptr) return found;
+  found.weights = compare_weights(graphs, found.diff, stop);
+  compare_tables(graphs, found.diff, found.weights, stop);
+  return found;
 }
 
 std::string comparison_summary(const GraphDiff& diff, const WeightDiff& weights) {
@@ -85,13 +88,10 @@ std::string comparison_summary(const GraphDiff& diff, const WeightDiff& weights)
   return diff.summary() + (of_weights.empty() ? "" : "; " + of_weights);
 }
 
-Comparison::Comparison(GraphDiff differences, const std::array<std::string, 2>& labels)
-    : diff(std::move(differences)), merged(diff), entry(entry_of_merged(merged, labels)) {}
-
-Comparison::Comparison(GraphDiff differences, const ComparedGraphs& graphs, const std::stop_token& stop)
-    : diff(std::move(differences)),
-      weights(compare_stored_values(graphs, diff, stop)),
+Comparison::Comparison(Differences differences, const std::array<std::string, 2>& labels)
+    : diff(std::move(differences.diff)),
+      weights(std::move(differences.weights)),
       merged(diff),
-      entry(entry_of_merged(merged, graphs.labels)) {}
+      entry(entry_of_merged(merged, labels)) {}
 
 }  // namespace tracescope

@@ -11,7 +11,7 @@
 
 namespace tracescope {
 
-/// Throws FileError.
+/// Of the ops alone. Throws FileError.
 GraphDiff diff_graphs(const GraphEntry& before, const GraphEntry& after);
 
 /// The graph of the closest earlier trace of the same function, or for an optimised graph its trace; or -1.
@@ -37,18 +37,20 @@ struct ComparedGraphs {
 ComparedGraphs comparison_labels(const Document& before, int32_t before_graph, const Document& after,
                                  int32_t after_graph);
 
-/// Compares the graphs' weights, and adds to `diff` the tables whose contents differ. Throws Cancelled.
-WeightDiff compare_stored_values(const ComparedGraphs& graphs, GraphDiff& diff, const std::stop_token& stop = {});
+struct Differences {
+  GraphDiff diff;
+  WeightDiff weights;
+};
+
+/// Compares op by op, or across formats layer by layer, and then the stored values. Throws FileError or Cancelled.
+Differences compare_graphs(const ComparedGraphs& graphs, const std::stop_token& stop = {});
 
 /// The diff's summary, and that of the weights.
 std::string comparison_summary(const GraphDiff& diff, const WeightDiff& weights);
 
 /// A diff that can be drawn. Immutable, so any thread may read it.
 struct Comparison {
-  /// Of the ops alone.
-  Comparison(GraphDiff differences, const std::array<std::string, 2>& labels);
-  /// It also compares the stored values. Throws Cancelled.
-  Comparison(GraphDiff differences, const ComparedGraphs& graphs, const std::stop_token& stop = {});
+  Comparison(Differences differences, const std::array<std::string, 2>& labels);
 
   GraphDiff diff;
   WeightDiff weights;

@@ -2,15 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <unordered_map>
 
-#include "engine/analysis/analyse.h"
+#include "app/workspace/document/view_request.h"
 #include "engine/kernels/text/lookup_table.h"
 #include "engine/loading/saved_variables.h"
-#include "engine/loading/weight_reader.h"
 #include "formats/checkpoint/model_files.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
+#include "formats/values/narrow_types.h"
 
 namespace tracescope {
 namespace {
@@ -55,8 +56,7 @@ void compare_frozen_weights(const GraphDiff& diff, WeightDiff& found) {
         dtype_name(tensor->type().dtype).find("float") == std::string_view::npos)
       continue;
     try {
-      if (const auto gap = gap_between(read_constant(earlier, change.ops[kBefore]), tensor->load()))
-        found.changed.push_back({printable(later.path(op)), op, *gap});
+      found.add(later.path(op), op, gap_between(read_constant(earlier, change.ops[kBefore]), tensor->load()));
     } catch (const FormatError& error) {
       found.omit(later.path(op), error.what());
     }
@@ -65,31 +65,9 @@ void compare_frozen_weights(const GraphDiff& diff, WeightDiff& found) {
 
 void compare_variables(const ComparedGraphs& graphs, const GraphDiff& diff, WeightDiff& found,
                        const std::stop_token& stop) {
-  const auto earlier_facts = analyse(diff.side(kBefore).shared_flat(), graphs.entry(kBefore).origin);
-  const ModelFacts& earlier = *earlier_facts;
-  const auto later_facts = analyse(diff.side(kAfter).shared_flat(), graphs.entry(kAfter).origin);
-  const ModelFacts& later = *later_facts;
-  std::array readers = {WeightReader(compared_source(graphs, kBefore), earlier),
-                        WeightReader(compared_source(graphs, kAfter), later)};
-  const auto read = [&](size_t side, WeightId weight) {
-    try {
-      return readers[side].read_real(weight);
-    } catch (const UsageError& error) {
-      throw FileError(graphs.labels[side], error.what());
-    }
-  };
-  // State such as a recurrent op's is often stored nowhere. If neither file has a value, there is none to compare.
-  const auto is_unstored_state = [&](size_t side, WeightId weight) {
-    if ((side == kBefore ? earlier : later).weights()[weight].kind != WeightKind::kOtherState ||
-        graphs.documents[side]->file.kind == FileKind::kTrace)
-      return false;
-    try {
-      readers[side].read(weight);
-      return false;
-    } catch (const UsageError&) {
-      return true;
-    }
-  };
+  StoredWeights stored(graphs);
+  const ModelFacts& earlier = stored.facts(kBefore);
+  const ModelFacts& later = stored.facts(kAfter);
   std::vector<bool> is_paired(earlier.weights().size());
   std::vector<std::string_view> unpaired;
   for (WeightId id = 0; id < std::ssize(later.weights()); ++id) {
@@ -103,10 +81,9 @@ void compare_variables(const ComparedGraphs& graphs, const GraphDiff& diff, Weig
     }
     is_paired[other] = true;
     try {
-      if (is_unstored_state(kBefore, other) && is_unstored_state(kAfter, id)) continue;
-      const Array before = read(kBefore, other);
-      if (const auto gap = gap_between(before, read(kAfter, id)))
-        found.changed.push_back({printable(weight.name), weight.op, *gap});
+      if (stored.is_unstored_state(kBefore, other) && stored.is_unstored_state(kAfter, id)) continue;
+      const Array before = stored.read(kBefore, other);
+      found.add(weight.name, weight.op, gap_between(before, stored.read(kAfter, id)));
       ++found.compared_count;
     } catch (const std::runtime_error& error) {
       found.omit(weight.name, error.what());
@@ -116,11 +93,7 @@ void compare_variables(const ComparedGraphs& graphs, const GraphDiff& diff, Weig
     if (!is_paired[id]) unpaired.push_back(earlier.weights()[id].name);
   }
   for (const std::string_view name : unpaired) found.omit(name, "no counterpart in the other graph");
-  const auto origin = [&](size_t side) {
-    return readers[side].origin().empty() ? "constants" : readers[side].origin();
-  };
-  found.origins =
-      origin(kBefore) == origin(kAfter) ? "both from " + origin(kAfter) : origin(kBefore) + " → " + origin(kAfter);
+  found.origins = stored.origins();
 }
 
 /// The tables of one side, filled.
@@ -192,6 +165,51 @@ std::optional<Difference> table_difference(const std::array<std::vector<Array>, 
 }
 
 }  // namespace
+
+StoredWeights::StoredWeights(const ComparedGraphs& graphs)
+    : graphs_(graphs),
+      facts_{facts_of(graphs.entry(kBefore)), facts_of(graphs.entry(kAfter))},
+      readers_{WeightReader(compared_source(graphs, kBefore), *facts_[kBefore]),
+               WeightReader(compared_source(graphs, kAfter), *facts_[kAfter])} {}
+
+Array StoredWeights::read(size_t side, WeightId weight) {
+  try {
+    return readers_[side].read_real(weight);
+  } catch (const UsageError& error) {
+    throw FileError(graphs_.labels[side], error.what());
+  }
+}
+
+RealWeight StoredWeights::read_with_slack(size_t side, WeightId weight) {
+  const Array values = widened(read(side, weight));
+  if (readers_[side].is_quantised(weight)) return {values, readers_[side].read_steps(weight)};
+  const DType dtype = facts(side).weights()[weight].type.dtype;
+  if (dtype != DType::kFloat16 && dtype != DType::kBFloat16) return {values};
+  // A half has 10 bits after the point, and none below 2^-24. A bfloat16 has 7.
+  const auto last_place = [](double value, double bits) {
+    return std::max(std::abs(value) * std::exp2(-bits), 0x1p-24);
+  };
+  return {values, combined({values}, RealWeight::scalar(dtype == DType::kFloat16 ? 10 : 7), last_place).values};
+}
+
+bool StoredWeights::is_unstored_state(size_t side, WeightId weight) {
+  if (facts(side).weights()[weight].kind != WeightKind::kOtherState ||
+      graphs_.documents[side]->file.kind == FileKind::kTrace)
+    return false;
+  try {
+    readers_[side].read(weight);
+    return false;
+  } catch (const UsageError&) {
+    return true;
+  }
+}
+
+std::string StoredWeights::origins() const {
+  const auto origin = [&](size_t side) {
+    return readers_[side].origin().empty() ? "constants" : readers_[side].origin();
+  };
+  return origin(kBefore) == origin(kAfter) ? "both from " + origin(kAfter) : origin(kBefore) + " → " + origin(kAfter);
+}
 
 WeightDiff compare_weights(const ComparedGraphs& graphs, const GraphDiff& diff, const std::stop_token& stop) {
   WeightDiff found;
