@@ -41,12 +41,6 @@ Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op) {
   if (traits.is_opaque && !flat.is_plain_call(op)) return {0, Gap::kNoRule};
   if (!flat.bodies(op).empty()) return {};
   if (!traits.body_attrs().empty()) return {0, Gap::kClosedCall};
-  if (flat.module().is_translated() && traits.rule == nullptr) {
-    const AttrValue stated = flat.graph(op).attr(flat.node_id(op), kMultiplyAddsAttr);
-    const auto* count = std::get_if<int64_t>(&stated);
-    if (count == nullptr) return {};
-    return *count == kProductsWithoutRule ? Amount{0, Gap::kNoRule} : Amount::of_size(*count);
-  }
   if (!flat.module().is_translated() && hides_products(flat.node(op).op, traits)) return {0, Gap::kNoRule};
   if (traits.is_listed && traits.op_class != OpClass::kOther && !multiplies(traits.op_class)) return {};
   if (traits.rule == nullptr) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "engine/analysis/list_flow.h"
 #include "engine/analysis/trip_count.h"
 #include "engine/run/run_setup.h"
 #include "engine/tracing/graph_import.h"
@@ -151,7 +152,9 @@ class InstanceScope : public FlowScope {
     return to_infos(std::move(context.outputs));
   }
 
-  bool follows_lists() const override { return true; }
+  void learn_more(const OpNode& node, const ValueInfos& inputs, ValueInfos& outputs) const override {
+    follow_lists(node, inputs, outputs);
+  }
 
   Bodies bodies(NodeId id) override {
     Bodies opened;

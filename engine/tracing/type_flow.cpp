@@ -1,7 +1,6 @@
 #include "engine/tracing/type_flow.h"
 
 #include "engine/core/evaluate.h"
-#include "engine/tracing/list_flow.h"
 #include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
@@ -71,7 +70,7 @@ ValueInfos flow_through_node(FlowScope& scope, NodeId id, const OpNode& node, in
     if (node.def == nullptr || node.signature == nullptr) return {};
     if (inputs.size() == node.inputs.size()) {
       ValueInfos outputs = infer_outputs(node, inputs);
-      if (scope.follows_lists()) follow_lists(node, inputs, outputs);
+      scope.learn_more(node, inputs, outputs);
       return outputs;
     }
     if (traits.control != ControlKind::kMerge) return {};
@@ -85,6 +84,24 @@ ValueInfos flow_through_node(FlowScope& scope, NodeId id, const OpNode& node, in
 }
 
 }  // namespace
+
+bool is_followed(const ValueInfo& list) {
+  return list.type.dtype == DType::kVariant && list.partial && !list.partial->empty();
+}
+bool has_items(const ValueInfo& list) { return is_followed(list) && list.held.dtype != DType::kInvalid; }
+
+bool relax_list(ValueInfo& list, const ValueInfo& other) {
+  if (!is_followed(list) || !is_followed(other)) return false;
+  const int64_t length = list.partial->front() == other.partial->front() ? list.partial->front() : kNone;
+  if (!has_items(list) && has_items(other)) list = other;
+  if (has_items(list) == has_items(other)) {
+    list.held.shape = list.held.shape.relaxed_with(other.held.shape);
+    if (!std::ranges::equal(std::span(*list.partial).subspan(1), std::span(*other.partial).subspan(1)))
+      list.partial->resize(1);
+  }
+  list.partial->front() = length;
+  return true;
+}
 
 ValueInfos flow_types(FlowScope& scope, const ValueInfos& arguments, int64_t& budget) {
   const std::vector<NodeId> order = scope.begin(arguments);

@@ -31,8 +31,9 @@ class FlowScope {
                                                        int64_t& /*budget*/) {
     return {};
   }
-  /// Whether to learn more of tensor lists than TensorFlow does. See list_flow.h.
-  virtual bool follows_lists() const { return false; }
+  /// May add to what the node's own rule made of its outputs, where a reader of a file wants more than TensorFlow
+  /// knows.
+  virtual void learn_more(const OpNode& /*node*/, const ValueInfos& /*inputs*/, ValueInfos& /*outputs*/) const {}
   /// The bodies to flow through, in the order of their attributes. With none, the op's shape rule speaks for them.
   virtual Bodies bodies(NodeId /*id*/) { return {}; }
   /// Takes what was learnt of the visited node's outputs, which may be fewer than it has.
@@ -41,6 +42,13 @@ class FlowScope {
   virtual void reject(NodeId /*id*/, const ValueInfos& /*inputs*/, const EngineError& /*error*/) {}
   virtual ValueInfos results() const { return {}; }
 };
+
+// Of a tensor list that a scope follows, `partial` holds its length or kNone, and then the integers that all its items
+// are, if they are the same. `held` is true of every item that was written, and has no dtype while there is none.
+bool is_followed(const ValueInfo& list);
+bool has_items(const ValueInfo& list);
+/// Makes a list true of `other` as well. Returns false, and changes nothing, unless both are followed.
+bool relax_list(ValueInfo& list, const ValueInfo& other);
 
 /// Returns what is known of the scope's results. Each node visited costs one of `budget`, since nested calls and loops
 /// multiply. Once that is not above 0, the flow has stopped early and shapes in loops may be too narrow.

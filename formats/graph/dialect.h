@@ -25,10 +25,6 @@ inline constexpr std::string_view kOutputTypesAttr = "_output_types";
 inline constexpr std::string_view kTensorIndexAttr = "_tensor_index";
 /// Of a stored tensor that its format has as an op, as ONNX has `Constant`: that op.
 inline constexpr std::string_view kOwnOpAttr = "_own_op";
-/// Of an op: its multiply-adds at a batch of 1. It is absent if there are none.
-inline constexpr std::string_view kMultiplyAddsAttr = "_multiply_adds";
-inline constexpr int64_t kProductsOfUnknownSize = -1;
-inline constexpr int64_t kProductsWithoutRule = -2;
 /// Of an op: the positions, in ascending order, of the optional inputs that it leaves out.
 inline constexpr std::string_view kAbsentInputsAttr = "_absent_inputs";
 /// Of an op: the names that its format gives its output tensors.

@@ -9,7 +9,7 @@ import tarfile
 import pytest
 from wire_format import event, field, node
 
-DATA = pathlib.Path(__file__).resolve().parents[2] / "data"
+DATA = pathlib.Path(__file__).resolve().parents[1] / "data"
 SAVED_MODEL = next(path.parent.parent for path in sorted(DATA.glob("models/*/model/variables/variables.index")))
 GRAPH = node("x", "NoOp")
 

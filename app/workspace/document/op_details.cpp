@@ -79,8 +79,7 @@ std::vector<DetailLine> link_lines(const FlatGraph& flat, const std::vector<OpId
 bool has_lines_of_its_own(std::string_view attribute) {
   return attribute == "_output_shapes" || attribute == kChangeAttr || attribute == kEarlierNameAttr ||
          attribute == kDifferencesAttr || attribute == kForwardOpAttr || attribute == kForwardFunctionAttr ||
-         attribute == kOutputTypesAttr || attribute == kTensorNamesAttr || attribute == kTensorIndexAttr ||
-         attribute == kMultiplyAddsAttr;
+         attribute == kOutputTypesAttr || attribute == kTensorNamesAttr || attribute == kTensorIndexAttr;
 }
 
 }  // namespace

@@ -37,7 +37,6 @@ void custom_call(OpContext& context) {
 
 void tracescope::list_hlo_ops(OpTable& table) {
   using enum OpClass;
-  table.unlisted.rule = [](OpContext& context) { context.doubt_products(); };
   table.add(kMatMul, xla::dot, "dot");
   table.add(kConv, xla::convolution, "convolution");
   table.add(kOther, xla::custom_call, "custom-call");
@@ -64,7 +63,8 @@ void tracescope::list_hlo_ops(OpTable& table) {
             "collective-permute-done convert copy copy-start copy-done dynamic-reshape reshape reverse "
             "stochastic-convert transpose tuple");
   table.add(kControl, nullptr, "add-dependency after-all domain opt-barrier async-update async-done");
-  table.add(kOther, table.unlisted.rule, "fusion");
+  table.add(
+      kOther, [](OpContext& context) { context.doubt_products(); }, "fusion");
   table.mark(&OpTraits::is_fusion, "fusion");
   table.mark(ControlKind::kWhile, "while");
   table.mark(ControlKind::kCase, "conditional");

@@ -332,7 +332,6 @@ void list_other_ops(OpTable& table) {
 }  // namespace tracescope::lite
 
 void tracescope::list_tflite_ops(OpTable& table) {
-  table.unlisted.rule = [](OpContext& context) { context.doubt_products(); };
   lite::list_arithmetic(table);
   lite::list_moves(table);
   lite::list_other_ops(table);

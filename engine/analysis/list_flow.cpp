@@ -1,14 +1,10 @@
-#include "engine/tracing/list_flow.h"
+#include "engine/analysis/list_flow.h"
 
+#include "engine/tracing/type_flow.h"
 #include "formats/graph/ops/op_table.h"
 
 namespace tracescope {
 namespace {
-
-bool is_followed(const ValueInfo& list) {
-  return list.type.dtype == DType::kVariant && list.partial && !list.partial->empty();
-}
-bool has_items(const ValueInfo& list) { return is_followed(list) && list.held.dtype != DType::kInvalid; }
 
 std::optional<Dims> known_integers(const ValueInfo& value) {
   if (!is_integer(value.type.dtype) || value.type.shape.rank() > 1) return {};
@@ -88,19 +84,6 @@ void follow_lists(const OpNode& node, const ValueInfos& inputs, ValueInfos& outp
     // The op may write items of other shapes than those that were followed so far.
     outputs[0].held.shape = Shape::unknown();
   }
-}
-
-bool relax_list(ValueInfo& list, const ValueInfo& other) {
-  if (!is_followed(list) || !is_followed(other)) return false;
-  const int64_t length = list.partial->front() == other.partial->front() ? list.partial->front() : kNone;
-  if (!has_items(list) && has_items(other)) list = other;
-  if (has_items(list) == has_items(other)) {
-    list.held.shape = list.held.shape.relaxed_with(other.held.shape);
-    if (!std::ranges::equal(std::span(*list.partial).subspan(1), std::span(*other.partial).subspan(1)))
-      list.partial->resize(1);
-  }
-  list.partial->front() = length;
-  return true;
 }
 
 }  // namespace tracescope
