@@ -6,43 +6,11 @@
 #include <unordered_set>
 
 #include "formats/system/text.h"
-#include "viz/paint/palette.h"
+#include "viz/export/dot_text.h"
 #include "viz/scene/box_content.h"
 
 namespace tracescope {
 namespace {
-
-/// In a label, a backslash starts an escape and an ampersand an entity.
-std::string label_text(std::string_view text) {
-  std::string escaped;
-  for (const char byte : text) {
-    if (byte == '"' || byte == '\\') escaped += '\\';
-    escaped += byte;
-    if (byte == '&') escaped += "amp;";
-  }
-  return escaped;
-}
-
-/// In an id, only a quote can be escaped, so backslashes before a quote or at the end are doubled to keep it closed.
-/// Graphviz's scanner overflows on long strings, and joins those that have a plus between them.
-std::string quoted_id(std::string_view text) {
-  constexpr size_t kLongestPiece = 4000;
-  std::string quoted = "\"";
-  size_t piece_length = 0;
-  size_t backslashes = 0;
-  while (!text.empty()) {
-    const std::string_view character = take_character(text);
-    piece_length += character.size();
-    if (piece_length > kLongestPiece && backslashes % 2 == 0) {
-      quoted += "\" + \"";
-      piece_length = 0;
-    }
-    if (character == "\"") quoted.append(backslashes % 2 + 1, '\\');
-    backslashes = character == "\\" ? backslashes + 1 : 0;
-    quoted += character;
-  }
-  return quoted.append(backslashes % 2, '\\') + '"';
-}
 
 class DotWriter {
  public:
@@ -72,8 +40,8 @@ class DotWriter {
  private:
   /// Names can repeat in a damaged graph, and a group can be named like an op.
   std::string unique_id(const std::string& name) {
-    std::string id = quoted_id(name);
-    while (!taken_.insert(id).second) id = quoted_id(fmt::format("{} ({})", name, ++repeats_));
+    std::string id = dot_id(name);
+    while (!taken_.insert(id).second) id = dot_id(fmt::format("{} ({})", name, ++repeats_));
     return id;
   }
 
@@ -81,21 +49,19 @@ class DotWriter {
     const Box box = describe_box(outline_, id, is_open);
     text_.append(2 * indent, ' ');
     if (is_open) {
-      text_ += fmt::format("subgraph cluster_{} {{ label=\"{}\"; style=\"rounded{}\"; color=\"{}\";\n", id,
-                           label_text(box.title), is_invented(box.kind) ? ",dashed" : "", palette_.line.hex());
+      text_ += fmt::format("subgraph cluster_{} {{ label={}; style=\"rounded{}\"; color=\"{}\";\n", id,
+                           dot_label({box.title}), is_invented(box.kind) ? ",dashed" : "", palette_.line.hex());
       return;
     }
     const Item& item = outline_.item(id);
     ids_[id] = unique_id(item.is_group() ? outline_.path(id) + "/" : printable(outline_.flat().path(item.op)));
-    std::string label = label_text(box.title) + "\\n" + label_text(box.subtitle);
-    if (!box.detail.empty()) label += "\\n" + label_text(box.detail);
-    if (item.part == Role::kBookkeeping && outline_.simplifications().detach) label += "\\nits edges are not drawn";
-    if (box.plumbing_count > 0) label += "\\nwith " + counted(box.plumbing_count, "plumbing op");
-    for (const Chip& chip : box.chips) label += "\\n∘ " + label_text(chip.text);
-    const Color hue = palette_.hues[static_cast<size_t>(box.family)];
-    text_ += fmt::format("{} [label=\"{}\", color=\"{}\", fillcolor=\"{}\"{}];\n", ids_[id], label, hue.hex(),
-                         palette_.fill_for(hue).hex(),
-                         item.is_group() ? ", peripheries=2" : (box.is_terminal ? ", shape=oval" : ""));
+    std::vector<std::string> lines = {box.title, box.subtitle, box.detail};
+    if (item.part == Role::kBookkeeping && outline_.simplifications().detach)
+      lines.emplace_back("its edges are not drawn");
+    if (box.plumbing_count > 0) lines.push_back("with " + counted(box.plumbing_count, "plumbing op"));
+    for (const Chip& chip : box.chips) lines.push_back("∘ " + chip.text);
+    text_ += dot_box(ids_[id], lines, palette_.hues[static_cast<size_t>(box.family)], palette_,
+                     item.is_group() ? ", peripheries=2" : (box.is_terminal ? ", shape=oval" : ""));
   }
 
   /// DOT has no edge to a cluster, only an edge to a node inside it that is clipped at its border.
@@ -141,7 +107,7 @@ class DotWriter {
         attributes += "style=dashed, ";
       if (std::get<2>(key)) attributes += "constraint=false, color=\"" + palette_.border.hex() + "\", ";
       const std::string label = edge_label(flat, edges);
-      if (!label.empty()) attributes += "label=\" " + label_text(label) + "\", ";
+      if (!label.empty()) attributes += "label=" + dot_label({" " + label}) + ", ";
       if (!attributes.empty()) attributes = " [" + attributes.substr(0, attributes.size() - 2) + "]";
       text_ += fmt::format("  {} -> {}{};\n", ids_[from], ids_[to], attributes);
     }

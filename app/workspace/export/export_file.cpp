@@ -12,8 +12,8 @@
 #include "formats/system/text.h"
 #include "viz/export/cairo_export.h"
 #include "viz/export/dot_export.h"
+#include "viz/export/figure_dot.h"
 #include "viz/export/svg_export.h"
-#include "viz/figure/figure_dot.h"
 
 namespace tracescope {
 namespace {
