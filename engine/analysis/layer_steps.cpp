@@ -168,6 +168,19 @@ class StepFinder {
             }));
   }
 
+  /// One stored number that is added counts as no parameter, and yet it is the bias of a layer with one unit.
+  void add_lone_bias(LayerStep& step) const {
+    const FlatGraph& flat = facts_.flat();
+    for (const OpId op : nodes_[step.nodes[0]].ops) {
+      if (!found_.is_data[op] || primitive_of(flat, op) != Primitive::kAdd) continue;
+      for (const FlatGraph::Edge& edge : flat.inputs(op)) {
+        const WeightId weight = facts_.weight_of(edge.from);
+        if (weight != kNoWeight && !facts_.weights()[weight].is_parameter())
+          step.weights.push_back({weight, WeightRole::kBias});
+      }
+    }
+  }
+
   StepId add_step(LayerStep step) {
     if (const auto kernel = std::ranges::find_if(step.weights, is_kernel);
         step.is_linear() && kernel != step.weights.end())
@@ -245,6 +258,7 @@ class StepFinder {
       }
       found_.steps[last].scalings.push_back(id);
     } else {
+      if (step.is_linear()) add_lone_bias(step);
       if (op_class == OpClass::kSeparableConv) split_separable(step);
       last = add_step(std::move(step));
     }
