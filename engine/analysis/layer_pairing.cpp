@@ -26,12 +26,6 @@ bool are_unlike(const Shape& before, const Shape& after) {
   return earlier.is_fully_defined() && later.is_fully_defined() && earlier.element_count() != later.element_count();
 }
 
-/// Not every format says that a recurrent layer runs both ways; its weights do.
-std::string kind_of(const OpMeaning& meaning) {
-  return lowercased(meaning.op_class == OpClass::kRecurrent ? meaning.variant.substr(meaning.variant.rfind(' ') + 1)
-                                                            : meaning.variant);
-}
-
 class LayerPairer {
  public:
   explicit LayerPairer(const WeighedModels& models) : models_(models) {
@@ -51,6 +45,7 @@ class LayerPairer {
       if (found_.models[1 - side].level < 2) continue;
       absorb_relus(side);
       follow_deferrals(side);
+      suspect_later_arithmetic(side);
     }
     gather_pairs();
   }
@@ -93,8 +88,27 @@ class LayerPairer {
     const bool lost_divisor =
         source >= 0 && node(side, step(side, id).nodes[0]).type == "Average" &&
         op_count(1 - side, matches_[source].steps[1 - side].back()) < step(side, id).sources.size();
-    linear.takes_unknown = (lost_divisor || !dropped.empty()) && distance(matches_[index]) > 0;
+    linear.takes_unknown =
+        (lost_divisor || step(side, id).takes_unknown || !dropped.empty()) && distance(matches_[index]) > 0;
     for (const StepId each : dropped) match_of_[side][each] = linear.takes_unknown ? index : -1;
+  }
+
+  /// Such arithmetic may also be folded back into the linear step before it.
+  void suspect_later_arithmetic(size_t side) {
+    std::vector<LayerStep>& steps = found_.models[side].steps;
+    std::vector<StepId> linear_of(steps.size(), kNoStep);
+    for (StepId id = 0; id < std::ssize(steps); ++id) {
+      if (match_of_[side][id] >= 0) {
+        if (steps[id].is_linear()) linear_of[id] = id;
+        continue;
+      }
+      if (steps[id].meaning.op_class != OpClass::kArithmetic || steps[id].sources.size() != 1) continue;
+      const StepId linear = linear_of[steps[id].sources[0]];
+      if (linear == kNoStep || distance(matches_[match_of_[side][linear]]) == 0) continue;
+      steps[linear].takes_unknown = true;
+      match_of_[side][id] = match_of_[side][linear];
+      linear_of[id] = linear;
+    }
   }
 
   /// A converter may move a scaling or a bias into the weights of the linear step after it. The weights tell.
@@ -120,7 +134,7 @@ class LayerPairer {
                                          match_of_[side][source] != match_of_[1 - side][partner.sources[0]]))
         choose({{&linear.takes_deferred}}, match, true);
       if (linear.takes_deferred && match_of_[side][source] < 0) match_of_[side][source] = index;
-      if (!linear.takes_deferred) suspect_arithmetic(side, linear, index);
+      if (!linear.takes_deferred || steps[source].takes_unknown) suspect_arithmetic(side, linear, index);
       if (!feeds_linear[id] || depths[id] >= kLongestDeferral) continue;
       const bool partner_adds =
           !partner.scalings.empty() || std::ranges::count(partner.weights, WeightRole::kBias, &LayerWeight::role) > 0;
@@ -168,7 +182,12 @@ class LayerPairer {
       return found_.models[side].level == 2 && node(side, steps[side]->nodes[0]).basis != Basis::kRecorded;
     };
     if (before.op_class <= OpClass::kRecurrent && (is_guessed(0) || is_guessed(1))) return;
-    if (before.op_class != OpClass::kActivation) note("kind", kind_of(before), kind_of(after));
+    // The two directions may have different cells, and the formats do not name the same one.
+    const auto runs_both_ways = [&](size_t side) {
+      return node(side, steps[side]->nodes[0]).type.starts_with("Bidirectional");
+    };
+    if (runs_both_ways(0) && runs_both_ways(1)) return;
+    if (before.op_class != OpClass::kActivation) note("kind", lowercased(before.variant), lowercased(after.variant));
     note("activation", before.activation, after.activation);
     if (before.op_class != OpClass::kAttention) note("units", before.units, after.units);
     note("heads", before.heads, after.heads);

@@ -32,7 +32,7 @@ struct LayerStep {
   bool follows_transpose = false;
   /// The pairing sets these where the other model's converter has moved a sum or a product into the next linear step.
   bool defers_bias = false;
-  bool takes_unknown = false;  ///< Arithmetic before it, whose numbers are not known, may be folded into it.
+  bool takes_unknown = false;  ///< Arithmetic beside it, whose numbers are not known, may be folded into it.
   bool defers_scalings = false;
   bool takes_deferred = false;  ///< What its source defers, or all of a source that is a scaling, is folded into it.
 

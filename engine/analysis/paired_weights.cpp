@@ -331,7 +331,7 @@ std::vector<ComparedWeight> compare_paired_weights(const WeighedModels& models, 
     if (has_bias(0) || has_bias(1)) comparer.compare(lists[0][1], lists[1][1]);
     for (const size_t side : {0, 1}) {
       if (sides[side].main().takes_unknown)
-        comparer.doubt("the converter may have folded the arithmetic before it into it");
+        comparer.doubt("the converter may have folded the arithmetic beside it into it");
       if (!sides[side].main().takes_deferred || !comparer.differs(0) || !comparer.differs(1)) continue;
       // A shift that is folded in goes through the kernel, so another kernel alone gives another bias.
       lists[side][1].load = [&, side] { return sides[side].bias_beside(lists[1 - side][0].load()); };
