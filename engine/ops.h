@@ -15,7 +15,7 @@
 
 #include "engine/building/apply_op.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// An op's name; empty for TensorFlow's default.
 using Name = std::string_view;
@@ -179,4 +179,4 @@ Tensor operator>(const X& x, const Y& y) {
 }
 inline Tensor operator-(const Tensor& x) { return op("Neg", {x}); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

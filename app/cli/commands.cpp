@@ -10,7 +10,7 @@
 #include "formats/system/file_io.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 namespace fs = std::filesystem;
@@ -104,4 +104,4 @@ int run_export(const fs::path& path, const fs::path& output, ViewRequest request
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -11,7 +11,7 @@
 #include "app/workspace/document/view_request.h"
 #include "app/workspace/export/export_file.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 inline constexpr int kCheckFailed = 1;
 inline constexpr int kBadInput = 2;
@@ -42,4 +42,4 @@ void complain(std::string_view message);
 /// FileError.
 int print(std::string_view text);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

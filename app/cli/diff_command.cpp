@@ -9,7 +9,7 @@
 #include "app/workspace/document/comparison.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// The earlier and the later graph of a diff within one file.
@@ -75,4 +75,4 @@ int run_diff(const DiffOptions& options) {
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct DiffOptions {
   /// With one path, both graphs are in it, and the earlier one defaults to the later one's closest earlier trace.
@@ -18,4 +18,4 @@ struct DiffOptions {
 /// Returns and throws as the commands of commands.h do.
 int run_diff(const DiffOptions& options);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 #include "formats/profile/rewrites.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 Json change_json(const GraphDiff& diff, const OpChange& change) {
@@ -107,4 +107,4 @@ std::string diff_report(const GraphDiff& diff, const WeightDiff& weights, const 
   return text + fmt::format("{} → {}: {}\n", labels[kBefore], labels[kAfter], comparison_summary(diff, weights));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 #include "engine/findings/recompilations.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostFailuresListed = 5;
@@ -209,4 +209,4 @@ std::string history_report(const RecordedRun& run, const HistoryOptions& options
   return text;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 
 #include "app/workspace/document/document.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct HistoryOptions {
   bool as_json = false;
@@ -29,4 +29,4 @@ struct RecordedRun {
 /// What `history` prints.
 std::string history_report(const RecordedRun& run, const HistoryOptions& options);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -3,7 +3,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/reports.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 int run_info(const std::filesystem::path& path, const std::string& graph, bool as_json) {
   return with_document(path,
@@ -19,4 +19,4 @@ int run_ops(const std::filesystem::path& path, const ViewRequest& request, bool 
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 
 #include "formats/system/unsafe_characters.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 using Json = nlohmann::ordered_json;
 
@@ -15,4 +15,4 @@ inline std::string dump(const Json& json, int indent) {
   return with_json_escapes(json.dump(indent, ' ', false, Json::error_handler_t::replace));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

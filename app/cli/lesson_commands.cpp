@@ -10,7 +10,7 @@
 #include "app/workspace/script/story.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 int run_lesson(const std::filesystem::path& path, bool uses_solution) {
   if (path.empty()) throw UsageError("name a lesson's script, or write the whole course with --html FOLDER");
@@ -56,4 +56,4 @@ int run_replay(const std::filesystem::path& path) {
   return 0;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

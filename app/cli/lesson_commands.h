@@ -4,11 +4,11 @@
 
 #include <filesystem>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 int run_lesson(const std::filesystem::path& path, bool uses_solution);
 /// Of one lesson, or with an empty path of all that are listed.
 int run_lesson_site(const std::filesystem::path& path, const std::filesystem::path& folder);
 int run_replay(const std::filesystem::path& path);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

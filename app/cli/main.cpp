@@ -17,7 +17,7 @@
 #include "app/workspace/script/script_runner.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr const char* kPathHelp =
@@ -504,7 +504,7 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace tracescope
+}  // namespace tracescope::inline app
 
 int main(int argc, char** argv) {
   try {

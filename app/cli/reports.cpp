@@ -7,7 +7,7 @@
 #include "formats/facts/op_times.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostRowsShown = 20;
@@ -214,4 +214,4 @@ std::string ops_report(const FlatGraph& flat, const OpTimes* times, bool inside,
   return as_json ? text + "\n]\n" : text + (times != nullptr ? times->basis + ".\n" : "");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -20,7 +20,7 @@
 #include "formats/values/narrow_types.h"
 #include "formats/values/npy.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr int64_t kMostValuesInJson = 1024;
@@ -394,4 +394,4 @@ RunOutcome run_graph(const Document& document, const RunOptions& options) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -5,7 +5,7 @@
 
 #include "app/workspace/debug/prepared_run.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct RunOptions {
   std::string graph;
@@ -33,4 +33,4 @@ struct RunOutcome {
 /// Steps are printed as they run, and the outcome's report is what follows them. Throws UsageError or FileError.
 RunOutcome run_graph(const Document& document, const RunOptions& options);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -12,7 +12,7 @@
 #include "formats/facts/op_times.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 Json amount_json(const Amount& amount) { return amount.is_known() ? Json(amount.value) : Json(); }
@@ -146,4 +146,4 @@ int run_summary(const std::filesystem::path& path, const ViewRequest& request, b
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

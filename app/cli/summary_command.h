@@ -4,10 +4,10 @@
 
 #include "app/workspace/document/view_request.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Returns and throws as the commands of commands.h do.
 /// The request gives the graph, the input shapes and the depth.
 int run_summary(const std::filesystem::path& path, const ViewRequest& request, bool as_json);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -9,7 +9,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/run_files.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// The traces of one function in all of a run's processes. Each process must make its own, so a signature counts as
@@ -82,4 +82,4 @@ std::vector<std::string> budget_failures(const RecordedRun& run, const HistoryOp
   return failures;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 #include "app/cli/trace_budget.h"
 #include "formats/trace/run_files.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 RecordedRun open_recorded_run(const std::filesystem::path& path) {
@@ -28,4 +28,4 @@ int run_history(const std::filesystem::path& path, const HistoryOptions& options
   return failures.empty() ? 0 : kCheckFailed;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

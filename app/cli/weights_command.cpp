@@ -18,7 +18,7 @@
 #include "formats/values/narrow_types.h"
 #include "formats/values/npy.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// What is kept of a weight once its value has been dropped.
@@ -178,4 +178,4 @@ int run_weights(const WeightsOptions& options) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

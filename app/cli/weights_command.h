@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct WeightsOptions {
   std::filesystem::path path;
@@ -17,4 +17,4 @@ struct WeightsOptions {
 /// Returns and throws as the commands of commands.h do.
 int run_weights(const WeightsOptions& options);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

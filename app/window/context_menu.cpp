@@ -5,7 +5,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostEndsOffered = 8;
@@ -179,4 +179,4 @@ void Menus::draw_context_menu(const Ui& ui) {
   ImGui::EndPopup();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 #include "app/window/widgets/help_dialog.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// The root if no group is selected.
@@ -189,4 +189,4 @@ void Dialogs::draw(const Ui& ui) {
   draw_help_dialog(ui, std::exchange(shows_help_, false));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 #include "app/window/figure_preview.h"
 #include "app/window/widgets/file_dialog.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The modal dialogs. Each opens at the next `draw`, and gives its answer to the workspace.
 class Dialogs {
@@ -48,4 +48,4 @@ class Dialogs {
   ImVec2 export_dialog_size_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include "viz/figure/figure_paint.h"
 #include "viz/scene/text_metrics.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// Letters of a few pixels are only noise, so each text becomes a faint bar.
@@ -91,4 +91,4 @@ void FigurePreview::draw(const Ui& ui, const ExportOptions& options) {
   list.PopClipRect();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include "app/workspace/background_worker.h"
 #include "viz/figure/figure.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Shows the figure that an export would write, which it makes on a thread of its own. Under the pointer it is
 /// magnified. It must not outlive the window.
@@ -38,4 +38,4 @@ class FigurePreview {
   BackgroundWorker worker_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

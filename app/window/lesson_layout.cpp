@@ -6,7 +6,7 @@
 #include "app/window/shell.h"
 #include "app/window/widgets/pane_frame.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 // In ems. The code's column holds 60 characters.
@@ -66,4 +66,4 @@ void Shell::draw_lesson(const Ui& ui, const Rect& area) {
       false);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

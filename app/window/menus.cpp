@@ -3,7 +3,7 @@
 #include "app/workspace/debug/selected_ops.h"
 #include "app/workspace/script/script_runner.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr float kTextScaleStep = 1.125F;
@@ -307,4 +307,4 @@ void Menus::draw(const Ui& ui) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

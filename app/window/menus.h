@@ -9,7 +9,7 @@
 #include "app/workspace/settings.h"
 #include "app/workspace/trail.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct ShownPanes {
   bool graph = true;
@@ -88,4 +88,4 @@ class Menus {
   std::weak_ptr<const Scene> context_scene_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "app/window/widgets/pane_frame.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr double kSourceShare = 0.6;
@@ -200,4 +200,4 @@ void Shell::draw(const Ui& ui) {
   dialogs_.draw(ui);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

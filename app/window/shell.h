@@ -8,7 +8,7 @@
 #include "app/window/panes/source_pane.h"
 #include "app/window/panes/toolbar.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Arranges the panes, with splitters between them. A pane that has nothing to show is left out.
 /// What it is given must outlive it.
@@ -41,4 +41,4 @@ class Shell {
   Menus menus_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr float kFontPixels = 16;
@@ -262,4 +262,4 @@ void run_window(const WindowOptions& options) {
   window->run();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -5,7 +5,7 @@
 
 #include "app/workspace/document/view_request.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct WindowOptions {
   std::filesystem::path path;  ///< Empty for the start page.
@@ -21,4 +21,4 @@ struct WindowOptions {
 /// cannot be written.
 void run_window(const WindowOptions& options);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

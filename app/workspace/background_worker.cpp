@@ -4,7 +4,7 @@
 
 #include "formats/system/mapped_file.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 BackgroundWorker::BackgroundWorker(std::function<void()> wake)
     : wake_(std::move(wake)), thread_([this](const std::stop_token& quit) { serve(quit); }) {}
@@ -58,4 +58,4 @@ void BackgroundWorker::serve(const std::stop_token& quit) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include <string>
 #include <thread>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Runs one job at a time on a thread of its own. A new job supersedes the one before, whose result is then dropped.
 /// All methods are for the thread that owns it. Destroying it stops the running job and waits for that.
@@ -44,4 +44,4 @@ class BackgroundWorker {
   std::jthread thread_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -1,6 +1,6 @@
 #include "app/workspace/cursor.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 ItemId Cursor::take_item_to_show() {
   const bool has_caught_up = picture_.scene() && picture_.scene()->view == picture_.view();
@@ -44,4 +44,4 @@ void Cursor::go_to_change(int direction) {
   go_to_op(comparison->merged.changed_nodes[change]);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -3,7 +3,7 @@
 #include "app/workspace/document/highlights.h"
 #include "app/workspace/picture.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Where the user is in the picture and in the source: the selection, the lit line, and what to scroll to.
 /// For one thread. The picture must outlive it.
@@ -37,4 +37,4 @@ class Cursor {
   ItemId item_to_show_ = kNoItem;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 #include "formats/system/file_io.h"
 #include "formats/values/npy.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 void ExportQueue::export_view(const Picture& picture, const std::filesystem::path& path, ExportOptions options) {
   if (!picture.scene()) return;
@@ -65,4 +65,4 @@ void ExportQueue::start_next() {
                  });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 #include "app/workspace/picture.h"
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Writes files in the background, one after another, in the order in which they were asked for. Each one's outcome
 /// goes to the messages, which must outlive it, and a failure does not hold up the rest. Destroying it gives up the
@@ -58,4 +58,4 @@ class ExportQueue {
   BackgroundWorker worker_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

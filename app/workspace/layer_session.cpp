@@ -2,7 +2,7 @@
 
 #include "app/workspace/document/model_summary.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 const std::shared_ptr<const ModelSummary>& LayerSession::summary() {
   const std::shared_ptr<const Outline>& outline = picture_.scene()->outline;
@@ -19,4 +19,4 @@ const std::shared_ptr<const ModelSummary>& LayerSession::summary() {
   return summary_;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -5,7 +5,7 @@
 #include "app/workspace/background_worker.h"
 #include "app/workspace/picture.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct ModelSummary;
 
@@ -28,4 +28,4 @@ class LayerSession {
   BackgroundWorker worker_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -2,7 +2,7 @@
 
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 LessonSession::LessonSession(Picture& picture, ScriptSession& script, Messages& messages)
     : picture_(picture), script_(script), messages_(messages) {
@@ -142,4 +142,4 @@ void LessonSession::start_again() {
   if (!script_.buffer()->is_modified()) script_.show(path_);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 #include "app/workspace/script/exercise.h"
 #include "app/workspace/script_session.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The open script as a lesson: the prediction, the exercise, and the progress that is remembered. For one thread. What
 /// it is given must outlive it.
@@ -71,4 +71,4 @@ class LessonSession {
   std::vector<CheckResult> results_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

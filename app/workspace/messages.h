@@ -6,7 +6,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// What the parts of a workspace have to tell the user. The texts are printable, and empty if there is nothing to say.
 struct Messages {
@@ -22,4 +22,4 @@ struct Messages {
   void note_written(const std::filesystem::path& path) { notice = "Wrote " + printable(path.string()); }
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 #include "app/workspace/script/script_runner.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 std::shared_ptr<const Document> load_any(const std::filesystem::path& path, const std::stop_token& stop) {
@@ -247,4 +247,4 @@ void Picture::open_to_depth(int depth) {
   if (scene()) set_view(ViewState::to_depth(*scene()->outline, depth));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

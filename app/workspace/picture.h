@@ -15,7 +15,7 @@
 #include "viz/layout/placer.h"
 #include "viz/paint/paint.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The open document, which of its graphs is drawn, and how. Commands return at once: loading and layout happen in the
 /// background, and the last good picture stays until `update` takes up the next. For one thread.
@@ -137,4 +137,4 @@ class Picture {
   BackgroundWorker worker_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

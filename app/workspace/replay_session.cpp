@@ -2,7 +2,7 @@
 
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 void ReplaySession::update() {
   try {
@@ -122,4 +122,4 @@ void ReplaySession::annotate(const Scene& scene, Overlay& overlay) const {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

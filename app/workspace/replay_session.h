@@ -7,7 +7,7 @@
 #include "app/workspace/messages.h"
 #include "app/workspace/script/story.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The replay of a recorded program, one moment at a time, with the picture and the cursor following. The timeline and
 /// each moment's telling are made in the background. For one thread. What it is given must outlive it.
@@ -57,4 +57,4 @@ class ReplaySession {
   BackgroundWorker worker_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -5,7 +5,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 void ScriptSession::update() {
   try {
@@ -221,4 +221,4 @@ void ScriptSession::compare_eagerly(bool is_on) {
   if (is_on) run();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

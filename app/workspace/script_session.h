@@ -12,7 +12,7 @@
 #include "app/workspace/script/script_runner.h"
 #include "app/workspace/script/unsaved_edits.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The open script: its edits and its runs. A traced run becomes the picture's document. Failures go to
 /// the messages. For one thread. The picture and the messages must outlive it.
@@ -127,4 +127,4 @@ class ScriptSession {
   BackgroundWorker eager_runner_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 
 #include "viz/outline/drawn_names.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 void SearchSession::set_query(std::string query, bool is_regex) {
   query_ = std::move(query);
@@ -44,4 +44,4 @@ void SearchSession::annotate(const Scene& scene, Overlay& overlay) const {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

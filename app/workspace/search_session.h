@@ -7,7 +7,7 @@
 #include "viz/graph/search.h"
 #include "viz/paint/paint.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// A query, and its hits in the graph that is shown. It searches in the background, so typing never waits.
 /// For one thread.
@@ -37,4 +37,4 @@ class SearchSession {
   BackgroundWorker worker_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "formats/system/system.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 using nlohmann::json;
@@ -83,4 +83,4 @@ void save_settings(const std::filesystem::path& path, const Settings& earlier, c
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

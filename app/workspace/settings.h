@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// What the window remembers between runs. Pane sizes are in multiples of the font's height.
 struct Settings {
@@ -30,4 +30,4 @@ Settings load_settings(const std::filesystem::path& path);
 /// added. Throws FileError.
 void save_settings(const std::filesystem::path& path, const Settings& earlier, const Settings& settings);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

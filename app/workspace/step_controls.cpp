@@ -3,7 +3,7 @@
 #include "app/workspace/debug/run_marks.h"
 #include "app/workspace/debug/selected_ops.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// Constants and variable reads run wherever they are first needed, so they never end a scope.
@@ -86,4 +86,4 @@ void StepControls::annotate(const Scene& scene, Overlay& overlay) const {
   if (debugger != nullptr) mark_progress(*debugger, scene, overlay);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

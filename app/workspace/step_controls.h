@@ -6,7 +6,7 @@
 #include "app/workspace/replay_session.h"
 #include "app/workspace/step_session.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The commands that need both a run and the picture of it. They need a scene. For one thread. What it is given must
 /// outlive it.
@@ -39,4 +39,4 @@ class StepControls {
   bool reveals_step_ = true;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 #include "engine/kernels/parallel.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr std::chrono::milliseconds kRunTimePerUpdate{20};
@@ -170,4 +170,4 @@ bool StepSession::update() {
   return !is_running() && std::exchange(has_moved_, false);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "app/workspace/background_worker.h"
 #include "app/workspace/debug/debugger.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The window's debugging of one graph: what to feed it, where to stop, and the run itself. Loading and computing
 /// happen in the background, and a command that comes meanwhile waits its turn. For one thread.
@@ -94,4 +94,4 @@ class StepSession {
   BackgroundWorker worker_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

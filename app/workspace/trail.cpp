@@ -3,7 +3,7 @@
 #include <tuple>
 #include <utility>
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostPlaces = 200;
@@ -80,4 +80,4 @@ void Trail::go(int direction, Picture& picture, Cursor& cursor) {
   follow(picture, cursor);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

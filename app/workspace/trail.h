@@ -5,7 +5,7 @@
 
 #include "app/workspace/cursor.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The places where the user has been in the open document, for Back and Forward. A place is a graph or comparison,
 /// its simplifications and focus, its open scopes and the selection. The trail keeps no graph alive, and starts anew
@@ -36,4 +36,4 @@ class Trail {
   std::weak_ptr<const Scene> scene_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "formats/system/file_watcher.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// A trace file may be still growing. A script's trace is complete when it is opened.
@@ -251,4 +251,4 @@ bool Workspace::grow_into(const std::shared_ptr<const Document>& document) {
   return true;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

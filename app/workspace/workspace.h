@@ -17,10 +17,9 @@
 #include "app/workspace/search_session.h"
 #include "app/workspace/step_controls.h"
 #include "app/workspace/step_session.h"
+#include "formats/system/file_watcher.h"
 
-namespace tracescope {
-
-class FileWatcher;
+namespace tracescope::inline app {
 
 /// All that the window shows and every command that it offers, without the window. Each part owns its state and its
 /// commands; the workspace tells the parts when the picture or its file has changed. Commands return at once; slow work
@@ -101,4 +100,4 @@ class Workspace {
   BackgroundWorker follower_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

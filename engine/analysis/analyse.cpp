@@ -13,7 +13,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/reader/graph_file.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Up to this size, the ops of a script's own function are what its author came to see.
@@ -121,4 +121,4 @@ std::shared_ptr<const ModelFacts> analyse(std::shared_ptr<const FlatGraph> flat,
   return std::make_shared<Analysis>(std::move(flat), origin);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// False if the count is unknown or the total would overflow.
@@ -43,4 +43,4 @@ std::optional<CheckpointSurplus> find_checkpoint_surplus(const GraphFile& file, 
   return counts.stored > counts.used ? std::optional(counts) : std::nullopt;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

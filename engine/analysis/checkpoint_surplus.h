@@ -7,7 +7,7 @@
 #include "formats/facts/model_facts.h"
 #include "formats/reader/graph_file.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Counts of variables' elements, of which a SavedModel stores more than a signature uses.
 struct CheckpointSurplus {
@@ -22,4 +22,4 @@ struct CheckpointSurplus {
 /// Nothing unless the graph is a signature that uses less than is stored, or if the index cannot be read.
 std::optional<CheckpointSurplus> find_checkpoint_surplus(const GraphFile& file, const ModelFacts& facts);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -3,7 +3,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 std::string_view gradient_root(std::string_view scope) {
   for (std::string_view rest = scope; !rest.empty();) {
@@ -67,4 +67,4 @@ bool has_chosen_name(const Node& node) {
   return !type.starts_with(leaf) && !type.ends_with(leaf) && !is_one_of(leaf, {"truediv", "strided_slice", "stack"});
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// "train/gradients" of "train/gradients/MatMul_grad": the scope up to its first part that is named as a backward pass
 /// is. Empty if it has none.
@@ -36,4 +36,4 @@ bool is_named_as_result(const Node& node);
 /// Whether its author named it, where TensorFlow would have called an `AddV2` "add_3".
 bool has_chosen_name(const Node& node);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -8,7 +8,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Names the first size, other than a batch, that an input leaves open.
@@ -127,4 +127,4 @@ Costs count_costs(const ModelFacts& facts, const std::optional<std::vector<OpId>
   return costs;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

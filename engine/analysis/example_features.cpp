@@ -7,7 +7,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// How many calls, identities and reshapes a value is followed back through. It also ends a cycle.
@@ -116,4 +116,4 @@ std::vector<ExampleFeature> find_example_features(const FlatGraph& flat, const s
   return features;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

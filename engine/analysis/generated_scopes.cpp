@@ -6,7 +6,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr int32_t kNoScope = -1;
@@ -146,4 +146,4 @@ bool uses_checkpoint(std::string_view op) {
                         "ShardedFilename"});
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

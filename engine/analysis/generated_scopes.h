@@ -4,7 +4,7 @@
 
 #include "engine/analysis/weight_finder.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Per op: kGradients or kBookkeeping if it lies in a scope that TensorFlow made for that, and otherwise kModel. A
 /// scope's name only makes it a candidate, and its ops and edges must bear that out.
@@ -17,4 +17,4 @@ inline bool may_be_path(const TensorType& type) {
   return type.dtype == DType::kString || type.dtype == DType::kInvalid;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 #include "engine/analysis/conventions.h"
 #include "formats/graph/scope_names.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 struct Place {
@@ -102,4 +102,4 @@ GradientLinks find_gradient_links(const FlatGraph& flat, OpId op) {
   return links;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

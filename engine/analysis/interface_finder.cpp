@@ -14,7 +14,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 NamedTensor named_output(const FlatGraph& flat, Endpoint tensor) {
@@ -149,4 +149,4 @@ std::vector<NamedTensor> find_unrestored_variables(const ModelFacts& facts, cons
   return unrestored;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

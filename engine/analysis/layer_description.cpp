@@ -8,7 +8,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 std::string capitalized(std::string word) {
@@ -123,4 +123,4 @@ LayerDescription describe_layer(const ModelFacts& facts, LayerId layer) {
                         described.is_model ? LayerMeaning() : infer_meaning(facts, described.ops, described.output));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

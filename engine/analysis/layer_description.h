@@ -4,7 +4,7 @@
 
 #include "engine/analysis/layer_meaning.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// "32, 3×3, stride 2, relu". An activation that the `type` beside it names already is left out.
 std::string settings_text(const OpMeaning& meaning, std::string_view type);
@@ -14,4 +14,4 @@ LayerDescription describe_layer(const ModelFacts& facts, const Layer& layer, con
 /// It reads only that layer's ops, so a picture pays for no layer that it does not show.
 LayerDescription describe_layer(const ModelFacts& facts, LayerId layer);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

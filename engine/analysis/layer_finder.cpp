@@ -11,7 +11,7 @@
 #include "formats/system/name_table.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Scopes further in than this are never layers.
@@ -352,4 +352,4 @@ FoundLayers find_layers(const FlatGraph& flat, const std::vector<Role>& roles, c
   return LayerFinder(flat, roles, weights, notes).run();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -4,7 +4,7 @@
 
 #include "engine/analysis/weight_finder.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// As in ModelFacts.
 struct FoundLayers {
@@ -19,4 +19,4 @@ struct FoundLayers {
 FoundLayers find_layers(const FlatGraph& flat, const std::vector<Role>& roles, const FoundWeights& weights,
                         const ModelNotes* notes);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

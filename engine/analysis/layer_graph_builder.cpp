@@ -6,7 +6,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Each op after its producers, and otherwise as stored, with a body in the place of its call.
@@ -219,4 +219,4 @@ class LayerGraphBuilder {
 
 LayerGraph build_layer_graph(const ModelFacts& facts) { return LayerGraphBuilder(facts).run(); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -2,9 +2,9 @@
 
 #include "formats/facts/layer_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// It takes time in proportion to the graph, and reads no weights.
 LayerGraph build_layer_graph(const ModelFacts& facts);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// The value of the op's small constant input. A damaged one is reported where its value is asked for.
@@ -436,4 +436,4 @@ LayerMeaning infer_meaning(const ModelFacts& facts, std::span<const OpId> ops, O
   return MeaningReader(facts, ops, output).run();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

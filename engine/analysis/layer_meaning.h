@@ -6,7 +6,7 @@
 
 #include "formats/facts/layer_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// A parameter, as it reaches an op after any reshaping, slicing, transposing, negating or dequantising.
 struct StoredOperand {
@@ -55,4 +55,4 @@ struct LayerMeaning {
 /// `output` makes the result of `ops`, and may be kNoOp. It takes time in proportion to the ops and their edges.
 LayerMeaning infer_meaning(const ModelFacts& facts, std::span<const OpId> ops, OpId output);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "formats/graph/attr_difference.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Sizes of 1 are left out, since a converter gives a one-dimensional window a second axis.
@@ -324,4 +324,4 @@ class LayerPairer {
 
 LayerPairing pair_layers(const WeighedModels& models) { return LayerPairer(models).take(); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 
 #include "engine/analysis/paired_weights.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Its texts are printable.
 struct LayerDifference {
@@ -35,4 +35,4 @@ struct LayerPairing {
 /// It reads weights only where names and structure leave a doubt.
 LayerPairing pair_layers(const WeighedModels& models);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Dynamic quantisation gives its scale and zero point after its result.
@@ -296,4 +296,4 @@ int level_of(const ModelFacts& facts) {
 
 LayerSteps steps_of(const ModelFacts& facts, Conversion conversion) { return StepFinder(facts, conversion).take(); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

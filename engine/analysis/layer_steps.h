@@ -7,7 +7,7 @@
 
 #include "formats/facts/layer_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 using StepId = int32_t;
 inline constexpr StepId kNoStep = -1;
@@ -67,4 +67,4 @@ struct LayerSteps {
 int level_of(const ModelFacts& facts);
 LayerSteps steps_of(const ModelFacts& facts, Conversion conversion);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 #include "formats/facts/op_times.h"
 #include "formats/graph/scope_names.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 class Tabulator {
@@ -227,4 +227,4 @@ std::vector<LayerId> layers_charged(const ModelFacts& facts) {
 
 LayerTable tabulate_layers(const ModelFacts& facts, int depth) { return Tabulator(facts, depth).run(); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

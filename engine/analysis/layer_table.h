@@ -8,7 +8,7 @@
 #include "formats/facts/costs.h"
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// A layer with all its calls, a model that is not opened, or an op that computes outside any layer.
 struct LayerRow {
@@ -65,4 +65,4 @@ LayerTable tabulate_layers(const ModelFacts& facts, int depth = std::numeric_lim
 /// For each op, the layer that its time counts towards: its own, or for a gradient that of its forward op; or kNoLayer.
 std::vector<LayerId> layers_charged(const ModelFacts& facts);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

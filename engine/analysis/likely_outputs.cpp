@@ -8,7 +8,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 std::string_view outermost_scope(const Node& node) { return node.name.substr(0, node.name.find('/')); }
@@ -130,4 +130,4 @@ std::vector<Endpoint> guess_outputs(const ModelFacts& facts) {
   return found.empty() ? unused_results(facts, graph) : found;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -3,7 +3,7 @@
 #include "engine/tracing/type_flow.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 std::optional<Dims> known_integers(const ValueInfo& value) {
@@ -86,4 +86,4 @@ void follow_lists(const OpNode& node, const ValueInfos& inputs, ValueInfos& outp
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

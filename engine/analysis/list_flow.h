@@ -5,9 +5,9 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Adds to what the node's own rule made of its outputs. `inputs` must be all of the node's.
 void follow_lists(const OpNode& node, const ValueInfos& inputs, ValueInfos& outputs);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -13,7 +13,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 struct WarningWords {
@@ -84,4 +84,4 @@ std::vector<ModelWarning> find_model_warnings(const ModelFacts& facts) {
   return warnings;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

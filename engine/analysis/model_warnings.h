@@ -6,7 +6,7 @@
 
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 enum class Severity : uint8_t {
   kWarning,  ///< It fails unless the other place has been prepared for it.
@@ -37,4 +37,4 @@ struct ModelWarning {
 /// The most serious come first. The ops of all the file's functions count, since a runtime loads them all.
 std::vector<ModelWarning> find_model_warnings(const ModelFacts& facts);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

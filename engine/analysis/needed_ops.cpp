@@ -3,7 +3,7 @@
 #include "engine/analysis/conventions.h"
 #include "formats/graph/op_signature.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// `tf.function` marks the placeholders that it makes for its arguments.
@@ -61,4 +61,4 @@ std::vector<bool> find_needed_ops(const Costs& costs, const std::optional<std::v
   return is_needed;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// `fact_of(op, port)` says what is known of a tensor. `read` is given the context after the rule has run.
@@ -84,4 +84,4 @@ OpMeaning meaning_of(const ModelFacts& facts, OpId op) {
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

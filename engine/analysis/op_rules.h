@@ -5,7 +5,7 @@
 #include "formats/facts/costs.h"
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The multiply-adds of one run of the op, at the costs' shapes.
 Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op);
@@ -13,4 +13,4 @@ Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op);
 /// The `input` of each of its operands is an index into the op's edges in the flat graph.
 OpMeaning meaning_of(const ModelFacts& facts, OpId op);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -4,7 +4,7 @@
 
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// A weight whose value is worked out when it is needed.
@@ -351,4 +351,4 @@ std::vector<ComparedWeight> compare_paired_weights(const WeighedModels& models, 
   return comparer.take();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -3,7 +3,7 @@
 #include "engine/analysis/real_weight.h"
 #include "engine/analysis/step_matching.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// A model and the way to its values. The facts must outlive it.
 struct WeighedModel {
@@ -23,4 +23,4 @@ struct ComparedWeight {
 std::vector<ComparedWeight> compare_paired_weights(const WeighedModels& models, const std::array<LayerSteps, 2>& steps,
                                                    const StepMatch& match);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

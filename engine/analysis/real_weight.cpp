@@ -11,7 +11,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// A few units in the last place of a float32, since converters order their arithmetic differently.
@@ -168,4 +168,4 @@ std::optional<AffineMap> affine_map_of(const ModelFacts& facts, const std::vecto
   return AffineReader(facts, is_data, id, read).value_of(node.output);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

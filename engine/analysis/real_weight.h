@@ -7,7 +7,7 @@
 #include "formats/facts/layer_graph.h"
 #include "formats/values/value_gap.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct RealWeight {
   Array values;
@@ -46,4 +46,4 @@ struct AffineMap {
 std::optional<AffineMap> affine_map_of(const ModelFacts& facts, const std::vector<bool>& is_data, LayerNodeId node,
                                        const ReadWeight& read);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

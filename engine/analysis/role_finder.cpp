@@ -10,7 +10,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/graph/topological_order.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using OpFlags = std::vector<bool>;
@@ -432,4 +432,4 @@ std::vector<Role> find_roles(const FlatGraph& flat, const FoundWeights& weights)
   return RoleFinder(flat, weights).run();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -17,7 +17,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr int64_t kLargestLoadedConstant = 256;
@@ -407,4 +407,4 @@ InferredShapes infer_shapes(const FlatGraph& flat, const std::map<OpId, Shape>& 
   return result;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 
 #include "formats/graph/flat_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct OpDef;
 
@@ -30,4 +30,4 @@ bool has_open_batch(const FlatGraph& flat);
 /// As `infer_shapes`, with that size for the batch.
 InferredShapes infer_at_batch(const FlatGraph& flat, const std::map<OpId, Shape>& given, int64_t batch);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

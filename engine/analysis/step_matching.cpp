@@ -8,7 +8,7 @@
 #include "formats/graph/node_digest.h"
 #include "formats/graph/scope_names.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using StepLists = std::array<std::vector<StepId>, 2>;
@@ -266,4 +266,4 @@ std::vector<StepMatch> match_steps(const std::array<LayerSteps, 2>& models, cons
   return (by_structure.misfit() < by_name.misfit() ? by_structure : by_name).finish();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

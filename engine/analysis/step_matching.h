@@ -7,7 +7,7 @@
 
 #include "engine/analysis/layer_steps.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Steps of two models, by side, that do the same work. Each list is in the order of the data. It has one
 /// step, unless they are rewritten.
@@ -25,4 +25,4 @@ using StepDistance = std::function<double(StepId before, StepId after)>;
 /// nothing else tells apart. The time is close to linear.
 std::vector<StepMatch> match_steps(const std::array<LayerSteps, 2>& models, const StepDistance& distance);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/graph/topological_order.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 double estimated_work(const Costs& costs, OpId op) {
@@ -157,4 +157,4 @@ OpTimes with_calls_closed(OpTimes times, const FlatGraph& opened) {
   return times;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

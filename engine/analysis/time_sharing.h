@@ -8,7 +8,7 @@
 #include "formats/facts/model_facts.h"
 #include "formats/facts/op_times.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The ops of a graph whose work one of the profile's ops did; none if it is not of that graph.
 using OpsBehind = std::function<std::vector<OpId>(int32_t profiled)>;
@@ -30,4 +30,4 @@ OpsBehind layers_behind(const Profile& profile, const FlatGraph& layers,
 /// The same times for the graph with its calls closed. `opened` is the graph that they are laid over.
 OpTimes with_calls_closed(OpTimes times, const FlatGraph& opened);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -2,7 +2,7 @@
 
 #include "formats/graph/scope_names.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Reads the counters of one of TensorFlow's loops. A budget of steps bounds its time and depth.
@@ -98,4 +98,4 @@ std::optional<int64_t> counter_after(const FlatGraph& flat, OpId loop, NodeId va
   return value;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 
 #include "formats/graph/flat_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The value that the shape flow knows a tensor of one integer to have, on every trip of the loops around it.
 using IntegerOf = std::function<std::optional<int64_t>(OpId op, int32_t port)>;
@@ -18,4 +18,4 @@ std::optional<int64_t> trip_count(const FlatGraph& flat, OpId loop, const Intege
 std::optional<int64_t> counter_after(const FlatGraph& flat, OpId loop, NodeId variable, int64_t trips,
                                      const IntegerOf& integer_of);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 bool holds_floats(DType dtype) { return dtype_name(dtype).find("float") != std::string_view::npos; }
@@ -182,4 +182,4 @@ void settle_weights(const FlatGraph& flat, const std::vector<Role>& roles, const
   mark_trainable_as_updated(flat, roles, weights);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -4,7 +4,7 @@
 
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// As in ModelFacts.
 struct FoundWeights {
@@ -22,4 +22,4 @@ WeightId updated_weight(const FlatGraph& flat, const FoundWeights& weights, OpId
 void settle_weights(const FlatGraph& flat, const std::vector<Role>& roles, const ModelNotes* notes,
                     FoundWeights& weights);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -4,7 +4,7 @@
 #include "engine/ops.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 std::vector<NodeId> node_in_current_graph(const Tensor& tensor) {
@@ -87,4 +87,4 @@ Tensors missing_gradient(const GradientContext& context) {
        output.is_symbolic() ? "the op that makes '" + output.name() + "'" : "an op of this order of derivative");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -12,7 +12,7 @@
 #include "engine/core/context.h"
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct GradientContext {
   const Attrs& attrs;
@@ -59,4 +59,4 @@ Tensors same_gradient(const GradientContext& context);
 /// The rule of ops for which TensorFlow has none, though they are not constant.
 Tensors missing_gradient(const GradientContext& context);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

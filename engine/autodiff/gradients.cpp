@@ -7,7 +7,7 @@
 #include "engine/autodiff/tape.h"
 #include "engine/ops.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Zeros for an output that no target depends on.
@@ -199,4 +199,4 @@ Tensors with_custom_gradient(const Tensors& results, const Tensors& arguments,
   return joined.outputs;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 #include "engine/building/operand.h"
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct GradientOptions {
   /// Empty, or one weight per target, which may be absent.
@@ -25,4 +25,4 @@ Tensors gradients(const Tensors& targets, const Tensors& sources, const Gradient
 Tensors with_custom_gradient(const Tensors& results, const Tensors& arguments,
                              std::function<Tensors(const Tensors&)> rule);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

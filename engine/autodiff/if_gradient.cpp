@@ -10,7 +10,7 @@
 #include "engine/ops.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 class BranchGradient : public ForwardAccess {
@@ -179,4 +179,4 @@ Tensors if_gradient(const GradientContext& context) {
   return results;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

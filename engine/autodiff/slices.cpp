@@ -4,7 +4,7 @@
 
 #include "engine/ops.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 thread_local SliceLog* innermost_slice_log = nullptr;
@@ -45,4 +45,4 @@ void SliceLog::reach(const Tensors& gradients) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

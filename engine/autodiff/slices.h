@@ -9,7 +9,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct Slices {
   Tensor values;
@@ -37,4 +37,4 @@ class SliceLog {
   std::unordered_map<uint64_t, std::vector<Slices>> by_gradient_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

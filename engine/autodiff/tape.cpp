@@ -8,7 +8,7 @@
 #include "engine/ops.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Innermost last. A null marks a pause, and hides those before it.
@@ -281,4 +281,4 @@ TapePause::~TapePause() {
   update_observer();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct TapeOptions {
   bool persistent = false;  ///< Whether `gradient` may be called more than once.
@@ -83,4 +83,4 @@ class TapePause {
   TapePause& operator=(const TapePause&) = delete;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

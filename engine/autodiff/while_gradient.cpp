@@ -10,7 +10,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// The backward loop carries a counter, the limit, and the forward loop's count before the gradients.
@@ -203,4 +203,4 @@ Tensors while_gradient(const GradientContext& context) {
   return results;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/core/op_graph.h"
 #include "engine/core/runtime.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 thread_local OpObserver op_observer = nullptr;
@@ -199,4 +199,4 @@ Tensor op(std::string_view type, const std::vector<Operand>& inputs, Attrs attrs
   return apply_op(type, inputs, std::move(attrs), name).outputs.at(0);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

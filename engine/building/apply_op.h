@@ -6,7 +6,7 @@
 #include "engine/building/operand.h"
 #include "formats/graph/attr.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct OpNode;
 
@@ -33,4 +33,4 @@ using OpObserver = void (*)(const OpNode& node, const Tensors& inputs, const Ten
 /// Sets the calling thread's observer; null removes it.
 void observe_ops(OpObserver observer);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

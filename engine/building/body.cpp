@@ -6,7 +6,7 @@
 #include "engine/building/effects.h"
 #include "engine/core/context.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 std::shared_ptr<OpGraph> new_body(const std::string& label, std::string function_name) {
@@ -70,4 +70,4 @@ Tensors captured_tensors(const OpGraph& body) {
   return tensors;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 #include "engine/building/operand.h"
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// "stem_12suffix", unique in the process and valid in a library. Thread-safe.
 std::string unique_function_name(std::string_view stem, std::string_view suffix = {});
@@ -29,4 +29,4 @@ std::vector<Shape> output_shapes(const OpGraph& body);
 /// The tensors from outside that `body` uses, in the order of its placeholders.
 Tensors captured_tensors(const OpGraph& body);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

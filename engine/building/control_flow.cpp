@@ -7,7 +7,7 @@
 #include "engine/ops.h"
 #include "engine/run/executor.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// A loop carries its iteration count and the limit on it before the user's variables.
@@ -160,4 +160,4 @@ Tensors while_loop(const std::function<Operand(const Tensors&)>& condition,
   return users_part(outputs, variables.size());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

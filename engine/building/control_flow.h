@@ -13,7 +13,7 @@
 
 #include "engine/building/operand.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 using Results = std::vector<Operand>;
 
@@ -34,4 +34,4 @@ Tensors while_loop(const std::function<Operand(const Tensors&)>& condition,
                    const std::function<Results(const Tensors&)>& body, const Results& initial,
                    const LoopOptions& options = {});
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

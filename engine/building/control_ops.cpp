@@ -8,7 +8,7 @@
 #include "engine/core/context.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 void set_body(OpGraph& graph, OpNode& node, std::string_view attr, const std::shared_ptr<OpGraph>& body) {
@@ -153,4 +153,4 @@ Endpoint origin_of_handle(const OpGraph& body, Endpoint handle) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

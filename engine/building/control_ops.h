@@ -9,7 +9,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The `then` body and the `else` body.
 using Branches = std::array<std::shared_ptr<OpGraph>, 2>;
@@ -39,4 +39,4 @@ Endpoint origin_of_handle(const OpGraph& body, Endpoint handle);
 Tensors if_gradient(const GradientContext& context);
 Tensors while_gradient(const GradientContext& context);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

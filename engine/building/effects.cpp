@@ -5,7 +5,7 @@
 #include "engine/building/apply_op.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Random ops are stateful, but TensorFlow neither orders them nor runs one whose result is unused.
@@ -135,4 +135,4 @@ bool has_stateful_op(const OpGraph& body) {
   return false;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

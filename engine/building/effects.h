@@ -6,7 +6,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Adds the control edges that TensorFlow adds when a trace ends, and sets the body's control outputs. Each use of a
 /// variable waits for its last write, a write also waits for the reads since, other stateful ops form one chain, and
@@ -20,4 +20,4 @@ std::vector<int64_t> read_only_inputs(const Tensors& inputs, size_t first,
 /// Whether running the body reads or changes any state.
 bool has_stateful_op(const OpGraph& body);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

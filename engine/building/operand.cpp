@@ -8,7 +8,7 @@
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 DType default_dtype(const Operand& literal) {
@@ -132,4 +132,4 @@ Tensor convert(const Operand& operand, const Conversion& conversion) {
   return executing_eagerly() || tensor.is_symbolic() ? tensor : current_graph()->capture(tensor, conversion.name);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -8,7 +8,7 @@
 #include "engine/building/variable.h"
 #include "engine/core/tensor.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Anything that an op accepts as an input. It becomes a tensor only inside the op's name scope, which is how the
 /// `2` in `x * 2` gets the name `mul/y` and the dtype of `x`.
@@ -72,4 +72,4 @@ Tensor convert(const Operand& operand, const Conversion& conversion = {});
 /// The literal's elements in `dtype`, or with kInvalid in its default one. Throws EngineError.
 Array literal_value(const Operand& literal, DType dtype);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 #include "engine/core/op_graph.h"
 #include "engine/core/runtime.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 thread_local const VariableCreationGuard* creation_guard = nullptr;
@@ -119,4 +119,4 @@ Variable Variable::assign_sub(const Operand& delta, std::string_view name) const
   return update("AssignSubVariableOp", {convert(delta, {.dtype = type_.dtype})}, {}, name);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 
 #include "engine/core/tensor.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 class Operand;
 
@@ -76,4 +76,4 @@ class VariableCreationGuard {
   const VariableCreationGuard* previous_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 thread_local std::vector<std::shared_ptr<OpGraph>> graph_stack;
@@ -134,4 +134,4 @@ void throw_out_of_scope(const Tensor& tensor, ErrorKind kind) {
        tensor.name(), place.empty() ? "" : " at ", place, graph.is_function() ? graph.label() : "a tf.Graph");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -16,7 +16,7 @@
 #include "engine/core/tensor.h"
 #include "formats/trace/trace_log.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct ForwardOp;
 
@@ -131,4 +131,4 @@ SourceLine current_source_line();
 /// Reports a symbolic tensor that is used outside the graph that it belongs to.
 [[noreturn]] void throw_out_of_scope(const Tensor& tensor, ErrorKind kind);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

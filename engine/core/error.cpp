@@ -1,9 +1,9 @@
 #include "engine/core/error.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 void throw_formatted(ErrorKind kind, fmt::string_view format, fmt::format_args args) {
   throw EngineError(kind, fmt::vformat(format, args));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

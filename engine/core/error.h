@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Which exception TensorFlow raises in the same place. It often depends on the moment: a dtype mismatch is
 /// kInvalidArgument when run eagerly and kType while tracing.
@@ -53,4 +53,4 @@ void require(bool condition, fmt::format_string<Args...> format, Args&&... args)
   if (!condition) throw_formatted(ErrorKind::kInvalidArgument, text_of_format(format), fmt::make_format_args(args...));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

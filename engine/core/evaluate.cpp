@@ -6,7 +6,7 @@
 #include "formats/system/error.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // Values up to this size are worked out while tracing, since later shapes may depend on them.
@@ -165,4 +165,4 @@ Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& ru
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// What is known of the outputs of a node whose inputs are in `graph`. Throws EngineError (kValue) if the inputs
 /// cannot fit the op.
@@ -19,4 +19,4 @@ ValueInfos infer_outputs(const OpNode& node, const ValueInfos& inputs);
 /// `graph` has the functions that the node names.
 Arrays run_kernel(const OpNode& node, std::span<const Array> inputs, Runtime& runtime, const OpGraph* graph = nullptr);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

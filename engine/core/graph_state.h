@@ -11,7 +11,7 @@
 #include "engine/core/context.h"
 #include "engine/core/tensor.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct CallGradients;
 
@@ -59,4 +59,4 @@ struct AutodiffState {
   std::set<std::pair<Dims, Dims>> differentiated_sums;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

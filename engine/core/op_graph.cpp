@@ -8,7 +8,7 @@
 #include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // TensorFlow copies a captured tensor up to this size into the graph, and feeds a larger one on each call.
@@ -207,4 +207,4 @@ std::vector<const OpGraph*> reachable_graphs(const OpGraph& graph) {
   return ordered;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -16,7 +16,7 @@
 #include "formats/graph/op_signature.h"
 #include "formats/trace/trace_log.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 class Plan;
 
@@ -165,4 +165,4 @@ ValueInfo input_info(const Tensor& tensor);
 /// `graph` and every function that it reaches, callees before callers.
 std::vector<const OpGraph*> reachable_graphs(const OpGraph& graph);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -2,7 +2,7 @@
 
 #include "engine/core/runtime.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 const Shape& ShapeContext::shape(size_t input) const {
   return is_running() ? values_[input].shape() : infos_[input]->type.shape;
@@ -70,4 +70,4 @@ const OpDef* find_op(std::string_view type) {
   return found != op_registry().end() ? &found->second : nullptr;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 #include "engine/core/error.h"
 #include "formats/graph/attr.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 class OpGraph;
 class Runtime;
@@ -107,4 +107,4 @@ const OpRegistry& op_registry();
 /// Null for an op that the engine does not know.
 const OpDef* find_op(std::string_view type);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

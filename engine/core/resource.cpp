@@ -2,7 +2,7 @@
 
 #include "engine/core/error.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 Resource* find_resource(const Array& value) {
   const DType dtype = value.dtype();
@@ -16,4 +16,4 @@ void throw_wrong_handle(const Array& value, std::string_view wanted_kind) {
        resource != nullptr ? resource->kind() : "a value");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Shared by all copies of its handle. Not thread-safe.
 class Resource {
@@ -75,4 +75,4 @@ State& state_as(const Array& value) {
   return *state;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

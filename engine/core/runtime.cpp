@@ -6,7 +6,7 @@
 #include "engine/core/context.h"
 #include "engine/core/error.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 namespace {
 
@@ -72,4 +72,4 @@ Runtime& eager_runtime() {
   return runtime;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

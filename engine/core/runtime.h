@@ -10,7 +10,7 @@
 #include "engine/core/resource.h"
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// An assignment replaces `value`, so earlier reads keep what they saw.
 struct VariableState {
@@ -84,4 +84,4 @@ Runtime& eager_runtime();
 /// `listener` also gets what that default prints, until null replaces it. Thread-safe.
 void listen_to_eager_prints(void (*listener)(std::string_view text, bool to_stderr));
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

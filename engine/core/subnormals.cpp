@@ -4,7 +4,7 @@
 #include <pmmintrin.h>
 #endif
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 #if defined(__x86_64__)
@@ -44,4 +44,4 @@ FlushedSubnormals::~FlushedSubnormals() {
   if (!is_flushing(previous_mode_)) set_float_mode(previous_mode_);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

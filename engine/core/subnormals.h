@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// While one lives, this thread's arithmetic reads subnormal floats as zero, and gives zero in place of a subnormal
 /// result. TensorFlow runs every kernel so, and it decides where log(exp(-95)) and its like become infinite. Copying a
@@ -18,4 +18,4 @@ class FlushedSubnormals {
   uint64_t previous_mode_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/core/op_graph.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 uint64_t reserve_ids(uint64_t count) {
   static std::atomic<uint64_t> next = 1;
@@ -51,4 +51,4 @@ void Tensor::refine_shape(const Shape& shape) const {
   if (is_symbolic()) graph()->mutable_node(endpoint().node).outputs[endpoint().port].type.shape = *merged;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -8,7 +8,7 @@
 #include "formats/graph/graph.h"
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 class OpGraph;
 
@@ -66,4 +66,4 @@ struct TensorSpec {
   std::string name;  ///< For the placeholder; the parameter's name if empty.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

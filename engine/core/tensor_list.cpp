@@ -4,7 +4,7 @@
 
 // The recursion here is as deep as the tree, at most 30 levels, for each level of lists within lists.
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 const Array& TensorList::at(int64_t index) const {
   static const Array unwritten;
@@ -71,4 +71,4 @@ TensorList TensorList::merged(const TensorList& other, Merge merge) const {
   return result;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

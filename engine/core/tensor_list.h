@@ -5,7 +5,7 @@
 
 #include "engine/core/resource.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// What a variant tensor holds: the items of a TensorArray, of a loop's history, or of an optional. A changed copy
 /// shares all but O(log n) of its memory with the original, so a loop that fills a list stays linear, and every
@@ -54,4 +54,4 @@ class TensorList {
   int64_t size_ = 0;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -3,7 +3,7 @@
 #include "engine/kernels/rules.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 Dims batch_item_dims(const std::vector<Arrays>& elements, size_t component, const Padding* padding) {
@@ -75,4 +75,4 @@ Arrays stacked_elements(const std::vector<Arrays>& elements, std::span<const Pad
   return batch;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

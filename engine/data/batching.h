@@ -4,7 +4,7 @@
 
 #include "engine/data/dataset.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// A pass over the rows of tensors that all have the same first size.
 Cursor rows_of(Arrays tensors);
@@ -20,4 +20,4 @@ struct Padding {
 /// Each component stacked along a new first axis. Without `paddings`, the elements must have equal shapes.
 Arrays stacked_elements(const std::vector<Arrays>& elements, std::span<const Padding> paddings);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -2,7 +2,7 @@
 
 #include "engine/run/executor.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // Cursors call one another, so these two bound the stack.
@@ -76,4 +76,4 @@ bool ElementFunction::holds_for(const Arrays& arguments, Runtime& runtime) const
   return results[0].elements<bool>()[0];
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 #include "engine/core/op_graph.h"
 #include "engine/core/runtime.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 inline constexpr int64_t kInfiniteCardinality = -1;
 inline constexpr int64_t kUnknownCardinality = -2;
@@ -65,4 +65,4 @@ class ElementFunction {
   Arrays captured_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 #include "engine/findings/graph_likeness.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using Use = ArgumentUse::Kind;
@@ -246,4 +246,4 @@ Cure ArgumentCures::fixed_shape(const std::string& path, std::string_view reason
           CureVerdict::kNeedsChanges};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -8,7 +8,7 @@
 #include "engine/findings/covering_signature.h"
 #include "engine/findings/retrace_causes.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Writes the cures that change what a function takes, each checked against its source and its graphs. What it is
 /// given must outlive it. A path is that of a Cause.
@@ -57,4 +57,4 @@ class ArgumentCures {
 /// The cure for an argument that is not the same kind of thing each time.
 Cure same_type_cure(const std::string& path);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

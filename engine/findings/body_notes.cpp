@@ -4,7 +4,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 bool lies_in(std::string_view path, std::string_view outer) {
@@ -42,4 +42,4 @@ std::string quote_use(const TraceLog& log, const Noted<ArgumentUse>& use) {
                      use.is_beside_definition ? fmt::format("line {}", use.at.line) : log.describe(use.at));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

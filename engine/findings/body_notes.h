@@ -6,7 +6,7 @@
 
 #include "formats/trace/function_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// A fact, with the line that it is about.
 template <typename Fact>
@@ -42,4 +42,4 @@ class BodyNotes {
 /// "`x.shape[0]` at line 9". Printable.
 std::string quote_use(const TraceLog& log, const Noted<ArgumentUse>& use);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

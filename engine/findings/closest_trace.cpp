@@ -3,7 +3,7 @@
 #include "engine/findings/retrace_causes.h"
 #include "formats/graph/node_digest.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr size_t kMostCompared = 512;
@@ -66,4 +66,4 @@ int32_t ClosestFinder::closest(const Signature& wanted, std::span<const int32_t>
   return best;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 
 #include "formats/values/argument_type.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Finds, among the signatures of one function, the earlier one with the fewest differences. They must outlive it.
 class ClosestFinder {
@@ -30,4 +30,4 @@ class ClosestFinder {
   std::vector<Flattened> all_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 #include "engine/findings/retrace_causes.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using Kind = ArgumentType::Kind;
@@ -194,4 +194,4 @@ CoveringSignature covering_signature(std::span<const Signature* const> signature
   return {writer.obstacle.empty() ? fmt::format("[{}]", fmt::join(parts, ", ")) : "", writer.obstacle};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

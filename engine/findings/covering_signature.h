@@ -7,7 +7,7 @@
 
 #include "formats/values/argument_type.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// All that was ever passed at one place in a function's arguments. The pointers are into the signatures.
 using Sightings = std::vector<const ArgumentType*>;
@@ -36,4 +36,4 @@ struct CoveringSignature {
 CoveringSignature covering_signature(std::span<const Signature* const> signatures,
                                      const std::map<std::string, DType>& dtypes);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

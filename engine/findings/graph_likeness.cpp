@@ -8,7 +8,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr int kFewestRepeats = 100;
@@ -109,4 +109,4 @@ std::set<DType> dtypes_of_changed_constants(const TraceRecord& one, const TraceR
   return dtypes;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

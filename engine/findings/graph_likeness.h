@@ -6,7 +6,7 @@
 
 #include "formats/trace/trace_log.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Worked out once for a trace and all its copies, so a file that grows costs only its new graphs. Thread-safe.
 const GraphMemo& memo_of(const TraceRecord& trace);
@@ -22,4 +22,4 @@ Likeness likeness_of(const TraceRecord& one, const TraceRecord& other);
 std::set<DType> dtypes_of_changed_constants(const TraceRecord& one, const TraceRecord& other,
                                             const std::vector<SourceLine>& lines);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

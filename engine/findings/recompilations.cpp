@@ -7,7 +7,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr std::string_view kValueMark = " = ";
@@ -119,4 +119,4 @@ void add_recompilation_advice(const TraceLog& log, FunctionHistory& history) {
                               place});
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 
 #include "engine/findings/retrace_causes.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Why XLA compiled, given the trace's compilations up to and with that one: one cause for each argument in which it
 /// differs from the closest earlier one.
@@ -18,4 +18,4 @@ std::string compilation_signature(const CompilationRecord& compilation);
 /// Adds a finding and its cures if one of the function's traces was compiled more than once.
 void add_recompilation_advice(const TraceLog& log, FunctionHistory& history);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -13,7 +13,7 @@
 #include "formats/system/text.h"
 #include "formats/values/signature_match.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using Kind = ArgumentType::Kind;
@@ -283,4 +283,4 @@ std::vector<FunctionHistory> explain_traces(const TraceLog& log) {
   return histories;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 #include "formats/trace/function_notes.h"
 #include "formats/trace/trace_log.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 enum class CauseKind { kFirst, kShape, kDType, kValue, kStructure, kType, kObject, kVariables, kNewFunction, kDevice };
 
@@ -121,4 +121,4 @@ struct FunctionHistory {
 /// has no trace only if all of its calls failed or were rejected.
 std::vector<FunctionHistory> explain_traces(const TraceLog& log);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "engine/findings/graph_likeness.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using Kind = ArgumentType::Kind;
@@ -396,4 +396,4 @@ void prescribe_cures(const TraceLog& log, const BodyNotes& notes, FunctionHistor
   history.rows = fold_like_traces(log, history);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -11,7 +11,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr int64_t kFewestUnrolledOps = 1000;
@@ -148,4 +148,4 @@ void add_findings(const TraceLog& log, const BodyNotes& notes, FunctionHistory& 
   add_rejection_findings(log, history);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -11,7 +11,7 @@
 #include "engine/kernels/rules.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// How a kernel's arrays hold elements of the declared type. A uint64 has the same bits as the int64 that it became.
 template <typename T>
@@ -116,4 +116,4 @@ Arrays float_steps_kernel(const KernelContext& context) {
   return {result};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

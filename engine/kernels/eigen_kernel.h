@@ -6,7 +6,7 @@
 
 #include "engine/kernels/rules.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 template <typename T>
 using Flat = Eigen::Array<T, Eigen::Dynamic, 1>;
@@ -22,4 +22,4 @@ Arrays eigen_kernel(const KernelContext& context) {
   return {result};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

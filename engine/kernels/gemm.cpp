@@ -7,7 +7,7 @@
 
 #include "engine/kernels/parallel.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // A tile of the result fills three quarters of the vector registers. A block's share of `b` stays in the second cache.
@@ -125,7 +125,7 @@ void add_block(const float* a, const float* b, float* result, ProductSizes whole
 
 }  // namespace
 
-bool add_wide_product(const float* a, const float* b, float* result, ProductSizes sizes) {
+bool add_gemm(const float* a, const float* b, float* result, ProductSizes sizes) {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return false;
   const bool has_avx512 = __builtin_cpu_supports("avx512f");
   const int64_t across = (sizes.columns + kBlockColumns - 1) / kBlockColumns;
@@ -145,10 +145,10 @@ bool add_wide_product(const float* a, const float* b, float* result, ProductSize
   return true;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine
 
 #else
 
-bool tracescope::add_wide_product(const float*, const float*, float*, ProductSizes) { return false; }
+bool tracescope::add_gemm(const float*, const float*, float*, ProductSizes) { return false; }
 
 #endif

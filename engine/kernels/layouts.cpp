@@ -4,7 +4,7 @@
 
 #include "engine/kernels/rules.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 bool is_plain_layout(const Attrs& attrs) { return attrs.get<std::string>("data_format") == "NHWC"; }
@@ -93,4 +93,4 @@ Arrays kernel_in_either_layout(const KernelContext& context, decltype(OpDef::ker
   return results;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

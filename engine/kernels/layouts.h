@@ -2,7 +2,7 @@
 
 #include "engine/core/op_registry.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Which of an op's tensors are laid out as its `data_format` says.
 struct ImagePorts {
@@ -28,4 +28,4 @@ OpDef in_either_layout(decltype(OpDef::gradient) gradient = nullptr) {
 ValueInfos known_inputs(const ShapeContext& context);
 ValueInfos shapes_for(decltype(OpDef::shapes) rule, const Attrs& attrs, const ValueInfos& inputs);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

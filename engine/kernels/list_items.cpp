@@ -2,7 +2,7 @@
 
 #include "engine/kernels/rules.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 Array add_values(const Array& x, const Array& y) {
   if (x.dtype() == DType::kBool && y.dtype() == DType::kBool) return x;
@@ -76,4 +76,4 @@ Arrays concatenated_items(const Arrays& items, DType dtype, Shape row) {
   return {whole, Array::of(lengths)};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

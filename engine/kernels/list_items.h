@@ -5,7 +5,7 @@
 #include "engine/core/op_registry.h"
 #include "engine/core/tensor_list.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// An item that was never written reads as zeros, of the given shape or else that of the others.
 Array read_item(const TensorList& list, int64_t index, Shape shape);
@@ -25,4 +25,4 @@ Array row_of(const Array& whole, int64_t row);
 Shape without_leading(const Shape& whole);
 Shape with_leading(int64_t dim, const Shape& rest);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

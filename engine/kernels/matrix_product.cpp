@@ -5,7 +5,7 @@
 #include "engine/kernels/gemm.h"
 #include "engine/kernels/rules.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // Copying costs far less than the product, and spares three more instantiations of it per dtype.
@@ -40,8 +40,7 @@ template <typename T>
 void add_product(const T* a, const T* b, T* result, ProductSizes sizes) {
   if constexpr (std::is_same_v<T, float>) {
     constexpr int64_t kSmallestWideProduct = 4096;
-    if (sizes.rows * sizes.depth * sizes.columns >= kSmallestWideProduct && add_wide_product(a, b, result, sizes))
-      return;
+    if (sizes.rows * sizes.depth * sizes.columns >= kSmallestWideProduct && add_gemm(a, b, result, sizes)) return;
   }
   // Eigen rearranges all of `b` for each product, which a task of fewer rows would not repay.
   constexpr int64_t kFewestRows = 64;
@@ -79,4 +78,4 @@ void multiply_matrices(const Array& a, const Array& b, bool transpose_a, bool tr
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

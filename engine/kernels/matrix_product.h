@@ -2,7 +2,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct ProductSizes {
   int64_t rows;
@@ -19,4 +19,4 @@ void add_product(const T* a, const T* b, T* result, ProductSizes sizes);
 /// compile.
 void multiply_matrices(const Array& a, const Array& b, bool transpose_a, bool transpose_b, Array& result);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

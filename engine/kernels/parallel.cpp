@@ -11,7 +11,7 @@
 #include "engine/core/subnormals.h"
 #include "formats/system/system.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr int kMostThreads = 16;
@@ -101,4 +101,4 @@ KernelInterrupt::KernelInterrupt(std::stop_token stop) : previous_(std::exchange
 
 KernelInterrupt::~KernelInterrupt() { interrupt = std::move(previous_); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

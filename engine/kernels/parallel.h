@@ -4,7 +4,7 @@
 #include <functional>
 #include <stop_token>
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Calls `work(begin, end)` for stretches of at most `grain` that cover [0, count), on all cores, and waits for them.
 /// Thread-safe, may be nested, and safe after a fork: when the helper threads are busy or gone, the caller does it all.
@@ -27,4 +27,4 @@ class KernelInterrupt {
 /// Below this many elements, another thread costs more than it saves.
 inline constexpr int64_t kElementsPerTask = 32'768;
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

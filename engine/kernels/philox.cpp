@@ -8,7 +8,7 @@
 #include "engine/core/runtime.h"
 #include "engine/kernels/rules.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr uint32_t low_half(uint64_t value) { return static_cast<uint32_t>(value); }
@@ -138,4 +138,4 @@ int64_t PythonRandom::next_seed() {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

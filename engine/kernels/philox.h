@@ -6,7 +6,7 @@
 
 #include "engine/core/op_registry.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Philox 4x32-10 (Salmon and others, 2011): a counter-based generator, so any place in its stream is reached at once.
 class Philox {
@@ -67,4 +67,4 @@ class PythonRandom {
   std::mt19937 twister_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

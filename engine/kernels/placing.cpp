@@ -4,7 +4,7 @@
 #include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 bool ignores_bad_indices(const Attrs& attrs) {
   const auto& policy = attrs.get<std::string>("bad_indices_policy");
@@ -35,4 +35,4 @@ void accumulate_run(Array& to, int64_t to_offset, const Array& from, int64_t fro
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 
 #include "engine/core/op_registry.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Whether the node's `bad_indices_policy` asks to pass over an index that is out of range.
 bool ignores_bad_indices(const Attrs& attrs);
@@ -17,4 +17,4 @@ std::optional<int64_t> find_row(const Dims& dims, std::span<const int64_t> coord
 /// As `add_run`, for every dtype: bools are or-ed, strings are appended, and a narrow sum is rounded at once.
 void accumulate_run(Array& to, int64_t to_offset, const Array& from, int64_t from_offset, int64_t count);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

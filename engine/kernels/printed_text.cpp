@@ -8,7 +8,7 @@
 
 // The recursion here is as deep as the rank.
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 template <typename T>
@@ -123,4 +123,4 @@ std::string text_of_ends(const Array& array, int64_t count) { return TensorText(
 
 std::string text_of_start(const Array& array, int64_t count) { return TensorText(array, count, "").start(); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -2,7 +2,7 @@
 
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 int64_t resolve_axis(int64_t axis, int64_t rank) {
   require(axis >= -rank && axis < rank, "axis {} is out of range for rank {}", axis, rank);
@@ -187,4 +187,4 @@ void for_each_broadcast_run(const Array& x, const Array& y, const Array& result,
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/kernels/strided.h"
 #include "engine/kernels/vectorised.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// A possibly negative axis as an index below `rank`.
 int64_t resolve_axis(int64_t axis, int64_t rank);
@@ -137,4 +137,4 @@ Array summed(const Array& x, const Array& y);
 template <typename T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -4,7 +4,7 @@
 
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 View dense_view(const Dims& dims) {
   View view{0, Dims(dims.size())};
@@ -115,4 +115,4 @@ Array transposed(const Array& from, const Dims& permutation) {
   return extract_box(from, view, dims);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

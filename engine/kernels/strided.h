@@ -7,7 +7,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Where a box's elements lie in a buffer: the first one's index, and the distance between neighbours on each axis.
 struct View {
@@ -55,4 +55,4 @@ Array copied(const Array& from);
 Array filled_with(const Array& scalar, const Dims& dims);
 Array transposed(const Array& from, const Dims& permutation);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 #if defined(__x86_64__)
 template <typename Loop>
@@ -41,4 +41,4 @@ inline float branchless_exp(float x) {
   return series * std::bit_cast<float>(biased / 2 << 23) * std::bit_cast<float>((biased - biased / 2) << 23);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -3,7 +3,7 @@
 #include "engine/kernels/rules.h"
 #include "formats/graph/op_signature.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // Far above any real use, and small enough that no product of two overflows.
@@ -88,4 +88,4 @@ Attrs attrs_for(std::string_view type, const Attrs& attrs) {
   return shared;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

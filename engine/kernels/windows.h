@@ -6,7 +6,7 @@
 
 #include "engine/kernels/layouts.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The number of axes, counting the batch and the channels.
 inline constexpr int kImageRank = 4;
@@ -113,4 +113,4 @@ inline constexpr std::array<ImagePorts, 3> kConvolutionPorts = {
 /// The one that is sought starts as zeros.
 ConvolutionParts convolution_parts(const KernelContext& context, ConvolutionPart sought);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/topological_order.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 class FunctionLibrary::Rebuilder {
  public:
@@ -135,4 +135,4 @@ Array FunctionLibrary::constant(const std::string& name) const {
   return std::get<StoredTensor>(value).load();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

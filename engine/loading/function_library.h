@@ -7,7 +7,7 @@
 #include "engine/core/op_graph.h"
 #include "formats/graph/module.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The functions of a SavedModel, for `tf.saved_model.load`. Each is rebuilt on its first use into a body like those
 /// that tracing makes, so it can be called, traced into, differentiated and saved again. An op that a file may not run,
@@ -31,4 +31,4 @@ class FunctionLibrary {
   std::map<std::string, std::shared_ptr<OpGraph>> bodies_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 ModelRun::ModelRun(std::shared_ptr<const ModelFacts> analysed, uint64_t seed)
     : facts(std::move(analysed)),
@@ -32,4 +32,4 @@ std::string describe_missing_kernels(const std::map<std::string, int64_t>& count
   return text.empty() ? text : text + "The run stops there, unless that op's output is fed.";
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

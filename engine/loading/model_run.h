@@ -9,7 +9,7 @@
 #include "engine/core/runtime.h"
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 class RecordedCall;
 
@@ -49,4 +49,4 @@ struct ModelRun {
 /// Sentences that name them; empty if none is missing.
 std::string describe_missing_kernels(const std::map<std::string, int64_t>& counts);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

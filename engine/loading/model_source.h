@@ -7,7 +7,7 @@
 #include "formats/graph/module.h"
 #include "formats/reader/graph_file.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Where a graph to be run comes from. What it points and refers to must outlive it.
 struct ModelSource {
@@ -20,4 +20,4 @@ struct ModelSource {
   bool is_traced_call = false;                  ///< It has its trace's outputs, and its ops with effects run unasked.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -12,7 +12,7 @@
 #include "formats/proto/saved_model.pb.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 class ServingGraph {
@@ -139,4 +139,4 @@ void write_saved_model(const std::filesystem::path& folder, const ModelParts& pa
   std::filesystem::remove(folder / "fingerprint.pb", ignored);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

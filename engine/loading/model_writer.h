@@ -10,7 +10,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct ModelParts {
   /// An eager tensor that a function captured, or a variable's handle.
@@ -37,4 +37,4 @@ struct ModelParts {
 /// FormatError and FileError.
 void write_saved_model(const std::filesystem::path& folder, const ModelParts& parts);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -12,7 +12,7 @@
 #include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 struct OpaqueState {
@@ -150,4 +150,4 @@ void RecordedCall::compare(const Expected& expected, const Array& value) {
                       then.sample.number_at(worst)));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 #include "formats/graph/flat_graph.h"
 #include "formats/trace/kept_call.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Whether a replay works the op out for itself. A recording keeps the outputs of all others.
 bool is_computed_by_replay(std::string_view op);
@@ -71,4 +71,4 @@ class RecordedCall : public OutsideOps {
   bool has_sampled_ = false;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -12,7 +12,7 @@
 #include "formats/trace/kept_call.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 RunBuilder::RunBuilder(const ModelSource& source, ModelRun& run, ModelNames names)
     : source_(source), run_(run), flat_(*run.flat), interface_(run.facts->interface()), names_(std::move(names)) {
@@ -253,4 +253,4 @@ void RunBuilder::finish(const std::filesystem::path& checkpoint, const std::stop
   survey();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -11,7 +11,7 @@
 #include "formats/facts/graph_interface.h"
 #include "formats/facts/model_names.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Sets a ModelRun up: choose targets, feed, fill, finish, in that order. The source and the run must outlive it.
 /// Its methods throw UsageError, FileError or EngineError.
@@ -64,4 +64,4 @@ class RunBuilder {
   bool runs_whole_graph_ = false;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -13,7 +13,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 namespace fs = std::filesystem;
@@ -299,4 +299,4 @@ LoadedVariables load_variables(const ModelSource& source, const fs::path& checkp
   return StateLoader(source, std::move(needed), runtime, stop).load(checkpoint);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "engine/loading/model_source.h"
 #include "engine/run/pruning.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The folder that the model is, or lies in.
 std::filesystem::path folder_of(const ModelSource& source);
@@ -35,4 +35,4 @@ struct LoadedVariables {
 LoadedVariables load_variables(const ModelSource& source, const std::filesystem::path& checkpoint, ResourceNames needed,
                                Runtime& runtime, const std::stop_token& stop);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -4,7 +4,7 @@
 #include "engine/tracing/graph_import.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Restore and RestoreSlice, which go with the first format, are a RestoreV2 of one key.
@@ -70,4 +70,4 @@ SetupGraph::SetupGraph(const Module& module, std::span<const NodeId> targets, st
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

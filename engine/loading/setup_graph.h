@@ -8,7 +8,7 @@
 #include "engine/run/pruning.h"
 #include "formats/graph/module.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The ops of a model that restore or initialise, cut down to those that fill certain variables and tables.
 struct SetupGraph {
@@ -23,4 +23,4 @@ struct SetupGraph {
   std::vector<std::string> keys;  ///< That it reads from a checkpoint, as far as they are constants.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -11,7 +11,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/kept_call.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// The edge out of the op that first gave what `op` takes at `input`. It comes from kNoOp if there is none.
@@ -169,4 +169,4 @@ Array WeightReader::read_saved(const Weight& weight) {
   return weight.type.dtype == DType::kInvalid ? value : value.converted(weight.type.dtype);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "formats/checkpoint/checkpoint.h"
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The value that a constant op holds. Throws FormatError.
 Array read_constant(const FlatGraph& flat, OpId op);
@@ -60,4 +60,4 @@ class WeightReader {
   std::multimap<std::string, Place> places_;  ///< By the variable's shared name, in the order of the Savers.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

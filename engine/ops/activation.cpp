@@ -10,7 +10,7 @@
 #include "engine/ops/families.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr double kSeluScale = 1.0507009873554805;
@@ -179,4 +179,4 @@ Tensor gelu(const Operand& features, bool approximate, Name name) {
   return half * (1.0 + op("Tanh", {std::sqrt(2 / std::numbers::pi) * (x + cubic_weight * op("Pow", {x, 3}))}));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

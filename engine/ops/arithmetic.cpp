@@ -9,7 +9,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 template <auto kCombine>
@@ -247,4 +247,4 @@ void register_arithmetic_ops(OpRegistry& ops) {
                  [](const GradientContext& context) { return Tensors(context.inputs.size(), context.gradient()); }};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 #include "engine/kernels/declared_types.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 template <auto kCombine>
@@ -84,4 +84,4 @@ void register_bit_ops(OpRegistry& ops) {
   ops["FakeQuantWithMinMaxArgs"] = ops["FakeQuantWithMinMaxVars"] = {same_as_first_input, fake_quantization_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 template <typename Compare>
@@ -146,4 +146,4 @@ Tensor logical_xor(const Operand& x, const Operand& y, Name name) {
             name.empty() ? "LogicalXor" : name);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -13,7 +13,7 @@
 #include "engine/tracing/call.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// The shapes that the node declares, if it declares one for each output.
@@ -109,4 +109,4 @@ void register_control_ops(OpRegistry& ops) {
       [](const GradientContext& context) { return Tensors{op("OptionalFromValue", {context.gradients})}; }};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // Patches are made a block at a time, of about this many elements.
@@ -241,4 +241,4 @@ void register_convolution_ops(OpRegistry& ops) {
   ops["ExtractVolumePatches"] = {patches_shape<kVolumeRank>, patches_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

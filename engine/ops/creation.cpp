@@ -10,7 +10,7 @@
 #include "engine/ops/families.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // TensorFlow writes zeros and ones of fewer elements as one constant, and larger ones as a Fill.
@@ -339,4 +339,4 @@ Tensor linspace(const Operand& start, const Operand& stop, const Operand& count,
   return op("Slice", {all, origin, size});
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -3,7 +3,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 ValueInfos passed_shape(const ShapeContext& context) { return {context.passed_on(0)}; }
@@ -39,4 +39,4 @@ void register_dataflow_ops(OpRegistry& ops) {
   ops["ControlTrigger"] = ops.at("NoOp");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -8,7 +8,7 @@
 #include "engine/ops/families.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using RandomPositions = decltype(Runtime::random_positions);
@@ -270,4 +270,4 @@ void register_dataset_function_ops(OpRegistry& ops) {
   ops["DatasetToSingleElement"] = {element_shapes, single_element_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

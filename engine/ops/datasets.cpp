@@ -8,7 +8,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// What a shuffle or a cache keeps from one pass to the next.
@@ -328,4 +328,4 @@ void register_dataset_ops(OpRegistry& ops) {
     define(type, [](Context /*context*/) { return Arrays{make_handle(PassMemory())}; });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 #include "engine/kernels/windows.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 Shape convolved_shape(const Attrs& attrs, const Shape& image, const Shape& filter) {
@@ -80,4 +80,4 @@ void register_depthwise_ops(OpRegistry& ops) {
   ops["DepthwiseConv2dNativeBackpropFilter"] = depthwise_op<kFilterPart>();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/kernels/windows.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr int64_t kBoxNumbers = 4;
@@ -303,4 +303,4 @@ void register_detection_ops(OpRegistry& ops) {
   ops["CropAndResize"] = {crops_shape, crops_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 
 #include "engine/kernels/rules.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Diagonal 0 is the main one, and those above it are positive.
@@ -182,4 +182,4 @@ void register_diagonal_ops(OpRegistry& ops) {
   ops["DiagPart"] = {tensor_diagonal_part_shape, tensor_diagonal_part_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -2,9 +2,9 @@
 
 #include "engine/core/op_registry.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// A part of the linear algebra family that needs no Eigen. Gradient rules that are already registered stay.
 void register_diagonal_ops(OpRegistry& ops);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr std::string_view kEllipsis = "...";
@@ -294,4 +294,4 @@ Tensor einsum(const std::string& equation, const std::vector<Operand>& inputs, N
   return product;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -3,7 +3,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// TensorFlow lets no gradient through these.
@@ -78,4 +78,4 @@ const OpRegistry& op_registry() {
   return registry;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -2,7 +2,7 @@
 
 #include "engine/core/op_registry.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 void register_activation_ops(OpRegistry& ops);
 void register_arithmetic_ops(OpRegistry& ops);
@@ -54,4 +54,4 @@ void register_variable_ops(OpRegistry& ops);
 /// After all the others.
 void register_older_forms(OpRegistry& ops);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 int64_t batch_rank(const Attrs& attrs, const Shape& indices) {
@@ -223,4 +223,4 @@ Tensor boolean_mask(const Operand& x, const Operand& mask, int64_t axis, Name na
   return gather(flat, op("Squeeze", {positions}, Attrs().set("squeeze_dims", Dims{1})), axis);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

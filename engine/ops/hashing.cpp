@@ -7,7 +7,7 @@
 #include "engine/kernels/text/string_hashes.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 template <typename Hash>
@@ -153,4 +153,4 @@ void register_hashing_ops(OpRegistry& ops) {
   ops["SparseCross"] = {feature_cross_shape, feature_cross_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "engine/kernels/windows.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // Places are computed as floats, which tell whole numbers apart only up to here.
@@ -403,4 +403,4 @@ void register_image_ops(OpRegistry& ops) {
   ops["BatchToSpaceND"] = {batch_shape<false>, batch_kernel<false>};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -4,7 +4,7 @@
 #include "engine/core/op_graph.h"
 #include "engine/ops.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// The three index vectors and five masks that stand for `x[...]`.
@@ -109,4 +109,4 @@ Variable assign_slice(const Variable& variable, const Tensor& slice, const std::
   return variable.update("ResourceStridedSliceAssign", std::move(inputs), std::move(attrs), name);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

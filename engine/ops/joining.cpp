@@ -6,7 +6,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// What is known of the first `count` inputs' elements, laid end to end.
@@ -277,4 +277,4 @@ Tensors split(const Operand& x, const Operand& count_or_sizes, const Operand& ax
   return apply_op("SplitV", {x, sizes, axis}, Attrs().set("num_split", sizes.shape().dim(0)), name).outputs;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

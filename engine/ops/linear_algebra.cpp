@@ -15,7 +15,7 @@
 #include "engine/ops/diagonals.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 template <typename T>
@@ -477,4 +477,4 @@ void register_linear_algebra_ops(OpRegistry& ops) {
   register_diagonal_ops(ops);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

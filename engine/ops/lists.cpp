@@ -10,7 +10,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 DType element_dtype(const Attrs& attrs) { return attrs.get<DType>("element_dtype"); }
@@ -313,4 +313,4 @@ Operand element_shape(const Shape& shape) {
   return shape.rank() == 0 ? Operand(convert(Dims(), {.dtype = DType::kInt32})) : shape.dims();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 ValueInfos dense_shape(const ShapeContext& context) {
@@ -169,4 +169,4 @@ Tensor sigmoid_cross_entropy(const Operand& labels, const Operand& logits, Name 
   return add(linear, op("Log1p", {op("Exp", {negative_size})}), scope.name());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// MatMul and BatchMatMul name the same flags differently.
@@ -177,4 +177,4 @@ Tensor tensordot(const Operand& a, const Operand& b, const Dims& a_axes, const D
   return product;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

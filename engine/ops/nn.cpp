@@ -11,7 +11,7 @@
 #include "engine/ops/families.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 ValueInfos softmax_shape(const ShapeContext& context) {
@@ -163,4 +163,4 @@ Tensor dropout(const Operand& x, const Operand& rate, const Operand& noise_shape
   return kept;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

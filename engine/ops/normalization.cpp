@@ -6,7 +6,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using PerChannel = std::vector<float>;
@@ -188,4 +188,4 @@ void register_normalization_ops(OpRegistry& ops) {
   ops["LRN"] = {[](const ShapeContext& context) { return ValueInfos{context.with_rank(0, 4)}; }, local_response_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

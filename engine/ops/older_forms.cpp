@@ -4,7 +4,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// How to say one op as another.
@@ -84,4 +84,4 @@ void register_older_forms(OpRegistry& ops) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

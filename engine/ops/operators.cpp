@@ -4,7 +4,7 @@
 #include "engine/ops.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// For `x + y`, where an eager `y` is left for the op itself to capture.
@@ -121,4 +121,4 @@ Tensor clip_by_norm(const Operand& x, const Operand& limit, const Operand& axes,
   return op("Identity", {scaled / op("Maximum", {length, bound})}, {}, scope.name());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

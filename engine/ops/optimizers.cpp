@@ -7,7 +7,7 @@
 #include "engine/ops/families.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// A tensor or scalar in an optimiser's formula. Every operation rounds to the variable's own type, and the rules keep
@@ -133,4 +133,4 @@ void register_optimizer_ops(OpRegistry& ops) {
   add_optimizer<rms_prop, StepInputs{3, 7}>(ops, "RMSProp");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 #include "engine/ops/families.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 template <bool kRemoves>
@@ -102,4 +102,4 @@ void register_padding_ops(OpRegistry& ops) {
   ops["MirrorPadGrad"] = {pad_shape<true>, mirror_fold_kernel, mirror_gradient<false>};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

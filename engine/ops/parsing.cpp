@@ -10,7 +10,7 @@
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // An example holds its features, they hold map entries, and a feature's list holds values, each in this field.
@@ -319,4 +319,4 @@ void register_parsing_ops(OpRegistry& ops) {
   ops["DecodePaddedRaw"] = {decode_padded_shape, decode_bytes_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 Windows pooling_windows(const Attrs& attrs, const Shape& image) {
@@ -294,4 +294,4 @@ void register_pooling_ops(OpRegistry& ops) {
   ops["AvgPool3DGrad"] = in_either_layout<mean_unpool_shape<kVolumeRank>, mean_unpool_kernel, kSizesAndImage>();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 struct PrintCount {
@@ -83,4 +83,4 @@ OpResult print(const std::string& format, const std::vector<Operand>& values, co
       Attrs().set("output_stream", std::string(options.to_stderr ? "stderr" : "stdout")).set("end", options.end), name);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

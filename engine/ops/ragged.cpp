@@ -7,7 +7,7 @@
 #include "engine/kernels/text/row_splits.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// The shape of one of a ragged tensor's flat values.
@@ -469,4 +469,4 @@ void register_ragged_ops(OpRegistry& ops) {
   ops["Bucketize"] = {same_as_first_input, bucketize_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -13,7 +13,7 @@
 #include "engine/ops/families.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr int64_t kSeedModulus = 2147483647;
@@ -208,4 +208,4 @@ Tensor random_uniform(const Operand& shape, const Operand& low, const Operand& h
   return is_python_int(low, 0) ? op("Mul", {unit, max}) : add(unit * (max - min), min, scope.name());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 Dims with_reduced_axes(const Dims& dims, const Dims& axes, bool keep) {
@@ -264,4 +264,4 @@ Tensor reduce(std::string_view type, const Operand& x, const Operand& axis, bool
   return result;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

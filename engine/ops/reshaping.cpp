@@ -6,7 +6,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 ValueInfos identity_shape(const ShapeContext& context) {
@@ -232,4 +232,4 @@ Tensor transpose(const Operand& x, const Operand& permutation, Name name) {
   return op("Transpose", {input, reversed}, {}, scope.name());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

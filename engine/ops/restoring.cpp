@@ -4,7 +4,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 ValueInfos restore_shape(const ShapeContext& context) { return ValueInfos(context.attrs.list<DType>("dtypes").size()); }
@@ -32,4 +32,4 @@ Arrays restore_kernel(const KernelContext& context) {
 
 void register_restoring_ops(OpRegistry& ops) { ops["RestoreV2"] = {restore_shape, restore_kernel}; }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

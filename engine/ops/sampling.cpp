@@ -8,7 +8,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // A generator's variable starts with the two words of the counter, and then the key.
@@ -123,4 +123,4 @@ void register_sampling_ops(OpRegistry& ops) {
   ops["RngReadAndSkip"] = {read_and_skip_shape, read_and_skip_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/ops/families.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// The last axis of `indices` holds the leading coordinates of a box of `whole`; `updates` has one such box for each.
@@ -130,4 +130,4 @@ void register_scattering_ops(OpRegistry& ops) {
   ops["DynamicStitch"] = {stitch_shape, stitch_kernel, stitch_gradient};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Passes over NaN.
@@ -135,4 +135,4 @@ void register_segment_ops(OpRegistry& ops) {
   ops["UnsortedSegmentMin"] = {unsorted_segments_shape, unsorted_segments_kernel<UnsortedExtreme<false>>};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 ValueInfos band_shape(const ShapeContext& context) {
@@ -131,4 +131,4 @@ void register_selection_ops(OpRegistry& ops) {
                          in_top_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 ValueInfo sizes_of(const Shape& shape) {
@@ -101,4 +101,4 @@ Tensor rank_of(const Operand& x, Name name) {
   return op("Rank", {input}, {}, scope.name());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "engine/ops/families.h"
 #include "formats/graph/op_signature.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using ShapeRule = decltype(OpDef::shapes);
@@ -416,4 +416,4 @@ const OpDef* find_shape_rule(std::string_view type) {
                                                                                                           : nullptr;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// What a strided slice takes from each axis of its input.
@@ -227,4 +227,4 @@ void register_slicing_ops(OpRegistry& ops) {
   ops["Slice"] = {slice_shape, slice_kernel, slice_gradient};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

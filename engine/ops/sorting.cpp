@@ -9,7 +9,7 @@
 #include "engine/ops.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 ValueInfos top_shape(const ShapeContext& context) {
@@ -93,4 +93,4 @@ void register_sorting_ops(OpRegistry& ops) {
   ops["ListDiff"] = {difference_shape, difference_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 void require_sparse_dims(const Dims& dims) {
@@ -231,4 +231,4 @@ void register_sparse_ops(OpRegistry& ops) {
   register_sparse_arithmetic_ops(ops);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

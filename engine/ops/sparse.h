@@ -5,7 +5,7 @@
 
 #include "engine/kernels/rules.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Either may be kNone.
 struct SparseSizes {
@@ -45,4 +45,4 @@ struct SparseEntries {
 
 void register_sparse_arithmetic_ops(OpRegistry& ops);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

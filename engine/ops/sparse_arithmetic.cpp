@@ -4,7 +4,7 @@
 
 #include "engine/ops/sparse.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 enum class RowCombiner { kSum, kMean, kSqrtN };
@@ -233,4 +233,4 @@ void register_sparse_arithmetic_ops(OpRegistry& ops) {
                                 [](const KernelContext& context) { return combine_with_dense(context, "Div"); }};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 #include "engine/ops.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 Tensor norm(const Operand& x, double order, const std::optional<Dims>& axes, bool keepdims, Name name) {
   const NameScope scope(name, "norm");
@@ -77,4 +77,4 @@ Tensors moments(const Operand& x, const Dims& axes, bool keepdims, Name name) {
   return both;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

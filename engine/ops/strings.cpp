@@ -5,7 +5,7 @@
 #include "engine/kernels/text/unicode.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// `map(text)` for each string of the first input.
@@ -231,4 +231,4 @@ void register_string_ops(OpRegistry& ops) {
   ops["StringUpper"] = {same_as_first_input, letter_case_kernel<true>};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

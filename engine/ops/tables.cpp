@@ -7,7 +7,7 @@
 #include "engine/ops/families.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 enum class TableKind { kImmutable, kMutable, kDense };
@@ -182,8 +182,8 @@ Array vocabulary_column(const std::vector<std::string_view>& lines, const Vocabu
   }
   Array fields(DType::kString, {std::ssize(lines)});
   for (size_t line = 0; line < lines.size(); ++line) {
-    const auto parts =
-        column == VocabularyFormat::kWholeLine ? std::vector{lines[line]} : split(lines[line], format.delimiter[0]);
+    const auto parts = column == VocabularyFormat::kWholeLine ? std::vector{lines[line]}
+                                                              : formats::split(lines[line], format.delimiter[0]);
     require(column < std::ssize(parts), "line {} has no column {}", line + 1, column);
     fields.elements<std::string>()[line] = parts[std::max<int64_t>(column, 0)];
   }
@@ -247,4 +247,4 @@ void register_table_ops(OpRegistry& ops) {
   ops["LookupTableRemoveV2"] = {no_outputs, table_remove_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

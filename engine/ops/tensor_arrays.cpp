@@ -5,7 +5,7 @@
 #include "engine/kernels/rules.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Each item may be written once, and not after it was read.
@@ -193,4 +193,4 @@ void register_tensor_array_ops(OpRegistry& ops) {
   ops["StackPopV2"] = {[](const ShapeContext& /*context*/) { return ValueInfos(1); }, stack_pop_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 #include "engine/kernels/text/unicode.h"
 #include "engine/ops/families.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// The pattern and the rewrite are scalar inputs, or attributes in the static forms of the ops.
@@ -294,4 +294,4 @@ void register_text_ops(OpRegistry& ops) {
   ops["UnicodeEncode"] = {unicode_encode_shape, unicode_encode_kernel};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

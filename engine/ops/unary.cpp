@@ -12,7 +12,7 @@
 #include "engine/ops/families.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr auto kNegate = []<typename T>(T x) { return -Wrapping<T>(x); };
@@ -287,4 +287,4 @@ Tensor cast(const Operand& x, DType dtype, Name name) {
   return source.dtype() == dtype ? source : op("Cast", {source}, Attrs().set("DstT", dtype), scope.name());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -8,7 +8,7 @@
 #include "engine/ops/families.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr const char* kDefaultContainer = "localhost";
@@ -139,4 +139,4 @@ void register_variable_ops(OpRegistry& ops) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

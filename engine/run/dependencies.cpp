@@ -3,7 +3,7 @@
 #include "engine/run/plan.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 Dependencies::Dependencies(OpGraph& root, bool heeds_root_controls) {
   for (std::vector<OpGraph*> pending = {&root}; !pending.empty();) {
@@ -109,4 +109,4 @@ std::vector<Dependencies::Vertex> Dependencies::mark_sources(Vertex from, Marks&
   return found;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

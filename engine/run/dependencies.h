@@ -5,7 +5,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// What each op and tensor is computed from, in a graph and all the functions that it reaches. A call is looked
 /// through: its output depends on the body's result, and the body's parameter on the call's input. Control edges count
@@ -65,4 +65,4 @@ class Dependencies {
   Marks runs_bodies_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

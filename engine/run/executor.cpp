@@ -4,7 +4,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using Kind = Plan::Kind;
@@ -247,4 +247,4 @@ void Executor::for_each_value(const std::function<void(const Array&)>& visit) co
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -8,7 +8,7 @@
 #include "engine/run/outside_ops.h"
 #include "engine/run/plan.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Calls, branches and loops may nest this deeply.
 inline constexpr size_t kMaxCallDepth = 1000;
@@ -93,4 +93,4 @@ class Executor {
 /// Whether a value selects the `then` branch or continues a loop.
 bool is_true(const Array& condition);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

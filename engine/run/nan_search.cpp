@@ -4,7 +4,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 NanSearch::Taint NanSearch::taint_of(const Array& value) const {
   const auto found = taints_.find(value.data());
@@ -131,4 +131,4 @@ std::optional<NanSearch::Origin> NanSearch::conclude(bool has_finished) {
   return found != origins_.end() ? std::optional(*found) : std::nullopt;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

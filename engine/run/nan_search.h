@@ -9,7 +9,7 @@
 #include "engine/run/stepper.h"
 #include "formats/values/array_statistics.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Follows each NaN and infinity of one run from where it arose, tensor by tensor, to learn which of them matters.
 /// It must see every step, in order. Not thread-safe.
@@ -64,4 +64,4 @@ class NanSearch {
   bool has_results_ = false;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -8,7 +8,7 @@
 #include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using NamedValues = std::vector<std::pair<std::string, const Array*>>;
@@ -112,4 +112,4 @@ std::string worst_element_text(const Array& array) {
                            : fmt::format("[{}] = {}", fmt::join(coordinates_of(array.dims(), index), ", "), number);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

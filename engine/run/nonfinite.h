@@ -7,7 +7,7 @@
 #include "engine/run/stepper.h"
 #include "formats/values/array_statistics.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// An element that is NaN or infinite, at the step where it arose.
 struct NonFinite {
@@ -42,4 +42,4 @@ std::optional<NonFinite> describe_nonfinite(const Stepper::Entry& entry, Finiten
 /// "[3, 2] = nan" for the first of the array's worst elements; empty if all are finite.
 std::string worst_element_text(const Array& array);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Stands between an executor and the ops whose outputs come from outside or from chance, to record those outputs or
 /// to feed recorded ones back. It is called on the executor's thread.
@@ -21,4 +21,4 @@ class OutsideOps {
                                            const std::function<Arrays()>& compute) = 0;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

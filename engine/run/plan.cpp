@@ -3,7 +3,7 @@
 #include "engine/run/schedule.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 Plan::Kind kind_of(const OpGraph& graph, const OpNode& node) {
@@ -104,4 +104,4 @@ const Plan& plan_of(const OpGraph& body) {
   return *plan;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

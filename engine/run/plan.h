@@ -5,7 +5,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The type of a node that a run was found not to need. It orders the nodes around it, and is itself no step.
 inline constexpr std::string_view kLeftOutOp = "_LeftOut";
@@ -53,4 +53,4 @@ const Plan& plan_of(const OpGraph& body);
 /// The functions that a call, branch or loop may run, each with the role by which a picture names it.
 std::vector<std::pair<std::string, std::string>> bodies_of(const OpGraph& graph, const OpNode& node);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

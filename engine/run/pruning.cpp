@@ -6,7 +6,7 @@
 #include "engine/run/run_setup.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using Vertex = Dependencies::Vertex;
@@ -176,4 +176,4 @@ ResourceNames prune_to_resources(OpGraph& root, ResourceNames& needed) {
   return filled;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 
 #include "engine/run/dependencies.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Variables and tables, by the shared names that they are declared with.
 using ResourceNames = std::set<std::string>;
@@ -27,4 +27,4 @@ void prune_behind_feeds(OpGraph& root, std::span<const Dependencies::Place> cut,
 /// read are added to `needed`. Returns the ones that it fills.
 ResourceNames prune_to_resources(OpGraph& root, ResourceNames& needed);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

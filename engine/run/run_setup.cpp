@@ -7,7 +7,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 void make_constant(OpNode& node, const Array& value) {
@@ -151,4 +151,4 @@ std::vector<std::string> run_leniently(const OpGraph& graph, Runtime& runtime, c
   return failures;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

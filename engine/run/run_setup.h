@@ -11,7 +11,7 @@
 #include "engine/core/op_graph.h"
 #include "engine/core/runtime.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Makes the tensor a constant, so that nothing behind it runs for its sake. The graph must not have been planned yet.
 void feed_tensor(OpGraph& graph, Endpoint tensor, const Array& value);
@@ -40,4 +40,4 @@ void preload_constant(OpNode& node);
 /// Runs the graph's `control_outputs` as far as it can, and returns the message of each op that failed.
 std::vector<std::string> run_leniently(const OpGraph& graph, Runtime& runtime, const std::stop_token& stop);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 bool is_enter(const OpNode& node) { return op_traits(node.type).control == ControlKind::kEnter; }
@@ -168,4 +168,4 @@ Schedule::Schedule(const OpGraph& graph, std::span<const Endpoint> feeds, std::s
   scheduler.finish(*this);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

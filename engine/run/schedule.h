@@ -5,7 +5,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The nodes that one run needs, in the order in which they run: program order, except that a node waits for its
 /// inputs, a constant or variable comes just before its first use, and a TensorFlow 1 loop is in one piece.
@@ -26,4 +26,4 @@ struct Schedule {
   std::vector<int32_t> entered_loops;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -2,7 +2,7 @@
 
 #include "engine/run/executor.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 Session::Session(std::shared_ptr<OpGraph> graph) : graph_(std::move(graph)) {
   runtime_.print = eager_runtime().print;
@@ -37,4 +37,4 @@ Arrays Session::run(const Tensors& fetches, const std::vector<std::pair<Tensor, 
   return Executor(plan, std::move(values), runtime_).finish();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/core/op_graph.h"
 #include "engine/core/runtime.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Runs parts of an explicit graph, as in TensorFlow 1. It owns the values of the graph's variables, and the graph may
 /// go on growing. Not thread-safe.
@@ -26,4 +26,4 @@ class Session {
   Runtime runtime_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -4,7 +4,7 @@
 
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr double kFirstSecondsBetweenSnapshots = 0.002;
@@ -170,4 +170,4 @@ void Stepper::jump_towards(int64_t target) {
   position_ = first_entry_ = snapshot.position;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 
 #include "engine/run/executor.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// What a stepper may hold beyond the run's own values. With zeros, it keeps only the latest step.
 struct HistoryBudget {
@@ -95,4 +95,4 @@ class Stepper {
   double seconds_since_snapshot_ = 0;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -10,7 +10,7 @@
 #include "engine/run/executor.h"
 #include "engine/tracing/shape_inference.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Differentiating a body makes two more: a forward one that also returns the intermediate values, and a backward one
 /// that takes them. A second derivative flows through those extra outputs, so it differentiates the forward body.
@@ -239,4 +239,4 @@ Tensors call_gradient(const GradientContext& context) {
   return call_backward(backward, graph.outputs_of(call), context.gradients);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 class OutsideOps;
 
@@ -17,4 +17,4 @@ Tensors call_body(const std::shared_ptr<OpGraph>& body, const Tensors& inputs, O
 /// The rule of the call ops. It redirects the node to a body that also returns what the backward pass needs.
 Tensors call_gradient(const GradientContext& context);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

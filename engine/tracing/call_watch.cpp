@@ -5,7 +5,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// A result may be a list of tensors, as a TensorArray's is.
@@ -88,4 +88,4 @@ CallEnding CallWatch::take_ending(std::span<const Tensor> results) {
   return ending;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 #include "engine/run/outside_ops.h"
 #include "formats/trace/kept_call.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// Looks on while one eager call runs, and holds what a replay of it would need. It shares the values and copies none.
 /// For the calling thread, which must hold the engine's lock.
@@ -44,4 +44,4 @@ class CallWatch : public OutsideOps {
   int64_t most_bytes_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

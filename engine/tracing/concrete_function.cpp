@@ -5,7 +5,7 @@
 #include "engine/tracing/call_watch.h"
 #include "engine/tracing/recording.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 Tensors ConcreteFunction::call(Tensors arguments, bool traced) const {
   if (arguments.size() != graph->parameters.size()) {
@@ -39,4 +39,4 @@ Tensors ConcreteFunction::call(Tensors arguments, bool traced) const {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -4,7 +4,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// One trace of a function. It does not change once it is in a cache.
 class ConcreteFunction {
@@ -27,4 +27,4 @@ class ConcreteFunction {
   bool created_variables = false;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -1,6 +1,6 @@
 #include "engine/tracing/function.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 using Kind = ArgumentType::Kind;
 
@@ -59,4 +59,4 @@ TraceCache make_trace_cache(std::string name, const std::vector<std::string>& pa
   return {std::move(description), declared.arguments().signature};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -13,7 +13,7 @@
 
 #include "engine/tracing/trace_cache.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct FunctionOptions {
   /// One spec for each of the first parameters.
@@ -135,4 +135,4 @@ Function<Body> function(std::string name, std::vector<std::string> parameters, B
   return {std::move(cache), std::move(parameters), std::move(body), std::move(options)};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

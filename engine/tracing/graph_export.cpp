@@ -8,7 +8,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/withheld_arrays.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // What TensorFlow 2.19 writes. A reader uses these to choose the behaviour of old ops.
@@ -192,4 +192,4 @@ std::map<std::string, std::vector<SourceLine>, std::less<>> source_lines(const O
   return lines;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

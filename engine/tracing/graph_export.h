@@ -6,7 +6,7 @@
 
 #include "engine/core/op_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 enum class Annotations {
   kNone,
@@ -28,4 +28,4 @@ std::string to_node_def(const OpGraph& graph, NodeId node);
 /// The line that made each node of that GraphDef, as TraceRecord::lines wants them.
 std::map<std::string, std::vector<SourceLine>, std::less<>> source_lines(const OpGraph& graph);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -11,7 +11,7 @@
 #include "formats/graph/topological_order.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// The variants that TensorFlow's compilers make of If and While mean the same as those.
@@ -264,4 +264,4 @@ std::vector<NodeId> import_graph(const Module& module, std::string_view name,
   return ids;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

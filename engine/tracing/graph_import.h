@@ -7,7 +7,7 @@
 #include "engine/core/op_graph.h"
 #include "formats/graph/module.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// One node of one of the module's graphs, with default attributes filled in.
 OpNode load_node(const Module& module, const Graph& source, NodeId id);
@@ -23,4 +23,4 @@ std::shared_ptr<OpGraph> load_graph(const Module& module, const Graph& root);
 std::vector<NodeId> import_graph(const Module& module, std::string_view name,
                                  const std::map<std::string, Tensor>& input_map);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -14,7 +14,7 @@
 #include "formats/system/system.h"
 #include "formats/trace/run_files.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 constexpr std::string_view kRecordedEngine = "built-in engine";
@@ -282,4 +282,4 @@ void Recording::error(const ErrorRecord& error) {
   write([&] { writer_->add(error); });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

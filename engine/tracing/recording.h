@@ -12,7 +12,7 @@
 #include "formats/trace/model_notes.h"
 #include "formats/trace/trace_writer.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 class CallWatch;
 class ConcreteFunction;
@@ -128,4 +128,4 @@ class Recording {
 /// A trace file with just these traces of one function, whether or not a recording is active. Throws FileError.
 void write_history(const std::filesystem::path& path, std::span<const std::shared_ptr<ConcreteFunction>> traces);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

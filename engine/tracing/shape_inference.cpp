@@ -3,7 +3,7 @@
 #include "engine/run/plan.h"
 #include "engine/tracing/type_flow.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // Calls may multiply at each level. Beyond these limits, the shapes of a body's own trace are used.
@@ -92,4 +92,4 @@ ValueInfos infer_results(const OpGraph& body, const ValueInfos& inputs) {
   return flow_types(call, inputs, budget);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -14,7 +14,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/values/signature_match.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 std::atomic<bool> run_eagerly = false;
@@ -191,4 +191,4 @@ void TraceCache::record_rejection(std::string reason) const {
   if (Recording* recording = Recording::active()) recording->rejection(id_, description_, std::move(reason));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -11,7 +11,7 @@
 #include "engine/building/operand.h"
 #include "engine/tracing/concrete_function.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// One tensor or variable of a call, in the order of `graph_inputs(signature)`.
 struct CallInput {
@@ -83,4 +83,4 @@ bool functions_run_eagerly();
 /// SavedModel thus holds Python's values as they are when it is saved.
 void trace_for_saving(bool enabled);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

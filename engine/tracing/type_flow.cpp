@@ -3,7 +3,7 @@
 #include "engine/core/evaluate.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 // A loop's shapes only ever get vaguer, which takes a round for each variable that passes the vagueness on.
@@ -126,4 +126,4 @@ ValueInfos flow_types(FlowScope& scope, const ValueInfos& arguments, int64_t& bu
   return scope.results();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

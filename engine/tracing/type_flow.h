@@ -9,7 +9,7 @@
 #include "engine/core/op_graph.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// One graph, or one use of a body, as `flow_types` sees it.
 class FlowScope {
@@ -55,4 +55,4 @@ bool relax_list(ValueInfo& list, const ValueInfo& other);
 /// It recurses as deep as the scopes offer bodies.
 ValueInfos flow_types(FlowScope& scope, const ValueInfos& arguments, int64_t& budget);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

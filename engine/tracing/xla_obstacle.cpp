@@ -2,7 +2,7 @@
 
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 bool has_xla_kernel(const OpGraph& graph, const OpNode& node) {
@@ -34,4 +34,4 @@ std::string find_xla_obstacle(const OpGraph& body) {
   return "";
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -9,7 +9,7 @@
 #include "formats/system/error.h"
 #include "formats/system/system.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 using namespace std::chrono_literals;
@@ -105,4 +105,4 @@ Hdf5File list_hdf5(const std::filesystem::path& path, const Bytes& whole, const 
   return file;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

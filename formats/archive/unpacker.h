@@ -13,7 +13,7 @@
 #include "formats/reader/foreign_tensor.h"
 #include "formats/system/bytes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 class ScratchFolder;
 
@@ -40,4 +40,4 @@ struct Hdf5File {
 /// `part` is an HDF5 file that lies in `whole`, the content of the file at `path`. No link is followed.
 Hdf5File list_hdf5(const std::filesystem::path& path, const Bytes& whole, const Bytes& part);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// Null if the file is damaged.
@@ -40,4 +40,4 @@ bool is_zip_member_intact(std::string_view zip, const std::string& name) {
   return true;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

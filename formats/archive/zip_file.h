@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Empty if the file is damaged.
 std::vector<std::string> zip_member_names(std::string_view zip);
@@ -14,4 +14,4 @@ std::vector<std::string> zip_member_names(std::string_view zip);
 /// Reads the whole member, and says whether it has the checksum that the file states.
 bool is_zip_member_intact(std::string_view zip, const std::string& name);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -13,7 +13,7 @@
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 bool is_tensor_key(std::string_view key) { return !key.empty() && key[0] != '\0'; }
@@ -218,4 +218,4 @@ Array Checkpoint::read(std::string_view key, std::string_view shape_and_slice) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -10,7 +10,7 @@
 #include "formats/system/bytes.h"
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 inline constexpr std::string_view kCheckpointIndexEnding = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 
@@ -65,4 +65,4 @@ class Checkpoint {
 /// The tensor that an index entry describes, out of its shard. Throws FormatError.
 Array read_checkpoint_tensor(std::string_view entry, std::string_view shard);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr size_t kFooterSize = 48;
@@ -85,4 +85,4 @@ std::map<std::string, std::string, std::less<>> read_checkpoint_index(std::strin
   return entries;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 #include "formats/system/error.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr std::string_view kObjectGraphKey = "_CHECKPOINTABLE_OBJECT_GRAPH";
@@ -63,4 +63,4 @@ bool is_optimizer_key(std::string_view key) {
   return std::ranges::any_of(kSlots, [&](std::string_view slot) { return last.starts_with(slot); });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

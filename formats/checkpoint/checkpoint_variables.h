@@ -6,7 +6,7 @@
 
 #include "formats/checkpoint/checkpoint.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 struct CheckpointVariable {
   std::string key;
@@ -20,4 +20,4 @@ std::vector<CheckpointVariable> list_checkpoint_variables(Checkpoint& checkpoint
 /// Judged by the way in which TensorFlow's own optimisers are saved, so it may miss some.
 bool is_optimizer_key(std::string_view key);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

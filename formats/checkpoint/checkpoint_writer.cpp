@@ -14,7 +14,7 @@
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 struct TableBytes final : leveldb::WritableFile {
@@ -126,4 +126,4 @@ void write_together(const std::vector<FileContent>& files) {
   for (const StagedFile& file : staged) file.put_in_place();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

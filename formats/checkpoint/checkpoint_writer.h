@@ -7,7 +7,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 struct FileContent {
   std::filesystem::path path;
@@ -22,4 +22,4 @@ std::vector<FileContent> checkpoint_files(const std::filesystem::path& prefix,
 /// must exist. Throws FileError.
 void write_together(const std::vector<FileContent>& files);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

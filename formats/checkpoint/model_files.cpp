@@ -14,7 +14,7 @@
 #include "formats/system/file_io.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -205,4 +205,4 @@ std::vector<fs::path> files_under(const fs::path& folder) {
   return files;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

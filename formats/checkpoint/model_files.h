@@ -11,7 +11,7 @@
 
 #include "formats/system/bytes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 inline constexpr std::string_view kLfsPointerMark = "version https://git-lfs";
 inline constexpr std::string_view kLfsPointerAdvice =
@@ -57,4 +57,4 @@ std::string asset_path(const std::filesystem::path& model_folder, const std::str
 /// Throws FileError for any other.
 std::string read_asset_file(const std::filesystem::path& model_folder, const std::string& path);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// Where the element at `place` in the tensor lies among those of the region.
@@ -91,4 +91,4 @@ void copy_overlap(const Array& source, const TensorRegion& from, Array& target, 
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

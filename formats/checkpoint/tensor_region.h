@@ -6,7 +6,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// A box of elements within a tensor.
 struct TensorRegion {
@@ -31,4 +31,4 @@ struct TensorRegion {
 void copy_overlap(const Array& source, const TensorRegion& from, Array& target, const TensorRegion& to,
                   std::vector<bool>& is_filled);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 TensorType Costs::sized_type(OpId op, int32_t port) const {
   TensorType type = flat->output_type(op, port);
@@ -35,4 +35,4 @@ std::string Costs::basis(const Amount& amount) const {
   return fmt::format("unknown: {}", kGaps[static_cast<size_t>(amount.gap)]);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

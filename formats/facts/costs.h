@@ -6,7 +6,7 @@
 #include "formats/graph/flat_graph.h"
 #include "formats/graph/ops/amount.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// What the ops of a graph cost in one run. An open first axis of an input is the batch, and counts as 1.
 struct Costs {
@@ -30,4 +30,4 @@ struct Costs {
   std::string basis(const Amount& amount) const;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -6,7 +6,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 std::string describe_parameters(const GraphInterface& interface) {
   if (interface.is_frozen)
@@ -26,4 +26,4 @@ std::string describe_parameters(const GraphInterface& interface) {
   return text;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

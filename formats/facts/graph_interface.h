@@ -6,7 +6,7 @@
 
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// One feature that a graph reads from serialized `tf.Example` messages.
 struct ExampleFeature {
@@ -51,4 +51,4 @@ struct GraphInterface {
 /// "25,636,712 in 320 variables", and what is not counted.
 std::string describe_parameters(const GraphInterface& interface);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 using LayerNodeId = int32_t;
 inline constexpr LayerNodeId kNoLayerNode = -1;
@@ -52,4 +52,4 @@ struct LayerGraph {
   std::vector<LayerNodeId> node_of_op;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

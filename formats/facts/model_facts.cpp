@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 std::string_view role_name(Role role) {
   constexpr std::array<std::string_view, 7> kNames = {"data",      "model",     "loss",       "metrics",
@@ -19,4 +19,4 @@ std::string ModelFacts::layer_path(LayerId layer) const {
   return path;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -12,7 +12,7 @@
 #include "formats/graph/flat_graph.h"
 #include "formats/graph/ops/op_context.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 struct Costs;
 struct GraphInterface;
@@ -160,4 +160,4 @@ class ModelFacts {
   std::vector<Key> output_keys_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -13,7 +13,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 bool is_at_or_under(std::string_view path, std::string_view scope) {
@@ -296,4 +296,4 @@ void ModelNames::refuse_unknown(const std::string& name, Use use) const {
   throw UsageError(message);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

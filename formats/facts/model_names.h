@@ -9,7 +9,7 @@
 
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Where two things have the same name, it means the one whose kind comes first.
 enum class NameKind : uint8_t { kInput, kOutput, kOp, kLayer, kWeight, kTensor, kCall, kScope };
@@ -79,4 +79,4 @@ std::vector<std::string> tensor_names(const FlatGraph& flat, OpId op);
 /// Per op: whether its type, its path or a scope around it is `pattern`.
 std::vector<bool> ops_matching(const FlatGraph& flat, std::string_view pattern);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 #include "formats/graph/flat_graph.h"
 #include "formats/profile/profile.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// TensorFlow's own times, laid over one FlatGraph. All are of one call. Immutable, so any thread may read it.
 struct OpTimes {
@@ -41,4 +41,4 @@ struct OpTimes {
   }
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

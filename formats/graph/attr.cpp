@@ -10,7 +10,7 @@
 #include "formats/values/narrow_types.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr size_t kListItemsShown = 24;
@@ -143,4 +143,4 @@ void Attrs::throw_missing(std::string_view name) {
   throw FormatError(fmt::format("the attribute '{}' is missing or of the wrong kind", name));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

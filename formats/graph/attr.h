@@ -9,7 +9,7 @@
 #include "formats/system/bytes.h"
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// A tensor in an attribute. One that comes from a file stays encoded until it is loaded.
 class StoredTensor {
@@ -93,4 +93,4 @@ class Attrs {
   std::vector<Entry> entries_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -11,7 +11,7 @@
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 bool have_same_elements(const StoredTensor& first, const StoredTensor& second) {
@@ -103,4 +103,4 @@ std::vector<AttrDifference> attr_differences(const Graph& earlier_graph, NodeId 
   return differences;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 
 #include "formats/graph/graph.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// The texts are printable, and empty on the side that lacks the attribute.
 struct AttrDifference {
@@ -19,4 +19,4 @@ struct AttrDifference {
 std::vector<AttrDifference> attr_differences(const Graph& earlier_graph, NodeId earlier, const Graph& later_graph,
                                              NodeId later);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

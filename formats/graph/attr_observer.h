@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 using AttrObserver = void (*)(std::string_view name);
 
@@ -10,4 +10,4 @@ using AttrObserver = void (*)(std::string_view name);
 /// no kernel overlooks one.
 void observe_attr_lookups(AttrObserver observer);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Whose op names a graph uses. The GraphDef's producer version is the negative of this.
 enum class Dialect : uint8_t { kTensorFlow, kKeras, kTfLite, kOnnx, kHlo };
@@ -38,4 +38,4 @@ inline constexpr std::string_view kMadeFromAttr = "_made_from";
 /// Names the body of a plain call. Any other attribute that names a function is a branch or a part of a loop.
 inline constexpr std::string_view kCalledFunctionAttr = "function";
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -6,7 +6,7 @@
 #include "formats/graph/op_signature.h"
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr int64_t kSmallestOpBudget = 200'000;
@@ -220,4 +220,4 @@ bool is_variable(const FlatGraph& flat, OpId op) {
   return std::holds_alternative<DType>(dtype) && std::get<DType>(dtype) == DType::kResource;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -11,7 +11,7 @@
 
 #include "formats/graph/module.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 using OpId = int32_t;
 using EdgeId = int32_t;
@@ -143,4 +143,4 @@ class FlatGraph {
 /// Whether the op declares a variable, or is an input through which the graph is handed one.
 bool is_variable(const FlatGraph& flat, OpId op);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -11,7 +11,7 @@
 #include "formats/system/error.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 // Indexing checked the framing of every node. It can break afterwards only if a mapped file changes under us, and
@@ -231,4 +231,4 @@ std::optional<Shape> Graph::declared_shape(NodeId id) const {
   return is_ambiguous && shape->rank() == 0 ? Shape::unknown() : *shape;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

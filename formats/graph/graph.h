@@ -11,7 +11,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/bytes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 using NodeId = int32_t;
 inline constexpr NodeId kNoNode = -1;
@@ -127,4 +127,4 @@ class Graph {
   std::vector<NodeId> control_results_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -10,7 +10,7 @@
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr int64_t kWarningsShown = 10;
@@ -234,4 +234,4 @@ std::vector<std::string> GraphIndexer::take_warnings() {
   return std::move(warnings_);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

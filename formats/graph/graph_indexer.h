@@ -8,7 +8,7 @@
 
 #include "formats/graph/graph.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// The parts of a FunctionDef, still pointing into its bytes.
 struct StoredFunction {
@@ -57,4 +57,4 @@ class GraphIndexer {
   int64_t listed_output_count_ = 0;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

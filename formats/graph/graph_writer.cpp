@@ -12,7 +12,7 @@
 #include "formats/system/error.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr std::string_view kCompanionsAttr = "_class";
@@ -198,4 +198,4 @@ std::string graph_def_text(std::string_view graph_def) {
   return text;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

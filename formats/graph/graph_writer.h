@@ -6,7 +6,7 @@
 
 #include "formats/graph/module.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Stripping removes the values of constants that are encoded in more bytes than this.
 inline constexpr size_t kLargestKeptConstant = 1024;
@@ -30,4 +30,4 @@ std::string write_graph_def(const Module& module, const Graph& graph, const std:
 /// A binary GraphDef as text. Throws FormatError, also if the text would be above the same limit.
 std::string graph_def_text(std::string_view graph_def);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 Module::Module(Bytes graph_def) : bytes_(std::move(graph_def)) {
   std::vector<std::string_view> nodes;
@@ -70,4 +70,4 @@ int64_t count_nodes(std::string_view graph_def) {
   return count;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 #include "formats/graph/dialect.h"
 #include "formats/graph/graph.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// No GraphDef may hold more nodes than this, functions included.
 inline constexpr int64_t kMaxNodes = 5'000'000;
@@ -56,4 +56,4 @@ int64_t count_nodes(std::string_view graph_def);
 /// TensorFlow runs an eager op as a function of that op alone, and logs it like any other. Throws FormatError.
 bool wraps_one_op(std::string_view graph_def);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

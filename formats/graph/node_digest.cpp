@@ -3,7 +3,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 bool names_function(std::string_view attr_value) {
@@ -72,4 +72,4 @@ GraphDigest digest_module(const Module& module) {
   return digest;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

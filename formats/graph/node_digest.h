@@ -8,7 +8,7 @@
 
 #include "formats/graph/module.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Depends on the order of its arguments.
 inline uint64_t mix(uint64_t seed, uint64_t value) {
@@ -48,4 +48,4 @@ GraphDigest digest_graph(const Graph& graph);
 /// Of the top-level graph and every function.
 GraphDigest digest_module(const Module& module);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

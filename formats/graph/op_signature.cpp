@@ -7,7 +7,7 @@
 #include "formats/graph/module.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 // The text of assets/op_signatures.tsv, compiled in. scripts/generate_op_signatures.py describes its columns.
 std::string_view op_signature_table();
@@ -130,4 +130,4 @@ const OpSignature* find_op_signature(std::string_view op) {
 
 const std::vector<std::string_view>& declared_ops() { return row_index().names; }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

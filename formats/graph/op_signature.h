@@ -6,7 +6,7 @@
 
 #include "formats/graph/attr.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// One named input or output of an op. It stands for several tensors when it has a count or a type list.
 struct ArgSignature {
@@ -48,4 +48,4 @@ const OpSignature* find_op_signature(std::string_view op);
 /// The names of all the ops that have a signature, in the order of the file.
 const std::vector<std::string_view>& declared_ops();
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

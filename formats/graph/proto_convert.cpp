@@ -10,7 +10,7 @@
 #include "formats/values/narrow_types.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr std::string_view kTooLarge = "it is larger than 2 GiB, the most that a protobuf message can hold";
@@ -206,4 +206,4 @@ void to_proto(const Array& array, proto::TensorProto& message) {
 
 void to_proto(const AttrValue& value, proto::AttrValue& message) { std::visit(AttrEncoder{message}, value); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

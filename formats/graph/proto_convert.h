@@ -8,7 +8,7 @@
 #include "formats/graph/attr.h"
 #include "formats/proto/graph.pb.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// These throw FormatError.
 void parse_into(google::protobuf::MessageLite& message, std::string_view encoded);
@@ -36,4 +36,4 @@ void to_proto(const Array& array, proto::TensorProto& message);
 void to_proto(const AttrValue& value, proto::AttrValue& message);
 inline proto::DataType to_proto(DType dtype) { return static_cast<proto::DataType>(dtype); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

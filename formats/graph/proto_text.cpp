@@ -14,7 +14,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 namespace pb = google::protobuf;
@@ -147,4 +147,4 @@ std::string graph_schema() {
   return serialize(files);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Messages in a text file may nest this deeply.
 inline constexpr int kMaxTextNesting = 100;
@@ -28,4 +28,4 @@ std::string binary_to_text(std::string_view binary, std::string_view message_typ
 /// language.
 std::string graph_schema();
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

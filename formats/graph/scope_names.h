@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// TensorFlow makes a name that is taken unique with a counter: "dense_12_1" becomes "dense_12", and "dense" stays.
 inline std::string_view without_last_counter(std::string_view name) {
@@ -47,4 +47,4 @@ inline bool mentions_any(std::string_view name, std::initializer_list<std::strin
   return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// `starts` and all that they read, each after its producers but for the edges that close a cycle. Ids are below
 /// `size`. `inputs_of(id)` gives a span, and `producer_of(input)` an id, or a negative number to leave the edge out.
@@ -41,4 +41,4 @@ std::vector<int32_t> topological_order(int32_t size, InputsOf inputs_of, Produce
   return topological_order(size, all, inputs_of, producer_of);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -16,7 +16,7 @@
 #include "formats/system/text.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 using Computation = proto::HloComputation;
@@ -308,4 +308,4 @@ std::string hlo_function_name(std::string_view module) {
   return std::string(name.empty() ? "main" : name);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -10,7 +10,7 @@
 #include "formats/reader/graph_file.h"
 #include "formats/reader/input_file.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// An HloProto, or a bare HloModuleProto. Throws FormatError.
 void read_hlo(const InputFile& input, GraphFile& file);
@@ -25,4 +25,4 @@ std::vector<XlaProduct> hlo_products(std::string_view module);
 /// "step" for XLA's "a_inference_step_12__XlaMustCompile_true_.34". Throws FormatError.
 std::string hlo_function_name(std::string_view module);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 #include "formats/graph/ops/op_context.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr int64_t kMostLayerOutputs = 1024;
@@ -163,4 +163,4 @@ std::vector<KerasReference> keras_references_in(const KerasJson& structure) {
   return std::move(reader.tensors);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

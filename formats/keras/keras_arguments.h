@@ -8,7 +8,7 @@
 
 #include "formats/keras/keras_config.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// A tensor as a file names it.
 struct KerasReference {
@@ -31,4 +31,4 @@ KerasArguments read_keras_arguments(const KerasJson& layer, const KerasJson& cal
 /// Those of a model's `input_layers` or `output_layers`, with a dict's in the order of its keys, as Keras has them.
 std::vector<KerasReference> keras_references_in(const KerasJson& structure);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -2,7 +2,7 @@
 
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr size_t kLongestSettingList = 8;
@@ -110,4 +110,4 @@ std::vector<std::pair<std::string, std::string>> keras_settings(const KerasJson&
   return settings;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

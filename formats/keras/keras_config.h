@@ -9,7 +9,7 @@
 
 #include "formats/graph/ops/keras_json.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 inline constexpr int kDeepestSetting = 100;
 
@@ -27,4 +27,4 @@ std::vector<std::pair<std::string, std::string>> keras_settings(const KerasJson&
 /// None or a default; it is empty if only that and tensors remain.
 std::string keras_value_text(std::string_view key, const KerasJson& value);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -11,7 +11,7 @@
 #include "formats/system/file_io.h"
 #include "formats/system/opened_files.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr const char* kKerasDescription = "config.json";
@@ -147,4 +147,4 @@ void read_keras_folder(const std::filesystem::path& folder, GraphFile& file) {
     add_properties(read_file(folder / kKerasMetadata).view(), file);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 #include "formats/reader/graph_file.h"
 #include "formats/reader/input_file.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// A `.keras` zip file. The checksum of large weights is compared when the first of them is read. Returns false
 /// if someone has zipped it anew, so that it cannot be read in place.
@@ -26,4 +26,4 @@ void read_keras_shards(const InputFile& input, GraphFile& file);
 bool is_keras_folder(const std::filesystem::path& folder);
 void read_keras_folder(const std::filesystem::path& folder, GraphFile& file);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 #include "formats/keras/keras_config.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 // Field numbers of Keras's SavedMetadata and SavedObject.
@@ -64,4 +64,4 @@ ModelNotes read_keras_metadata(std::string_view content) {
   return notes;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr size_t kLongestKerasSetting = 200;
@@ -314,4 +314,4 @@ StoredGraph& add_keras_model(std::string_view description, KerasWeights weights,
       .run(description.empty() ? KerasJson() : parse_keras_json(description));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

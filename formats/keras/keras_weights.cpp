@@ -10,7 +10,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr std::string_view kLegacyGroup = "model_weights/";
@@ -219,4 +219,4 @@ std::map<std::string, std::vector<KerasWeights::Named>> KerasWeights::take_rest(
   return rest;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 #include "formats/archive/unpacker.h"
 #include "formats/graph/ops/keras_call.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Hands each dataset of a Keras file to the layer that owns it, once. The optimisers' and the metrics' are left out.
 /// A `.keras` file stores a layer by its class and its place in the model, and an `.h5` file by its name.
@@ -54,4 +54,4 @@ class KerasWeights {
   std::multimap<std::string, const KerasJson*> stored_by_name_;  ///< The members with datasets in a `.keras` file.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

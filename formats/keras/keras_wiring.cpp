@@ -10,7 +10,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 std::string name_or_class(const KerasJson& layer) {
@@ -161,4 +161,4 @@ Dims KerasWiring::inputs_among(const KerasJson& description) const {
   return found;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

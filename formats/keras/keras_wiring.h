@@ -5,7 +5,7 @@
 
 #include "formats/keras/keras_config.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// The layers of the model, or none if it has no graph of them.
 const KerasJson::array_t& keras_layers_of(const KerasJson& model);
@@ -52,4 +52,4 @@ struct KerasWiring {
   KerasJson implied_input_;  ///< The input layer of a chain that lists none.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -15,7 +15,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// A node's metadata are kept as attributes, with this before their keys.
@@ -305,4 +305,4 @@ void read_onnx(const InputFile& input, GraphFile& file) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

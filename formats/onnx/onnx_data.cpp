@@ -5,7 +5,7 @@
 #include "formats/system/error.h"
 #include "formats/system/opened_files.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 OnnxDataFiles::Stamp OnnxDataFiles::stamp_of(const std::filesystem::path& path) {
   std::error_code absent;
@@ -49,4 +49,4 @@ Array OnnxDataFiles::read(const TensorType& type, const std::string& location, s
   return value;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -10,7 +10,7 @@
 #include "formats/reader/foreign_tensor.h"
 #include "formats/system/mapped_file.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// The files in which an ONNX model keeps its tensors. They are read long after the model, so each must still be as it
 /// was when the model was opened. It must be owned by a shared_ptr. Thread-safe.
@@ -36,4 +36,4 @@ class OnnxDataFiles : public std::enable_shared_from_this<OnnxDataFiles> {
   MappedFiles mapped_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -6,7 +6,7 @@
 #include "formats/reader/graph_draft.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 struct TinyType {
@@ -73,4 +73,4 @@ Array unpack_onnx_elements(const TensorType& type, const Bytes& packed) {
   return values;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

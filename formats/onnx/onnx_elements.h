@@ -5,11 +5,11 @@
 #include "formats/system/bytes.h"
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// How many bytes the elements fill.
 size_t onnx_packed_size(const TensorType& type);
 /// Integers of fewer than 8 bits come as int8 or uint8, and floats of 8 or fewer as float32. Throws FormatError.
 Array unpack_onnx_elements(const TensorType& type, const Bytes& packed);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

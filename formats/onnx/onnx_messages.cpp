@@ -15,7 +15,7 @@
 #include "formats/system/error.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 namespace schema = proto::onnx;
@@ -244,4 +244,4 @@ OnnxModel::OnnxModel(std::string_view message) {
   std::erase_if(properties, [](const auto& property) { return property.second.empty(); });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

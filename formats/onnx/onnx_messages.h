@@ -8,7 +8,7 @@
 #include "formats/graph/attr.h"
 #include "formats/onnx/onnx_data.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 using OnnxEntries = std::vector<std::pair<std::string_view, std::string_view>>;
 
@@ -77,4 +77,4 @@ std::string_view onnx_tensor_name(std::string_view tensor);
 /// Reads only its type.
 ForeignTensor onnx_tensor(const Bytes& tensor, OnnxDataFiles& data_files);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 #include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// A letter for each input of the op: `d` for data and `s` for a setting. The last holds for all further ones.
@@ -242,4 +242,4 @@ ForeignTensor OnnxUses::with_quantisation(std::string_view name, ForeignTensor t
   return tensor;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 
 #include "formats/onnx/onnx_messages.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// The uses of the values of one graph, those in its subgraphs included. The graph must outlive it.
 class OnnxUses {
@@ -46,4 +46,4 @@ class OnnxUses {
   std::unordered_map<std::string_view, Use> uses_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

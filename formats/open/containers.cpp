@@ -16,7 +16,7 @@
 #include "formats/system/opened_files.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -232,4 +232,4 @@ std::vector<fs::path> files_of_input(const fs::path& input) {
   return opened.paths();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 #include "formats/reader/input_file.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Thrown for an archive that holds a checkpoint and no graph. The unpacked copy lives as long as this does.
 struct ArchivedCheckpoint : FileError {
@@ -43,4 +43,4 @@ std::vector<std::filesystem::path> saved_model_files(const std::filesystem::path
 /// that cannot be read, it gives those that were found up to the fault.
 std::vector<std::filesystem::path> files_of_input(const std::filesystem::path& input);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

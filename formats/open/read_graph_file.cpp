@@ -12,7 +12,7 @@
 #include "formats/system/file_io.h"
 #include "formats/tensorflow/event_log.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -123,4 +123,4 @@ GraphFile read_graph_file(const fs::path& path) {
   return file;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -20,7 +20,7 @@
 #include "formats/tflite/tflite.h"
 #include "formats/wire/records.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 void read_trace(const InputFile& input, GraphFile& file) {
@@ -138,4 +138,4 @@ GraphFile read_by_format(const InputFile& input) {
   return file;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 #include "formats/reader/graph_file.h"
 #include "formats/reader/input_file.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 inline constexpr std::string_view kCheckpointAdvice =
     "it is part of a TensorFlow checkpoint, which holds variable values and no graph. Open the .meta file beside it if "
@@ -33,4 +33,4 @@ const FileFormat* format_of(const InputFile& input);
 /// Throws FormatError, which for a refused format is its advice.
 [[nodiscard]] GraphFile read_by_format(const InputFile& input);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

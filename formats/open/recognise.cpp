@@ -14,7 +14,7 @@
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 using namespace std::string_view_literals;
@@ -168,4 +168,4 @@ std::string explain_unrecognised_binary(std::string_view content) {
   return "it is not a " + std::string(kKinds);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

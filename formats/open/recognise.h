@@ -8,7 +8,7 @@
 
 #include "formats/reader/input_file.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// These three are told apart by where the first node lies.
 bool is_xspace(const InputFile& input);
@@ -33,4 +33,4 @@ bool is_web_page(const InputFile& input);
 /// For content that is not empty and that no row recognises: where it is damaged, if it starts like a graph.
 std::string explain_unrecognised_binary(std::string_view content);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -3,7 +3,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 bool is_inlining_mark(std::string_view component) {
@@ -91,4 +91,4 @@ OpId OpFinder::compiled(std::string_view name, bool is_whole_graph) const {
   return godparent(path);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

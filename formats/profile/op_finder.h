@@ -7,7 +7,7 @@
 
 #include "formats/graph/flat_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Finds a graph's ops by the names that they get at run time, when TensorFlow has put each body in the place of its
 /// call. Each function gives kNoOp if there is none. Immutable. The graph must outlive it.
@@ -32,4 +32,4 @@ class OpFinder {
   std::vector<std::string> compiled_calls_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

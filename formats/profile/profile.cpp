@@ -12,7 +12,7 @@
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr double kPicosecond = 1e-12;
@@ -357,4 +357,4 @@ std::vector<StepLabel> step_labels(std::string_view step_stats) {
   return labels;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -11,7 +11,7 @@
 
 #include "formats/system/bytes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 inline constexpr int64_t kNoProgram = -1;
 
@@ -107,4 +107,4 @@ struct StepLabel {
 /// Each entry that says what its op is. They point into the message. Throws FormatError.
 std::vector<StepLabel> step_labels(std::string_view step_stats);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -12,7 +12,7 @@
 #include "formats/graph/topological_order.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// oneDNN's kernel for an op is still that op.
@@ -263,4 +263,4 @@ Rewrites find_rewrites(const FlatGraph& traced, const OpFinder& finder, std::spa
   return RewriteFinder(traced, finder, ran).run();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

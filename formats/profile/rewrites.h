@@ -9,7 +9,7 @@
 
 #include "formats/profile/op_finder.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// In the order in which they are told.
 enum class RewriteKind : uint8_t {
@@ -60,4 +60,4 @@ struct Rewrites {
 /// `finder` is of `traced`. It takes time in proportion to the two graphs.
 Rewrites find_rewrites(const FlatGraph& traced, const OpFinder& finder, std::span<const RanOp> ran);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

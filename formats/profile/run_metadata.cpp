@@ -8,7 +8,7 @@
 #include "formats/system/error.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// Its ops have no attributes, and one that did not run is not in it.
@@ -88,4 +88,4 @@ void read_xspace(const InputFile& input, GraphFile& file) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 #include "formats/reader/graph_file.h"
 #include "formats/reader/input_file.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Adds a RunMetadata's graphs, each with its optimised form, and its times. If it has only times, the graph is put
 /// together from them. Throws FormatError.
@@ -19,4 +19,4 @@ void add_step_stats(const Bytes& run_metadata, const std::string& name, const st
 /// An `.xplane.pb` file. One that lies in a log folder opens as that folder, with this profile. Throws FormatError.
 void read_xspace(const InputFile& input, GraphFile& file);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

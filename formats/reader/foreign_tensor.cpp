@@ -6,7 +6,7 @@
 #include "formats/system/error.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 Array dequantised(const Array& stored, const Quantisation& how) {
   const Array values = widened(stored);
@@ -57,4 +57,4 @@ Array ForeignTensor::read_steps() const {
   return steps;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// How stored numbers stand for real ones: `scale * (stored - zero point)`.
 struct Quantisation {
@@ -39,4 +39,4 @@ struct ForeignTensor {
   Array read_steps() const;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

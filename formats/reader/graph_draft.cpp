@@ -10,7 +10,7 @@
 #include "formats/wire/graph_fields.h"
 #include "formats/wire/records.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr int64_t kLargestInlineConstant = 64;
@@ -182,4 +182,4 @@ ForeignTensor packed_tensor(const TensorType& type, const Bytes& elements) {
           }};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

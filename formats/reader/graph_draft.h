@@ -10,7 +10,7 @@
 #include "formats/graph/graph.h"
 #include "formats/reader/graph_file.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Models, subgraphs and functions may lie this deep in one another.
 inline constexpr int kDeepestNesting = 32;
@@ -86,4 +86,4 @@ std::string fingerprint(std::string_view bytes);
 /// Packed little-endian elements, which are read when they are asked for.
 ForeignTensor packed_tensor(const TensorType& type, const Bytes& elements);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 #include "formats/system/bytes.h"
 #include "formats/trace/trace_log.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 class ScratchFolder;
 
@@ -95,4 +95,4 @@ struct GraphFile {
 /// file that it names is opened.
 [[nodiscard]] GraphFile read_graph_file(const std::filesystem::path& path);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

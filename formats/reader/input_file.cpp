@@ -2,7 +2,7 @@
 
 #include "formats/graph/proto_text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 bool InputFile::has_mark(std::string_view mark, size_t offset) const {
   return bytes().size() > offset && bytes().substr(offset).starts_with(mark);
@@ -18,4 +18,4 @@ const std::optional<std::string>& InputFile::decoded() const {
   return text_;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 
 #include "formats/system/bytes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// A file as the table of readers sees it, while its format is found and read. Not thread-safe.
 class InputFile {
@@ -33,4 +33,4 @@ class InputFile {
   mutable std::optional<std::string> text_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// An immutable run of bytes that keeps its storage alive. Copies and slices share it, across threads too.
 class Bytes {
@@ -30,4 +30,4 @@ class Bytes {
   std::shared_ptr<const void> owner_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

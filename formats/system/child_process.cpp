@@ -18,7 +18,7 @@
 #include <system_error>
 #include <thread>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// Points into `command`, and ends with a null pointer.
@@ -221,4 +221,4 @@ void become_program(std::vector<std::string> command) {
   std::_Exit(128 + WTERMSIG(status));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

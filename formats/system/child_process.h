@@ -11,7 +11,7 @@
 
 #include "formats/system/file_io.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// A program that this one started. If it still runs when the object dies, it is killed. Not thread-safe.
 class ChildProcess {
@@ -55,4 +55,4 @@ class ChildProcess {
 /// left running. Throws std::system_error if it cannot be started.
 [[noreturn]] void become_program(std::vector<std::string> command);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -12,7 +12,7 @@
 
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 [[noreturn]] void fail_to_claim(const std::filesystem::path& path) {
@@ -83,4 +83,4 @@ void ClaimedFile::append(std::string_view content) {
   if (!write_all(file_.get(), content)) fail_to_claim(path_);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

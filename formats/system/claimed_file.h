@@ -6,7 +6,7 @@
 
 #include "formats/system/file_io.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// A file that one writer appends to. It holds the file's `flock`, so that no other takes it meanwhile. Nothing is
 /// buffered, so a killed program loses nothing. Not thread-safe. Every function throws FileError.
@@ -42,4 +42,4 @@ class ClaimedFile {
   int owner_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 #include <csignal>
 #include <mutex>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr std::array kDeferrable = {SIGTERM, SIGINT, SIGHUP};
@@ -54,4 +54,4 @@ DeferredSignals::~DeferredSignals() {
   if (const int signal = deferred_signal.exchange(0)) ::raise(signal);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -3,7 +3,7 @@
 #include <stop_token>
 #include <thread>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Gives its scope the time to clean up. While one lives, TERM, INT and HUP only trigger its token. The signal then
 /// takes its course when the last one dies. Any thread may make one.
@@ -22,4 +22,4 @@ class DeferredSignals {
   std::jthread watcher_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Bytes that are not what they should be. The message gives the cause; whoever knows the file's name adds it.
 class FormatError : public std::runtime_error {
@@ -26,4 +26,4 @@ class UsageError : public std::runtime_error {
 /// Thrown by work whose stop token was triggered. It is no std::exception, so that no handler reports it as a fault.
 struct Cancelled {};
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -13,7 +13,7 @@
 #include "formats/system/mapped_file.h"
 #include "formats/system/opened_files.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr off_t kMapThreshold = off_t{64} << 20;
@@ -122,4 +122,4 @@ ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

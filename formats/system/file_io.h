@@ -5,7 +5,7 @@
 
 #include "formats/system/bytes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// The whole of a regular file. Large files are mapped, so pages that nobody reads cost nothing; mapped_file.h says
 /// what follows if such a file changes while it is in use. Throws FileError.
@@ -54,4 +54,4 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

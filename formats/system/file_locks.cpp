@@ -13,7 +13,7 @@
 
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 FolderLock::FolderLock(const std::filesystem::path& folder) : folder_(::open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
   while (::flock(folder_.get(), LOCK_EX) != 0 && errno == EINTR) continue;
@@ -66,4 +66,4 @@ void RecoveryFile::remove() {
   file_ = Descriptor();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -10,7 +10,7 @@
 
 #include "formats/system/file_io.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Waits until no other program holds the folder, and holds it while it lives.
 class FolderLock {
@@ -42,4 +42,4 @@ class RecoveryFile {
   Descriptor file_;             ///< Its lock tells other programs that this one is running.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -10,7 +10,7 @@
 #include <chrono>
 #include <optional>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr std::chrono::milliseconds kSettleTime{150};
@@ -111,4 +111,4 @@ void FileWatcher::serve() {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -10,7 +10,7 @@
 
 #include "formats/system/file_io.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Notices, without polling, when what a path names has changed: a file that is rewritten or replaced, or anything
 /// under a folder. It follows the path, not the file, so it outlasts the removal of any folder or link on the way.
@@ -46,4 +46,4 @@ class FileWatcher {
   std::thread thread_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

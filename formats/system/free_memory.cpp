@@ -5,7 +5,7 @@
 #include <limits>
 #include <string>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// The number after the word `key`, or with an empty key at the start of the file; -1 if there is none.
@@ -26,4 +26,4 @@ int64_t free_memory() {
   return limit < 0 ? available : std::min(available, limit - number_in("/sys/fs/cgroup/memory.stat", "anon"));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

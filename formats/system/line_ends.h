@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// With each CR LF, and each CR alone, as a line feed, which is how Python reads them.
 inline std::string with_line_feeds_only(std::string_view text) {
@@ -14,4 +14,4 @@ inline std::string with_line_feeds_only(std::string_view text) {
   return plain;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -15,7 +15,7 @@
 #include "formats/system/error.h"
 #include "formats/system/file_io.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 struct Mapping {
   std::atomic<char*> begin = nullptr;
@@ -195,4 +195,4 @@ std::optional<Bytes> map_file(const std::filesystem::path& path, int descriptor,
   return std::nullopt;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

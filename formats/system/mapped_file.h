@@ -12,7 +12,7 @@
 
 #include "formats/system/bytes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 class MappedFile;
 
@@ -70,4 +70,4 @@ auto with_intact_files(Work work) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

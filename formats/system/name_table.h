@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Numbers by name, for tables so large that std::unordered_map's cache misses are most of the work. The names must
 /// outlive it. Not thread-safe while it grows.
@@ -60,4 +60,4 @@ class NameTable {
   std::vector<std::pair<std::string_view, int32_t>> entries_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

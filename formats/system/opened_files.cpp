@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 thread_local OpenedFiles* innermost_opened_files = nullptr;
@@ -17,4 +17,4 @@ void OpenedFiles::note(const std::filesystem::path& path) {
   if (innermost_opened_files != nullptr) innermost_opened_files->paths_.push_back(path);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// While it is the innermost one on its thread, it gathers the files that the thread reads with `read_file`.
 class OpenedFiles {
@@ -23,4 +23,4 @@ class OpenedFiles {
   std::vector<std::filesystem::path> paths_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <initializer_list>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 void ignore_ending_signals() {
   for (const int signal : {SIGPIPE, SIGHUP, SIGINT, SIGTERM}) std::signal(signal, SIG_IGN);
@@ -24,4 +24,4 @@ void wait_until_parent_is_gone() {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

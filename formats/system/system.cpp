@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 int process_id() { return ::getpid(); }
 
@@ -46,4 +46,4 @@ std::optional<std::filesystem::path> user_folder(const char* variable, const std
   return std::nullopt;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Differs in the child after a fork.
 int process_id();
@@ -31,4 +31,4 @@ std::optional<std::string> environment_variable(const char* name);
 /// absolute path counts, as the XDG specification asks. Nothing if the user has neither.
 std::optional<std::filesystem::path> user_folder(const char* variable, const std::filesystem::path& under_home);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

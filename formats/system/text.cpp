@@ -9,7 +9,7 @@
 
 #include "formats/system/unsafe_characters.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr char32_t kReplacement = 0xfffd;
@@ -182,4 +182,4 @@ std::string nearest_names(std::string_view name, std::span<const std::string> ca
   return text;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Removes and returns the first character of non-empty UTF-8 text. A malformed byte reads as U+FFFD.
 char32_t take_code_point(std::string_view& text);
@@ -49,4 +49,4 @@ size_t edit_distance(std::string_view from, std::string_view to);
 /// Up to three candidates that most resemble `name`, as "'a', 'b'", for a "did you mean" message.
 std::string nearest_names(std::string_view name, std::span<const std::string> candidates);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -6,7 +6,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 std::string with_json_escapes(std::string json) {
   if (std::ranges::all_of(json, [](char byte) { return static_cast<uint8_t>(byte) < 0x7f; })) return json;
@@ -22,4 +22,4 @@ std::string with_json_escapes(std::string json) {
   return escaped;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Whether the character would act on a terminal or a viewer instead of being shown: a control character, a mark that
 /// reorders or breaks the text around it, or one of the two that XML forbids.
@@ -15,4 +15,4 @@ constexpr bool is_unsafe_character(char32_t character) {
 /// The same JSON, with those characters written as `\uNNNN`. JSON itself asks that only of the ones below a space.
 std::string with_json_escapes(std::string json);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

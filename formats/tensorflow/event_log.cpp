@@ -14,7 +14,7 @@
 #include "formats/wire/graph_fields.h"
 #include "formats/wire/records.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 class EventReader {
@@ -123,4 +123,4 @@ std::string event_log_of(std::string_view graph_def, double wall_time) {
          (graph_def.empty() ? "" : event(proto::LogEvent::kGraphDefFieldNumber, graph_def));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 #include "formats/trace/model_notes.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 using Tensors = std::vector<ServingSignature::Tensor>;
@@ -123,4 +123,4 @@ void add_saved_model(const Bytes& saved_model, GraphFile& file) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

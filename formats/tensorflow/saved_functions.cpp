@@ -12,7 +12,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 using Kind = ArgumentType::Kind;
@@ -205,4 +205,4 @@ void add_saved_functions(std::string_view object_graph, const Bytes& graph_def, 
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -10,7 +10,7 @@
 
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// A FlatBuffer, whose parts are verified as they are read. The bytes must outlive it. Not thread-safe.
 class FlatFile {
@@ -110,4 +110,4 @@ class FlatTable {
   const flatbuffers::Table* table_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -13,7 +13,7 @@
 #include "formats/tflite/tflite_options.h"
 #include "formats/tflite/tflite_tensors.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 // Positions of the fields in TensorFlow Lite's tables.
@@ -352,4 +352,4 @@ void read_tflite(const InputFile& input, GraphFile& file) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

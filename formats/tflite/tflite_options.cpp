@@ -11,7 +11,7 @@
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 // Positions of fields in the tables OperatorCode and Operator.
@@ -176,4 +176,4 @@ Attrs tflite_options(const FlatTable& op) {
   return attrs;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -6,7 +6,7 @@
 #include "formats/graph/attr.h"
 #include "formats/tflite/flat_table.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// assets/tflite_schema.tsv.
 extern const std::string_view kTfLiteSchemaTable;
@@ -23,4 +23,4 @@ LiteCode tflite_op_code(const FlatTable& code);
 /// An operator's built-in or custom options. Throws FormatError.
 Attrs tflite_options(const FlatTable& op);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

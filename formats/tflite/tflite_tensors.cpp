@@ -9,7 +9,7 @@
 #include "formats/reader/graph_draft.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 enum LiteBuffer { kLiteData, kLiteOffset, kLiteSize };
@@ -124,4 +124,4 @@ ForeignTensor LiteBuffers::tensor(const std::vector<FlatTable>& tensors, int64_t
   return stored;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

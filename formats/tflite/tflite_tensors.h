@@ -8,7 +8,7 @@
 #include "formats/reader/foreign_tensor.h"
 #include "formats/tflite/flat_table.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 // Positions of the fields in TensorFlow Lite's tables.
 enum LiteTensor { kLiteShape, kLiteType, kLiteBuffer, kLiteName, kLiteQuantisation };
@@ -47,4 +47,4 @@ class LiteBuffers {
   std::vector<FlatTable> buffers_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 
 #include "formats/trace/trace_log.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// An expression of the body that uses an argument.
 struct ArgumentUse {
@@ -88,4 +88,4 @@ struct FunctionNote {
   Fact fact;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 #include "formats/values/array_statistics.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 Array join_pieces(const TraceLog& log, const proto::KeptValue& message) {
@@ -82,4 +82,4 @@ CallEnding load_call_ending(const TraceLog& log, const CallRecord& call) {
   return ending;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 
 #include "formats/trace/trace_log.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// An op whose outputs a replay cannot compute, because they came from outside or from chance.
 struct OutsideOp {
@@ -48,4 +48,4 @@ struct CallEnding {
 /// Empty if the call raised an error, or the file is of a release that did not record endings. Throws FormatError.
 [[nodiscard]] CallEnding load_call_ending(const TraceLog& log, const CallRecord& call);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -12,7 +12,7 @@
 
 #include "formats/trace/trace_log.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 struct LayerNote {
   /// The name scope of one call of the layer, as its ops have it: "reader_1/dense_1". If it is empty, the note is for
@@ -38,4 +38,4 @@ struct ModelNotes {
   std::vector<std::string> loading_ops;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -16,7 +16,7 @@
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// Room for the first record, whose longest part is a path.
@@ -131,4 +131,4 @@ void set_aside_if_caught(const std::filesystem::path& path) {
                printable(path.filename().string()).c_str(), printable(aside.string()).c_str());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 
 #include "formats/trace/trace_log.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// An id that no other run has.
 std::string new_run_id();
@@ -34,4 +34,4 @@ struct WorkerFiles {
 /// "run.nan-2.tftrace" and so on, and says so on stderr. Throws FileError.
 void set_aside_if_caught(const std::filesystem::path& path);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

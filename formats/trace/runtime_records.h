@@ -9,7 +9,7 @@
 
 #include "formats/system/bytes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// A trace's graph after Grappler, TensorFlow's optimiser. Its parameters have the names of the trace's placeholders.
 struct OptimizedRecord {
@@ -42,4 +42,4 @@ struct RuntimeRecords {
   std::vector<std::string> gaps;  ///< What could not be recorded, and why.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -14,7 +14,7 @@
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// The format has the same five fields for every topic. This is the one place that knows what each means for which.
@@ -319,4 +319,4 @@ std::optional<TraceLog> read_more(const TraceLog& earlier, const Bytes& content)
   return read_records(earlier, text, Bytes(std::string(text.substr(bookmark.size))));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

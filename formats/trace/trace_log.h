@@ -16,7 +16,7 @@
 #include "formats/values/array.h"
 #include "formats/values/array_statistics.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 struct FunctionNote;
 struct ModelNotes;
@@ -221,4 +221,4 @@ struct TraceLog {
 /// parsed, and the result keeps nothing of `content` alive.
 [[nodiscard]] std::optional<TraceLog> read_more(const TraceLog& earlier, const Bytes& content);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -11,7 +11,7 @@
 #include "formats/wire/records.h"
 #include "formats/wire/wire.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 void to_proto(SourceLine place, proto::SourceLine& message) {
@@ -283,4 +283,4 @@ void TraceWriter::end() {
 
 void TraceWriter::append(const std::string& payload) { file_->append(frame_record(payload)); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

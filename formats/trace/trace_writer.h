@@ -7,11 +7,11 @@
 #include "formats/system/claimed_file.h"
 #include "formats/trace/kept_call.h"
 
-namespace tracescope {
-
-namespace proto {
+namespace tracescope::proto {
 class KeptValue;
 }
+
+namespace tracescope::inline formats {
 
 /// Appends records to a new .tftrace file. Each reaches the operating system before its call returns, so a killed
 /// program loses nothing. Not thread-safe. Every method throws FileError if the file cannot be written; what was
@@ -65,4 +65,4 @@ class TraceWriter {
   int32_t piece_count_ = 0;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

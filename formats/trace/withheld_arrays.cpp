@@ -11,7 +11,7 @@
 #include "formats/system/error.h"
 #include "formats/values/array_statistics.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr int64_t kLongestLayout = 16;
@@ -105,4 +105,4 @@ void withhold_arrays(proto::GraphDef& graph) {
     withhold_in(*function.mutable_node_def());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -6,11 +6,11 @@
 #include <span>
 #include <string_view>
 
-namespace tracescope {
-
-namespace proto {
+namespace tracescope::proto {
 class GraphDef;
 }
+
+namespace tracescope::inline formats {
 
 /// The names of the op inputs that take a shape, axes or the like. A short list of integers that goes only to such
 /// inputs is a part of the graph's structure, and no data.
@@ -20,4 +20,4 @@ std::span<const std::string_view> layout_inputs();
 /// digests. The recorder does the same in _recorder/withheld_arrays.py.
 void withhold_arrays(proto::GraphDef& graph);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

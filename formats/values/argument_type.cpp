@@ -4,7 +4,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr size_t kChildrenShown = 8;
@@ -52,4 +52,4 @@ std::string to_string(const Signature& signature) {
   return text;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

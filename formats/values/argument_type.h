@@ -5,7 +5,7 @@
 
 #include "formats/values/shape.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// What `tf.function` remembers of an argument: the part of it that decides whether a trace can be reused.
 /// Code may recurse over it: recorders nest it at most 64 deep, and protobuf reads at most 100 levels.
@@ -54,4 +54,4 @@ using Signature = std::vector<ArgumentType>;
 /// "x: float32[32,4], training=True".
 std::string to_string(const Signature& signature);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 #include "formats/system/free_memory.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 template <typename To, typename From>
@@ -132,4 +132,4 @@ double Array::number_at(int64_t index) const {
   return visit_plain_type(dtype_, [&]<typename T>() { return static_cast<double>(elements<T>()[index]); });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

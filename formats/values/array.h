@@ -11,7 +11,7 @@
 #include "formats/values/dtype.h"
 #include "formats/values/shape.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// No single array may be larger than this.
 inline constexpr int64_t kMaxArrayBytes = int64_t{8} << 30;
@@ -143,4 +143,4 @@ inline bool is_element_type(DType dtype) {
   return is_floating(dtype) || is_integer(dtype) || dtype == DType::kBool || dtype == DType::kString;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 #include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 template <typename Visit>
@@ -93,4 +93,4 @@ Dims coordinates_of(const Dims& dims, int64_t index) {
   return coordinates;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -4,7 +4,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Whether the elements are numbers or bools.
 bool is_numeric(const Array& array);
@@ -40,4 +40,4 @@ std::vector<int64_t> histogram_of(const Array& array, const ArrayStatistics& sta
 /// The position of the element with this row-major index.
 Dims coordinates_of(const Dims& dims, int64_t index);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 #include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 // The recursion is as deep as the rank.
@@ -72,4 +72,4 @@ std::string array_preview(const Array& array, size_t width) {
   return text + "]";
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -4,7 +4,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// One element as `tf.print` shows it: six significant digits, bools as 0 and 1, strings quoted and escaped.
 std::string element_text(const Array& array, int64_t index);
@@ -15,4 +15,4 @@ std::string array_text(const Array& array, int64_t edge_items);
 /// The first elements on one line, in about `width` characters.
 std::string array_preview(const Array& array, size_t width);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

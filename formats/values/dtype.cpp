@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 struct DTypeFacts {
@@ -71,4 +71,4 @@ std::optional<DType> dtype_from_name(std::string_view name) {
 
 size_t dtype_size(DType dtype) { return facts(dtype).size; }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// An element type, numbered as in GraphDef. A file may hold a number that has no name here.
 enum class DType : int {
@@ -43,4 +43,4 @@ inline bool is_integer(DType dtype) {
   return dtype == DType::kInt32 || dtype == DType::kInt64 || dtype == DType::kUInt8;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

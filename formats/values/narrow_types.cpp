@@ -2,7 +2,7 @@
 
 #include <Eigen/Core>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// Calls `visit.template operator()<Narrow, Wide>()`.
@@ -56,4 +56,4 @@ Array narrowed(const Array& wide, DType dtype) {
   return narrow;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

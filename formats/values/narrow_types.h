@@ -4,7 +4,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// The type in which values of `dtype` are computed: float32, int32, int64, or for all others `dtype` itself.
 DType wide_type(DType dtype);
@@ -18,4 +18,4 @@ Array narrowed(const Array& wide, DType dtype);
 /// Whether an Array can hold elements of this type, if only to widen them.
 inline bool is_storable(DType dtype) { return is_element_type(dtype) || is_narrow(dtype); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -12,7 +12,7 @@
 #include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
@@ -215,4 +215,4 @@ Array read_npz_member(std::string_view content, std::string_view name) {
                                 nearest_names(name, archive.names())));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Numbers, bools and fixed-width strings, in either byte order and either axis order. Pickled objects are refused.
 Array read_npy(std::string_view content);
@@ -23,4 +23,4 @@ std::map<std::string, Array> read_npz(std::string_view content);
 std::vector<std::string> npz_names(std::string_view content);
 Array read_npz_member(std::string_view content, std::string_view name);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 std::string join_dims(const Dims& dims, const char* separator, const char* unknown) {
@@ -83,4 +83,4 @@ std::string TensorType::to_string() const {
   return std::string(dtype_name(dtype)) + "[" + (shape.has_rank() ? join_dims(shape.dims(), ",", "None") : "...") + "]";
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

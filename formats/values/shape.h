@@ -8,7 +8,7 @@
 
 #include "formats/values/dtype.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 using Dims = std::vector<int64_t>;
 
@@ -64,4 +64,4 @@ struct TensorType {
   bool operator==(const TensorType&) const = default;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 using Kind = ArgumentType::Kind;
@@ -85,4 +85,4 @@ std::vector<const ArgumentType*> graph_inputs(const Signature& signature) {
   return inputs;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 
 #include "formats/values/argument_type.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Equal exactly for signatures that are the same to the cache.
 std::string signature_key(const Signature& signature);
@@ -22,4 +22,4 @@ std::optional<Signature> relaxed(const Signature& first, const Signature& second
 /// The tensors and variables of a signature in input order. A variable that is passed twice appears once.
 std::vector<const ArgumentType*> graph_inputs(const Signature& signature);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 std::string ValueGap::to_string() const {
   const std::string finite = largest ? fmt::format("largest difference {:.6g}", *largest) : "";
@@ -50,4 +50,4 @@ std::optional<ValueGap> gap_between(const Array& before, const Array& after, con
   return {};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// How two arrays of one shape differ.
 struct ValueGap {
@@ -23,4 +23,4 @@ struct ValueGap {
 /// may differ. Throws FormatError if the shapes differ, or the dtypes cannot be compared.
 std::optional<ValueGap> gap_between(const Array& before, const Array& after, const Array& slack = {});
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

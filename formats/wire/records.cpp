@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "records and tensors are stored little-endian");
@@ -100,4 +100,4 @@ std::optional<std::string_view> RecordReader::next() {
   return payload;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

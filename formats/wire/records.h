@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// The CRC-32C, scrambled as in all of TensorFlow's files.
 uint32_t masked_checksum(std::string_view bytes);
@@ -39,4 +39,4 @@ class RecordReader {
   Ending ending_ = Ending::kClean;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

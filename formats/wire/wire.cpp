@@ -4,7 +4,7 @@
 
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 enum WireType { kVarint = 0, kFixed64 = 1, kLengthDelimited = 2, kFixed32 = 5 };
@@ -95,4 +95,4 @@ void append_bytes_field(std::string& message, uint32_t number, std::string_view 
   message.append(content);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// One field of an encoded protobuf message. `bytes` and `whole` point into the message.
 struct WireField {
@@ -66,4 +66,4 @@ void append_varint(std::string& message, uint64_t value);
 /// Appends a string or message field to an encoded message.
 void append_bytes_field(std::string& message, uint32_t number, std::string_view content);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -7,7 +7,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// Digests of functions together with all that they call.
@@ -149,4 +149,4 @@ void DiffSide::add_digests() {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

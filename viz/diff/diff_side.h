@@ -7,7 +7,7 @@
 #include "formats/graph/flat_graph.h"
 #include "formats/graph/node_digest.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// One of two graphs that are being compared. Edges run straight through the parameters and results of opened calls,
 /// which are left out. Immutable, so any thread may read it.
@@ -67,4 +67,4 @@ class DiffSide {
   std::vector<uint64_t> names_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

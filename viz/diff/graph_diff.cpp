@@ -10,7 +10,7 @@
 #include "formats/profile/rewrites.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr size_t kMostInputsListed = 8;
@@ -241,4 +241,4 @@ std::string GraphDiff::summary() const {
                             : text;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -6,12 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/profile/rewrites.h"
 #include "viz/diff/op_pairing.h"
 
-namespace tracescope {
-
-struct Rewrite;
-struct Rewrites;
+namespace tracescope::inline viz {
 
 /// kReshaped is a change in nothing but output shapes, which is usually the consequence of another.
 enum class Change : uint8_t { kNone, kAdded, kRemoved, kChanged, kReshaped };
@@ -94,4 +92,4 @@ class GraphDiff {
 /// The printable path of the op by which one of the diff's rewrites is known; empty for the plumbing.
 std::string place_of(const GraphDiff& diff, const Rewrite& rewrite);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -8,7 +8,7 @@
 #include "formats/graph/graph_writer.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// Like FlatGraph::path, without the caller's name that TensorFlow repeats on each op of a branch or loop body.
@@ -260,4 +260,4 @@ Change change_of(const FlatGraph& merged, OpId op) {
   return Change::kNone;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

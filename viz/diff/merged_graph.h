@@ -5,7 +5,7 @@
 
 #include "viz/diff/graph_diff.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// On a merged graph's nodes: the name of the Change, a list of the differences, and the op's path in the earlier
 /// graph.
@@ -30,4 +30,4 @@ struct MergedGraph {
 /// Of an op in a merged graph.
 Change change_of(const FlatGraph& merged, OpId op);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -10,7 +10,7 @@
 #include "viz/diff/surroundings.h"
 #include "viz/graph/folding.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// Finds the keys that exactly one op on each side has.
@@ -288,4 +288,4 @@ Pairing pair_ops(const DiffSides& sides) {
   return count_differences(sides, by_structure) < differences ? std::move(by_structure) : std::move(by_names);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

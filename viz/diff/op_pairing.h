@@ -5,7 +5,7 @@
 
 #include "viz/diff/diff_side.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 inline constexpr size_t kBefore = 0;
 inline constexpr size_t kAfter = 1;
@@ -26,4 +26,4 @@ struct Pairing {
 /// differences. The time is close to linear in the number of edges.
 Pairing pair_ops(const DiffSides& sides);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -2,7 +2,7 @@
 
 #include "formats/graph/topological_order.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// Sums, because neither consumers nor control inputs have an order. A data input's slot stands for its position.
@@ -29,4 +29,4 @@ Surroundings::Surroundings(const DiffSide& side)
   for (auto op = order.rbegin(); op != order.rend(); ++op) below[*op] = cone_of(side, *op, side.consumers(*op), below);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

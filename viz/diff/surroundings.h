@@ -5,7 +5,7 @@
 
 #include "viz/diff/diff_side.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// Digests of what lies around each op, in which no name has a part.
 struct Surroundings {
@@ -22,4 +22,4 @@ struct Surroundings {
   std::vector<Cone> below;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

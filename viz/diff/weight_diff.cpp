@@ -6,7 +6,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 void WeightDiff::omit(std::string_view name, std::string_view reason) {
   std::string text = printable(reason);
@@ -55,4 +55,4 @@ std::vector<std::string> WeightDiff::notes() const {
   return lines;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -7,7 +7,7 @@
 #include "formats/graph/flat_graph.h"
 #include "formats/values/value_gap.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// What was found in the values that two graphs' files store. Names and texts are printable.
 struct WeightDiff {
@@ -43,4 +43,4 @@ struct WeightDiff {
   std::vector<std::string> notes() const;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -3,7 +3,7 @@
 #include "formats/system/error.h"
 #include "formats/system/system.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 const CairoWriters& cairo_writers() {
@@ -23,4 +23,4 @@ std::string to_png(const Sheet& sheet, double scale, const std::stop_token& stop
 
 std::string to_pdf(const Sheet& sheet) { return cairo_writers().pdf(sheet); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -8,7 +8,7 @@
 
 #include "viz/export/sheet.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 inline constexpr double kLongestPngSide = 1'000'000;
 inline constexpr double kMostPngPixels = 2e9;
@@ -26,4 +26,4 @@ struct CairoWriters {
   decltype(&to_pdf) pdf;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

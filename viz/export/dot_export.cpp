@@ -9,7 +9,7 @@
 #include "viz/export/dot_text.h"
 #include "viz/scene/box_content.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 class DotWriter {
@@ -129,4 +129,4 @@ std::string to_dot(const Outline& outline, const ViewState& view, ItemId root, D
   return DotWriter(outline, view, root).write(direction);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -5,7 +5,7 @@
 #include "viz/layout/geometry.h"
 #include "viz/outline/view_state.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// One view as Graphviz source: a node per visible box, a cluster per open group, and an edge per line. An op's node
 /// has the op's name as its id. With no simplifications and everything open, that is one node per op and one edge
@@ -13,4 +13,4 @@ namespace tracescope {
 std::string to_dot(const Outline& outline, const ViewState& view, ItemId root = kRootItem,
                    Direction direction = Direction::kDown);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

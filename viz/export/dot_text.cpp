@@ -4,7 +4,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// In a label, a backslash starts an escape and an ampersand an entity.
 std::string dot_label(const std::vector<std::string>& lines) {
@@ -47,4 +47,4 @@ std::string dot_box(std::string_view id, const std::vector<std::string>& lines, 
                      palette.fill_for(hue).hex(), attributes);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

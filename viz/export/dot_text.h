@@ -8,7 +8,7 @@
 
 #include "viz/paint/palette.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// A quoted plain label with these lines. Empty ones are left out.
 std::string dot_label(const std::vector<std::string>& lines);
@@ -17,4 +17,4 @@ std::string dot_id(std::string_view text);
 std::string dot_box(std::string_view id, const std::vector<std::string>& lines, Color hue, const Palette& palette,
                     std::string_view attributes = "");
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -7,7 +7,7 @@
 #include "viz/export/dot_text.h"
 #include "viz/figure/figure_paint.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 std::string dot_node(const Part& part, PartId id) {
@@ -70,4 +70,4 @@ std::string to_dot(const Figure& figure) {
   return text + dot_band_starts(figure) + "}\n";
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

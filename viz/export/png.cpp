@@ -6,7 +6,7 @@
 
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 std::string encode_png(int width, int height, const std::function<const uint32_t*(int)>& row) {
   // libpng lets its error handler leave by any means but returning.
@@ -33,4 +33,4 @@ std::string encode_png(int width, int height, const std::function<const uint32_t
   return png;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -3,7 +3,7 @@
 #include "viz/figure/figure_paint.h"
 #include "viz/scene/text_metrics.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr double kMargin = 16;
@@ -65,4 +65,4 @@ Sheet sheet_of(const Figure& figure, const Palette& palette) {
           [&figure, &palette](Painter& painter, const Rect& /*visible*/) { paint_figure(figure, painter, palette); }};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

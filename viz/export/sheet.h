@@ -5,7 +5,7 @@
 #include "viz/figure/figure.h"
 #include "viz/paint/paint.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// What an exported picture holds, whatever its format. It refers to what it was made from, which must outlive it.
 struct Sheet {
@@ -19,4 +19,4 @@ struct Sheet {
 Sheet sheet_of(const Scene& scene, const PaintOptions& options);
 Sheet sheet_of(const Figure& figure, const Palette& palette);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

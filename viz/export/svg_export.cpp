@@ -6,7 +6,7 @@
 
 #include "viz/scene/text_metrics.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// Each distinct look becomes a CSS class, which halves the size of a large picture.
@@ -151,4 +151,4 @@ std::string to_svg(const Sheet& sheet) {
   return painter.finish(sheet.bounds.size());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -8,7 +8,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr PartId kLongestPeriod = 300;
@@ -310,4 +310,4 @@ void condense(Diagram& diagram, Likeness likeness) {
   shorten_names(diagram);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

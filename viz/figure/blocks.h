@@ -2,7 +2,7 @@
 
 #include "viz/figure/diagram.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// When two stretches of parts count as one block that comes twice. The classes and wiring must always be the same.
 enum class Likeness { kSameSettings, kAnySettings };
@@ -12,4 +12,4 @@ enum class Likeness { kSameSettings, kAnySettings };
 /// the parts between two bottlenecks get a frame if their names begin alike. The notes say what was done.
 void condense(Diagram& diagram, Likeness likeness);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

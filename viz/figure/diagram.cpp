@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 PartKind kind_of(OpClass op_class) {
   switch (op_class) {
@@ -73,4 +73,4 @@ std::vector<std::vector<PartId>> users_of(const std::vector<Part>& parts) {
   return users;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -8,7 +8,7 @@
 
 #include "formats/graph/ops/op_class.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// The classes that share a colour. The legend has them in this order.
 enum class PartKind : uint8_t {
@@ -79,4 +79,4 @@ std::vector<PartKind> kinds_in(const Diagram& diagram);
 /// For each part, those that it feeds, in ascending order.
 std::vector<std::vector<PartId>> users_of(const std::vector<Part>& parts);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -7,7 +7,7 @@
 #include "viz/figure/page_layout.h"
 #include "viz/figure/parts.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// Above this, detail is given up if that helps.
@@ -101,4 +101,4 @@ Figure make_figure(const ModelFacts& facts, const FigureRequest& request, Placer
   return place_figure(std::move(diagram), request.direction, placer, stop);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -12,7 +12,7 @@
 #include "viz/layout/geometry.h"
 #include "viz/layout/placer.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// With more boxes than this, no page could be read.
 inline constexpr size_t kMostFigureBoxes = 400;
@@ -45,4 +45,4 @@ struct Figure {
 Figure make_figure(const ModelFacts& facts, const FigureRequest& request, Placer& placer,
                    const std::stop_token& stop = {});
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

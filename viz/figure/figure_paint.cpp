@@ -8,7 +8,7 @@
 
 #include "viz/scene/text_metrics.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr double kClassSize = 12;
@@ -224,4 +224,4 @@ void paint_figure(const Figure& figure, Painter& painter, const Palette& palette
   FigurePainter(figure, painter, palette).paint();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -7,7 +7,7 @@
 #include "viz/figure/figure.h"
 #include "viz/paint/paint.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 inline constexpr double kFigureMargin = 16;
 
@@ -30,4 +30,4 @@ std::string_view part_kind_name(PartKind kind);
 /// Leaves the background to the caller.
 void paint_figure(const Figure& figure, Painter& painter, const Palette& palette);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -12,7 +12,7 @@
 #include "viz/layout/group_layout.h"
 #include "viz/layout/layering.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// The window's gaps between rows are too wide for a page, so boxes are made longer for it, and the result shorter.
@@ -376,4 +376,4 @@ Figure place_figure(Diagram diagram, Direction direction, Placer& placer, const 
   return figure;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -2,10 +2,10 @@
 
 #include "viz/figure/figure.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// Gives everything its place. A figure that is too long for a page is cut, where few lines cross, into as many bands
 /// as fill a page best: columns if the data flows down, and rows if it flows right. Throws Cancelled.
 Figure place_figure(Diagram diagram, Direction direction, Placer& placer, const std::stop_token& stop);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -15,7 +15,7 @@
 #include "formats/graph/topological_order.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 int64_t size_of_weights(const ModelFacts& facts, const std::set<WeightId>& weights) {
@@ -375,4 +375,4 @@ std::optional<Diagram> find_parts(const Subject& subject, Grain grain, size_t mo
   return PartFinder(subject, grain).run(most_parts);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -5,7 +5,7 @@
 #include "viz/figure/diagram.h"
 #include "viz/figure/subject.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// What one box of a figure stands for.
 struct Grain {
@@ -21,4 +21,4 @@ struct Grain {
 /// blocks that are alike have them in the same order. Gives nothing if there would be more than `most_parts`.
 std::optional<Diagram> find_parts(const Subject& subject, Grain grain, size_t most_parts);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

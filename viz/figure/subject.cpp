@@ -10,7 +10,7 @@
 #include "formats/graph/topological_order.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// "replica_1" of "replica_1/dense/MatMul". The first replica's ops have no such scope.
@@ -174,4 +174,4 @@ void Subject::find_outputs() {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

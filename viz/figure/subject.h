@@ -5,7 +5,7 @@
 
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// One output of an op.
 struct Outlet {
@@ -64,4 +64,4 @@ class Subject {
   int replica_count_ = 1;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

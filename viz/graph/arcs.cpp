@@ -5,7 +5,7 @@
 
 #include "viz/graph/disjoint_sets.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 Neighbours::Neighbours(int32_t count, std::span<const Arc> arcs, bool incoming)
     : sorted_(arcs.size()), starts_(count + 1) {
@@ -163,4 +163,4 @@ std::vector<Island> find_islands(int32_t count, std::span<const Arc> arcs, std::
   return islands;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

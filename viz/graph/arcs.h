@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 struct Arc {
   int32_t from = 0;
@@ -56,4 +56,4 @@ inline constexpr int kMostLoners = 32;
 std::vector<Island> find_islands(int32_t count, std::span<const Arc> arcs, std::span<const Arc> ties,
                                  std::span<const int32_t> loners);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr int32_t kLongestPeriod = 1000;
@@ -71,4 +71,4 @@ std::vector<int32_t> spaced_cuts(std::span<const int64_t> costs, int32_t spacing
   return cuts;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -9,7 +9,7 @@
 
 #include "viz/graph/arcs.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// For each cut from 0 to `count`, how many values cross it. The arcs join positions in the order.
 std::vector<int32_t> cut_widths(int32_t count, std::span<const Arc> arcs);
@@ -27,4 +27,4 @@ std::optional<Repetition> find_repetition(std::span<const uint64_t> kinds, std::
 /// Cuts about `spacing` apart, from 0 to the end, each at the lowest cost near its place.
 std::vector<int32_t> spaced_cuts(std::span<const int64_t> costs, int32_t spacing);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// Finds the connected components of the numbers below a count.
 class DisjointSets {
@@ -45,4 +45,4 @@ class DisjointSets {
   std::vector<int32_t> parents_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr int kAnyDistance = std::numeric_limits<int>::max();
@@ -68,4 +68,4 @@ std::vector<bool> paths_between(const FlatGraph& flat, OpId first, OpId second) 
   return between;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -10,7 +10,7 @@
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr int64_t kLargestValueShown = 4;
@@ -117,4 +117,4 @@ std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatG
          (has_shape ? " " + shortened(type.shape.to_label(), kChipWidth) : "");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -5,7 +5,7 @@
 
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// Which ops have no box of their own. Constants, variables and reads of them are folded: they are chips on the ops
 /// that use them. In a model, plumbing has no box either, and its data edges end at its host's.
@@ -31,4 +31,4 @@ std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatG
 /// a path, and pictures are made to be passed on.
 bool is_shown_by_value(const TensorType& type);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -8,7 +8,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 enum HitRank : uint8_t { kWholeName, kWholeType, kPartOfName, kPartOfScope, kInAttribute, kRankCount };
@@ -100,4 +100,4 @@ SearchResult search(const FlatGraph& flat, const std::string& query, bool is_reg
   return result;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -7,7 +7,7 @@
 
 #include "formats/graph/flat_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// A name that the picture shows and no op may have: a layer's, a group's, a weight's, a tensor's or a key.
 struct DrawnName {
@@ -37,4 +37,4 @@ struct SearchResult {
 SearchResult search(const FlatGraph& flat, const std::string& query, bool is_regex,
                     std::span<const DrawnName> names = {}, const std::stop_token& stop = {});
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// Each is the nodes of one line, from the top.
@@ -66,4 +66,4 @@ std::optional<Placement> chain_placement(const PlacementJob& job) {
   return centres;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

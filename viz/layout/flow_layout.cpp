@@ -5,7 +5,7 @@
 
 #include "viz/layout/layering.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr double kRowGap = 34;
@@ -226,4 +226,4 @@ void FlowLayout::finish(const Placement& placement) {
 
 void extend_end(Path& path, double y) { curve_to(path, {path.back().x, y}); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

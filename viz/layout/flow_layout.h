@@ -7,7 +7,7 @@
 #include "viz/layout/geometry.h"
 #include "viz/layout/placement.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// As the end of a link: the border of the group being laid out.
 inline constexpr int32_t kBorder = -1;
@@ -65,4 +65,4 @@ class FlowLayout {
 /// Continues a path straight up or down to `y`.
 void extend_end(Path& path, double y);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// Which way the data flows in a picture.
 enum class Direction { kDown, kRight };
@@ -70,4 +70,4 @@ inline Point bezier_point(std::span<const Point> controls, double t) {
          controls[3] * (t * t * t);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -5,7 +5,7 @@
 
 #include "viz/graph/disjoint_sets.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr double kFlowGap = 26;
@@ -120,4 +120,4 @@ void GroupLayout::finish(const Margins& margins) {
   flows_ = {};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

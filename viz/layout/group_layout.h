@@ -4,7 +4,7 @@
 
 #include "viz/layout/flow_layout.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// The room that an open group keeps around its contents.
 struct Margins {
@@ -45,4 +45,4 @@ class GroupLayout {
   std::vector<bool> leaves_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// Sources before their users. When only cycles are left, the lowest-numbered node goes next, since the program made
@@ -66,4 +66,4 @@ std::vector<int32_t> assign_rows(int32_t count, std::span<const Arc> arcs) {
   return rows;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <system_error>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 LayoutWorker::LayoutWorker(const std::filesystem::path& program) {
   try {
@@ -34,4 +34,4 @@ std::optional<Placement> LayoutWorker::receive() {
   return placement;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -9,7 +9,7 @@
 #include "formats/system/child_process.h"
 #include "viz/layout/placement.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// One running tracescope-layout process, which dies with this object. Not thread-safe.
 class LayoutWorker {
@@ -28,4 +28,4 @@ class LayoutWorker {
   std::string received_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <tuple>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 std::vector<int32_t> PlacementJob::encode() const {
   std::vector<int32_t> words = {static_cast<int32_t>(nodes.size())};
@@ -68,4 +68,4 @@ bool is_valid_placement(const PlacementJob& job, const Placement& placement) {
   return std::ranges::adjacent_find(order, collide) == order.end();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 inline constexpr int32_t kNodeGap = 18;
 /// Of a node that only carries a line through a row. Every box is wider.
@@ -43,4 +43,4 @@ Placement plain_placement(const PlacementJob& job);
 /// Whether the placement has one entry per node and no two nodes overlap.
 bool is_valid_placement(const PlacementJob& job, const Placement& placement);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -5,7 +5,7 @@
 #include "formats/system/system.h"
 #include "viz/layout/chain_placement.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr int kMostWorkers = 4;
@@ -103,4 +103,4 @@ void Placer::run(std::vector<Request>& queue, const std::stop_token& stop) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

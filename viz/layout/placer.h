@@ -11,7 +11,7 @@
 #include "formats/system/error.h"
 #include "viz/layout/layout_worker.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// A job with more nodes or edges than this gets the plain placement: dot would take seconds.
 inline constexpr size_t kLargestDotJob = 1200;
@@ -64,4 +64,4 @@ class Placer {
   bool has_fallen_back_ = false;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -3,7 +3,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "viz/outline/parts.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// An op in focus needs its host's box, and the calls around that.
@@ -215,4 +215,4 @@ void DraftTree::count_ops(Finished& finished) const {
   for (size_t id = items.size(); id-- > 1;) items[items[id].parent].op_count += items[id].op_count;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

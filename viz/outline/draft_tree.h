@@ -9,7 +9,7 @@
 
 #include "viz/outline/outline.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// An outline's tree while it can still be rearranged. It starts as the tree of name scopes and calls, and for a model,
 /// of the parts that its ops' roles make. The graph, folding and facts must outlive it.
@@ -78,4 +78,4 @@ class DraftTree {
   std::vector<ScopeId> scope_of_op_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

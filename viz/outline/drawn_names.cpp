@@ -3,7 +3,7 @@
 #include "formats/facts/model_names.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 DrawnName drawn_layer(const ModelFacts& facts, LayerId layer, std::string path, OpId op, ItemId item) {
@@ -49,4 +49,4 @@ std::vector<DrawnName> drawn_names(const Outline& outline) {
   return names;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

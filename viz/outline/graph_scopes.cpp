@@ -5,7 +5,7 @@
 #include "formats/system/name_table.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// The name scopes of one graph or body, by their full names.
@@ -138,4 +138,4 @@ std::string scope_label(std::string_view name) {
   return printable(shortened(name, kLongestLabel));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -8,7 +8,7 @@
 #include "formats/facts/model_facts.h"
 #include "viz/graph/folding.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 using ScopeId = int32_t;
 inline constexpr ScopeId kNoScope = -1;
@@ -43,4 +43,4 @@ struct GraphScopes {
 /// A name as a box shows it.
 std::string scope_label(std::string_view name);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

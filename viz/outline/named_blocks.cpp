@@ -8,7 +8,7 @@
 #include "viz/outline/section_labels.h"
 #include "viz/outline/sections.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 using Id = DraftTree::Id;
@@ -212,4 +212,4 @@ bool group_by_names(DraftTree& tree, SiblingFlow& flow, const std::vector<bool>&
   return has_grouped;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

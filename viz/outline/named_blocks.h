@@ -2,7 +2,7 @@
 
 #include "viz/outline/sibling_flow.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// How much of a name such as `conv2_block1_add` its group shares.
 enum class NamePart : uint8_t {
@@ -16,4 +16,4 @@ enum class NamePart : uint8_t {
 /// `flow`.
 bool group_by_names(DraftTree& tree, SiblingFlow& flow, const std::vector<bool>& landmarks, NamePart part);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -7,7 +7,7 @@
 #include "viz/outline/draft_tree.h"
 #include "viz/outline/sections.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 // A scope with more control edges than this shows them as marks.
@@ -196,4 +196,4 @@ void Outline::detach_hubs() {
   detach_side_edges(edges, items_.size(), fates_);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -11,7 +11,7 @@
 #include "viz/outline/graph_scopes.h"
 #include "viz/outline/plumbing.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 using ItemId = int32_t;
 inline constexpr ItemId kNoItem = -1;
@@ -138,4 +138,4 @@ class Outline {
   ItemId out_of_focus_ = kNoItem;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

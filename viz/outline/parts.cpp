@@ -5,7 +5,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 using RoleCounts = std::array<int64_t, kRoleCount>;
@@ -125,4 +125,4 @@ void Parts::plan_stages(const Folding& folding, const GraphScopes& scopes) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -7,7 +7,7 @@
 
 #include "viz/outline/graph_scopes.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 inline constexpr size_t kRoleCount = static_cast<size_t>(Role::kBookkeeping) + 1;
 
@@ -42,4 +42,4 @@ class Parts {
   std::map<ScopeId, Stage> stages_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

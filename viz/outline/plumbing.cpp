@@ -6,7 +6,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 class PlumbingFolder {
@@ -245,4 +245,4 @@ std::vector<Terminal> fold_plumbing(const ModelFacts& facts, Folding& folding) {
   return PlumbingFolder(facts, folding).run();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -9,7 +9,7 @@
 #include "formats/facts/model_facts.h"
 #include "viz/graph/folding.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// An input or output of a model.
 struct Terminal {
@@ -24,4 +24,4 @@ struct Terminal {
 /// joins the box that the value comes from, or the output that it leads to, so edges run straight through it.
 std::vector<Terminal> fold_plumbing(const ModelFacts& facts, Folding& folding);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

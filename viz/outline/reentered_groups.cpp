@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 using Id = DraftTree::Id;
@@ -288,4 +288,4 @@ bool split_reentered_groups(DraftTree& tree, const SiblingFlow& flow) {
   return splitter.run();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -4,7 +4,7 @@
 #include <array>
 #include <tuple>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// An edge between two different visible boxes.
@@ -136,4 +136,4 @@ Routing route_edges(const Outline& outline, const ViewState& view) {
   return routing;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

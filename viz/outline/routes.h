@@ -4,7 +4,7 @@
 
 #include "viz/outline/view_state.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// At most this many boxes inside an open group are wired to its border, in each direction.
 inline constexpr int kMostPorts = 8;
@@ -33,4 +33,4 @@ struct Routing {
 
 Routing route_edges(const Outline& outline, const ViewState& view);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

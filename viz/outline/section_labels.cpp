@@ -9,7 +9,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 using Id = DraftTree::Id;
@@ -112,4 +112,4 @@ std::string unit_noun(const DraftTree& tree, std::span<const Id> members, bool i
   return scopes * 2 >= std::ssize(members) ? "block" : "step";
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

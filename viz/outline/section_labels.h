@@ -7,7 +7,7 @@
 
 #include "viz/outline/draft_tree.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// The whole words with which most of the members' labels begin, such as "conv2_block1"; empty if there are none.
 std::string shared_prefix(const DraftTree& tree, std::span<const DraftTree::Id> members);
@@ -28,4 +28,4 @@ void settle_section_labels(DraftTree& tree, DraftTree::Id group, DraftTree::Id f
 /// What to call one of several like parts: "update", "block", "step", or for a single box its own kind of name.
 std::string unit_noun(const DraftTree& tree, std::span<const DraftTree::Id> members, bool in_sequence);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -12,7 +12,7 @@
 #include "viz/outline/section_labels.h"
 #include "viz/outline/sibling_flow.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 using Id = DraftTree::Id;
@@ -354,4 +354,4 @@ void group_by_dataflow(DraftTree& tree) {
   Grouper(tree, flow, landmarks).run();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

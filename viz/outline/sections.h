@@ -2,7 +2,7 @@
 
 #include "viz/outline/draft_tree.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// No group has more children than this once it has been cut into sections.
 inline constexpr int kMostChildren = 48;
@@ -15,4 +15,4 @@ inline constexpr int kMostChildren = 48;
 ///   pattern becomes its steps, and a long chain is cut where it is narrowest.
 void group_by_dataflow(DraftTree& tree);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -6,7 +6,7 @@
 
 #include "formats/graph/ops/op_table.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 using Id = DraftTree::Id;
@@ -152,4 +152,4 @@ void move_helpers_into_scopes(DraftTree& tree) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -5,7 +5,7 @@
 #include "viz/graph/arcs.h"
 #include "viz/outline/draft_tree.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// Whether the edge says which of two boxes comes first. One from or to a chip does not, nor a loop's way back,
 /// nor one that a model's picture detaches: to or from its bookkeeping, or a control edge between its parts.
@@ -44,4 +44,4 @@ class SiblingFlow {
 /// if its scope has a crowd of such ops.
 void move_helpers_into_scopes(DraftTree& tree);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 // A wrapper has few siblings, and holds this share of its parent's ops. Beside other groups it must hold nearly all,
@@ -191,4 +191,4 @@ std::vector<ItemId> find_groups(const Outline& outline, std::string_view name) {
   return found;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

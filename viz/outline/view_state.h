@@ -6,7 +6,7 @@
 
 #include "viz/outline/outline.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// Which groups of one outline are open. A group inside a closed one remembers its own state.
 class ViewState {
@@ -40,4 +40,4 @@ class ViewState {
 /// frame, the group that shows its contents, which may be the root. Where some are layers, only those.
 std::vector<ItemId> find_groups(const Outline& outline, std::string_view name);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

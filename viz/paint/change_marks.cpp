@@ -5,7 +5,7 @@
 #include "formats/system/text.h"
 #include "viz/diff/merged_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 struct Tally {
@@ -98,4 +98,4 @@ void reveal_changes(const Outline& outline, ViewState& view) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

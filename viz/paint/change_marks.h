@@ -3,7 +3,7 @@
 #include "viz/diff/graph_diff.h"
 #include "viz/paint/coloring.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 Color hue_of(Change change);
 /// As change_sign, but a small tilde looks like a minus.
@@ -16,4 +16,4 @@ Coloring mark_changes(const Scene& scene);
 /// stays small.
 void reveal_changes(const Outline& outline, ViewState& view);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -8,7 +8,7 @@
 #include "viz/paint/change_marks.h"
 #include "viz/paint/cost_coloring.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr ItemId kItemsSampled = 48;
@@ -85,4 +85,4 @@ Coloring color_boxes(const Scene& scene, ColorBy mode) {
   return coloring;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -7,7 +7,7 @@
 #include "viz/paint/palette.h"
 #include "viz/scene/scene.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// kChange is for the merged graph of a diff. kTime needs a profile or a run, and kSize a run; until then they are
 /// kFamily.
@@ -22,4 +22,4 @@ struct Coloring {
 /// A closed group takes the commonest colour among a sample of its ops.
 Coloring color_boxes(const Scene& scene, ColorBy mode);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

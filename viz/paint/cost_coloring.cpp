@@ -7,7 +7,7 @@
 #include "formats/facts/op_times.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr Color kUnknownCostHue = Color::rgb(0x56b4e9);
@@ -115,4 +115,4 @@ Coloring color_by_model_cost(const Scene& scene, const Costs& costs, ColorBy mod
   return coloring;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

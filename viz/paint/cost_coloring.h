@@ -3,7 +3,7 @@
 #include "formats/facts/costs.h"
 #include "viz/paint/coloring.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// From grey at 0 through yellow to red at 1.
 Color hue_of_share(double share);
@@ -15,4 +15,4 @@ Coloring color_by_model_cost(const Scene& scene, const Costs& costs, ColorBy mod
 /// The same by TensorFlow's times, which the scene's facts must have.
 Coloring color_by_profile(const Scene& scene);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -7,7 +7,7 @@
 #include "viz/scene/box_content.h"
 #include "viz/scene/text_metrics.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr double kOpRadius = 6;
@@ -314,4 +314,4 @@ void paint_scene(const Scene& scene, Painter& painter, const PaintOptions& optio
   ScenePainter(scene, painter, options).paint();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

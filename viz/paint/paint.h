@@ -8,7 +8,7 @@
 #include "viz/paint/palette.h"
 #include "viz/scene/scene.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 struct Stroke {
   Color color;
@@ -90,4 +90,4 @@ struct PaintOptions {
 /// The work depends on what is visible, not on the size of the scene.
 void paint_scene(const Scene& scene, Painter& painter, const PaintOptions& options);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr auto rgb = Color::rgb;
@@ -37,4 +37,4 @@ const Palette& dark_palette() {
   return kDark;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

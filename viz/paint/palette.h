@@ -6,7 +6,7 @@
 
 #include "formats/graph/ops/op_family.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 struct Color {
   uint8_t red = 0;
@@ -44,4 +44,4 @@ struct Palette {
 const Palette& light_palette();
 const Palette& dark_palette();
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -11,7 +11,7 @@
 #include "formats/system/text.h"
 #include "viz/scene/text_metrics.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr size_t kTitleLength = 48;
@@ -264,4 +264,4 @@ std::string weights_text(int64_t count) {
                      is_billions ? "B" : "M");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -5,7 +5,7 @@
 #include "viz/layout/group_layout.h"
 #include "viz/scene/scene.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 inline constexpr double kTitleSize = 13;
 inline constexpr double kSubtitleSize = 11;
@@ -32,4 +32,4 @@ std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges);
 /// "56 weights" or "1.2 M weights".
 std::string weights_text(int64_t count);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -8,7 +8,7 @@
 #include "viz/scene/box_content.h"
 #include "viz/scene/wire_labels.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 /// The wire that takes the routes of one inner box across the border of an open group.
@@ -263,4 +263,4 @@ Scene build_scene(std::shared_ptr<const Outline> outline, const ViewState& view,
   return scene;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -9,7 +9,7 @@
 #include "viz/layout/geometry.h"
 #include "viz/outline/routes.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 class Placer;
 
@@ -77,4 +77,4 @@ struct Scene {
 [[nodiscard]] Scene build_scene(std::shared_ptr<const Outline> outline, const ViewState& view, Placer& placer,
                                 const std::stop_token& stop = {}, Direction direction = Direction::kDown);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -4,7 +4,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 // The advance of each printable ASCII character of Inter Medium, in hundredths of an em.
@@ -32,4 +32,4 @@ double text_width(std::string_view text, double size) {
   return total * size / 100;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

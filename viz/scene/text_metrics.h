@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// In ems, for text that is placed by the middle of its line.
 inline constexpr double kBaselineBelowMiddle = 0.35;
@@ -11,4 +11,4 @@ inline constexpr double kBaselineBelowMiddle = 0.35;
 /// from the installed fonts, so a graph has the same layout on every machine.
 double text_width(std::string_view text, double size);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

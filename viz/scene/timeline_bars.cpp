@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 std::vector<TimelineBar> timeline_bars(std::span<const Profile::Span> spans, double start, double end, float width) {
   std::vector<TimelineBar> bars;
@@ -23,4 +23,4 @@ std::vector<TimelineBar> timeline_bars(std::span<const Profile::Span> spans, dou
   return bars;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

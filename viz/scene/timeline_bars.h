@@ -5,7 +5,7 @@
 
 #include "formats/profile/profile.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// One op's run on a timeline, or all those that start in one pixel. In pixels from the timeline's left edge.
 struct TimelineBar {
@@ -17,4 +17,4 @@ struct TimelineBar {
 /// The bars of a thread between two times. Their number, and the work, depend on the width and hardly on the spans.
 std::vector<TimelineBar> timeline_bars(std::span<const Profile::Span> spans, double start, double end, float width);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

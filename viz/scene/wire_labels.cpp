@@ -7,7 +7,7 @@
 #include "viz/scene/box_content.h"
 #include "viz/scene/text_metrics.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr double kLabelHeight = 12;
@@ -120,4 +120,4 @@ void place_wire_labels(Scene& scene, BoxId group) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -2,7 +2,7 @@
 
 #include "viz/scene/scene.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// The gap between two rows of boxes that a wire's label needs, or 0 if any gap will do.
 double gap_for_label(std::string_view label, Direction direction);
@@ -11,4 +11,4 @@ double gap_for_label(std::string_view label, Direction direction);
 /// A label that has none is dropped.
 void place_wire_labels(Scene& scene, BoxId group);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -8,7 +8,7 @@
 #include "formats/system/text.h"
 #include "viz/scene/box_content.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr double kAnimationSeconds = 0.16;
@@ -330,4 +330,4 @@ void Canvas::draw(const Ui& ui) {
   list.PopClipRect();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

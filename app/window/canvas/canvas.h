@@ -6,7 +6,7 @@
 #include "app/window/context/ui.h"
 #include "app/window/widgets/screen_painter.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The picture of the graph, with panning, zooming, selection and the opening of scopes.
 class Canvas {
@@ -55,4 +55,4 @@ class Canvas {
   bool is_single_click_ = false;  ///< The left button's latest press was no double click, and has not become a drag.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

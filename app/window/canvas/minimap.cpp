@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostBoxes = 1200;
@@ -107,4 +107,4 @@ void draw_legend(const Ui& ui, const Rect& canvas) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "app/window/context/ui.h"
 #include "app/window/widgets/screen_painter.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The whole picture in a corner of the canvas, with the visible part outlined. A click or drag in it moves there.
 /// It stays away while everything is in view.
@@ -31,4 +31,4 @@ class Minimap {
 /// What the boxes' colours mean, in the canvas's lower left corner.
 void draw_legend(const Ui& ui, const Rect& canvas);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "app/window/widgets/toolkit.h"
 #include "app/workspace/workspace.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// What a right click was on: a box or row, the edges of a line, or with neither the picture's background.
 struct MenuSubject {
@@ -39,4 +39,4 @@ class Ui : public Toolkit {
   mutable std::optional<MenuSubject> wanted_menu;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "formats/system/text.h"
 #include "viz/paint/change_marks.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 std::string path_of(const GraphDiff& diff, const OpChange& change, size_t side) {
@@ -116,4 +116,4 @@ void ChangesTab::draw(const Ui& ui) {
   ImGui::EndChild();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

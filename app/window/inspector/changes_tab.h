@@ -2,7 +2,7 @@
 
 #include "app/window/context/ui.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The list of a comparison's changes, and the details of the selected one.
 class ChangesTab {
@@ -16,4 +16,4 @@ class ChangesTab {
   int64_t shown_change_ = -1;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

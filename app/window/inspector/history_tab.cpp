@@ -6,7 +6,7 @@
 #include "app/workspace/document/history_text.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostCallsShown = 120;
@@ -277,4 +277,4 @@ void HistoryTab::draw(const Ui& ui) {
   ImGui::EndChild();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 
 #include "app/window/context/ui.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Why the shown function was traced each time, what that cost and what would cure it.
 class HistoryTab {
@@ -33,4 +33,4 @@ class HistoryTab {
   std::set<int32_t> unfolded_;  ///< Rows, by their first position.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -1,6 +1,6 @@
 #include "app/window/inspector/inspector.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr float kTightTabPadding = 0.3F;
@@ -104,4 +104,4 @@ void Inspector::draw(const Ui& ui, bool has_replay_bar) {
   wanted_.reset();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -11,7 +11,7 @@
 #include "app/window/inspector/replay_tab.h"
 #include "app/window/inspector/step_tab.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The right pane, with its tabs.
 class Inspector {
@@ -48,4 +48,4 @@ class Inspector {
   bool was_replaying_ = false;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

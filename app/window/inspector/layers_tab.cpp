@@ -7,7 +7,7 @@
 #include "app/workspace/document/model_summary.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// The place in the order of the data and the name come before the columns of costs.
@@ -178,4 +178,4 @@ void LayersTab::draw(const Ui& ui) {
   draw_layers(ui);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -5,10 +5,9 @@
 #include <vector>
 
 #include "app/window/context/ui.h"
+#include "engine/analysis/layer_table.h"
 
-namespace tracescope {
-
-struct LayerTable;
+namespace tracescope::inline app {
 
 /// The model's layers, with their costs.
 class LayersTab {
@@ -35,4 +34,4 @@ class LayersTab {
   bool needs_sort_ = false;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

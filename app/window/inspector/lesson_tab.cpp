@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 using LessonStanding = LessonSession::Standing;
@@ -122,4 +122,4 @@ void LessonTab::draw(const Ui& ui) {
   ImGui::EndChild();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -2,7 +2,7 @@
 
 #include "app/window/context/ui.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// A lesson's steps, its question with the learner's prediction, and how its exercise stands.
 class LessonTab {
@@ -21,4 +21,4 @@ class LessonTab {
   std::string feedback_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

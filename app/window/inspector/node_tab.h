@@ -8,7 +8,7 @@
 #include "app/workspace/document/op_details.h"
 #include "app/workspace/document/runs/time_report.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The details of the selected op, weight, layer or group, or with nothing selected, the model's report.
 class NodeTab {
@@ -37,4 +37,4 @@ class NodeTab {
   StoredValue value_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

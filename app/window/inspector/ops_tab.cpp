@@ -8,7 +8,7 @@
 #include "formats/facts/op_times.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 enum Column { kOrderColumn, kNameColumn, kTypeColumn, kOutputColumn, kColumnCount };
@@ -142,4 +142,4 @@ void OpsTab::draw(const Ui& ui) {
   draw_table(ui);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 
 #include "app/window/context/ui.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Every op of the shown graph and of the functions that it calls, as a table that sorts and filters.
 class OpsTab {
@@ -31,4 +31,4 @@ class OpsTab {
   OpId shown_selection_ = kNoOp;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

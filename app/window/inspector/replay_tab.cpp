@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr double kSecondsPerMoment = 0.9;
@@ -106,4 +106,4 @@ void ReplayTab::draw(const Ui& ui) {
   ImGui::EndChild();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

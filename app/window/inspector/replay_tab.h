@@ -2,7 +2,7 @@
 
 #include "app/window/context/ui.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Steps through what the program did: each lookup in a function's cache, each trace op by op, and each run.
 class ReplayTab {
@@ -23,4 +23,4 @@ class ReplayTab {
   double next_move_at_ = -1;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

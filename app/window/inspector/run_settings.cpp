@@ -5,7 +5,7 @@
 #include "app/workspace/debug/kept_calls.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostInputsListed = 16;
@@ -125,4 +125,4 @@ void RunSettings::draw(const Ui& ui) {
   if (const auto path = file_dialog_.draw(ui)) steps.set_feed(browsing_for_, path->string());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "app/window/context/ui.h"
 #include "app/window/widgets/file_dialog.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The part of the Step tab that says what to run on and where to stop.
 class RunSettings {
@@ -25,4 +25,4 @@ class RunSettings {
   std::string browsing_for_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -9,7 +9,7 @@
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// Buttons flow onto the next line when the pane is narrow.
@@ -272,4 +272,4 @@ void StepTab::draw(const Ui& ui) {
   ImGui::EndChild();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

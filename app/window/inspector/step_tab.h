@@ -3,7 +3,7 @@
 #include "app/window/inspector/run_settings.h"
 #include "app/window/widgets/tensor_view.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The debugger's controls, and the values of the selection if it has run, or else of the op that ran last.
 class StepTab {
@@ -36,4 +36,4 @@ class StepTab {
   std::optional<std::vector<OpId>> forward_ops_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 StoredValue::StoredValue() : worker_(Platform::wake) {}
 
@@ -76,4 +76,4 @@ void StoredValue::draw(const Ui& ui) {
   if (const auto path = save_dialog_.draw(ui)) ui.workspace.exports().save_tensor(*path, value_);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 #include "app/window/widgets/tensor_view.h"
 #include "app/workspace/background_worker.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The value that the file stores for a variable or a constant. It is read and measured on a thread of its own.
 class StoredValue {
@@ -31,4 +31,4 @@ class StoredValue {
   BackgroundWorker worker_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// Full for a lesson that is solved. Returns whether it was clicked.
@@ -46,4 +46,4 @@ void draw_lesson_header(const Ui& ui) {
   if (wanted != position) ui.workspace.script().show(course[wanted].path);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 
 #include "app/window/context/ui.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The left pane: the document's functions and graphs, and the scopes of the one that is shown.
 class Navigator {
@@ -37,4 +37,4 @@ class Navigator {
   std::vector<BoxId> groups_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 // Wrapped lines differ in height, so all of them must be laid out in every frame.
@@ -107,4 +107,4 @@ void OutputPane::draw(const Ui& ui) {
   ImGui::EndChild();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

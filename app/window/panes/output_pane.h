@@ -6,7 +6,7 @@
 #include "app/window/context/ui.h"
 #include "app/workspace/script/printed_lines.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// What the script printed, each line marked as from trace time, from run time or from plain Python, and then any
 /// traceback. On request, the eager run stands beside it, and the lines that only one of the two has are marked.
@@ -31,4 +31,4 @@ class OutputPane {
   Run eager_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 #include "app/workspace/document/runs/time_report.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 void SourcePane::refresh(const Ui& ui) {
   const TraceLog& log = *ui.picture.document()->log();
@@ -157,4 +157,4 @@ bool SourcePane::draw(const Ui& ui) {
   return wants_save;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include "app/window/context/ui.h"
 #include "app/window/widgets/code_view.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The script, to edit and run, or the source that a trace recorded; and beside it what AutoGraph made of it.
 /// The selection's line is lit, and a click on a line's number goes to the ops that it made.
@@ -42,4 +42,4 @@ class SourcePane {
   CodeView converted_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

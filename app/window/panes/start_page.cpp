@@ -3,7 +3,7 @@
 #include "app/workspace/script/script_runner.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 bool draw_start_page(const Ui& ui, const Settings& settings) {
   const std::vector<ListedLesson>& lessons = ui.workspace.lessons().course();
@@ -40,4 +40,4 @@ bool draw_start_page(const Ui& ui, const Settings& settings) {
   return wants_dialog;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -3,9 +3,9 @@
 #include "app/window/context/ui.h"
 #include "app/workspace/settings.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// What the window shows while no file is open. Returns whether the user asked for the open dialog.
 bool draw_start_page(const Ui& ui, const Settings& settings);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include "formats/system/text.h"
 #include "viz/scene/timeline_bars.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr float kTimelineRowEms = 1.35F;
@@ -177,4 +177,4 @@ void TimelinePane::draw(const Ui& ui) {
   ImGui::EndChild();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

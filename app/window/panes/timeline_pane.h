@@ -6,7 +6,7 @@
 #include "app/window/context/ui.h"
 #include "formats/facts/op_times.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// When each op ran on TensorFlow, with a row for each thread. A click selects an op in the picture, and the picture's
 /// selection is marked here. The picture must have a scene with times.
@@ -43,4 +43,4 @@ class TimelinePane {
   double end_ = 0;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

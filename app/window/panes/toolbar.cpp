@@ -6,7 +6,7 @@
 #include "app/window/platform/input.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostHitsAtOnce = 14;
@@ -167,4 +167,4 @@ void Toolbar::draw(const Ui& ui, Trail& trail) {
   draw_breadcrumb(ui, taken_from);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

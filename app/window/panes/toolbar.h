@@ -5,7 +5,7 @@
 #include "app/window/context/ui.h"
 #include "app/workspace/trail.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The strip above the canvas: Back and Forward, the breadcrumb from the graph down to the selection, the focus, and
 /// search.
@@ -36,4 +36,4 @@ class Toolbar {
   int64_t hit_ = -1;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

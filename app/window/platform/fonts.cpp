@@ -15,7 +15,7 @@
 #include "formats/system/file_io.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostExtraCharacters = 3000;
@@ -148,4 +148,4 @@ void Fonts::rebuild(float interface_pixels) {
   is_stale_ = false;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

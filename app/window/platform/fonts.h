@@ -10,7 +10,7 @@
 #include "app/window/platform/imgui_versions.h"
 #include "formats/system/bytes.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 enum class Face { kRegular, kStrong, kMono };
 
@@ -50,4 +50,4 @@ class Fonts {
   bool is_stale_ = true;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 // Each size of a font is rendered when it is first used.
 #define TRACESCOPE_IMGUI_DYNAMIC_FONTS (IMGUI_VERSION_NUM >= 19200)
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 inline void begin_padded_child(const char* name, ImVec2 size, ImGuiWindowFlags flags) {
 #if IMGUI_VERSION_NUM >= 19000
@@ -40,4 +40,4 @@ inline void push_font(ImFont* font, [[maybe_unused]] float pixels) {
 #endif
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

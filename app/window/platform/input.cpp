@@ -10,7 +10,7 @@
 
 #include "app/window/platform/imgui_versions.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 std::vector<Input::Event> pressed_in_frame;
@@ -162,4 +162,4 @@ bool Input::is_keyboard_claimed() { return claimed_in_frame + 1 >= ImGui::GetFra
 
 bool Input::is_typing() { return ImGui::GetIO().WantTextInput || is_keyboard_claimed(); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

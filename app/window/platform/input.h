@@ -5,7 +5,7 @@
 #include <set>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The keys with a shortcut that type no character.
 enum class Key {
@@ -80,4 +80,4 @@ class Input {
   bool pointer_settled_ = true;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -16,7 +16,7 @@
 #include "formats/system/system.h"
 #include "viz/export/png.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr int kWidth = 1500;
@@ -209,4 +209,4 @@ float Platform::display_scale() const {
   return std::clamp(scale, 1.0F, 4.0F);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 
 struct GLFWwindow;
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The operating system's window, with OpenGL and an ImGui context. At most one may exist, on the main thread.
 class Platform {
@@ -60,4 +60,4 @@ class Platform {
   std::optional<std::filesystem::path> dropped_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

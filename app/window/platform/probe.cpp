@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 Probe::Probe() {
   if (const char* path = std::getenv("TRACESCOPE_PROBE")) path_ = path;
@@ -36,4 +36,4 @@ void Probe::end_frame() {
   lines_.clear();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Lets tests and benchmarks find things in the real window. If TRACESCOPE_PROBE names a file, each frame replaces it
 /// with lines of "name<tab>value": the centres of widgets and boxes, and facts about the state. Otherwise it is idle.
@@ -25,4 +25,4 @@ class Probe {
   std::string lines_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

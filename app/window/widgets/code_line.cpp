@@ -7,7 +7,7 @@
 #include "app/window/widgets/text_editor.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kLongestCodeLine = 2000;
@@ -102,4 +102,4 @@ float draw_code_line(const Toolkit& ui, std::string_view line, ImVec2 start, dou
   return pen;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

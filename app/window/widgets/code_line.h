@@ -7,7 +7,7 @@
 
 #include "app/window/widgets/toolkit.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Of the start of a line.
 float code_width(std::string_view text);
@@ -16,4 +16,4 @@ size_t position_in_code(std::string_view line, float x);
 /// With syntax colours, faded towards the background by `fading`, from 0 to 1. Returns its width.
 float draw_code_line(const Toolkit& ui, std::string_view line, ImVec2 start, double fading);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

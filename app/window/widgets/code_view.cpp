@@ -10,7 +10,7 @@
 #include "formats/system/line_ends.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 using Move = TextEditor::Move;
@@ -252,4 +252,4 @@ int32_t CodeView::draw(const Toolkit& ui, const std::string& file, const std::st
   return clicked;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include "app/window/widgets/text_editor.h"
 #include "app/window/widgets/toolkit.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Python text with line numbers and syntax colours, to read, search or edit.
 class CodeView {
@@ -68,4 +68,4 @@ class CodeView {
   bool is_whole_ = true;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

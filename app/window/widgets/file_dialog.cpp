@@ -7,7 +7,7 @@
 #include "app/window/platform/input.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 namespace fs = std::filesystem;
 
@@ -87,4 +87,4 @@ std::optional<fs::path> FileDialog::draw(const Toolkit& ui, const std::function<
   return is_chosen ? std::optional(typed_path().lexically_normal()) : std::nullopt;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

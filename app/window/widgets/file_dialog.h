@@ -8,7 +8,7 @@
 
 #include "app/window/widgets/toolkit.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// A modal choice of a path, by browsing or by typing.
 class FileDialog {
@@ -41,4 +41,4 @@ class FileDialog {
   std::string name_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

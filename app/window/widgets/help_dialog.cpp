@@ -4,7 +4,7 @@
 
 #include "app/window/platform/input.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 using Entry = std::pair<const char*, const char*>;
@@ -55,4 +55,4 @@ void draw_help_dialog(const Toolkit& ui, bool should_open) {
   ImGui::EndPopup();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -1,6 +1,6 @@
 #include "app/window/widgets/pane_frame.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 void pane(const char* name, const Rect& area, const std::function<void()>& draw, bool is_padded) {
   constexpr ImGuiWindowFlags kFlags = ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
@@ -32,4 +32,4 @@ float splitter(const Toolkit& ui, const char* name, const Rect& gap) {
   return (is_upright ? moved.x : moved.y) / em();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 #include "formats/system/text.h"
 #include "viz/scene/text_metrics.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 // ImGui sizes a font by the height of its line, which in Inter is this many ems.
@@ -127,4 +127,4 @@ void ScreenPainter::text(Point at, std::string_view text, const TextStyle& style
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

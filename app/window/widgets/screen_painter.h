@@ -5,7 +5,7 @@
 #include "app/window/platform/fonts.h"
 #include "viz/paint/paint.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Which part of a scene a rectangle of the screen shows.
 struct Camera {
@@ -44,4 +44,4 @@ class ScreenPainter : public Painter {
 inline ImVec2 to_imgui(Point point) { return {static_cast<float>(point.x), static_cast<float>(point.y)}; }
 inline Point from_imgui(ImVec2 point) { return {point.x, point.y}; }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

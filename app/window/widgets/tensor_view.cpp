@@ -10,7 +10,7 @@
 #include "formats/values/array_text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr int64_t kMostRowsAtOnce = 8;
@@ -205,4 +205,4 @@ void TensorView::draw(const Toolkit& ui, const Array& value) {
   mode_ == Mode::kPicture&& statistics_ ? draw_picture(ui) : draw_table(ui);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

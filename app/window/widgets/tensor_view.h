@@ -5,7 +5,7 @@
 #include "app/window/widgets/toolkit.h"
 #include "formats/values/array_statistics.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// One tensor's statistics, and a slice of it as a table or a picture, or its histogram.
 class TensorView {
@@ -41,4 +41,4 @@ class TensorView {
   bool wants_colour_ = true;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

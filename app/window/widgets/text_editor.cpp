@@ -6,7 +6,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr std::string_view kIndentSpaces = "    ";
@@ -220,4 +220,4 @@ void TextEditor::toggle_comment() {
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

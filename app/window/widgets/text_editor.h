@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Python text with a cursor, a selection and a history of changes. It draws nothing. Positions are bytes, and stay
 /// between characters as long as all text is valid UTF-8. For one thread.
@@ -83,4 +83,4 @@ class TextEditor {
 /// Whether the byte can be part of a Python name or number.
 bool is_in_word(char letter);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

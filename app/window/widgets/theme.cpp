@@ -2,7 +2,7 @@
 
 #include "app/window/widgets/toolkit.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 void apply_theme(const Palette& palette, float scale) {
   ImGuiStyle& style = reset_style();
@@ -42,4 +42,4 @@ void apply_theme(const Palette& palette, float scale) {
   paint({0, 0, 0, 90}, {ImGuiCol_ModalWindowDimBg});
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

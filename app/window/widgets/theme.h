@@ -2,9 +2,9 @@
 
 #include "viz/paint/palette.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Sets ImGui's style from its defaults, so that scaling never compounds.
 void apply_theme(const Palette& palette, float scale);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 float width_of(std::string_view text) {
@@ -137,4 +137,4 @@ void scroll_to_row(size_t row, float row_height) {
   ImGui::SetScrollY(static_cast<float>(row) * row_height - ImGui::GetWindowHeight() / 2 + row_height);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

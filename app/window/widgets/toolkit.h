@@ -9,7 +9,7 @@
 #include "app/window/platform/probe.h"
 #include "viz/paint/palette.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 inline ImU32 packed(Color color) { return IM_COL32(color.red, color.green, color.blue, color.alpha); }
 
@@ -62,4 +62,4 @@ void for_visible_rows(size_t count, DrawRow draw_row) {
 /// Scrolls the current list so that a row is in the middle, unless it can be seen already.
 void scroll_to_row(size_t row, float row_height);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 #include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 int64_t leading_size(const Array& value) {
@@ -106,4 +106,4 @@ std::optional<BatchRow> BatchLog::row_of(OpId op, int64_t position, const NonFin
   return std::nullopt;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include "engine/run/nonfinite.h"
 #include "formats/graph/flat_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The example that a bad element belongs to, if the first axis is the batch's.
 struct BatchRow {
@@ -47,4 +47,4 @@ class BatchLog {
   std::vector<int64_t> leading_sizes_;  ///< Per op, of its first output; 0 for a scalar.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -9,7 +9,7 @@
 #include "formats/system/text.h"
 #include "formats/values/array_statistics.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 Breakpoint::Breakpoint(std::string text, const ModelNames& names) : text_(std::move(text)) {
   const size_t split_at = text_.starts_with("if ") ? 0 : text_.rfind(" if ");
@@ -58,4 +58,4 @@ bool Breakpoint::stops_at(OpId op, const Stepper::Entry& entry) const {
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

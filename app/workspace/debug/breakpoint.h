@@ -6,7 +6,7 @@
 #include "engine/run/stepper.h"
 #include "formats/facts/model_names.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Stops a run after certain steps. Written as "OPS", "OPS if CONDITION" or "if CONDITION", where a condition is
 /// `nan`, `inf`, or a comparison of `min`, `max`, `mean`, `absmax` or `iteration` with a number. OPS is an op's
@@ -32,4 +32,4 @@ class Breakpoint {
   double bound_ = 0;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 Debugger::Debugger(PreparedRun prepared, HistoryBudget budget)
     : is_excused(prepared.flat->size()),
@@ -237,4 +237,4 @@ void Debugger::advance(std::chrono::steady_clock::time_point deadline) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

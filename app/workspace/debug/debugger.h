@@ -11,7 +11,7 @@
 #include "engine/run/nan_search.h"
 #include "engine/run/nonfinite.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// One run of a graph, in terms of its picture's ops. A command only sets a goal, and `advance` works towards it for
 /// as long as it is allowed, so any run can be stopped. For one thread at a time.
@@ -135,4 +135,4 @@ class Debugger {
   std::optional<BatchRow> batch_row_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 std::vector<int32_t> replayable_calls(const Document& document, const GraphEntry& entry) {
   std::vector<int32_t> calls;
@@ -95,4 +95,4 @@ std::string coverage_note(const Document& document, const GraphEntry& entry, int
       kept_count, counted(run_count, "call"), kept_count == 1 ? "was" : "were");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

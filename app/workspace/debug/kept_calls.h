@@ -7,7 +7,7 @@
 
 #include "app/workspace/document/document.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The calls of a trace whose inputs were kept.
 std::vector<int32_t> replayable_calls(const Document& document, const GraphEntry& entry);
@@ -25,4 +25,4 @@ std::string why_not_kept(const Document& document, int32_t call);
 /// What a clean replay of one of the entry's calls leaves open about the others; empty if nothing. Printable.
 std::string coverage_note(const Document& document, const GraphEntry& entry, int32_t replayed);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -9,7 +9,7 @@
 #include "engine/loading/run_builder.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 std::string subject_of(const Document& document, const GraphEntry& entry, const RunRequest& request) {
@@ -90,4 +90,4 @@ PreparedRun::PreparedRun(const Document& document, const GraphEntry& entry, cons
   builder.finish(request.checkpoint, stop);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -11,7 +11,7 @@
 #include "engine/loading/model_run.h"
 #include "formats/values/array_statistics.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// What to run of a graph, and on what. A tensor has any name that ModelNames takes.
 struct RunRequest {
@@ -38,4 +38,4 @@ struct PreparedRun : ModelRun {
   std::string coverage;  ///< As `coverage_note` words it.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

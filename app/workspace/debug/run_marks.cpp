@@ -8,7 +8,7 @@
 #include "formats/values/narrow_types.h"
 #include "viz/paint/cost_coloring.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kValueWidth = 24;
@@ -122,4 +122,4 @@ Coloring color_by_cost(const Debugger& debugger, const Scene& scene, ColorBy mod
   return coloring;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

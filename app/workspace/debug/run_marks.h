@@ -6,7 +6,7 @@
 #include "viz/paint/coloring.h"
 #include "viz/paint/paint.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The op as a picture has it: with calls closed, the outermost call around it.
 OpId op_in_picture(const Debugger& debugger, const FlatGraph& pictured, OpId op);
@@ -17,4 +17,4 @@ void mark_progress(const Debugger& debugger, const Scene& scene, Overlay& overla
 /// `mode` is kTime or kSize. A closed scope has the total of its times, and the largest of its outputs.
 Coloring color_by_cost(const Debugger& debugger, const Scene& scene, ColorBy mode);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "engine/loading/recorded_call.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostNamed = 5;
@@ -118,4 +118,4 @@ RunVerdict verdict_of(const Document& document, const GraphEntry& entry, const D
   return verdict;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

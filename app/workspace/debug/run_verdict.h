@@ -7,7 +7,7 @@
 
 #include "app/workspace/debug/debugger.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Its texts are printable sentences.
 struct RunVerdict {
@@ -28,4 +28,4 @@ std::string place_of_op(const Document& document, const GraphEntry& entry, const
 /// "dense/Log (Log), made at train.py:12". Printable.
 std::string introduce_op(const Document& document, const GraphEntry& entry, const FlatGraph& flat, OpId op);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -3,7 +3,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 std::vector<OpId> result_ops(const Outline& outline, const Selection& selection) {
   if (selection.op != kNoOp) return {selection.op};
@@ -51,4 +51,4 @@ std::string name_of_selection(const Outline& outline, const Selection& selection
   return selection.op != kNoOp ? printable(outline.flat().path(selection.op)) : outline.drawn_path(selection.item);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

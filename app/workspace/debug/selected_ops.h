@@ -7,7 +7,7 @@
 
 #include "app/workspace/document/highlights.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The selected op, a layer's output, or those ops of another group whose values leave it; if none does, all that
 /// compute. In graph order, and empty if nothing is selected. For a group it looks at every op of the graph.
@@ -19,4 +19,4 @@ std::string breakpoint_for(const Outline& outline, const Selection& selection);
 /// The op's path, or the group's as it is drawn. Printable.
 std::string name_of_selection(const Outline& outline, const Selection& selection);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 bool is_internal(const FunctionHistory& history) {
@@ -217,4 +217,4 @@ class Cataloguer {
 
 void catalogue_graphs(Document& document) { Cataloguer(document).run(); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

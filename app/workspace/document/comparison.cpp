@@ -7,7 +7,7 @@
 #include "app/workspace/document/stored_values.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 DiffSide side_of(const GraphEntry& entry) {
@@ -94,4 +94,4 @@ Comparison::Comparison(Differences differences, const std::array<std::string, 2>
       merged(diff),
       entry(entry_of_merged(merged, labels)) {}
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -9,7 +9,7 @@
 #include "viz/diff/merged_graph.h"
 #include "viz/diff/weight_diff.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Of the ops alone. Throws FileError.
 GraphDiff diff_graphs(const GraphEntry& before, const GraphEntry& after);
@@ -58,4 +58,4 @@ struct Comparison {
   GraphEntry entry;  ///< Of the merged graph, which belongs to no document.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -11,7 +11,7 @@
 #include "formats/system/file_io.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 std::shared_ptr<const Module> part_for(const Module& whole, const ServingSignature& signature) {
@@ -207,4 +207,4 @@ std::shared_ptr<const Document> reopen_trace(const Document& earlier, const std:
   return document;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -16,7 +16,7 @@
 #include "formats/system/error.h"
 #include "formats/system/mapped_file.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// A GraphDef that is indexed when it is first needed. Thread-safe.
 class LazyModule {
@@ -132,4 +132,4 @@ struct Document {
 [[nodiscard]] std::shared_ptr<const Document> reopen_trace(const Document& earlier,
                                                            const std::filesystem::path& path = {});
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -2,7 +2,7 @@
 
 #include "app/workspace/document/view_request.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// Empty for a node that stands for a tensor, which its own format does not count as an op.
@@ -48,4 +48,4 @@ FileSummary summarize_file(const Document& document, const std::string& graph_na
   return summary;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

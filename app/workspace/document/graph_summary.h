@@ -8,7 +8,7 @@
 #include "app/workspace/document/model_report.h"
 #include "engine/analysis/checkpoint_surplus.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Whether the entry is a traced function as a call runs it, and not an explicit graph or a function of a library.
 bool is_traced_call(const Document& document, const GraphEntry& entry);
@@ -28,4 +28,4 @@ struct FileSummary {
 /// Counts the named graph, or without a name the first one that the file stores. Throws UsageError or FileError.
 FileSummary summarize_file(const Document& document, const std::string& graph_name);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostHiddenEdgesShown = 64;
@@ -55,4 +55,4 @@ void highlight_selection(const Scene& scene, const Selection& selection, Overlay
   overlay.boxes[selected] = Mark::kSelected;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -2,7 +2,7 @@
 
 #include "viz/paint/paint.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// What the user has picked: an op, which may be folded into a box, or a group.
 struct Selection {
@@ -15,4 +15,4 @@ struct Selection {
 /// Marks the selection, what feeds it, what it feeds, and the lines between them.
 void highlight_selection(const Scene& scene, const Selection& selection, Overlay& overlay);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

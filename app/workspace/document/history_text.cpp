@@ -9,7 +9,7 @@
 #include "engine/findings/recompilations.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 bool is_built_in(const Document& document) { return document.log()->engine.starts_with("built-in"); }
@@ -137,4 +137,4 @@ HistoryRow describe_failure(const Document& document, const FailureHistory& fail
   return row;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 
 #include "app/workspace/document/document.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct TraceCost {
   int64_t calls = 0;
@@ -47,4 +47,4 @@ HistoryRow describe_row(const Document& document, const FunctionHistory& history
 /// Its `cost` is the error, and `called_at` the line that raised it.
 HistoryRow describe_failure(const Document& document, const FailureHistory& failed);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

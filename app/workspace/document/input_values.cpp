@@ -14,7 +14,7 @@
 #include "formats/values/narrow_types.h"
 #include "formats/values/npy.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kMostAxes = 64;
@@ -202,4 +202,4 @@ Array input_value(const std::string& name, const std::string& text, const Tensor
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

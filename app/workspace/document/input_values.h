@@ -10,7 +10,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// "8x224x224x3", "8,224,224,3" or "(None, 3)"; an empty text is a scalar's. Throws UsageError.
 Shape parse_shape(std::string_view text);
@@ -30,4 +30,4 @@ std::map<std::string, Array> read_arrays(const std::string& path);
 /// of number that holds them exactly. Throws UsageError unless it fits.
 Array checked_input(const std::string& name, const Array& value, const TensorType& expected);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// The narrowest type in which the file stores weights, and whether any op takes or gives quantised numbers.
@@ -161,4 +161,4 @@ Differences compare_layers(const ComparedGraphs& graphs, const std::stop_token& 
   return found;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

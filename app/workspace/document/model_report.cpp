@@ -9,7 +9,7 @@
 #include "formats/system/text.h"
 #include "formats/wire/graph_fields.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kLongestEntry = 4000;
@@ -124,4 +124,4 @@ std::vector<DetailSection> report_sections(const ModelReport& report, bool lists
   return sections;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

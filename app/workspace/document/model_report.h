@@ -11,7 +11,7 @@
 #include "engine/analysis/model_warnings.h"
 #include "formats/facts/graph_interface.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// An input or an output.
 struct ReportedTensor : NamedTensor {
@@ -39,4 +39,4 @@ ModelReport report_on_model(const Document& document, const GraphEntry& entry, c
 /// `lists_constants`.
 std::vector<DetailSection> report_sections(const ModelReport& report, bool lists_constants);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

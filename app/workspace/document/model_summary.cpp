@@ -8,7 +8,7 @@
 #include "engine/analysis/checkpoint_surplus.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 std::string_view caveat_text(Caveat caveat) {
@@ -57,4 +57,4 @@ ModelSummary summarize_model(const Document& document, const ModelFacts& facts, 
   return summary;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -3,7 +3,7 @@
 #include "app/workspace/document/document.h"
 #include "engine/analysis/layer_table.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// What `summary` and the Layers tab show.
 struct ModelSummary {
@@ -17,4 +17,4 @@ struct ModelSummary {
 ModelSummary summarize_model(const Document& document, const ModelFacts& facts,
                              int depth = std::numeric_limits<int>::max());
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -5,7 +5,7 @@
 #include "formats/system/text.h"
 #include "viz/diff/merged_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 std::string op_subtitle(const FlatGraph& flat, OpId op) {
@@ -133,4 +133,4 @@ Details op_details(const ModelFacts& facts, OpId op) {
            {"Attributes", attribute_lines(flat, op), true}}};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -9,7 +9,7 @@
 
 #include "formats/facts/model_facts.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct DetailLine {
   std::string text;
@@ -43,4 +43,4 @@ std::vector<DetailLine> attribute_lines(const FlatGraph& flat, OpId op);
 /// Those lines, with the op's neighbours, its gradient, and in a comparison what has changed.
 Details op_details(const ModelFacts& facts, OpId op);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -12,7 +12,7 @@
 #include "formats/system/file_io.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 namespace fs = std::filesystem;
@@ -96,4 +96,4 @@ void check_spares_inputs_and_models(const fs::path& output, const std::vector<fs
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

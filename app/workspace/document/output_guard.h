@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Throws UsageError if `output` is one of the inputs, or a part of one: any file that its reader opens, or
 /// would open for a weight. An input is a file, a folder, a checkpoint's prefix, or the value
@@ -20,4 +20,4 @@ void check_spares_inputs(const std::filesystem::path& output, const std::vector<
 void check_spares_inputs_and_models(const std::filesystem::path& output,
                                     const std::vector<std::filesystem::path>& inputs);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -13,7 +13,7 @@
 #include "formats/system/text.h"
 #include "formats/values/narrow_types.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 ModelSource compared_source(const ComparedGraphs& graphs, size_t side) {
@@ -264,4 +264,4 @@ void compare_tables(const ComparedGraphs& graphs, GraphDiff& diff, WeightDiff& w
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -9,7 +9,7 @@
 #include "engine/analysis/real_weight.h"
 #include "engine/loading/weight_reader.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The weights of two graphs, by side. The graphs must outlive it. Not thread-safe.
 class StoredWeights {
@@ -40,4 +40,4 @@ WeightDiff compare_weights(const ComparedGraphs& graphs, const GraphDiff& diff, 
 /// Throws Cancelled.
 void compare_tables(const ComparedGraphs& graphs, GraphDiff& diff, WeightDiff& weights, const std::stop_token& stop);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

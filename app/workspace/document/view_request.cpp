@@ -11,7 +11,7 @@
 #include "viz/graph/focus.h"
 #include "viz/paint/change_marks.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 GraphOrigin origin_with_times(const GraphEntry& entry, bool open_calls) {
@@ -158,4 +158,4 @@ ViewState requested_view(const Outline& outline, const ViewRequest& request) {
   return view;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -11,7 +11,7 @@
 #include "viz/outline/view_state.h"
 #include "viz/paint/coloring.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 inline constexpr int kAllDepths = 30'000;
 
@@ -60,4 +60,4 @@ ModelNames names_of(const std::shared_ptr<const ModelFacts>& facts, const Simpli
 /// The groups that the picture calls so, or else the box of the layer or op with that name. It is never empty.
 std::vector<ItemId> require_items(const Outline& outline, const std::string& name);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

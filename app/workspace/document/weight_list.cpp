@@ -12,7 +12,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// Smaller constants are listed only if they are a frozen graph's weights.
@@ -167,4 +167,4 @@ WeightList list_checkpoint_weights(const std::filesystem::path& path) {
   return list;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 #include "app/workspace/document/document.h"
 #include "engine/loading/model_source.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The document must outlive the result. Throws FileError.
 ModelSource source_of_entry(const Document& document, const GraphEntry& entry);
@@ -48,4 +48,4 @@ WeightList list_weights(const Document& document, const std::string& graph);
 /// `path` is anything that `find_checkpoint` takes. Throws FileError.
 WeightList list_checkpoint_weights(const std::filesystem::path& path);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

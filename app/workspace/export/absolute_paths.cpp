@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr std::string_view kEllipsis = "…";
@@ -94,4 +94,4 @@ std::string without_absolute_paths(std::string_view text) {
   return result;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include "app/workspace/script/lesson_run.h"
 #include "formats/system/file_io.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 std::string page_name(size_t position, std::string_view variant = "") {
@@ -51,4 +51,4 @@ void write_course_site(const std::vector<std::filesystem::path>& scripts, const 
   for (const auto& [name, content] : pages) write_file(folder / name, content);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

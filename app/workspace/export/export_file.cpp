@@ -15,7 +15,7 @@
 #include "viz/export/figure_dot.h"
 #include "viz/export/svg_export.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 struct Job {
@@ -175,4 +175,4 @@ void export_file(const std::filesystem::path& path, const std::shared_ptr<const 
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

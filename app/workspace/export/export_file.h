@@ -10,7 +10,7 @@
 #include "viz/outline/view_state.h"
 #include "viz/paint/coloring.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct ExportOptions {
   const Palette* palette = &light_palette();
@@ -55,4 +55,4 @@ void check_export_target(const std::filesystem::path& path, const std::vector<st
 void export_file(const std::filesystem::path& path, const std::shared_ptr<const Outline>& outline, ViewState view,
                  const ExportOptions& options, Placer& placer, const std::stop_token& stop = {});
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 #include "formats/system/text.h"
 #include "formats/system/unsafe_characters.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 using Json = nlohmann::json;
@@ -146,4 +146,4 @@ std::string to_html(const CoursePage& page, const std::shared_ptr<const Document
   return page_with(std::move(data));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

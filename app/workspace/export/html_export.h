@@ -6,7 +6,7 @@
 #include "app/workspace/export/export_file.h"
 #include "app/workspace/script/lesson.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The page's markup, style and script, from assets/page. `@DATA@` stands for what it shows.
 std::string_view page_template();
@@ -35,4 +35,4 @@ bool is_course_page(std::string_view text);
 /// It has the whole run. `document` may be null. Throws as `to_html` does.
 std::string to_html(const CoursePage& page, const std::shared_ptr<const Document>& document, Placer& placer);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

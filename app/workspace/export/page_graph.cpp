@@ -11,7 +11,7 @@
 #include "formats/graph/scope_names.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 using Json = nlohmann::json;
@@ -175,4 +175,4 @@ Json page_graph(const std::shared_ptr<const Outline>& outline, const ViewState& 
   return std::move(describer.json);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -12,7 +12,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/function_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 using Json = nlohmann::json;
@@ -184,4 +184,4 @@ void add_run_to_page(Json& data, const Document& document, bool whole_run, const
   add_replay(data, document, stop);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

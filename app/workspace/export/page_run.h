@@ -6,11 +6,11 @@
 
 #include "app/workspace/document/document.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Adds a document's history to a page's data, with the source lines that it cites. With `whole_run`, a recorded
 /// program gives its source without any lesson's comments, its output and its replay. `data["graphs"]` must be there.
 /// Throws FileError or Cancelled.
 void add_run_to_page(nlohmann::json& data, const Document& document, bool whole_run, const std::stop_token& stop);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -11,7 +11,7 @@
 
 // The recursion here follows nested arguments, whose depth is bounded.
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr size_t kPreviewWidth = 24;
@@ -125,4 +125,4 @@ Signature key_of_call(const TraceLog& log, int32_t call) {
   return log.traces[record.trace].signature;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

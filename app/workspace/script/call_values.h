@@ -7,7 +7,7 @@
 #include "app/workspace/document/document.h"
 #include "formats/graph/flat_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// What went into one recorded call, through it and out of it, as short printable texts.
 struct CallValues {
@@ -27,4 +27,4 @@ CallValues values_of_call(const Document& document, int32_t call, const std::sto
 /// The key that the call was looked up by: its trace's signature, with its real shapes where they were recorded.
 Signature key_of_call(const TraceLog& log, int32_t call);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 #include "formats/system/system.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 namespace fs = std::filesystem;
@@ -79,4 +79,4 @@ void save_progress(const fs::path& path, const std::string& title, const LessonP
   });
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct ListedLesson {
   std::string title;
@@ -35,4 +35,4 @@ std::map<std::string, LessonProgress> load_progress(const std::filesystem::path&
 void save_progress(const std::filesystem::path& path, const std::string& title, const LessonProgress& earlier,
                    const LessonProgress& progress);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -9,7 +9,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// A count, and the sentence that tells it.
@@ -120,4 +120,4 @@ std::vector<CheckResult> check_exercise(const Lesson& lesson, const Document& do
   return results;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "app/workspace/document/document.h"
 #include "app/workspace/script/lesson.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct CheckResult {
   bool has_passed = false;
@@ -18,4 +18,4 @@ struct CheckResult {
 /// trace. Any thread may call this. Throws FileError.
 std::vector<CheckResult> check_exercise(const Lesson& lesson, const Document& document);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 // A comment with one of the first seven keys is the lesson's wherever it stands. The others, and misspellings, count
@@ -183,4 +183,4 @@ std::string with_solution(std::string code, const Lesson& lesson) {
   return code;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// What the comments of a script say about it as a lesson. docs/teaching.md describes them. The texts are printable.
 struct Lesson {
@@ -58,4 +58,4 @@ class LessonCode {
 /// The code with the lesson's solution put in. Throws UsageError if the text to replace is not there.
 std::string with_solution(std::string code, const Lesson& lesson);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

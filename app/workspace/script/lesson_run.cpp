@@ -3,7 +3,7 @@
 #include "app/workspace/script/script_buffer.h"
 #include "app/workspace/script/script_runner.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 Lesson read_lesson(const std::filesystem::path& path) {
   std::optional<Lesson> lesson = parse_lesson(ScriptBuffer(path).text);
@@ -22,4 +22,4 @@ std::shared_ptr<const Document> run_lesson_script(const std::filesystem::path& p
   return trace_and_open(run, {});
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "app/workspace/document/document.h"
 #include "app/workspace/script/lesson.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Throws FileError, also if the script is no lesson or has a mistake in its comments.
 Lesson read_lesson(const std::filesystem::path& path);
@@ -15,4 +15,4 @@ Lesson read_lesson(const std::filesystem::path& path);
 [[nodiscard]] std::shared_ptr<const Document> run_lesson_script(const std::filesystem::path& path, const Lesson& lesson,
                                                                 bool uses_solution);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

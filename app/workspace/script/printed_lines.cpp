@@ -4,7 +4,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 std::vector<PrintedLine> printed_lines(const TraceLog& log) {
   std::vector<PrintedLine> lines;
@@ -48,4 +48,4 @@ std::vector<bool> unpaired_lines(const std::vector<PrintedLine>& own, const std:
   return is_unpaired;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

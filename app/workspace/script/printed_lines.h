@@ -5,7 +5,7 @@
 
 #include "formats/trace/trace_log.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct PrintedLine {
   std::string_view text;  ///< Into the log.
@@ -24,4 +24,4 @@ inline constexpr size_t kMostComparedLines = 2000;
 /// lines of `other`.
 std::vector<bool> unpaired_lines(const std::vector<PrintedLine>& own, const std::vector<PrintedLine>& other);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -10,7 +10,7 @@
 #include "formats/system/line_ends.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
@@ -129,4 +129,4 @@ void ScriptBuffer::save_as(const std::filesystem::path& path) {
   file_text_ = text;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// The open script as it is being edited. Saving it changes no byte outside the edits: the byte order mark and the
 /// ending of each line are remembered beside the text. For one thread.
@@ -54,4 +54,4 @@ class ScriptBuffer {
   bool is_editable_ = true;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

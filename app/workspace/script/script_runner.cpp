@@ -14,7 +14,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/run_files.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 namespace fs = std::filesystem;
@@ -183,4 +183,4 @@ std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_to
   return noted;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

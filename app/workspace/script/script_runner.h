@@ -13,7 +13,7 @@
 #include "app/workspace/document/document.h"
 #include "formats/system/system.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Python refuses options that do not go together, with status 2.
 struct ScriptRun {
@@ -55,4 +55,4 @@ struct ScriptObserver {
 [[nodiscard]] std::shared_ptr<const Document> trace_and_open(ScriptRun run, const std::stop_token& stop,
                                                              const ScriptObserver& observer = {});
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

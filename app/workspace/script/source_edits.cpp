@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 std::optional<std::string> with_edits(const std::string& text, std::vector<SourceEdit> edits) {
   std::vector<size_t> starts = {0};
@@ -29,4 +29,4 @@ std::optional<std::string> with_edits(const std::string& text, std::vector<Sourc
   return edits.empty() ? std::nullopt : std::optional(std::move(edited));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

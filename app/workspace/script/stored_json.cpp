@@ -9,7 +9,7 @@
 #include "formats/system/error.h"
 #include "formats/system/file_locks.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 // Writing JSON recurses, so what is read must not nest without limit.
@@ -109,4 +109,4 @@ void merge_changes(nlohmann::json& stored, const nlohmann::json& earlier, const 
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <functional>
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// Always an object: of a damaged file all that can be made out, and nothing of one that cannot be read.
 nlohmann::json read_stored_json(const std::filesystem::path& path);
@@ -19,4 +19,4 @@ void change_stored_json(const std::filesystem::path& path, const std::function<v
 /// Gives `stored` each member of `now` that differs from `earlier`'s, or that it lacks.
 void merge_changes(nlohmann::json& stored, const nlohmann::json& earlier, const nlohmann::json& now);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

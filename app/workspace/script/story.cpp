@@ -5,7 +5,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr int64_t kMostKeysListed = 12;
@@ -185,4 +185,4 @@ Telling tell_moment(const Document& document, const Timeline& timeline, size_t i
   return Narrator(document, timeline, index).tell(with_values, stop);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

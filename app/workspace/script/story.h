@@ -9,7 +9,7 @@
 #include "app/workspace/script/call_values.h"
 #include "app/workspace/script/timeline.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// All there is to say at one moment.
 struct Telling {
@@ -40,4 +40,4 @@ struct Telling {
 Telling tell_moment(const Document& document, const Timeline& timeline, size_t index, bool with_values = true,
                     const std::stop_token& stop = {});
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -9,7 +9,7 @@
 
 // The recursion here follows opened calls, whose depth is bounded.
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 using Kind = Moment::Kind;
@@ -274,4 +274,4 @@ std::pair<int32_t, int32_t> body_lines(const TraceLog& log, SourceLine definitio
   return {head + 1, end};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 #include "app/workspace/document/document.h"
 #include "formats/graph/flat_graph.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// One step in the replay of a program.
 struct Moment {
@@ -60,4 +60,4 @@ const TraceRecord& trace_of(const Document& document, int32_t graph);
 /// The lines of a function's body, as [first, end), judged by their indentation.
 std::pair<int32_t, int32_t> body_lines(const TraceLog& log, SourceLine definition);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 /// The FNV-1a hash of the script's real path, which unlike std::hash is the same in every build.
@@ -41,4 +41,4 @@ void UnsavedEdits::discard() {
   file_.remove();
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

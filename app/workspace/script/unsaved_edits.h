@@ -6,7 +6,7 @@
 #include "app/workspace/script/script_buffer.h"
 #include "formats/system/file_locks.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// A copy of the editor's unsaved text, which is there however the program ends. Each window has its own. For one
 /// thread.
@@ -25,4 +25,4 @@ class UnsavedEdits {
   std::optional<std::string> kept_text_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -6,7 +6,7 @@
 #include "engine/kernels/rules.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 struct LookupTable::Entries {
   /// Gives `key` the value in row `row` of `source`.
@@ -196,4 +196,4 @@ LookupTable::Entries& LookupTable::writable() {
   return *entries_;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

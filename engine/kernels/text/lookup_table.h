@@ -7,7 +7,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// A map from integers or strings to tensors of one type. Copies share their entries until one of them changes, which
 /// makes snapshots cheap. Not thread-safe. Everything throws EngineError for keys or values of the wrong type.
@@ -56,4 +56,4 @@ class LookupTable {
   std::shared_ptr<Entries> entries_;  ///< Null until an immutable table is filled.
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -8,7 +8,7 @@
 #include "engine/core/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 /// Gives this thread the C locale, and so a decimal point.
@@ -97,4 +97,4 @@ Array printed_numbers(const Array& numbers, const std::string& format) {
   return result;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -7,7 +7,7 @@
 
 #include "formats/values/array.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 inline constexpr std::string_view kAsciiSpaces = " \t\n\v\f\r";
 
@@ -21,4 +21,4 @@ Array parsed_numbers(const Array& strings, DType dtype);
 /// one `long long`.
 Array printed_numbers(const Array& numbers, const std::string& format);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 Dims checked_splits(const Array& splits, int64_t value_count) {
   require(splits.rank() == 1 && splits.size() > 0, "row splits must be a vector with at least one element");
@@ -39,4 +39,4 @@ ValueInfos sparse_triple_shapes(int64_t rank, int64_t value_count) {
   return {Shape{value_count, rank}, Shape{value_count}, Shape{rank}};
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -5,7 +5,7 @@
 
 #include "engine/core/op_registry.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// The elements of `splits`, which must run from 0 to `value_count` and never fall.
 Dims checked_splits(const Array& splits, int64_t value_count);
@@ -18,4 +18,4 @@ Arrays rows_as_sparse(const Array& values, const Dims& splits);
 /// The shapes of those three, for a sparse tensor of this rank.
 ValueInfos sparse_triple_shapes(int64_t rank, int64_t value_count = kNone);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

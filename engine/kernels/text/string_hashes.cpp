@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 using std::rotl;
@@ -159,4 +159,4 @@ uint64_t sip_hash(std::string_view bytes, uint64_t first_key, uint64_t second_ke
   return state[0] ^ state[1] ^ state[2] ^ state[3];
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

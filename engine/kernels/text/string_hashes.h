@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 /// FarmHash's Fingerprint64.
 uint64_t farm_fingerprint(std::string_view bytes);
@@ -16,4 +16,4 @@ uint64_t murmur_hash(std::string_view bytes);
 /// SipHash-2-4.
 uint64_t sip_hash(std::string_view bytes, uint64_t first_key, uint64_t second_key);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

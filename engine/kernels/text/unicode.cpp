@@ -9,7 +9,7 @@
 #include "engine/core/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline engine {
 namespace {
 
 locale_t unicode_locale() {
@@ -96,4 +96,4 @@ std::string unicode_uppercase(std::string_view text) {
   return upper;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

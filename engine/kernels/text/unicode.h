@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline engine {
 
 inline constexpr char32_t kReplacementCharacter = 0xfffd;
 
@@ -20,4 +20,4 @@ std::string unicode_lowercase(std::string_view text);
 /// Also throws for a letter whose capital is several letters, other than a sharp s or a Latin ligature.
 std::string unicode_uppercase(std::string_view text);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline engine

@@ -15,7 +15,7 @@
 #include "formats/system/parent_channel.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -187,4 +187,4 @@ void unpack_members(const fs::path& archive, const fs::path& folder) {
   if (fault != nullptr) throw FormatError(fault);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

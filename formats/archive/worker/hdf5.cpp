@@ -6,7 +6,7 @@
 #include "formats/archive/worker/jobs.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr size_t kMostDatasets = 1'000'000;
@@ -127,4 +127,4 @@ std::string read_dataset(std::string_view image, const std::string& name) {
   return elements;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Each regular file's `name`, and unless it is compressed its `offset` and `size`.
 std::string list_members(std::string_view zip);
@@ -19,4 +19,4 @@ std::string list_datasets(std::string_view image);
 /// Its elements, packed.
 std::string read_dataset(std::string_view image, const std::string& name);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

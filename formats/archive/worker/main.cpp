@@ -6,7 +6,7 @@
 #include "formats/system/file_io.h"
 #include "formats/system/parent_channel.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 std::string answer_to(const std::vector<std::string>& words) {
@@ -21,7 +21,7 @@ std::string answer_to(const std::vector<std::string>& words) {
 }
 
 }  // namespace
-}  // namespace tracescope
+}  // namespace tracescope::inline formats
 
 int main(int count, char** arguments) {
   const bool unpacks = count == 4 && std::string_view(arguments[1]) == "unpack";

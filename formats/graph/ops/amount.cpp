@@ -4,7 +4,7 @@
 
 #include <limits>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 Amount joined(const Amount& left, const Amount& right, int64_t result, bool overflows) {
@@ -46,4 +46,4 @@ Amount Amount::operator*(const Amount& other) const {
 std::string short_count(const Amount& amount) { return with_prefix(amount, ""); }
 std::string short_bytes(const Amount& amount) { return with_prefix(amount, "B"); }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

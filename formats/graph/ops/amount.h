@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Why a figure is unknown.
 enum class Gap : uint8_t { kNothing, kSize, kTripCount, kClosedCall, kNoRule, kTooLarge };
@@ -28,4 +28,4 @@ std::string short_count(const Amount& amount);
 /// "864 B" or "25.6 kB", and "?" if unknown.
 std::string short_bytes(const Amount& amount);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

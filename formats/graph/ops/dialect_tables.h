@@ -11,7 +11,7 @@
 #include "formats/graph/ops/op_table.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// The ops of one dialect. In every method, `ops` is a list with spaces between its names.
 class OpTable {
@@ -52,4 +52,4 @@ void list_tflite_ops(OpTable& table);
 void list_onnx_ops(OpTable& table);
 void list_hlo_ops(OpTable& table);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

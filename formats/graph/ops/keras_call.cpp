@@ -4,7 +4,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr int kMostWrappers = 8;
@@ -219,4 +219,4 @@ Shape slide_window(KerasCall& call, const Shape& image, const Dims& window, bool
   return result;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

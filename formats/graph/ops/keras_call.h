@@ -20,7 +20,7 @@
 #include "formats/graph/ops/keras_json.h"
 #include "formats/graph/ops/shape_math.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 inline constexpr std::string_view kKerasCallAttr = "_call";
 
@@ -130,4 +130,4 @@ Shape slide_window(KerasCall& call, const Shape& image, const Dims& window, bool
 /// A setting's size for each spatial axis.
 Dims spatial_sizes(const KerasCall& call, std::string_view keys, int64_t absent = kNone);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -3,7 +3,7 @@
 #include "formats/graph/ops/op_context.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 const KerasJson& json_member(const KerasJson& object, std::string_view key) {
   static const KerasJson absent;
@@ -54,4 +54,4 @@ std::string keras_group_name(std::string_view class_name) {
   return lowercased(name);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 
 #include "formats/values/shape.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 using KerasJson = nlohmann::json;
 
@@ -29,4 +29,4 @@ std::string keras_class(const KerasJson& layer);
 /// "conv2d" for "Conv2D", which is what a `.keras` file calls that layer's group.
 std::string keras_group_name(std::string_view class_name);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -6,7 +6,7 @@
 #include "formats/graph/ops/keras_call.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace keras {
 namespace {
 
@@ -339,4 +339,4 @@ constexpr auto kLayerRows = std::to_array<KerasRow>({
 
 std::span<const KerasRow> keras_layer_rows() { return keras::kLayerRows; }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

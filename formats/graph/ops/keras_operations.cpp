@@ -9,7 +9,7 @@
 #include "formats/graph/ops/keras_call.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace keras {
 namespace {
 
@@ -398,4 +398,4 @@ constexpr auto kOperationRows = std::to_array<KerasRow>({
 
 std::span<const KerasRow> keras_operation_rows() { return keras::kOperationRows; }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

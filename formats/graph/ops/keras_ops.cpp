@@ -6,7 +6,7 @@
 #include "formats/graph/ops/keras_call.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 using RowsByClass = std::map<std::string, const KerasRow*, std::less<>>;
@@ -56,4 +56,4 @@ void list_keras_ops(OpTable& table) {
     table.mark(trait, "InputLayer");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 
 #include "formats/graph/ops/keras_call.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace keras {
 namespace {
 
@@ -195,4 +195,4 @@ constexpr auto kSequenceRows = std::to_array<KerasRow>({
 
 std::span<const KerasRow> keras_sequence_rows() { return keras::kSequenceRows; }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

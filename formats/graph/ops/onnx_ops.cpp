@@ -369,7 +369,7 @@ void note_operands(OpContext& context, size_t first, std::initializer_list<Weigh
 
 }  // namespace tracescope::onnx_rules
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 void list_onnx_ops(OpTable& table) {
   onnx_rules::list_arithmetic(table);
@@ -386,4 +386,4 @@ void list_onnx_ops(OpTable& table) {
   table.mark(&OpTraits::prepares_constant, "ConstantOfShape Cast QuantizeLinear DequantizeLinear");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

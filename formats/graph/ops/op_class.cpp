@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 std::string_view class_name(OpClass op_class) {
   constexpr auto kNames = std::to_array<std::string_view>(
@@ -15,4 +15,4 @@ std::string_view class_name(OpClass op_class) {
   return kNames[static_cast<size_t>(op_class)];
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// What an op or a layer does, in one vocabulary for all formats. When a layer has ops of several classes, the one that
 /// comes first here says most about it.
@@ -45,4 +45,4 @@ std::string_view class_name(OpClass op_class);
 /// Whether ops of the class have multiply-adds.
 inline bool multiplies(OpClass op_class) { return op_class <= OpClass::kMatMul; }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -3,7 +3,7 @@
 #include "formats/graph/dialect.h"
 #include "formats/system/error.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 OpContext::OpContext(std::string_view op_type, const Attrs& op_attrs, TensorFacts given, TensorFacts known_outputs)
     : op(op_type), attrs(op_attrs), inputs(std::move(given)), outputs(std::move(known_outputs)) {
@@ -49,4 +49,4 @@ void OpContext::require(bool fits, std::string_view problem) {
   if (!fits) throw FormatError(std::string(problem));
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -14,7 +14,7 @@
 #include "formats/graph/ops/amount.h"
 #include "formats/graph/ops/op_class.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Marks an element of an integer tensor that is not known. kNone cannot serve, since -1 is a common axis.
 inline constexpr int64_t kOpenInteger = std::numeric_limits<int64_t>::min();
@@ -110,4 +110,4 @@ class OpContext {
 
 using OpRule = void (*)(OpContext&);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

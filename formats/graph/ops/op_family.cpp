@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 OpFamily op_family(OpClass op_class) {
   switch (op_class) {
@@ -35,4 +35,4 @@ std::string_view family_name(OpFamily family) {
   return kFamilyNames[static_cast<size_t>(family)];
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

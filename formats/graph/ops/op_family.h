@@ -5,7 +5,7 @@
 
 #include "formats/graph/ops/op_class.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// What an op is for, which gives it its colour.
 enum class OpFamily : uint8_t {
@@ -25,4 +25,4 @@ inline constexpr int kOpFamilyCount = 10;
 OpFamily op_family(OpClass op_class);
 std::string_view family_name(OpFamily family);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

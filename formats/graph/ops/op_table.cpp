@@ -7,7 +7,7 @@
 #include "formats/graph/ops/dialect_tables.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 void give_stored_value(OpContext& context) {
@@ -133,4 +133,4 @@ bool may_run_from_file(std::string_view op) {
   return signature != nullptr && !signature->is_stateful && !traits.reaches_outside;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -9,7 +9,7 @@
 #include "formats/graph/dialect.h"
 #include "formats/graph/ops/op_class.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// How an op steers a run. The first four run functions; the others make up TensorFlow 1's branches and loops.
 enum class ControlKind : uint8_t { kNone, kCall, kIf, kCase, kWhile, kEnter, kExit, kSwitch, kMerge, kNextIteration };
@@ -115,4 +115,4 @@ const OpTraits& op_traits(std::string_view op, Dialect dialect = Dialect::kTenso
 /// not run from files until it is listed.
 bool may_run_from_file(std::string_view op);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -10,7 +10,7 @@
 #include "formats/system/error.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr float kLargestFollowedFloat = 1e15F;
@@ -563,4 +563,4 @@ void flow_through_branches(OpContext& context) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

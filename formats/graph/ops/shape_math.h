@@ -10,7 +10,7 @@
 #include "formats/graph/ops/op_context.h"
 #include "formats/graph/ops/sizes.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 /// Adds the fact's shape and values to what is known of the output, and its dtype if the output has none.
 void give(OpContext& context, const TensorFact& fact, size_t port = 0);
@@ -116,4 +116,4 @@ bool relax(TensorFact& known, const TensorFact& other);
 /// The rule of an If whose first input is the condition, and whose others go to both branches.
 void flow_through_branches(OpContext& context);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -8,7 +8,7 @@
 
 #include "formats/values/shape.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 
 inline int64_t size_product(std::initializer_list<int64_t> factors) {
   int64_t product = 1;
@@ -53,4 +53,4 @@ inline Shape broadcast_shape(const Shape& left, const Shape& right) {
   return dims;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

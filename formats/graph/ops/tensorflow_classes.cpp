@@ -7,7 +7,7 @@
 #include "formats/graph/op_signature.h"
 #include "formats/graph/ops/dialect_tables.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 struct ClassNames {
@@ -80,4 +80,4 @@ void list_tensorflow_classes(OpTable& table) {
   }
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -2,7 +2,7 @@
 
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 void describe_pooling(OpContext& context) {
@@ -54,4 +54,4 @@ void list_tensorflow_layers(OpTable& table) {
   table.add(OpClass::kIndexing, describe_gather, "Gather GatherV2 ResourceGather");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

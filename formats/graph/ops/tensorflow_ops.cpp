@@ -3,7 +3,7 @@
 #include "formats/graph/op_signature.h"
 #include "formats/graph/ops/dialect_tables.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 constexpr std::string_view kOptimizerSteps =
@@ -176,4 +176,4 @@ void list_tensorflow_ops(OpTable& table) {
   list_tensorflow_products(table);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -5,7 +5,7 @@
 #include "formats/graph/ops/sizes.h"
 #include "formats/graph/ops/tensorflow_layers.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 /// A filter ends with the channels of one group and the output's channels, or for a depthwise one its multiplier.
@@ -120,4 +120,4 @@ void list_tensorflow_products(OpTable& table) {
             "BlockLSTM BlockLSTMV2 LSTMBlockCell GRUBlockCell CudnnRNN CudnnRNNV2 CudnnRNNV3");
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

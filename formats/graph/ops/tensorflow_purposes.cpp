@@ -4,7 +4,7 @@
 
 #include "formats/graph/ops/dialect_tables.h"
 
-namespace tracescope {
+namespace tracescope::inline formats {
 namespace {
 
 struct Purpose {
@@ -73,4 +73,4 @@ void list_tensorflow_purposes(OpTable& table) {
   for (const Purpose& purpose : kPurposes) table.set(&OpTraits::purpose, purpose.sentence, purpose.ops);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline formats

@@ -16,7 +16,7 @@
 #include "viz/layout/placer.h"
 #include "viz/scene/text_metrics.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr double kLargestPdfPage = 14'400;
@@ -184,4 +184,4 @@ std::string draw_pdf(const Sheet& sheet) {
 
 extern "C" [[gnu::visibility("default")]] const CairoWriters kTracescopeCairoWriters{draw_png, draw_pdf};
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

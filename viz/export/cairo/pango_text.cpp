@@ -4,7 +4,7 @@
 
 #include "viz/scene/text_metrics.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 PangoText::PangoText(cairo_t* cairo) : cairo_(cairo), layout_(pango_cairo_create_layout(cairo), g_object_unref) {
   pango_context_set_round_glyph_positions(pango_layout_get_context(layout_.get()), FALSE);
@@ -36,4 +36,4 @@ void PangoText::show(Point at, std::string_view text, const TextStyle& style) {
   cairo_restore(cairo_);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

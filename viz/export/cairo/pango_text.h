@@ -10,7 +10,7 @@
 // Pango's own names for its types, so that its headers stay out of this one.
 using PangoLayout = struct _PangoLayout;  // NOLINT(bugprone-reserved-identifier)
 
-namespace tracescope {
+namespace tracescope::inline viz {
 
 /// Sets text in any script on a Cairo context, which must outlive it: it joins Arabic, orders what runs from right to
 /// left, and finds an installed font for each character. For one thread.
@@ -27,4 +27,4 @@ class PangoText {
   std::unique_ptr<PangoLayout, void (*)(void*)> layout_;
 };
 
-}  // namespace tracescope
+}  // namespace tracescope::inline viz

@@ -12,7 +12,7 @@
 
 #include "viz/layout/placement.h"
 
-namespace tracescope {
+namespace tracescope::inline viz {
 namespace {
 
 constexpr double kPointsPerInch = 72;
@@ -67,7 +67,7 @@ Placement place(GVC_t* context, const PlacementJob& job) {
 }
 
 }  // namespace
-}  // namespace tracescope
+}  // namespace tracescope::inline viz
 
 int main() {
   agseterr(AGMAX);

@@ -8,7 +8,7 @@
 #include "formats/hlo/hlo.h"
 #include "formats/system/text.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr std::pair kTracedForm(Form::kTraced, int64_t{0});
@@ -251,4 +251,4 @@ SourceLine line_of_op(const Document& document, const GraphEntry& entry, const F
   return line_of_op(document, source, *entry.execution->flat(source), traced.back());
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

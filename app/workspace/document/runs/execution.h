@@ -10,7 +10,7 @@
 #include "formats/facts/op_times.h"
 #include "formats/profile/rewrites.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 /// A profile that is read when it is first needed. Thread-safe.
 class LazyProfile {
@@ -93,4 +93,4 @@ class Execution {
 /// The line that made an op of the entry's FlatGraph, or the traced op behind it.
 SourceLine line_of_op(const Document& document, const GraphEntry& entry, const FlatGraph& flat, OpId op);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -7,7 +7,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 namespace {
 
 constexpr const char* kRunsHeading = "What TensorFlow ran";
@@ -207,4 +207,4 @@ std::string why_not_run(const Document& document, int32_t graph, Form form) {
   return runtime.gaps.empty() ? "TensorFlow reported none" : printable(runtime.gaps[0]);
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

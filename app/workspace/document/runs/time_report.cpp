@@ -10,7 +10,7 @@
 #include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 std::vector<LineTime> time_by_line(const Document& document, const GraphEntry& entry, const ModelFacts& facts) {
   std::map<std::pair<int32_t, int32_t>, double> sums;
@@ -110,4 +110,4 @@ FormLinks form_links(const Document& document, int32_t graph, OpId op) {
   return found;
 }
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app

@@ -8,7 +8,7 @@
 #include "app/workspace/document/document.h"
 #include "app/workspace/document/op_details.h"
 
-namespace tracescope {
+namespace tracescope::inline app {
 
 struct LineTime {
   SourceLine line;
@@ -43,4 +43,4 @@ struct FormLinks {
 };
 FormLinks form_links(const Document& document, int32_t graph, OpId op);
 
-}  // namespace tracescope
+}  // namespace tracescope::inline app
