@@ -1,6 +1,8 @@
 #include "formats/graph/flat_graph.h"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <numeric>
 
 #include "formats/graph/op_signature.h"
@@ -54,6 +56,8 @@ std::vector<Callee> callees(const Module& module, const Graph& graph, NodeId id)
 
 FlatGraph::FlatGraph(std::shared_ptr<const Module> module, const Graph& root, bool open_calls)
     : module_(std::move(module)) {
+  static std::atomic<uint64_t> graphs_made = 0;
+  serial_number_ = ++graphs_made;
   add_instance({&root});
   if (open_calls && !module_->functions().empty()) {
     Budget stored{module_->main().size(), 0};
@@ -187,12 +191,21 @@ std::optional<TensorType> FlatGraph::declared_type(OpId op, int32_t port) const 
   const auto at_port = [port](const std::vector<TensorType>& types) {
     return port < std::ssize(types) ? std::optional(types[port]) : std::nullopt;
   };
+  // An analysis asks about an op and its producers several times in a row, and decoding is most of its work.
+  struct Recent {
+    uint64_t graph = 0;
+    OpId op = kNoOp;
+    std::vector<TensorType> types;
+  };
+  thread_local std::array<Recent, 64> recents;
+  Recent& recent = recents[op % recents.size()];
+  if (recent.graph == serial_number_ && recent.op == op) return at_port(recent.types);
   std::unique_lock lock(wide_types_->mutex);
   if (const auto kept = wide_types_->by_node.find(&node(op)); kept != wide_types_->by_node.end())
     return at_port(kept->second);
   lock.unlock();
   std::vector<TensorType> types = graph(op).output_types(node_id(op));
-  if (types.size() < kManyOutputs) return at_port(types);
+  if (types.size() < kManyOutputs) return at_port((recent = {serial_number_, op, std::move(types)}).types);
   lock.lock();
   return at_port(wide_types_->by_node[&node(op)] = std::move(types));
 }

@@ -130,6 +130,7 @@ class FlatGraph {
   void index_outputs();
 
   std::shared_ptr<const Module> module_;
+  uint64_t serial_number_ = 0;  ///< A copy has the same ops, and keeps it.
   std::vector<Instance> instances_;
   std::vector<int32_t> instance_of_;
   std::vector<Edge> edges_;

@@ -94,6 +94,8 @@ std::string Graph::input_name(Endpoint endpoint) const {
 }
 
 void Graph::index_consumers() {
+  traits_.reserve(nodes_.size());
+  for (const Node& node : nodes_) traits_.push_back(&op_traits(node.op, dialect_));
   consumer_starts_.assign(nodes_.size() + 1, 0);
   for (const Endpoint source : inputs_) {
     if (source.node != kNoNode) ++consumer_starts_[source.node + 1];

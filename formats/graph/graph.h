@@ -53,7 +53,7 @@ class Graph {
   /// All inputs, and the outputs of ops that have a list of them: what a copy costs beyond its nodes.
   int64_t port_count() const { return std::ssize(inputs_) + listed_output_count_; }
   const Node& node(NodeId id) const { return nodes_[id]; }
-  const OpTraits& traits(NodeId id) const { return op_traits(nodes_[id].op, dialect_); }
+  const OpTraits& traits(NodeId id) const { return *traits_[id]; }
   /// The first node of that name.
   std::optional<NodeId> find(std::string_view node_name) const;
   /// The tensor written as "name" or "name:1".
@@ -103,6 +103,7 @@ class Graph {
   bool add_named(const Node& node);
   /// The slot that holds the name, or the free one where it belongs.
   size_t slot_for(std::string_view node_name, uint32_t hash) const;
+  /// The last step in making a graph. It also looks up the traits.
   void index_consumers();
 
   static std::span<const Endpoint> slice(const std::vector<Endpoint>& all, const std::vector<uint32_t>& starts,
@@ -113,6 +114,8 @@ class Graph {
   Bytes bytes_;
   std::string_view name_;
   std::vector<Node> nodes_;
+  /// Per node. A picture asks about each op dozens of times, so the table is asked only once.
+  std::vector<const OpTraits*> traits_;
   /// An open-addressed table. A node-based map spent a third of the time to open a large graph on cache misses.
   std::vector<NameSlot> name_slots_;
   std::vector<Endpoint> inputs_;
