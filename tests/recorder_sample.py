@@ -14,7 +14,7 @@ sys.path.insert(0, str(pathlib.Path(__file__).resolve().parent.parent / "app/pyt
 
 from tracescope._recorder import trace_file  # noqa: E402
 from tracescope._study.notes import Note  # noqa: E402
-from tracescope._trace_schema import Finiteness, Kind, NotKept, Origin, Phase, Topic  # noqa: E402
+from tracescope._trace_schema import Finiteness, Kind, NotKept, Origin, Phase, ScriptFault, Topic  # noqa: E402
 
 MAIN, HELPER = "/a/main.py", "/a/größe.py"
 INT32, STRING = 3, 7
@@ -76,7 +76,7 @@ failed = facts._replace(device="/device:CPU:1", captured_variables=11, captured_
 file.failure(second, failed, "TypeError: no", (HELPER, 11))
 note = Note(Topic.STATIC_SHAPE, (MAIN, 12), "x", "x.shape[-1]", "tf.shape(x)[-1]", -1, 0)
 file.note(note.record(("g", (HELPER, 2))), [HELPER, MAIN])
-file.error("ValueError: no", "Traceback", (HELPER, 9))
+file.error("ValueError: no", "Traceback", (HELPER, 9), ScriptFault.SYNTAX)
 file.warning("recording stopped")
 file.end()
 file.close()

@@ -134,6 +134,7 @@ TEST_CASE("the Python writer's output, rejections, errors and warnings are read"
   CHECK(log.errors[0].summary == "ValueError: no");
   CHECK(log.errors[0].traceback == "Traceback");
   CHECK(log.errors[0].raised_at == SourceLine{1, 9});
+  CHECK(log.errors[0].kind == ScriptFault::kSyntax);
   CHECK(log.warnings == std::vector<std::string>{"recording stopped"});
 }
 
