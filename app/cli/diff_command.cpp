@@ -28,8 +28,7 @@ std::array<int32_t, 2> graphs_within(const Document& document, const std::vector
 std::array<int32_t, 2> graphs_across(const Document& before, const Document& after,
                                      const std::vector<std::string>& names) {
   const int32_t later = after.find_graph(names.empty() ? "" : names.back());
-  return {counterpart_in(before, names.empty() ? "" : names[0], after.graphs[later].name, !has_signatures(after)),
-          later};
+  return {counterpart_in(before, names.empty() ? "" : names[0], after.graphs[later].name), later};
 }
 
 void draw_comparison(const Comparison& comparison, const std::filesystem::path& output) {

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "engine/analysis/layer_meaning.h"
 #include "formats/graph/attr_difference.h"
 #include "formats/system/text.h"
 
@@ -46,6 +47,7 @@ class LayerPairer {
       absorb_relus(side);
       follow_deferrals(side);
       suspect_later_arithmetic(side);
+      if (flat(0).module().dialect() != flat(1).module().dialect()) suspect_neighbours(side);
     }
     gather_pairs();
   }
@@ -54,6 +56,7 @@ class LayerPairer {
 
  private:
   const LayerStep& step(size_t side, StepId id) const { return found_.models[side].steps[id]; }
+  const FlatGraph& flat(size_t side) const { return models_[side].facts->flat(); }
   const LayerNode& node(size_t side, LayerNodeId id) const { return models_[side].facts->layer_graph().nodes[id]; }
 
   double distance(const StepMatch& match) const {
@@ -88,8 +91,12 @@ class LayerPairer {
     const bool lost_divisor =
         source >= 0 && node(side, step(side, id).nodes[0]).type == "Average" &&
         op_count(1 - side, matches_[source].steps[1 - side].back()) < step(side, id).sources.size();
+    // A source without scalings has only its bias to hand on.
+    const LayerStep& before = step(side, id);
+    const bool inherits = before.takes_unknown || before.has_moved_bias;
+    linear.has_moved_bias |= inherits && distance(matches_[index]) > 0;
     linear.takes_unknown =
-        (lost_divisor || step(side, id).takes_unknown || !dropped.empty()) && distance(matches_[index]) > 0;
+        (lost_divisor || (inherits && !before.scalings.empty()) || !dropped.empty()) && distance(matches_[index]) > 0;
     for (const StepId each : dropped) match_of_[side][each] = linear.takes_unknown ? index : -1;
   }
 
@@ -109,6 +116,48 @@ class LayerPairer {
       match_of_[side][id] = match_of_[side][linear];
       linear_of[id] = linear;
     }
+  }
+
+  /// Whether it is a layer whose code is not known, or arithmetic that has a constant among its operands.
+  bool may_rescale(size_t side, const LayerStep& layer) const {
+    if (layer.meaning.op_class != OpClass::kArithmetic) return layer.meaning.op_class == OpClass::kOther;
+    const std::vector<bool>& is_data = found_.models[side].is_data;
+    return std::ranges::any_of(node(side, layer.nodes[0]).ops, [&](OpId op) {
+      const Primitive primitive = primitive_of(flat(side), op);
+      return is_data[op] && primitive >= Primitive::kAdd && primitive <= Primitive::kDivide &&
+             std::ranges::any_of(flat(side).inputs(op), [&](const FlatGraph::Edge& edge) {
+               return !edge.is_control() && !is_data[edge.from];
+             });
+    });
+  }
+
+  /// A converter may also fold just a part of a layer, such as the half in a sampling layer's exp(x / 2).
+  void suspect_neighbours(size_t side) {
+    std::vector<LayerStep>& steps = found_.models[side].steps;
+    for (LayerStep& user : steps) {
+      const bool rescales = may_rescale(side, user);
+      for (const StepId source : user.sources) {
+        steps[source].may_be_rescaled |= rescales;
+        user.may_be_rescaled |= steps[source].meaning.op_class == OpClass::kOther;
+      }
+    }
+  }
+
+  /// Keras hands masks from layer to layer unseen, and an export computes them in ops that belong to no layer.
+  bool has_keras_masks(size_t side) const {
+    if (flat(side).module().dialect() != Dialect::kKeras) return false;
+    for (OpId op = 0; op < flat(side).size(); ++op) {
+      const AttrValue masks = flat(side).graph(op).attr(flat(side).node_id(op), "mask_zero");
+      const auto* text = std::get_if<std::string>(&masks);
+      if (flat(side).node(op).op == "Masking" || (text != nullptr && *text == "True")) return true;
+    }
+    return false;
+  }
+
+  bool computes_mask(size_t side, const LayerStep& extra) const {
+    const LayerNode& last = node(side, extra.nodes.back());
+    return !extra.sources.empty() && extra.weights.empty() && last.output != kNoOp &&
+           flat(side).output_type(last.output, last.output_port).dtype == DType::kBool;
   }
 
   /// A converter may move a scaling or a bias into the weights of the linear step after it. The weights tell.
@@ -134,7 +183,8 @@ class LayerPairer {
                                          match_of_[side][source] != match_of_[1 - side][partner.sources[0]]))
         choose({{&linear.takes_deferred}}, match, true);
       if (linear.takes_deferred && match_of_[side][source] < 0) match_of_[side][source] = index;
-      if (!linear.takes_deferred || steps[source].takes_unknown) suspect_arithmetic(side, linear, index);
+      if (!linear.takes_deferred || steps[source].takes_unknown || steps[source].has_moved_bias)
+        suspect_arithmetic(side, linear, index);
       if (!feeds_linear[id] || depths[id] >= kLongestDeferral) continue;
       const bool partner_adds =
           !partner.scalings.empty() || std::ranges::count(partner.weights, WeightRole::kBias, &LayerWeight::role) > 0;
@@ -216,8 +266,8 @@ class LayerPairer {
       found.push_back({"type", "", {printable(before.node(ops[0]).op), printable(after.node(ops[1]).op)}});
       return;
     }
-    for (AttrDifference& attr :
-         attr_differences(before.graph(ops[0]), before.node_id(ops[0]), after.graph(ops[1]), after.node_id(ops[1]))) {
+    for (AttrDifference& attr : attr_differences(before.graph(ops[0]), before.node_id(ops[0]), after.graph(ops[1]),
+                                                 after.node_id(ops[1]), after.module().dialect())) {
       if (!attr.before.empty() && !attr.after.empty())
         found.push_back({"attribute", std::move(attr.name), {std::move(attr.before), std::move(attr.after)}});
     }
@@ -293,12 +343,14 @@ class LayerPairer {
       pair_of(index).matches.push_back(matches_[index]);
       compare(index, pair_of(index));
     }
+    const bool hides_masks = conversion_ != Conversion::kNone && (has_keras_masks(0) || has_keras_masks(1));
     for (const size_t side : {0, 1}) {
       for (const auto& [id, match] : match_of_node[side]) pair_of(match).nodes[side].push_back(id);
       std::set<LayerNodeId> unpaired;
       for (StepId id = 0; id < std::ssize(match_of_[side]); ++id) {
         if (match_of_[side][id] >= 0) continue;
         const LayerStep& extra = step(side, id);
+        if (hides_masks && computes_mask(side, extra)) continue;
         const auto owner = match_of_node[side].find(extra.nodes[0]);
         if (owner == match_of_node[side].end()) {
           unpaired.insert(extra.nodes.begin(), extra.nodes.end());

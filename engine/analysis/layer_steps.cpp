@@ -181,6 +181,36 @@ class StepFinder {
     }
   }
 
+  /// A quantised kernel or bias that repeats another tensor's integers counts as no parameter either.
+  void add_uncounted_operands(LayerStep& step) const {
+    const FlatGraph& flat = facts_.flat();
+    if (flat.module().dialect() != Dialect::kTfLite) return;
+    for (const OpId op : nodes_[step.nodes[0]].ops) {
+      const auto inputs = flat.inputs(op);
+      const auto is_uncounted = [&](const FlatGraph::Edge& edge) {
+        const WeightId weight = facts_.weight_of(edge.from);
+        return weight != kNoWeight && !facts_.weights()[weight].is_parameter();
+      };
+      if (!multiplies(flat.traits(op).op_class) || std::ranges::none_of(inputs, is_uncounted)) continue;
+      const OpMeaning meaning = facts_.meaning(op);
+      for (const OpMeaning::Operand& operand : meaning.operands) {
+        const WeightId weight = facts_.weight_of(inputs[operand.input].from);
+        if (weight == kNoWeight) continue;
+        std::erase_if(step.weights, [&](const LayerWeight& known) { return known.weight == weight; });
+        step.weights.push_back({weight, operand.role, operand.axes});
+      }
+    }
+  }
+
+  bool is_computed_twice(const LayerStep& step) const {
+    const auto is_product = [&](OpId op) {
+      return found_.is_data[op] && multiplies(facts_.flat().traits(op).op_class);
+    };
+    return facts_.flat().module().dialect() == Dialect::kTfLite && step.is_linear() &&
+           std::ranges::count_if(step.weights, is_kernel) <= 1 &&
+           std::ranges::count_if(nodes_[step.nodes[0]].ops, is_product) > 1;
+  }
+
   StepId add_step(LayerStep step) {
     if (const auto kernel = std::ranges::find_if(step.weights, is_kernel);
         step.is_linear() && kernel != step.weights.end())
@@ -258,7 +288,12 @@ class StepFinder {
       }
       found_.steps[last].scalings.push_back(id);
     } else {
-      if (step.is_linear()) add_lone_bias(step);
+      if (step.is_linear()) {
+        add_uncounted_operands(step);
+        add_lone_bias(step);
+      }
+      step.has_moved_bias =
+          is_computed_twice(step) || (step.sources.size() == 1 && is_computed_twice(found_.steps[input.step]));
       if (op_class == OpClass::kSeparableConv) split_separable(step);
       last = add_step(std::move(step));
     }

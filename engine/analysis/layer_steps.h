@@ -33,6 +33,10 @@ struct LayerStep {
   /// The pairing sets these where the other model's converter has moved a sum or a product into the next linear step.
   bool defers_bias = false;
   bool takes_unknown = false;  ///< Arithmetic beside it, whose numbers are not known, may be folded into it.
+  /// A neighbour may scale and shift inside, which excuses weights that differ in just that way.
+  bool may_be_rescaled = false;
+  /// Its bias cannot be followed: a converter has computed it or its source twice, or has changed its source's.
+  bool has_moved_bias = false;
   bool defers_scalings = false;
   bool takes_deferred = false;  ///< What its source defers, or all of a source that is a scaling, is folded into it.
 

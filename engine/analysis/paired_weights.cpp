@@ -1,6 +1,7 @@
 #include "engine/analysis/paired_weights.h"
 
 #include <set>
+#include <span>
 
 #include "formats/system/error.h"
 
@@ -97,6 +98,31 @@ class MatchSide {
     const AffineMap map = incoming();
     const RealWeight ratio = combined(map.shift, map.scale, [](double x, double y) { return x / y; });
     return whole_bias(true, false) + summed_by_output(by_input(folded, ratio));
+  }
+
+  /// Whether the other kernel is this one with a factor for each output.
+  bool differs_by_factors(const Operand& own, const Operand& other) const {
+    try {
+      const std::array kernels = {own.load(), other.load()};
+      if (kernels[0].values.size() != kernels[1].values.size()) return false;
+      const int64_t count = outputs();
+      const int64_t stride = output_stride();
+      std::vector<double> products(count);
+      std::vector<double> squares(count);
+      for (int64_t index = 0; index < kernels[0].values.size(); ++index) {
+        const double value = kernels[0].values.number_at(index);
+        products[index / stride % count] += value * kernels[1].values.number_at(index);
+        squares[index / stride % count] += value * value;
+      }
+      RealWeight factors{Array(DType::kFloat32, {count})};
+      for (int64_t index = 0; index < count; ++index)
+        factors.values.elements<float>()[index] =
+            squares[index] > 0 ? static_cast<float>(products[index] / squares[index]) : 1;
+      const auto gap = gap_between(scaled(kernels[0], factors, stride), kernels[1]);
+      return !gap || gap->is_within_slack;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
   }
 
  private:
@@ -196,9 +222,9 @@ class WeightComparer {
 
   std::vector<ComparedWeight> take() { return std::move(found_); }
 
-  /// The differences that were found so far may have an innocent cause.
-  void doubt(const std::string& problem) {
-    for (ComparedWeight& weight : found_) {
+  /// The differences that were found so far, from the `first` comparison on, may have an innocent cause.
+  void doubt(const std::string& problem, size_t first = 0) {
+    for (ComparedWeight& weight : std::span(found_).subspan(first)) {
       if (weight.gap && !weight.gap->is_within_slack) weight = {.name = weight.name, .problem = problem};
     }
   }
@@ -330,13 +356,17 @@ std::vector<ComparedWeight> compare_paired_weights(const WeighedModels& models, 
     };
     if (has_bias(0) || has_bias(1)) comparer.compare(lists[0][1], lists[1][1]);
     for (const size_t side : {0, 1}) {
-      if (sides[side].main().takes_unknown)
+      if (sides[side].main().takes_unknown ||
+          (sides[side].main().may_be_rescaled && (comparer.differs(0) || comparer.differs(1)) &&
+           sides[side].differs_by_factors(lists[side][0], lists[1 - side][0])))
         comparer.doubt("the converter may have folded the arithmetic beside it into it");
       if (!sides[side].main().takes_deferred || !comparer.differs(0) || !comparer.differs(1)) continue;
       // A shift that is folded in goes through the kernel, so another kernel alone gives another bias.
       lists[side][1].load = [&, side] { return sides[side].bias_beside(lists[1 - side][0].load()); };
       comparer.excuse_last(lists[0][1], lists[1][1]);
     }
+    if (sides[0].main().has_moved_bias || sides[1].main().has_moved_bias)
+      comparer.doubt("the converter has moved biases between this layer and its neighbours", 1);
     for (Operands& list : lists) list.erase(list.begin(), list.begin() + 2);
     comparer.compare_lists(lists, true);
     if (keep_apart) comparer.compare_lists(apart, true);

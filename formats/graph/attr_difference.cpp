@@ -5,6 +5,7 @@
 
 #include "formats/graph/dialect.h"
 #include "formats/graph/node_digest.h"
+#include "formats/graph/onnx_defaults.h"
 #include "formats/graph/op_signature.h"
 #include "formats/graph/proto_convert.h"
 #include "formats/system/error.h"
@@ -76,9 +77,13 @@ bool counts(const Node& node, const Attrs::Entry& attr) {
 }  // namespace
 
 std::vector<AttrDifference> attr_differences(const Graph& earlier_graph, NodeId earlier, const Graph& later_graph,
-                                             NodeId later) {
-  const Attrs before = with_defaults(earlier_graph, earlier);
-  const Attrs after = with_defaults(later_graph, later);
+                                             NodeId later, Dialect dialect) {
+  Attrs before = with_defaults(earlier_graph, earlier);
+  Attrs after = with_defaults(later_graph, later);
+  if (dialect == Dialect::kOnnx) {
+    fill_onnx_defaults(earlier_graph.node(earlier).op, before, after);
+    fill_onnx_defaults(later_graph.node(later).op, after, before);
+  }
   std::map<std::string_view, std::pair<const AttrValue*, const AttrValue*>> by_name;
   for (const Attrs::Entry& attr : before.entries()) {
     if (counts(earlier_graph.node(earlier), attr)) by_name[attr.name] = {&attr.value, after.find(attr.name)};

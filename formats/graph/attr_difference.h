@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/graph/dialect.h"
 #include "formats/graph/graph.h"
 
 namespace tracescope::inline formats {
@@ -17,6 +18,6 @@ struct AttrDifference {
 /// The attributes in which two nodes of one op type differ, by name. One that is left out is at its default, and
 /// tensors are compared by value. Those that a NodeDigest leaves out are left out here too.
 std::vector<AttrDifference> attr_differences(const Graph& earlier_graph, NodeId earlier, const Graph& later_graph,
-                                             NodeId later);
+                                             NodeId later, Dialect dialect);
 
 }  // namespace tracescope::inline formats

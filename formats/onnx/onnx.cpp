@@ -268,6 +268,7 @@ class OnnxReader {
       if (inputs.back().node == kNoNode) absent.push_back(std::ssize(inputs) - 1);
     }
     Attrs attrs = plain_attrs(node, attributes);
+    if (is_one_of(node.op, {"Softmax", "LogSoftmax", "Hardmax"})) attrs.set(onnx_rules::kOpsetAttr, opset_);
     if (!absent.empty()) attrs.set(kAbsentInputsAttr, std::move(absent));
     const auto function = functions_.find({node.domain, node.op, node.overload});
     const bool is_call = function != functions_.end();

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import onnx_format as onnx
 import pytest
-from conftest import PROGRAM
+from conftest import MODELS, PROGRAM
 from window_driver import Window
 
 NUMBERS = np.random.default_rng(1)
@@ -30,7 +30,11 @@ def keras_file(tmp_path):
         ("Dropout", {"name": "drop", "rate": 0.5}, {}),
         ("Dense", {"name": "head", "units": 5}, {"kernel": HEAD, "bias": np.zeros(5, "f")}),
     ]
-    with h5py.File(tmp_path / "model.h5", "w") as file:
+    write_sequential(tmp_path / "model.h5", layers)
+
+
+def write_sequential(path, layers):
+    with h5py.File(path, "w") as file:
         described = [{"class_name": kind, "config": config} for kind, config, _ in layers]
         file.attrs["model_config"] = json.dumps({"class_name": "Sequential", "config": {"layers": described}})
         for _, config, weights in layers:
@@ -103,3 +107,66 @@ def test_the_window_lists_the_changed_layers_and_weights(display, tmp_path):
         window.click("button:Next")
         window.expect("difference", "activation: relu → tanh")
         window.expect("selected", "second")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_saved_model_stands_for_its_signature_on_either_side(tracescope, order):
+    text = tracescope("diff", *[MODELS / "saved_for_other_checkpoints/model", "model.h5"][::order], status=1).stdout
+    assert "model serving_default" in text and "saver_filename" not in text
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_subclassed_model_has_no_layers_to_compare(tracescope, tmp_path, order):
+    with h5py.File(tmp_path / "model.h5", "a") as file:
+        file.attrs["model_config"] = json.dumps({"class_name": "Network", "config": {}})
+    (tmp_path / "model.onnx").write_bytes(converted())
+    result = tracescope("diff", *["model.h5", "model.onnx"][::order], status=2)
+    assert "model.h5: its layers cannot be compared" in result.stderr and not result.stdout
+
+
+def test_a_factor_that_a_custom_layer_may_have_lost_to_a_kernel_is_not_blamed_on_it(report, tmp_path):
+    layers = [
+        ("InputLayer", {"name": "x", "batch_input_shape": [None, 36]}, {}),
+        ("Dense", {"name": "spread", "units": 5, "use_bias": False}, {"kernel": HEAD}),
+        ("Sampling", {"name": "sample"}, {}),
+    ]
+    write_sequential(tmp_path / "model.h5", layers)
+
+    def compared_with(kernel):
+        ops = [onnx.op("MatMul", "x,w", "s", "spread"), onnx.op("Exp", "s", "y", "sample")]
+        graph = onnx.graph(ops, [onnx.value("x", "batch", 36)], ["y"], [onnx.tensor("w", kernel)])
+        (tmp_path / "model.onnx").write_bytes(onnx.model(graph))
+        return report("diff", "model.h5", "model.onnx")
+
+    halved = compared_with(HEAD / 2)
+    assert halved["values"] == [] and halved["not_compared"][0]["names"] == ["spread/kernel"]
+    assert [value["name"] for value in compared_with(HEAD + np.eye(36, 5, dtype="f"))["values"]] == ["spread/kernel"]
+
+
+@pytest.mark.parametrize("masks", [True, False])
+def test_the_ops_that_compute_a_keras_mask_are_no_layers(report, tmp_path, masks):
+    layers = [
+        ("InputLayer", {"name": "x", "batch_input_shape": [None, 3], "dtype": "int32"}, {}),
+        ("Embedding", {"name": "words", "input_dim": 36, "output_dim": 5, "mask_zero": masks}, {"embeddings": HEAD}),
+    ]
+    write_sequential(tmp_path / "model.h5", layers)
+    ops = [onnx.op("Gather", "w,x", "y", "words"), onnx.op("Equal", "x,zero", "m", "mask")]
+    stored = [onnx.tensor("w", HEAD), onnx.tensor("zero", np.int32(0))]
+    graph = onnx.graph(ops, [onnx.value("x", "batch", 3, dtype="int32")], ["y", "m"], stored)
+    (tmp_path / "model.onnx").write_bytes(onnx.model(graph))
+    added = report("diff", "model.h5", "model.onnx", status=0 if masks else 1)["added"]
+    assert [layer["name"] for layer in added] == ([] if masks else ["mask"])
+
+
+def test_an_onnx_attribute_at_its_default_is_no_difference(tracescope, tmp_path):
+    def write(name, window, flattening):
+        ops = [onnx.op("Conv", "x,w", "c", "conv", **window), onnx.op("Flatten", "c", "y", "flat", **flattening)]
+        graph = onnx.graph(ops, [onnx.value("x", 1, 2, 5, 5)], ["y"], [onnx.tensor("w", KERNEL.T)])
+        (tmp_path / name).write_bytes(onnx.model(graph))
+
+    write("bare.onnx", {}, {})
+    write("stated.onnx", {"group": 1, "strides": [1, 1], "pads": [0, 0, 0, 0]}, {"axis": 1})
+    write("other.onnx", {"strides": [1, 2]}, {"axis": 2})
+    assert "No difference" in tracescope("diff", "bare.onnx", "stated.onnx").stdout
+    text = tracescope("diff", "bare.onnx", "other.onnx", status=1).stdout
+    assert "axis: 1 → 2" in text and "strides: [1, 1] → [1, 2]" in text

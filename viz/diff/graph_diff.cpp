@@ -52,9 +52,9 @@ class PairComparer {
     if (digest(kBefore).kind != digest(kAfter).kind)
       return {{"type", "", printable(node(kBefore).op), printable(node(kAfter).op)}};
     std::vector<Difference> found;
-    for (AttrDifference& attr :
-         attr_differences(flat(kBefore).graph(ops_[kBefore]), flat(kBefore).node_id(ops_[kBefore]),
-                          flat(kAfter).graph(ops_[kAfter]), flat(kAfter).node_id(ops_[kAfter]))) {
+    for (AttrDifference& attr : attr_differences(flat(kBefore).graph(ops_[kBefore]),
+                                                 flat(kBefore).node_id(ops_[kBefore]), flat(kAfter).graph(ops_[kAfter]),
+                                                 flat(kAfter).node_id(ops_[kAfter]), flat(kAfter).module().dialect())) {
       found.push_back({"attribute", std::move(attr.name), std::move(attr.before), std::move(attr.after)});
     }
     if (node(kBefore).device != node(kAfter).device)

@@ -18,6 +18,10 @@ std::string last_part(const std::filesystem::path& path) {
   return (path.has_filename() ? path : path.parent_path()).filename().string();
 }
 
+bool has_signatures(const Document& document) {
+  return std::ranges::any_of(document.file.graphs, [](const StoredGraph& graph) { return !graph.signatures.empty(); });
+}
+
 GraphEntry entry_of_merged(const MergedGraph& merged, const std::array<std::string, 2>& labels) {
   GraphEntry entry;
   entry.name = entry.heading = labels[kBefore] + " → " + labels[kAfter];
@@ -51,15 +55,10 @@ int32_t closest_earlier_graph(const Document& document, int32_t graph) {
   return closest < 0 ? -1 : document.graph_of_trace[traces[closest].trace];
 }
 
-int32_t counterpart_in(const Document& document, const std::string& asked_for, const std::string& namesake,
-                       bool is_bare) {
+int32_t counterpart_in(const Document& document, const std::string& asked_for, const std::string& namesake) {
   const bool has_namesake = std::ranges::find(document.graphs, namesake, &GraphEntry::name) != document.graphs.end();
-  const bool prefers_signature = is_bare && namesake == "main" && has_signatures(document);
+  const bool prefers_signature = namesake == "main" && has_signatures(document);
   return document.find_graph(asked_for.empty() && has_namesake && !prefers_signature ? namesake : asked_for);
-}
-
-bool has_signatures(const Document& document) {
-  return std::ranges::any_of(document.file.graphs, [](const StoredGraph& graph) { return !graph.signatures.empty(); });
 }
 
 ComparedGraphs comparison_labels(const Document& before, int32_t before_graph, const Document& after,

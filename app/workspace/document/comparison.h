@@ -18,11 +18,9 @@ GraphDiff diff_graphs(const GraphEntry& before, const GraphEntry& after);
 int32_t closest_earlier_graph(const Document& document, int32_t graph);
 
 /// The graph to set beside one of that name: the one asked for, or else its namesake, or else the first to show.
-/// If the other file `is_bare`, without signatures, its graph is set beside a signature, and not beside the whole graph
-/// with its saver. Throws as Document::find_graph does.
-int32_t counterpart_in(const Document& document, const std::string& asked_for, const std::string& namesake,
-                       bool is_bare = true);
-bool has_signatures(const Document& document);
+/// Another file's "main" is set beside a signature, and not beside the whole graph with its saver.
+/// Throws as Document::find_graph does.
+int32_t counterpart_in(const Document& document, const std::string& asked_for, const std::string& namesake);
 
 /// Two graphs, by side. Their documents must outlive it.
 struct ComparedGraphs {

@@ -5,6 +5,7 @@
 #include "app/workspace/document/stored_values.h"
 #include "engine/analysis/layer_pairing.h"
 #include "formats/graph/scope_names.h"
+#include "formats/system/error.h"
 #include "formats/system/text.h"
 
 namespace tracescope::inline app {
@@ -20,6 +21,13 @@ std::pair<size_t, bool> precision_of(const Document& document, const GraphEntry&
   bool quantises = false;
   for (NodeId id = 0; id < graph.size(); ++id) quantises |= graph.traits(id).op_class == OpClass::kQuantize;
   return {width, quantises};
+}
+
+/// Keras stores no graph of a subclassed model, whose weights are then read as groups that nothing connects.
+bool has_only_weights(const ModelFacts& facts) {
+  return facts.flat().module().dialect() == Dialect::kKeras &&
+         std::ranges::all_of(facts.layer_graph().nodes,
+                             [](const LayerNode& node) { return node.type == "Layer" && node.sources.empty(); });
 }
 
 class LayerReport {
@@ -154,6 +162,12 @@ Differences compare_layers(const ComparedGraphs& graphs, const std::stop_token& 
   for (const size_t side : {kBefore, kAfter})
     models[side] = {&stored.facts(side),
                     [&stored, side](WeightId weight) { return stored.read_with_slack(side, weight); }};
+  for (const size_t side : {kBefore, kAfter}) {
+    if (!has_only_weights(*models[side].facts)) continue;
+    throw FileError(graphs.documents[side]->path.string(),
+                    "its layers cannot be compared, because it holds weights and no graph. Compare what model.export "
+                    "writes, or two files of this format");
+  }
   const LayerPairing pairing = pair_layers(models);
   const LayerReport report(models, pairing);
   Differences found{report.diff(), report.weights(stop)};
