@@ -1,5 +1,6 @@
 #include "engine/analysis/layer_finder.h"
 
+#include <array>
 #include <map>
 #include <set>
 #include <tuple>
@@ -25,6 +26,9 @@ struct Scope {
   bool has_own_work = false;
   bool has_own_loop = false;
   int64_t own_products = 0;
+  /// The kernels of its last plain and its last depthwise convolution. A separable one has one of each.
+  std::array<WeightId, 2> kernels{kNoWeight, kNoWeight};
+  bool has_rival_kernels = false;
   // These count the scopes inside it too.
   int64_t products = 0;
   bool has_softmax = false;
@@ -137,12 +141,18 @@ class LayerFinder {
       scope.has_softmax |= primitive == Primitive::kSoftmax;
       scope.reverses |= primitive == Primitive::kReverse;
     }
+    WeightId largest = kNoWeight;
     for (const FlatGraph::Edge& edge : flat_.inputs(op)) {
       if (edge.is_control() || !is_weight(edge.from) || !weights_.all[weights_.of_op[edge.from]].is_parameter())
         continue;
       ++scope.weight_uses;
-      scope.main_weight = larger(scope.main_weight, weights_.of_op[edge.from]);
+      largest = larger(largest, weights_.of_op[edge.from]);
     }
+    scope.main_weight = larger(scope.main_weight, largest);
+    const bool is_depthwise = traits.op_class == OpClass::kDepthwiseConv;
+    if (largest == kNoWeight || (!is_depthwise && traits.op_class != OpClass::kConv)) return;
+    const WeightId earlier = std::exchange(scope.kernels[is_depthwise ? 1 : 0], largest);
+    scope.has_rival_kernels |= earlier != kNoWeight && earlier != largest;
   }
 
   const LayerNote* note_for(const Scope& scope) const {
@@ -186,7 +196,10 @@ class LayerFinder {
            !flat_.module().is_translated() && scope_part(weight.name) == without_last_counter(scope.name());
   }
 
-  bool holds_layers(const Scope& scope, bool is_alone) const {
+  /// What a scope holds, as far as its children tell.
+  enum class Contents : uint8_t { kNoLayers, kOneLayer, kSeveralLayers };
+
+  Contents contents_of(const Scope& scope, bool is_alone) const {
     // The calls of one layer or cell count once.
     std::set<WeightId> seen;
     std::vector<const Scope*> weighted;
@@ -197,14 +210,31 @@ class LayerFinder {
       ++working_count;
       if (child.weight_uses > 0 && seen.insert(child.main_weight).second) weighted.push_back(&child);
     }
-    if (is_attention(scope, weighted) || is_bidirectional(scope, weighted)) return false;
-    if (scope.has_own_loop && weighted.size() < 2) return false;
-    if (is_alone) return !weighted.empty() || (scope.weight_uses == 0 && working_count > 0);
-    return weighted.size() >= 2 || (weighted.size() == 1 && (!scope.has_own_work || stands_alone(*weighted[0])));
+    if (is_attention(scope, weighted) || is_bidirectional(scope, weighted)) return Contents::kNoLayers;
+    if (weighted.size() >= 2) return Contents::kSeveralLayers;
+    if (scope.has_own_loop) return Contents::kNoLayers;
+    // A converter may give the convolutions of several layers one name.
+    if (scope.has_rival_kernels && flat_.module().dialect() == Dialect::kTfLite) return Contents::kSeveralLayers;
+    if (weighted.empty())
+      return is_alone && scope.weight_uses == 0 && working_count > 0 ? Contents::kOneLayer : Contents::kNoLayers;
+    // Whatever work a scope does beside a backbone, the backbone's layers are not one layer.
+    const LayerNote* note = note_for(*weighted[0]);
+    if ((note == nullptr || note->is_model) && contents_of(*weighted[0], false) == Contents::kSeveralLayers)
+      return Contents::kSeveralLayers;
+    return is_alone || !scope.has_own_work || stands_alone(*weighted[0]) ? Contents::kOneLayer : Contents::kNoLayers;
+  }
+
+  /// The uses of weights that a scope must have to be the whole model. TensorFlow Lite's converter names an op that
+  /// gives an output after that output, which takes a model's last layer out of its scope.
+  int64_t weight_uses_of_model() const {
+    int64_t in_scopes = 0;
+    for (const int32_t id : scopes_[0].children) in_scopes += scopes_[id].weight_uses;
+    return flat_.module().dialect() == Dialect::kTfLite && in_scopes > 0 ? in_scopes : scopes_[0].weight_uses;
   }
 
   /// Parents come before their children.
   void choose_layers() {
+    const int64_t all_uses = weight_uses_of_model();
     std::vector<int32_t> working_children(scopes_.size());
     for (size_t id = 1; id < scopes_.size(); ++id) working_children[scopes_[id].parent] += scopes_[id].work_count > 0;
     for (size_t id = 1; id < scopes_.size(); ++id) {
@@ -213,13 +243,13 @@ class LayerFinder {
       scope.layer = parent.layer;
       const Layer* outer = parent.layer == kNoLayer ? nullptr : &found_.all[parent.layer];
       if (scope.work_count == 0 || (outer != nullptr && !outer->is_model)) continue;
-      const bool holds_all = scopes_[0].weight_uses > 0 ? scope.weight_uses == scopes_[0].weight_uses
-                                                        : working_children[scope.parent] == 1;
+      const bool holds_all = all_uses > 0 ? scope.weight_uses == all_uses : working_children[scope.parent] == 1;
       const bool is_alone =
           holds_all && (outer == nullptr || (outer->is_wrapper && working_children[scope.parent] == 1));
       Layer layer{scope.name(), scope.full_name, scope.instance, parent.layer};
       layer.note = note_for(scope);
-      layer.is_model = layer.note != nullptr ? layer.note->is_model : holds_layers(scope, is_alone);
+      layer.is_model =
+          layer.note != nullptr ? layer.note->is_model : contents_of(scope, is_alone) != Contents::kNoLayers;
       layer.is_wrapper = layer.is_model && is_alone && flat_.module().dialect() != Dialect::kKeras;
       scope.layer = static_cast<LayerId>(found_.all.size());
       found_.all.push_back(std::move(layer));

@@ -31,6 +31,30 @@ def test_steps_that_are_folded_into_the_batch_are_all_charged(model, report):
     assert report("ops")[-1]["outputs"][0]["shape"] == [None, 3]
 
 
+def test_a_backbone_between_loose_arithmetic_and_an_unnamed_head_keeps_its_layers(model, report):
+    x, centred, last = (model.tensor(name, [1, 3]) for name in ["x", "net/Sub", "net/clip/Relu"])
+    model.op("SUB", [x, model.stored("mean", ones())], [centred])
+    model.op("RELU", [centred], [last])
+    for index, name in enumerate(["net/base/first/MatMul", "net/base/second/MatMul", "StatefulPartitionedCall:0"]):
+        given, last = last, model.tensor(name, [1, 3])
+        model.op("FULLY_CONNECTED", [given, model.stored(f"kernel{index}", ones(3, 3))], [last])
+    model.close([x], [last])
+    rows = report("summary", "--depth=2")["layers"]
+    assert [row["name"] for row in rows] == ["Sub", "clip", "base/first", "base/second", "fully_connected"]
+
+
+@pytest.mark.parametrize(
+    "first, expected", [("a/Conv2D;a/BiasAdd;b/Conv2D", ["a", "b"]), ("b/Conv2D", ["Conv2D", "Conv2D_1"])]
+)
+def test_convolutions_are_not_merged_because_their_names_agree(model, report, first, expected):
+    x = last = model.tensor("x", [1, 4, 4, 2])
+    for index, name in enumerate([first, "b/Conv2D"]):
+        given, last = last, model.tensor(name, [1, 4, 4, 2])
+        model.op("CONV_2D", [given, model.stored(f"kernel{index}", ones(2, 1, 1, 2))], [last], (1, {1: 1, 2: 1}))
+    model.close([x], [last])
+    assert [(row["name"], row["parameters"]) for row in report("summary")["layers"]] == [(name, 4) for name in expected]
+
+
 def test_an_unknown_rank_is_no_scalar(model, report):
     x, y = model.tensor("x", None), model.tensor("y", None)
     model.op("RELU", [x], [y])
