@@ -1,6 +1,7 @@
 #include "engine/analysis/analyse.h"
 
 #include <mutex>
+#include <unordered_map>
 
 #include "engine/analysis/cost_counter.h"
 #include "engine/analysis/gradient_links.h"
@@ -33,6 +34,33 @@ void drop_export_counters(const FlatGraph& flat, std::vector<Weight>& weights) {
   for (Weight& weight : weights) {
     if (flat.traits(weight.op).is_variable && !scope_part(weight.name).empty())
       weight.name.resize(without_last_counter(weight.name).size());
+  }
+}
+
+/// The variables that share their name with another one.
+std::vector<Weight*> namesakes(std::vector<Weight>& weights) {
+  std::unordered_map<std::string_view, int> counts;
+  for (const Weight& weight : weights) counts[weight.name] += weight.kind == WeightKind::kVariable;
+  std::vector<Weight*> found;
+  for (Weight& weight : weights) {
+    if (weight.kind == WeightKind::kVariable && counts[weight.name] > 1) found.push_back(&weight);
+  }
+  return found;
+}
+
+/// Layers that are built outside their own scopes all give their variables one name, such as "net/kernel". Each then
+/// takes the path of the layer that uses it, and where that is not enough, the scopes inside that layer too.
+void name_namesakes_by_layer(const ModelFacts& facts, std::vector<Weight>& weights) {
+  for (const bool adds_inner_scopes : {false, true}) {
+    for (Weight* weight : namesakes(weights)) {
+      const LayerId id = weight->user != kNoOp ? facts.layer_of(weight->user) : kNoLayer;
+      if (id == kNoLayer || facts.layers()[id].is_wrapper) continue;
+      std::string path = facts.layer_path(id);
+      const std::string_view outer = facts.layers()[id].scope;
+      const std::string_view scope = scope_part(facts.flat().node(weight->user).name);
+      if (adds_inner_scopes && scope.starts_with(outer)) path += scope.substr(outer.size());
+      weight->name = path.append("/").append(leaf_part(weight->name));
+    }
   }
 }
 
@@ -70,6 +98,7 @@ class Analysis final : public ModelFacts {
     layer_of_op_ = std::move(layers.of_op);
     weights_ = std::move(weights.all);
     weight_of_op_ = std::move(weights.of_op);
+    if (!flat_->module().is_translated()) name_namesakes_by_layer(*this, weights_);
     if (origin.signature != nullptr) {
       input_keys_ = keys_of(*flat_, origin.signature->inputs);
       output_keys_ = keys_of(*flat_, origin.signature->outputs);

@@ -59,14 +59,14 @@ void add_large_constants(const std::shared_ptr<GraphWeights>& graph, WeightList&
 
 /// What "dense/kernel" and its copy "dense/kernel_1" have in common.
 std::string likeness_of(const ListedWeight& weight) {
-  const size_t last = weight.name.find_last_not_of("0123456789");
-  const bool is_numbered = last != std::string::npos && weight.name[last] == '_' && weight.name.find('/') < last;
-  return (is_numbered ? weight.name.substr(0, last) : weight.name) + " " + weight.type.to_string();
+  const size_t last = weight.key.find_last_not_of("0123456789");
+  const bool is_numbered = last != std::string::npos && weight.key[last] == '_' && weight.key.find('/') < last;
+  return (is_numbered ? weight.key.substr(0, last) : weight.key) + " " + weight.type.to_string();
 }
 
 void add_unused_variables(const std::shared_ptr<GraphWeights>& whole, WeightList& list) {
   std::set<std::string> keys;
-  std::set<std::string> likenesses;
+  std::multiset<std::string> likenesses;
   for (const ListedWeight& used : list.weights) {
     keys.insert(used.key);
     likenesses.insert(likeness_of(used));
@@ -74,7 +74,8 @@ void add_unused_variables(const std::shared_ptr<GraphWeights>& whole, WeightList
   for (WeightId id = 0; id < std::ssize(whole->facts->weights()); ++id) {
     ListedWeight weight = listed_weight(whole, id);
     if (weight.kind == WeightKind::kConstant || keys.contains(weight.key)) continue;
-    if (likenesses.erase(likeness_of(weight)) > 0) {
+    if (const auto twin = likenesses.find(likeness_of(weight)); twin != likenesses.end()) {
+      likenesses.erase(twin);
       ++list.copies_left_out;
       continue;
     }

@@ -75,6 +75,22 @@ TEST_CASE("a counter that the variables have too is the author's own, and a note
   CHECK(description.is_type_recorded);
 }
 
+TEST_CASE("variables of one name are named after the layers that use them") {
+  const ServingSignature signature{"serve", {{"row", "x:0", {}}}, {}};
+  std::string text = float_source("x", "Placeholder", {1, 6});
+  std::string last = "x";
+  int count = 0;
+  for (const std::string scope : {"net_1/stem_1", "net_1/block_1/up_1", "net_1/block_1/down_1"}) {
+    const std::string variable = fmt::format("net/kernel_{}", ++count);
+    text += float_source(variable, "VarHandleOp", {6, 6}) + dense_call(scope, last, variable);
+    last = scope + "/Relu";
+  }
+  const auto facts = facts_from_text(text, {nullptr, &signature});
+  std::string names;
+  for (const Weight& weight : facts->weights()) names += weight.name + " ";
+  CHECK(names == "stem/kernel block/up/kernel block/down/kernel ");
+}
+
 TEST_CASE("the parts of a training graph are found from its dataflow, though the loss has no name") {
   const auto facts = facts_from_text(
       float_source("x", "Placeholder", {4, 6}) + float_source("y", "Placeholder", {4, 2}) +
