@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "engine/analysis/conventions.h"
+#include "formats/facts/graph_interface.h"
 #include "formats/facts/layer_graph.h"
 #include "formats/facts/op_times.h"
 #include "formats/graph/scope_names.h"
@@ -129,16 +131,12 @@ class Tabulator {
       Amount& beside_model = role == Role::kGradients ? table_.gradient_multiply_adds : table_.other_multiply_adds;
       (role == Role::kModel ? table_.multiply_adds : beside_model) += costs_.multiply_adds[op];
     }
-    LayerTable::Split split;
-    bool is_split_known = true;
-    for (const Weight& weight : facts_.weights()) {
-      if (weight.kind == WeightKind::kOptimizerState) table_.optimizer_state += weight.element_count();
-      if (!weight.is_parameter()) continue;
-      table_.parameters += weight.element_count();
-      is_split_known &= weight.is_trainable.has_value();
-      (weight.is_trainable.value_or(false) ? split.trainable : split.frozen) += weight.element_count();
-    }
-    if (is_split_known && table_.parameters.value > 0) table_.split = split;
+    const GraphInterface& interface = facts_.interface();
+    table_.parameters =
+        interface.variables_without_shape > 0 ? Amount{0, Gap::kSize} : Amount::of_size(interface.parameter_count);
+    table_.optimizer_state = Amount::of_size(interface.optimizer_state_count);
+    if (const auto trainable = interface.trainable_count; trainable && table_.parameters.is_known())
+      table_.split = {{*trainable}, {interface.parameter_count - *trainable}};
     table_.basis = costs_.basis(table_.multiply_adds);
   }
 
@@ -202,10 +200,10 @@ class Tabulator {
 std::string forward_name(const FlatGraph& flat, OpId op) {
   const AttrValue recorded = flat.graph(op).attr(flat.node_id(op), kForwardOpAttr);
   if (const auto* name = std::get_if<std::string>(&recorded)) return *name;
-  std::string name(flat.node(op).name);
-  const size_t start = name.find("gradient");
-  if (start != std::string::npos) name.erase(start, name.find('/', start) - start + 1);
-  return name;
+  const std::string_view name = flat.node(op).name;
+  const std::string_view root = gradient_root(scope_part(name));
+  if (root.empty()) return std::string(name);
+  return std::string(root.substr(0, root.size() - leaf_part(root).size())).append(name.substr(root.size() + 1));
 }
 
 }  // namespace
