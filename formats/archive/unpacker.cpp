@@ -86,6 +86,7 @@ Hdf5File list_hdf5(const std::filesystem::path& path, const Bytes& whole, const 
     file.model_config = listing["model_config"].get<std::string>();
     file.keras_version = listing["keras_version"].get<std::string>();
     file.backend = listing["backend"].get<std::string>();
+    file.layer_names = listing["layer_names"].get<std::vector<std::string>>();
     for (const auto& entry : listing["datasets"]) {
       const TensorType type{dtype_from_name(entry["dtype"].get<std::string>()).value_or(DType::kInvalid),
                             entry["shape"].get<Dims>()};

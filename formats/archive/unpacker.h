@@ -34,6 +34,7 @@ struct Hdf5File {
   std::string model_config;
   std::string keras_version;
   std::string backend;
+  std::vector<std::string> layer_names;  ///< Of the group `model_weights`.
   std::vector<std::pair<std::string, ForeignTensor>> datasets;
 };
 

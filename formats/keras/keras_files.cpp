@@ -98,7 +98,7 @@ bool read_keras_archive(const InputFile& input, GraphFile& file) {
 
 void read_keras_hdf5(const InputFile& input, GraphFile& file) {
   Hdf5File stored = list_hdf5(input.path(), input.content(), input.content());
-  add_keras_model(stored.model_config, KerasWeights(std::move(stored.datasets)), file);
+  add_keras_model(stored.model_config, KerasWeights(std::move(stored.datasets), std::move(stored.layer_names)), file);
   add_keras_properties({{"keras_version", stored.keras_version}, {"backend", stored.backend}}, file);
 }
 

@@ -114,7 +114,20 @@ class KerasTranslator {
     Endpoints given;  ///< For each input of a nested model. It is kNoNode where there is nothing.
     bool is_trainable = true;
     int depth = 0;
+    std::vector<TensorType> recorded{};  ///< What the model around it says of its outputs.
   };
+
+  /// Keras records a tensor's type where it is used, which for a nested model's output is outside that model.
+  static std::vector<TensorType> recorded_outputs(const KerasWiring& wiring, size_t call, const Level& level) {
+    std::vector<TensorType> recorded = wiring.calls[call].recorded;
+    for (size_t index = 0; index < std::min(wiring.outputs.size(), level.recorded.size()); ++index) {
+      const KerasWiring::Source& output = wiring.outputs[index];
+      if (output.call != call || !level.recorded[index].shape.has_rank()) continue;
+      recorded.resize(std::max<size_t>(recorded.size(), output.port + 1));
+      add_recorded(recorded[output.port], level.recorded[index]);
+    }
+    return recorded;
+  }
 
   Endpoints add_model(const KerasJson& model, const Level& level) {
     const KerasWiring& wiring = wiring_of(model);
@@ -143,8 +156,9 @@ class KerasTranslator {
       for (const KerasWiring::Source& source : call.inputs) inputs.push_back(value_of(source));
       const KerasJson* inner = keras_model_in(*call.layer);
       const std::string scope = add_scope(level.scope, call.name, *call.layer, inner != nullptr);
-      results[index] = inner != nullptr ? add_nested(call, *inner, level, scope, inputs)
-                                        : add_call(call, level, scope, std::move(inputs));
+      const std::vector<TensorType> recorded = recorded_outputs(wiring, index, level);
+      results[index] = inner != nullptr ? add_nested(call, recorded, *inner, level, scope, inputs)
+                                        : add_call(call, recorded, level, scope, std::move(inputs));
     }
     Endpoints outputs;
     for (const KerasWiring::Source& output : wiring.outputs) {
@@ -159,11 +173,12 @@ class KerasTranslator {
   /// Keras 3 trains a layer whose own setting says so, even in a frozen model.
   bool lets_train(const KerasJson& model) const { return !is_keras_2_ || !is_frozen(model); }
 
-  Endpoints add_nested(const KerasWiring::Call& call, const KerasJson& model, const Level& outer,
-                       const std::string& scope, const Endpoints& inputs) {
+  Endpoints add_nested(const KerasWiring::Call& call, const std::vector<TensorType>& recorded, const KerasJson& model,
+                       const Level& outer, const std::string& scope, const Endpoints& inputs) {
     Level level{scope + "/", {}, outer.is_trainable && lets_train(*call.layer) && lets_train(model), outer.depth + 1};
     for (const int64_t index : wiring_of(model).inputs_among(call.description))
       level.given.push_back(index >= 0 && index < std::ssize(inputs) ? inputs[index] : Endpoint{kNoNode});
+    if (&model == call.layer) level.recorded = recorded;
     if (&model == call.layer || inputs.empty()) return add_model(model, level);
     const auto add_step = [&](const char* step, Endpoints operands) {
       KerasJson description = {{"config", {{step, true}}}, {"tensors", operands.size()}};
@@ -242,7 +257,8 @@ class KerasTranslator {
     return known->second;
   }
 
-  Endpoints add_call(const KerasWiring::Call& call, const Level& level, const std::string& scope, Endpoints inputs) {
+  Endpoints add_call(const KerasWiring::Call& call, const std::vector<TensorType>& recorded, const Level& level,
+                     const std::string& scope, Endpoints inputs) {
     const KerasJson& layer = *call.layer;
     std::string op = keras_class(layer);
     const bool is_custom = is_custom_layer(layer) || find_keras_row(op, call.is_operation) == nullptr;
@@ -255,16 +271,16 @@ class KerasTranslator {
     Implied implied = run_rule(op, description, inputs);
     if (call.is_operation && !is_custom) implied.weights = {};
     TensorFacts& outputs = implied.outputs;
-    if (!outputs[0].type.shape.has_rank() && !call.recorded.empty()) {
-      for (const TensorType& type : call.recorded) description["recorded"].push_back(type.shape.dims());
+    if (!outputs[0].type.shape.has_rank() && !recorded.empty()) {
+      for (const TensorType& type : recorded) description["recorded"].push_back(type.shape.dims());
       for (const Endpoint input : inputs) description["built_for"].push_back(draft_.type_of(input).shape.dims());
     }
-    outputs.resize(std::max(outputs.size(), call.recorded.size()));
+    outputs.resize(std::max(outputs.size(), recorded.size()));
     const DType policy = keras_dtype(json_member(layer, "config"));
     for (size_t port = 0; port < outputs.size(); ++port) {
       TensorType& type = outputs[port].type;
       if (!call.is_operation && holds_floats(type.dtype) && holds_floats(policy)) type.dtype = policy;
-      if (port < call.recorded.size()) add_recorded(type, call.recorded[port]);
+      if (port < recorded.size()) add_recorded(type, recorded[port]);
     }
     Attrs attrs;
     for (const auto& [key, value] : notes_->layers.back().settings) {
@@ -310,8 +326,9 @@ void add_keras_properties(const KerasJson& object, GraphFile& file) {
 }
 
 StoredGraph& add_keras_model(std::string_view description, KerasWeights weights, GraphFile& file) {
-  return KerasTranslator(std::move(weights), file)
-      .run(description.empty() ? KerasJson() : parse_keras_json(description));
+  KerasJson model = description.empty() ? KerasJson() : parse_keras_json(description);
+  weights.restore_names(model);
+  return KerasTranslator(std::move(weights), file).run(model);
 }
 
 }  // namespace tracescope::inline formats

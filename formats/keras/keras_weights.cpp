@@ -75,10 +75,12 @@ struct KerasWeights::Index {
   /// By the name of each top-level layer, it or the members inside it by their names.
   std::map<std::string, std::multimap<std::string, const KerasJson*, std::less<>>, std::less<>> by_name;
   std::set<std::string, std::less<>> top_level_models;
+  std::set<std::string_view> legacy_paths;
 };
 
-KerasWeights::KerasWeights(std::vector<std::pair<std::string, ForeignTensor>> datasets)
-    : datasets_(std::move(datasets)) {
+KerasWeights::KerasWeights(std::vector<std::pair<std::string, ForeignTensor>> datasets,
+                           std::vector<std::string> layer_names)
+    : datasets_(std::move(datasets)), layer_names_(std::move(layer_names)) {
   for (auto& dataset : datasets_) {
     // Keras on Windows, and Keras 2.12 to 2.15, spell a path otherwise.
     std::string path = dataset.first;
@@ -92,16 +94,33 @@ KerasWeights::KerasWeights(std::vector<std::pair<std::string, ForeignTensor>> da
   is_taken_.resize(datasets_.size());
 }
 
+void KerasWeights::restore_names(KerasJson& model) const {
+  const size_t count = keras_layers_of(model).size();
+  if (count == 0 || !json_member(json_member(model, "config"), "layers").is_array()) return;
+  KerasJson& layers = model["config"]["layers"];
+  const size_t unlisted = count > layer_names_.size() && keras_class(layers[0]) == "InputLayer" ? 1 : 0;
+  if (layer_names_.size() + unlisted != count) return;
+  for (size_t index = unlisted; index < count; ++index) {
+    if (layers[index].is_object() && keras_layer_name(layers[index]).empty())
+      layers[index]["name"] = layer_names_[index - unlisted];
+  }
+}
+
 void KerasWeights::list_members(const KerasJson& model, const std::string& group, const std::string& outermost,
                                 int depth, Index& index) {
   if (depth > kDeepestNesting) throw FormatError(fmt::format("its models nest more than {} deep", kDeepestNesting));
   std::map<std::string, int> class_counts;
+  std::map<std::string, int> nameless_counts;
+  for (const KerasJson& layer : keras_layers_of(model)) {
+    if (keras_layer_name(layer).empty()) ++nameless_counts[keras_class(layer)];
+  }
   for (const KerasJson& layer : keras_layers_of(model)) {
     if (json_string(json_member(layer, "module")).starts_with("keras.src.ops")) continue;
     std::string own = keras_group_name(keras_class(layer));
     if (const int earlier = class_counts[own]++; earlier > 0) own += fmt::format("_{}", earlier);
     own = fmt::format("{}layers/{}/", group, own);
-    const std::string name = keras_layer_name(layer);
+    std::string name = keras_layer_name(layer);
+    if (name.empty() && nameless_counts[keras_class(layer)] == 1) name = keras_group_name(keras_class(layer));
     const std::string& top = depth == 0 ? name : outermost;
     if (const KerasJson* inner = keras_model_in(layer)) {
       index.top_level_models.insert(top);
@@ -117,6 +136,10 @@ void KerasWeights::list_members(const KerasJson& model, const std::string& group
 void KerasWeights::share_out(const KerasJson& model) {
   Index index;
   list_members(model, "", "", 0, index);
+  for (const auto& dataset : datasets_) {
+    if (!index.top_level_models.empty() && dataset.first.starts_with(kLegacyGroup))
+      index.legacy_paths.insert(dataset.first);
+  }
   for (size_t dataset = 0; dataset < datasets_.size(); ++dataset) {
     const std::string_view path = datasets_[dataset].first;
     if (path.starts_with(kLegacyGroup)) share_out_by_name(dataset, index);
@@ -142,7 +165,17 @@ void KerasWeights::share_out_by_name(size_t dataset, const Index& index) {
   if (top == index.by_name.end()) return;
   path.remove_prefix(top->first.size() + 1);
   starts = part_starts(path);
+  // Keras 3 starts a weight's path with the Sequential that built it, also where another model stores it again.
+  const std::string_view builder = path.substr(0, path.find('/'));
+  if (builder != top->first && index.top_level_models.contains(builder) &&
+      index.top_level_models.contains(top->first) &&
+      index.legacy_paths.contains(fmt::format("{}{}/{}", kLegacyGroup, builder, path))) {
+    is_taken_[dataset] = true;
+    return;
+  }
   const auto give = [&](const KerasJson* layer, size_t start) {
+    if (builder == top->first && members_[layer].datasets.empty() && index.top_level_models.contains(builder))
+      stored_by_name_.emplace(members_[layer].name, layer);
     members_[layer].datasets.emplace_back(weight_label(path.substr(start)), dataset);
   };
   for (size_t first = 0; first < starts.size(); ++first) {

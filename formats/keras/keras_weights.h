@@ -24,8 +24,11 @@ class KerasWeights {
     bool are_as_implied = false;  ///< They start with all that are implied, in that order and with those shapes.
   };
 
-  explicit KerasWeights(std::vector<std::pair<std::string, ForeignTensor>> datasets);
+  explicit KerasWeights(std::vector<std::pair<std::string, ForeignTensor>> datasets,
+                        std::vector<std::string> layer_names = {});
 
+  /// An `.h5` file describes a custom layer of a Sequential without its name, and lists the names beside the weights.
+  void restore_names(KerasJson& model) const;
   /// Finds each layer's datasets. The model must outlive this. Throws FormatError if its models nest too deep.
   void share_out(const KerasJson& model);
   /// A layer that several models share is described in each of them, but a `.keras` file stores it with the first.
@@ -49,9 +52,10 @@ class KerasWeights {
   void share_out_by_name(size_t dataset, const Index& index);
 
   std::vector<std::pair<std::string, ForeignTensor>> datasets_;
+  std::vector<std::string> layer_names_;
   std::vector<bool> is_taken_;
   std::map<const KerasJson*, Member> members_;
-  std::multimap<std::string, const KerasJson*> stored_by_name_;  ///< The members with datasets in a `.keras` file.
+  std::multimap<std::string, const KerasJson*> stored_by_name_;  ///< The members whose datasets others may share.
 };
 
 }  // namespace tracescope::inline formats

@@ -82,3 +82,32 @@ def test_sizes_flow_through_the_functions_of_keras_2(report):
     ]
     summary = report("summary", model("", layers, [["x", 0, 0]], [["head", 0, 0]]))
     assert (summary["layers"][-1]["shape"], summary["multiply_adds"]) == ([None, 10, 3], 120)
+
+
+def test_a_custom_layer_that_ends_a_nested_model_has_the_shape_recorded_outside(report):
+    inner = [start("in", 3), layer("Sampling", "sampling", call(tensor("in")))]
+    encoder = model("encoder", inner, ["in", 0, 0], ["sampling", 0, 0], call(tensor("x")))
+    head = layer("Dense", "head", call(tensor("encoder", shape=[None, 7])), units=2)
+    summary = report("summary", model("", [start("x", 3), encoder, head], ["x", 0, 0], ["head", 0, 0]))
+    assert [row["multiply_adds"] for row in summary["layers"]] == [None, 14]
+
+
+@pytest.mark.parametrize("dtype", ["S", h5py.string_dtype()])
+def test_custom_layers_described_without_names_own_their_inner_weights(tracescope, tmp_path, dtype):
+    block = {"class_name": "Block", "config": {}}
+    with h5py.File(tmp_path / "model.h5", "w") as file:
+        file.attrs["model_config"] = json.dumps(layer("Sequential", "net", layers=[start("x", 3), block, block]))
+        file["model_weights/wide/net/wide/dense/kernel"] = np.zeros([3, 5], "f")
+        file["model_weights/block/net/block/gain"] = np.zeros(5, "f")
+        file["model_weights"].attrs["layer_names"] = np.array(["wide", "block"], dtype)
+    rows = json.loads(tracescope("summary", "model.h5", "--json").stdout)["layers"]
+    assert [(row["name"], row["parameters"]) for row in rows] == [("wide", 15), ("block", 5)]
+
+
+@pytest.mark.parametrize("builder, parameters", [("a", 9), ("b", 18)])
+def test_a_layer_that_two_nested_models_share_counts_once(report, builder, parameters):
+    dense = layer("Dense", "dense", units=3, use_bias=False)
+    towers = [layer("Sequential", name, layers=[start("in", 3), dense]) for name in "ab"]
+    weights = {"a/a/dense/kernel": [3, 3], f"b/{builder}/dense/kernel": [3, 3]}
+    summary = report("summary", layer("Sequential", "", layers=[start("x", 3), *towers]), weights=weights)
+    assert (summary["parameters"], summary["multiply_adds"]) == (parameters, 18)

@@ -3,6 +3,8 @@
 #include <hdf5_hl.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "formats/archive/worker/jobs.h"
 #include "formats/system/error.h"
 
@@ -38,20 +40,35 @@ hid_t open_image(std::string_view image) {
                              H5LT_FILE_IMAGE_DONT_COPY | H5LT_FILE_IMAGE_DONT_RELEASE);
 }
 
-std::string text_attribute(hid_t object, const char* name) {
-  if (H5Aexists(object, name) <= 0) return "";
-  const Handle attribute(H5Aopen(object, name, H5P_DEFAULT));
+std::vector<std::string> texts_attribute(hid_t file, const char* path, const char* name) {
+  constexpr size_t kMostBytes = size_t{1} << 30;
+  if (H5Aexists_by_name(file, path, name, H5P_DEFAULT) <= 0) return {};
+  const Handle attribute(H5Aopen_by_name(file, path, name, H5P_DEFAULT, H5P_DEFAULT));
   const Handle type(H5Aget_type(*attribute));
-  if (H5Tget_class(*type) != H5T_STRING || H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) != 1)
-    return "";
+  const auto count = static_cast<size_t>(H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))));
+  const size_t size = H5Tget_size(*type);
+  if (H5Tget_class(*type) != H5T_STRING || count == 0 || count > kMostDatasets || size > kMostBytes / count) return {};
+  std::vector<std::string> texts;
+  texts.reserve(count);
   if (H5Tis_variable_str(*type) > 0) {
-    char* text = nullptr;
-    if (H5Aread(*attribute, *type, static_cast<void*>(&text)) < 0) throw FormatError("it is damaged or cut short");
-    return text != nullptr ? text : "";
+    std::vector<char*> starts(count);
+    if (H5Aread(*attribute, *type, static_cast<void*>(starts.data())) < 0)
+      throw FormatError("it is damaged or cut short");
+    for (const char* text : starts) texts.emplace_back(text != nullptr ? text : "");
+    return texts;
   }
-  std::string text(H5Tget_size(*type), '\0');
-  if (H5Aread(*attribute, *type, text.data()) < 0) throw FormatError("it is damaged or cut short");
-  return text.substr(0, text.find('\0'));
+  std::string padded(count * size, '\0');
+  if (H5Aread(*attribute, *type, padded.data()) < 0) throw FormatError("it is damaged or cut short");
+  for (size_t index = 0; index < count; ++index) {
+    const std::string_view text = std::string_view(padded).substr(index * size, size);
+    texts.emplace_back(text.substr(0, text.find('\0')));
+  }
+  return texts;
+}
+
+std::string text_attribute(hid_t file, const char* name) {
+  std::vector<std::string> texts = texts_attribute(file, ".", name);
+  return texts.size() == 1 ? std::move(texts[0]) : "";
 }
 
 std::string dtype_of(hid_t type) {
@@ -108,6 +125,10 @@ std::string list_datasets(std::string_view image) {
   std::string packed;
   nlohmann::json listing = {{"datasets", std::move(datasets)}};
   for (const char* name : {"model_config", "keras_version", "backend"}) listing[name] = text_attribute(*file, name);
+  // Only hard links are among the names, so this opens no other file.
+  const bool has_layers = std::ranges::count(names, "model_weights") > 0;
+  listing["layer_names"] =
+      has_layers ? texts_attribute(*file, "model_weights", "layer_names") : std::vector<std::string>();
   nlohmann::json::to_msgpack(listing, packed);
   return packed;
 }
