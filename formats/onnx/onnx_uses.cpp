@@ -75,8 +75,8 @@ constexpr auto kQuantisedOperands = std::to_array<QuantisedOperand>({{"Dequantiz
                                                                      {"MatMulIntegerToFloat", 1, 3, 5},
                                                                      {"MatMulNBits", 1, 2, 3},
                                                                      {"DynamicQuantizeMatMul", 1, 2, 3},
-                                                                     {"DynamicQuantizeLSTM", 1, 8, 9},
-                                                                     {"DynamicQuantizeLSTM", 2, 10, 11},
+                                                                     {"DynamicQuantizeLSTM", 1, 8, 9, 0},
+                                                                     {"DynamicQuantizeLSTM", 2, 10, 11, 0},
                                                                      {"QEmbedLayerNormalization", 2, 8, 13},
                                                                      {"QEmbedLayerNormalization", 3, 9, 14},
                                                                      {"QEmbedLayerNormalization", 4, 10, 15},
@@ -231,9 +231,11 @@ ForeignTensor OnnxUses::with_quantisation(std::string_view name, ForeignTensor t
   if (!scale.read || (!use.further_scale.empty() && !further_scale.read) ||
       (!use.zero_point.empty() && !zero_point.read))
     return tensor;
+  // A recurrent layer has a scale for each direction, or a row of them with one for each column.
+  const bool has_rows = use.block_size == 0 && tensor.type.shape.rank() == 3 && scale.type.shape.rank() == 2;
   tensor.dequantise = [=](const Array& stored) {
     Quantisation how{numbers_in<float>(scale), zero_point.read ? numbers_in<double>(zero_point) : std::vector<double>(),
-                     use.axis, use.block_size};
+                     has_rows && use.axis == 0 ? -1 : use.axis, use.block_size};
     const std::vector<float> factors = further_scale.read ? numbers_in<float>(further_scale) : std::vector<float>{1};
     if (factors.size() != 1) throw FormatError("its quantisation does not fit its type");
     for (float& each : how.scales) each *= factors[0];
