@@ -1,5 +1,7 @@
 #include "engine/analysis/shape_flow.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <limits>
 
@@ -326,6 +328,84 @@ class InstanceScope : public FlowScope {
   OpNode node_;
 };
 
+/// Finds where a graph has built in a size that a given shape changes, although every op's rule accepts the new one.
+class BuiltInSizes {
+ public:
+  BuiltInSizes(const FlatGraph& flat, const InferredShapes& declared, InferredShapes& changed)
+      : flat_(flat), declared_(declared), changed_(changed) {}
+
+  void check() {
+    for (const auto& [loop, trips] : declared_.trip_counts) check_loop(loop, trips);
+    for (OpId op = 0; op < flat_.size(); ++op) check_unrolled_steps(op);
+  }
+
+ private:
+  static Dims dims_of(const InferredShapes& shapes, OpId op, int32_t port) {
+    const Shape* shape = shapes.find(op, port);
+    return shape != nullptr ? shape->dims() : Dims();
+  }
+
+  /// Whether the part is one index of the whole along that axis.
+  static bool is_step(Dims part, Dims whole, size_t axis) {
+    whole[axis] = 1;
+    std::erase(whole, 1);
+    std::erase(part, 1);
+    return part == whole;
+  }
+
+  void report(OpId op, int64_t before, int64_t now) {
+    if (changed_.failed_op != kNoOp) return;
+    changed_.failed_op = op;
+    changed_.failure = fmt::format("the graph has {} steps built in, but its input now has {}", before, now);
+  }
+
+  /// A loop that ran once for each item of an input, and runs as often now, does not follow that input.
+  void check_loop(OpId loop, int64_t trips) {
+    const auto counted = changed_.trip_counts.find(loop);
+    if (counted == changed_.trip_counts.end() || counted->second != trips) return;
+    // The flat graph's edges lead into the body, so the loop's own inputs come from its graph.
+    const Graph& graph = flat_.graph(loop);
+    const OpId first = flat_.instance(loop).first_op;
+    const auto is_data = [](Endpoint input) { return input.node != kNoNode && !input.is_control(); };
+    for (const Endpoint input : graph.inputs(flat_.node_id(loop))) {
+      if (!is_data(input)) continue;
+      const bool is_list =
+          flat_.node(first + input.node).op.ends_with("TensorListFromTensor") && !graph.inputs(input.node).empty();
+      const Endpoint items = is_list ? graph.inputs(input.node)[0] : input;
+      if (!is_data(items)) continue;
+      const Dims before = dims_of(declared_, first + items.node, items.port);
+      const Dims now = dims_of(changed_, first + items.node, items.port);
+      if (before.empty() || now.empty() || before[0] != trips || now[0] == trips) continue;
+      // A plain tensor's length may equal the count by chance, so it is no misfit, and only the count is in doubt.
+      if (!is_list && trips < 2) continue;
+      changed_.trip_counts.erase(loop);
+      if (is_list && now[0] != kNone) report(loop, trips, now[0]);
+    }
+  }
+
+  /// An unrolled loop has a slice for each index that the axis had.
+  void check_unrolled_steps(OpId op) {
+    const Dims before = dims_of(declared_, op, 0);
+    const Dims now = dims_of(changed_, op, 0);
+    for (size_t axis = 0; axis < before.size() && before.size() == now.size(); ++axis) {
+      if (before[axis] < 2 || now[axis] == before[axis] || now[axis] == kNone) continue;
+      int64_t steps = 0;
+      for (const EdgeId id : flat_.outputs(op)) {
+        const OpId user = flat_.edges()[id].to;
+        if (!is_one_of(flat_.node(user).op, {"StridedSlice", "Slice", "Gather", "GatherV2", "STRIDED_SLICE", "SLICE",
+                                             "GATHER", "GetItem"}) ||
+            !is_step(dims_of(declared_, user, 0), before, axis) || !is_step(dims_of(changed_, user, 0), now, axis))
+          continue;
+        if (++steps == before[axis]) report(user, before[axis], now[axis]);
+      }
+    }
+  }
+
+  const FlatGraph& flat_;
+  const InferredShapes& declared_;
+  InferredShapes& changed_;
+};
+
 }  // namespace
 
 bool lacks_shapes(const FlatGraph& flat) {
@@ -383,6 +463,7 @@ InferredShapes infer_at_batch(const FlatGraph& flat, const std::map<OpId, Shape>
   result.starts.push_back(static_cast<uint32_t>(result.shapes.size()));
   if (budget <= 0) result.trip_counts.clear();
   result.given = given;
+  if (file.defies_declared) BuiltInSizes(flat, infer_at_batch(flat, {}, batch), result).check();
   return result;
 }
 

@@ -119,3 +119,30 @@ def test_quantised_weights_count_and_their_scales_and_indices_do_not(report):
     assert report(content, "summary")["parameters"] == 8
     real = {row["name"]: (row["min"], row["max"]) for row in report(content, "weights", "--real")["weights"]}
     assert (real["w"], real["b"]) == ((-16, 3.5), (1.5, 8))
+
+
+@pytest.mark.parametrize("scales, extremes", [([1, 3], (2, 6)), ([[1, 2, 3, 4], [5, 6, 7, 8]], (2, 16))])
+def test_a_quantised_lstm_has_scales_by_direction_or_by_column(report, scales, extremes):
+    stored = [tensor(name, np.full([2, 1, 4], 2, "b")) for name in "wr"]
+    stored += [tensor("s", np.float32(scales)), tensor("z", np.zeros_like(scales, "b"))]
+    lstm = op("DynamicQuantizeLSTM", "x,w,r,,,,,,s,z,s,z", "y", domain="com.microsoft", hidden_size=1)
+    rows = report(model(graph([lstm], [value("x", 5, 1, 1)], ["y"], stored)), "weights", "--real")["weights"]
+    assert [(row["min"], row["max"]) for row in rows] == [extremes] * 2
+
+
+def test_unrolled_steps_do_not_fit_another_length_but_fit_another_batch(report, tracescope):
+    ops = [op("Gather", f"x,at{step}", f"step{step}", axis=1) for step in range(3)]
+    ops += [op("Sum", "step0,step1,step2", "sum"), op("MatMul", "sum,w", "y")]
+    stored = [ones("w", 4, 2), *(tensor(f"at{step}", step) for step in range(3))]
+    content = model(graph(ops, [value("x", 3, 3, 4)], ["y"], stored))
+    assert report(content, "summary", "--shape", "5x3x4")["multiply_adds"] == 40
+    assert "3 steps built in" in tracescope("summary", "m.onnx", "--shape", "3x6x4", status=1).stderr
+
+
+def test_a_loop_whose_limit_was_the_old_length_has_no_cost_at_another(report):
+    step = [op("Gather", "rows,i", "row"), op("MatMul", "row,w", "each"), op("Identity", "rows", "kept")]
+    arguments = [value("i", dtype="int64"), value("more", dtype="bool"), field(1, "rows")]
+    loop = op("Loop", "count,,x", "y,all", body=graph(step, arguments, ["more", "kept", "each"]))
+    content = model(graph([loop], [value("x", 5, 2, 4)], ["all"], [ones("w", 4, 4), tensor("count", 5)]))
+    assert report(content, "summary", "--shape", "5x3x4")["multiply_adds"] == 5 * 48
+    assert report(content, "summary", "--shape", "9x2x4")["multiply_adds"] is None
