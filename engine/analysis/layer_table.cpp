@@ -134,7 +134,9 @@ class Tabulator {
     const GraphInterface& interface = facts_.interface();
     table_.parameters =
         interface.variables_without_shape > 0 ? Amount{0, Gap::kSize} : Amount::of_size(interface.parameter_count);
-    table_.optimizer_state = Amount::of_size(interface.optimizer_state_count);
+    for (const Weight& weight : facts_.weights()) {
+      if (weight.kind == WeightKind::kOptimizerState) table_.optimizer_state += weight.element_count();
+    }
     if (const auto trainable = interface.trainable_count; trainable && table_.parameters.is_known())
       table_.split = {{*trainable}, {interface.parameter_count - *trainable}};
     table_.basis = costs_.basis(table_.multiply_adds);

@@ -19,7 +19,7 @@ struct KerasReference {
 };
 
 struct KerasArguments {
-  KerasJson description;
+  KerasJson description = KerasJson::value_t::null;
   std::vector<KerasReference> tensors;  ///< The first argument's come first, however it is passed.
   bool is_keras_3 = false;
   bool is_operation = false;
