@@ -172,7 +172,7 @@ class MatchSide {
   bool folds_scalings() const { return !main_.scalings.empty() && !main_.defers_scalings; }
 
   RealWeight kernel() const {
-    const RealWeight value = operand(main_.name, *std::ranges::find_if(main_.weights, is_kernel)).load();
+    RealWeight value = operand(main_.name, *std::ranges::find_if(main_.weights, is_kernel)).load();
     if (flattened_channels_ <= 0) return value;
     return value.permuted({flattened_channels_, main_.kernel_size / flattened_channels_ / outputs(), outputs()},
                           {1, 0, 2});
