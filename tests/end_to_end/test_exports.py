@@ -51,6 +51,35 @@ def test_dot_renders_without_complaint(export, tmp_path):
     assert done.stderr == "" and done.stdout.count('class="cluster"') == 2
 
 
+def drawn_by_dot(source):
+    done = subprocess.run(["dot", "-Tdot_json"], input=source, capture_output=True, check=True)
+    assert done.stderr == b""
+    graph = json.loads(done.stdout)
+    nodes = {node["label"].split("\\n")[0]: node for node in graph["objects"][graph["_subgraph_cnt"] :]}
+    return graph, nodes
+
+
+def test_dot_follows_the_direction_and_the_theme(export):
+    plain, _ = drawn_by_dot(export("out.dot"))
+    turned, nodes = drawn_by_dot(export("out.dot", "--direction", "right", "--theme", "dark"))
+    assert (plain.get("rankdir"), plain["bgcolor"]) == (None, "#ffffff")
+    assert (turned["rankdir"], turned["bgcolor"], nodes["y"]["fontcolor"]) == ("LR", "#15181e", "#e4e8ee")
+
+
+def test_dot_has_the_colours_their_legend_and_the_badges(export):
+    _, nodes = drawn_by_dot(export("out.dot", "--color", "device", "--depth", "all"))
+    assert nodes["mul"]["color"] == nodes["/device:GPU:0"]["color"] != nodes["y"]["color"]
+    assert nodes["y"]["color"] == nodes["no device"]["color"]
+    _, nodes = drawn_by_dot(export("out.dot", "--color", "parameters", "--depth", 0))
+    assert nodes["A"]["label"].endswith("›") and "‹" not in nodes["B"]["label"]
+
+
+def test_raw_dot_has_only_ops_and_inputs_even_with_a_legend(export):
+    graph, nodes = drawn_by_dot(export("out.dot", "--raw", "--depth", "all", "--color", "device"))
+    assert (len(nodes), len(graph["edges"])) == (7, 7)
+    assert "/device:GPU:0" in graph["label"]
+
+
 def test_png_takes_any_scale_that_fits_and_pdf_has_fonts(export, tracescope, tmp_path):
     width, height = struct.unpack(">II", export("out.png")[16:24])
     assert struct.unpack(">II", export("out.png", "--scale", 8)[16:24]) == (8 * width, 8 * height)

@@ -75,6 +75,8 @@ def test_names_stay_text_in_a_dot_figure(tracescope, tmp_path):
     name = '<b>&"\\N]'
     write_model(tmp_path / "model.pb", [name, "head"])
     tracescope("export", "model.pb", "--figure", "-o", "figure.dot")
+    tracescope("export", "model.pb", "--figure", "--theme", "dark", "-o", "dark.dot")
+    assert 'bgcolor="#15181e"' in (tmp_path / "dark.dot").read_text()
     output_of("dot", "-Tsvg", tmp_path / "figure.dot", "-o", tmp_path / "figure.svg")
     assert name in "".join(texts_of(tmp_path / "figure.svg"))
 

@@ -41,6 +41,14 @@ std::string dot_id(std::string_view text) {
   return quoted.append(backslashes % 2, '\\') + '"';
 }
 
+std::string dot_theme(const Palette& palette) {
+  return fmt::format(
+      "  graph [bgcolor=\"{0}\", fontcolor=\"{1}\", color=\"{2}\"];\n"
+      "  node [fontcolor=\"{1}\"];\n"
+      "  edge [color=\"{2}\", fontcolor=\"{3}\"];\n",
+      palette.background.hex(), palette.text.hex(), palette.line.hex(), palette.muted_text.hex());
+}
+
 std::string dot_box(std::string_view id, const std::vector<std::string>& lines, Color hue, const Palette& palette,
                     std::string_view attributes) {
   return fmt::format("{} [label={}, color=\"{}\", fillcolor=\"{}\"{}];\n", id, dot_label(lines), hue.hex(),

@@ -10,12 +10,12 @@
 namespace tracescope::inline viz {
 namespace {
 
-std::string dot_node(const Part& part, PartId id) {
+std::string dot_node(const Part& part, PartId id, const Palette& palette) {
   const bool is_terminal = part.kind == PartKind::kTerminal;
   std::vector lines = {(is_terminal ? part.name : part.type) + (part.settings.empty() ? "" : " " + part.settings)};
   for (const Part::Follower& follower : part.followers) lines.push_back("+ " + follower.label);
   lines.push_back((is_terminal ? part.type : part.name) + "  " + part.shape);
-  return dot_box(fmt::format("n{}", id), lines, part_hue(part.kind, light_palette()), light_palette());
+  return dot_box(fmt::format("n{}", id), lines, part_hue(part.kind, palette), palette);
 }
 
 /// Each box names its class, so the caption needs no legend.
@@ -41,13 +41,13 @@ std::string dot_band_starts(const Figure& figure) {
 
 }  // namespace
 
-std::string to_dot(const Figure& figure) {
+std::string to_dot(const Figure& figure, const Palette& palette) {
   const Diagram& diagram = figure.diagram;
   std::string text = fmt::format(
       "digraph {{\n  graph [rankdir={}, newrank=true, ranksep=0.25, fontname=\"Inter\", fontsize=11, label={}];\n"
       "  node [shape=box, style=\"rounded,filled\", fontname=\"Inter\", fontsize=10];\n"
-      "  edge [color=\"{}\", arrowsize=0.6];\n",
-      figure.direction == Direction::kDown ? "TB" : "LR", dot_caption(diagram), light_palette().line.hex());
+      "  edge [arrowsize=0.6];\n{}",
+      figure.direction == Direction::kDown ? "TB" : "LR", dot_caption(diagram), dot_theme(palette));
   auto block = diagram.blocks.begin();
   for (PartId id = 0; id < std::ssize(diagram.parts); ++id) {
     const bool is_framed = block != diagram.blocks.end() && id >= block->first;
@@ -57,7 +57,7 @@ std::string to_dot(const Figure& figure) {
       text += fmt::format("  subgraph cluster_{} {{ label={}; labelloc=t; labeljust=l; style=rounded;\n", id,
                           dot_label({title}));
     }
-    text += (is_framed ? "    " : "  ") + dot_node(diagram.parts[id], id);
+    text += (is_framed ? "    " : "  ") + dot_node(diagram.parts[id], id, palette);
     if (!is_framed || id + 1 < block->end) continue;
     text += "  }\n";
     ++block;

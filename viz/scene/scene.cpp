@@ -6,6 +6,7 @@
 
 #include "viz/layout/placer.h"
 #include "viz/scene/box_content.h"
+#include "viz/scene/scene_boxes.h"
 #include "viz/scene/wire_labels.h"
 
 namespace tracescope::inline viz {
@@ -62,20 +63,10 @@ class SceneBuilder {
   }
 
   void add_boxes(const Routing& routing) {
-    size_t visible_count = 0;
-    for (ItemId id = 0; id < std::ssize(outline_.items()); ++id) visible_count += routing.visible[id] == id ? 1 : 0;
-    scene_.boxes.reserve(visible_count);
-    scene_.box_of_item.resize(outline_.items().size());
-    for (ItemId id = 0; id < std::ssize(outline_.items()); ++id) {
-      if (routing.visible[id] != id) {
-        scene_.box_of_item[id] = scene_.box_of_item[routing.visible[id]];
-        continue;
-      }
-      check_stop();
-      const auto box_id = static_cast<BoxId>(scene_.boxes.size());
-      scene_.box_of_item[id] = box_id;
-      Box& box = scene_.boxes.emplace_back(describe_box(outline_, id, scene_.view.is_open(id)));
-      box.hidden = routing.hidden[id];
+    describe_boxes(scene_, routing, stop_);
+    for (BoxId box_id = 0; box_id < std::ssize(scene_.boxes); ++box_id) {
+      const Box& box = scene_.boxes[box_id];
+      const ItemId id = box.item;
       group_index_.push_back(box.is_open ? static_cast<int32_t>(groups_.size()) : -1);
       child_index_.push_back(0);
       if (box.is_open) {
@@ -87,10 +78,6 @@ class SceneBuilder {
       std::vector<BoxId>& siblings = group_of(outline_.item(id).parent).children;
       child_index_.back() = static_cast<int32_t>(siblings.size());
       siblings.push_back(box_id);
-    }
-    for (Box& box : scene_.boxes) {
-      const ItemId end = outline_.item(box.item).end;
-      box.end = end < std::ssize(outline_.items()) ? scene_.box_of_item[end] : static_cast<BoxId>(scene_.boxes.size());
     }
   }
 

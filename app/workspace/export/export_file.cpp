@@ -55,8 +55,9 @@ std::string write_png(const Job& job) {
 }
 
 std::string write_dot(const Job& job) {
-  if (job.options.figure) return to_dot(figure_of(*job.outline, job.options, job.placer, job.stop));
-  return to_dot(*job.outline, job.view, job.options.scope);
+  const ExportOptions& options = job.options;
+  if (options.figure) return to_dot(figure_of(*job.outline, options, job.placer, job.stop), *options.palette);
+  return to_dot(*job.outline, job.view, options.scope, options.direction, *options.palette, options.color_by);
 }
 
 /// The ops of the scope, or of the focus, with the constants and variables that are folded into them.

@@ -63,7 +63,8 @@ TEST_CASE("a layout can be cancelled") {
 TEST_CASE("DOT has a cluster per open scope and bundles the edges of a closed one") {
   const auto outline = outline_from_text(diamond());
   check_contains(to_dot(*outline, ViewState::to_depth(*outline, 1)), "subgraph cluster_2 { label=\"S\"");
-  check_contains(to_dot(*outline, ViewState::to_depth(*outline, 0)), R"("S/" -> "y" [label=" 2 tensors"])");
+  check_contains(to_dot(*outline, ViewState::to_depth(*outline, 0)),
+                 R"("S/" -> "y" [label=" 2 tensors", penwidth=1.4])");
 }
 
 TEST_CASE("names stay text in SVG") {

@@ -145,7 +145,7 @@ TEST_CASE("a training graph opens as the parts of a step") {
 TEST_CASE("DOT draws no line to the bookkeeping, and says so") {
   const auto outline = outline_from_text(training_step("net/") + node("log", "ScalarSummary", {"xent/loss"}));
   const std::string dot = to_dot(*outline, ViewState::first_picture(*outline));
-  check_contains(dot, "its edges are not drawn");
+  check_contains(dot, "edges not drawn: ");
   CHECK(dot.find("-> \"bookkeeping/\"") == std::string::npos);
 }
 
