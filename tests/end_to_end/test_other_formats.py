@@ -11,6 +11,7 @@ import onnx_format as onnx
 import pytest
 from conftest import PROGRAM
 from window_driver import Window
+from wire_format import field
 
 FOREIGN = pathlib.Path(__file__).resolve().parents[1] / "data/foreign"
 KERAS = json.loads((FOREIGN / "mixed.json").read_text())
@@ -112,6 +113,23 @@ def test_the_window_shows_a_quantised_weight_both_ways(display, tmp_path):
         window.expect("value-dtype", "int8")
         window.click("as-real")
         window.expect("value-dtype", "float32")
+
+
+def test_a_closed_onnx_layer_tells_its_metadata_and_the_output_that_it_makes(display, tmp_path):
+    ops = [
+        onnx.op("Gemm", "x,first.weight", "h", "/first/Gemm"),
+        onnx.op("Gemm", "h,fc.weight,fc.bias", "g", "/fc/Gemm") + field(9, field(1, "author"), field(2, "Ada")),
+        onnx.op("Relu", "g", "scores", "/fc/Relu"),
+    ]
+    shapes = {"first.weight": [3, 3], "fc.weight": [3, 2], "fc.bias": [2]}
+    stored = [onnx.tensor(name, np.ones(shape, "f")) for name, shape in shapes.items()]
+    (tmp_path / "m.onnx").write_bytes(onnx.model(onnx.graph(ops, [onnx.value("x", 1, 3)], ["scores"], stored)))
+    with Window(PROGRAM, display, tmp_path, "m.onnx") as window:
+        window.click("tab:Node")
+        window.click("box:fc")
+        window.expect("role:fc.bias", "bias")
+        window.expect("user:scores", "output")
+        assert "Ada" in window.get("metadata:author")
 
 
 @pytest.mark.parametrize("signature, inside", [("grow", "EXP"), ("pick", "SIN")])

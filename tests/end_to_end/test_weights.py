@@ -110,6 +110,18 @@ def test_a_layer_lists_its_weights_and_a_click_shows_and_saves_one(display, tmp_
     np.testing.assert_array_equal(np.load(tmp_path / "head_kernel.npy"), -KERNEL)
 
 
+def test_a_closed_layer_tells_its_inputs_by_role_and_its_users(display, tmp_path, frozen):
+    with Window(PROGRAM, display, tmp_path, "view", frozen, "--depth", 0) as window:
+        window.click("tab:Node")
+        window.click("box:stem")
+        for name, role in (("x", "data"), ("stem/kernel", "kernel"), ("stem/stem_bias", "bias")):
+            window.expect("role:" + name, role)
+        window.expect("user:head", "Dense")
+        window.click("box:head")
+        window.expect("role:stem", "data")
+        assert "user:head" not in window.facts()
+
+
 def test_a_click_on_a_variable_reads_the_checkpoint(display, tmp_path):
     case = MODELS / "version1_partitions"
     with Window(PROGRAM, display, tmp_path, "view", case / "model.meta") as window:

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
 #include <map>
-#include <set>
+#include <utility>
 
+#include "app/workspace/document/layer_details.h"
 #include "app/workspace/document/model_report.h"
 #include "formats/facts/op_times.h"
 #include "formats/graph/ops/op_table.h"
@@ -25,27 +28,16 @@ std::string_view group_explanation(ItemKind kind) {
   }
 }
 
-DetailLine weight_line(const Weight& weight) { return {shown_name(weight.name), shown_type(weight.type), weight.op}; }
-
-/// Those that its ops use, or those of the layers in it.
-DetailSection layer_weights(const ModelFacts& facts, LayerId layer) {
-  std::vector<bool> is_inside(facts.layers().size());
-  std::set<WeightId> used;
-  for (LayerId id = layer; id < std::ssize(facts.layers()); ++id) {
-    const Layer& inner = facts.layers()[id];
-    is_inside[id] = id == layer || (inner.parent != kNoLayer && is_inside[inner.parent]);
-    if (!is_inside[id]) continue;
-    for (const OpId op : inner.ops) {
-      used.insert(facts.weight_of(op));
-      for (const FlatGraph::Edge& edge : facts.flat().inputs(op)) {
-        if (!edge.is_control()) used.insert(facts.weight_of(edge.from));
-      }
-    }
-  }
-  used.erase(kNoWeight);
-  DetailSection section{"Weights"};
-  for (const WeightId weight : used) section.lines.push_back(weight_line(facts.weights()[weight]));
-  return section;
+/// What the layer graph tells takes the place of what the group's ops tell, where it has something to say.
+void add_layer_details(LayerDetails found, std::vector<DetailSection>& sections) {
+  const bool has_data = !found.inputs.lines.empty() && found.inputs.lines[0].role == "data";
+  if (!has_data) std::ranges::move(std::exchange(found.inputs.lines, {}), std::back_inserter(found.weights.lines));
+  std::erase_if(sections, [&](const DetailSection& old) {
+    return (has_data && old.heading == found.inputs.heading) ||
+           (!found.users.lines.empty() && old.heading == found.users.heading);
+  });
+  sections.insert(sections.begin(), {std::move(found.inputs), std::move(found.weights), std::move(found.users)});
+  sections.insert(sections.end(), {std::move(found.metadata), std::move(found.attributes)});
 }
 
 }  // namespace
@@ -103,7 +95,7 @@ void NodeTab::describe_layer_of(ItemId item) {
   }
   if (settings.lines.empty() && !description.settings.empty())
     settings = {"Settings (inferred)", {{"", description.settings}}, true};
-  details_.sections.insert(details_.sections.begin(), {std::move(settings), layer_weights(facts, id)});
+  details_.sections.insert(details_.sections.begin(), std::move(settings));
 }
 
 void NodeTab::describe_selection(const Picture& picture) {
@@ -111,6 +103,10 @@ void NodeTab::describe_selection(const Picture& picture) {
   made_at_ = {};
   if (selection_.op != kNoOp) {
     details_ = op_details(outline_->facts(), selection_.op);
+    for (DetailSection& section : details_.sections) {
+      if (section.heading == "Inputs" && outline_->draws_model())
+        add_input_roles(outline_->facts(), selection_.op, section.lines);
+    }
     made_at_ = picture.line_of(selection_.op);
     const auto given = picture.presentation().input_shapes.find(outline_->flat().path(selection_.op));
     shape_draft_ = given != picture.presentation().input_shapes.end() ? given->second : "";
@@ -121,8 +117,12 @@ void NodeTab::describe_selection(const Picture& picture) {
   }
   // A chip on a layer's box is another op than the box.
   const Item* item = selection_.item != kNoItem ? &outline_->item(selection_.item) : nullptr;
-  if (item != nullptr && item->layer != kNoLayer && (selection_.op == kNoOp || selection_.op == item->op))
-    describe_layer_of(selection_.item);
+  if (item != nullptr && (selection_.op == kNoOp || selection_.op == item->op)) {
+    const bool is_block = outline_->draws_model() && !outline_->facts().is_training() && selection_.op == kNoOp;
+    if (item->is_group() && (item->layer != kNoLayer || is_block))
+      add_layer_details(layer_details(*outline_, selection_.item), details_.sections);
+    if (item->layer != kNoLayer) describe_layer_of(selection_.item);
+  }
   value_.show(picture, selection_.op);
   describe_run(picture);
 }
@@ -168,13 +168,25 @@ void NodeTab::draw_section(const Ui& ui, const DetailSection& section) {
     if (!line.text.empty() && line.text.size() + line.detail.size() < 34) ImGui::SameLine();
     ui.wrapped(line.detail);
     if (section.heading == "File") ui.probe.fact("file:" + line.text, line.detail);
+    if (section.heading == "Metadata") ui.probe.fact("metadata:" + line.text, line.detail);
   }
   if (section.is_prose) return;
 
+  float role_width = 0;
+  for (const DetailLine& line : section.lines) {
+    if (!line.role.empty())
+      role_width = std::max(role_width, ImGui::CalcTextSize(line.role.data(), line.role.data() + line.role.size()).x);
+  }
   ImGui::PushID(section.heading.c_str());
   if (scrolls) ImGui::BeginChild("lines", {0, ImGui::GetTextLineHeightWithSpacing() * (kMostLinesUnscrolled - 1.5F)});
   for_visible_rows(section.lines.size(), [&](int index) {
     const DetailLine& line = section.lines[index];
+    if (!line.role.empty()) {
+      const float start = ImGui::GetCursorPosX();
+      ui.muted(std::string(line.role));
+      ImGui::SameLine(start + role_width + em(0.5F));
+      ui.probe.fact("role:" + line.text, std::string(line.role));
+    }
     const float detail_width =
         std::min(ImGui::CalcTextSize(line.detail.c_str()).x, ImGui::GetContentRegionAvail().x * 0.6F);
     const std::string text = ui.fitted(line.text, ImGui::GetContentRegionAvail().x - detail_width - em(0.7F));
@@ -184,6 +196,7 @@ void NodeTab::draw_section(const Ui& ui, const DetailSection& section) {
       ui.cursor.go_to_op(line.op);
     }
     if (section.heading.starts_with("Outputs")) ui.probe.fact("output:" + line.text, line.detail);
+    if (section.heading == "Used by") ui.probe.fact("user:" + line.text, line.detail);
     if (text != line.text) ui.tooltip(line.text);
     ui.aside(ui.fitted(line.detail, detail_width + 1));
   });

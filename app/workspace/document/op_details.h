@@ -14,7 +14,8 @@ namespace tracescope::inline app {
 struct DetailLine {
   std::string text;
   std::string detail;
-  OpId op = kNoOp;  ///< Where a click leads.
+  OpId op = kNoOp;          ///< Where a click leads.
+  std::string_view role{};  ///< What an input is for: "data" or "kernel". It is a literal.
 };
 
 struct DetailSection {
