@@ -1,10 +1,16 @@
 // What must hold for every graph, every set of simplifications and every set of open scopes.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "formats/reader/graph_file.h"
 #include "tests/viz/pictures.h"
+#include "viz/export/dot_export.h"
 #include "viz/graph/focus.h"
 #include "viz/outline/sections.h"
+#include "viz/scene/box_content.h"
+#include "viz/scene/text_metrics.h"
 
 namespace tracescope::testing {
 namespace {
@@ -41,15 +47,16 @@ void check_boxes_nest_without_overlap(const Scene& scene) {
 
 void check_route_joins_its_ends(const Scene& scene, size_t index) {
   const Route& route = scene.routes[index];
-  const Rect& from = scene.boxes[scene.box_of_item[route.from]].rect;
-  const Rect& to = scene.boxes[scene.box_of_item[route.to]].rect;
+  const Rect from = turned(scene.boxes[scene.box_of_item[route.from]].rect, scene.direction);
+  const Rect to = turned(scene.boxes[scene.box_of_item[route.to]].rect, scene.direction);
   Point pen = scene.wires[scene.wires_of_route[index].front()].path.front();
-  REQUIRE(Rect{from.left, from.bottom, from.right, from.bottom}.grown(kTolerance).contains(pen));
+  REQUIRE(
+      Rect{from.left, from.bottom, from.right, from.bottom}.grown(kTolerance).contains(turned(pen, scene.direction)));
   for (const int32_t wire : scene.wires_of_route[index]) {
     REQUIRE(Rect::at(pen, {}).grown(kTolerance).contains(scene.wires[wire].path.front()));
     pen = scene.wires[wire].path.back();
   }
-  REQUIRE(Rect{to.left, to.top, to.right, to.top}.grown(kTolerance).contains(pen));
+  REQUIRE(Rect{to.left, to.top, to.right, to.top}.grown(kTolerance).contains(turned(pen, scene.direction)));
 }
 
 /// Each edge is on one line between boxes that hold its ends, or is a chip, a mark, or inside a closed box.
@@ -138,7 +145,135 @@ void check_random_picture(std::mt19937& random, std::shared_ptr<const Outline> o
   check_no_wire_crosses_a_box(scene);
 }
 
+/// Boxes are taken away while some have no line coming in. Those of a cycle would stay.
+void check_no_cycle(const Scene& scene) {
+  std::vector<Route> left = scene.routes;
+  for (size_t removed = 1; removed > 0;) {
+    std::vector<bool> is_fed(scene.outline->items().size());
+    for (const Route& route : left) is_fed[route.to] = true;
+    removed = std::erase_if(left, [&](const Route& route) { return !is_fed[route.from]; });
+  }
+  std::string lines;
+  for (const Route& route : left)
+    lines += scene.outline->item(route.from).label + ">" + scene.outline->item(route.to).label + " ";
+  REQUIRE(lines == "");
+}
+
+void check_labels_are_clear(const Scene& scene) {
+  std::vector<Rect> taken;
+  for (const Box& box : scene.boxes) {
+    if (box.is_open) continue;
+    taken.push_back(box.rect);
+    REQUIRE(text_width(box.title, kTitleSize) <= box.rect.width());
+    REQUIRE(text_width(box.subtitle, kSubtitleSize) <= box.rect.width());
+    REQUIRE(text_width(box.detail, kSubtitleSize) <= box.rect.width());
+  }
+  for (const Wire& wire : scene.wires) {
+    if (wire.label.empty()) continue;
+    CAPTURE(wire.label);
+    const Rect place = Rect::at(wire.label_at - Point{0, kSmallTextSize / 2},
+                                {text_width(wire.label, kSmallTextSize), kSmallTextSize});
+    REQUIRE(std::ranges::none_of(taken, [&](const Rect& other) { return other.overlaps(place); }));
+    taken.push_back(place);
+  }
+}
+
+/// Each has a box of its own outside every group, with its name and a line.
+void check_signature_is_shown(const Scene& scene, const ServingSignature& signature) {
+  for (const auto* tensors : {&signature.inputs, &signature.outputs}) {
+    for (const ServingSignature::Tensor& tensor : *tensors) {
+      CAPTURE(tensor.key);
+      const auto box = std::ranges::find(scene.boxes, tensor.key, &Box::title);
+      REQUIRE(box != scene.boxes.end());
+      REQUIRE(box->is_terminal);
+      REQUIRE(scene.outline->item(box->item).parent == kRootItem);
+      const auto end = tensors == &signature.inputs ? &Route::from : &Route::to;
+      const int32_t marked = box->hidden.incoming + box->hidden.outgoing;
+      REQUIRE(std::ranges::count(scene.routes, box->item, end) + marked > 0);
+    }
+  }
+}
+
+void check_dot_has_the_same_lines(const Scene& scene) {
+  const std::string dot = to_dot(*scene.outline, scene.view);
+  size_t count = 0;
+  for (size_t at = dot.find(" -> "); at != std::string::npos; at = dot.find(" -> ", at + 1)) ++count;
+  REQUIRE(count == scene.routes.size());
+}
+
+struct ServedModel {
+  std::string text;
+  ServingSignature signature;
+};
+
+/// A model without cycles that has several inputs and outputs, skip connections, and blocks of layers that share a
+/// scope or the start of their names. Later inputs join on the way, and outputs branch off.
+ServedModel random_served_model(std::mt19937& random, int layer_count) {
+  const auto below = [&](size_t limit) { return random() % limit; };
+  const std::string type = "attr { key: 'dtype' value { type: DT_FLOAT } } ";
+  const std::string dims = "shape { dim { size: 4 } dim { size: 4 } }";
+  const std::string declared = type + "attr { key: 'shape' value { " + dims + " } }";
+  const std::string shaped = "attr { key: '_output_shapes' value { list { " + dims + " } } }";
+  const std::string model = below(2) == 0 ? "net/" : "";
+  const char separator = below(2) == 0 ? '/' : '_';
+  ServedModel served;
+  const auto add_input = [&] {
+    const std::string key = fmt::format("feature_{}", served.signature.inputs.size());
+    served.text += node("serving_default_" + key, "Placeholder", {}, declared);
+    served.signature.inputs.push_back({key, "serving_default_" + key + ":0", {}});
+    return "serving_default_" + key;
+  };
+  std::vector<std::string> values = {add_input()};
+  const auto add = [&](const std::string& name, const std::string& op, const std::vector<std::string>& inputs) {
+    served.text += node(name, op, inputs, shaped);
+    values.push_back(name);
+  };
+  for (int index = 0; index < layer_count; ++index) {
+    const std::string block = fmt::format("{}block{}{}", model, index / 3, separator);
+    const std::string layer = fmt::format("{}dense{}", block, index);
+    served.text += node(layer + "/kernel", "VarHandleOp", {}, declared) +
+                   node(layer + "/read", "ReadVariableOp", {layer + "/kernel"});
+    add(layer + "/MatMul", "MatMul", {values.back(), layer + "/read"});
+    if (below(2) == 0) add(layer + "/Relu", "Relu", {values.back()});
+    if (below(2) == 0) {
+      const std::string other = below(3) == 0 ? add_input() : values[below(values.size())];
+      add(fmt::format("{}add{}/add", below(2) == 0 ? block : model, index), "AddV2", {values.back(), other});
+    }
+    if (below(6) != 0 && index + 1 < layer_count) continue;
+    const std::string name = fmt::format("Identity_{}", index);
+    served.text += node(name, "Identity", {values.back()}, shaped);
+    served.signature.outputs.push_back({fmt::format("score_{}", index), name + ":0", {}});
+  }
+  return served;
+}
+
 }  // namespace
+
+TEST_CASE("the first picture of a served model, and that with one group opened, are true and clear") {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const ServedModel model = random_served_model(random, 1 + static_cast<int>(random() % (seed % 4 == 0 ? 60 : 12)));
+    const auto outline = outline_from_text(model.text, {}, {nullptr, &model.signature});
+    ViewState view = ViewState::first_picture(*outline);
+    for (const bool is_first : {true, false}) {
+      CAPTURE(is_first);
+      const Scene scene =
+          build_scene(outline, view, shared_placer(), {}, seed % 3 == 2 ? Direction::kRight : Direction::kDown);
+      check_no_cycle(scene);
+      check_boxes_nest_without_overlap(scene);
+      check_labels_are_clear(scene);
+      check_edges_are_accounted_for(scene);
+      check_signature_is_shown(scene, model.signature);
+      check_dot_has_the_same_lines(scene);
+      std::vector<ItemId> closed;
+      for (const Box& box : scene.boxes) {
+        if (box.kind != ItemKind::kOp && !box.is_open) closed.push_back(box.item);
+      }
+      if (!closed.empty()) view.set_open(*outline, closed[random() % closed.size()], true);
+    }
+  }
+}
 
 TEST_CASE("random models give sound pictures, and keep the names of their scopes") {
   for (unsigned seed = 0; seed < 60; ++seed) {
