@@ -93,9 +93,11 @@ class DotWriter {
   }
 
   /// DOT has no edge to a cluster, only an edge to a node inside it that is clipped at its border. That node is the
-  /// one that shows `op`, or for a call that is open, its first.
-  BoxId node_for(OpId op) const {
-    const BoxId shown = scene_.box_of_op(op);
+  /// one that shows the end of the line's first edge, or for a call that is open, its first.
+  BoxId node_for(const Route& route, ItemId end, OpId FlatGraph::Edge::*side) const {
+    if (!scene_.view.is_open(end)) return scene_.box_of_item[end];
+    const BoxId shown =
+        route.edges.empty() ? scene_.box_of_item[end] : scene_.box_of_op(outline_.flat().edges()[route.edges[0]].*side);
     for (BoxId id = shown; id < scene_.boxes[shown].end; ++id) {
       if (!ids_[id].empty()) return id;
     }
@@ -108,9 +110,8 @@ class DotWriter {
     std::pair<ItemId, std::string> last_said;
     for (const Route& route : scene_.routes) {
       if (!outline_.contains(root, route.from) || !outline_.contains(root, route.to)) continue;
-      const FlatGraph::Edge& first = flat.edges()[route.edges[0]];
-      const BoxId from = node_for(first.from);
-      const BoxId to = node_for(first.to);
+      const BoxId from = node_for(route, route.from, &FlatGraph::Edge::from);
+      const BoxId to = node_for(route, route.to, &FlatGraph::Edge::to);
       if (from == kNoBox || to == kNoBox) continue;
       std::vector<std::string> attributes;
       if (scene_.view.is_open(route.from) && !outline_.contains(route.from, route.to))
