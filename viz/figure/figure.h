@@ -28,6 +28,7 @@ struct Figure {
   struct Line {
     Path path;
     bool has_arrow = false;
+    Point heading{0, 1};  ///< The way in which it arrives.
   };
 
   Diagram diagram;

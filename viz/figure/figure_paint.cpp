@@ -112,8 +112,8 @@ class FigurePainter {
     constexpr double kArrowHalfWidth = 3;
     const Color color = palette_.muted_text;
     if (!line.has_arrow) return painter_.path(line.path, {color, 1.1});
-    // Every line arrives along the flow, and stops where its arrow begins.
-    const Point along = figure_.direction == Direction::kDown ? Point{0, 1} : Point{1, 0};
+    // A line stops where its arrow begins.
+    const Point along = line.heading;
     const Point tip = line.path.back();
     const Point base = tip - along * kArrowLength;
     Path path = line.path;

@@ -2,6 +2,7 @@
 
 #include "viz/figure/page_layout.h"
 
+#include <array>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -9,6 +10,7 @@
 #include <set>
 
 #include "viz/figure/figure_paint.h"
+#include "viz/figure/u_shape.h"
 #include "viz/layout/group_layout.h"
 #include "viz/layout/layering.h"
 
@@ -26,6 +28,7 @@ constexpr double kTurnRadius = 7;
 constexpr double kPageLength = 1050;
 constexpr double kNarrowestPage = 400;
 constexpr double kWidestEvenedBox = 230;
+constexpr double kShortestSkip = 70;
 constexpr int kMostBands = 16;
 
 /// Some parts with their places, from its own corner. Lines enter at its top and leave at its bottom.
@@ -44,6 +47,17 @@ struct Panel {
     for (Figure::Line line : inner.lines) {
       for (Point& point : line.path) point = point + offset;
       lines.push_back(std::move(line));
+    }
+  }
+
+  /// Afterwards lines enter at its bottom and leave at its top.
+  void flip() {
+    const auto mirror = [&](Rect& rect) { rect = {rect.left, size.y - rect.bottom, rect.right, size.y - rect.top}; };
+    for (auto& box : boxes) mirror(box.second);
+    for (auto& frame : frames) mirror(frame.second);
+    for (Figure::Line& line : lines) {
+      for (Point& point : line.path) point.y = size.y - point.y;
+      line.heading.y = -line.heading.y;
     }
   }
 };
@@ -88,6 +102,58 @@ class PageLayout {
       if (best_need <= kPageLength || is_past_square) break;
     }
     return best;
+  }
+
+  /// Goes down one column and up the next, with each skip straight across. The diagram must be without the skips.
+  Panel run_as_u(const UShape& shape) {
+    first_rising_ = shape.turn;
+    make_items();
+    const std::vector<PartId> cuts = shape.cuts(static_cast<PartId>(diagram_.parts.size()));
+    const size_t count = cuts.size() - 1;
+    std::vector<Panel> stretches;
+    std::array<double, 2> widths{};
+    for (size_t index = 0; index < count; ++index) {
+      std::vector<const Panel*> members;
+      for (const Panel& item : items_) {
+        const PartId first = item.boxes.begin()->first;
+        if (first >= cuts[index] && first < cuts[index + 1]) members.push_back(&item);
+      }
+      Panel& stretch = stretches.emplace_back(join(members));
+      const size_t column = 2 * index / count;
+      if (column == 1) stretch.flip();
+      widths[column] = std::max(widths[column], stretch.size.x);
+    }
+    Panel page{{widths[0] + kShortestSkip + widths[1], 0}};
+    std::vector<Rect> places(count);
+    for (size_t level = 0; level < count / 2; ++level) {
+      const size_t across = count - 1 - level;
+      const Panel& down = stretches[level];
+      const Panel& up = stretches[across];
+      const bool has_skip = level < shape.skips.size();
+      // These two heights come to lie on one line.
+      const double left = has_skip ? down.boxes.at(shape.skips[level].from).centre().y : down.size.y;
+      const double right = has_skip ? up.boxes.at(shape.skips[level].to).centre().y : up.size.y;
+      const double y = page.size.y + std::max(left, right);
+      places[level] = Rect::at({(widths[0] - down.size.x) / 2, y - left}, down.size);
+      places[across] = Rect::at({page.size.x - (widths[1] + up.size.x) / 2, y - right}, up.size);
+      page.add(down, places[level].corner());
+      page.add(up, places[across].corner());
+      page.size.y = std::max(places[level].bottom, places[across].bottom) + kEstimatedGap;
+      if (!has_skip) continue;
+      const auto [from, to] = shape.skips[level];
+      page.lines.push_back({rounded_path({{page.boxes[from].right, y}, {page.boxes[to].left, y}}), true, {1, 0}});
+    }
+    for (size_t next = 1; next < count; ++next) {
+      const Rect& before = places[next - 1];
+      const bool rises = next >= count / 2;
+      const Point start{before.left + stretches[next - 1].exits.begin()->second,
+                        next > count / 2 ? before.top : before.bottom};
+      const Point end{places[next].left + stretches[next].entries.begin()->second,
+                      rises ? places[next].bottom : places[next].top};
+      const double y = end.y + (next == count / 2 ? kEstimatedGap : (rises ? 1.5 : -1.5) * kFramePadding);
+      page.lines.push_back({rounded_path({start, {start.x, y}, {end.x, y}, end})});
+    }
+    return page;
   }
 
   Point turned(Point point) const { return direction_ == Direction::kDown ? point : Point{point.y, point.x}; }
@@ -194,11 +260,15 @@ class PageLayout {
     Point before = turned({kFramePadding, heading});
     Point after = turned({kFramePadding, footing});
     if (direction_ == Direction::kDown) {
-      for (const auto& [id, x] : content.entries) {
+      // A frame that will be flipped has its title where the lines leave.
+      const bool rises = diagram_.blocks[block].first >= first_rising_;
+      if (rises) std::swap(before.y, after.y);
+      for (const auto& [id, x] : rises ? content.exits : content.entries) {
         before.x = std::max(before.x, texts.title.x - x);
         after.x = std::max(after.x, texts.count.x - (content.size.x - x));
       }
-      for (const auto& [id, x] : content.exits) before.x = std::max(before.x, texts.footer.x - x);
+      for (const auto& [id, x] : rises ? content.entries : content.exits)
+        before.x = std::max(before.x, texts.footer.x - x);
     } else {
       before.y += kFramePadding / 2;
     }
@@ -346,6 +416,7 @@ class PageLayout {
   Direction direction_;
   Placer& placer_;
   const std::stop_token& stop_;
+  PartId first_rising_ = std::numeric_limits<PartId>::max();
   std::vector<Panel> items_;
   std::vector<int32_t> rows_;  ///< Per item.
   std::vector<double> row_lengths_;
@@ -356,8 +427,14 @@ class PageLayout {
 
 Figure place_figure(Diagram diagram, Direction direction, Placer& placer, const std::stop_token& stop) {
   Figure figure{std::move(diagram), direction};
-  PageLayout layout(figure.diagram, direction, placer, stop);
-  const Panel page = layout.run(figure.bands);
+  const std::optional<UShape> shape = find_u_shape(figure.diagram);
+  Diagram routed = figure.diagram;
+  if (shape) {
+    for (const UShape::Skip& skip : shape->skips) std::erase(routed.parts[skip.to].sources, skip.from);
+    figure.bands.resize(routed.parts.size());
+  }
+  PageLayout layout(routed, direction, placer, stop);
+  const Panel page = shape ? layout.run_as_u(*shape) : layout.run(figure.bands);
   const Point picture = layout.turned(page.size);
   const double least_width = std::max(picture.x, kNarrowestPage);
   const double width = std::ceil(std::max(least_width, caption_size(figure.diagram, least_width).x));
@@ -370,7 +447,10 @@ Figure place_figure(Diagram diagram, Direction direction, Placer& placer, const 
   for (const auto& box : page.boxes) figure.boxes.push_back(placed_rect(box.second));
   for (const auto& frame : page.frames) figure.frames.push_back(placed_rect(frame.second));
   figure.lines = page.lines;
-  for (Figure::Line& line : figure.lines) std::ranges::transform(line.path, line.path.begin(), placed);
+  for (Figure::Line& line : figure.lines) {
+    std::ranges::transform(line.path, line.path.begin(), placed);
+    line.heading = layout.turned(line.heading);
+  }
   figure.caption_top = std::ceil(picture.y) + 2.5 * kFigureMargin;
   figure.size = {width + 2 * kFigureMargin, figure.caption_top + caption_size(figure.diagram, width).y + kFigureMargin};
   return figure;

@@ -14,6 +14,8 @@
 #include "formats/graph/scope_names.h"
 #include "formats/graph/topological_order.h"
 #include "formats/system/text.h"
+#include "viz/figure/masks.h"
+#include "viz/figure/untangle.h"
 
 namespace tracescope::inline viz {
 namespace {
@@ -32,6 +34,22 @@ void take_class(OpClass op_class, Part& part) {
   part.is_small_step = op_class == OpClass::kDropout;
 }
 
+/// "LSTM" or "Attention", for the classes whose ops do not give them away. Otherwise it is empty.
+std::string composite_type(const OpMeaning& meaning) {
+  switch (meaning.op_class) {
+    case OpClass::kRecurrent:
+      if (!meaning.variant.empty()) return printable(meaning.variant);
+      [[fallthrough]];
+    case OpClass::kAttention:
+    case OpClass::kSeparableConv:
+    case OpClass::kConvTranspose:
+    case OpClass::kEmbedding:
+    case OpClass::kNormalization:
+    case OpClass::kResize: return std::string(class_name(meaning.op_class));
+    default: return "";
+  }
+}
+
 class PartFinder {
  public:
   PartFinder(const Subject& subject, Grain grain)
@@ -46,14 +64,17 @@ class PartFinder {
     find_what_holds_all();
     for (const OpId op : subject_.ops()) {
       part_of_[op] = part_for(op);
-      members_[part_of_[op]].ops.push_back(op);
       if (members_.size() > most_parts) return std::nullopt;
     }
+    untangle();
     diagram_.parts.resize(members_.size());
     connect();
     if (diagram_.parts.size() > 2 * most_parts) return std::nullopt;
     for (PartId id = 0; id < std::ssize(members_); ++id) describe(members_[id], diagram_.parts[id]);
-    const std::vector<PartId> order = order_of_parts();
+    const std::vector<bool> is_mask = bypass_masks(diagram_.parts, mask_uses());
+    std::vector<PartId> order = order_of_parts();
+    std::erase_if(order, [&](PartId id) { return is_mask[id]; });
+    add_idle_inputs(order);
     write_caption(order);
     keep_parts(diagram_.parts, order);
     return std::move(diagram_);
@@ -143,8 +164,74 @@ class PartFinder {
     return part_in(by_op_, outermost, {.op = outermost});
   }
 
-  PartId add_terminal(const std::string& name, Outlet outlet) {
-    const TensorType type = flat_.output_type(outlet.op, outlet.port);
+  /// Gives the parts their ops, such that they form no cycle that the ops lack.
+  void untangle() {
+    std::vector<bool> is_loose;
+    is_loose.reserve(members_.size());
+    for (const Members& members : members_) {
+      is_loose.push_back(members.op != kNoOp && flat_.bodies(members.op).empty() &&
+                         !multiplies(flat_.traits(members.op).op_class));
+    }
+    absorb_detours(subject_, is_loose, part_of_);
+    for (const PartId whole : split_cycles(subject_, static_cast<PartId>(members_.size()), part_of_)) {
+      // What is known of the whole layer does not hold for a piece of it.
+      members_[whole].node = nullptr;
+      members_.push_back(members_[whole]);
+    }
+    std::vector<Members> kept;
+    std::vector<PartId> numbers(members_.size(), kNoPart);
+    for (const OpId op : subject_.ops()) {
+      PartId& number = numbers[part_of_[op]];
+      if (number == kNoPart) {
+        number = static_cast<PartId>(kept.size());
+        kept.push_back(std::move(members_[part_of_[op]]));
+      }
+      part_of_[op] = number;
+      kept[number].ops.push_back(op);
+    }
+    members_ = std::move(kept);
+  }
+
+  std::vector<MaskUse> mask_uses() const {
+    std::vector<MaskUse> uses(diagram_.parts.size(), MaskUse::kNone);
+    if (!facts_.is_model() || subject_.has_scope()) return uses;
+    for (const auto& [outlet, id] : inputs_) {
+      const DType dtype = flat_.output_type(outlet.op, outlet.port).dtype;
+      if (dtype == DType::kBool || dtype == DType::kInt32 || dtype == DType::kInt64) uses[id] = MaskUse::kSource;
+    }
+    for (PartId id = 0; id < std::ssize(members_); ++id) {
+      const Members& members = members_[id];
+      const auto has_class = [&](auto test) {
+        return std::ranges::any_of(members.ops, [&](OpId op) { return test(flat_.traits(op).op_class); });
+      };
+      const bool is_authors = members.layer != kNoLayer && facts_.layers()[members.layer].note != nullptr;
+      const bool works =
+          has_class([](OpClass found) { return found < OpClass::kReduction || found == OpClass::kLookup; });
+      const bool tests = flat_.output_type(members.output.op, members.output.port).dtype == DType::kBool;
+      if (!members.has_weights && !is_authors && !works) uses[id] = tests ? MaskUse::kTest : MaskUse::kStep;
+      if (!works && has_class([](OpClass found) { return found == OpClass::kConcat; })) uses[id] = MaskUse::kJoin;
+    }
+    return uses;
+  }
+
+  /// Adds the declared inputs that `order` lacks.
+  void add_idle_inputs(std::vector<PartId>& order) {
+    const std::set<PartId> drawn(order.begin(), order.end());
+    std::vector<PartId> idle;
+    for (const OpId op : subject_.declared_inputs()) {
+      if (const PartId id = input_for({op, 0}); !drawn.contains(id)) idle.push_back(id);
+    }
+    order.insert(order.begin(), idle.begin(), idle.end());
+    has_idle_inputs_ = !idle.empty();
+  }
+
+  PartId input_for(Outlet outlet) {
+    const auto [entry, is_new] = inputs_.try_emplace(outlet);
+    if (is_new) entry->second = add_terminal(subject_.input_name(outlet), flat_.output_type(outlet.op, outlet.port));
+    return entry->second;
+  }
+
+  PartId add_terminal(const std::string& name, const TensorType& type) {
     const std::string dtype(type.dtype == DType::kInvalid ? "" : dtype_name(type.dtype));
     diagram_.parts.push_back({PartKind::kTerminal, name, dtype, "", type.shape.to_label()});
     return static_cast<PartId>(diagram_.parts.size()) - 1;
@@ -156,7 +243,6 @@ class PartFinder {
   }
 
   void connect() {
-    std::map<Outlet, PartId> inputs;
     for (const OpId op : subject_.ops()) {
       for (const FlatGraph::Edge& edge : flat_.inputs(op)) {
         const Outlet outlet = subject_.source_of(edge);
@@ -168,9 +254,7 @@ class PartFinder {
               flat_.output_type(outlet.op, outlet.port).dtype == DType::kVariant) {
             continue;
           }
-          const auto [entry, is_new] = inputs.try_emplace(outlet);
-          if (is_new) entry->second = add_terminal(subject_.input_name(outlet), outlet);
-          source = entry->second;
+          source = input_for(outlet);
         } else {
           note_output(outlet);
         }
@@ -179,11 +263,18 @@ class PartFinder {
     }
     std::set<std::pair<PartId, std::string>> named;
     for (const Subject::Terminal& output : subject_.outputs()) {
-      if (!named.emplace(part_of_[output.outlet.op], output.name).second) continue;
-      note_output(output.outlet);
-      outputs_.push_back(add_terminal(output.name, output.outlet));
+      // An output may be an input as it is, or be made without any data.
+      const Outlet outlet = output.outlet;
+      const bool has_source = outlet.op != kNoOp;
+      const PartId source = !has_source ? kNoPart : (subject_.has(outlet.op) ? part_of_[outlet.op] : input_for(outlet));
+      if (!named.emplace(source, output.name).second) continue;
+      if (has_source && subject_.has(outlet.op)) note_output(outlet);
+      TensorType type =
+          has_source ? flat_.output_type(outlet.op, outlet.port) : TensorType{output.dtype, Shape::unknown()};
+      if (output.dtype != DType::kInvalid) type.dtype = output.dtype;
+      outputs_.push_back(add_terminal(output.name, type));
       if (output.is_for_metrics) for_metrics_.insert(outputs_.back());
-      diagram_.parts.back().sources = {part_of_[output.outlet.op]};
+      if (has_source) diagram_.parts.back().sources = {source};
     }
   }
 
@@ -216,6 +307,9 @@ class PartFinder {
   void describe_by_ops(const Members& members, Part& part) const {
     std::set<std::pair<PartKind, std::string_view>> types;
     for (const OpId op : members.ops) types.emplace(kind_of(flat_.traits(op).op_class), flat_.node(op).op);
+    // Rearranging is not worth a word beside real work.
+    if (types.begin()->first < PartKind::kArithmetic)
+      std::erase_if(types, [](const auto& entry) { return entry.first == PartKind::kShape; });
     std::vector<std::string> named;
     for (const auto& [kind, type] : types) {
       part.makeup += type;
@@ -242,17 +336,23 @@ class PartFinder {
     constexpr size_t kLongestPath = 40;
     if (part.name.size() > kLongestPath && layer.name.starts_with(facts_.layers()[chain[0]].name))
       part.name = printable(layer.name);
-    if (type.empty() || node == nullptr) describe_by_ops(members, part);
+    describe_by_ops(members, part);
     if (!type.empty()) part.type = type;
     if (node != nullptr) {
-      take_class(node->meaning.op_class, part);
+      const OpClass op_class = node->meaning.op_class;
+      const std::string composite = members.ops.size() > 1 ? composite_type(node->meaning) : "";
+      if (type.empty() && !composite.empty()) part.type = composite;
+      if (!type.empty()) part.makeup.clear();
+      // A block of convolutions is no activation, though it may end in one.
+      const bool hides_work = part.kind <= PartKind::kSequence && !multiplies(op_class) && composite.empty();
+      if (op_class != OpClass::kOther && !hides_work) take_class(op_class, part);
       part.settings = node->settings;
       members.is_class_guessed = !type.empty() && layer.note == nullptr && node->basis != Basis::kRecorded;
     }
     if (layer.same_as != kNoLayer && layer.parameters > 0)
       part.settings += part.settings.empty() ? "shared" : ", shared";
     if (layer.output != kNoOp && flat_.output_type(layer.output, layer.output_port).shape.has_rank() &&
-        subject_.source_of({layer.output, layer.output_port, kNoOp}).op != kNoOp) {
+        std::ranges::binary_search(members.ops, subject_.source_of({layer.output, layer.output_port, kNoOp}).op)) {
       members.output = {layer.output, layer.output_port};
     }
   }
@@ -273,7 +373,7 @@ class PartFinder {
       part.type = printable(node.op);
       take_class(members.node != nullptr ? members.node->meaning.op_class : facts_.meaning(members.op).op_class, part);
       if (members.node != nullptr) part.settings = members.node->settings;
-      if (weights.size() == 1 && part.settings.empty())
+      if (weights.size() == 1 && part.settings.empty() && part.kind != PartKind::kActivation)
         part.settings = "weight " + facts_.weights()[*weights.begin()].type.shape.to_label();
       // Such as the adding of a bias.
       part.is_small_step |= part.kind == PartKind::kArithmetic && weights.size() == 1;
@@ -345,6 +445,7 @@ class PartFinder {
     if (subject_.replica_count() > 1)
       diagram_.notes.push_back(fmt::format("One of {} replicas.", subject_.replica_count()));
     if (grain_.depth != Grain::kAnyDepth) diagram_.notes.emplace_back("A box is a whole scope.");
+    if (has_idle_inputs_) diagram_.notes.emplace_back("An input without a line gives no data to what is drawn.");
     const auto is_guessed = [&](PartId id) { return id < std::ssize(members_) && members_[id].is_class_guessed; };
     if (std::ranges::any_of(order, is_guessed)) diagram_.notes.emplace_back("Classes are inferred from the ops.");
   }
@@ -363,6 +464,8 @@ class PartFinder {
   std::unordered_map<OpId, PartId> by_op_;
   std::vector<PartId> part_of_;
   std::vector<Members> members_;  ///< Per part. The terminals come after these.
+  std::map<Outlet, PartId> inputs_;
+  bool has_idle_inputs_ = false;
   std::vector<PartId> outputs_;
   std::set<PartId> for_metrics_;
   std::set<WeightId> all_weights_;

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
@@ -24,16 +25,54 @@ std::string_view further_replica(std::string_view name) {
 }  // namespace
 
 Subject::Subject(const ModelFacts& facts, std::vector<bool> scope)
-    : facts_(facts), flat_(facts.flat()), scope_(std::move(scope)), is_drawn_(flat_.size()) {
+    : facts_(facts),
+      flat_(facts.flat()),
+      scope_(std::move(scope)),
+      is_drawn_(flat_.size()),
+      hides_conversions_(facts.is_model()) {
   choose_ops();
   follow_data();
+  find_ops();
+  // Conversions are drawn where there is nothing else.
+  if (ops_.empty() && std::exchange(hides_conversions_, false)) find_ops();
+  find_feeders();
+  find_outputs();
+}
+
+void Subject::find_ops() {
   find_origins();
   for (OpId op = 0; op < flat_.size(); ++op) {
     is_drawn_[op] =
         is_chosen_[op] && has_data_[op] && origins_[op].op == kNoOp && !is_graph_input(op) && !flat_.is_plain_call(op);
     if (is_drawn_[op]) ops_.push_back(op);
   }
-  find_outputs();
+}
+
+void Subject::find_feeders() {
+  const auto feeder_of = [&](const FlatGraph::Edge& edge) {
+    const OpId op = source_of(edge).op;
+    return op != kNoOp && is_drawn_[op] && flat_.traits(op).control != ControlKind::kNextIteration ? op : kNoOp;
+  };
+  ops_in_order_ = topological_order(
+      flat_.size(), ops_, [&](OpId op) { return flat_.inputs(op); }, feeder_of);
+  feeders_.resize(flat_.size());
+  std::vector<bool> is_earlier(flat_.size());
+  for (const OpId op : ops_in_order_) {
+    for (const FlatGraph::Edge& edge : flat_.inputs(op)) {
+      if (const OpId feeder = feeder_of(edge); feeder != kNoOp && is_earlier[feeder]) feeders_[op].push_back(feeder);
+    }
+    is_earlier[op] = true;
+  }
+}
+
+std::vector<OpId> Subject::declared_inputs() const {
+  std::vector<OpId> inputs;
+  if (has_scope() || facts_.is_training()) return inputs;
+  for (const ModelFacts::Key& key : facts_.input_keys()) inputs.push_back(key.op);
+  for (OpId op = 0; op < flat_.size() && facts_.input_keys().empty(); ++op) {
+    if (is_graph_input(op) && flat_.traits(op).is_input && facts_.role(op) <= Role::kModel) inputs.push_back(op);
+  }
+  return inputs;
 }
 
 void Subject::choose_ops() {
@@ -77,7 +116,9 @@ bool Subject::hands_on(OpId op) const {
   // Outside training, Dropout is nothing but an Identity.
   const bool is_whole_layer = layer != kNoLayer && facts_.layers()[layer].note != nullptr &&
                               !facts_.layers()[layer].is_model && facts_.layers()[layer].ops.size() == 1;
-  return flat_.traits(op).passes_on && !is_whole_layer;
+  const OpTraits& traits = flat_.traits(op);
+  const bool converts = traits.is_cast || traits.op_class == OpClass::kQuantize;
+  return (traits.passes_on || (converts && hides_conversions_)) && !is_whole_layer;
 }
 
 void Subject::follow_data() {
@@ -111,7 +152,7 @@ void Subject::follow_data() {
 }
 
 void Subject::find_origins() {
-  origins_.resize(flat_.size());
+  origins_.assign(flat_.size(), {});
   const auto order = topological_order(
       flat_.size(), [&](OpId op) { return flat_.inputs(op); }, [](const FlatGraph::Edge& edge) { return edge.from; });
   for (const OpId op : order) {
@@ -150,11 +191,12 @@ void Subject::find_outputs() {
     const bool is_call = flat_.is_plain_call(key.op) && key.port < bodies[0].graph->result_count();
     const Outlet made =
         is_call ? source_of({bodies[0].first_op + bodies[0].graph->result(key.port), 0, kNoOp}) : outlet;
-    if (made.op == kNoOp || !is_drawn_[made.op]) continue;
+    if ((made.op == kNoOp || !is_drawn_[made.op]) && (has_scope() || facts_.is_training())) continue;
     found.emplace(made, outputs_.size());
-    outputs_.push_back({made, printable(key.name)});
+    outputs_.push_back({made, printable(key.name), false, flat_.output_type(key.op, key.port).dtype});
   }
-  if (!outputs_.empty() && !has_scope()) return;
+  const auto is_computed = [&](const Terminal& output) { return output.outlet.op != kNoOp && has(output.outlet.op); };
+  if (std::ranges::any_of(outputs_, is_computed) && !has_scope()) return;
   for (const FlatGraph::Edge& edge : flat_.edges()) {
     const Outlet outlet = source_of(edge);
     if (outlet.op == kNoOp || !is_drawn_[outlet.op] || is_drawn_[edge.to] || !has_data_[edge.to]) continue;
@@ -167,7 +209,7 @@ void Subject::find_outputs() {
     const bool is_named = flat_.is_stored(edge.to) && !flat_.node(edge.to).name.starts_with("Identity");
     const std::string end_name = is_named ? printable(flat_.node(edge.to).name) : "output";
     const Terminal terminal{outlet, leaves ? "to " + owner_name(edge.to) : end_name,
-                            facts_.role(edge.to) == Role::kMetrics};
+                            facts_.role(edge.to) == Role::kMetrics, flat_.output_type(edge.from, edge.port).dtype};
     const auto [entry, is_new] = found.try_emplace(outlet, outputs_.size());
     if (is_new) outputs_.push_back(terminal);
     if (outputs_[entry->second].is_for_metrics) outputs_[entry->second] = terminal;

@@ -6,6 +6,7 @@
 #include "tests/viz/pictures.h"
 #include "viz/export/svg_export.h"
 #include "viz/figure/blocks.h"
+#include "viz/figure/page_layout.h"
 
 namespace tracescope::testing {
 namespace {
@@ -123,6 +124,87 @@ TEST_CASE("a figure wraps a long chain to fit a page, either way") {
     const Point step = figure.boxes[1].centre() - figure.boxes[0].centre();
     CHECK((direction == Direction::kDown ? step.y : step.x) > 30);
     check_boxes_are_apart_and_on_the_page(figure);
+  }
+}
+
+/// Parts come after their sources unless they form a cycle.
+void check_has_no_cycle(const Figure& figure) {
+  int backward = 0;
+  for (PartId id = 0; id < std::ssize(figure.diagram.parts); ++id) {
+    for (const PartId source : figure.diagram.parts[id].sources) backward += source >= id ? 1 : 0;
+  }
+  CHECK(backward == 0);
+}
+
+std::string weight(const std::string& name) { return node(name, "VariableV2"); }
+
+/// "name<source,source" of each part.
+std::string wiring_of(const Figure& figure) {
+  std::string text;
+  for (const Part& part : figure.diagram.parts) {
+    text += (text.empty() ? "" : " ") + part.name;
+    for (const PartId source : part.sources)
+      text += (source == part.sources[0] ? "<" : ",") + figure.diagram.parts[source].name;
+  }
+  return text;
+}
+
+TEST_CASE("a figure of a model whose scopes interleave has no cycle, no overlap, and all its inputs") {
+  std::mt19937 random(27);
+  for (int round = 0; round < 30; ++round) {
+    CAPTURE(round);
+    std::string text = node("x", "Placeholder") + node("unused", "Placeholder");
+    std::vector<std::string> names = {"x"};
+    for (int step = 0; step < 10 + 2 * round; ++step) {
+      const std::string scope = random() % 4 == 0 ? "" : fmt::format("layer{}/", step / 4 + random() % 3);
+      const std::string name = fmt::format("{}n{}", scope, step);
+      const std::string earlier = names[random() % names.size()];
+      text += step % 3 == 0 ? weight(name + "w") + node(name, "MatMul", {names.back(), name + "w"})
+                            : node(name, "AddV2", {names.back(), earlier});
+      names.push_back(name);
+    }
+    for (const std::string& model : {text, random_model(random, 3 + round)}) {
+      const Figure figure = figure_from_text(model, round % 2 == 0 ? Direction::kDown : Direction::kRight);
+      check_has_no_cycle(figure);
+      check_boxes_are_apart_and_on_the_page(figure);
+      if (model != text) continue;
+      for (const char* input : {"x", "unused"})
+        CHECK(std::ranges::count(figure.diagram.parts, input, &Part::name) == 1);
+    }
+  }
+}
+
+TEST_CASE("a figure has no box for a cast, a mask or a detour out of a layer") {
+  const std::string text = node("words", "Placeholder", {}, R"(attr { key: "dtype" value { type: DT_INT32 } })") +
+                           node("Cast", "Cast", {"words"}) + node("NotEqual", "NotEqual", {"words", "words"}) +
+                           weight("first/w") + node("first/MatMul", "MatMul", {"Cast", "first/w"}) +
+                           node("Neg", "Neg", {"first/MatMul"}) + node("first/Relu", "Relu", {"Neg"}) +
+                           weight("second/w") + node("second/MatMul", "MatMul", {"first/Relu", "second/w"}) +
+                           node("second/Mul", "Mul", {"second/MatMul", "NotEqual"}) +
+                           node("sum", "AddV2", {"first/Relu", "second/Mul"});
+  CHECK(wiring_of(figure_from_text(text)) == "words first<words second<first sum<first,second");
+}
+
+TEST_CASE("a figure with nested skips goes down one column and up the next") {
+  Sketch sketch;
+  std::vector<PartId> taps;
+  for (int level = 0; level < 3; ++level) {
+    taps.push_back(sketch.add("keep", "Conv2D", "3×3", {sketch.last()}));
+    sketch.add("shrink", "Conv2D", "stride 2", {sketch.last()});
+  }
+  std::vector<PartId> joins(taps.size());
+  for (int level = 2; level >= 0; --level) {
+    sketch.add("grow", "UpSampling2D", "", {sketch.last()});
+    joins[level] = sketch.add("join", "Concatenate", "", {sketch.last(), taps[level]});
+  }
+  for (const Direction direction : {Direction::kDown, Direction::kRight}) {
+    const Figure figure = place_figure(sketch.diagram, direction, shared_placer(), {});
+    check_boxes_are_apart_and_on_the_page(figure);
+    for (size_t level = 0; level < taps.size(); ++level) {
+      const Point skip = turned(figure.boxes[joins[level]].centre() - figure.boxes[taps[level]].centre(), direction);
+      CHECK(std::abs(skip.y) < 0.01);
+      CHECK(skip.x > 0);
+    }
   }
 }
 
