@@ -34,18 +34,16 @@ void take_class(OpClass op_class, Part& part) {
   part.is_small_step = op_class == OpClass::kDropout;
 }
 
-/// "LSTM" or "Attention", for the classes whose ops do not give them away. Otherwise it is empty.
-std::string composite_type(const OpMeaning& meaning) {
-  switch (meaning.op_class) {
+/// "Embedding" or "Attention", for the classes whose ops do not give them away. Otherwise it is empty.
+std::string composite_type(OpClass op_class) {
+  switch (op_class) {
     case OpClass::kRecurrent:
-      if (!meaning.variant.empty()) return printable(meaning.variant);
-      [[fallthrough]];
     case OpClass::kAttention:
     case OpClass::kSeparableConv:
     case OpClass::kConvTranspose:
     case OpClass::kEmbedding:
     case OpClass::kNormalization:
-    case OpClass::kResize: return std::string(class_name(meaning.op_class));
+    case OpClass::kResize: return std::string(class_name(op_class));
     default: return "";
   }
 }
@@ -134,6 +132,23 @@ class PartFinder {
     return entry->second;
   }
 
+  /// Whether the op merges what a plain layer has worked out with a value from outside. It is then a box of its own.
+  bool is_residual_sum(OpId op, const LayerNode& node) const {
+    const auto feeders = subject_.feeders(op);
+    const PartKind kind = kind_of(node.meaning.op_class);
+    if (node.layer == kNoLayer || flat_.traits(op).op_class != OpClass::kArithmetic || feeders.size() != 2 ||
+        facts_.layers()[node.layer].note != nullptr || (kind != PartKind::kConvolution && kind != PartKind::kDense)) {
+      return false;
+    }
+    const auto is_inside = [&](OpId feeder) { return graph_.node_of_op[feeder] == graph_.node_of_op[op]; };
+    const Shape shape = flat_.output_type(op, 0).shape;
+    const auto is_like_result = [&](OpId feeder) {
+      const TensorType type = flat_.output_type(feeder, 0);
+      return type.shape == shape && type.dtype != DType::kBool;
+    };
+    return std::ranges::count_if(feeders, is_inside) == 1 && std::ranges::all_of(feeders, is_like_result);
+  }
+
   PartId part_for(OpId op) {
     if (grain_.unit == Grain::Unit::kLayer && facts_.layer_of(op) != kNoLayer) {
       const std::vector<LayerId> chain = layers_around(facts_.layer_of(op));
@@ -142,6 +157,8 @@ class PartFinder {
         return part_in(by_model_, chain[closed], {.layer = chain[closed]});
     }
     const LayerNode* node = graph_.node_of_op[op] != kNoLayerNode ? &graph_.nodes[graph_.node_of_op[op]] : nullptr;
+    if (grain_.unit == Grain::Unit::kLayer && node != nullptr && is_residual_sum(op, *node))
+      return part_in(by_op_, op, {.op = op});
     if (grain_.unit == Grain::Unit::kLayer && node != nullptr && node->layer != kNoLayer)
       return part_in(by_node_, node, {node, node->layer});
     if (grain_.unit == Grain::Unit::kScope) {
@@ -340,14 +357,30 @@ class PartFinder {
     if (!type.empty()) part.type = type;
     if (node != nullptr) {
       const OpClass op_class = node->meaning.op_class;
-      const std::string composite = members.ops.size() > 1 ? composite_type(node->meaning) : "";
-      if (type.empty() && !composite.empty()) part.type = composite;
+      const std::string composite = members.ops.size() > 1 ? composite_type(op_class) : "";
+      const auto is_of_class = [&](OpId op) { return flat_.traits(op).op_class == op_class; };
+      const auto is_product = [&](OpId op) { return multiplies(flat_.traits(op).op_class); };
+      const auto main = std::ranges::find_if(members.ops, is_product);
+      // The settings tell of the activation, and a bias goes without saying.
+      const bool has_one_product = multiplies(op_class) && std::ranges::count_if(members.ops, is_product) == 1 &&
+                                   (composite.empty() || is_of_class(*main)) && node->meaning.units > 0 &&
+                                   std::ranges::none_of(members.ops, [&](OpId op) {
+                                     const PartKind kind = kind_of(flat_.traits(op).op_class);
+                                     return kind == PartKind::kPooling || kind == PartKind::kNormalization ||
+                                            (kind == PartKind::kActivation && node->meaning.activation.empty());
+                                   });
+      if (type.empty() && has_one_product) {
+        part.type = printable(flat_.node(*main).op);
+      } else if (type.empty() && !composite.empty()) {
+        part.type = composite;
+      }
       if (!type.empty()) part.makeup.clear();
       // A block of convolutions is no activation, though it may end in one.
       const bool hides_work = part.kind <= PartKind::kSequence && !multiplies(op_class) && composite.empty();
       if (op_class != OpClass::kOther && !hides_work) take_class(op_class, part);
       part.settings = node->settings;
-      members.is_class_guessed = !type.empty() && layer.note == nullptr && node->basis != Basis::kRecorded;
+      members.is_class_guessed = type.empty() ? !composite.empty() && !has_one_product
+                                              : layer.note == nullptr && node->basis != Basis::kRecorded;
     }
     if (layer.same_as != kNoLayer && layer.parameters > 0)
       part.settings += part.settings.empty() ? "shared" : ", shared";

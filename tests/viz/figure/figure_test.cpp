@@ -185,6 +185,14 @@ TEST_CASE("a figure has no box for a cast, a mask or a detour out of a layer") {
   CHECK(wiring_of(figure_from_text(text)) == "words first<words second<first sum<first,second");
 }
 
+TEST_CASE("a figure shows a residual sum with both its inputs, though it has the scope of a layer") {
+  const std::string text = node("x", "Placeholder") + weight("first/w") +
+                           node("first/MatMul", "MatMul", {"x", "first/w"}) + weight("second/w") +
+                           node("second/MatMul", "MatMul", {"first/MatMul", "second/w"}) +
+                           node("second/sum", "AddV2", {"first/MatMul", "second/MatMul"});
+  CHECK(wiring_of(figure_from_text(text)) == "x first<x second<first sum<first,second");
+}
+
 TEST_CASE("a figure with nested skips goes down one column and up the next") {
   Sketch sketch;
   std::vector<PartId> taps;
