@@ -25,9 +25,8 @@ std::pair<size_t, bool> precision_of(const Document& document, const GraphEntry&
 
 /// Keras stores no graph of a subclassed model, whose weights are then read as groups that nothing connects.
 bool has_only_weights(const ModelFacts& facts) {
-  return facts.flat().module().dialect() == Dialect::kKeras &&
-         std::ranges::all_of(facts.layer_graph().nodes,
-                             [](const LayerNode& node) { return node.type == "Layer" && node.sources.empty(); });
+  return facts.flat().module().dialect() == Dialect::kKeras && facts.input_keys().empty() &&
+         facts.output_keys().empty();
 }
 
 class LayerReport {
