@@ -178,14 +178,8 @@ class BlockFinder {
       (block_of_[member] == kNoBlock ? children : blocks[block_of_[member]]).push_back(members_[member]);
     for (size_t block = 0; block < blocks.size(); ++block) {
       if (blocks[block].empty()) continue;
-      children.push_back(tree_.add_group(ItemKind::kSection, std::move(names_[block]), blocks[block]));
-      tree_[children.back()].depth = tree_[group_].depth + 1;
-      for (std::vector<Id>& inside = blocks[block]; !inside.empty();) {
-        DraftTree::Draft& draft = tree_[inside.back()];
-        inside.pop_back();
-        ++draft.depth;
-        inside.insert(inside.end(), draft.children.begin(), draft.children.end());
-      }
+      children.push_back(
+          add_nested_group(tree_, group_, ItemKind::kSection, std::move(names_[block]), std::move(blocks[block])));
     }
     tree_.set_children(group_, std::move(children));
     settle_section_labels(tree_, group_, first_section);

@@ -55,7 +55,7 @@ Outline::Outline(std::shared_ptr<const ModelFacts> facts, const Simplifications&
       folding_(fold_constants_and_reads(*flat_, simplifications.fold)) {
   if (draws_model()) terminals_ = fold_plumbing(*facts_, folding_);
   DraftTree tree(*flat_, folding_, focus, draws_model() ? facts_.get() : nullptr, terminals_);
-  if (simplifications.group) group_by_dataflow(tree);
+  if (simplifications.group) group_by_dataflow(tree, terminals_);
   DraftTree::Finished finished = tree.finish();
   items_ = std::move(finished.items);
   item_of_op_ = std::move(finished.item_of_op);

@@ -1,9 +1,9 @@
 #include "viz/outline/section_labels.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <unordered_map>
 
 #include "formats/graph/ops/op_table.h"
@@ -20,22 +20,41 @@ std::string kind_of_box(const DraftTree& tree, Id id) {
                                         : std::string(without_counter(tree[id].label));
 }
 
-/// The commonest kind of box in a sample of the section, where a scope counts for several ops.
+/// The commonest kinds of box in a sample of the section, where a scope or a product counts for several ops.
 std::string main_content(const DraftTree& tree, Id section, Id first_section) {
   constexpr size_t kSampleSize = 64;
-  constexpr int kScopeWeight = 8;
+  constexpr int kHeavyWeight = 8;
   constexpr size_t kWidth = 30;
+  constexpr size_t kMostKinds = 3;
   const std::vector<Id>& children = tree[section].children;
-  std::map<std::string, int> weights;
-  std::string commonest;
+  std::vector<std::pair<std::string, int>> kinds;
   for (size_t index = 0; index < children.size(); index += children.size() / kSampleSize + 1) {
     Id id = children[index];
     while (id >= first_section) id = tree[id].children[tree[id].children.size() / 2];
     std::string kind = kind_of_box(tree, id);
-    const int weight = weights[kind] += tree[id].kind == ItemKind::kOp ? 1 : kScopeWeight;
-    if (weight > weights[commonest]) commonest = std::move(kind);
+    auto known = std::ranges::find(kinds, kind, &std::pair<std::string, int>::first);
+    if (known == kinds.end()) known = kinds.emplace(known, std::move(kind), 0);
+    const bool is_heavy = tree[id].kind != ItemKind::kOp || multiplies(tree.flat.traits(tree[id].op).op_class);
+    known->second += is_heavy ? kHeavyWeight : 1;
   }
-  return shortened(commonest, kWidth);
+  std::ranges::stable_sort(kinds, std::greater(), &std::pair<std::string, int>::second);
+  std::string content = shortened(kinds[0].first, kWidth);
+  for (size_t index = 1; index < std::min(kinds.size(), kMostKinds); ++index) {
+    if (content.size() + kinds[index].first.size() > kWidth) return content + ", …";
+    content += ", " + kinds[index].first;
+  }
+  return kinds.size() > kMostKinds ? content + ", …" : content;
+}
+
+/// Adds the ops that have boxes in the members, up to a limit that keeps titles cheap. Returns whether that was all.
+bool add_ops(const DraftTree& tree, std::span<const Id> members, std::vector<OpId>& ops) {
+  constexpr size_t kMostOps = 400;
+  for (const Id id : members) {
+    if (ops.size() == kMostOps) return false;
+    if (tree[id].kind == ItemKind::kOp) ops.push_back(tree[id].op);
+    if (!add_ops(tree, tree[id].children, ops)) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -90,15 +109,61 @@ void settle_section_labels(DraftTree& tree, Id group, Id first_section) {
   if (std::ranges::none_of(children, [&](Id child) { return child >= first_section; })) return;
   std::unordered_map<std::string, int> uses;
   for (const Id child : children) ++uses[tree[child].label];
-  int part_count = 0;
   for (const Id child : children) {
     std::string& label = tree[child].label;
-    if (child < first_section || (!label.empty() && uses[label] == 1)) continue;
-    const std::string content = label.empty() ? main_content(tree, child, first_section) : label;
-    do {
-      label = fmt::format("part {}: {}", ++part_count, content);
-    } while (uses[label]++ > 0);
+    // One word that several sections begin with, such as an exporter's "node", tells nothing.
+    const bool is_mute = label.empty() || (uses[label] > 1 && label.find_first_of(" 0123456789") == std::string::npos);
+    if (child >= first_section && is_mute) label = main_content(tree, child, first_section);
   }
+  uses.clear();
+  for (const Id child : children) {
+    if (child < first_section) uses[tree[child].label] = 1;
+  }
+  for (const Id child : children) {
+    if (child < first_section) continue;
+    std::string& label = tree[child].label;
+    int& count = uses[label];
+    if (count++ == 0) continue;
+    const std::string stem = label;
+    label = fmt::format("{} ({})", stem, count);
+    while (!uses.try_emplace(label, 1).second) label = fmt::format("{} ({})", stem, ++count);
+  }
+}
+
+std::vector<OpClass> classes_in(const DraftTree& tree, std::span<const Id> members) {
+  std::vector<OpId> ops;
+  add_ops(tree, members, ops);
+  std::vector<OpClass> classes;
+  for (const OpId op : ops) {
+    const OpClass op_class = tree.flat.traits(op).op_class;
+    if (std::ranges::count(classes, op_class) == 0) classes.push_back(op_class);
+  }
+  return classes;
+}
+
+std::string with_content(const DraftTree& tree, std::string title, std::span<const Id> members) {
+  if (tree.facts == nullptr) return title;
+  std::vector<std::string_view> names;
+  for (const OpClass op_class : classes_in(tree, members)) {
+    if (multiplies(op_class)) names.push_back(class_name(op_class));
+  }
+  if (!names.empty()) title += fmt::format(": {}", fmt::join(names, ", "));
+  return title;
+}
+
+std::string update_title(const DraftTree& tree, std::span<const Id> members) {
+  constexpr size_t kWidth = 60;
+  std::vector<OpId> ops;
+  if (tree.facts == nullptr || !add_ops(tree, members, ops)) return "";
+  WeightId changed = kNoWeight;
+  for (const OpId op : ops) {
+    if (!tree.flat.traits(op).is_update || tree.flat.inputs(op).empty()) continue;
+    const WeightId weight = tree.facts->weight_of(tree.flat.inputs(op)[0].from);
+    if (weight == kNoWeight || !tree.facts->weights()[weight].is_parameter()) continue;
+    if (tree.facts->role(op) != Role::kOptimizer || (changed != kNoWeight && changed != weight)) return "";
+    changed = weight;
+  }
+  return changed == kNoWeight ? "" : "update " + shortened(printable(tree.facts->weights()[changed].name), kWidth);
 }
 
 std::string unit_noun(const DraftTree& tree, std::span<const Id> members, bool in_sequence) {
@@ -107,7 +172,7 @@ std::string unit_noun(const DraftTree& tree, std::span<const Id> members, bool i
     return tree[id].kind == ItemKind::kOp && tree.flat.traits(tree[id].op).is_update;
   };
   if (std::ranges::any_of(members, changes_variable)) return "update";
-  if (!in_sequence) return "part";
+  if (!in_sequence) return "branch";
   const auto scopes = std::ranges::count_if(members, [&](Id id) { return tree[id].kind != ItemKind::kOp; });
   return scopes * 2 >= std::ssize(members) ? "block" : "step";
 }

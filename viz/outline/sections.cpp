@@ -7,6 +7,7 @@
 
 #include "formats/system/text.h"
 #include "viz/graph/chain_cuts.h"
+#include "viz/outline/branching_blocks.h"
 #include "viz/outline/named_blocks.h"
 #include "viz/outline/reentered_groups.h"
 #include "viz/outline/section_labels.h"
@@ -55,11 +56,24 @@ std::vector<bool> find_landmarks(const DraftTree& tree, const SiblingFlow& flow)
   return landmarks;
 }
 
+/// Per draft, whether it is an input or output of the model.
+std::vector<bool> find_ends(const DraftTree& tree, std::span<const Terminal> terminals) {
+  std::vector<bool> ends(tree.size());
+  for (const bool is_output : {false, true}) {
+    if (std::ranges::count(terminals, is_output, &Terminal::is_output) > kMostLooseEnds / 2) continue;
+    for (const Terminal& terminal : terminals) {
+      const Id id = tree.draft_of(terminal.op);
+      if (terminal.is_output == is_output && tree[id].kind == ItemKind::kOp) ends[id] = true;
+    }
+  }
+  return ends;
+}
+
 /// Makes no cycle, since it only ever wraps islands of one level, or a run of pieces that are in dataflow order.
 class Grouper {
  public:
-  Grouper(DraftTree& tree, SiblingFlow& flow, const std::vector<bool>& landmarks)
-      : tree_(tree), flow_(flow), landmarks_(landmarks) {}
+  Grouper(DraftTree& tree, SiblingFlow& flow, const std::vector<bool>& landmarks, const std::vector<bool>& ends)
+      : tree_(tree), flow_(flow), landmarks_(landmarks), ends_(ends) {}
 
   void run() {
     const Id first_section = tree_.size();
@@ -71,7 +85,8 @@ class Grouper {
     while (!pending_.empty()) {
       const Id group = pending_.back();
       pending_.pop_back();
-      tree_.set_children(group, partition(Ids(tree_[group].children)));
+      is_drawable_ = group < first_section && tree_[group].children.size() <= kMostPlainBoxes;
+      tree_.set_children(group, arrange(group, group < first_section));
       if (group < first_section) cut_groups.push_back(group);
     }
     for (const Id group : cut_groups) settle_section_labels(tree_, group, first_section);
@@ -86,9 +101,69 @@ class Grouper {
     Ids others;  ///< Those that may be wrapped to make room.
   };
 
+  /// The group's new children. Those that begin or end the flow can be left out of it without making a cycle.
+  Ids arrange(Id group, bool keeps_ends) {
+    const Ids& children = tree_[group].children;
+    std::vector<bool> has_source(children.size());
+    std::vector<bool> has_user(children.size());
+    if (keeps_ends && std::ranges::any_of(children, [&](Id child) { return ends_[child]; })) {
+      for (const Arc& arc : flow_.order_among(children)) has_user[arc.from] = has_source[arc.to] = true;
+    }
+    Ids pieces;
+    Ids members;
+    Ids outputs;
+    for (size_t index = 0; index < children.size(); ++index) {
+      const bool is_end = keeps_ends && ends_[children[index]] && !(has_source[index] && has_user[index]);
+      (!is_end ? members : has_source[index] ? outputs : pieces).push_back(children[index]);
+    }
+    if (members.size() > kMostChildren)
+      members = is_drawable_ && holds_layers(tree_, group) ? arrange_layers(members) : partition(members);
+    append(pieces, members);
+    append(pieces, outputs);
+    return pieces;
+  }
+
+  /// Only like parts that nothing connects are stacked, such as a crowd of unused constants.
+  Ids arrange_layers(const Ids& members) {
+    std::vector<Ids> parts;
+    for (Island& island : find_islands(static_cast<int32_t>(members.size()), flow_.order_among(members),
+                                       flow_.arcs_among(members, flow_.partners), {})) {
+      for (Id& member : island.members) member = members[member];
+      parts.push_back(std::move(island.members));
+    }
+    const Ids stacks = take_stacks(parts);
+    Ids pieces;
+    for (const Ids& part : parts) append(pieces, layers_or_steps(part));
+    append(pieces, stacks);
+    return pieces;
+  }
+
+  /// Layers say more than any box around them, unless many are the same long step over and over.
+  Ids layers_or_steps(const Ids& members) {
+    constexpr int32_t kShortestStep = 5;
+    const Ids chain = flow_.in_dataflow_order(members);
+    const auto repetition = repetition_in(chain, widths_in(chain));
+    const bool has_steps =
+        repetition && repetition->period >= kShortestStep && chain.size() > size_t{2} * kMostChildren &&
+        std::ranges::none_of(chain, [&](Id id) { return landmarks_[id] || is_invented(tree_[id].kind); });
+    return has_steps ? cut_into_steps(chain, *repetition) : members;
+  }
+
+  std::vector<int32_t> widths_in(const Ids& chain) {
+    return cut_widths(static_cast<int32_t>(chain.size()), flow_.arcs_among(chain, flow_.users));
+  }
+
+  std::optional<Repetition> repetition_in(const Ids& chain, const std::vector<int32_t>& widths) const {
+    std::vector<uint64_t> kinds;
+    kinds.reserve(chain.size());
+    for (const Id member : chain) kinds.push_back(flow_.kinds[member]);
+    return find_repetition(kinds, widths);
+  }
+
   /// A section is always smaller than the group that it was cut from, so the queue empties.
   Id section(Span members, std::string label = {}) {
     if (members.size() == 1) return members[0];
+    if (std::string update = update_title(tree_, members); !update.empty()) label = std::move(update);
     const Id id = tree_.add_group(ItemKind::kSection, label.empty() ? shared_prefix(tree_, members) : std::move(label),
                                   Ids(members.begin(), members.end()));
     if (members.size() > kMostChildren) pending_.push_back(id);
@@ -97,6 +172,12 @@ class Grouper {
 
   /// Wraps runs of `pieces` until at most `room` are left. With a noun, they are numbered from `first_number`.
   Ids in_ranges(Ids pieces, size_t room, const std::string& noun = {}, int64_t first_number = 1) {
+    if (is_drawable_ && noun.empty()) return pieces;
+    const Ids units = noun.empty() ? Ids() : pieces;
+    const auto name_of = [&](int64_t number) {
+      const std::string& label = tree_[units[number - first_number]].label;
+      return noun == "update" && label.starts_with("update ") ? label.substr(noun.size() + 1) : with_commas(number);
+    };
     const int64_t last_number = first_number + std::ssize(pieces) - 1;
     for (int64_t units_per_piece = 1; pieces.size() > room;) {
       const int64_t width = std::ssize(pieces) <= 10 * static_cast<int64_t>(room) ? 10 : 20;
@@ -106,7 +187,7 @@ class Grouper {
         const int64_t first = first_number + start * units_per_piece;
         const int64_t last = std::min(first + width * units_per_piece - 1, last_number);
         ranges.push_back(
-            section(run, noun.empty() ? "" : fmt::format("{} {} to {}", noun, with_commas(first), with_commas(last))));
+            section(run, noun.empty() ? "" : fmt::format("{} {} to {}", noun, name_of(first), name_of(last))));
       }
       pieces = std::move(ranges);
       units_per_piece *= width;
@@ -119,7 +200,8 @@ class Grouper {
     for (const Ids& unit : units) {
       const std::string prefix = shared_prefix(tree_, unit);
       const bool is_telling = !prefix.empty() && prefix != shared_prefix(tree_, units[sections.empty() ? 1 : 0]);
-      sections.push_back(section(unit, is_telling ? prefix : noun + " " + with_commas(std::ssize(sections) + 1)));
+      sections.push_back(section(
+          unit, is_telling ? prefix : with_content(tree_, noun + " " + with_commas(std::ssize(sections) + 1), unit)));
     }
     return sections;
   }
@@ -183,7 +265,8 @@ class Grouper {
     parts.clear();
     Ids stacks;
     for (std::vector<Ids>& alike : classes) {
-      if (alike.size() >= kFewestAlike) {
+      const bool are_few_updates = alike.size() <= kMostLooseSteps && !update_title(tree_, alike[0]).empty();
+      if (alike.size() >= kFewestAlike && !are_few_updates) {
         stacks.push_back(stack_of(alike, false));
       } else {
         std::ranges::move(alike, std::back_inserter(parts));
@@ -209,7 +292,8 @@ class Grouper {
     }
     if (home == nullptr) return;
     const size_t taken = std::max<size_t>(loner_count, kMostHubs) + std::min(other_count - 1, kMostRoomForOthers);
-    append(home->pieces, cut_chain(*largest, kMostChildren - taken));
+    const bool is_update = other_count > 1 && !update_title(tree_, *largest).empty();
+    append(home->pieces, is_update ? Ids{section(*largest)} : cut_chain(*largest, kMostChildren - taken));
     home->parts.erase(largest);
   }
 
@@ -221,14 +305,15 @@ class Grouper {
     size_t room = kMostChildren;
     size_t loose_count = 0;
     for (const Level& level : levels) {
-      room -= level.pieces.size();
+      room -= std::min(room, level.pieces.size());
       loose_count += level.others.size();
       for (const Ids& part : level.parts) loose_count += part.size();
     }
     std::vector<Ids*> crowds;
     for (Level& level : levels) {
       for (const Ids& part : level.parts)
-        append(level.others, loose_count <= room ? in_dataflow_order(part) : Ids{section(part)});
+        append(level.others, loose_count <= room && update_title(tree_, part).empty() ? flow_.in_dataflow_order(part)
+                                                                                      : Ids{section(part)});
       if (!level.others.empty()) crowds.push_back(&level.others);
     }
     // The smaller crowds go first, and leave to the larger the room that they do not need.
@@ -245,25 +330,18 @@ class Grouper {
     return in_ranges(std::move(pieces), kMostChildren);
   }
 
-  Ids in_dataflow_order(const Ids& members) {
-    Ids chain = dataflow_order(static_cast<int32_t>(members.size()), flow_.order_among(members));
-    for (Id& member : chain) member = members[member];
-    return chain;
-  }
-
-  /// At most `room` pieces for one connected component.
+  /// At most `room` pieces for one connected component, unless its group can be drawn whole.
   Ids cut_chain(const Ids& members, size_t room) {
-    Ids chain = in_dataflow_order(members);
+    Ids chain = flow_.in_dataflow_order(members);
     if (chain.size() <= room) return chain;
     const auto count = static_cast<int32_t>(chain.size());
-    std::vector<uint64_t> kinds;
-    for (const Id member : chain) kinds.push_back(flow_.kinds[member]);
-    const std::vector<int32_t> widths = cut_widths(count, flow_.arcs_among(chain, flow_.users));
+    const std::vector<int32_t> widths = widths_in(chain);
     std::vector<int32_t> cuts = natural_cuts(chain, widths);
-    if (const auto repetition = find_repetition(kinds, widths); repetition && !ends_at_names(chain, cuts))
+    if (const auto repetition = repetition_in(chain, widths); repetition && !ends_at_names(chain, cuts))
       return in_ranges(cut_into_steps(chain, *repetition), room);
 
     const bool is_natural = !cuts.empty();
+    if (!is_natural && is_drawable_) return chain;
     if (!is_natural) {
       // Among equally narrow places, cut where the names change most.
       constexpr int64_t kCostPerValue = 8;
@@ -283,7 +361,8 @@ class Grouper {
         ++block_count;
         label = shared_prefix(tree_, piece);
         if (label.empty()) label = closing_name(tree_, piece);
-        if (label.empty()) label = unit_noun(tree_, piece, true) + " " + with_commas(block_count);
+        if (label.empty())
+          label = with_content(tree_, unit_noun(tree_, piece, true) + " " + with_commas(block_count), piece);
       }
       pieces.push_back(section(piece, std::move(label)));
     }
@@ -303,7 +382,8 @@ class Grouper {
   Ids cut_into_steps(Span chain, const Repetition& repetition) {
     constexpr size_t kMostLooseAtEnds = 6;
     const auto end_piece = [&](Span members) {
-      return members.size() <= kMostLooseAtEnds ? Ids(members.begin(), members.end()) : Ids{section(members)};
+      return is_drawable_ || members.size() <= kMostLooseAtEnds ? Ids(members.begin(), members.end())
+                                                                : Ids{section(members)};
     };
     std::vector<Ids> steps(repetition.count);
     for (int32_t step = 0; step < repetition.count; ++step) {
@@ -336,22 +416,30 @@ class Grouper {
   DraftTree& tree_;
   SiblingFlow& flow_;
   const std::vector<bool>& landmarks_;
+  const std::vector<bool>& ends_;
   Ids pending_;
+  bool is_drawable_ = false;  ///< Whether the group at hand is small enough to need no cut.
 };
 
 }  // namespace
 
-void group_by_dataflow(DraftTree& tree) {
+void group_by_dataflow(DraftTree& tree, std::span<const Terminal> terminals) {
   move_helpers_into_scopes(tree);
   SiblingFlow flow(tree);
   if (split_reentered_groups(tree, flow)) flow = SiblingFlow(tree);
   std::vector<bool> landmarks = find_landmarks(tree, flow);
-  for (const NamePart part : {NamePart::kBlock, NamePart::kStage}) {
-    if (!group_by_names(tree, flow, landmarks, part)) continue;
+  std::vector<bool> ends = find_ends(tree, terminals);
+  std::vector<bool> outsiders = landmarks;
+  for (Id id = 0; id < tree.size(); ++id) outsiders[id] = landmarks[id] || ends[id];
+  const auto catch_up = [&] {
     flow = SiblingFlow(tree);
-    landmarks.resize(tree.size());
+    for (std::vector<bool>* flags : {&landmarks, &ends, &outsiders}) flags->resize(tree.size());
+  };
+  for (const NamePart part : {NamePart::kBlock, NamePart::kStage}) {
+    if (group_by_names(tree, flow, outsiders, part)) catch_up();
   }
-  Grouper(tree, flow, landmarks).run();
+  if (group_by_branches(tree, flow, outsiders)) catch_up();
+  Grouper(tree, flow, landmarks, ends).run();
 }
 
 }  // namespace tracescope::inline viz

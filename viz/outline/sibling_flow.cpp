@@ -25,8 +25,7 @@ bool is_flow(const DraftTree& tree, const FlatGraph::Edge& edge) {
   return !edge.is_control() && !tree.folding.is_folded(edge.from);
 }
 
-Role part_around(const DraftTree& tree, OpId op) {
-  Id id = tree.draft_of(op);
+Role part_around(const DraftTree& tree, Id id) {
   while (id > 0 && !tree[id].part) id = tree[id].parent;
   return tree[id].part.value_or(Role::kModel);
 }
@@ -64,8 +63,8 @@ Id scope_served_by(const DraftTree& tree, Id helper) {
 
 bool orders_boxes(const DraftTree& tree, const FlatGraph::Edge& edge) {
   if (tree.facts != nullptr) {
-    const Role from = part_around(tree, edge.from);
-    const Role to = part_around(tree, edge.to);
+    const Role from = part_around(tree, tree.draft_of(edge.from));
+    const Role to = part_around(tree, tree.draft_of(edge.to));
     if (from != to && (edge.is_control() || std::max(from, to) == Role::kBookkeeping)) return false;
   }
   if (edge.is_control()) return tree.folding.has_box(edge.from) && tree.folding.has_box(edge.to);
@@ -131,6 +130,28 @@ std::vector<Arc> SiblingFlow::order_among(std::span<const Id> members) {
   std::vector<Arc> arcs = arcs_among(members, users);
   std::ranges::copy(arcs_among(members, waiters), std::back_inserter(arcs));
   return arcs;
+}
+
+std::vector<Id> SiblingFlow::in_dataflow_order(std::span<const Id> members) {
+  std::vector<Id> chain = dataflow_order(static_cast<int32_t>(members.size()), order_among(members));
+  for (Id& member : chain) member = members[member];
+  return chain;
+}
+
+bool holds_layers(const DraftTree& tree, Id group) {
+  return tree.facts != nullptr && part_around(tree, group) == Role::kModel;
+}
+
+Id add_nested_group(DraftTree& tree, Id parent, ItemKind kind, std::string label, std::vector<Id> members) {
+  const Id group = tree.add_group(kind, std::move(label), members);
+  tree[group].depth = tree[parent].depth + 1;
+  while (!members.empty()) {
+    DraftTree::Draft& draft = tree[members.back()];
+    members.pop_back();
+    ++draft.depth;
+    members.insert(members.end(), draft.children.begin(), draft.children.end());
+  }
+  return group;
 }
 
 void move_helpers_into_scopes(DraftTree& tree) {

@@ -22,6 +22,7 @@ class SiblingFlow {
   std::vector<Arc> arcs_among(std::span<const DraftTree::Id> members, const Links& links);
   /// Those of `users` and `waiters` together.
   std::vector<Arc> order_among(std::span<const DraftTree::Id> members);
+  std::vector<DraftTree::Id> in_dataflow_order(std::span<const DraftTree::Id> members);
 
   /// The siblings that use its results, without repeats.
   Links users;
@@ -39,6 +40,13 @@ class SiblingFlow {
  private:
   std::vector<int32_t> positions_;
 };
+
+/// Whether the group is, or lies in, a model's forward pass.
+bool holds_layers(const DraftTree& tree, DraftTree::Id group);
+
+/// A group around some children of `parent`, with the depths right. The caller makes it a child of `parent`.
+DraftTree::Id add_nested_group(DraftTree& tree, DraftTree::Id parent, ItemKind kind, std::string label,
+                               std::vector<DraftTree::Id> members);
 
 /// Moves each op that takes all its inputs from one sibling scope and feeds back into it to where it is used there,
 /// if its scope has a crowd of such ops.

@@ -11,6 +11,9 @@ namespace {
 // or the largest layer of a model would open.
 constexpr double kLoneWrapperShare = 0.4;
 constexpr double kWrapperShare = 0.98;
+// A model's backbone opens beside a head of so few boxes, which would be a picture of nothing.
+constexpr double kBackboneShare = 0.75;
+constexpr size_t kMostBoxesWithBackbone = 3;
 constexpr size_t kMostWrapperSiblings = 16;
 
 /// In a model's first picture, parts and layers are the subject. A layer opens only if it is too large to be one.
@@ -26,7 +29,10 @@ bool is_subject(const Outline& outline, ItemId id) {
 }
 
 ItemId wrapper_inside(const Outline& outline, ItemId group) {
-  const std::vector<ItemId> children = outline.children(group);
+  std::vector<ItemId> children = outline.children(group);
+  std::erase_if(children, [&](ItemId id) {
+    return !outline.item(id).is_group() && outline.terminal_at(outline.item(id).op) != nullptr;
+  });
   if (children.empty() || (children.size() > kMostWrapperSiblings && outline.item(group).kind != ItemKind::kRepeat))
     return kNoItem;
   if (outline.item(group).kind == ItemKind::kRepeat)
@@ -35,6 +41,7 @@ ItemId wrapper_inside(const Outline& outline, ItemId group) {
   // Chips and a call's parameters take no room, so weigh the boxes that hold stored ops.
   int64_t total = 0;
   int group_count = 0;
+  size_t box_count = 0;
   ItemId largest = kNoItem;
   const auto weight = [&](ItemId id) -> int64_t {
     return outline.item(id).is_group() ? outline.item(id).op_count : std::min(outline.item(id).op_count, 1);
@@ -43,12 +50,15 @@ ItemId wrapper_inside(const Outline& outline, ItemId group) {
   for (const ItemId child : children) {
     if (stands_aside(child)) continue;
     total += weight(child);
+    ++box_count;
     if (!outline.item(child).is_group()) continue;
     ++group_count;
     if (largest == kNoItem || weight(child) > weight(largest)) largest = child;
   }
   if (largest == kNoItem || is_subject(outline, largest)) return kNoItem;
-  const double needed_share = group_count == 1 ? kLoneWrapperShare : kWrapperShare;
+  const bool is_backbone =
+      outline.draws_model() && !outline.facts().is_training() && box_count <= kMostBoxesWithBackbone;
+  const double needed_share = group_count == 1 ? kLoneWrapperShare : is_backbone ? kBackboneShare : kWrapperShare;
   return static_cast<double>(weight(largest)) >= needed_share * static_cast<double>(total) ? largest : kNoItem;
 }
 

@@ -39,6 +39,28 @@ struct LayerChain {
   }
 };
 
+/// A model whose ops have neither scopes nor telling names.
+struct FlatModel {
+  std::string text = node("x", "Placeholder");
+  int count = 0;
+
+  std::string add(const std::string& op, const std::vector<std::string>& inputs) {
+    std::string name = fmt::format("n_{}", ++count);
+    text += node(name, op, inputs);
+    return name;
+  }
+  std::string conv(const std::string& input) {
+    const std::string kernel = add("VarHandleOp", {});
+    return add("Conv2D", {input, add("ReadVariableOp", {kernel})});
+  }
+  std::string block(const std::string& input, const std::string& join) {
+    return add("Relu", {add(join, {conv(add("Relu", {conv(input)})), input})});
+  }
+  std::shared_ptr<const Outline> outline(const std::string& last) const {
+    return outline_from_text(text + node("y", "Identity", {last}));
+  }
+};
+
 /// Scopes that take turns, calls, branches, hubs, named blocks and control edges, but no cycle.
 std::string graph_without_cycle(std::mt19937& random, int op_count) {
   const auto below = [&](size_t limit) { return random() % limit; };
@@ -105,12 +127,13 @@ size_t count_items_behind_cycles(const Outline& outline) {
 
 void check_children_are_few_and_distinct(const Outline& outline, ItemId group) {
   const std::vector<ItemId> children = outline.children(group);
-  REQUIRE(children.size() <= kMostChildren);
+  REQUIRE(children.size() <= kMostPlainBoxes);
   std::multiset<std::string> labels;
   for (const ItemId child : children) labels.insert(outline.item(child).label);
   for (const ItemId child : children) {
     if (!is_invented(outline.item(child).kind)) continue;
     REQUIRE(!outline.item(child).label.empty());
+    REQUIRE(!outline.item(child).label.starts_with("part "));
     REQUIRE(labels.count(outline.item(child).label) == 1);
   }
 }
@@ -229,6 +252,32 @@ TEST_CASE("a long chain is cut between its residual blocks") {
   CHECK(child_labels(*outline, kRootItem) == "x|stage1|stage2|stage3|stage4|stage5|stage6|stage7|stage8|stage9");
   CHECK(child_labels(*outline, group_named(*outline, "stage5")) ==
         "stage5_conv0x|stage5_conv1x|stage5_conv2x|stage5_sum|stage5_out");
+}
+
+TEST_CASE("a model without names is drawn as its real blocks, between its input and its output") {
+  FlatModel model;
+  std::string last = "x";
+  for (int index = 0; index < 10; ++index) last = model.block(last, "AddV2");
+  last = model.block(model.block(last, "Mul"), "AddV2");
+  const auto outline = model.outline(last);
+  CHECK(child_labels(*outline, kRootItem) == "x|10 × residual block|branching block 1: Conv|residual block 11: Conv|y");
+}
+
+TEST_CASE("a chain of layers that can be drawn is not cut") {
+  FlatModel model;
+  std::string last = "x";
+  for (int index = 0; index < 100; ++index) last = model.add("Relu", {model.conv(last)});
+  CHECK(model.outline(last)->children(kRootItem).size() == 202);
+}
+
+TEST_CASE("a model that is too large to draw keeps its input and output outside the sections") {
+  FlatModel model;
+  std::string last = "x";
+  for (int index = 0; index < 400; ++index) last = model.add("Relu", {model.conv(last)});
+  const std::string labels = child_labels(*model.outline(last), kRootItem);
+  CHECK(labels.size() < 100);
+  CHECK(labels.starts_with("x|"));
+  CHECK(labels.ends_with("|y"));
 }
 
 TEST_CASE("an unrolled loop reads as one repeated step") {

@@ -41,7 +41,7 @@ void check_boxes_nest_without_overlap(const Scene& scene) {
       }
     }
     if (scene.outline->simplifications().group)
-      REQUIRE(children <= kMostChildren + (scene.outline->has_focus() ? 1 : 0));
+      REQUIRE(children <= kMostPlainBoxes + (scene.outline->has_focus() ? 1 : 0));
   }
 }
 
