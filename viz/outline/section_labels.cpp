@@ -133,9 +133,14 @@ void settle_section_labels(DraftTree& tree, Id group, Id first_section) {
 std::vector<OpClass> classes_in(const DraftTree& tree, std::span<const Id> members) {
   std::vector<OpId> ops;
   add_ops(tree, members, ops);
+  const auto is_weight = [&](const FlatGraph::Edge& edge) {
+    return !edge.is_control() && tree.folding.is_folded(edge.from);
+  };
   std::vector<OpClass> classes;
   for (const OpId op : ops) {
-    const OpClass op_class = tree.flat.traits(op).op_class;
+    OpClass op_class = tree.flat.traits(op).op_class;
+    if (op_class == OpClass::kMatMul && std::ranges::any_of(tree.flat.inputs(op), is_weight))
+      op_class = OpClass::kDense;
     if (std::ranges::count(classes, op_class) == 0) classes.push_back(op_class);
   }
   return classes;

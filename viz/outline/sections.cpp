@@ -63,7 +63,9 @@ std::vector<bool> find_ends(const DraftTree& tree, std::span<const Terminal> ter
     if (std::ranges::count(terminals, is_output, &Terminal::is_output) > kMostLooseEnds / 2) continue;
     for (const Terminal& terminal : terminals) {
       const Id id = tree.draft_of(terminal.op);
-      if (terminal.is_output == is_output && tree[id].kind == ItemKind::kOp) ends[id] = true;
+      // What an optimiser leaves unused is no output of the model.
+      if (terminal.is_output == is_output && tree[id].kind == ItemKind::kOp && (!is_output || holds_layers(tree, id)))
+        ends[id] = true;
     }
   }
   return ends;
