@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "engine/analysis/conventions.h"
+#include "engine/analysis/optimizer_slots.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 #include "formats/trace/model_notes.h"
@@ -180,6 +181,7 @@ void settle_weights(const FlatGraph& flat, const std::vector<Role>& roles, const
   mark_replicas_copies(flat, weights);
   if (notes != nullptr) mark_trainable_as_noted(flat, *notes, weights);
   mark_trainable_as_updated(flat, roles, weights);
+  name_optimizer_slots(flat, roles, weights);
 }
 
 }  // namespace tracescope::inline engine

@@ -6,7 +6,7 @@ import onnx_format as onnx
 import pytest
 from conftest import MODELS, PROGRAM
 from window_driver import Window
-from wire_format import FLOAT, field, node
+from wire_format import FLOAT, field, node, shape
 
 INPUT = node("x", "Placeholder", dtype=FLOAT)
 SAVED = MODELS / "saved_training_step/model"
@@ -33,6 +33,28 @@ def test_a_saved_model_tells_who_made_it(info):
     assert (properties["format version"], properties["tags"]) == ("1", "serve")
     assert properties["producer"].startswith("TensorFlow 2.") and f"producer: {properties['producer']}" in text
     assert report["warnings"] == [] and "Warnings" not in text
+
+
+def test_captured_state_of_an_optimiser_is_named_after_its_weight(info):
+    def captured(scope, *sizes):
+        read, shapes = f"{scope}/ReadVariableOp", field(1, field(7, shape(*sizes)))
+        handle = node(f"{read}/resource", "Placeholder", dtype=field(6, 20))
+        return handle + node(read, "ReadVariableOp", f"{read}/resource", dtype=FLOAT, _output_shapes=shapes)
+
+    gradient = "gradient_tape/head/MatMul"
+    step = INPUT + captured("head", 2, 2) + node("head/MatMul", "MatMul", "x", "head/ReadVariableOp")
+    step += node("head/Relu", "Relu", "head/MatMul") + node("Square", "Square", "head/Relu")
+    step += node("gradient_tape/head/ReluGrad", "ReluGrad", "head/Relu", "head/Relu")
+    step += node(gradient, "MatMul", "x", "gradient_tape/head/ReluGrad")
+    for scope in ("adam/Sub_2", "adam/Sub_3"):
+        step += captured(scope, 2, 2) + node(scope, "Sub", gradient, f"{scope}/ReadVariableOp")
+        step += node(f"{scope}_update", "AssignAddVariableOp", f"{scope}/ReadVariableOp/resource", scope)
+        step += node(f"{scope}_new", "ReadVariableOp", f"{scope}/ReadVariableOp/resource", f"^{scope}_update")
+    step += captured("adam/Cast") + node("adam/Mul", "Mul", "adam/Sub_2_new", "adam/Cast/ReadVariableOp")
+    step += node("adam/Sqrt", "Sqrt", "adam/Sub_3_new") + node("adam/div", "RealDiv", "adam/Mul", "adam/Sqrt")
+    step += node("adam/update", "AssignSubVariableOp", "head/ReadVariableOp/resource", "adam/div")
+    names = [variable["name"] for variable in info(step)[1]["variables"]]
+    assert sorted(names) == ["adam/Cast", "head", "head momentum", "head velocity"]
 
 
 def test_a_graph_def_tells_its_version_only_if_it_has_one(info):
