@@ -38,6 +38,15 @@ def op(kind, inputs, outputs, name="", domain="", overload="", **attributes):
     )
 
 
+def in_modules(node, *modules):
+    """With the notes of PyTorch's newer exporter. Each module is a name and a class."""
+    names, classes = zip(("", "Net"), *modules, ("op", "aten.op.default"))
+    notes = {"name_scopes": names, "class_hierarchy": classes}
+    return node + b"".join(
+        field(9, field(1, f"pkg.torch.onnx.{key}"), field(2, str(list(items)))) for key, items in notes.items()
+    )
+
+
 def graph(ops, inputs, outputs, stored=(), declared=()):
     lists = ((1, ops), (5, stored), (11, inputs), (12, [field(1, name) for name in outputs]), (13, declared))
     return b"".join(field(number, item) for number, items in lists for item in items)

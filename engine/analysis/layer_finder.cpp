@@ -33,6 +33,7 @@ struct Scope {
   int64_t products = 0;
   bool has_softmax = false;
   bool reverses = false;
+  bool fills_kernel = false;  ///< A file without its weights has ops that make stand-ins for them.
   int64_t work_count = 0;
   int64_t weight_uses = 0;
   WeightId main_weight = kNoWeight;
@@ -66,6 +67,7 @@ class LayerFinder {
       parent.work_count += scopes_[id].work_count;
       parent.products += scopes_[id].products;
       parent.has_softmax |= scopes_[id].has_softmax;
+      parent.fills_kernel |= scopes_[id].fills_kernel;
       parent.reverses |= scopes_[id].reverses;
       parent.weight_uses += scopes_[id].weight_uses;
       parent.main_weight = larger(parent.main_weight, scopes_[id].main_weight);
@@ -79,6 +81,7 @@ class LayerFinder {
   }
 
  private:
+  bool is_converted() const { return flat_.module().is_translated() && flat_.module().dialect() != Dialect::kKeras; }
   bool is_weight(OpId op) const { return weights_.of_op[op] != kNoWeight; }
 
   /// A scope's largest weight tells it from others, whatever the order of its ops, though it may share a small one.
@@ -136,6 +139,10 @@ class LayerFinder {
     if (multiplies(traits.op_class)) {
       ++scope.own_products;
       ++scope.products;
+      scope.fills_kernel |=
+          is_converted() && std::ranges::any_of(flat_.inputs(op), [&](const FlatGraph::Edge& edge) {
+            return flat_.traits(edge.from).op_class == OpClass::kConstant && !flat_.traits(edge.from).is_constant;
+          });
     } else if (traits.op_class == OpClass::kActivation || traits.op_class == OpClass::kReshape) {
       const Primitive primitive = primitive_of(flat_, op);
       scope.has_softmax |= primitive == Primitive::kSoftmax;
@@ -204,17 +211,19 @@ class LayerFinder {
     std::set<WeightId> seen;
     std::vector<const Scope*> weighted;
     int working_count = 0;
+    int filled_count = 0;
     for (const int32_t id : scope.children) {
       const Scope& child = scopes_[id];
       if (child.work_count == 0 || is_library_scope(child)) continue;
       ++working_count;
+      filled_count += child.weight_uses == 0 && child.fills_kernel;
       if (child.weight_uses > 0 && seen.insert(child.main_weight).second) weighted.push_back(&child);
     }
     if (is_attention(scope, weighted) || is_bidirectional(scope, weighted)) return Contents::kNoLayers;
-    if (weighted.size() >= 2) return Contents::kSeveralLayers;
+    if (std::ssize(weighted) + filled_count >= 2) return Contents::kSeveralLayers;
     if (scope.has_own_loop) return Contents::kNoLayers;
     // A converter may give the convolutions of several layers one name.
-    if (scope.has_rival_kernels && flat_.module().dialect() == Dialect::kTfLite) return Contents::kSeveralLayers;
+    if (scope.has_rival_kernels && is_converted()) return Contents::kSeveralLayers;
     if (weighted.empty())
       return is_alone && scope.weight_uses == 0 && working_count > 0 ? Contents::kOneLayer : Contents::kNoLayers;
     // Whatever work a scope does beside a backbone, the backbone's layers are not one layer.
@@ -248,8 +257,9 @@ class LayerFinder {
           holds_all && (outer == nullptr || (outer->is_wrapper && working_children[scope.parent] == 1));
       Layer layer{scope.name(), scope.full_name, scope.instance, parent.layer};
       layer.note = note_for(scope);
-      layer.is_model =
-          layer.note != nullptr ? layer.note->is_model : contents_of(scope, is_alone) != Contents::kNoLayers;
+      // PyTorch has modules inside what is one layer elsewhere, such as attention.
+      const bool is_told = layer.note != nullptr && flat_.module().dialect() != Dialect::kOnnx;
+      layer.is_model = is_told ? layer.note->is_model : contents_of(scope, is_alone) != Contents::kNoLayers;
       layer.is_wrapper = layer.is_model && is_alone && flat_.module().dialect() != Dialect::kKeras;
       scope.layer = static_cast<LayerId>(found_.all.size());
       found_.all.push_back(std::move(layer));
@@ -284,7 +294,6 @@ class LayerFinder {
 
   void name_layers() {
     found_.has_added_counters = are_counters_added();
-    const bool is_converted = flat_.module().is_translated() && flat_.module().dialect() != Dialect::kKeras;
     std::map<std::tuple<LayerId, std::string_view, WeightId>, LayerId> first_calls;
     for (LayerId id = 0; id < std::ssize(found_.all); ++id) {
       Layer& layer = found_.all[id];
@@ -297,7 +306,7 @@ class LayerFinder {
       const LayerId earlier_parent = layer.parent == kNoLayer ? kNoLayer : found_.all[layer.parent].same_as;
       // A converted model keeps the counter that tells one call from another, so there the kernel must decide.
       const bool has_counter =
-          is_converted && main_weights_[id] != kNoWeight && weights_.all[main_weights_[id]].type.shape.rank() >= 2;
+          is_converted() && main_weights_[id] != kNoWeight && weights_.all[main_weights_[id]].type.shape.rank() >= 2;
       const std::tuple key(earlier_parent != kNoLayer ? earlier_parent : layer.parent,
                            has_counter ? without_last_counter(layer.name) : layer.name, main_weights_[id]);
       if (const LayerId first = first_calls.try_emplace(key, id).first->second; first != id) layer.same_as = first;

@@ -99,6 +99,10 @@ class MeaningReader {
       if (prepared != kNoWeight) index_of(prepared);
       return;
     }
+    if (op != output_ && flat_.module().is_translated() && traits.op_class == OpClass::kConstant) {
+      fills_ = true;
+      return;
+    }
     Step step{op, primitive_of(flat_, op), facts_.meaning(op)};
     const size_t known_uses = uses_.size();
     const auto inputs = flat_.inputs(op);
@@ -241,7 +245,7 @@ class MeaningReader {
       meaning.units = pointwise->meaning.units;
       meaning.activation = pointwise->meaning.activation;
     } else if (meaning.op_class > OpClass::kRecurrent && !read_recurrence(kernels)) {
-      found_.is_plain = kernels.size() == 1 && count(meaning.op_class) == 1;
+      found_.is_plain = (kernels.size() == 1 || (kernels.empty() && fills_)) && count(meaning.op_class) == 1;
     }
     if (const Step* spread = find(Primitive::kSpaceToBatch))
       meaning.dilations = integer_argument(flat_, spread->op, "");
@@ -353,6 +357,7 @@ class MeaningReader {
   std::vector<Use> uses_;
   std::unordered_map<WeightId, size_t> indexes_;
   bool loops_ = false;
+  bool fills_ = false;  ///< An op makes a constant, which may stand in for a kernel.
   LayerMeaning found_;
 };
 

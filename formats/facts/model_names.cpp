@@ -8,6 +8,7 @@
 
 #include "formats/facts/graph_interface.h"
 #include "formats/facts/layer_graph.h"
+#include "formats/graph/converted_names.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
 #include "formats/system/error.h"
@@ -123,6 +124,7 @@ const ModelNames::Index& ModelNames::inner_names() const {
   for (OpId op = 0; op < flat_.size(); ++op) {
     for (int32_t port = 0; const std::string& name : tensor_names(flat_, op))
       add({NameKind::kTensor, name, op, port++});
+    add({NameKind::kOp, own_name(flat_, op), op});
     if (!flat_.is_plain_call(op)) continue;
     const std::string_view function = flat_.bodies(op)[0].graph->name();
     add({NameKind::kCall, std::string(function), op});

@@ -7,9 +7,11 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "formats/graph/converted_names.h"
 #include "formats/graph/ops/onnx_rules.h"
 #include "formats/graph/scope_names.h"
 #include "formats/onnx/onnx_messages.h"
+#include "formats/onnx/onnx_names.h"
 #include "formats/onnx/onnx_uses.h"
 #include "formats/reader/graph_draft.h"
 #include "formats/system/error.h"
@@ -67,9 +69,12 @@ class OnnxReader {
     const OnnxGraph graph = OnnxGraph::read_graph(model.graph);
     OnnxScope scope{GraphDraft(translation_)};
     add_inputs(graph, scope);
-    add_body(graph, scope);
+    OnnxNames names = name_onnx_nodes(graph);
+    add_body(graph, scope, names.of_node);
     if (translation_.node_count == 0) throw FormatError("its graph is empty");
-    scope.draft.finish_graph("main");
+    auto notes = std::make_shared<ModelNotes>();
+    notes->layers = std::move(names.layers);
+    scope.draft.finish_graph("main").notes = std::move(notes);
     if (!missing_.empty()) {
       translation_.file.warnings.push_back(fmt::format("it reads {} that nothing before makes, such as '{}'",
                                                        counted(std::ssize(missing_), "value"), printable(missing_[0])));
@@ -106,7 +111,8 @@ class OnnxReader {
     return found->second;
   }
 
-  void add_body(const OnnxGraph& graph, OnnxScope& scope) {
+  /// `new_names` are as in OnnxNames.
+  void add_body(const OnnxGraph& graph, OnnxScope& scope, const std::vector<std::string>& new_names = {}) {
     for (const auto* values : {&graph.declared, &graph.outputs}) {
       for (const OnnxValue& value : *values) {
         if (value.type != TensorType()) scope.declared[value.name] = &value;
@@ -133,12 +139,12 @@ class OnnxReader {
     for (const std::string_view tensor : graph.initializers)
       add_stored(onnx_tensor_name(tensor), onnx_tensor_name(tensor), {});
     for (const OnnxValue& sparse : graph.sparse_initializers) add_stored(sparse.name, sparse.name, {});
-    for (const OnnxNode& node : graph.nodes) {
+    for (size_t index = 0; index < graph.nodes.size(); ++index) {
+      const OnnxNode& node = graph.nodes[index];
       if (node.op == "Constant" && node.outputs.size() == 1 && stored.contains(node.outputs[0]))
-        add_stored(node.outputs[0], node.name.empty() ? node.outputs[0] : node.name,
-                   Attrs().set(kOwnOpAttr, std::string(node.op)));
+        add_stored(node.outputs[0], own_onnx_name(node), Attrs().set(kOwnOpAttr, std::string(node.op)));
       else
-        add_node(node, scope);
+        add_node(node, index < new_names.size() ? new_names[index] : std::string_view(), scope);
     }
     for (const OnnxValue& output : graph.outputs) {
       const Endpoint value = value_of(output.name, scope);
@@ -257,7 +263,7 @@ class OnnxReader {
     return types;
   }
 
-  void add_node(const OnnxNode& node, OnnxScope& scope) {
+  void add_node(const OnnxNode& node, std::string_view new_name, OnnxScope& scope) {
     const std::vector<OnnxAttribute> attributes = attributes_of(node, scope);
     std::vector<Endpoint> inputs;
     Dims absent;
@@ -279,7 +285,8 @@ class OnnxReader {
     if (!is_call && !is_standard_domain(node.domain)) attrs.set(kCustomAttr, true);
     std::erase_if(inputs, [](Endpoint input) { return input.node == kNoNode; });
     std::vector<TensorType> outputs = declared_outputs(node, scope, attrs);
-    const std::string_view name = node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name;
+    if (!new_name.empty() && !node.name.empty()) attrs.set(kOwnNameAttr, std::string(node.name));
+    const std::string_view name = new_name.empty() ? own_onnx_name(node) : new_name;
     const NodeId id =
         scope.draft.add_op(name, onnx_op_type(node, is_call), std::move(inputs), std::move(outputs), std::move(attrs));
     for (int32_t port = 0; port < std::ssize(node.outputs); ++port) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "formats/graph/converted_names.h"
 #include "formats/graph/ops/op_context.h"
 #include "formats/graph/ops/op_table.h"
 #include "formats/graph/scope_names.h"
@@ -29,25 +30,12 @@ enum LiteKey { kLiteKeyName, kLiteKeyTensor };
 /// More bytes than this are no mere settings of a custom op, and no text to show.
 constexpr size_t kLongestSettings = 1024;
 
-/// The converter joins the names of all the ops that it fused, and the one that multiplies tells the layer best.
-/// A constant that layers share brings in the name of another layer's product, but no other name from that layer.
+/// Of the ops that were fused into one, the one that multiplies tells the layer best.
 std::string_view lite_node_name(std::string_view tensor_name, std::string_view op = "") {
-  const auto parts = split(tensor_name, ';');
-  std::string_view chosen = parts.empty() ? "" : parts[0];
   std::string_view work = op.find("CONV") != std::string_view::npos ? "conv" : "";
   if (op == "DEPTHWISE_CONV_2D") work = "depthwise";
   if (op == "FULLY_CONNECTED") work = "matmul";
-  std::map<std::string_view, int> names_in_scope;
-  for (const std::string_view part : parts) {
-    if (!work.empty()) ++names_in_scope[scope_part(part)];
-  }
-  int most = 0;
-  for (const std::string_view part : parts) {
-    if (work.empty() || !lowercased(leaf_part(part)).starts_with(work) || names_in_scope[scope_part(part)] < most)
-      continue;
-    most = names_in_scope[scope_part(part)];
-    chosen = part;
-  }
+  const std::string_view chosen = fused_op_name(tensor_name, work);
   return chosen.ends_with(":0") ? chosen.substr(0, chosen.size() - 2) : chosen;
 }
 

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from onnx_format import function, graph, model, op, tensor, value
+from onnx_format import function, graph, in_modules, model, op, tensor, value
 from wire_format import field
 
 
@@ -146,3 +146,63 @@ def test_a_loop_whose_limit_was_the_old_length_has_no_cost_at_another(report):
     content = model(graph([loop], [value("x", 5, 2, 4)], ["all"], [ones("w", 4, 4), tensor("count", 5)]))
     assert report(content, "summary", "--shape", "5x3x4")["multiply_adds"] == 5 * 48
     assert report(content, "summary", "--shape", "9x2x4")["multiply_adds"] is None
+
+
+def layer_types(report, ops, stored):
+    content = model(graph(ops, [value("x", 1, 2, 4, 4)], ["y"], stored))
+    return [(layer["name"], layer["type"]) for layer in report(content, "summary")["layers"]]
+
+
+def test_noted_modules_are_layers_and_nodes_keep_their_names(tracescope, report, tmp_path):
+    block = [("body", "torch.nn.Sequential"), ("body.0", "my.Block")]
+    relu = ("body.0.relu", "torch.nn.ReLU")
+    ops = [
+        in_modules(op("Conv", "x,stem.weight", "a", "node_Conv_9"), ("norm", "torch.nn.BatchNorm2d")),
+        in_modules(op("Conv", "a,v", "b", "node_conv2d"), *block, ("body.0.one", "torch.nn.Conv2d")),
+        in_modules(op("Relu", "b", "c", "node_relu"), *block, relu),
+        op("Neg", "c", "d", "node_Neg_4"),
+        in_modules(op("Conv", "d,w", "e", "node_conv2d_1"), *block, ("body.0.two", "torch.nn.Conv2d")),
+        in_modules(op("Relu", "e", "y", "node_relu_1"), *block, relu),
+    ]
+    assert layer_types(report, ops, [ones(name, 2, 2, 1, 1) for name in ("stem.weight", "v", "w")]) == [
+        ("stem", "Conv"),
+        ("body/body.0/one", "Conv2d"),
+        ("body/body.0/relu", "ReLU"),
+        ("body/body.0/Neg", "Neg"),
+        ("body/body.0/two", "Conv2d"),
+        ("body/body.0/relu_1", "ReLU"),
+    ]
+    for name in ("node_conv2d_1", "body/body.0/two"):
+        tracescope("export", "m.onnx", "-o", "out.dot", "--scope", name)
+        assert "two" in (tmp_path / "out.dot").read_text()
+
+
+def test_numbered_nodes_are_named_after_their_weights(report):
+    ops = [
+        op("ConstantOfShape", "sizes", "first_w_0"),
+        op("Conv", "x,first_w_0", "1"),
+        op("Conv", "1,net.0.weight", "2"),
+        op("Relu", "2", "3"),
+        op("Conv", "3,net.2.weight", "4"),
+        op("Conv", "4,last.weight", "5"),
+        op("Add", "5,x", "y", "n7"),
+    ]
+    stored = [
+        tensor("sizes", [2, 2, 1, 1]),
+        *(ones(f"{name}.weight", 2, 2, 1, 1) for name in ("net.0", "net.2", "last")),
+    ]
+    names = ["first", "net/net.0", "net/Relu", "net/net.2", "last", "Add_7"]
+    assert layer_types(report, ops, stored) == list(zip(names, ["Conv", "Conv", "Relu", "Conv", "Conv", "Add"]))
+
+
+def test_a_block_whose_weights_are_filled_in_has_its_layers_and_its_end(report):
+    ops = [op("ConstantOfShape", "sizes", f"fire/{name}_w_0") for name in ("left", "right")]
+    ops += [op("Conv", "x,fire/left_w_0", "1"), op("Conv", "x,fire/right_w_0", "2"), op("Concat", "1,2", "3", axis=1)]
+    layers = layer_types(report, [*ops, op("Relu", "3", "y", "n4")], [tensor("sizes", [2, 2, 1, 1])])
+    assert [kind for _, kind in layers] == ["Conv", "Conv", "Concat", "Relu"]
+    assert [name.rpartition("/")[2] for name, _ in layers] == ["left", "right", "Concat", "Relu_4"]
+
+
+def test_a_joined_name_is_cut_to_that_of_the_product(report):
+    ops = [op("Conv", "x,v", "a", "act/Relu;one/BiasAdd;one/Conv2D"), op("Conv", "a,w", "y", "two/Conv2D;two/Conv2D")]
+    assert layer_types(report, ops, [ones(name, 2, 2, 1, 1) for name in "vw"]) == [("one", "Conv"), ("two", "Conv")]

@@ -1,6 +1,7 @@
 #include "viz/outline/drawn_names.h"
 
 #include "formats/facts/model_names.h"
+#include "formats/graph/converted_names.h"
 #include "formats/system/text.h"
 
 namespace tracescope::inline viz {
@@ -44,6 +45,8 @@ std::vector<DrawnName> drawn_names(const Outline& outline) {
     for (const std::string& tensor : tensor_names(flat, op)) {
       if (!tensor.empty() && tensor != flat.node(op).name) names.push_back({printable(tensor), "", "tensor", op});
     }
+    if (const std::string own = own_name(flat, op); !own.empty())
+      names.push_back({printable(own), "", printable(flat.node(op).op), op});
   }
   std::erase_if(names, [](const DrawnName& name) { return name.op == kNoOp && name.item == kNoItem; });
   return names;
