@@ -89,6 +89,7 @@ class OnnxNamer {
     bool reads_input = false;
     bool has_data = false;  ///< Its value follows from an input's elements, and not from sizes and weights alone.
     bool is_renamed = false;
+    bool ends_block = false;
     std::optional<std::string> scope;
     std::string leaf;  ///< Empty if its op's type is to serve.
   };
@@ -226,14 +227,17 @@ class OnnxNamer {
       // A second use of the same weights is another call.
       if (!weighted_scopes_.insert(*place.scope).second) place.scope = call_names_.take(*place.scope);
     } else if (op_traits(node.op, Dialect::kOnnx).op_class == OpClass::kActivation && place.sources.size() == 1) {
-      const std::optional<std::string>& before = places_[place.sources[0]].scope;
-      if (before && weighted_scopes_.contains(*before)) place.scope = scope_part(*before);
-    } else if (node.op == "Concat" && place.sources.size() > 1 && !place.reads_input) {
+      const Place& before = places_[place.sources[0]];
+      if (before.ends_block) place.scope = before.scope;
+      if (before.scope && weighted_scopes_.contains(*before.scope)) place.scope = scope_part(*before.scope);
+    } else if (is_one_of(node.op, {"Concat", "Add", "Sum"}) && place.sources.size() > 1 && !place.reads_input) {
       // Branches that all lie in one block end there.
       std::optional<std::string_view> block;
       for (const size_t source : place.sources)
         block = shared_scope(block, places_[source].scope ? std::string_view(*places_[source].scope) : "");
-      if (block && !block->empty() && block->size() <= kLongestModulePath) place.scope = *block;
+      if (!block || block->empty() || block->size() > kLongestModulePath) return;
+      place.scope = *block;
+      place.ends_block = true;
     }
   }
 

@@ -200,7 +200,7 @@ def test_a_block_whose_weights_are_filled_in_has_its_layers_and_its_end(report):
     ops += [op("Conv", "x,fire/left_w_0", "1"), op("Conv", "x,fire/right_w_0", "2"), op("Concat", "1,2", "3", axis=1)]
     layers = layer_types(report, [*ops, op("Relu", "3", "y", "n4")], [tensor("sizes", [2, 2, 1, 1])])
     assert [kind for _, kind in layers] == ["Conv", "Conv", "Concat", "Relu"]
-    assert [name.rpartition("/")[2] for name, _ in layers] == ["left", "right", "Concat", "Relu_4"]
+    assert [name.rpartition("/")[2] for name, _ in layers] == ["left", "right", "Concat", "Relu"]
 
 
 def test_a_joined_name_is_cut_to_that_of_the_product(report):
