@@ -176,9 +176,11 @@ class Grouper {
   Ids in_ranges(Ids pieces, size_t room, const std::string& noun = {}, int64_t first_number = 1) {
     if (is_drawable_ && noun.empty()) return pieces;
     const Ids units = noun.empty() ? Ids() : pieces;
-    const auto name_of = [&](int64_t number) {
-      const std::string& label = tree_[units[number - first_number]].label;
-      return noun == "update" && label.starts_with("update ") ? label.substr(noun.size() + 1) : with_commas(number);
+    const auto title = [&](int64_t first, int64_t last) {
+      const std::string update =
+          noun == "update" ? update_title(tree_, Span(units).subspan(first - first_number, 1)) : "";
+      return update.empty() ? fmt::format("{} {} to {}", noun, with_commas(first), with_commas(last))
+                            : fmt::format("{} and {} more", update, with_commas(last - first));
     };
     const int64_t last_number = first_number + std::ssize(pieces) - 1;
     for (int64_t units_per_piece = 1; pieces.size() > room;) {
@@ -188,8 +190,7 @@ class Grouper {
         const Span run = Span(pieces).subspan(start, std::min(width, std::ssize(pieces) - start));
         const int64_t first = first_number + start * units_per_piece;
         const int64_t last = std::min(first + width * units_per_piece - 1, last_number);
-        ranges.push_back(
-            section(run, noun.empty() ? "" : fmt::format("{} {} to {}", noun, name_of(first), name_of(last))));
+        ranges.push_back(section(run, noun.empty() ? "" : title(first, last)));
       }
       pieces = std::move(ranges);
       units_per_piece *= width;
