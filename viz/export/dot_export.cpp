@@ -80,7 +80,8 @@ class DotWriter {
   void write_node(BoxId id) {
     const Box& box = scene_.boxes[id];
     const Item& item = outline_.item(box.item);
-    ids_[id] = unique_id(item.is_group() ? outline_.path(box.item) + "/" : printable(outline_.flat().path(item.op)));
+    const std::string name = item.is_group() ? outline_.path(box.item) + "/" : printable(outline_.flat().path(item.op));
+    ids_[id] = unique_id(item.output >= 0 ? "output: " + item.label : name);
     std::vector<std::string> lines = {box.title, box.subtitle, box.detail};
     if (box.plumbing_count > 0) lines.push_back("with " + counted(box.plumbing_count, "plumbing op"));
     for (const Chip& chip : box.chips) lines.push_back("∘ " + chip.text);

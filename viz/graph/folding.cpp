@@ -76,7 +76,7 @@ bool is_shown_by_value(const TensorType& type) {
 }
 
 Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled) {
-  Folding folding{std::vector(flat.size(), kNoOp), std::vector<OpId>(flat.size())};
+  Folding folding{std::vector(flat.size(), kNoOp), std::vector<OpId>(flat.size()), std::vector<bool>(flat.size())};
   std::iota(folding.host.begin(), folding.host.end(), 0);
   std::vector<OpId> folded;
   const auto try_fold = [&](OpId op, OpId origin) {

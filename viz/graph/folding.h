@@ -14,6 +14,8 @@ struct Folding {
   std::vector<OpId> origin;
   /// Per op: the op whose box stands for it.
   std::vector<OpId> host;
+  /// Per op: it is folded although it computes, and so counts as plumbing. If it is its own origin, it has no chip.
+  std::vector<bool> is_side_work;
 
   bool has_box(OpId op) const { return host[op] == op; }
   bool is_folded(OpId op) const { return origin[op] != kNoOp; }

@@ -61,8 +61,12 @@ class DraftTree::Builder {
   Id add_op(OpId op) {
     const Role role = parts_ ? parts_->role_of(op) : Role::kModel;
     while (!terminals_.empty() && terminals_[0].op < op) terminals_ = terminals_.subspan(1);
-    if (!terminals_.empty() && terminals_[0].op == op && terminals_[0].stands_alone && !terminals_[0].key.empty())
-      return tree_.add_child(group_for(0, role), ItemKind::kOp, terminals_[0].key, op);
+    if (!terminals_.empty() && terminals_[0].op == op && terminals_[0].stands_alone) {
+      const std::string& key = terminals_[0].key;
+      // A training step's parts hold its inputs, and a saver's ends are not the model's.
+      if (!key.empty() || (role == Role::kModel && !tree_.facts->is_training()))
+        return tree_.add_child(group_for(0, role), ItemKind::kOp, key.empty() ? flat_.node(op).name : key, op);
+    }
     const auto bodies = flat_.bodies(op);
     if (bodies.empty()) return tree_.add_child(group_for(scopes_.of_op[op], role), ItemKind::kOp, name_of(op), op);
 

@@ -30,7 +30,7 @@ std::vector<DrawnName> drawn_names(const Outline& outline) {
       names.push_back(drawn_layer(facts, item.layer, outline.drawn_path(id), item.op, id));
     } else if (item.is_group()) {
       names.push_back({outline.drawn_path(id), "", counted(item.op_count, "op"), item.op, id});
-    } else if (!flat.node(item.op).name.ends_with(item.label)) {
+    } else if (item.output < 0 && !flat.node(item.op).name.ends_with(item.label)) {
       names.push_back({item.label, "", printable(flat.node(item.op).op), item.op, id});
     }
   }

@@ -4,8 +4,10 @@
 #include <limits>
 #include <tuple>
 
+#include "formats/facts/graph_interface.h"
 #include "viz/outline/draft_tree.h"
 #include "viz/outline/sections.h"
+#include "viz/outline/side_work.h"
 
 namespace tracescope::inline viz {
 namespace {
@@ -14,6 +16,8 @@ namespace {
 constexpr int kMostControlEdges = 12;
 // A box with more neighbours than this on one side is a hub.
 constexpr int kMostNeighbours = 10;
+// More outputs than this stay named on the boxes of their ops.
+constexpr size_t kMostOutputBoxes = 200;
 
 struct SiblingEdge {
   ItemId from;
@@ -53,7 +57,12 @@ Outline::Outline(std::shared_ptr<const ModelFacts> facts, const Simplifications&
       flat_(&facts_->flat()),
       simplifications_(simplifications),
       folding_(fold_constants_and_reads(*flat_, simplifications.fold)) {
-  if (draws_model()) terminals_ = fold_plumbing(*facts_, folding_);
+  if (simplifications.fold) fold_unused_loop_counts(*flat_, folding_);
+  if (draws_model()) {
+    if (simplifications.fold) fold_side_work(*facts_, folding_);
+    terminals_ = fold_plumbing(*facts_, folding_);
+    if (simplifications.fold) fold_masks_and_quantising(*facts_, terminals_, folding_);
+  }
   DraftTree tree(*flat_, folding_, focus, draws_model() ? facts_.get() : nullptr, terminals_);
   if (simplifications.group) group_by_dataflow(tree, terminals_);
   DraftTree::Finished finished = tree.finish();
@@ -61,15 +70,47 @@ Outline::Outline(std::shared_ptr<const ModelFacts> facts, const Simplifications&
   item_of_op_ = std::move(finished.item_of_op);
   scopes_ = std::move(finished.scopes);
   if (tree.has_ops_out_of_focus()) out_of_focus_ = children(kRootItem).back();
-  if (draws_model()) count_parameters_and_plumbing();
+  if (draws_model() && !has_focus()) add_output_boxes();
+  if (draws_model()) count_parameters();
+  count_plumbing();
   decide_fates();
 }
 
-void Outline::count_parameters_and_plumbing() {
+/// They are added after the grouping, so that no group closes around them.
+void Outline::add_output_boxes() {
+  std::vector<ModelFacts::Key> keys = facts_->output_keys();
+  if (keys.empty() && !facts_->is_training() && std::ranges::none_of(terminals_, &Terminal::is_output)) {
+    // A frozen graph does not say what its outputs are, but it has been pruned to them.
+    const GraphInterface& interface = facts_->interface();
+    for (const NamedTensor& end : interface.outputs) {
+      if (interface.is_frozen && end.op != kNoOp && flat_->outputs(end.op).empty() &&
+          items_[item_of(end.op)].parent != kRootItem)
+        keys.push_back({std::string(flat_->node(end.op).name), end.op});
+    }
+  }
+  if (keys.size() > kMostOutputBoxes) return;
+  for (const ModelFacts::Key& key : keys) {
+    const Terminal* terminal = terminal_at(key.op);
+    if (!folding_.has_box(key.op) || flat_->is_plain_call(key.op) ||
+        (terminal != nullptr && terminal->is_output && terminal->stands_alone))
+      continue;
+    const auto id = static_cast<ItemId>(items_.size());
+    items_.push_back({ItemKind::kOp, false, 1, kRootItem, id + 1, key.op, 0, std::nullopt, scope_label(key.name)});
+    items_.back().output = static_cast<int32_t>(output_boxes_.size());
+    items_[kRootItem].end = id + 1;
+    output_boxes_.push_back({id, key.op, key.port});
+  }
+}
+
+void Outline::count_plumbing() {
   plumbing_counts_.resize(flat_->size());
   for (OpId op = 0; op < flat_->size(); ++op) {
-    if (folding_.is_plumbing(op) && flat_->is_stored(op)) ++plumbing_counts_[folding_.host[op]];
+    if ((folding_.is_plumbing(op) || folding_.is_side_work[op]) && flat_->is_stored(op))
+      ++plumbing_counts_[folding_.host[op]];
   }
+}
+
+void Outline::count_parameters() {
   parameter_counts_.resize(items_.size());
   const auto add = [&](ItemId id, int64_t count) {
     parameter_counts_[id] += std::clamp<int64_t>(count, 0, std::numeric_limits<int64_t>::max() - parameter_counts_[id]);
@@ -138,8 +179,10 @@ void Outline::decide_fates() {
     const ItemId from = item_of(edge.from);
     const ItemId to = item_of(edge.to);
     if (folding_.is_folded(edge.from) && !edge.is_control()) {
-      fates_.push_back(EdgeFate::kFolded);
-    } else if (from == to && !edge.is_control() && (folding_.is_plumbing(edge.from) || folding_.is_plumbing(edge.to))) {
+      fates_.push_back(folding_.is_side_work[folding_.origin[edge.from]] ? EdgeFate::kInside : EdgeFate::kFolded);
+    } else if (!edge.is_control() &&
+               (folding_.is_side_work[edge.to] ||
+                (from == to && (folding_.is_plumbing(edge.from) || folding_.is_plumbing(edge.to))))) {
       fates_.push_back(EdgeFate::kInside);
     } else if ((edge.is_control() && !(folding_.has_box(edge.from) && folding_.has_box(edge.to))) ||
                folding_.is_folded(edge.to) || is_in_focus(from) != is_in_focus(to) ||

@@ -54,15 +54,23 @@ struct Item {
   std::string label;         ///< Printable.
   LayerId layer = kNoLayer;  ///< Set for a group that is a layer or a model.
   ScopeId scope = kNoScope;  ///< What it stands for in the graph. Several groups may share a scope.
+  int32_t output = -1;       ///< Set for the box of one of the outline's `output_boxes`. Its op has a box too.
 
   bool is_group() const { return kind != ItemKind::kOp; }
+};
+
+/// A model's output that is given by an op which also computes. It has a box at the root, and a line without an edge.
+struct OutputBox {
+  ItemId item = kNoItem;
+  OpId op = kNoOp;
+  int32_t port = 0;
 };
 
 enum class EdgeFate : uint8_t {
   kDrawn,
   kFolded,    ///< It comes from a folded op, so a chip shows it.
   kDetached,  ///< It is counted in a mark at those of its ends that have a box.
-  kInside,    ///< It leads to or from plumbing within one box.
+  kInside,    ///< It leads to or from plumbing within one box, to side work, or from side work that has no chip.
 };
 
 /// The tree of boxes for one graph, and what becomes of each edge. It does not depend on what is open.
@@ -82,6 +90,7 @@ class Outline {
   bool draws_model() const { return simplifications_.model && facts_->is_model(); }
   /// A model's inputs and outputs, sorted by op.
   const std::vector<Terminal>& terminals() const { return terminals_; }
+  const std::vector<OutputBox>& output_boxes() const { return output_boxes_; }
   /// Null for an op that is none.
   const Terminal* terminal_at(OpId op) const;
 
@@ -106,7 +115,7 @@ class Outline {
   /// and in each layer that has it.
   int64_t parameter_count(ItemId id) const { return parameter_counts_.empty() ? 0 : parameter_counts_[id]; }
   /// How many plumbing ops the op's box stands for.
-  int32_t plumbing_count(OpId op) const { return plumbing_counts_.empty() ? 0 : plumbing_counts_[op]; }
+  int32_t plumbing_count(OpId op) const { return plumbing_counts_[op]; }
 
   /// "StatefulPartitionedCall/sequential_1/hidden_1": a group's name in the graph, whichever way that is drawn. A
   /// section has none, so its label follows the path of its parent.
@@ -118,7 +127,9 @@ class Outline {
   std::string scope_path(ScopeId scope) const;
 
  private:
-  void count_parameters_and_plumbing();
+  void add_output_boxes();
+  void count_plumbing();
+  void count_parameters();
   void detach_between_parts();
   void decide_fates();
   void detach_crowded_control_edges();
@@ -129,6 +140,7 @@ class Outline {
   Simplifications simplifications_;
   Folding folding_;
   std::vector<Terminal> terminals_;
+  std::vector<OutputBox> output_boxes_;
   std::vector<GraphScope> scopes_;
   std::vector<Item> items_;
   std::vector<ItemId> item_of_op_;

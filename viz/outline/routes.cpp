@@ -133,6 +133,8 @@ Routing route_edges(const Outline& outline, const ViewState& view) {
     if (box_of(original.from) != edge.ends[0]) ++routing.hidden[box_of(original.from)].outgoing;
     if (box_of(original.to) != edge.ends[1]) ++routing.hidden[box_of(original.to)].incoming;
   }
+  for (const OutputBox& output : outline.output_boxes())
+    routing.routes.push_back({box_of(output.op), output.item, false, {}});
   return routing;
 }
 

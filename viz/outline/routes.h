@@ -10,7 +10,7 @@ namespace tracescope::inline viz {
 inline constexpr int kMostPorts = 8;
 
 /// The edges that one line stands for. An end is a visible box, or an open group on whose border the line stops
-/// because too many lines would cross it.
+/// because too many lines would cross it. The line to an output box has no edges.
 struct Route {
   ItemId from = kNoItem;
   ItemId to = kNoItem;

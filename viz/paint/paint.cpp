@@ -256,7 +256,7 @@ class ScenePainter {
         if (mark == Mark::kAbsent) continue;
         if ((mark != Mark::kNone) != marked || !wire.bounds.grown(kBoxPadding).overlaps(options_.visible)) continue;
         if (std::max(wire.bounds.width(), wire.bounds.height()) * options_.scale < kShortestWire) continue;
-        const double width = std::min(5.0, 1.2 + 0.4 * std::log2(wire.edge_count)) + (marked ? 0.8 : 0);
+        const double width = std::min(5.0, 1.2 + 0.4 * std::log2(std::max(wire.edge_count, 1))) + (marked ? 0.8 : 0);
         const Color color = marked ? mark_color(mark) : palette_.line;
         painter_.path(wire.path, {color, width, wire.is_control && options_.scale >= kScaleForArrows});
         if (wire.has_arrow && options_.scale >= kScaleForArrows) paint_arrow(wire.path.back(), width, color);

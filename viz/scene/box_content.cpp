@@ -56,18 +56,25 @@ double add_chips(const Outline& outline, OpId op, Box& box) {
   return row_width;
 }
 
+/// An end of the model that has no box of its own is named on the box that holds it.
+bool needs_note(const Outline& outline, const Terminal* terminal) {
+  return terminal != nullptr &&
+         !(terminal->is_output && std::ranges::count(outline.output_boxes(), terminal->op, &OutputBox::op) > 0);
+}
+
 std::string terminal_note(const Terminal& terminal) {
   return (terminal.is_output ? "output: " : "input: ") + printable(shortened(terminal.key, kSubtitleLength));
 }
 
-void describe_terminal(const FlatGraph& flat, const Terminal& terminal, Box& box) {
-  const auto inputs = flat.inputs(terminal.op);
-  TensorType type = flat.output_type(terminal.op, 0);
-  if (!type.shape.has_rank() && !inputs.empty()) type = flat.output_type(inputs[0].from, inputs[0].port);
+void describe_terminal(const FlatGraph& flat, OpId op, int32_t port, Box& box) {
+  const auto inputs = flat.inputs(op);
+  TensorType type = flat.output_type(op, port);
+  const bool hands_on = flat.traits(op).is_identity || flat.traits(op).is_result;
+  if (!type.shape.has_rank() && hands_on && !inputs.empty()) type = flat.output_type(inputs[0].from, inputs[0].port);
   box.is_terminal = true;
   box.family = OpFamily::kInputOutput;
   box.subtitle = shortened(type.shape.to_label(), kSubtitleLength);
-  if (!box.subtitle.empty() && flat.is_inferred(terminal.op, 0)) box.subtitle += "*";
+  if (!box.subtitle.empty() && flat.is_inferred(op, port)) box.subtitle += "*";
   if (type.dtype != DType::kInvalid && (type.dtype != DType::kFloat32 || box.subtitle.empty()))
     box.subtitle.insert(0, std::string(dtype_name(type.dtype)) + (box.subtitle.empty() ? "" : " "));
   const double text = text_width(box.title, kTitleSize) + kTerminalGap + text_width(box.subtitle, kSubtitleSize);
@@ -76,6 +83,7 @@ void describe_terminal(const FlatGraph& flat, const Terminal& terminal, Box& box
 
 void describe_op(const Outline& outline, const Item& item, Box& box) {
   const FlatGraph& flat = outline.flat();
+  if (item.output >= 0) return describe_terminal(flat, item.op, outline.output_boxes()[item.output].port, box);
   const std::string_view type = flat.node(item.op).op;
   box.family = is_variable(flat, item.op) ? OpFamily::kVariable : op_family(flat.traits(item.op).op_class);
   box.subtitle = printable(shortened(type, kSubtitleLength));
@@ -85,8 +93,8 @@ void describe_op(const Outline& outline, const Item& item, Box& box) {
   const double chips_width = add_chips(outline, item.op, box);
   box.plumbing_count = outline.plumbing_count(item.op);
   if (const Terminal* terminal = outline.terminal_at(item.op)) {
-    if (terminal->stands_alone && box.chips.empty()) return describe_terminal(flat, *terminal, box);
-    if (!terminal->stands_alone) box.subtitle += " · " + terminal_note(*terminal);
+    if (terminal->stands_alone && box.chips.empty()) return describe_terminal(flat, item.op, 0, box);
+    if (!terminal->stands_alone && needs_note(outline, terminal)) box.subtitle += " · " + terminal_note(*terminal);
   }
   const double width = rounded_width(std::max(
       {text_width(box.title, kTitleSize), text_width(box.subtitle, kSubtitleSize), chips_width - kBoxPadding}));
@@ -179,7 +187,7 @@ std::string model_group_detail(const Outline& outline, ItemId id) {
   for (const auto* keys : {&facts.output_keys(), &facts.input_keys()}) {
     for (const ModelFacts::Key& key : *keys) {
       const Terminal* terminal = outline.contains(id, outline.item_of(key.op)) ? outline.terminal_at(key.op) : nullptr;
-      if (terminal != nullptr) return detail + (detail.empty() ? "" : " · ") + terminal_note(*terminal);
+      if (needs_note(outline, terminal)) return detail + (detail.empty() ? "" : " · ") + terminal_note(*terminal);
     }
   }
   return detail;

@@ -137,6 +137,7 @@ class GraphDescriber {
     for (const int32_t index : routes) {
       const Route& route = scene.routes[index];
       described.update({{"from", child_around(route.from)}, {"to", child_around(route.to)}});
+      if (const Item& end = outline_.item(route.to); end.output >= 0) links.emplace(outline_.item_of(end.op), route.to);
       for (const EdgeId edge : route.edges)
         links.emplace(outline_.item_of(outline_.flat().edges()[edge].from),
                       outline_.item_of(outline_.flat().edges()[edge].to));

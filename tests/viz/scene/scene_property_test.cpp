@@ -66,7 +66,7 @@ void check_edges_are_accounted_for(const Scene& scene) {
   std::vector<const Route*> route_of(edges.size());
   for (size_t index = 0; index < scene.routes.size(); ++index) {
     const Route& route = scene.routes[index];
-    REQUIRE(!route.edges.empty());
+    REQUIRE(route.edges.empty() == (outline.item(route.to).output >= 0));
     check_route_joins_its_ends(scene, index);
     for (const EdgeId id : route.edges) {
       REQUIRE(std::exchange(route_of[id], &route) == nullptr);
@@ -80,6 +80,11 @@ void check_edges_are_accounted_for(const Scene& scene) {
     const BoxId to = scene.box_of_op(edges[id].to);
     const Folding& folding = outline.folding();
     const bool is_control = edges[id].is_control();
+    const OpId origin = folding.origin[edges[id].from];
+    if (!is_control && (folding.is_side_work[edges[id].to] || (origin != kNoOp && folding.is_side_work[origin]))) {
+      REQUIRE(route_of[id] == nullptr);
+      continue;
+    }
     if (folding.is_folded(edges[id].from) && !is_control) {
       // Only a parameter that nothing uses may hide a chip.
       if (folding.is_plumbing(edges[id].to)) REQUIRE(outline.flat().outputs(edges[id].to).empty());
