@@ -17,8 +17,8 @@ NAMESAKES = {
     "formats/values/argument_type.h": {"Dataset", "Iterator", "Optional"},
     "viz/diff/diff_side.cpp": {"ReadVariableOp"},
     "viz/figure/subject.cpp": {"Identity"},
-    "viz/graph/folding.cpp": {"Const"},
     "viz/outline/plumbing.cpp": {"Identity"},
+    "viz/scene/chip_text.cpp": {"Const"},
 }
 
 LITERAL = r'"(?:[^"\\\n]|\\.)*"'

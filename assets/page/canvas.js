@@ -19,7 +19,7 @@ function drawClosedBox(element, box, isGroup) {
   const x = width / 2 - (isGroup ? 8 : 0);
   add(element, "text", { x, y: isGroup ? 21 : 18 }, box.title);
   add(element, "text", { class: "small", x, y: isGroup ? 36 : 33 }, box.subtitle);
-  if (box.detail) add(element, "text", { class: "small", x, y: 51 }, box.detail);
+  if (box.detail) add(element, "text", { class: "small", x, y: isGroup ? 51 : 47 }, box.detail);
   for (const [text, left, chipWidth, isVariable] of box.chips ?? []) {
     add(element, "rect", { class: "chip", x: left, y: height - 22, width: chipWidth, height: 16, rx: isVariable ? 8 : 3 });
     add(element, "text", { class: "small", x: left + chipWidth / 2, y: height - 10 }, text);

@@ -1,28 +1,12 @@
 #include "engine/analysis/layer_description.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <cctype>
 
 #include "formats/system/text.h"
 #include "formats/trace/model_notes.h"
 
 namespace tracescope::inline engine {
 namespace {
-
-std::string capitalized(std::string word) {
-  if (word == "rms") return "RMS";
-  if (!word.empty()) word[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(word[0])));
-  return word;
-}
-
-/// "leakyrelu" for both "LeakyReLU" and "leaky_relu".
-std::string bare_letters(std::string_view name) {
-  std::string letters = lowercased(name);
-  std::erase(letters, '_');
-  return letters;
-}
 
 /// The class that Keras has for a layer of that meaning; empty if it has none.
 std::string keras_class_for(const FlatGraph& flat, const LayerMeaning& found) {
@@ -44,11 +28,9 @@ std::string keras_class_for(const FlatGraph& flat, const LayerMeaning& found) {
     case OpClass::kSeparableConv:
     case OpClass::kDepthwiseConv:
     case OpClass::kConv: return over_axes(class_name(meaning.op_class));
-    case OpClass::kNormalization: return meaning.variant.empty() ? "" : capitalized(meaning.variant) + "Normalization";
+    case OpClass::kNormalization: return meaning.variant.empty() ? "" : camel_cased(meaning.variant) + "Normalization";
     case OpClass::kPooling: {
-      std::string name;
-      for (const std::string_view word : split(meaning.variant, ' ')) name += capitalized(std::string(word));
-      return name.empty() ? "" : over_axes(name + "Pooling");
+      return meaning.variant.empty() ? "" : over_axes(camel_cased(meaning.variant) + "Pooling");
     }
     case OpClass::kPad: return over_axes("ZeroPadding");
     case OpClass::kConcat: return "Concatenate";
@@ -68,30 +50,6 @@ std::string keras_class_for(const FlatGraph& flat, const LayerMeaning& found) {
 }
 
 }  // namespace
-
-std::string settings_text(const OpMeaning& meaning, std::string_view type) {
-  std::vector<std::string> words;
-  const auto add_steps = [&](std::string_view label, const Dims& steps) {
-    if (std::ranges::count(steps, 1) == std::ssize(steps)) return;
-    const bool is_uniform = std::ranges::count(steps, steps[0]) == std::ssize(steps);
-    words.push_back(fmt::format("{} {}", label, fmt::join(std::span(steps).first(is_uniform ? 1 : steps.size()), "×")));
-  };
-  const bool is_depthwise = meaning.op_class == OpClass::kDepthwiseConv;
-  const bool has_units = meaning.op_class <= OpClass::kEmbedding && !is_depthwise && meaning.heads <= 0;
-  if (meaning.heads > 0) words.push_back(counted(meaning.heads, "head"));
-  if (meaning.units > 0 && has_units) words.push_back(std::to_string(meaning.units));
-  if (!meaning.window.empty() && std::ranges::min(meaning.window) > 0)
-    words.push_back(fmt::format("{}", fmt::join(meaning.window, "×")));
-  add_steps("stride", meaning.strides);
-  add_steps("dilation", meaning.dilations);
-  if (meaning.groups > 1 && meaning.op_class != OpClass::kSeparableConv && !is_depthwise)
-    words.push_back(counted(meaning.groups, "group"));
-  if (!meaning.activation.empty() && meaning.activation != "linear" && meaning.op_class != OpClass::kRecurrent &&
-      bare_letters(meaning.activation) != bare_letters(type)) {
-    words.push_back(meaning.activation);
-  }
-  return words.empty() ? "" : printable(fmt::format("{}", fmt::join(words, ", ")));
-}
 
 LayerDescription describe_layer(const ModelFacts& facts, const Layer& layer, const LayerMeaning& found) {
   const FlatGraph& flat = facts.flat();

@@ -3,11 +3,9 @@
 // The words for a layer's meaning.
 
 #include "engine/analysis/layer_meaning.h"
+#include "formats/graph/ops/op_words.h"
 
 namespace tracescope::inline engine {
-
-/// "32, 3×3, stride 2, relu". An activation that the `type` beside it names already is left out.
-std::string settings_text(const OpMeaning& meaning, std::string_view type);
 
 /// A note of the layer outranks what its ops imply.
 LayerDescription describe_layer(const ModelFacts& facts, const Layer& layer, const LayerMeaning& found);

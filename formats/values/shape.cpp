@@ -76,6 +76,8 @@ std::string Shape::to_string() const {
 
 std::string Shape::to_label() const {
   if (!has_rank_) return "";
+  // A bare number would look like a value.
+  if (dims_.size() == 1) return "[" + join_dims(dims_, "", "?") + "]";
   return dims_.empty() ? "scalar" : join_dims(dims_, "×", "?");
 }
 

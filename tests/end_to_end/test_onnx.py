@@ -206,3 +206,17 @@ def test_a_block_whose_weights_are_filled_in_has_its_layers_and_its_end(report):
 def test_a_joined_name_is_cut_to_that_of_the_product(report):
     ops = [op("Conv", "x,v", "a", "act/Relu;one/BiasAdd;one/Conv2D"), op("Conv", "a,w", "y", "two/Conv2D;two/Conv2D")]
     assert layer_types(report, ops, [ones(name, 2, 2, 1, 1) for name in "vw"]) == [("one", "Conv"), ("two", "Conv")]
+
+
+def test_boxes_say_what_they_compute(tracescope, tmp_path):
+    ops = [
+        op("Conv", "image,w0,w1", "c", "stem", strides=[2, 2]),
+        op("Reshape", "c,flat", "r", "rows"),
+        op("Sub", "one,r", "y", "rest"),
+    ]
+    stored = [ones("w0", 8, 3, 3, 3), ones("w1", 8), tensor("flat", [-1, 8]), ones("one")]
+    (tmp_path / "m.onnx").write_bytes(model(graph(ops, [value("image", "batch", 3, 9, 9)], ["y"], stored)))
+    tracescope("export", "m.onnx", "--depth", "all", "-o", "m.dot")
+    picture = (tmp_path / "m.dot").read_text()
+    for words in ("batch×3×9×9", "Conv 8, 3×3, stride 2", "kernel · 8×3×3×3", "bias · [8]", "1 − rows"):
+        assert words in picture

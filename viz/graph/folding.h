@@ -25,10 +25,6 @@ struct Folding {
 /// Without `enabled`, nothing is folded.
 Folding fold_constants_and_reads(const FlatGraph& flat, bool enabled);
 
-/// "W1 4×8" or "0.5": what the chip for a folded input says. With `names`, a weight is called as it says.
-std::string chip_text(const FlatGraph& flat, const Folding& folding, const FlatGraph::Edge& input,
-                      const ModelFacts* names = nullptr);
-
 /// Whether a constant's chip has its value. A few numbers are a part of the graph's form. A string may be a password or
 /// a path, and pictures are made to be passed on.
 bool is_shown_by_value(const TensorType& type);

@@ -178,7 +178,7 @@ class ScenePainter {
     if (options_.scale < kScaleForSmallText) return;
     if (is_group) paint_toggle({rect.right - kToggleWidth / 2 - 2, rect.centre().y}, false);
     for (const Chip& chip : box.chips) {
-      const Rect place = Rect::at(rect.corner() + Point{chip.left, kChipTop}, {chip.width, kChipHeight});
+      const Rect place = chip_place(chip, rect);
       const Color chip_hue =
           faded(palette_.hues[static_cast<size_t>(chip.is_variable ? OpFamily::kVariable : OpFamily::kConstant)]);
       painter_.rectangle(place, chip.is_variable ? kChipHeight / 2 : 3,

@@ -6,9 +6,13 @@
 #include <array>
 #include <cmath>
 
+#include "formats/facts/costs.h"
 #include "formats/graph/ops/op_table.h"
+#include "formats/graph/ops/op_words.h"
 #include "formats/graph/scope_names.h"
 #include "formats/system/text.h"
+#include "viz/scene/chip_text.h"
+#include "viz/scene/op_text.h"
 #include "viz/scene/text_metrics.h"
 
 namespace tracescope::inline viz {
@@ -22,6 +26,7 @@ constexpr double kChipGap = 4;
 constexpr double kOpHeight = 42;
 constexpr double kGroupHeight = 48;
 constexpr double kDetailHeight = 14;
+constexpr double kChipRowHeight = 19;
 constexpr double kTerminalHeight = 28;
 // Sizes come in steps, so that scopes whose names differ a little still share a cached layout.
 constexpr double kWidthStep = 16;
@@ -32,18 +37,17 @@ double rounded_width(double content) {
 }
 
 /// Returns the width of the row.
-double add_chips(const Outline& outline, OpId op, Box& box) {
+double add_chips(const Outline& outline, OpId op, const OpMeaning& meaning, Box& box) {
   const FlatGraph& flat = outline.flat();
   std::vector<const FlatGraph::Edge*> folded;
   for (const FlatGraph::Edge& input : flat.inputs(op)) {
     if (outline.fate(flat.id_of(input)) == EdgeFate::kFolded) folded.push_back(&input);
   }
-  const ModelFacts* const names = outline.simplifications().model ? &outline.facts() : nullptr;
   const size_t shown = folded.size() <= kMostChips ? folded.size() : kMostChips - 1;
   for (size_t index = 0; index < shown; ++index) {
     const OpId source = folded[index]->from;
     const bool is_constant = flat.traits(outline.folding().origin[source]).is_constant;
-    box.chips.push_back({chip_text(flat, outline.folding(), *folded[index], names), source, !is_constant});
+    box.chips.push_back({chip_text(outline, *folded[index], meaning).joined(), source, !is_constant});
   }
   if (shown < folded.size()) box.chips.push_back({"+" + with_commas(static_cast<int64_t>(folded.size() - shown))});
 
@@ -73,7 +77,7 @@ void describe_terminal(const FlatGraph& flat, OpId op, int32_t port, Box& box) {
   if (!type.shape.has_rank() && hands_on && !inputs.empty()) type = flat.output_type(inputs[0].from, inputs[0].port);
   box.is_terminal = true;
   box.family = OpFamily::kInputOutput;
-  box.subtitle = shortened(type.shape.to_label(), kSubtitleLength);
+  box.subtitle = shortened(shape_text(flat, op, type.shape), kSubtitleLength);
   if (!box.subtitle.empty() && flat.is_inferred(op, port)) box.subtitle += "*";
   if (type.dtype != DType::kInvalid && (type.dtype != DType::kFloat32 || box.subtitle.empty()))
     box.subtitle.insert(0, std::string(dtype_name(type.dtype)) + (box.subtitle.empty() ? "" : " "));
@@ -81,45 +85,114 @@ void describe_terminal(const FlatGraph& flat, OpId op, int32_t port, Box& box) {
   box.rect = Rect::at({}, {rounded_width(text), kTerminalHeight});
 }
 
+/// Whether the type would only repeat the name, as "Sub" does under "sub_1".
+bool repeats_name(std::string_view title, std::string_view type) {
+  const std::string_view name = without_last_counter(title);
+  return name.size() == type.size() && lowercased(name) == lowercased(type);
+}
+
+void add_note(std::string& line, const std::string& note) {
+  line += (line.empty() || note.empty() ? "" : " · ") + note;
+}
+
+/// The second line says what the op computes. The third has the format's own name for it, if no other line does.
+void say_computation(const Outline& outline, OpId op, const OpMeaning& meaning, Box& box) {
+  const FlatGraph& flat = outline.flat();
+  const std::string type = printable(shortened(flat.node(op).op, kSubtitleLength));
+  if (!flat.is_stored(op)) {
+    box.subtitle = flat.traits(op).is_argument ? "parameter" : "result";
+  } else if (!outline.simplifications().model && !outline.simplifications().fold) {
+    // The raw picture is read for what the file holds, so each type has the same place.
+    box.subtitle = type;
+    if (!notation_of(type).commutes) box.detail = formula_text(outline, op);
+  } else {
+    const std::string computation = computation_text(flat, op, meaning);
+    const bool is_named = repeats_name(box.title, type);
+    if (computation != type || !is_named) box.subtitle = shortened(computation, kTitleLength);
+    if (!is_named && computation.substr(0, computation.find_first_of(" ,")) != type && computation != type)
+      box.detail = type;
+    add_note(box.subtitle, formula_text(outline, op));
+  }
+}
+
 void describe_op(const Outline& outline, const Item& item, Box& box) {
   const FlatGraph& flat = outline.flat();
   if (item.output >= 0) return describe_terminal(flat, item.op, outline.output_boxes()[item.output].port, box);
-  const std::string_view type = flat.node(item.op).op;
   box.family = is_variable(flat, item.op) ? OpFamily::kVariable : op_family(flat.traits(item.op).op_class);
-  box.subtitle = printable(shortened(type, kSubtitleLength));
-  if (!flat.is_stored(item.op)) box.subtitle = flat.traits(item.op).is_argument ? "parameter" : "result";
-  if (item.is_moved) box.subtitle += " · moved in";
-
-  const double chips_width = add_chips(outline, item.op, box);
+  const OpMeaning meaning = drawn_meaning(outline, item.op);
+  const double chips_width = add_chips(outline, item.op, meaning, box);
   box.plumbing_count = outline.plumbing_count(item.op);
-  if (const Terminal* terminal = outline.terminal_at(item.op)) {
-    if (terminal->stands_alone && box.chips.empty()) return describe_terminal(flat, item.op, 0, box);
-    if (!terminal->stands_alone && needs_note(outline, terminal)) box.subtitle += " · " + terminal_note(*terminal);
-  }
-  const double width = rounded_width(std::max(
-      {text_width(box.title, kTitleSize), text_width(box.subtitle, kSubtitleSize), chips_width - kBoxPadding}));
+  const Terminal* terminal = outline.terminal_at(item.op);
+  if (terminal != nullptr && terminal->stands_alone && box.chips.empty())
+    return describe_terminal(flat, item.op, 0, box);
+
+  say_computation(outline, item.op, meaning, box);
+  if (item.is_moved) add_note(box.subtitle, "moved in");
+  if (needs_note(outline, terminal) && !terminal->stands_alone)
+    add_note(box.detail.empty() ? box.subtitle : box.detail, terminal_note(*terminal));
+  const double width =
+      rounded_width(std::max({text_width(box.title, kTitleSize), text_width(box.subtitle, kSubtitleSize),
+                              text_width(box.detail, kSubtitleSize), chips_width - kBoxPadding}));
   for (Chip& chip : box.chips) chip.left += std::floor((width - chips_width) / 2);
-  box.rect = Rect::at({}, {width, box.chips.empty() ? kOpHeight : kChipTop + kChipHeight + 6});
+  const double texts =
+      kOpHeight - (box.subtitle.empty() ? kDetailHeight : 0) + (box.detail.empty() ? 0 : kDetailHeight);
+  box.rect = Rect::at({}, {width, texts + (box.chips.empty() ? 0 : kChipRowHeight)});
 }
 
 /// The op that says most about a group, judged by its first items: a convolution tells more than a reshape.
 OpId telling_op(const Outline& outline, ItemId group) {
-  constexpr ItemId kItemsSampled = 64;
-  const auto interest = [](OpFamily family) {
+  const ItemId items_sampled = outline.draws_model() ? 512 : 64;
+  const auto interest = [](OpClass op_class) {
     constexpr std::array kOrder = {OpFamily::kLinear, OpFamily::kReduction, OpFamily::kActivation, OpFamily::kVariable,
                                    OpFamily::kArithmetic};
-    return kOrder.end() - std::ranges::find(kOrder, family);
+    return kOrder.end() - std::ranges::find(kOrder, op_family(op_class));
   };
   OpId best = kNoOp;
   int64_t best_interest = -1;
-  for (ItemId id = group + 1; id < std::min(outline.item(group).end, group + kItemsSampled); ++id) {
+  for (ItemId id = group + 1; id < std::min(outline.item(group).end, group + items_sampled); ++id) {
     const Item& item = outline.item(id);
     if (item.is_group() || !outline.flat().is_stored(item.op)) continue;
-    const int64_t own = interest(op_family(outline.flat().traits(item.op).op_class));
+    const int64_t own = interest(outline.flat().traits(item.op).op_class);
     if (own > best_interest) best = item.op;
     best_interest = std::max(best_interest, own);
   }
   return best;
+}
+
+/// The group's op with the most multiply-adds. Counting them takes a pass over the whole graph, so in a large one, and
+/// where there is no choice, `telling` stands for it.
+OpId costliest_op(const Outline& outline, ItemId group, OpId telling) {
+  constexpr OpId kLargestCountedGraph = 3000;
+  const FlatGraph& flat = outline.flat();
+  if (telling == kNoOp || flat.size() > kLargestCountedGraph) return telling;
+  const auto cost = [&](OpId op) { return outline.facts().costs().multiply_adds[op].value; };
+  OpId best = kNoOp;
+  for (ItemId id = group + 1; id < outline.item(group).end; ++id) {
+    const Item& item = outline.item(id);
+    if (item.is_group() || !multiplies(flat.traits(item.op).op_class)) continue;
+    if (best == kNoOp || cost(item.op) > cost(best)) best = item.op;
+  }
+  return best != kNoOp ? best : telling;
+}
+
+/// "updates hidden/kernel" for a piece of an optimiser that changes just one parameter; else empty.
+std::string update_summary(const Outline& outline, ItemId group) {
+  const ModelFacts& facts = outline.facts();
+  WeightId updated = kNoWeight;
+  for (ItemId id = group + 1; id < outline.item(group).end; ++id) {
+    const OpId op = outline.item(id).op;
+    if (op == kNoOp) continue;
+    if (facts.role(op) != Role::kOptimizer) return "";
+    if (!outline.flat().traits(op).is_update || outline.flat().inputs(op).empty()) continue;
+    const WeightId weight = facts.weight_of(outline.flat().inputs(op)[0].from);
+    if (weight == kNoWeight || !facts.weights()[weight].is_parameter()) continue;
+    if (updated != kNoWeight && updated != weight) return "";
+    updated = weight;
+  }
+  if (updated == kNoWeight) return "";
+  const std::string_view name = facts.weights()[updated].name;
+  const std::string_view outer = scope_part(scope_part(name));
+  return "updates " + std::string(name.substr(outer.empty() ? 0 : outer.size() + 1));
 }
 
 /// A model's layers count one by one.
@@ -170,12 +243,33 @@ std::string model_group_subtitle(const Outline& outline, ItemId id, OpId telling
     const std::string summary = part_summary(outline, id, *item.part);
     return with_kind(summary == item.label ? "" : summary, ops);
   }
-  if (!description.type.empty())
-    return shortened(description.type + (description.settings.empty() ? "" : " ") + description.settings, kTitleLength);
-  if (!description.main_op.empty())
-    return with_kind(description.main_op + (description.settings.empty() ? "" : " ") + description.settings, ops);
-  return with_kind(telling != kNoOp && (item.part || !is_invented(item.kind)) ? outline.flat().node(telling).op : "",
-                   ops);
+  if (item.layer == kNoLayer) {
+    if (const std::string update = update_summary(outline, id); !update.empty()) return with_kind(update, ops);
+  }
+  const FlatGraph& flat = outline.flat();
+  const std::string settings = (description.settings.empty() ? "" : " ") + description.settings;
+  // A foreign op's type is no class of a layer, and has a common word in its place.
+  const bool is_op_type = is_foreign_model(flat) && description.type == description.main_op;
+  if (!description.type.empty() && !is_op_type) {
+    return settings.empty() && repeats_name(item.label, description.type) && item.label.starts_with(description.type)
+               ? ops
+               : shortened(description.type + settings, kTitleLength);
+  }
+  if (description.main_op.empty() && !item.part && is_invented(item.kind)) return ops;
+  const OpId costliest = costliest_op(outline, id, telling);
+  if (costliest == kNoOp) return with_kind(description.main_op + settings, ops);
+  const OpMeaning meaning = drawn_meaning(outline, costliest);
+  std::string computation = computation_text(flat, costliest, meaning);
+  if (flat.node(costliest).op == description.main_op) {
+    // The layer's settings also have the activation that is an op of its own.
+    const std::string kind = kind_text(meaning);
+    if (!settings.empty() && meaning.op_class != OpClass::kActivation)
+      computation = (kind.empty() ? description.main_op : kind) + settings;
+  } else if (!description.main_op.empty() && !multiplies(flat.traits(costliest).op_class)) {
+    computation = description.main_op + settings;
+  }
+  if (computation == item.label) return ops;
+  return description.type.empty() ? with_kind(computation, ops) : shortened(computation, kTitleLength);
 }
 
 /// Its weights, and the first of the signature's tensors that an op inside it makes or takes.
@@ -238,6 +332,11 @@ Box describe_box(const Outline& outline, ItemId item_id, bool is_open) {
   return box;
 }
 
+Rect chip_place(const Chip& chip, const Rect& box) {
+  constexpr double kMargin = 6;
+  return Rect::at({box.left + chip.left, box.bottom - kChipHeight - kMargin}, {chip.width, kChipHeight});
+}
+
 Margins margins_of(const Box& open_box, const std::vector<Wire>& wires) {
   double labels = 0;
   for (const Wire& wire : wires) labels = std::max(labels, 2 * text_width(wire.label, kSmallTextSize));
@@ -259,7 +358,8 @@ std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges) 
   const auto distinct = std::unique(tensors.begin(), tensors.end()) - tensors.begin();
   if (distinct > 1) return counted(distinct, "tensor");
   const TensorType type = flat.output_type(tensors[0].first, tensors[0].second);
-  std::string shape = type.dtype == DType::kResource ? "" : shortened(type.shape.to_label(), kLabelLength);
+  std::string shape =
+      type.dtype == DType::kResource ? "" : shortened(shape_text(flat, tensors[0].first, type.shape), kLabelLength);
   if (!shape.empty() && flat.is_inferred(tensors[0].first, tensors[0].second)) shape += "*";
   if (edges.size() == 1) return shape;
   return shape + (shape.empty() ? "" : " · ") + counted(std::ssize(edges), "use");

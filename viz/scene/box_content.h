@@ -15,13 +15,15 @@ inline constexpr double kHeaderHeight = 28;
 inline constexpr double kLineHeight = 15.5;
 /// Between the name and the shape of an input or output.
 inline constexpr double kTerminalGap = 7;
-inline constexpr double kChipTop = 39;
 inline constexpr double kChipHeight = 16;
 /// The square at the right of a group's header that holds its plus or minus.
 inline constexpr double kToggleWidth = 22;
 
 /// A box with its texts, and unless it is open, its size.
 Box describe_box(const Outline& outline, ItemId item, bool is_open);
+
+/// Chips stand in a row along the bottom of their box.
+Rect chip_place(const Chip& chip, const Rect& box);
 
 /// Wide enough for its header, and for a label beside a line down its middle.
 Margins margins_of(const Box& open_box, const std::vector<Wire>& wires);

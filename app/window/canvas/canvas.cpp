@@ -81,7 +81,7 @@ std::vector<EdgeId> edges_near(const Scene& scene, const Box& group, Point point
 /// The box, or the op of its chip at that point.
 Selection selection_at(const Scene& scene, const Box& box, Point point) {
   for (const Chip& chip : box.chips) {
-    const Rect place = Rect::at(box.rect.corner() + Point{chip.left, kChipTop}, {chip.width, kChipHeight});
+    const Rect place = chip_place(chip, box.rect);
     if (chip.op != kNoOp && place.contains(point)) return {box.item, chip.op};
   }
   return {box.item, scene.outline->item(box.item).op};
