@@ -175,6 +175,15 @@ OpId costliest_op(const Outline& outline, ItemId group, OpId telling) {
   return best != kNoOp ? best : telling;
 }
 
+/// The group's first op of that type, or kNoOp.
+OpId first_of_type(const Outline& outline, ItemId group, std::string_view type) {
+  for (ItemId id = group + 1; id < outline.item(group).end; ++id) {
+    const Item& item = outline.item(id);
+    if (!item.is_group() && outline.flat().node(item.op).op == type) return item.op;
+  }
+  return kNoOp;
+}
+
 /// "updates hidden/kernel" for a piece of an optimiser that changes just one parameter; else empty.
 std::string update_summary(const Outline& outline, ItemId group) {
   const ModelFacts& facts = outline.facts();
@@ -256,17 +265,16 @@ std::string model_group_subtitle(const Outline& outline, ItemId id, OpId telling
                : shortened(description.type + settings, kTitleLength);
   }
   if (description.main_op.empty() && !item.part && is_invented(item.kind)) return ops;
-  const OpId costliest = costliest_op(outline, id, telling);
+  OpId costliest = costliest_op(outline, id, telling);
+  if (!description.main_op.empty() && (costliest == kNoOp || !multiplies(flat.traits(costliest).op_class)))
+    costliest = first_of_type(outline, id, description.main_op);
   if (costliest == kNoOp) return with_kind(description.main_op + settings, ops);
   const OpMeaning meaning = drawn_meaning(outline, costliest);
   std::string computation = computation_text(flat, costliest, meaning);
-  if (flat.node(costliest).op == description.main_op) {
-    // The layer's settings also have the activation that is an op of its own.
+  // The layer's settings also have the activation that is an op of its own.
+  if (flat.node(costliest).op == description.main_op && !settings.empty() && meaning.op_class != OpClass::kActivation) {
     const std::string kind = kind_text(meaning);
-    if (!settings.empty() && meaning.op_class != OpClass::kActivation)
-      computation = (kind.empty() ? description.main_op : kind) + settings;
-  } else if (!description.main_op.empty() && !multiplies(flat.traits(costliest).op_class)) {
-    computation = description.main_op + settings;
+    computation = (kind.empty() ? description.main_op : kind) + settings;
   }
   if (computation == item.label) return ops;
   return description.type.empty() ? with_kind(computation, ops) : shortened(computation, kTitleLength);
@@ -290,7 +298,7 @@ std::string model_group_detail(const Outline& outline, ItemId id) {
 void describe_group(const Outline& outline, ItemId id, Box& box) {
   const Item& item = outline.item(id);
   const FlatGraph& flat = outline.flat();
-  const OpId telling = box.is_open ? kNoOp : telling_op(outline, id);
+  const OpId telling = box.is_open && item.layer == kNoLayer ? kNoOp : telling_op(outline, id);
   if (telling != kNoOp) box.family = op_family(flat.traits(telling).op_class);
   if (item.part == Role::kData) box.family = OpFamily::kInputOutput;
   if (item.part == Role::kLoss || item.part == Role::kMetrics) box.family = OpFamily::kReduction;

@@ -33,6 +33,8 @@ std::string weight_name(const ModelFacts& names, OpId origin, OpId user) {
   const std::string_view leaf = leaf_part(name);
   if (node_name.ends_with("resource") && node_name.starts_with(name)) return "";
   if (is_one_of(without_last_counter(leaf), {"Const", "unknown"})) return "";
+  // TensorFlow Lite's converter names a weight after the instruction that held it.
+  if (is_foreign_model(names.flat()) && mentions_any(leaf, {"arith.constant", "pseudo_"})) return "weight";
   // Inside its layer, "kernel" says it all. The optimiser sees many of those.
   const bool needs_owner = names.is_model() && !is_foreign_model(names.flat()) && names.layer_of(user) == kNoLayer &&
                            !scope_part(name).empty();

@@ -35,11 +35,16 @@ std::string operand_name(const Outline& outline, const FlatGraph::Edge& input) {
   return shortened(name, kOperandLength) + (input.port > 0 ? fmt::format(":{}", input.port) : "");
 }
 
-/// For operands that would otherwise read alike, such as two results of one scope.
-std::string longer_operand_name(const Outline& outline, const FlatGraph::Edge& input) {
-  const bool is_folded = outline.folding().is_folded(input.from);
-  const std::string_view name = outline.flat().node(is_folded ? outline.folding().origin[input.from] : input.from).name;
-  return printable(shortened(name, 2 * kOperandLength)) + (input.port > 0 ? fmt::format(":{}", input.port) : "");
+/// For operands that would otherwise read alike, such as two results of one scope: the first part of the op's path that
+/// the other's lacks.
+std::string distinct_operand_name(const FlatGraph& flat, const FlatGraph::Edge& input, OpId other) {
+  const std::string own_path = flat.path(input.from);
+  const std::string other_path = flat.path(other);
+  std::string_view own_rest = own_path;
+  std::string_view other_rest = other_path;
+  std::string_view part = take_component(own_rest);
+  while (part == take_component(other_rest) && !own_rest.empty()) part = take_component(own_rest);
+  return printable(shortened(part, 2 * kOperandLength)) + (input.port > 0 ? fmt::format(":{}", input.port) : "");
 }
 
 }  // namespace
@@ -87,12 +92,11 @@ std::string formula_text(const Outline& outline, OpId op) {
   for (const FlatGraph::Edge* operand : operands) names.push_back(operand_name(outline, *operand));
   for (size_t first = 0; first < names.size(); ++first) {
     for (size_t second = first + 1; second < names.size(); ++second) {
-      const bool are_constants =
-          flat.traits(operands[first]->from).is_constant && flat.traits(operands[second]->from).is_constant;
-      if (names[first] != names[second] || operands[first]->from == operands[second]->from || are_constants) continue;
-      // Two variables without names of their own have nothing better to go by than their places.
+      if (names[first] != names[second] || operands[first]->from == operands[second]->from) continue;
+      // Two chips stand in their order already.
       if (is_chip(*operands[first]) && is_chip(*operands[second])) continue;
-      for (const size_t index : {first, second}) names[index] = longer_operand_name(outline, *operands[index]);
+      names[first] = distinct_operand_name(flat, *operands[first], operands[second]->from);
+      names[second] = distinct_operand_name(flat, *operands[second], operands[first]->from);
     }
   }
   if (is_list) {

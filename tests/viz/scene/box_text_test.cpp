@@ -33,7 +33,7 @@ TEST_CASE("a box has its operands in their order") {
 TEST_CASE("two results of one scope are told apart as operands") {
   const std::string text =
       node("s/a", "Neg", {"income"}) + node("s/b", "Abs", {"costs"}) + node("sub", "Sub", {"s/b", "s/a"});
-  CHECK(box_after_inputs(text, "sub").subtitle == "s/b − s/a");
+  CHECK(box_after_inputs(text, "sub").subtitle == "b − a");
 }
 
 TEST_CASE("a chip says what it is for, and a box does not repeat its name") {
