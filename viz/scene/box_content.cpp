@@ -107,7 +107,8 @@ void say_computation(const Outline& outline, OpId op, const OpMeaning& meaning, 
     if (!notation_of(type).commutes) box.detail = formula_text(outline, op);
   } else {
     const std::string computation = computation_text(flat, op, meaning);
-    const bool is_named = repeats_name(box.title, type);
+    // A foreign op keeps its own spelling, by which its runtime knows it.
+    const bool is_named = repeats_name(box.title, type) && (!is_foreign_model(flat) || box.title.starts_with(type));
     if (computation != type || !is_named) box.subtitle = shortened(computation, kTitleLength);
     if (!is_named && computation.substr(0, computation.find_first_of(" ,")) != type && computation != type)
       box.detail = type;
