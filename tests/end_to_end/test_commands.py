@@ -62,7 +62,7 @@ def test_a_misspelt_name_gets_the_nearest_ones(tracescope, run):
 def test_export_follows_the_view_flags(tracescope, run, tmp_path):
     def relu_count(*flags):
         tracescope("export", run, "-o", "out.svg", *flags)
-        return svg_texts(tmp_path / "out.svg").count("Relu") // 2
+        return svg_texts(tmp_path / "out.svg").count("Relu")
 
     assert [relu_count(), relu_count("--expand", "Layer2"), relu_count("--depth", "all")] == [0, 1, 2]
 

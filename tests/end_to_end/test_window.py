@@ -228,6 +228,7 @@ def test_a_model_opens_as_layers_and_its_plumbing_can_be_reached(display, tmp_pa
             "box:x",
             "box:net/first",
             "box:net/second",
+            "box:net/second/mul",
         }
         window.press("2")
         window.click("op:Identity")

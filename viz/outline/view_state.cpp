@@ -13,7 +13,7 @@ constexpr double kLoneWrapperShare = 0.4;
 constexpr double kWrapperShare = 0.98;
 // A model's backbone opens beside a head of so few boxes, which would be a picture of nothing.
 constexpr double kBackboneShare = 0.75;
-constexpr size_t kMostBoxesWithBackbone = 3;
+constexpr size_t kMostBoxesWithBackbone = 4;
 constexpr size_t kMostWrapperSiblings = 16;
 
 /// In a model's first picture, parts and layers are the subject. A layer opens only if it is too large to be one.

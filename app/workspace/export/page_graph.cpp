@@ -88,8 +88,9 @@ class GraphDescriber {
       if (!box.is_open || outline_.item(box.item).depth != depth || !is_given(box.item)) continue;
       Json group = {{"size", point_json(box.rect.size(), {})}, {"boxes", Json::array()}, {"wires", Json::array()}};
       for (BoxId child = id + 1; child < box.end; child = scene.boxes[child].end) {
-        if (is_given(scene.boxes[child].item))
-          group["boxes"].push_back(box_json(scene, child, coloring, *options_.palette, box.rect.corner()));
+        if (!is_given(scene.boxes[child].item)) continue;
+        group["boxes"].push_back(box_json(scene, child, coloring, *options_.palette, box.rect.corner()));
+        leave_out_outer_operands(outline_.item(scene.boxes[child].item), group["boxes"].back());
       }
       for (int32_t wire = box.first_wire; wire < box.first_wire + box.wire_count; ++wire)
         group["wires"].push_back(wire_json(scene, box, scene.wires[wire], routes_of_wire[wire]));
@@ -125,6 +126,17 @@ class GraphDescriber {
       {"ops", Json::object()}, {"parents", Json::object()}, {"purposes", Json::object()}, {"open", Json::array()}};
 
  private:
+  /// An op's box names its operands, and the page must not name an op that it does not hold.
+  void leave_out_outer_operands(const Item& item, Json& box) const {
+    const FlatGraph& flat = outline_.flat();
+    const auto is_outer = [&](const FlatGraph::Edge& edge) {
+      return !outline_.folding().is_folded(edge.from) && !is_given(outline_.item_of(edge.from));
+    };
+    if (item.is_group() || item.op == kNoOp || std::ranges::none_of(flat.inputs(item.op), is_outer)) return;
+    box["subtitle"] = printable(shortened(flat.node(item.op).op, 40));
+    box.erase("detail");
+  }
+
   /// `from` and `to` are children of the group, or -1 for its frame. `links` are the boxes at the ends of the wire's
   /// edges when everything is open, by which the page joins it to the wires inside an opened child.
   Json wire_json(const Scene& scene, const Box& group, const Wire& wire, std::span<const int32_t> routes) const {
