@@ -90,8 +90,12 @@ class OnnxReader {
       if (stored.contains(input.name)) continue;
       Attrs attrs;
       if (!std::ranges::all_of(input.size_names, &std::string_view::empty)) {
-        const std::vector<std::string> names(input.size_names.begin(), input.size_names.end());
-        attrs.set("dimensions", names).set(onnx_rules::kSizeNamesAttr, names);
+        std::vector<std::string> names(input.size_names.begin(), input.size_names.end());
+        attrs.set(onnx_rules::kSizeNamesAttr, names);
+        // The names that converters make up tell which sizes are equal, but say nothing to a reader.
+        std::ranges::replace_if(
+            names, [](const std::string& name) { return name.starts_with("unk__"); }, std::string());
+        if (!std::ranges::all_of(names, &std::string::empty)) attrs.set("dimensions", std::move(names));
       }
       attrs.set(kTensorNamesAttr, std::vector{std::string(input.name)});
       scope.values[input.name] = scope.draft.add_input(input.name, input.name, input.type, kInputOp, attrs);

@@ -79,6 +79,8 @@ class OnnxNamer {
     for (size_t index = 0; index < places_.size(); ++index) link(index);
     for (size_t index = 0; index < places_.size(); ++index) read_place(index);
     place_the_rest();
+    take_in_strays();
+    lift_shared_moves();
     write_names();
     return std::move(names_);
   }
@@ -267,6 +269,75 @@ class OnnxNamer {
     }
   }
 
+  /// A quantiser adds nodes without a path. One that lies between two nodes of a scope belongs to that scope.
+  void take_in_strays() {
+    const auto is_stray = [&](size_t index) {
+      const Place& place = places_[index];
+      return place.has_data && !place.is_renamed &&
+             own_onnx_name(graph_.nodes[index]).find('/') == std::string_view::npos;
+    };
+    // Each becomes empty where the neighbours disagree.
+    std::vector<std::optional<std::string_view>> before(places_.size());
+    std::vector<std::optional<std::string_view>> after(places_.size());
+    const auto meet = [](std::optional<std::string_view>& known, std::string_view scope) {
+      known = known.value_or(scope) == scope ? scope : "";
+    };
+    for (size_t index = 0; index < places_.size(); ++index) {
+      if (!is_stray(index)) continue;
+      if (places_[index].reads_input) before[index] = "";
+      for (const size_t source : places_[index].sources) {
+        if (places_[source].has_data) meet(before[index], before[source].value_or(scope_of(source)));
+      }
+    }
+    for (size_t index = places_.size(); index-- > 0;) {
+      Place& place = places_[index];
+      const std::string_view scope = before[index].value_or("");
+      if (!scope.empty() && scope.size() <= kLongestModulePath && after[index] == scope) {
+        place.scope = scope;
+        place.leaf = own_onnx_name(graph_.nodes[index]);
+        place.is_renamed = true;
+      }
+      for (const size_t source : place.sources) meet(after[source], scope_of(index));
+    }
+  }
+
+  /// A converter names a shared transpose after one of its users, which would then seem to feed the others.
+  void lift_shared_moves() {
+    std::vector<bool> moves_input(places_.size());
+    for (size_t index = 0; index < places_.size(); ++index) {
+      const auto comes_in = [&](size_t source) {
+        return !places_[source].has_data || moves_input[source] || !lies_in(source, scope_of(index));
+      };
+      moves_input[index] = places_[index].has_data && !scope_of(index).empty() &&
+                           op_traits(graph_.nodes[index].op, Dialect::kOnnx).op_class == OpClass::kReshape &&
+                           std::ranges::all_of(places_[index].sources, comes_in);
+    }
+    std::vector<bool> feeds_own_scope(places_.size());
+    std::vector<std::optional<std::string_view>> users(places_.size());
+    for (size_t index = places_.size(); index-- > 0;) {
+      Place& place = places_[index];
+      for (const size_t source : place.sources) {
+        if (moves_input[source] && lies_in(index, scope_of(source))) feeds_own_scope[source] = true;
+      }
+      const std::string_view around = shared_scope(users[index], scope_of(index));
+      if (feeds_own_scope[index] && around != scope_of(index)) {
+        place.scope = std::string(around);
+        place.leaf.clear();
+        place.is_renamed = true;
+      }
+      if (!place.has_data) continue;
+      for (const size_t source : place.sources) {
+        if (moves_input[source]) users[source] = shared_scope(users[source], scope_of(index));
+      }
+    }
+  }
+
+  std::string_view scope_of(size_t index) const {
+    const auto& scope = places_[index].scope;
+    return scope ? std::string_view(*scope) : "";
+  }
+  bool lies_in(size_t index, std::string_view scope) const { return shared_scope(scope, scope_of(index)) == scope; }
+
   /// No new name hides one that the file has.
   void write_names() {
     UniqueNames taken;
@@ -314,10 +385,14 @@ std::string_view own_onnx_name(const OnnxNode& node) {
 
 OnnxNames name_onnx_nodes(const OnnxGraph& graph) {
   const auto needs_name = [](const OnnxNode& node) {
-    return node.op != "Constant" && (!node.metadata.empty() || has_counted_name(node) ||
-                                     own_onnx_name(node).find(';') != std::string_view::npos);
+    return node.op != "Constant" &&
+           (!node.metadata.empty() || has_counted_name(node) || !added_node_ending(own_onnx_name(node)).empty() ||
+            own_onnx_name(node).find(';') != std::string_view::npos);
   };
-  return std::ranges::any_of(graph.nodes, needs_name) ? OnnxNamer(graph).run() : OnnxNames();
+  const auto has_path = [](const OnnxNode& node) { return own_onnx_name(node).find('/') != std::string_view::npos; };
+  const auto lacks_path = [&](const OnnxNode& node) { return node.op != "Constant" && !has_path(node); };
+  const bool has_strays = std::ranges::any_of(graph.nodes, has_path) && std::ranges::any_of(graph.nodes, lacks_path);
+  return has_strays || std::ranges::any_of(graph.nodes, needs_name) ? OnnxNamer(graph).run() : OnnxNames();
 }
 
 }  // namespace tracescope::inline formats

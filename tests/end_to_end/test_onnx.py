@@ -220,3 +220,26 @@ def test_boxes_say_what_they_compute(tracescope, tmp_path):
     picture = (tmp_path / "m.dot").read_text()
     for words in ("batch×3×9×9", "Conv 8, 3×3, stride 2", "kernel · 8×3×3×3", "bias · [8]", "1 − rows"):
         assert words in picture
+
+
+def test_a_transpose_that_two_layers_use_belongs_to_neither(report):
+    ops = [
+        op("Transpose", "x", "t", "one/Conv2D__7", perm=[0, 1, 3, 2]),
+        op("Conv", "t,v", "a", "one/Conv2D"),
+        op("Conv", "t,w", "b", "two/Conv2D"),
+        op("Add", "a,b", "y", "sum/Add"),
+    ]
+    layers = layer_types(report, ops, [ones(name, 2, 2, 1, 1) for name in "vw"])
+    assert layers[:3] == [("Transpose_7", "Transpose"), ("one", "Conv"), ("two", "Conv")]
+
+
+def test_an_op_between_two_ops_of_a_layer_belongs_to_it(report):
+    ops = [op("Conv", "x,w", "a", "/fc/Conv"), op("Cast", "a", "b", "a_cast", to=1), op("Mul", "b,b", "y", "/fc/Mul")]
+    assert [name for name, _ in layer_types(report, ops, [ones("w", 2, 2, 1, 1)])] == ["fc"]
+
+
+def test_a_made_up_size_name_is_drawn_as_unknown(tracescope, tmp_path):
+    (tmp_path / "m.onnx").write_bytes(model(graph([op("Relu", "x", "y")], [value("x", "unk__749", "time", 3)], ["y"])))
+    tracescope("export", "m.onnx", "-o", "m.dot")
+    picture = (tmp_path / "m.dot").read_text()
+    assert "?×time×3" in picture and "unk__" not in picture
