@@ -49,6 +49,15 @@ std::string keras_class_for(const FlatGraph& flat, const LayerMeaning& found) {
   }
 }
 
+/// Whether the op is in the body of a loop that belongs to its own layer.
+bool is_in_own_loop(const ModelFacts& facts, OpId op) {
+  const FlatGraph& flat = facts.flat();
+  for (OpId caller = flat.instance(op).caller; caller != kNoOp; caller = flat.instance(caller).caller) {
+    if (flat.traits(caller).control == ControlKind::kWhile) return facts.layer_of(caller) == facts.layer_of(op);
+  }
+  return false;
+}
+
 }  // namespace
 
 LayerDescription describe_layer(const ModelFacts& facts, const Layer& layer, const LayerMeaning& found) {
@@ -77,8 +86,20 @@ LayerDescription describe_layer(const ModelFacts& facts, const Layer& layer, con
 
 LayerDescription describe_layer(const ModelFacts& facts, LayerId layer) {
   const Layer& described = facts.layers()[layer];
-  return describe_layer(facts, described,
-                        described.is_model ? LayerMeaning() : infer_meaning(facts, described.ops, described.output));
+  LayerMeaning found = described.is_model ? LayerMeaning() : infer_meaning(facts, described.ops, described.output);
+  LayerDescription description = describe_layer(facts, described, found);
+  if (!description.type.empty() || found.main_op == kNoOp) return description;
+  if (found.meaning.op_class == OpClass::kDense && is_in_own_loop(facts, found.main_op)) {
+    // The size of one product does not tell the units of a cell.
+    found.meaning = {OpClass::kRecurrent};
+    description.settings.clear();
+  }
+  // No single op stands for a layer of these classes.
+  if (found.meaning.op_class <= OpClass::kSeparableConv) {
+    description.type = class_name(found.meaning.op_class);
+    description.is_type_recorded = false;
+  }
+  return description;
 }
 
 }  // namespace tracescope::inline engine

@@ -267,11 +267,30 @@ class MeaningReader {
       const int64_t gates = units > 0 && size_of(kernel, 1) % units == 0 ? size_of(kernel, 1) / units : 0;
       return gates == 4 ? "LSTM" : (gates == 3 ? "GRU" : (gates == 1 ? "SimpleRNN" : ""));
     };
+    const Shape result = output_rank() > 0 ? flat_.output_type(output_, 0).shape : Shape::unknown();
+    const auto fits_result = [&](const LayerWeight* kernel) {
+      const int64_t width = result.has_rank() ? result.dims().back() : kNone;
+      return width > 0 && (width == size_of(kernel, 0) ||
+                           (kernels.size() == 4 && width % 2 == 0 && width / 2 == size_of(kernel, 0)));
+    };
     std::vector<LayerWeight*> recurrent;
+    bool is_certain = true;
     for (size_t index = 0; index < kernels.size(); index += 2) {
-      recurrent.push_back(kernels[cell_of(kernels[index + 1]).empty() ? index : index + 1]);
+      LayerWeight* first = kernels[index];
+      LayerWeight* second = kernels[index + 1];
+      recurrent.push_back(cell_of(second).empty() ? first : second);
+      // Keras uses the state's kernel second, but a converter keeps no order. If both could be it, the result tells.
+      if (flat_.module().is_translated() && !cell_of(first).empty() && !cell_of(second).empty() &&
+          size_of(first, 0) != size_of(second, 0)) {
+        is_certain &= fits_result(first) != fits_result(second);
+        if (fits_result(first)) recurrent.back() = first;
+      }
       if (size_of(kernels[index], 1) != size_of(kernels[index + 1], 1) || cell_of(recurrent.back()).empty())
         return false;
+    }
+    if (!is_certain) {
+      found_.meaning = {OpClass::kRecurrent};
+      return true;
     }
     for (LayerWeight* kernel : recurrent) kernel->role = WeightRole::kRecurrentKernel;
     const bool is_bidirectional = recurrent.size() == 2 && find(Primitive::kReverse) != nullptr;

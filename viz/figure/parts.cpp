@@ -18,6 +18,10 @@
 #include "viz/figure/untangle.h"
 
 namespace tracescope::inline viz {
+
+// The caption follows the rule of the boxes, which viz/scene/box_content.cpp defines.
+bool has_uncounted_kernel(const ModelFacts& facts, OpId op);
+
 namespace {
 
 int64_t size_of_weights(const ModelFacts& facts, const std::set<WeightId>& weights) {
@@ -411,6 +415,17 @@ class PartFinder {
       // Such as the adding of a bias.
       part.is_small_step |= part.kind == PartKind::kArithmetic && weights.size() == 1;
     }
+    // ONNX has one op for both kinds of convolution.
+    const auto is_named_as_plain = [&](OpId op) {
+      return flat_.traits(op).op_class == OpClass::kConv && flat_.node(op).op == part.type;
+    };
+    const auto is_depthwise = [&](OpId op) {
+      return !is_named_as_plain(op) || facts_.meaning(op).op_class == OpClass::kDepthwiseConv;
+    };
+    if (flat_.module().dialect() != Dialect::kKeras && std::ranges::any_of(members.ops, is_named_as_plain) &&
+        std::ranges::all_of(members.ops, is_depthwise)) {
+      part.type = class_name(OpClass::kDepthwiseConv);
+    }
     if (members.output.op == kNoOp)
       members.output = {members.op != kNoOp && members.node == nullptr ? members.op : members.ops.back(), 0};
     part.shape = flat_.output_type(members.output.op, members.output.port).shape.to_label();
@@ -472,7 +487,9 @@ class PartFinder {
     const auto is_model = [&](LayerId id) { return facts_.layers()[id].is_model; };
     const auto named = std::ranges::find_if(holders_.rbegin(), holders_.rend(), is_model);
     if (named != holders_.rend() && !subject_.has_scope()) diagram_.heading = printable(facts_.layers()[*named].name);
-    if (const int64_t size = size_of_weights(facts_, all_weights_); size > 0)
+    const bool lacks_kernel =
+        std::ranges::any_of(subject_.ops(), [&](OpId op) { return has_uncounted_kernel(facts_, op); });
+    if (const int64_t size = size_of_weights(facts_, all_weights_); size > 0 && !lacks_kernel)
       diagram_.notes.push_back(counted(size, "parameter") + ".");
     if (facts_.is_training() && !subject_.has_scope()) diagram_.notes.emplace_back("The model of a training step.");
     if (subject_.replica_count() > 1)

@@ -16,6 +16,26 @@
 #include "viz/scene/text_metrics.h"
 
 namespace tracescope::inline viz {
+
+/// Whether the op multiplies by a kernel that another op fills in, and that therefore no count of weights has.
+bool has_uncounted_kernel(const ModelFacts& facts, OpId op) {
+  constexpr int kLongestPreparation = 6;
+  const FlatGraph& flat = facts.flat();
+  if (!multiplies(flat.traits(op).op_class) || facts.role(op) != Role::kModel || flat.inputs(op).size() < 2 ||
+      flat.inputs(op)[1].is_control()) {
+    return false;
+  }
+  OpId source = flat.inputs(op)[1].from;
+  for (int hops = 0; hops < kLongestPreparation && facts.weight_of(source) == kNoWeight; ++hops) {
+    const OpTraits& traits = flat.traits(source);
+    if (flat.inputs(source).empty()) break;
+    if (traits.op_class == OpClass::kConstant) return traits.prepares_constant && !traits.is_constant;
+    if (!traits.passes_on && traits.op_class != OpClass::kReshape && traits.op_class != OpClass::kQuantize) break;
+    source = flat.inputs(source)[0].from;
+  }
+  return false;
+}
+
 namespace {
 
 constexpr size_t kTitleLength = 48;
@@ -283,8 +303,11 @@ std::string model_group_subtitle(const Outline& outline, ItemId id, OpId telling
 
 /// Its weights, and the first of the signature's tensors that an op inside it makes or takes.
 std::string model_group_detail(const Outline& outline, ItemId id) {
-  std::string detail = outline.parameter_count(id) > 0 ? weights_text(outline.parameter_count(id)) : "";
   const ModelFacts& facts = outline.facts();
+  bool has_count = outline.parameter_count(id) > 0;
+  for (ItemId inner = id + 1; has_count && inner < outline.item(id).end; ++inner)
+    has_count = outline.item(inner).is_group() || !has_uncounted_kernel(facts, outline.item(inner).op);
+  std::string detail = has_count ? weights_text(outline.parameter_count(id)) : "";
   const LayerId layer = outline.item(id).layer;
   if (!detail.empty() && layer != kNoLayer && facts.layers()[layer].same_as != kNoLayer) detail += ", shared";
   for (const auto* keys : {&facts.output_keys(), &facts.input_keys()}) {
