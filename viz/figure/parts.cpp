@@ -16,11 +16,9 @@
 #include "formats/system/text.h"
 #include "viz/figure/masks.h"
 #include "viz/figure/untangle.h"
+#include "viz/scene/box_content.h"
 
 namespace tracescope::inline viz {
-
-// The caption follows the rule of the boxes, which viz/scene/box_content.cpp defines.
-bool has_uncounted_kernel(const ModelFacts& facts, OpId op);
 
 namespace {
 

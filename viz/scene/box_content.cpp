@@ -17,7 +17,6 @@
 
 namespace tracescope::inline viz {
 
-/// Whether the op multiplies by a kernel that another op fills in, and that therefore no count of weights has.
 bool has_uncounted_kernel(const ModelFacts& facts, OpId op) {
   constexpr int kLongestPreparation = 6;
   const FlatGraph& flat = facts.flat();
@@ -261,7 +260,7 @@ std::string part_summary(const Outline& outline, ItemId id, Role part) {
 
 std::string model_group_subtitle(const Outline& outline, ItemId id, OpId telling) {
   const Item& item = outline.item(id);
-  const std::string ops = counted(item.op_count, "op");
+  std::string ops = counted(item.op_count, "op");
   LayerDescription description;
   if (item.layer != kNoLayer) description = outline.facts().describe(item.layer);
   if (const int64_t layers = layers_inside(outline, id); layers > 0) {
@@ -329,7 +328,7 @@ void describe_group(const Outline& outline, ItemId id, Box& box) {
   if (item.part == Role::kOptimizer) box.family = OpFamily::kVariable;
   if (item.part == Role::kBookkeeping) box.family = OpFamily::kOther;
 
-  const std::string ops = counted(item.op_count, "op");
+  std::string ops = counted(item.op_count, "op");
   if (item.op != kNoOp && item.layer == kNoLayer) {
     box.subtitle = with_kind(flat.is_plain_call(item.op) ? readable_function_name(flat.bodies(item.op)[0].graph->name())
                                                          : flat.node(item.op).op,

@@ -31,6 +31,9 @@ Margins margins_of(const Box& open_box, const std::vector<Wire>& wires);
 /// The shape of the one tensor that the edges carry, or how many they carry; empty if there is nothing to say.
 std::string edge_label(const FlatGraph& flat, const std::vector<EdgeId>& edges);
 
+/// Whether the op multiplies by a kernel that another op fills in, and that therefore no count of weights has.
+bool has_uncounted_kernel(const ModelFacts& facts, OpId op);
+
 /// "56 weights" or "1.2 M weights".
 std::string weights_text(int64_t count);
 
