@@ -1,6 +1,7 @@
 #include "engine/analysis/layer_pairing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <numeric>
