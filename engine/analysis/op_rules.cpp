@@ -2,7 +2,6 @@
 
 #include "engine/analysis/layer_meaning.h"
 #include "formats/graph/op_signature.h"
-#include "formats/graph/scope_names.h"
 #include "formats/system/error.h"
 
 namespace tracescope::inline engine {
@@ -28,12 +27,6 @@ auto run_rule(const FlatGraph& flat, OpId op, FactOf fact_of, Read read) {
   return read(context);
 }
 
-/// Whether one of TensorFlow's ops runs code that the graph does not show.
-bool hides_products(std::string_view op, const OpTraits& traits) {
-  return traits.calls_python || is_one_of(op, {"XlaCallModule", "_XlaRun", "TPUExecute", "TPUExecuteAndUpdateVariables",
-                                               "SymbolicGradient", "RemoteCall"});
-}
-
 }  // namespace
 
 Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op) {
@@ -41,7 +34,7 @@ Amount products_of(const FlatGraph& flat, const Costs& costs, OpId op) {
   if (traits.is_opaque && !flat.is_plain_call(op)) return {0, Gap::kNoRule};
   if (!flat.bodies(op).empty()) return {};
   if (!traits.body_attrs().empty()) return {0, Gap::kClosedCall};
-  if (!flat.module().is_translated() && hides_products(flat.node(op).op, traits)) return {0, Gap::kNoRule};
+  if (traits.calls_python || flat.node(op).op == "SymbolicGradient") return {0, Gap::kNoRule};
   if (traits.is_listed && traits.op_class != OpClass::kOther && !multiplies(traits.op_class)) return {};
   if (traits.rule == nullptr) {
     const bool is_foreign =
